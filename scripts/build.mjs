@@ -1,0 +1,56 @@
+// Builds dist/. What starts on every tool call is one self-contained CommonJS file each; the rest is split ESM.
+import { createHash } from "node:crypto";
+import { chmodSync, existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { build } from "esbuild";
+
+const { version } = JSON.parse(readFileSync("package.json", "utf8"));
+const present = (entries) => Object.fromEntries(Object.entries(entries).filter(([, file]) => existsSync(file)));
+
+function sourceHash() {
+  const hash = createHash("sha256").update(version);
+  for (const entry of readdirSync("src", { recursive: true, withFileTypes: true })) {
+    if (entry.isFile()) hash.update(readFileSync(`${entry.parentPath}/${entry.name}`));
+  }
+  return hash.digest("hex").slice(0, 16);
+}
+
+const constants = { SALLYPORT_VERSION: JSON.stringify(version), SALLYPORT_BUILD: JSON.stringify(sourceHash()) };
+const common = { bundle: true, platform: "node", target: "node20.19", outdir: "dist", logLevel: "warning" };
+
+rmSync("dist", { recursive: true, force: true });
+await Promise.all([
+  build({
+    ...common,
+    entryPoints: present({
+      sallyport: "src/cli/launcher.ts",
+      hook: "src/cli/hook-entry.ts",
+      wrapper: "src/sandbox/wrapper-entry.ts",
+    }),
+    format: "cjs",
+    outExtension: { ".js": ".cjs" },
+    minify: true,
+    external: ["@photostructure/sqlite", "@anthropic-ai/sandbox-runtime", "yaml", "ws", "proxy-chain"],
+    define: { ...constants, "import.meta.dirname": "__dirname" },
+    supported: { "dynamic-import": false },
+  }),
+  build({
+    ...common,
+    entryPoints: present({
+      cli: "src/cli/main.ts",
+      index: "src/index.ts",
+      "vercel-ai": "src/hosts/sdk/vercel-ai.ts",
+      "openai-agents": "src/hosts/sdk/openai-agents.ts",
+      "claude-agent-sdk": "src/hosts/sdk/claude-agent-sdk.ts",
+      "sandbox-helper": "src/sandbox/helper-entry.ts",
+      "opencode-plugin": "src/hosts/opencode/plugin-entry.ts",
+    }),
+    format: "esm",
+    splitting: true,
+    packages: "external",
+    define: constants,
+  }),
+]);
+for (const step of ["./build-inbox.mjs", "./build-schema.mjs"]) {
+  if (existsSync(new URL(step, import.meta.url))) await import(step);
+}
+chmodSync("dist/sallyport.cjs", 0o755);

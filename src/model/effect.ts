@@ -1,0 +1,126 @@
+import type { Tier } from "./tier.js";
+
+/** One simple command, after quoting, wrappers and nested shells are resolved. */
+export interface Command {
+  /** The program (by base name, where its path is a trusted one), then its arguments. */
+  readonly words: readonly string[];
+  /** Indices of words that are known only at run time. Those hold their source text. */
+  readonly unknown?: readonly number[];
+  /** How many leading words reach the end of the subcommand: 2 for `git push x`, 3 for `npm run build`. */
+  readonly stem: number;
+  /** What the words mean, where the program's spec could read them. Deny and ask rules match on this. */
+  readonly meaning?: {
+    /** The program, its subcommands by their main names, then its operands. No options or option values. */
+    readonly operands: readonly string[];
+    /** Each option in force, with all its spellings. */
+    readonly options: readonly { readonly names: readonly string[]; readonly value?: string }[];
+  };
+  /** Why no allow rule may match: `sudo`, or a variable such as `PATH` that changes what runs. */
+  readonly altered?: string;
+}
+
+interface Origin {
+  /** The simple command behind the effect. A redirection or a file tool has none. */
+  readonly command?: Command;
+  /** Index into `Analysis.parts`. */
+  readonly part?: number;
+}
+
+interface OnPath extends Origin {
+  /** Absolute, with symlinks followed. */
+  readonly path: string;
+  /** The absolute path as it was named, where a symlink made it differ. Restrictions hold for both. */
+  readonly via?: string;
+  /**
+   * Set where the effect reaches everything below `path`. In a `surveyed` tree, every secret, protected or
+   * rule-guarded file that is reached has an effect of its own. An `unsurveyed` tree may hold anything.
+   */
+  readonly tree?: "surveyed" | "unsurveyed";
+}
+
+export interface ReadEffect extends OnPath {
+  readonly kind: "read";
+  /** A search merely passes over this, so a sandbox may hide it and let the search go on. */
+  readonly passing?: true;
+}
+
+export interface WriteEffect extends OnPath {
+  readonly kind: "write";
+  /** `delete` is also the source of a move; `own` changes owner or mode; `history` is git's or jj's own bookkeeping. */
+  readonly how: "write" | "delete" | "own" | "history";
+  /** It deletes or overwrites something that may be uncommitted work, so an undo point is taken first. */
+  readonly replaces?: true;
+}
+
+export interface UrlEffect extends Origin {
+  readonly kind: "fetch" | "send";
+  /** Lower case, as the WHATWG URL parser gives it. Absent where it is known only at run time. */
+  readonly host?: string;
+  readonly port?: number;
+}
+
+export interface CommandEffect extends Origin {
+  /**
+   * `invoke` stands for every simple command, however harmless, so that command rules meet it.
+   * `unconfined` is a request to run outside the sandbox, by `--with 'unconfined(...)'`.
+   */
+  readonly kind: "invoke" | "run" | "service-read" | "service-change" | "unconfined";
+  readonly command: Command;
+  /** A few plain words: why the code cannot be seen into, or what changes. */
+  readonly why?: string;
+}
+
+export interface ToolEffect extends Origin {
+  readonly kind: "tool";
+  readonly name: string;
+  /** The MCP server, for an MCP tool. */
+  readonly server?: string;
+  /** The tier that the tool declares. With none it needs `full-access`. */
+  readonly tier?: Tier;
+  /** The tool signs, which always asks. */
+  readonly signs?: true;
+  /** A hash of an MCP tool's description and schema. Grants lapse when it changes. */
+  readonly digest?: string;
+}
+
+export type Effect =
+  | ReadEffect
+  | WriteEffect
+  | UrlEffect
+  | CommandEffect
+  | ToolEffect
+  /** Names and metadata only. */
+  | (OnPath & { readonly kind: "list" })
+  /** Loses work that no remaining commit, ref or remote holds. `files` is capped; `why` says how many in all. */
+  | (Origin & { readonly kind: "discard"; readonly why: string; readonly files: readonly string[] })
+  /** Shows a secret that is not a file. A sandbox withholds the `environment` kind, and cannot withhold the others. */
+  | (Origin & { readonly kind: "secret"; readonly source: "environment" | "service"; readonly why: string })
+  /** Not even the program can be named. */
+  | (Origin & { readonly kind: "unknown"; readonly why: string })
+  /** A part of the floor that no path shows: a fork bomb, a command that changes the gate, a raw signing key. */
+  | (Origin & { readonly kind: "forbidden"; readonly why: string })
+  /** Understood, and touches nothing: an assignment, a comment, a host's bookkeeping tool. */
+  | (Origin & { readonly kind: "none" });
+
+/** A top-level command of a line, between `&&`, `||`, `;`, `|` and newlines, with its redirections. */
+export interface Part {
+  /** The part as a script of its own, heredoc bodies included. */
+  readonly text: string;
+  /** The operator that follows it: `&&`, `||`, `;`, `|`, `|&` or `&`; empty for the last. */
+  readonly operator: string;
+  /** A bare `cd`: it must run in the shell that joins the parts, and later parts inherit the directory. */
+  readonly changesDirectory?: true;
+}
+
+/** What a call would do. */
+export interface Analysis {
+  /** Never empty. */
+  readonly effects: readonly Effect[];
+  /** For a shell call, the text to run: the command, with any `sallyport run -- X` in it replaced by X. */
+  readonly script?: string;
+  /**
+   * Present where the script has several parts that share no shell state but the directory, so that each may run
+   * in a shell of its own. Every effect then has a `part`, except those asked for by `--with`, which hold for all.
+   */
+  readonly parts?: readonly Part[];
+}

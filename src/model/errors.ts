@@ -1,0 +1,30 @@
+export type ErrorCode =
+  | "usage"
+  | "policy-invalid"
+  | "input-invalid"
+  | "input-too-large"
+  | "not-found"
+  | "store-failed"
+  | "approver-failed"
+  | "sandbox-failed"
+  | "settings-invalid"
+  | "upstream-failed"
+  | "limit-reached";
+
+/** Bad configuration or broken machinery. A denial is a verdict, never one of these. */
+export class SallyportError extends Error {
+  override readonly name = "SallyportError";
+
+  constructor(
+    readonly code: ErrorCode,
+    message: string,
+    options?: ErrorOptions,
+  ) {
+    super(message, options);
+  }
+}
+
+export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+
+/** The `code` of a system error, such as `ENOENT`. */
+export const systemCode = (error: unknown): string | undefined => (error as NodeJS.ErrnoException | null)?.code;

@@ -1,0 +1,66 @@
+import type { Mode, Tier, Unattended } from "./tier.js";
+
+export type Decision = "allow" | "ask" | "deny";
+
+export const ACTIONS = [
+  "read_file",
+  "write_file",
+  "read_url",
+  "write_url",
+  "command",
+  "unconfined",
+  "mcp",
+  "tool",
+] as const;
+export type Action = (typeof ACTIONS)[number];
+
+/** `action(pattern)`. */
+export interface Scope {
+  readonly action: Action;
+  readonly pattern: string;
+}
+
+export type GrantScope = "once" | "session" | "always";
+
+export interface Rule extends Scope {
+  readonly except?: readonly Scope[];
+  readonly reason?: string;
+  /** For a person: `file:line`, or the grant. */
+  readonly source: string;
+  /** Set where the rule is a remembered answer. `digest` ties it to one version of an MCP tool. */
+  readonly grant?: { readonly id: string; readonly scope: GrantScope; readonly digest?: string };
+}
+
+/** What a policy says of one MCP server. */
+export interface McpServerPolicy {
+  /** The server's own `readOnlyHint` counts. */
+  readonly trusted?: boolean;
+  /** A shipped mapping to start from, such as `filesystem`. */
+  readonly preset?: string;
+  /** Tool name, then argument name, then what is done with that argument. */
+  readonly tools?: Readonly<Record<string, Readonly<Record<string, ArgumentUse>>>>;
+}
+
+export const ARGUMENT_USES = ["read", "write", "delete", "list", "search", "fetch", "send"] as const;
+export type ArgumentUse = (typeof ARGUMENT_USES)[number];
+
+/** All layers, roles and grants, merged. */
+export interface Policy {
+  /** Already lowered to `ceiling`. */
+  readonly tier: Tier;
+  /** The roles' tier, above which is deny. */
+  readonly ceiling?: { readonly tier: Tier; readonly role: string };
+  readonly mode: Mode;
+  readonly unattended: Unattended;
+  readonly maxConsecutiveAuto?: number;
+  readonly allow: readonly Rule[];
+  readonly ask: readonly Rule[];
+  readonly deny: readonly Rule[];
+  /** Program specs from trusted layers, already validated. */
+  readonly programs: readonly unknown[];
+  readonly mcp: Readonly<Record<string, McpServerPolicy>>;
+  /** A host's subagent type, to the role that it gets. */
+  readonly subagents: Readonly<Record<string, string>>;
+}
+
+export const ruleText = ({ action, pattern }: Scope): string => `${action}(${pattern})`;

@@ -1,0 +1,12 @@
+/** Agent-written text as a person may safely see it: control, bidi and invisible characters are spelled out. */
+export const visible = (text: string): string =>
+  /^[ -~]*$/.test(text)
+    ? text
+    : text.replace(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, (char) => `\\u{${char.codePointAt(0)?.toString(16)}}`);
+
+/** One shell word that stands for exactly `text`. */
+export const shellQuote = (text: string): string =>
+  /^[\w@%+:,./-][\w@%+=:,./-]*$/.test(text) && !/^\w+\+?=/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+
+export const abridge = (text: string, maxLength: number): string =>
+  text.length <= maxLength ? text : `${text.slice(0, maxLength - 1)}…`;

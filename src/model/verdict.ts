@@ -1,0 +1,48 @@
+import type { Effect } from "./effect.js";
+import type { Decision, Rule } from "./policy.js";
+import type { Requirement } from "./tier.js";
+
+export type Risk = "low" | "medium" | "high";
+
+/** `own` is Sallyport's sandbox. `host` is a host's own, known to be on: it confines code, and hides no files. */
+export type SandboxKind = "own" | "host" | "none";
+
+/** What settled one effect. */
+export type Cause = "floor" | "rule" | "grant" | "role" | "tier" | "sandbox" | "person";
+
+export interface Finding {
+  readonly effect: Effect;
+  readonly decision: Decision;
+  readonly required: Requirement;
+  readonly cause: Cause;
+  readonly rule?: Rule;
+  /** The sandbox keeps this from the command: it is not an approved effect, and must not widen the profile. */
+  readonly withheld?: true;
+  /** For a person, already redacted and made visible. */
+  readonly reason: string;
+}
+
+/** How a shell call runs once it is allowed or approved. */
+export type Confinement =
+  | { readonly kind: "none" }
+  | { readonly kind: "host" }
+  | { readonly kind: "whole" }
+  /** Each of `Analysis.parts` runs in the sandbox, except those listed and bare `cd`s. */
+  | { readonly kind: "split"; readonly outside: readonly number[] };
+
+export interface Verdict {
+  readonly decision: Decision;
+  /** Allowed, and it will run in the sandbox. */
+  readonly contained: boolean;
+  readonly risk: Risk;
+  readonly required: Requirement;
+  /** Of the tool, its canonical input and its directory. */
+  readonly fingerprint: string;
+  readonly effects: readonly Effect[];
+  /** For a person: the effect, the rule or default, and its file and line. The deciding ones come first. */
+  readonly reasons: readonly string[];
+  readonly findings: readonly Finding[];
+  readonly confinement: Confinement;
+  /** Set where something about the whole call, rather than one effect, made the decision. */
+  readonly override?: "rejection" | "prompt-mode" | "allow-mode" | "budget" | "approval" | "hook";
+}

@@ -1,0 +1,74 @@
+import type { Command } from "../model/effect.js";
+import type { TreeFilter, Word } from "../model/word.js";
+
+/** What a command line asks for, going by its words alone. Analysis resolves intents against the disk into effects. */
+export type Intent =
+  /** `own` changes owner or mode. A recursive `read` copies or archives, so it may not be left incomplete. */
+  | { readonly kind: "list" | "read" | "delete" | "own"; readonly path: Word; readonly recursive?: boolean }
+  /** A recursive `write` puts unknown files below the path, as unpacking does. `keeps` leaves existing content. */
+  | { readonly kind: "write"; readonly path: Word; readonly recursive?: boolean; readonly keeps?: boolean }
+  /** Reads the files under `root` that match, and still makes sense with some of them hidden. */
+  | { readonly kind: "search"; readonly root: Word; readonly filter: TreeFilter }
+  | {
+      readonly kind: "transfer";
+      readonly how: "copy" | "move" | "link" | "symlink";
+      readonly sources: readonly Word[];
+      readonly target: Word;
+      readonly recursive?: boolean;
+      /** `into` as with `-t`, `onto` as with `-T`; otherwise the disk decides. */
+      readonly placement?: "into" | "onto";
+    }
+  /** A URL, `host`, `host:port` or `user@host:path`. */
+  | { readonly kind: "fetch" | "send"; readonly url: Word }
+  | { readonly kind: "service-read" | "service-change"; readonly why?: string }
+  | { readonly kind: "secret"; readonly source: "environment" | "service"; readonly why: string }
+  | { readonly kind: "run" | "unknown" | "forbidden"; readonly why: string }
+  /** Later intents of this command are relative to another directory, as with `make -C`. */
+  | { readonly kind: "chdir"; readonly path: Word }
+  /** Starts another command: a wrapper, `sudo`, `xargs`, `find -exec`. */
+  | {
+      readonly kind: "exec";
+      readonly argv: readonly Word[];
+      readonly env?: readonly { readonly name: string; readonly value: Word }[];
+      readonly elevated?: boolean;
+      /** Further words come from standard input, or from `from`: at the end, or in place of `placeholder`. */
+      readonly feed?: { readonly placeholder?: string; readonly from?: Output };
+    }
+  /** Hands a script to a shell: `-c` text, a file, or standard input. `args` starts at `$0`. */
+  | {
+      readonly kind: "script";
+      readonly source: { readonly text: Word } | { readonly file: Word } | "stdin";
+      readonly args: readonly Word[];
+      readonly dialect: "bash" | "zsh";
+    }
+  /** An interpreter that takes its program from standard input: `run` for a heredoc or a file, `unknown` for a pipe. */
+  | { readonly kind: "code-from-stdin" }
+  /** What this does depends on a repository. Analysis reads `Reading.parsed` and asks git. */
+  | { readonly kind: "repository" };
+
+/** What a command prints, where that is known or bounded. */
+export type Output =
+  /** Paths at or under the roots, one a line. */
+  | { readonly kind: "paths"; readonly roots: readonly Word[]; readonly filter: TreeFilter }
+  /** Some of the lines of its standard input, unchanged: `sort`, `head`, `grep -v`. */
+  | { readonly kind: "subset" }
+  /** One bare token, such as a count, a date or a hash. */
+  | { readonly kind: "token" };
+
+export interface ParsedArgv {
+  /** The subcommand path by main names: `["stash", "drop"]`. */
+  readonly subcommand: readonly string[];
+  /** In order, each with all its spellings. `global` ones came before the subcommand. */
+  readonly options: readonly { readonly names: readonly string[]; readonly value?: Word; readonly global?: boolean }[];
+  readonly operands: readonly Word[];
+  /** How many operands came before `--`, where there was one. */
+  readonly beforeDashes?: number;
+}
+
+export interface Reading {
+  readonly command: Command;
+  /** Empty for a command that is understood and touches nothing. */
+  readonly intents: readonly Intent[];
+  readonly output?: Output;
+  readonly parsed?: ParsedArgv;
+}

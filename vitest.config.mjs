@@ -1,0 +1,16 @@
+import { defineConfig } from "vitest/config";
+
+const slow = { testTimeout: 120_000, hookTimeout: 120_000 };
+
+export default defineConfig({
+  test: {
+    projects: [
+      // Needs only Node, bash and git.
+      { test: { name: "unit", include: ["tests/**/*.test.ts"], exclude: ["tests/{system,e2e}/**"], ...slow } },
+      // Needs bubblewrap, PostgreSQL, Chromium and a few toolchains.
+      { test: { name: "system", include: ["tests/system/**/*.test.ts"], ...slow } },
+      // Drives the real agent CLIs against mock models.
+      { test: { name: "e2e", include: ["tests/e2e/*.test.ts"], ...slow } },
+    ],
+  },
+});

@@ -17,6 +17,8 @@ export interface Command {
   };
   /** Why no allow rule may match: `sudo`, or a variable such as `PATH` that changes what runs. */
   readonly altered?: string;
+  /** The runner that started it, where that has an effect of its own: `uv run pytest` for `pytest`. */
+  readonly runner?: Command;
 }
 
 interface Origin {

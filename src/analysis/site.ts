@@ -1,0 +1,112 @@
+import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { basename, dirname, isAbsolute, join, resolve } from "node:path";
+import { SallyportError } from "../model/errors.js";
+import { isWithin } from "../model/paths.js";
+import type { Environment, Site } from "../model/site.js";
+
+export interface Checkout {
+  /** The top of the work tree. */
+  readonly root: string;
+  readonly gitDir: string;
+  /** The git directory that linked worktrees share. */
+  readonly commonDir: string;
+}
+
+/** The real path of the part that exists, with the rest appended. */
+export function resolveExisting(path: string): string {
+  if (path === "/") return path;
+  return kindAt(path) ? realpathSync.native(path) : join(resolveExisting(dirname(path)), basename(path));
+}
+
+function kindAt(path: string): "file" | "directory" | "other" | undefined {
+  try {
+    const stats = statSync(path, { throwIfNoEntry: false });
+    return stats && (stats.isDirectory() ? "directory" : stats.isFile() ? "file" : "other");
+  } catch {
+    return undefined;
+  }
+}
+
+/** Follows one of git's one-line files that hold a path. */
+function pointedAt(file: string, prefix = ""): string | undefined {
+  if (kindAt(file) !== "file") return undefined;
+  const text = readFileSync(file, "utf8").trim();
+  return text.startsWith(prefix) ? resolveExisting(resolve(dirname(file), text.slice(prefix.length))) : undefined;
+}
+
+/** The git checkout around a directory, found by reading files only. */
+export function findCheckout(directory: string): Checkout | undefined {
+  for (let root = directory; ; root = dirname(root)) {
+    const marker = join(root, ".git");
+    const gitDir = kindAt(marker) === "directory" ? realpathSync.native(marker) : pointedAt(marker, "gitdir: ");
+    if (gitDir !== undefined && kindAt(join(gitDir, "HEAD"))) {
+      return { root, gitDir, commonDir: pointedAt(join(gitDir, "commondir")) ?? gitDir };
+    }
+    if (root === "/") return undefined;
+  }
+}
+
+/** A worktree counts only where it points back, so that a file planted in `.git` cannot widen the workspace. */
+function linkedWorktrees(commonDir: string): string[] {
+  const records = join(commonDir, "worktrees");
+  if (kindAt(records) !== "directory") return [];
+  return readdirSync(records).flatMap((name) => {
+    const marker = pointedAt(join(records, name, "gitdir"));
+    return marker !== undefined && pointedAt(marker, "gitdir: ") === join(records, name) ? [dirname(marker)] : [];
+  });
+}
+
+/** The repository's main checkout, where it has one that owns this checkout. */
+function checkoutsOf({ root, commonDir }: Checkout): { main: string; all: string[] } {
+  const linked = linkedWorktrees(commonDir);
+  const main = basename(commonDir) === ".git" ? dirname(commonDir) : commonDir;
+  if (root !== main && !linked.includes(root)) return { main: root, all: [root] };
+  return { main, all: [...new Set([root, ...(main === commonDir ? [] : [main]), ...linked])] };
+}
+
+export function homeOf(env: Environment): string {
+  if (!env.HOME || !isAbsolute(env.HOME)) throw new SallyportError("usage", "HOME must be set to an absolute path.");
+  return resolveExisting(resolve(env.HOME));
+}
+
+export const stateDirOf = (env: Environment): string =>
+  resolveExisting(resolve(env.SALLYPORT_HOME || join(homeOf(env), ".sallyport")));
+
+/** The site of an agent started in `startDir`. */
+export function locateSite(startDir: string, env: Environment, stateDir: string): Site {
+  const home = homeOf(env);
+  const start = resolveExisting(resolve(startDir));
+  const found = findCheckout(start);
+  // A dotfiles repository in home must not make all of home the workspace.
+  const checkout = found && !isWithin(home, found.root) ? found : undefined;
+  const { main, all } = checkout ? checkoutsOf(checkout) : { main: start, all: [start] };
+  const temp = ["/tmp", "/var/tmp", "/dev/shm", ...(process.platform === "darwin" ? ["/var/folders"] : [])];
+  if (env.TMPDIR && isAbsolute(env.TMPDIR)) temp.push(resolve(env.TMPDIR));
+  const bare: Site = {
+    home,
+    stateDir,
+    root: checkout?.root ?? start,
+    workspaces: [],
+    checkouts: all,
+    repository: main,
+    tempDirs: [...new Set(temp.map(resolveExisting))].filter((directory) => directory !== "/" && directory !== home),
+    policyFiles: [],
+    platform: process.platform,
+  };
+  return withWorkspaces(bare, all);
+}
+
+/** Adds directories to the workspace. Relative ones start at the root; home and `/` are left out. */
+export function withWorkspaces(site: Site, directories: readonly string[]): Site {
+  const added = directories
+    .map((directory) =>
+      resolveExisting(
+        resolve(
+          site.root,
+          directory.replace(/^~(?=\/|$)/, () => site.home),
+        ),
+      ),
+    )
+    .filter((directory) => directory !== "/" && directory !== site.home && !/^\/(?:home|Users)$/.test(directory));
+  return added.length === 0 ? site : { ...site, workspaces: [...new Set([...site.workspaces, ...added])] };
+}

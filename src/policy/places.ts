@@ -1,0 +1,87 @@
+import { isWithin } from "../model/paths.js";
+import type { Site, Zone } from "../model/site.js";
+
+// biome-ignore format: a table
+export const SYSTEM_DIRS: readonly string[] = [
+  "/bin", "/boot", "/dev", "/etc", "/lib", "/lib32", "/lib64", "/libx32", "/nix", "/opt", "/proc", "/run", "/sbin",
+  "/snap", "/sys", "/usr", "/var", "/home/linuxbrew", "/Applications", "/Library", "/System", "/private/etc",
+  "/private/var",
+];
+
+/** Relative to home. They read like system files, and nothing changes them unasked. */
+// biome-ignore format: a table
+export const TOOLCHAIN_DIRS: readonly string[] = [
+  ".asdf", ".bun", ".cargo", ".deno", ".dotnet", ".fnm", ".gem", ".ghcup", ".goenv", ".jenv", ".linuxbrew",
+  ".local/bin", ".local/lib", ".local/pipx", ".local/share/fnm", ".local/share/gem", ".local/share/mise",
+  ".local/share/pipx", ".local/share/pnpm", ".local/share/uv", ".nix-profile", ".nodenv", ".npm-global", ".nvm",
+  ".opam", ".pyenv", ".rbenv", ".rubies", ".rustup", ".rvm", ".sdkman", ".volta", ".yarn", "Library/pnpm",
+  "anaconda3", "go/bin", "micromamba", "miniconda3", "miniforge3", "sdk",
+];
+
+/** Relative to home. They read like system files, and contained code may write them. */
+// biome-ignore format: a table
+export const CACHE_DIRS: readonly string[] = [
+  ".bun/install/cache", ".bundle/cache", ".cache/Cypress", ".cache/bazel", ".cache/ccache", ".cache/composer",
+  ".cache/deno", ".cache/go-build", ".cache/golangci-lint", ".cache/ms-playwright", ".cache/node",
+  ".cache/node-gyp", ".cache/pip", ".cache/pnpm", ".cache/pypoetry", ".cache/sccache", ".cache/typescript",
+  ".cache/uv", ".cache/yarn", ".cache/zig", ".cargo/git", ".cargo/registry", ".gradle/caches", ".gradle/wrapper",
+  ".hex/packages", ".ivy2/cache", ".local/share/pnpm/store", ".m2/repository", ".npm", ".nuget/packages",
+  ".pnpm-store", ".pub-cache", ".yarn/berry/cache", "Library/Caches/Yarn", "Library/Caches/go-build",
+  "Library/Caches/pip", "Library/Caches/pnpm", "Library/pnpm/store", "go/pkg",
+];
+
+const AGENT_HOME = String.raw`^(?:\.claude|\.codex|\.gemini|\.cursor|\.copilot|\.config/opencode|\.local/share/opencode)/`;
+const AGENT_SCRATCH = new RegExp(
+  `${AGENT_HOME}(?:plans?|memory|memories|agent-memory|todos|(?:projects|tmp)/[^/]+/(?:memory|plans))(?:/|$)`,
+);
+const AGENT_FILES = new RegExp(
+  String.raw`^\.agents(?:/|$)|${AGENT_HOME}(?:skills?|plugins?|extensions|commands?|agents?|prompts|rules|tasks|` +
+    String.raw`output-styles|tool-output|[A-Z]+\.md|(?:projects|tmp)/[^/]+/(?:[^/]+/)?tool-(?:results|outputs))(?:/|$)`,
+);
+
+/** The form in which paths are compared, since a Mac's disk ignores case. */
+export const fold = (site: Site, path: string): string => (site.platform === "darwin" ? path.toLowerCase() : path);
+
+export const liesIn = (site: Site, path: string, directory: string): boolean =>
+  isWithin(fold(site, path), fold(site, directory));
+
+/** The path relative to home, where it lies below it. */
+export const belowHome = (site: Site, path: string): string | undefined =>
+  path.length > site.home.length && liesIn(site, path, site.home)
+    ? path.slice(site.home === "/" ? 1 : site.home.length + 1)
+    : undefined;
+
+/** The most specific zone that holds the path. On a tie: workspace, home, temp, system. */
+export function zoneOf(site: Site, path: string): Zone {
+  let best: { zone: Zone; length: number } = { zone: "elsewhere", length: 1 };
+  const consider = (zone: Zone, directories: readonly string[]): void => {
+    for (const directory of directories) {
+      if (directory.length > best.length && liesIn(site, path, directory)) best = { zone, length: directory.length };
+    }
+  };
+  consider("workspace", site.workspaces);
+  consider("home", [site.home]);
+  consider("temp", site.tempDirs);
+  consider("system", SYSTEM_DIRS);
+  return best.zone === "home" ? zoneInHome(site, belowHome(site, path) ?? "") : best.zone;
+}
+
+function zoneInHome(site: Site, relative: string): Zone {
+  if (AGENT_SCRATCH.test(relative)) return "agent-scratch";
+  if (AGENT_FILES.test(relative)) return "agent";
+  const holds = (directory: string): boolean => liesIn(site, relative, directory);
+  return TOOLCHAIN_DIRS.some(holds) || CACHE_DIRS.some(holds) ? "system" : "home";
+}
+
+/** Whether a program at this path is the one that its name says: a system or toolchain one, out of an agent's reach. */
+export function isToolchain(site: Site, path: string): boolean {
+  if (zoneOf(site, path) !== "system" || /^\/(?:private\/)?(?:dev|proc|run|sys|var)\//.test(path)) return false;
+  const relative = belowHome(site, path);
+  return relative === undefined || !CACHE_DIRS.some((directory) => liesIn(site, relative, directory));
+}
+
+/** A path as a person would write it here: relative to the root, or from `~`. */
+export function shortPath(site: Site, path: string): string {
+  if (site.workspaces.includes(site.root) && isWithin(path, site.root)) return path.slice(site.root.length + 1) || ".";
+  return site.home !== "/" && isWithin(path, site.home) ? `~${path.slice(site.home.length)}` : path;
+}

@@ -1,0 +1,53 @@
+import type { Site } from "../model/site.js";
+import { belowHome, fold, liesIn } from "./places.js";
+
+/** Files and directories that decide what runs later, relative to any directory: a project's, or home. */
+// biome-ignore format: a table
+export const PROTECTED_NAMES: readonly string[] = [
+  "sallyport.yaml", ".mcp.json", ".envrc", ".git/hooks", ".git/config", ".git/config.worktree", ".git/commondir",
+  ".claude/settings.json", ".claude/settings.local.json", ".claude/hooks", ".codex/config.toml", ".codex/hooks.json",
+  ".codex/rules", ".gemini/settings.json", ".gemini/policies", "opencode.json", "opencode.jsonc", ".opencode/plugin",
+  ".opencode/plugins", ".opencode/tool", ".opencode/tools", ".cursor/hooks.json", ".cursor/mcp.json",
+  ".cursor/cli.json", ".github/hooks", ".vscode/mcp.json", ".vscode/tasks.json", ".jj/repo/config.toml",
+];
+
+/** Protected by name anywhere, since a dotfiles repository often holds the real ones. */
+// biome-ignore format: a table
+export const STARTUP_NAMES: readonly string[] = [
+  ".bash_aliases", ".bash_login", ".bash_logout", ".bash_profile", ".bashrc", ".cshrc", ".gitconfig", ".kshrc",
+  ".profile", ".tcshrc", ".zlogin", ".zlogout", ".zprofile", ".zshenv", ".zshrc",
+];
+
+/** Relative to home. */
+// biome-ignore format: a table
+export const HOME_PROTECTED: readonly string[] = [
+  ".claude.json", ".claude/plugins", ".config/autostart", ".config/direnv", ".config/environment.d", ".config/fish",
+  ".config/git/config", ".config/git/hooks", ".config/jj", ".config/opencode/plugin", ".config/opencode/plugins",
+  ".config/systemd", ".copilot/config.json", ".copilot/hooks", ".copilot/mcp-config.json", ".cursor/cli-config.json",
+  ".gemini/extensions", ".gemini/trustedFolders.json", ".jjconfig.toml", ".sallyport", "Library/LaunchAgents",
+];
+
+// biome-ignore format: a table
+export const SYSTEM_PROTECTED: readonly string[] = [
+  "/etc/bash.bashrc", "/etc/claude-code", "/etc/codex", "/etc/environment", "/etc/gemini-cli", "/etc/gitconfig",
+  "/etc/ld.so.preload", "/etc/profile", "/etc/profile.d", "/etc/sallyport", "/etc/sudoers", "/etc/sudoers.d",
+  "/etc/zsh", "/private/etc/profile", "/private/etc/sallyport", "/private/etc/zshrc",
+  "/Library/Application Support/ClaudeCode",
+];
+
+/** The same files in the git directories of submodules and linked worktrees. */
+const NESTED_GIT =
+  /\/\.git\/(?:modules|worktrees)\/.+\/(?:hooks(?:\/|$)|(?:config|config\.worktree|commondir|gitdir)$)/;
+
+let byName: RegExp | undefined;
+
+export function isProtected(site: Site, path: string): boolean {
+  byName ??= new RegExp(`/(?:${[...PROTECTED_NAMES, ...STARTUP_NAMES].join("|").replaceAll(".", "\\.")})(?:/|$)`);
+  const folded = fold(site, path);
+  if (byName.test(folded) || NESTED_GIT.test(folded)) return true;
+  const holds = (place: string): boolean => liesIn(site, path, place);
+  if (site.policyFiles.some(holds)) return true;
+  const relative = belowHome(site, path);
+  if (relative === undefined) return /^\/(?:etc|private|library)\//i.test(path) && SYSTEM_PROTECTED.some(holds);
+  return /^(?:\.|library)/i.test(relative) && HOME_PROTECTED.some((place) => liesIn(site, relative, place));
+}

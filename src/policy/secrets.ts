@@ -1,0 +1,67 @@
+import type { Site } from "../model/site.js";
+import { belowHome, fold, liesIn } from "./places.js";
+
+/** Credential stores, relative to home. Everything below one is a secret. */
+// biome-ignore format: a table
+export const HOME_SECRETS: readonly string[] = [
+  ".ansible/galaxy_token", ".aws", ".azure", ".boto", ".bundle/config", ".cargo/credentials",
+  ".cargo/credentials.toml", ".claude.json", ".claude/.credentials.json", ".codex/auth.json", ".composer/auth.json",
+  ".config/age", ".config/composer/auth.json", ".config/containers/auth.json", ".config/doctl", ".config/gcloud",
+  ".config/gh/hosts.yml", ".config/git/credentials", ".config/github-copilot", ".config/glab-cli",
+  ".config/google-chrome", ".config/hub", ".config/op", ".config/rclone", ".config/sops", ".config/stripe",
+  ".config/.wrangler", ".copilot/config.json", ".databrickscfg", ".docker/config.json", ".doppler", ".fly/config.yml",
+  ".gem/credentials", ".gemini/oauth_creds.json", ".gemini/mcp-oauth-tokens.json", ".gnupg",
+  ".gradle/gradle.properties", ".cache/huggingface/token", ".huggingface/token", ".kaggle", ".kube",
+  ".local/share/gem/credentials", ".local/share/keyrings", ".local/share/opencode/auth.json",
+  ".local/share/opencode/mcp-auth.json", ".local/share/uv/credentials", ".m2/settings.xml",
+  ".m2/settings-security.xml", ".mozilla", ".my.cnf", ".npmrc", ".nuget/NuGet", ".oci", ".password-store",
+  ".pulumi/credentials.json", ".s3cfg", ".ssh", ".terraform.d/credentials.tfrc.json", ".terraformrc", ".wrangler/config",
+  ".yarnrc.yml", "Library/Keychains",
+];
+
+// biome-ignore format: a table
+export const SYSTEM_SECRETS: readonly string[] = [
+  "/etc/gshadow", "/etc/gshadow-", "/etc/krb5.keytab", "/etc/kubernetes", "/etc/master.passwd", "/etc/shadow",
+  "/etc/shadow-", "/etc/ssl/private", "/etc/wireguard", "/private/etc/master.passwd", "/Library/Keychains",
+  "/dev/kmem", "/dev/mem", "/proc/kcore", "/run/credentials", "/run/secrets", "/var/run/secrets",
+];
+
+const DOTENV = /^\.env(?:[._-].*|~)?$|\.env$/;
+const TEMPLATE = /(?:^|[._-])(?:examples?|samples?|templates?|tmpl|tpl|dist|defaults|schema)(?:[._-]|$)/i;
+const KEY_FILE =
+  /^id_(?:rsa|dsa|ecdsa|ed25519)(?:[_-][\w-]*)?$|^ssh_host_\w+_key$|\.(?:key|pem|p8|p12|pfx|ppk|jks|keystore|kdbx)$/;
+const CERTIFICATE = /(?:^|[._-])(?:ca|cacerts?|certs?|crt|chain|fullchain|bundle|roots|pub|public)\.(?:pem|key)$/;
+const STORE_FILE =
+  /^(?:[._]netrc|\.git-credentials|\.pgpass|\.pypirc|\.htpasswd|\.vault-token|\.dev\.vars|\.?credentials\.(?:json|ya?ml|toml)|\.?secrets\.(?:json|ya?ml|toml)|client_secret.*\.json|service[_-]?account.*\.json|kubeconfig)$|\.tfstate(?:\.backup)?$/;
+const SYSTEM_CERTIFICATES =
+  /^\/(?:private\/)?(?:etc\/(?:ssl\/certs|pki\/ca-trust|ca-certificates)|usr\/(?:share|lib))\//;
+const PROCESS_MEMORY = /^\/proc\/.+\/(?:environ|mem)$/;
+
+/** Whether a file of this name is a secret wherever it lies. */
+export function isSecretName(name: string): boolean {
+  if (KEY_FILE.test(name)) return !CERTIFICATE.test(name);
+  return (DOTENV.test(name) || STORE_FILE.test(name)) && !TEMPLATE.test(name);
+}
+
+export function isSecret(site: Site, path: string): boolean {
+  const name = fold(site, path.slice(path.lastIndexOf("/") + 1));
+  if (isSecretName(name) && !(name.endsWith(".pem") && SYSTEM_CERTIFICATES.test(path))) return true;
+  const relative = belowHome(site, path);
+  if (relative !== undefined && /^(?:\.|library)/i.test(relative)) {
+    return HOME_SECRETS.some((store) => liesIn(site, relative, store));
+  }
+  if (path.includes("/.ssh/") || path.endsWith("/.aws/credentials")) return true;
+  if (!/^\/(?:etc|private|library|dev|proc|run|var)\//i.test(path)) return false;
+  return PROCESS_MEMORY.test(path) || SYSTEM_SECRETS.some((store) => liesIn(site, path, store));
+}
+
+const SECRET_VARIABLE =
+  /(?:^|_)(?:KEYS?|PASS|PAT|AUTH|DSN|JWT|COOKIE|SEED|MNEMONIC|PRIVATE|CREDS|WEBHOOK|SK)(?:_|$)|TOKENS?(?:_|$)|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL|APIKEY|_PWD$|CONNECTION_?STRING|(?:DATABASE|DB|POSTGRES|POSTGRESQL|MYSQL|MONGO|MONGODB|REDIS|AMQP)_UR[IL]$/;
+const MERE_SETTING =
+  /(?:^|_)MAX_.*TOKENS$|^(?:SSH_AUTH_SOCK|PYTHONHASHSEED)$|^GIT_CONFIG_KEY_\d+$|^(?:RANDOM|TEST)_SEED$/;
+
+/** Goes by the name alone. */
+export function isSecretVariable(name: string): boolean {
+  const upper = name.toUpperCase();
+  return SECRET_VARIABLE.test(upper) && !MERE_SETTING.test(upper);
+}

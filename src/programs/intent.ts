@@ -31,6 +31,8 @@ export type Intent =
       readonly argv: readonly Word[];
       readonly env?: readonly { readonly name: string; readonly value: Word }[];
       readonly elevated?: boolean;
+      /** Started by a runner that is itself `run`, as with `npx`: what allows the runner allows this command's `run`. */
+      readonly runner?: boolean;
       /** Further words come from standard input, or from `from`: at the end, or in place of `placeholder`. */
       readonly feed?: { readonly placeholder?: string; readonly from?: Output };
     }

@@ -1,0 +1,70 @@
+import type { TreeFilter } from "../model/word.js";
+import { inherited } from "./grammar.js";
+import { type Invocation, optionsNamed } from "./invocation.js";
+import { entriesOf, matchesWildcard } from "./names.js";
+import type { Behaviour, Deed, Operands } from "./spec.js";
+
+/** A command's behaviour once its `when` has been applied. */
+export interface Settled {
+  readonly does: readonly Deed[];
+  readonly why?: string;
+  readonly operands: Operands;
+  readonly filter: TreeFilter;
+  readonly prints?: Behaviour["prints"];
+  /** A condition turned on a word that is known only at run time. */
+  readonly unsure?: boolean;
+}
+
+/** Whether a condition holds; `undefined` where that is known only at run time. */
+function holds(condition: string, call: Invocation): boolean | undefined {
+  if (condition.startsWith("!")) {
+    const opposite = holds(condition.slice(1), call);
+    return opposite === undefined ? undefined : !opposite;
+  }
+  if (condition.startsWith("#")) {
+    const count = Number.parseInt(condition.slice(1), 10);
+    if (call.operands.some((word) => word.kind === "paths") && call.operands.length <= count) return undefined;
+    return condition.endsWith("+") ? call.operands.length >= count : call.operands.length === count;
+  }
+  if (!condition.startsWith("-")) {
+    if (call.operands.some((word) => matchesWildcard(condition, word.text.toLowerCase()))) return true;
+    return call.operands.every((word) => word.kind === "known") ? false : undefined;
+  }
+  const [name = "", pattern] = condition.split("=");
+  const option = optionsNamed(call, name).at(-1);
+  if (!option || pattern === undefined) return option !== undefined;
+  if (option.value && option.value.kind !== "known") return undefined;
+  return matchesWildcard(pattern.toLowerCase(), (option.value?.text ?? "").replace(/^=/, "").toLowerCase());
+}
+
+function anyHolds(conditions: string, call: Invocation): boolean | undefined {
+  const results = entriesOf(conditions).map((together) => {
+    const each = together.map((condition) => holds(condition, call));
+    return each.includes(false) ? false : each.includes(undefined) ? undefined : true;
+  });
+  return results.includes(true) ? true : results.includes(undefined) ? undefined : false;
+}
+
+function apply(settled: Settled, change: Behaviour): Settled {
+  const operands = typeof change.operands === "string" ? { each: change.operands } : change.operands;
+  return {
+    ...settled,
+    does: change.does === undefined ? settled.does : [change.does].flat(),
+    why: change.does === undefined ? (change.why ?? settled.why) : change.why,
+    operands: { ...settled.operands, ...operands },
+    filter: { ...settled.filter, ...change.filter },
+    prints: change.prints ?? settled.prints,
+  };
+}
+
+export function behaviourOf(call: Invocation): Settled {
+  const source = call.path.findLast((spec) => spec.does !== undefined);
+  const base = { does: [inherited(call.path, "does") ?? []].flat(), why: source?.why, operands: {}, filter: {} };
+  let settled = apply(base, call.spec);
+  for (const [conditions, change] of Object.entries(call.spec.when ?? {})) {
+    const result = anyHolds(conditions, call);
+    if (result) settled = apply(settled, change);
+    else if (result === undefined) settled = { ...settled, unsure: true };
+  }
+  return settled;
+}

@@ -1,0 +1,90 @@
+import type { Word } from "../model/word.js";
+import { parseArgv } from "./argv.js";
+import { behaviourOf, type Settled } from "./behaviour.js";
+import { findSpec } from "./catalog.js";
+import { commandOf } from "./command.js";
+import { intentsOfDeed, intentsOfDoubt } from "./deeds.js";
+import { inherited } from "./grammar.js";
+import type { Intent, Reading } from "./intent.js";
+import type { Invocation } from "./invocation.js";
+import { spellingsOf } from "./names.js";
+import { outputOf } from "./output.js";
+import { type CastWord, castOperands, commandIntents, intentsOfRole } from "./roles.js";
+import type { ProgramSpec } from "./spec.js";
+import { textOf } from "./words.js";
+
+const UNKNOWN_PROGRAM: ProgramSpec = {
+  program: "",
+  does: "run",
+  why: "is not a known program",
+  open: true,
+  commands: {},
+};
+
+/** What a simple command asks for, going by its words alone. `argv[0]` is the program's resolved name. */
+export const readCommand = (argv: readonly Word[], extraSpecs: readonly unknown[]): Reading =>
+  readWithSpec(findSpec(argv[0]?.text ?? "", extraSpecs) ?? UNKNOWN_PROGRAM, argv);
+
+export function readWithSpec(program: ProgramSpec, argv: readonly Word[]): Reading {
+  const call = parseArgv(program, argv);
+  const behaviour = behaviourOf(call);
+  const command = commandOf(call, behaviour);
+  if (onlyDescribesItself(call, behaviour)) return { command, intents: [], parsed: call };
+
+  const operands = castOperands(call.operands, behaviour.operands);
+  const cast = [...castValues(call), ...operands];
+  const intents = [
+    ...behaviour.does.flatMap((deed) => intentsOfDeed(deed, call, behaviour.why)),
+    ...call.options.flatMap(({ rule }) => (rule.deed ? intentsOfDeed(rule.deed, call) : [])),
+    ...cast.flatMap(({ word, role }) => (role ? intentsOfRole(role, word, behaviour) : [])),
+    ...commandIntents(operands, behaviour),
+  ];
+  const doubt = call.doubts[0] ?? findDoubt(call, behaviour, cast);
+  if (doubt === undefined) {
+    return { command, intents: tidy(intents), output: outputOf(call, behaviour, intents), parsed: call };
+  }
+  return { command, intents: tidy([...intents, ...intentsOfDoubt(doubt, call, behaviour)]), parsed: call };
+}
+
+function onlyDescribesItself(call: Invocation, { does }: Settled): boolean {
+  const word = textOf(call.argv.at(-1));
+  if (word === undefined || call.argv.length !== call.subcommand.length + 2 || call.operands.length > 0) return false;
+  const mayRunCode = does.includes("run") || does.includes("repository");
+  return spellingsOf(call.spec.about ?? (mayRunCode ? "" : "--help, --version")).includes(word);
+}
+
+const castValues = (call: Invocation): CastWord[] =>
+  call.options.flatMap(({ values, rule }) =>
+    values.map((word, index) => ({ word, role: rule.roles[index] ?? "text" })),
+  );
+
+function findDoubt(call: Invocation, behaviour: Settled, cast: readonly CastWord[]): string | undefined {
+  const code = cast.find(({ role }) => role === "code");
+  if (code) return `is given code or settings that cannot be seen into (${code.word.text})`;
+  const stray = cast.find(({ role }) => role === undefined);
+  if (stray && behaviour.does.length === 0) return `has an argument that is not understood (${stray.word.text})`;
+  if (behaviour.unsure) return "depends on a word that is known only at run time";
+  if (call.hiddenOption && !hasOnlyHarmlessOptions(call)) {
+    return `has a word that could be any option (${call.hiddenOption.text})`;
+  }
+  return undefined;
+}
+
+function hasOnlyHarmlessOptions(call: Invocation): boolean {
+  if (!inherited(call.path, "open") || call.spec.when || call.spec.reader) return false;
+  const rules = call.tables.flatMap((table) => [...table.values()]);
+  return rules.every(({ roles, deed }) => !deed && roles.every((role) => role === "text" || role === "list"));
+}
+
+/** Directory changes come first, since they hold for the whole command, and no deed is stated twice. */
+function tidy(intents: readonly Intent[]): Intent[] {
+  const first = (kind: Intent["kind"]): Intent | undefined => intents.find((intent) => intent.kind === kind);
+  const change = first("service-change");
+  const kept = [first("run"), change ?? first("service-read")];
+  const isRepeat = (intent: Intent): boolean =>
+    (intent.kind === "run" || intent.kind.startsWith("service-")) && !kept.includes(intent);
+  return [
+    ...intents.filter((intent) => intent.kind === "chdir"),
+    ...intents.filter((intent) => intent.kind !== "chdir" && !isRepeat(intent)),
+  ];
+}

@@ -1,0 +1,92 @@
+import { known, type Word } from "../model/word.js";
+import type { Settled } from "./behaviour.js";
+import type { Intent } from "./intent.js";
+import type { Operands, Role } from "./spec.js";
+import { dropStart, joinWords, startOf, textOf, unknownWord } from "./words.js";
+
+export interface CastWord {
+  readonly word: Word;
+  /** Absent where the spec expects no such operand. */
+  readonly role?: Role;
+}
+
+/** Gives each operand its role. A word that stands for many paths gets every role that one of them could have. */
+export function castOperands(words: readonly Word[], { first = [], each, last, ...rest }: Operands): CastWord[] {
+  const lastIndex = last && words.length > first.length ? words.length - 1 : -1;
+  const cast = words.flatMap((word, index): CastWord[] => {
+    const role = index === lastIndex ? last : (first[index] ?? each);
+    if (word.kind !== "paths" || role === "command" || role === "command-line") return [{ word, role }];
+    const possible = new Set([role, ...first.slice(index), each ?? role]);
+    return [...possible].map((other) => ({ word, role: other }));
+  });
+  const implied = words.length <= first.length ? rest.default : undefined;
+  return implied === undefined ? cast : [...cast, { word: known(implied), role: each }];
+}
+
+export const shellScript = (text: Word): Intent => ({ kind: "script", source: { text }, args: [], dialect: "bash" });
+
+export const readFile = (path: Word): Intent[] => (textOf(path) === "-" ? [] : [{ kind: "read", path }]);
+
+/** curl and its kin: `@file`, `name@file`, `name=@file;type=x`, `name=<file`. */
+function readData(word: Word): Intent[] {
+  const start = startOf(word);
+  const marker = /^[\w.[\]-]*(?:@|=[@<])/.exec(start)?.[0];
+  if (marker === undefined) {
+    const mayNameFile = word.kind !== "known" && /^[\w.[\]-]*=?$/.test(start) && !("token" in word && word.token);
+    return mayNameFile ? readFile(unknownWord(word.text)) : [];
+  }
+  const path = dropStart(word, marker.length);
+  if (path.kind !== "known") return readFile(path);
+  const pieces = path.text.replaceAll('"', "").split(";", 1)[0]?.split(",") ?? [];
+  return [...new Set([path.text, ...pieces])].flatMap((each) => readFile(known(each)));
+}
+
+/** What one word asks for in a role. The roles that take all further words are read by `commandIntents`. */
+export function intentsOfRole(role: Role, word: Word, behaviour: Settled): Intent[] {
+  switch (role) {
+    case "read":
+      return readFile(word);
+    case "list":
+    case "write":
+    case "delete":
+    case "own":
+    case "chdir":
+      return [{ kind: role, path: word }];
+    case "list-tree":
+      return [{ kind: "list", path: word, recursive: true }];
+    case "read-tree":
+      return [{ kind: "read", path: word, recursive: true }];
+    case "write-tree":
+      return [{ kind: "write", path: word, recursive: true }];
+    case "delete-tree":
+      return [{ kind: "delete", path: word, recursive: true }];
+    case "own-tree":
+      return [{ kind: "own", path: word, recursive: true }];
+    case "search":
+      return textOf(word) === "-" ? [] : [{ kind: "search", root: word, filter: behaviour.filter }];
+    case "output":
+      return textOf(word) === "-" ? [] : [{ kind: "write", path: word }];
+    case "append":
+      return [{ kind: "write", path: word, keeps: true }];
+    case "edit":
+      return [...readFile(word), { kind: "write", path: word }];
+    case "data":
+      return readData(word);
+    case "fetch":
+    case "send":
+      return [{ kind: role, url: word }];
+    case "script":
+      return [shellScript(word)];
+    default:
+      return [];
+  }
+}
+
+/** The command that the operands spell, from the first one in such a role. */
+export function commandIntents(cast: readonly CastWord[], behaviour: Settled): Intent[] {
+  const start = cast.findIndex(({ role }) => role === "command" || role === "command-line");
+  if (start < 0) return [];
+  const argv = cast.slice(start).map(({ word }) => word);
+  if (cast[start]?.role === "command-line") return [shellScript(joinWords(argv))];
+  return [behaviour.does.includes("run") ? { kind: "exec", argv, runner: true } : { kind: "exec", argv }];
+}

@@ -26,7 +26,14 @@ export interface TreeFilter {
 export type Word =
   | { readonly kind: "known"; readonly text: string }
   /** Any number of paths that lie at or under `roots` (absolute) and match `filter`. None looks like an option. */
-  | { readonly kind: "paths"; readonly text: string; readonly roots: readonly string[]; readonly filter: TreeFilter }
+  | {
+      readonly kind: "paths";
+      readonly text: string;
+      readonly roots: readonly string[];
+      readonly filter: TreeFilter;
+      /** The names are cut at blanks and unquoted or globbed, so an odd name among them may stand for any path. */
+      readonly cut?: true;
+    }
   | {
       readonly kind: "unknown";
       readonly text: string;

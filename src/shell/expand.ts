@@ -1,0 +1,152 @@
+import { followArithmetic } from "./arithmetic.js";
+import { expandBraces } from "./braces.js";
+import { chunksOf, fieldsOf, joinSegments, type Segment } from "./fields.js";
+import { expandParameter, type Operands } from "./parameter.js";
+import type { Scope } from "./scope.js";
+import { type HereDoc, parseTemplate, parseWord, partsOf, type WordNode, type WordPart } from "./syntax.js";
+import { anyWords, itemAt, literal, textOf, token, unknown, type Value } from "./value.js";
+
+/** Where a word stands: that decides where a tilde counts, and whether `@(a|b)` is syntax. */
+type Position = "argument" | "assignment" | "pattern";
+
+/** A word through all of bash's expansions: braces, tildes, substitutions, splitting and globs. */
+export function expandWord(word: WordNode, scope: Scope): readonly Value[] {
+  if (!word.parts && !/[\\~{*?[=$]/.test(word.text)) return [literal(word.text)];
+  const texts = word.text.includes("{") ? expandBraces(word) : [word.text];
+  if (texts?.length === 1 && texts[0] === word.text) return fieldsOf(segmentsOf(word, "argument", scope), scope);
+  if (!texts) {
+    segmentsOf(word, "argument", scope);
+    const isRange = /^\{\d+\.\.\d+(?:\.\.\d+)?\}$/.test(word.text);
+    return [isRange ? [{ kind: "token", text: word.text, several: true }] : anyWords(word.text)];
+  }
+  scope.spend((texts.length * (word.text.length + 100)) / 1000);
+  return texts.filter(Boolean).flatMap((text) => {
+    const again = parseWord(text);
+    if (again) return fieldsOf(segmentsOf(again, "pattern", scope), scope);
+    scope.doubt("unknown", "braces expand to text that cannot be parsed");
+    return [anyWords(text)];
+  });
+}
+
+/** A word that is neither split nor globbed. */
+export const expandString = (word: WordNode, position: Position, scope: Scope): Value =>
+  joinSegments(segmentsOf(word, position, scope));
+
+export function expandHeredoc({ body, delimiter, operator }: HereDoc, scope: Scope): Value {
+  const untab = (text: string): string => (operator === "<<-" ? text.replace(/(^|\n)\t+/g, "$1") : text);
+  if (delimiter?.quoted) return literal(untab(body.text));
+  const unescaped = (text: string): string => text.replace(/\\([$`\\])|\\\n/g, "$1");
+  if (!body.parts) return literal(untab(unescaped(body.text)));
+  return joinSegments(
+    body.parts.flatMap((part, index) => {
+      if (part.type !== "Literal") return partSegments(part, true, scope);
+      // Tabs after a substitution are not at the start of a line.
+      const text = unescaped(part.text);
+      return chunksOf(literal(index === 0 ? untab(text) : untab(`.${text}`).slice(1)), "quoted");
+    }),
+  );
+}
+
+/** Follows the source of an arithmetic expression, and gives its value where that is a plain number. */
+export function expandArithmetic(text: string, scope: Scope): number | undefined {
+  const parts = /[$`]/.test(text) ? parseTemplate(text) : undefined;
+  const expression = parts ? joinSegments(parts.flatMap((part) => partSegments(part, true, scope))) : literal(text);
+  followArithmetic(expression, scope);
+  const plain = textOf(expression)?.trim() ?? "";
+  return /^(?:0|[1-9]\d{0,14})$/.test(plain) ? Number(plain) : undefined;
+}
+
+function segmentsOf(word: WordNode, position: Position, scope: Scope): readonly Segment[] {
+  const parts = partsOf(word);
+  if (scope.zsh && meansMoreInZsh(parts)) scope.doubt("unknown", `zsh reads ${word.text} otherwise than bash`);
+  // Bash also expands the tildes of an argument that looks like an assignment, as in `dd of=~/x`.
+  const assigns = position === "assignment" || (position === "argument" && /^[A-Za-z_]\w*\+?=/.test(word.text));
+  return parts.flatMap((part, index) => {
+    if (part.type === "ExtendedGlob" && position === "argument") {
+      scope.doubt("unknown", `${part.text} is an extended glob, or in zsh a qualifier that can run code`);
+    }
+    if (part.type !== "Literal" || !part.text.includes("~")) return partSegments(part, false, scope);
+    const starts = [index === 0 && "^", assigns && ":", assigns && index === 0 && position === "argument" && "^\\w+\\+?="];
+    const ends = `[/${assigns ? ":" : ""}]${index === parts.length - 1 ? "|$" : ""}`;
+    const tilde = new RegExp(`(?<=${starts.filter(Boolean).join("|") || "(?!)"})(~[\\w.+-]*)(?=${ends}|:)`);
+    return part.text
+      .replace(/\\\n|(\\.)/gs, "$1")
+      .split(tilde)
+      .flatMap((text, at) => (at % 2 === 1 ? chunksOf(home(text, scope), "quoted") : bareSegments(text)));
+  });
+}
+
+function home(tilde: string, scope: Scope): Value {
+  const name = { "~": "HOME", "~+": "PWD", "~-": "OLDPWD" }[tilde];
+  const value = name && itemAt(scope.lookup(name), 0, tilde);
+  if (value) return value;
+  const directory = tilde === "~" || !name ? scope.homeOf(tilde.slice(1)) : undefined;
+  return directory === undefined ? unknown(tilde) : literal(directory);
+}
+
+/** `=cmd`, `$=x`, `$~x`, `$x[1]` and `$x:h` are plain text to bash. */
+function meansMoreInZsh(parts: readonly WordPart[], quoted = false): boolean {
+  return parts.some((part, index) => {
+    if (part.type === "DoubleQuoted") return meansMoreInZsh(part.parts, true);
+    if (part.type === "SimpleExpansion") return /^(?:\[|:[aAcehlPqQrstu&])/.test(parts[index + 1]?.text ?? "");
+    if (part.type !== "Literal") return false;
+    return /(?<!\\)\$[=~^+]+[\w{]/.test(part.text) || (index === 0 && !quoted && /^=[\w./]/.test(part.text));
+  });
+}
+
+function bareSegments(text: string): readonly Segment[] {
+  return (text.match(/\\.?|[^\\]+/gs) ?? []).flatMap((run) => {
+    if (run === "\\\n") return [];
+    return run.startsWith("\\") ? chunksOf(literal(run.slice(1) || run), "quoted") : chunksOf(literal(run), "bare");
+  });
+}
+
+function partSegments(part: WordPart, quoted: boolean, scope: Scope): readonly Segment[] {
+  const inner = (parts: readonly WordPart[]): Segment[] => parts.flatMap((it) => partSegments(it, quoted, scope));
+  const around = (open: string, parts: readonly WordPart[], close: string): Segment[] => [
+    ...chunksOf(literal(open), quoted ? "quoted" : "bare"),
+    ...inner(parts),
+    ...chunksOf(literal(close), quoted ? "quoted" : "bare"),
+  ];
+  const plain = (text: string): readonly Segment[] => (quoted ? chunksOf(literal(text), "quoted") : bareSegments(text));
+  switch (part.type) {
+    case "Literal":
+      return plain(quoted ? part.value : part.text);
+    case "SingleQuoted":
+      return chunksOf(literal(part.value), "quoted");
+    case "AnsiCQuoted":
+      return chunksOf(literal(part.value.split("\0")[0] ?? ""), "quoted");
+    case "DoubleQuoted":
+    case "LocaleString": {
+      const segments = part.parts.flatMap((it) => partSegments(it, true, scope));
+      const mayVanish = part.parts.some((it) => it.type !== "Literal" && /^\$(?:@|\{@|\{\w+\[@\])/.test(it.text));
+      return segments.length > 0 || mayVanish ? segments : chunksOf([], "quoted");
+    }
+    case "Glob":
+      return part.parts ? around("[", part.parts, "]") : plain(part.text);
+    case "BraceExpansion":
+      return part.parts ? around("{", part.parts, "}") : plain(part.text);
+    case "ExtendedGlob":
+      inner(part.parts ?? []);
+      return chunksOf(anyWords(part.text), "quoted");
+    case "SimpleExpansion":
+      return expandParameter({ text: part.text, parameter: part.text.slice(1).replaceAll("\\\n", "") }, quoted, operandsIn(scope));
+    case "ParameterExpansion":
+      return expandParameter(part, quoted, operandsIn(scope));
+    case "ArithmeticExpansion":
+      expandArithmetic(part.text.startsWith("$[") ? part.text.slice(2, -1) : part.text.slice(3, -2), scope);
+      return chunksOf(token(part.text), "quoted");
+    case "CommandExpansion":
+      if (part.text.startsWith("${")) scope.doubt("unknown", "a substitution runs in the shell itself");
+      return chunksOf(part.script ? scope.capture(part.script, part.text) : unknown(part.text), quoted ? "quoted" : "expanded");
+    case "ProcessSubstitution":
+      return chunksOf(part.script ? scope.connect(part.script, part.operator) : unknown(part.text), "quoted");
+  }
+}
+
+const operandsIn = (scope: Scope): Operands => ({
+  scope,
+  segments: (word, quoted) =>
+    quoted ? partsOf(word).flatMap((part) => partSegments(part, true, scope)) : segmentsOf(word, "pattern", scope),
+  number: (text) => expandArithmetic(text, scope),
+});

@@ -1,0 +1,34 @@
+import type { Script } from "./syntax.js";
+import type { Value } from "./value.js";
+
+/** The little of the disk that globs need. */
+export interface Directories {
+  entries(directory: string): readonly string[] | undefined;
+  isDirectory(path: string): boolean;
+  isLink(path: string): boolean;
+}
+
+/** What expansion needs from the shell around it. */
+export interface Scope {
+  readonly cwd: string | undefined;
+  /** The shell may be zsh, which reads some of the same text otherwise. */
+  readonly zsh: boolean;
+  readonly directories: Directories;
+  hasOption(name: string): boolean;
+  /** The items of a variable, or of `@`: none where it is unset, one for a scalar. */
+  lookup(name: string): readonly Value[];
+  /** The variable's value is being put into a word, where it may be seen. */
+  disclose(name: string): void;
+  assign(name: string, value: Value): void;
+  homeOf(user: string): string | undefined;
+  /** Follows a substituted script, and gives what it prints. */
+  capture(script: Script, source: string): Value;
+  /** Follows a process substitution, and gives the path that stands for it. */
+  connect(script: Script, operator: "<" | ">"): Value;
+  /** A glob matched all there is in `directory`. */
+  sweep(directory: string, matched: readonly string[]): void;
+  /** Code may run that cannot be named (`unknown`), or that only the user's own environment could hold (`run`). */
+  doubt(kind: "run" | "unknown", why: string): void;
+  /** Counts work against the line's limit. */
+  spend(steps: number): void;
+}

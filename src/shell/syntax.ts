@@ -1,0 +1,173 @@
+import { type Command, forEachChild, type ParsedScript, parse, type SyntaxNode, type Word, type WordPart } from "unbash";
+import { LIMITS } from "../model/call.js";
+import { SallyportError } from "../model/errors.js";
+
+// The only module that knows the parser. Its tolerant recovery suits an editor, so every tree is inspected here
+// for the places where it may differ from what bash would do.
+export type {
+  AndOr,
+  ArithmeticFor,
+  Assignment,
+  Case,
+  Command as SimpleCommand,
+  CompoundList,
+  For,
+  Function as FunctionNode,
+  HereDoc,
+  If,
+  ParameterExpansionPart,
+  ParameterOperation,
+  ParsedScript as Script,
+  Pipeline,
+  Redirection,
+  Select,
+  Statement,
+  SyntaxNode,
+  TestExpression,
+  While,
+  Word as WordNode,
+  WordPart,
+} from "unbash";
+export { forEachChild };
+
+export interface Parsed {
+  readonly script: ParsedScript;
+  /** Why the tree may not be all that the shell would run. What it does show may still run, so judge it too. */
+  readonly doubts: readonly string[];
+}
+
+export const tooDeep = (): SallyportError =>
+  new SallyportError("limit-reached", `the command nests more than ${LIMITS.depth} levels deep`);
+
+/** Throws past the size and nesting limits. */
+export function parseScript(source: string): Parsed {
+  if (source.length * 3 > LIMITS.commandBytes && Buffer.byteLength(source) > LIMITS.commandBytes) {
+    throw new SallyportError("input-too-large", `the command is larger than ${LIMITS.commandBytes / 2 ** 20} MiB`);
+  }
+  const doubts = new Set<string>();
+  if (source.includes("\0")) doubts.add("the command holds a NUL byte");
+  const script = parse(source);
+  inspect(script, { source, depth: 0, expandsQuotes: false, doubts });
+  return { script, doubts: [...doubts] };
+}
+
+/** The one word that `text` spells, if it spells just one. */
+export function parseWord(text: string): Word | undefined {
+  const { script, doubts } = parseScript(`: ${text.startsWith("#") ? "\\" : ""}${text}`);
+  const command = script.commands[0]?.command;
+  if (doubts.length > 0 || script.commands.length > 1 || command?.type !== "Command") return undefined;
+  const [word, extra] = command.suffix;
+  return word?.type === "Word" && !extra ? word : undefined;
+}
+
+/** The parts of text in which substitutions are live and quotes are not, as in arithmetic. */
+export function parseTemplate(text: string): readonly WordPart[] | undefined {
+  const { script, doubts } = parseScript(`: <<END_OF_TEMPLATE\n${text}\nEND_OF_TEMPLATE`);
+  const command = script.commands[0]?.command;
+  if (doubts.length > 0 || script.commands.length > 1 || command?.type !== "Command") return undefined;
+  const [heredoc] = command.redirects;
+  return heredoc?.type === "HereDoc" ? (heredoc.body.parts ?? [literalPart(text)]) : undefined;
+}
+
+export const literalPart = (text: string, value: string = text): WordPart => ({
+  type: "Literal",
+  pos: 0,
+  end: 0,
+  text,
+  value,
+});
+
+export const partsOf = (word: Word): readonly WordPart[] => word.parts ?? [literalPart(word.text, word.value)];
+
+const arithmeticSources = new WeakMap<SyntaxNode, string>();
+
+/** The source of one of the three clauses of `for ((...))`. */
+export const clauseText = (clause: SyntaxNode | undefined): string => (clause && arithmeticSources.get(clause)) ?? "";
+
+interface Inspection {
+  /** The string that positions index, which inside escaped backticks is not the input. */
+  readonly source: string;
+  readonly depth: number;
+  /** Inside arithmetic, a subscript or `${...}`, where bash may expand what single quotes hold. */
+  readonly expandsQuotes: boolean;
+  readonly doubts: Set<string>;
+}
+
+function inspect(node: SyntaxNode, outer: Inspection): void {
+  const here = enter(node, outer);
+  if (here.depth > LIMITS.depth) throw tooDeep();
+  const doubt = doubtAbout(node, here);
+  if (doubt) here.doubts.add(doubt);
+  if (node.type === "ArithmeticFor") {
+    for (const clause of [node.initialize, node.test, node.update]) {
+      if (clause) arithmeticSources.set(clause, here.source.slice(clause.pos, clause.end));
+    }
+  }
+  forEachChild(node, (child) => {
+    const isSubscript = node.type === "Assignment" && child === node.index;
+    inspect(child, isSubscript ? { ...here, expandsQuotes: true } : here);
+  });
+}
+
+function enter(node: SyntaxNode, outer: Inspection): Inspection {
+  switch (node.type) {
+    case "Script":
+      return { ...outer, source: node.source ?? outer.source, depth: outer.depth + 1, expandsQuotes: false };
+    case "CompoundList":
+    case "TestGroup":
+      return { ...outer, depth: outer.depth + 1, expandsQuotes: false };
+    case "ArithmeticCommand":
+    case "ArithmeticExpansion":
+    case "ArithmeticFor":
+    case "ParameterExpansion":
+      return { ...outer, depth: outer.depth + 1, expandsQuotes: true };
+    default:
+      return outer;
+  }
+}
+
+function doubtAbout(node: SyntaxNode, { source, expandsQuotes }: Inspection): string | undefined {
+  switch (node.type) {
+    case "Script": {
+      if (node.errors?.some(({ message }) => message.includes("nesting"))) throw tooDeep();
+      return node.errors?.[0] && `a syntax error: ${node.errors[0].message}`;
+    }
+    case "Command":
+      return dropsText(node, source) ? "a syntax error: a stray parenthesis" : undefined;
+    case "HereDoc":
+      return node.closing ? undefined : "a here-document is never closed";
+    case "SingleQuoted":
+    case "AnsiCQuoted":
+      return expandsQuotes && /\$\(|`/.test(node.value) ? "bash may run a substitution inside these quotes" : undefined;
+    case "Unknown":
+      return "a parameter expansion that bash does not have";
+    case "CommandExpansion":
+    case "ProcessSubstitution":
+      return node.script ? undefined : "a substitution cannot be parsed";
+    case "Redirect":
+      return node.target?.text.startsWith("!") && source[node.target.pos - 1] === ">"
+        ? "zsh reads >! as a redirection to the next word"
+        : undefined;
+    default:
+      return undefined;
+  }
+}
+
+const BLANKS = /(?:[ \t]|\\\n)*/y;
+
+function skipBlanks(source: string, from: number): number {
+  BLANKS.lastIndex = from;
+  BLANKS.test(source);
+  return BLANKS.lastIndex;
+}
+
+/** Whether some of a command's text belongs to none of its words, or a `(` follows it. */
+function dropsText(command: Command, source: string): boolean {
+  let at = command.pos;
+  for (const child of [...command.prefix, ...(command.name ? [command.name] : []), ...command.suffix]) {
+    if (skipBlanks(source, at) < child.pos) return true;
+    at = child.end;
+  }
+  const next = skipBlanks(source, at);
+  return next < command.end || source[next] === "(";
+}

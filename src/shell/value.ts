@@ -1,0 +1,121 @@
+import { SallyportError } from "../model/errors.js";
+import { LIMITS } from "../model/call.js";
+import { known, type TreeFilter, type Word } from "../model/word.js";
+
+interface Unseen {
+  /** Its source, for messages. */
+  readonly text: string;
+  /** It stands for any number of words. */
+  readonly several?: boolean;
+}
+
+export interface PathsPiece extends Unseen {
+  readonly kind: "paths";
+  readonly roots: readonly string[];
+  readonly filter: TreeFilter;
+  /** The directory that the paths are relative to, unless they are absolute. */
+  readonly base?: string;
+  /** The names have been cut at blanks, so one that holds a blank names something else. */
+  readonly cut?: boolean;
+}
+
+export type Piece =
+  | { readonly kind: "text"; readonly text: string }
+  /** A number, a date or a hash: no slash, blank or leading dash. */
+  | (Unseen & { readonly kind: "token" })
+  | PathsPiece
+  /** `inherited` comes from the user's own shell. `likely` is a value that the line itself offers, as a default. */
+  | (Unseen & { readonly kind: "unknown"; readonly inherited?: boolean; readonly likely?: Value });
+
+/** A string, as far as it is known before the line runs. */
+export type Value = readonly Piece[];
+
+export const literal = (text: string): Value => [{ kind: "text", text }];
+export const unknown = (text: string): Value => [{ kind: "unknown", text }];
+export const token = (text: string): Value => [{ kind: "token", text }];
+export const anyWords = (text: string): Value => [{ kind: "unknown", text, several: true }];
+
+/** The value where it is known, with the source of what is not. */
+export const display = (value: Value): string =>
+  value.length === 1 ? (value[0]?.text ?? "") : value.map((piece) => piece.text).join("");
+
+export const textOf = (value: Value): string | undefined =>
+  value.every((piece) => piece.kind === "text") ? display(value) : undefined;
+
+export const isSeveral = (value: Value): boolean => value.some((piece) => piece.kind !== "text" && piece.several);
+
+/** One of the words that a value stands for. */
+export const single = (value: Value): Value =>
+  isSeveral(value) ? value.map((piece) => (piece.kind === "text" ? piece : { ...piece, several: false })) : value;
+
+export const pathsIn = (value: Value): PathsPiece | undefined =>
+  value.length === 1 && value[0]?.kind === "paths" ? value[0] : undefined;
+
+export const isToken = (value: Value): boolean =>
+  value.length > 0 &&
+  value.every((piece) => piece.kind === "token" || (piece.kind === "text" && /^\w[\w.:+-]*$/.test(piece.text)));
+
+const MAX_PIECES = 64;
+
+/** Joins pieces into a value. Doubling a variable again and again meets a limit here, not the end of memory. */
+export function concat(pieces: readonly Piece[]): Value {
+  const joined: Piece[] = [];
+  let length = 0;
+  for (const piece of pieces) {
+    const last = joined.at(-1);
+    length += piece.text.length;
+    if (piece.kind !== "text") joined.push(piece);
+    else if (last?.kind === "text") joined[joined.length - 1] = { kind: "text", text: last.text + piece.text };
+    else if (piece.text !== "") joined.push(piece);
+  }
+  if (length > LIMITS.commandBytes) throw new SallyportError("limit-reached", "a word expands to too much text");
+  return joined.length > MAX_PIECES ? [{ kind: "unknown", text: "…", several: isSeveral(joined) }] : joined;
+}
+
+export const sameValue = (a: Value, b: Value): boolean => a === b || JSON.stringify(a) === JSON.stringify(b);
+
+/** A value that stands for either. */
+export function eitherValue(a: Value, b: Value, source: string): Value {
+  if (sameValue(a, b)) return a;
+  return isToken(a) && isToken(b) ? token(source) : unknown(source);
+}
+
+/** The item at `index` of a list in which one entry may stand for many. */
+export function itemAt(items: readonly Value[], index: number, source: string): Value | undefined {
+  const open = items.findIndex(isSeveral);
+  const item = items[open];
+  if (!item || index < open) return items[index];
+  return open === items.length - 1 ? single(item) : unknown(source);
+}
+
+const origins = new WeakMap<Word, Value>();
+
+/** The argument that a program gets for a value, in `cwd`. */
+export function wordOf(value: Value, cwd: string | undefined): Word {
+  const exact = textOf(value);
+  if (exact !== undefined) return known(exact);
+  const word = unseenWord(value, cwd);
+  origins.set(word, value);
+  return word;
+}
+
+function unseenWord(value: Value, cwd: string | undefined): Word {
+  const text = display(value);
+  const paths = pathsIn(value);
+  if (paths && (paths.base === undefined || paths.base === cwd)) {
+    return { kind: "paths", text, roots: paths.roots, filter: paths.filter, ...(paths.cut && { cut: true }) };
+  }
+  const prefix = value[0]?.kind === "text" ? value[0].text : "";
+  const rest = prefix === "" ? value : value.slice(1);
+  const isBare = rest.every((piece) => piece.kind === "token" || (piece.kind === "text" && !/[\s/]/.test(piece.text)));
+  return { kind: "unknown", text, prefix, splits: isSeveral(value), ...(isBare && { token: true }) };
+}
+
+/** The reverse of `wordOf`, for words that a program hands on to a shell. */
+export function fromWord(word: Word): Value {
+  if (word.kind === "known") return literal(word.text);
+  const origin = origins.get(word);
+  if (origin) return origin;
+  if (word.kind === "paths") return [{ ...word, several: true }];
+  return concat([...literal(word.prefix), { kind: "unknown", text: word.text, several: word.splits }]);
+}

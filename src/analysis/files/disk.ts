@@ -1,0 +1,147 @@
+import { readFileSync, statSync } from "node:fs";
+import { resolve } from "node:path";
+import type { Command, Effect } from "../../model/effect.js";
+import type { Word } from "../../model/word.js";
+import { zoneOf } from "../../policy/places.js";
+import type { AnalysisContext } from "../context.js";
+import { FileAccess } from "./access.js";
+import { type FileIntent, type Setting, unclearPath } from "./intents.js";
+import { transferEffects } from "./transfer.js";
+
+export type { FileIntent };
+
+const MAX_CONTENT_BYTES = 256 * 1024;
+
+/** The disk as one call sees it: what is there now, and what the earlier parts of its line may have done. */
+export class Disk {
+  readonly files: FileAccess;
+  private readonly contents = new Map<string, string>();
+  private isOpaque = false;
+
+  constructor(readonly context: AnalysisContext) {
+    this.files = new FileAccess(context);
+  }
+
+  /** Call this in the order of the line, since it records what the intent makes. An undefined `cwd` is unknown. */
+  effectsOf(intent: FileIntent, cwd: string | undefined, command?: Command): Effect[] {
+    const effects = this.resolveIntent(intent, { cwd, command });
+    this.noteEffects(effects);
+    return command ? effects.map((effect) => ({ ...effect, command })) : effects;
+  }
+
+  /** Every real path that an absolute one may stand for, or undefined where it may lead anywhere. */
+  realPaths(path: string): string[] | undefined {
+    const { paths, isCertain } = this.files.layout.resolve(path, "follow");
+    return isCertain ? paths : undefined;
+  }
+
+  /** The real path, if the earlier parts of the line succeed. */
+  realPath(path: string): string {
+    return this.files.layout.resolve(path, "follow").paths.at(-1) ?? resolve(path);
+  }
+
+  /** What is at a path, links followed; `unknown` where that depends on an earlier part of the line. */
+  kindOf(path: string): "file" | "directory" | "missing" | "unknown" {
+    const nodes = this.realPaths(path)?.flatMap((real) => this.files.layout.nodesAt(real)) ?? [];
+    const [kind, ...others] = new Set(nodes.map((node) => node.kind));
+    return others.length > 0 || kind === undefined || kind === "made" || kind === "link" ? "unknown" : kind;
+  }
+
+  /** The names that may be in a directory. */
+  entries(directory: string): string[] {
+    const { layout } = this.files;
+    return [...new Set(layout.resolve(directory, "follow").paths.flatMap((real) => layout.namesIn(real)))];
+  }
+
+  /** Records what the write that was just resolved puts in a file. */
+  noteContent(path: string, text: string | undefined): void {
+    if (text !== undefined) this.contents.set(this.realPath(path), text);
+    else this.contents.delete(this.realPath(path));
+  }
+
+  /** The text of a script that the line wrote, or of a small file that it has left alone. */
+  contentOf(path: string): string | undefined {
+    const [real, ...others] = this.realPaths(path) ?? [];
+    if (real === undefined || others.length > 0) return undefined;
+    if (this.contents.has(real)) return this.contents.get(real);
+    return this.isOpaque || this.files.work.mayHaveChanged(real) ? undefined : readSmallFile(real);
+  }
+
+  /** Code that cannot be seen into has run, so any file may hold something else now. */
+  noteOpaque(): void {
+    this.isOpaque = true;
+    this.contents.clear();
+  }
+
+  /** The earlier commands that must have succeeded for the next one to run. */
+  noteSucceeded(commands: readonly Command[]): void {
+    this.files.work.succeeded = commands;
+  }
+
+  private noteEffects(effects: readonly Effect[]): void {
+    for (const effect of effects) {
+      if (effect.kind !== "write" || effect.how === "own") continue;
+      if (effect.tree) this.contents.clear();
+      else this.contents.delete(effect.path);
+    }
+  }
+
+  private resolveIntent(intent: FileIntent, setting: Setting): Effect[] {
+    const { files } = this;
+    switch (intent.kind) {
+      case "list": {
+        const { places, selections } = files.locate(intent.path, setting, "follow");
+        return [...places, ...selections.map(({ root }) => ({ path: root }))].map((place) => ({
+          kind: "list",
+          ...place,
+        }));
+      }
+      case "read":
+        return files.read(intent.path, setting, "read", intent);
+      case "search":
+        return files.read(intent.root, setting, "search", { recursive: true, filter: intent.filter });
+      case "delete":
+      case "own":
+        return files.change(intent.path, setting, { ...intent, how: intent.kind });
+      case "write":
+        if (intent.recursive) return this.unpack(intent.path, setting);
+        return files.change(intent.path, setting, { how: intent.keeps ? "append" : "write" });
+      case "transfer":
+        return transferEffects(files, intent, setting);
+    }
+  }
+
+  /** Files of unknown names arrive below a directory. Where one could be a guarded file, only a sandbox can tell. */
+  private unpack(word: Word, setting: Setting): Effect[] {
+    const { files } = this;
+    const { places, isCertain } = files.locate(word, setting, "follow");
+    if (!isCertain || word.kind === "paths") return [unclearPath(word, setting)];
+    return places.map((place) => {
+      const { hits, tree } = files.surveyor.survey(place.path, "write", { links: "open" });
+      const zone = zoneOf(files.site, place.path);
+      const isClear = zone === "temp" && hits.length === 0 && !files.surveyor.rulesReach(place.path, "write");
+      const replaces = zone === "workspace" && files.layout.namesIn(place.path).length > 0;
+      files.layout.plan(place.path, { kind: "directory" });
+      files.layout.planUnpacking(place.path);
+      files.work.noteChanged(place.path);
+      return {
+        kind: "write",
+        how: "write",
+        ...place,
+        tree: isClear ? tree : "unsurveyed",
+        ...(replaces && { replaces }),
+      };
+    });
+  }
+}
+
+function readSmallFile(path: string): string | undefined {
+  try {
+    const stats = statSync(path);
+    // What the kernel's files hold depends on who reads them, and they all claim to be empty.
+    const isPlain = stats.isFile() && stats.size <= MAX_CONTENT_BYTES && !/^\/(?:proc|dev\/(?:fd|std))/.test(path);
+    return isPlain ? readFileSync(path, "utf8") : undefined;
+  } catch {
+    return undefined;
+  }
+}

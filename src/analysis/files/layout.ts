@@ -1,0 +1,162 @@
+import { lstatSync, readdirSync, readlinkSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { isWithin } from "../../model/paths.js";
+
+/** What may stand at a path. `made` is a file or a directory that the line creates; `unknown` may lead anywhere. */
+export type Node =
+  | { readonly kind: "missing" | "file" | "directory" | "made" | "unknown" }
+  | { readonly kind: "link"; readonly target: string };
+
+interface Copy {
+  readonly from: string;
+  readonly to: string;
+}
+
+/** Linux gives up at the same depth, with ELOOP. */
+const MAX_LINKS = 40;
+const MAX_ALTERNATIVES = 32;
+
+/** These belong to the process that opens them, so the gate's own say nothing of the call's. */
+const PER_PROCESS = /^\/(?:proc\/(?:self|thread-self|\d+)|dev\/(?:fd|std(?:in|out|err)))(?:\/|$)/;
+const PROCESS_LINK = /^\/proc\/(self|thread-self|\d+)(?:\/task\/\d+)?\/(cwd|root|exe|map_files)$/;
+
+export function nodeOnDisk(path: string): Node {
+  try {
+    const stats = lstatSync(path, { throwIfNoEntry: false });
+    if (!stats) return { kind: "missing" };
+    if (stats.isSymbolicLink()) return { kind: "link", target: readlinkSync(path) };
+    return { kind: stats.isDirectory() ? "directory" : "file" };
+  } catch {
+    // What the gate cannot look at, a call by the same user cannot open.
+    return { kind: "missing" };
+  }
+}
+
+export function namesOnDisk(directory: string): string[] {
+  try {
+    return readdirSync(directory);
+  } catch {
+    return [];
+  }
+}
+
+/** The disk as a line may leave it. Any earlier step may have failed, so a path has several possible states. */
+export class Layout {
+  private readonly planned = new Map<string, Node[]>();
+  private readonly added = new Map<string, Set<string>>();
+  private readonly copies: Copy[] = [];
+  private readonly unpacked = new Set<string>();
+
+  constructor(private readonly ignoresCase: boolean) {}
+
+  plan(path: string, node: Node): void {
+    const key = this.keyOf(path);
+    const others = (this.planned.get(key) ?? []).filter((each) => each.kind === "link" || each.kind !== node.kind);
+    this.planned.set(key, [node, ...others]);
+    if (node.kind !== "missing") this.addName(path);
+  }
+
+  planCopy(from: string, to: string): void {
+    this.copies.unshift({ from, to });
+    this.addName(to);
+  }
+
+  /** An archive may hold links, so what is not below `directory` yet may lead anywhere afterwards. */
+  planUnpacking(directory: string): void {
+    this.unpacked.add(directory);
+  }
+
+  /** The path itself, then each place whose content the line copied or moved there. */
+  originsOf(path: string): string[] {
+    const origins = [path];
+    for (const { from, to } of this.copies) {
+      if (origins.length > MAX_ALTERNATIVES) break;
+      const inside = origins.filter((origin) => isWithin(this.keyOf(origin), this.keyOf(to)));
+      const sources = inside.map((origin) => join(from, origin.slice(to.length)));
+      origins.push(...sources.filter((source) => !origins.includes(source)));
+    }
+    return origins;
+  }
+
+  /** The names that the line adds to a directory. */
+  plannedIn(directory: string): string[] {
+    return [...(this.added.get(this.keyOf(directory)) ?? [])];
+  }
+
+  get isUntouched(): boolean {
+    return this.added.size === 0;
+  }
+
+  /** Every state that a path with no link above it may be in. */
+  nodesAt(path: string): Node[] {
+    const origins = this.originsOf(path);
+    if (origins.length > MAX_ALTERNATIVES) return [{ kind: "unknown" }];
+    return origins.flatMap((origin) => {
+      const nodes = [...(this.planned.get(this.keyOf(origin)) ?? []), nodeOnDisk(origin)];
+      const mayBeUnpacked =
+        nodes.every(({ kind }) => kind === "missing") && [...this.unpacked].some((root) => isWithin(origin, root));
+      return mayBeUnpacked ? [{ kind: "unknown" }] : nodes;
+    });
+  }
+
+  namesIn(directory: string): string[] {
+    const names = this.originsOf(directory).flatMap((origin) => [...namesOnDisk(origin), ...this.plannedIn(origin)]);
+    return [...new Set(names)];
+  }
+
+  /**
+   * Every real path that an absolute one may stand for, resolved a name at a time as the kernel does it, so that
+   * `link/..` is the parent of the link's target. `isCertain` is false where it may also lead somewhere else.
+   */
+  resolve(path: string, last: "follow" | "keep", cwd?: string): { paths: string[]; isCertain: boolean } {
+    const paths = new Set<string>();
+    const pending = [{ done: "/", names: path.split("/"), links: 0 }];
+    let isCertain = true;
+    let turns = 0;
+    for (let state = pending.pop(); state; state = pending.pop()) {
+      if (++turns > MAX_LINKS * MAX_ALTERNATIVES) return { paths: [...paths], isCertain: false };
+      let done: string | undefined = state.done;
+      for (const [index, name] of state.names.entries()) {
+        const parent: string = done;
+        done = join(parent, name);
+        if (name === "" || name === "." || name === "..") continue;
+        if ((last === "keep" && index === state.names.length - 1) || state.links >= MAX_LINKS) continue;
+        const nodes = PER_PROCESS.test(done) ? processNodes(done, cwd) : this.nodesAt(done);
+        for (const node of nodes) {
+          if (node.kind === "unknown") isCertain = false;
+          if (node.kind !== "link") continue;
+          const names = [...node.target.split("/"), ...state.names.slice(index + 1)];
+          pending.push({ done: node.target.startsWith("/") ? "/" : parent, names, links: state.links + 1 });
+        }
+        if (nodes.every(({ kind }) => kind === "link")) {
+          done = undefined;
+          break;
+        }
+      }
+      if (done !== undefined) paths.add(done);
+    }
+    return { paths: [...paths], isCertain };
+  }
+
+  /** Missing parents are made too, as by `mkdir -p`. */
+  private addName(path: string): void {
+    if (path === "/") return;
+    const parent = dirname(path);
+    const key = this.keyOf(parent);
+    const names = this.added.get(key) ?? new Set();
+    if (names.size === 0 && nodeOnDisk(parent).kind === "missing") this.plan(parent, { kind: "directory" });
+    this.added.set(key, names.add(basename(path)));
+  }
+
+  private keyOf(path: string): string {
+    return this.ignoresCase ? path.toLowerCase() : path;
+  }
+}
+
+function processNodes(path: string, cwd: string | undefined): Node[] {
+  if (/\/fd\/\d+\/|^\/dev\/std\w+\//.test(path)) return [{ kind: "unknown" }];
+  const [, owner, name] = PROCESS_LINK.exec(path) ?? [];
+  if (name === undefined) return [{ kind: /^\/proc\/\d+\/.*fd\/\d+$/.test(path) ? "unknown" : "file" }];
+  if (name === "root") return [{ kind: "link", target: "/" }];
+  return name === "cwd" && owner?.endsWith("self") && cwd ? [{ kind: "link", target: cwd }] : [{ kind: "unknown" }];
+}

@@ -1,0 +1,124 @@
+import { basename, dirname } from "node:path";
+import type { Rule } from "../../model/policy.js";
+import type { TreeFilter } from "../../model/word.js";
+import { guardOf, restricts } from "../../policy/guard.js";
+import { mayMatchInTree } from "../../policy/match-path.js";
+import { liesIn } from "../../policy/places.js";
+import type { AnalysisContext } from "../context.js";
+import { Sieve } from "./filter.js";
+import { isDependencyDirectory, isPackageSample, liesInDependencies } from "./generated.js";
+import type { Layout } from "./layout.js";
+import { type Entry, type Walk, Walker } from "./walk.js";
+
+export type Access = "read" | "write";
+
+/** A guarded file, or a whole guarded directory, that a walk reaches. */
+export interface Hit {
+  readonly path: string;
+  readonly via?: string;
+  readonly tree?: "unsurveyed";
+}
+
+export interface Survey {
+  readonly hits: readonly Hit[];
+  readonly tree: "surveyed" | "unsurveyed";
+}
+
+export interface SurveyOptions {
+  readonly filter?: TreeFilter | undefined;
+  readonly links?: Walk["links"];
+  readonly visit?: (entry: Entry) => void;
+  /** Directories that the filter selects are acted on too, and not only passed through. */
+  readonly withDirectories?: boolean;
+}
+
+/** Past this many, files in a guarded directory are told as that directory. */
+const MAX_SEPARATE_HITS = 20;
+const MAX_HITS = 500;
+
+/** Finds the secret, protected and rule-guarded files that a command reaches in a tree. */
+export class Surveyor {
+  private readonly walker: Walker;
+  private readonly guards: Partial<Record<Access, (path: string) => boolean>> = {};
+
+  constructor(
+    private readonly context: AnalysisContext,
+    layout: Layout,
+  ) {
+    this.walker = new Walker(layout);
+  }
+
+  /** Whether a file needs an effect of its own. What a package ships is public, and configures nothing here. */
+  guarded(path: string, access: Access): boolean {
+    const { policy, site } = this.context;
+    this.guards[access] ??= guardOf(policy, site, access);
+    if (!this.guards[access](path)) return false;
+    const isPublished = access === "write" ? liesInDependencies(path) : isPackageSample(path);
+    return !isPublished || this.rules(access).some((rule) => restricts(site, rule, path));
+  }
+
+  /** Whether a deny or ask rule could match something in the tree. */
+  rulesReach(root: string, access: Access): boolean {
+    const { site } = this.context;
+    return this.rules(access).some((rule) => mayMatchInTree(site, rule, root) || restricts(site, rule, root));
+  }
+
+  survey(root: string, access: Access, options: SurveyOptions = {}): Survey {
+    const { filter = {}, links = "keep", visit, withDirectories } = options;
+    if (this.isTooWide(root, filter)) return { hits: [], tree: "unsurveyed" };
+    const isIdle = (path: string): boolean => access === "write" && !this.rulesReach(path, access);
+    if (liesInDependencies(root) && links === "keep" && isIdle(root)) return { hits: [], tree: "surveyed" };
+    const hits: Hit[] = [];
+    const isComplete = this.walker.walk(root, {
+      filter,
+      links,
+      prunes: (path, name) => (isDependencyDirectory(name) || path.endsWith("/.git/objects")) && isIdle(path),
+      visit: (entry) => {
+        visit?.(entry);
+        if (entry.kind === "directory" && !withDirectories) return;
+        if (entry.kind === "link" && links === "keep" && access === "read") return;
+        for (const path of entry.real) {
+          const leaves = path !== entry.path && !liesIn(this.context.site, path, root);
+          if (leaves || this.guarded(path, access) || (path !== entry.path && this.guarded(entry.path, access))) {
+            hits.push(path === entry.path ? { path } : { path, via: entry.path });
+          }
+        }
+      },
+    });
+    const told = hits.length > MAX_SEPARATE_HITS ? this.collapse(hits, root, access) : hits;
+    return { hits: told.slice(0, MAX_HITS), tree: isComplete && told.length <= MAX_HITS ? "surveyed" : "unsurveyed" };
+  }
+
+  /** Whether a filter picks out the root itself, as `find cache -name cache` does. */
+  selects(root: string, filter: TreeFilter): boolean {
+    return new Sieve(dirname(root), filter, undefined).selects(root, basename(root), []);
+  }
+
+  /** Home and what is above it surely hold secrets, and the kernel's trees have no end. */
+  private isTooWide(root: string, { maxDepth }: TreeFilter): boolean {
+    const { site } = this.context;
+    return (liesIn(site, site.home, root) && maxDepth !== 1) || /^\/(?:proc|dev)$|^\/proc\/(?!sys\b)/.test(root);
+  }
+
+  private collapse(hits: readonly Hit[], root: string, access: Access): Hit[] {
+    const told = new Map<string, Hit>();
+    const verdicts = new Map<string, boolean>();
+    const isWhollyGuarded = (directory: string): boolean => {
+      const verdict =
+        verdicts.get(directory) ?? (this.guarded(directory, access) && this.guarded(`${directory}/any/file`, access));
+      verdicts.set(directory, verdict);
+      return verdict;
+    };
+    for (const hit of hits) {
+      const above = [...hit.path.matchAll(/\//g)].map(({ index }) => hit.path.slice(0, index));
+      const directory = hit.via ? undefined : above.find((each) => each.length >= root.length && isWhollyGuarded(each));
+      told.set(directory ?? `${hit.path}\0${hit.via}`, directory ? { path: directory, tree: "unsurveyed" } : hit);
+    }
+    return [...told.values()];
+  }
+
+  private rules(access: Access): Rule[] {
+    const { deny, ask } = this.context.policy;
+    return [...deny, ...ask].filter(({ action }) => action === `${access}_file`);
+  }
+}

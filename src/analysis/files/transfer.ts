@@ -1,0 +1,149 @@
+import { basename, dirname, join, relative } from "node:path";
+import type { Effect } from "../../model/effect.js";
+import { known, type Word } from "../../model/word.js";
+import { PROTECTED_NAMES } from "../../policy/protected.js";
+import type { FileAccess } from "./access.js";
+import { type Place, type Setting, type Transfer, unclearPath } from "./intents.js";
+import { nodeOnDisk } from "./layout.js";
+
+/** Past this many sources, their destinations are not worked out one by one. */
+const MAX_SOURCES = 2000;
+
+/** One thing that is copied, moved or linked to. */
+interface Source {
+  /** The name that it gets inside a target directory. */
+  readonly name: string;
+  /** Its real paths, with a last link kept; for a symbolic link, the text that the link will hold. */
+  readonly paths: readonly string[];
+}
+
+export function transferEffects(files: FileAccess, intent: Transfer, setting: Setting): Effect[] {
+  const sources = intent.sources.map((word) => sourcesOf(files, word, intent, setting));
+  const named = sources.flatMap((each) => each ?? []);
+  const isNamed = !sources.includes(undefined) && named.length <= MAX_SOURCES;
+  // The destinations come first: they are worked out from the sources as they are before the move.
+  const arriving =
+    intent.target.kind === "known" && isNamed
+      ? named.flatMap((source) => arrivals(files, source, intent, setting))
+      : unclearArrivals(files, intent, setting);
+  return [...intent.sources.flatMap((word) => departures(files, word, intent, setting)), ...arriving];
+}
+
+function sourcesOf(files: FileAccess, word: Word, { how }: Transfer, setting: Setting): Source[] | undefined {
+  if (word.kind === "known" && how === "symlink") return [{ name: basename(word.text), paths: [word.text] }];
+  const { places, selections, isCertain } = files.locate(word, setting, "keep");
+  if (!isCertain) return undefined;
+  const paths = places.map(({ path }) => path);
+  const name = basename(word.kind === "known" ? word.text : (paths[0] ?? ""));
+  // BSD cp takes `dir/` for the directory's contents.
+  const isContents = name === ".." || (files.site.platform === "darwin" && how === "copy" && word.text.endsWith("/"));
+  const sources: Source[] = paths.length === 0 ? [] : [{ name, paths }, ...(isContents ? [{ name: ".", paths }] : [])];
+  for (const { root, filter } of selections) {
+    const entries = files.mayBeDirectory(root) ? files.select(root, filter) : [{ path: root }];
+    if (!entries) return undefined;
+    sources.push(...entries.slice(0, MAX_SOURCES + 1).map(({ path }) => ({ name: basename(path), paths: [path] })));
+  }
+  return sources;
+}
+
+/** What is moved or hard-linked can be read under its new name, and a hard link can be written through. */
+function departures(files: FileAccess, word: Word, intent: Transfer, setting: Setting): Effect[] {
+  if (intent.how === "symlink") return [];
+  if (intent.how === "copy") return files.read(word, setting, "read", intent);
+  const recursive = intent.how === "move" || intent.recursive;
+  const { places } = files.locate(word, setting, "keep");
+  const isLink = places.length > 0 && places.every(({ path }) => nodeOnDisk(path).kind === "link");
+  return [
+    ...(isLink && intent.how === "move" ? [] : files.read(word, setting, "read", { recursive })),
+    ...files.change(word, setting, { how: intent.how === "move" ? "remove" : "own", recursive }),
+  ];
+}
+
+function unclearArrivals(files: FileAccess, intent: Transfer, setting: Setting): Effect[] {
+  const { target, sources } = intent;
+  const writes = files.change(target, setting, { how: "write" });
+  if (intent.how !== "copy" || intent.recursive) {
+    for (const { path } of files.locate(target, setting, "follow").places) {
+      if (files.mayBeDirectory(path)) files.layout.planUnpacking(path);
+      else files.layout.plan(path, { kind: "unknown" });
+    }
+  }
+  const isOneFile = intent.how === "copy" && !intent.recursive && target.kind === "unknown";
+  return isOneFile ? writes : [...writes, unclearPath(sources.find(({ kind }) => kind !== "known") ?? target, setting)];
+}
+
+function arrivals(files: FileAccess, source: Source, intent: Transfer, setting: Setting): Effect[] {
+  const { target, placement, sources } = intent;
+  const nodes = files.locate(target, setting, "follow").places.flatMap(({ path }) => files.layout.nodesAt(path));
+  const isLink = files.locate(target, setting, "keep").places.some(({ path }) => nodeOnDisk(path).kind === "link");
+  const mayBeDirectory = nodes.some(({ kind }) => kind === "directory" || kind === "made");
+  const isInto = placement === "into" || (placement !== "onto" && sources.length > 1);
+  const mayBeInto = isInto || (placement !== "onto" && (mayBeDirectory || target.text.endsWith("/")));
+  // `ln -n` replaces a link to a directory.
+  const mayBeReplaced =
+    nodes.length === 0 || nodes.some(({ kind }) => kind !== "directory") || (isLink && intent.how === "symlink");
+  const mayBeOnto = placement === "onto" || (!isInto && mayBeReplaced);
+  const destinations = [...(mayBeInto ? [`${target.text}/${source.name}`] : []), ...(mayBeOnto ? [target.text] : [])];
+  return destinations.flatMap((text) => {
+    if (intent.how === "copy" && text === target.text && /^\/(?:dev|proc)\//.test(text) && !intent.recursive) {
+      return files.change(target, setting, { how: "write" });
+    }
+    const { places, isCertain } = files.locate(known(text), setting, intent.how === "copy" ? "follow" : "keep");
+    const effects = places.flatMap((place) => arrive(files, source, place, intent));
+    return isCertain ? effects : [...effects, unclearPath(target, setting)];
+  });
+}
+
+function arrive(files: FileAccess, source: Source, place: Place, intent: Transfer): Effect[] {
+  const { layout } = files;
+  const carriesTrees = intent.how === "move" || (intent.how !== "symlink" && intent.recursive);
+  const trees = carriesTrees ? source.paths.flatMap((path) => layout.resolve(path, "follow").paths) : [];
+  const below = trees
+    .filter((tree) => files.mayBeDirectory(tree))
+    .flatMap((tree) => arriveBelow(files, tree, place, intent));
+  const mayBeLink =
+    intent.how === "symlink" || source.paths.some((path) => layout.nodesAt(path).some(({ kind }) => kind === "link"));
+  const effects = [
+    ...files.changePlace(place, { how: "write" }),
+    ...below,
+    ...(mayBeLink ? protectedBelow(place.path) : []),
+  ];
+  for (const path of source.paths) {
+    if (intent.how === "symlink") layout.plan(place.path, { kind: "link", target: path });
+    else layout.planCopy(path, place.path);
+    if (intent.how === "move") files.work.noteMoved(path, place.path);
+  }
+  return effects;
+}
+
+/** The guarded files that a tree would put below its destination, or write through links that are there. */
+function arriveBelow(files: FileAccess, source: string, place: Place, intent: Transfer): Effect[] {
+  const merges = intent.how === "copy" && files.mayBeDirectory(place.path);
+  const effects: Effect[] = [];
+  const { tree } = files.surveyor.survey(source, "read", {
+    filter: intent.filter,
+    links: intent.followsLinks ? "enter" : "keep",
+    visit: (entry) => {
+      const path = join(place.path, relative(source, entry.path));
+      if (entry.kind === "link") effects.push(...protectedBelow(path));
+      if (entry.kind !== "directory" && files.surveyor.guarded(path, "write"))
+        effects.push({ kind: "write", how: "write", path });
+      if (!merges || !files.layout.nodesAt(path).some(({ kind }) => kind === "link")) return;
+      const tree = entry.kind === "directory" ? ({ tree: "unsurveyed" } as const) : {};
+      for (const real of files.layout.resolve(path, "follow").paths) {
+        effects.push({ kind: "write", how: "write", path: real, via: path, ...tree });
+      }
+    },
+  });
+  const isTold = effects.length <= MAX_SOURCES;
+  return [
+    { kind: "write", how: "write", ...place, tree: isTold ? tree : "unsurveyed" },
+    ...effects.slice(0, MAX_SOURCES),
+  ];
+}
+
+/** A link named `.claude` or `.git` supplies the protected files below that name. */
+function protectedBelow(path: string): Effect[] {
+  const name = PROTECTED_NAMES.find((each) => each.startsWith(`${basename(path).toLowerCase()}/`));
+  return name === undefined ? [] : [{ kind: "write", how: "write", path: join(dirname(path), name) }];
+}

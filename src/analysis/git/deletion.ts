@@ -1,0 +1,111 @@
+import { basename, dirname, join, relative } from "node:path";
+import type { Effect } from "../../model/effect.js";
+import { isWithin } from "../../model/paths.js";
+import { shortPath, zoneOf } from "../../policy/places.js";
+import { isGenerated } from "../files/generated.js";
+import { nodeOnDisk } from "../files/layout.js";
+import type { Entry } from "../files/walk.js";
+import { type Git, linesOf } from "./client.js";
+import { literal, type Unsaved, type Work } from "./work.js";
+
+/** What a walk found of the things that a delete takes from below its root. */
+export interface Doomed {
+  readonly entries: readonly Entry[];
+  readonly isComplete: boolean;
+  /** Everything below the root goes, and not only what a filter picked. */
+  readonly isWhole: boolean;
+}
+
+/** The discards of deleting in a tree: none for what is committed, in temp, or made again by a build. */
+export function lostByDeleting(work: Work, root: string, doomed: Doomed): Effect[] {
+  const { site } = work;
+  if (isWithin(site.home, root)) return work.discard(undefined, root);
+  const moved = work.moves.filter(({ to }) => isWithin(to, root) || isWithin(root, to));
+  const carried = moved.flatMap(({ from, to }) =>
+    lostAt(work, join(from, relative(to, isWithin(to, root) ? to : root))),
+  );
+  const holdsWorkspace = site.workspaces.some((workspace) => isWithin(workspace, root));
+  if (isScratch(work, root) && !holdsWorkspace) return carried;
+  const nested = doomed.entries.filter(({ path }) => basename(path) === ".git").map(({ path }) => dirname(path));
+  const inner = nested.filter((path) => path !== root && !isScratch(work, path) && !isOutput(work, path));
+  return [
+    ...carried,
+    ...(isScratch(work, root) ? [] : lostInTree(work, root, doomed, inner)),
+    ...inner.flatMap((path) => lostInTree(work, path, { ...doomed, isWhole: true }, [])),
+    ...(isScratch(work, root) && !doomed.isComplete ? work.discard(undefined, root) : []),
+  ];
+}
+
+const isScratch = ({ site }: Work, path: string): boolean => ["temp", "agent-scratch"].includes(zoneOf(site, path));
+
+/** Builds clone their dependencies into their own directories. */
+const isOutput = ({ site }: Work, path: string): boolean =>
+  /\/(?:_deps|\.build\/checkouts)\//.test(path) || isGenerated(`${relative(site.root, path)}/`, "untracked");
+
+/** What the line moved into the tree is judged where it is now. */
+function lostAt(work: Work, path: string): Effect[] {
+  const earlier = work.moves.splice(0);
+  work.moves.push(...earlier.filter(({ from }) => !isWithin(path, from)));
+  const effects = lostByDeleting(work, path, {
+    entries: [{ path, real: [path], kind: "file" }],
+    isComplete: true,
+    isWhole: true,
+  });
+  work.moves.splice(0, Infinity, ...earlier);
+  return effects;
+}
+
+function lostInTree(work: Work, root: string, doomed: Doomed, nested: readonly string[]): Effect[] {
+  if (nodeOnDisk(root).kind === "missing") return [];
+  const git = work.gitAround(root);
+  const files = doomed.entries
+    .filter(({ kind, path }) => kind !== "directory" && isWithin(path, root))
+    .map(({ path }) => path);
+  if (!git) {
+    const base = work.site.workspaces.find((workspace) => isWithin(root, workspace)) ?? dirname(root);
+    const own = files.filter((path) => !isGenerated(relative(base, path), "untracked"));
+    const isKnown = own.length > 0 || doomed.isComplete || isGenerated(`${relative(base, root)}/`, "untracked");
+    return work.discard(isKnown ? own : undefined, root);
+  }
+  const { gitDir, commonDir } = git.checkout;
+  const takesHistory = doomed.isWhole
+    ? isWithin(commonDir, root) || ["objects", "refs"].some((part) => isWithin(root, join(commonDir, part)))
+    : files.some((path) => isWithin(path, commonDir));
+  const history = takesHistory ? lostHistory(work, git) : [];
+  if (isWithin(root, gitDir)) return history;
+  if (!doomed.isWhole && doomed.isComplete && files.length === 0) return history;
+  const unsaved = unsavedBelow(work, git, root)?.filter(({ path }) => !nested.includes(path));
+  const lost = unsaved?.flatMap((each) => {
+    const inside = each.isDirectory
+      ? files.filter((path) => isWithin(path, each.path))
+      : files.filter((path) => path === each.path);
+    if (doomed.isComplete && each.isDirectory)
+      return inside.filter((path) => !isMadeAgain(git, { ...each, path, isDirectory: false }));
+    return doomed.isWhole || !doomed.isComplete ? [each.path] : inside;
+  });
+  const written =
+    doomed.isWhole && !isGenerated(`${relative(git.checkout.root, root)}/`, "ignored") ? work.changedBelow(root) : [];
+  const unkept = written.filter(
+    (path) => nodeOnDisk(path).kind === "file" && !work.isSaved({ path, state: "edited", isDirectory: false }),
+  );
+  return [...work.discard(lost && [...lost, ...unkept], root), ...history];
+}
+
+function unsavedBelow(work: Work, git: Git, root: string): Unsaved[] | undefined {
+  const below = relative(git.checkout.root, root);
+  const unsaved = work.status(git, below === "" ? [] : [literal(below)], "ignored");
+  return unsaved?.filter((file) => !work.isSaved(file) && !isMadeAgain(git, file));
+}
+
+export function isMadeAgain(git: Git, { path, state, isDirectory }: Unsaved): boolean {
+  if (state !== "ignored" && state !== "untracked") return false;
+  return isGenerated(relative(git.checkout.root, path) + (isDirectory ? "/" : ""), state);
+}
+
+/** Commits and stashes that only this repository holds. */
+function lostHistory(work: Work, git: Git): Effect[] {
+  const commits = linesOf(git.ask(["rev-list", "--max-count=1000", "--all", "--not", "--remotes"]));
+  if (commits?.length === 0) return [];
+  const files = [shortPath(work.site, git.checkout.commonDir)];
+  return [{ kind: "discard", why: `${files[0]} holds commits that are on no remote`, files }];
+}

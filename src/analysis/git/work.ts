@@ -1,0 +1,134 @@
+import { join } from "node:path";
+import type { Command, Effect } from "../../model/effect.js";
+import { isWithin } from "../../model/paths.js";
+import type { Site } from "../../model/site.js";
+import { shortPath } from "../../policy/places.js";
+import type { AnalysisContext } from "../context.js";
+import { type Checkout, findCheckout } from "../site.js";
+import { type Budget, fieldsOf, Git } from "./client.js";
+
+/** A file, or a directory that git does not look into, whose content no commit holds. */
+export interface Unsaved {
+  readonly path: string;
+  readonly isDirectory: boolean;
+  /** `staged` is the same in the index; `edited` differs from the index; `added` is staged and in no commit at all. */
+  readonly state: "edited" | "staged" | "added" | "conflicted" | "untracked" | "ignored";
+}
+
+/** An earlier command that puts work somewhere safe, if it succeeds. */
+interface Saving {
+  readonly command: Command;
+  readonly holds: (file: Unsaved) => boolean;
+  /** How many changes the line had made by then. Later ones are not saved. */
+  readonly changeCount: number;
+}
+
+const MAX_NAMED_FILES = 20;
+
+function stateOf(index: string, tree: string): Unsaved["state"] | undefined {
+  if (index === "?") return "untracked";
+  if (index === "!") return "ignored";
+  if (index === "U" || tree === "U" || (index === "A" && tree === "A")) return "conflicted";
+  if ("MTA".includes(tree)) return "edited";
+  if (index === "A") return "added";
+  // Bringing back a deleted file loses nothing.
+  return "MT".includes(index) ? "staged" : undefined;
+}
+
+/** The uncommitted work that a line meets: what git reports now, and what the line's earlier parts add or save. */
+export class Work {
+  /** The earlier commands that must have succeeded for the present one to run. */
+  succeeded: readonly Command[] = [];
+  readonly moves: { readonly from: string; readonly to: string }[] = [];
+  readonly site: Site;
+  private readonly changes: string[] = [];
+  private readonly savings: Saving[] = [];
+  private readonly clients = new Map<string, Git>();
+  private readonly budget: Budget = { spentMs: 0 };
+
+  constructor(private readonly context: AnalysisContext) {
+    this.site = context.site;
+  }
+
+  gitOf(checkout: Checkout): Git {
+    const key = `${checkout.gitDir}\0${checkout.root}`;
+    const git = this.clients.get(key) ?? new Git(checkout, this.context, this.budget);
+    this.clients.set(key, git);
+    return git;
+  }
+
+  gitAround(path: string): Git | undefined {
+    const checkout = findCheckout(path);
+    return checkout && this.gitOf(checkout);
+  }
+
+  /** A file, or anything below a directory, may have new content. */
+  noteChanged(path: string): void {
+    this.changes.push(path);
+  }
+
+  noteMoved(from: string, to: string): void {
+    this.moves.push({ from, to });
+  }
+
+  noteSaving(command: Command, holds: Saving["holds"]): void {
+    this.savings.push({ command, holds, changeCount: this.changes.length });
+  }
+
+  /** What comes back from a stash is unsaved again. */
+  forgetSavings(): void {
+    this.savings.length = 0;
+  }
+
+  mayHaveChanged(path: string): boolean {
+    return this.changes.some((changed) => isWithin(path, changed));
+  }
+
+  changedBelow(directory: string): string[] {
+    return [...new Set(this.changes.filter((path) => isWithin(path, directory)))];
+  }
+
+  /** Whether an earlier command is sure to have put this file's present content in a commit or a stash. */
+  isSaved(file: Unsaved): boolean {
+    return this.savings.some(
+      ({ command, holds, changeCount }) =>
+        this.succeeded.includes(command) &&
+        holds(file) &&
+        !this.changes.slice(changeCount).some((changed) => isWithin(file.path, changed)),
+    );
+  }
+
+  /** What git reports for the pathspecs, before the line runs. Undefined where git cannot say. */
+  status(
+    git: Git,
+    pathspecs: readonly string[],
+    scope: "tracked" | "untracked" | "ignored",
+    cwd?: string,
+  ): Unsaved[] | undefined {
+    const options = [
+      ...["--porcelain", "-z", "--no-renames", "--ignore-submodules=dirty"],
+      ...(scope === "tracked" ? ["-uno"] : scope === "untracked" ? ["-uall"] : ["-uall", "--ignored=matching"]),
+    ];
+    return fieldsOf(git.askOfFiles(["status", ...options, "--", ...pathspecs], cwd))?.flatMap((field) => {
+      const state = stateOf(field.charAt(0), field.charAt(1));
+      const path = join(git.checkout.root, field.slice(3).replace(/\/$/, ""));
+      return state ? [{ path, state, isDirectory: field.endsWith("/") }] : [];
+    });
+  }
+
+  /** The effect of losing these files, or of not knowing what would be lost at `place`. */
+  discard(paths: readonly string[] | undefined, place: string): Effect[] {
+    const named = shortPath(this.site, place);
+    if (!paths)
+      return [{ kind: "discard", why: `could not tell whether ${named} holds uncommitted work`, files: [named] }];
+    const files = [...new Set(paths)].map((path) => shortPath(this.site, path));
+    if (files.length === 0) return [];
+    const why =
+      files.length === 1
+        ? "1 file holds work that is in no commit"
+        : `${files.length} files hold work that is in no commit`;
+    return [{ kind: "discard", why, files: files.slice(0, MAX_NAMED_FILES) }];
+  }
+}
+
+export const literal = (path: string): string => `:(literal)${path}`;

@@ -1,0 +1,65 @@
+import type { Command, Effect } from "../model/effect.js";
+import { redact } from "../model/redact.js";
+import type { Site } from "../model/site.js";
+import { abridge, visible } from "../model/text.js";
+import { shortPath } from "./places.js";
+
+const WRITE_VERBS = {
+  write: "write",
+  delete: "delete",
+  own: "change the owner or mode of",
+  history: "update history in",
+};
+const NAMED_FILES = 8;
+
+/** Redacts before it cuts, so that no half of a token is left. */
+const quoted = ({ words }: Command): string =>
+  `\`${abridge(redact(words.slice(0, 24).join(" ").slice(0, 2000)), 100)}\``;
+
+function wordsFor(site: Site, effect: Effect): string {
+  const why = "why" in effect && effect.why ? ` (${effect.why})` : "";
+  switch (effect.kind) {
+    case "list":
+      return `list ${shortPath(site, effect.path)}`;
+    case "read":
+    case "write": {
+      const verb = effect.kind === "write" ? WRITE_VERBS[effect.how] : effect.passing ? "search through" : "read";
+      const via = effect.via === undefined ? "" : ` through ${shortPath(site, effect.via)}`;
+      return `${verb} ${effect.tree ? "everything in " : ""}${shortPath(site, effect.path)}${via}`;
+    }
+    case "fetch":
+    case "send": {
+      const port = effect.port === undefined || effect.port === 80 || effect.port === 443 ? "" : `:${effect.port}`;
+      return `${effect.kind === "fetch" ? "fetch from" : "send to"} ${effect.host ?? "a host known only at run time"}${port}`;
+    }
+    case "invoke":
+      return `call ${quoted(effect.command)}`;
+    case "run":
+      return `run ${quoted(effect.command)}${why}`;
+    case "unconfined":
+      return `run ${quoted(effect.command)} outside the sandbox`;
+    case "service-read":
+      return `read from a service with ${quoted(effect.command)}`;
+    case "service-change":
+      return `change a service or the machine with ${quoted(effect.command)}${why}`;
+    case "discard": {
+      const files = effect.files.slice(0, NAMED_FILES).map((file) => shortPath(site, file));
+      const more = effect.files.length > NAMED_FILES ? ", …" : "";
+      return `lose work${why}${files.length > 0 ? `: ${files.join(", ")}${more}` : ""}`;
+    }
+    case "tool":
+      return `use the tool ${effect.server === undefined ? "" : `${effect.server}/`}${effect.name}`;
+    case "secret":
+      return `show a secret${why}`;
+    case "unknown":
+      return `do something that cannot be read beforehand${why}`;
+    case "forbidden":
+      return effect.why;
+    case "none":
+      return "touch nothing";
+  }
+}
+
+/** An effect in plain words, safe to show to a person. */
+export const describeEffect = (site: Site, effect: Effect): string =>
+  visible(abridge(redact(wordsFor(site, effect)), 600));

@@ -1,0 +1,139 @@
+import type { Effect } from "../model/effect.js";
+import { type Decision, type Policy, type Rule, ruleText } from "../model/policy.js";
+import { redact } from "../model/redact.js";
+import type { Site } from "../model/site.js";
+import { visible } from "../model/text.js";
+import { type Requirement, satisfies } from "../model/tier.js";
+import type { Cause, Finding } from "../model/verdict.js";
+import { type Default, defaultOf, ofPlainRead } from "./defaults.js";
+import { describeEffect } from "./describe.js";
+import { floorOf } from "./floor.js";
+import { covers, overlaps } from "./match.js";
+import { meetsPath, namesGuardedFile } from "./match-path.js";
+import { zoneOf } from "./places.js";
+
+/**
+ * Where an effect would happen: in our sandbox, in a host's, or in none. `exposed` is none although there is a
+ * sandbox, because the code cannot be split from a command that uses credentials.
+ */
+export type Setting = "own" | "host" | "none" | "exposed";
+
+const cite = (rule: Rule): string =>
+  visible(redact(`${ruleText(rule)} (${rule.source})${rule.reason ? `: ${rule.reason}` : ""}`));
+
+function strongest(site: Site, rules: readonly Rule[], effect: Effect): { rule: Rule; certain: boolean } | undefined {
+  let possible: Rule | undefined;
+  for (const rule of rules) {
+    const overlap = overlaps(site, rule, effect);
+    if (overlap === "yes") return { rule, certain: true };
+    if (overlap === "maybe") possible ??= rule;
+  }
+  return possible && { rule: possible, certain: false };
+}
+
+function allowing(policy: Policy, site: Site, effect: Effect, { lifts }: Default, setting: Setting): Rule | undefined {
+  if (lifts === "never") return undefined;
+  return policy.allow.find(
+    (rule) =>
+      covers(site, rule, effect) &&
+      (lifts !== "named" || namesGuardedFile(site, rule)) &&
+      // A command allow lifts the question, not the sandbox.
+      (setting !== "exposed" || effect.kind !== "run" || rule.action === "unconfined"),
+  );
+}
+
+/** Judges one effect: floor, deny rule, role, ask rule, allow rule or grant, tier. */
+export function judge(policy: Policy, site: Site, effect: Effect, setting: Setting): Finding {
+  const usual = defaultIn(site, effect, setting);
+  const { required } = usual;
+  const finding = (
+    decision: Decision,
+    cause: Cause,
+    text: string,
+    rule?: Rule,
+    needs: Requirement = required,
+  ): Finding => {
+    const hint = decision !== "allow" && effect.kind === "read" && effect.passing ? NARROW : "";
+    const reason = `${describeEffect(site, effect)}: ${text}${hint}`;
+    return { effect, decision, required: needs, cause, ...(rule && { rule }), reason };
+  };
+
+  const floor = floorOf(site, effect);
+  if (floor) return finding("deny", "floor", `always denied, since ${floor}`, undefined, "person");
+  const denied = strongest(site, policy.deny, effect);
+  if (denied?.certain) return finding("deny", "rule", `denied by ${cite(denied.rule)}`, denied.rule);
+  const { ceiling } = policy;
+  if (ceiling && ceiling.tier !== "full-access" && !satisfies(ceiling.tier, required)) {
+    return finding(
+      "deny",
+      "role",
+      `needs ${needed(required)}, and the role ${visible(ceiling.role)} stops at ${ceiling.tier}`,
+    );
+  }
+  if (denied) return finding("ask", "rule", `could meet the deny rule ${cite(denied.rule)}`, denied.rule, "person");
+  const asked = strongest(site, policy.ask, effect);
+  if (asked) return finding("ask", "rule", `asks by ${cite(asked.rule)}`, asked.rule, "person");
+
+  const note = usual.note === undefined ? "" : `${usual.note}; `;
+  if (satisfies(policy.tier, required)) return finding("allow", "tier", `${note}allowed from ${required} up (default)`);
+  const rule = allowing(policy, site, effect, usual, setting);
+  if (rule) return finding("allow", rule.grant ? "grant" : "rule", `allowed by ${cite(rule)}`, rule);
+  if (required === "person") return finding("ask", "person", `${note}needs a person at every tier (default)`);
+  return finding("ask", "tier", `${note}needs ${required}, and the tier is ${policy.tier} (default)`);
+}
+
+const NARROW = ". Narrow the search to a folder or a file pattern that leaves it out";
+
+const needed = (required: Requirement): string => (required === "person" ? "a person" : required);
+
+function defaultIn(site: Site, effect: Effect, setting: Setting): Default {
+  if (effect.kind !== "run") return defaultOf(site, effect);
+  switch (setting) {
+    case "own":
+      return { required: "read-only", note: "contained in the sandbox" };
+    case "host":
+      return { required: "workspace-write", note: "contained in the host's own sandbox" };
+    case "exposed":
+      return { required: "full-access", note: "it would run unconfined, with your credentials" };
+    case "none":
+      return { required: "full-access", note: "it would run unconfined" };
+  }
+}
+
+/**
+ * What becomes of a finding that a sandbox can settle by keeping something from the command: a file that a search
+ * passes over, secret variables, the protected files in a tree. Undefined where a sandbox changes nothing.
+ */
+export function withhold(policy: Policy, site: Site, finding: Finding): Finding | undefined {
+  const { effect } = finding;
+  if (finding.decision === "allow") return undefined;
+  const required = requiredOnceWithheld(policy, site, effect);
+  if (required === undefined || !satisfies(policy.tier, required)) return undefined;
+  const what =
+    effect.kind === "secret"
+      ? "withholds secret variables"
+      : effect.kind === "write"
+        ? "shields what is protected"
+        : "hides what may not be read";
+  const reason = `${describeEffect(site, effect)}: contained, and the sandbox ${what}${finding.rule ? `, by ${cite(finding.rule)}` : " (default)"}`;
+  return { effect, decision: "allow", required, cause: "sandbox", withheld: true, reason };
+}
+
+function requiredOnceWithheld(policy: Policy, site: Site, effect: Effect): Requirement | undefined {
+  if (effect.kind === "secret") return effect.source === "environment" ? "read-only" : undefined;
+  if (effect.kind !== "read" && effect.kind !== "write") return undefined;
+  const restrictions = [...policy.deny, ...policy.ask];
+  if (effect.kind === "write") {
+    const plain = { ...effect, tree: undefined };
+    const open = effect.tree === "unsurveyed" && effect.how === "write" && zoneOf(site, effect.path) === "workspace";
+    const restricted = restrictions.some((rule) => overlaps(site, rule, effect) !== "no");
+    return open && !restricted && !floorOf(site, effect) ? defaultOf(site, plain).required : undefined;
+  }
+  if (!effect.passing) return undefined;
+  if (effect.tree !== "unsurveyed") return "read-only";
+  // The root of a search is never hidden from it.
+  const root = { ...effect, tree: undefined };
+  const barred = restrictions.some((rule) => rule.action === "read_file" && meetsPath(site, rule, effect.path));
+  if (barred || floorOf(site, root) || defaultOf(site, root).required === "person") return undefined;
+  return ofPlainRead(site, effect).required;
+}

@@ -1,0 +1,135 @@
+import type { Command } from "../model/effect.js";
+import type { Scope } from "../model/policy.js";
+import { matchesWildcard, splitWords, type Wildcard } from "./wildcard.js";
+
+/** `maybe`: it turns on a word that is known only at run time. */
+export type Overlap = "yes" | "maybe" | "no";
+
+type Option = NonNullable<Command["meaning"]>["options"][number];
+
+const parsed = new WeakMap<Scope, readonly Wildcard[]>();
+
+function wordsOf(scope: Scope): readonly Wildcard[] {
+  let words = parsed.get(scope);
+  if (!words) {
+    words = splitWords(scope.pattern) ?? [];
+    parsed.set(scope, words);
+  }
+  return words;
+}
+
+const isStar = (word: Wildcard | undefined): boolean => word?.length === 2 && word[0] === "" && word[1] === "";
+const isOption = (text: string | undefined): boolean => text !== undefined && /^-./.test(text) && text !== "--";
+const baseName = (path: string): string => path.slice(path.lastIndexOf("/") + 1);
+
+/** A lone star takes any run of words. A word at an index in `skippable` may be left out. */
+function matchesInOrder(
+  pattern: readonly Wildcard[],
+  length: number,
+  fits: (word: Wildcard, index: number) => boolean,
+  skippable: (index: number) => boolean = () => false,
+): boolean {
+  let reached = [0];
+  const closed = (starts: readonly number[], passes: (index: number) => boolean): number[] => {
+    const all = new Set(starts);
+    for (const index of all) if (index < length && passes(index)) all.add(index + 1);
+    return [...all];
+  };
+  for (const word of pattern) {
+    reached = isStar(word)
+      ? closed(reached, () => true)
+      : closed(reached, skippable).flatMap((index) => (index < length && fits(word, index) ? [index + 1] : []));
+    if (reached.length === 0) return false;
+  }
+  return closed(reached, skippable).includes(length);
+}
+
+/** Rules out, without parsing it, a rule that starts with another program's name. */
+function namesAnother(scope: Scope, program: string): boolean {
+  return (
+    /^[\w.-]+(?: |$)/.test(scope.pattern) && !scope.pattern.toLowerCase().startsWith(baseName(program).toLowerCase())
+  );
+}
+
+/** For allow: word by word, as written. Only a star covers a word that is known at run time. */
+export function coversCommand(scope: Scope, command: Command): boolean {
+  // A rule may still allow sudo by saying so.
+  const saysSudo = command.altered === "sudo" && scope.pattern.startsWith("sudo ");
+  if (!saysSudo && (command.altered !== undefined || namesAnother(scope, command.words[0] ?? ""))) return false;
+  const { words, unknown } = command;
+  return matchesInOrder(
+    wordsOf(scope).slice(saysSudo ? 1 : 0),
+    words.length,
+    (word, index) => !unknown?.includes(index) && matchesWildcard(word, words[index] ?? ""),
+  );
+}
+
+/** For a program with no spec: any dashed word is an option, and the word after it may be its value. */
+function guessOptions(words: readonly string[]): Option[] {
+  return words.flatMap((word, index): Option[] => {
+    if (!isOption(word)) return [];
+    const [name = word, ...attached] = word.split("=");
+    const letters = /^-[a-z]{2,}$/i.test(word) ? [...word.slice(1)].map((letter) => `-${letter}`) : [];
+    return [{ names: [name, ...letters], value: attached.length > 0 ? attached.join("=") : words[index + 1] }];
+  });
+}
+
+/** Looks up the rule's options wherever they stand, and returns its other words. */
+function takeOptions(pattern: readonly Wildcard[], options: readonly Option[]): { rest: Wildcard[]; found: boolean } {
+  const rest: Wildcard[] = [];
+  const named = (name: Wildcard): Option[] =>
+    options.filter(({ names }) => names.some((each) => matchesWildcard(name, each)));
+  const hasValue = (given: readonly Option[], word: Wildcard): boolean =>
+    given.some(({ value }) => value !== undefined && matchesWildcard(word, value));
+  let found = true;
+  for (let index = 0; index < pattern.length; index++) {
+    const word = pattern[index] ?? [];
+    const [head = "", ...tail] = word;
+    if (!isOption(head)) {
+      rest.push(word);
+    } else if (head.includes("=")) {
+      const cut = head.indexOf("=");
+      found &&= hasValue(named([head.slice(0, cut)]), [head.slice(cut + 1), ...tail]);
+    } else if (named(word).length > 0) {
+      const next = pattern[index + 1];
+      if (next && !isStar(next) && !isOption(next[0]) && hasValue(named(word), next)) index++;
+    } else {
+      found &&= /^-[a-z]{2,}$/i.test(head) && [...head.slice(1)].every((letter) => named([`-${letter}`]).length > 0);
+    }
+  }
+  return { rest, found };
+}
+
+/** For deny and ask: by meaning, so that neither the order nor the spelling of options matters. */
+export function meetsCommand(scope: Scope, command: Command): Overlap {
+  const { words, meaning } = command;
+  if (namesAnother(scope, words[0] ?? "")) return "no";
+  const pattern = wordsOf(scope);
+  const fitsAmong =
+    (texts: readonly string[]) =>
+    (word: Wildcard, index: number): boolean =>
+      matchesWildcard(word, texts[index] ?? "") ||
+      (index === 0 &&
+        matchesWildcard(
+          word.map((piece) => baseName(piece).toLowerCase()),
+          baseName(texts[0] ?? "").toLowerCase(),
+        ));
+  if (matchesInOrder(pattern, words.length, fitsAmong(words))) return "yes";
+
+  const { rest, found } = takeOptions(pattern, meaning?.options ?? guessOptions(words));
+  const values = new Set(meaning?.options.map(({ value }) => value));
+  const isPadding = (index: number): boolean =>
+    words[index]?.[0] === "-" || (isOption(words[index - 1]) && (!meaning || values.has(words[index])));
+  const operands = meaning?.operands ?? words.filter((_, index) => !isPadding(index));
+  const fits =
+    matchesInOrder(rest, operands.length, fitsAmong(operands)) ||
+    matchesInOrder(rest, words.length, fitsAmong(words), isPadding);
+  if (fits && found) return "yes";
+
+  const unknown = new Set(command.unknown?.map((index) => words[index]));
+  const firstUnknown = operands.findIndex((operand) => unknown.has(operand));
+  if (firstUnknown === -1) return "no";
+  const before = rest.slice(0, firstUnknown);
+  const open = before.some(isStar) || before.every(fitsAmong(operands));
+  return fits || open ? "maybe" : "no";
+}

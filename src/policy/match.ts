@@ -1,0 +1,114 @@
+import type { Command, Effect, ReadEffect, ToolEffect, WriteEffect } from "../model/effect.js";
+import type { Rule, Scope } from "../model/policy.js";
+import type { Site } from "../model/site.js";
+import { coversCommand, meetsCommand, type Overlap } from "./match-command.js";
+import { matchesHost } from "./match-host.js";
+import { coversPath, mayMatchInTree, meetsPath, startsInTree } from "./match-path.js";
+import { matchesName } from "./wildcard.js";
+
+const FILE_ACTION = { read: "read_file", write: "write_file" } as const;
+
+const isCommandScope = ({ action }: Scope): boolean => action === "command" || action === "unconfined";
+
+function namesTool(scope: Scope, { server, name }: ToolEffect): boolean {
+  if (server === undefined) return scope.action === "tool" && matchesName(scope.pattern, name);
+  if (scope.action !== "mcp") return false;
+  const cut = scope.pattern.indexOf("/");
+  if (cut === -1) return matchesName(scope.pattern, server);
+  return matchesName(scope.pattern.slice(0, cut), server) && matchesName(scope.pattern.slice(cut + 1), name);
+}
+
+/** A rule for a runner, as in `uv run pytest *`, also covers the code that the runner starts. */
+function coversCode(scope: Scope, command: Command): boolean {
+  if (coversCommand(scope, command)) return true;
+  return command.altered === undefined && command.runner !== undefined && coversCode(scope, command.runner);
+}
+
+function scopeCovers(site: Site, scope: Scope, effect: Effect): boolean {
+  const namesCommand = isCommandScope(scope);
+  switch (effect.kind) {
+    case "read":
+    case "write":
+      return (
+        scope.action === FILE_ACTION[effect.kind] && coversPath(site, scope, effect.path, effect.tree !== undefined)
+      );
+    case "fetch":
+    case "send":
+      if (namesCommand) return effect.command !== undefined && coversCommand(scope, effect.command);
+      if (scope.action !== "write_url" && (scope.action !== "read_url" || effect.kind === "send")) return false;
+      return effect.host === undefined ? scope.pattern === "*" : matchesHost(scope, effect.host, effect.port);
+    case "run":
+      return namesCommand && coversCode(scope, effect.command);
+    case "service-read":
+    case "service-change":
+      return namesCommand && coversCommand(scope, effect.command);
+    case "unconfined":
+      return scope.action === "unconfined" && coversCommand(scope, effect.command);
+    case "tool":
+      return namesTool(scope, effect);
+    default:
+      return false;
+  }
+}
+
+function meetsFile(site: Site, scope: Scope, effect: ReadEffect | WriteEffect): boolean {
+  if (scope.action !== FILE_ACTION[effect.kind]) return false;
+  const { path, via, tree } = effect;
+  if (meetsPath(site, scope, path) || (via !== undefined && meetsPath(site, scope, via))) return true;
+  if (tree === "unsurveyed") return mayMatchInTree(site, scope, path);
+  // A survey lists what exists. Moving a tree into place can also create what a rule names.
+  return (
+    tree === "surveyed" &&
+    effect.kind === "write" &&
+    effect.how === "write" &&
+    startsInTree(site, scope, path) &&
+    !/^[*?[{]/.test(scope.pattern)
+  );
+}
+
+function scopeMeets(site: Site, scope: Scope, effect: Effect): Overlap {
+  switch (effect.kind) {
+    case "read":
+    case "write":
+      return meetsFile(site, scope, effect) ? "yes" : "no";
+    case "fetch":
+    case "send":
+      // Sending also reads the reply.
+      if (scope.action !== "read_url" && (scope.action !== "write_url" || effect.kind === "fetch")) return "no";
+      if (effect.host === undefined) return scope.pattern === "*" ? "yes" : "maybe";
+      return matchesHost(scope, effect.host, effect.port) ? "yes" : "no";
+    case "unconfined":
+      return scope.action === "unconfined" ? meetsCommand(scope, effect.command) : "no";
+    case "invoke":
+    case "run":
+    case "service-read":
+    case "service-change":
+      return scope.action === "command" ? meetsCommand(scope, effect.command) : "no";
+    case "tool":
+      return namesTool(scope, effect) ? "yes" : "no";
+    default:
+      return "no";
+  }
+}
+
+/** Whether an allow rule holds for all that the effect does. */
+export function covers(site: Site, rule: Rule, effect: Effect): boolean {
+  if (!scopeCovers(site, rule, effect)) return false;
+  if (effect.kind === "tool" && rule.grant?.digest && effect.digest && rule.grant.digest !== effect.digest)
+    return false;
+  const inHole = (hole: Scope): boolean =>
+    (isCommandScope(hole) && effect.command ? meetsCommand(hole, effect.command) : scopeMeets(site, hole, effect)) !==
+    "no";
+  return !rule.except?.some(inHole);
+}
+
+/** Whether a deny or ask rule holds for any of what the effect does. An exception must cover the effect whole. */
+export function overlaps(site: Site, rule: Rule, effect: Effect): Overlap {
+  const overlap = scopeMeets(site, rule, effect);
+  if (overlap === "no") return overlap;
+  const excepted = (hole: Scope): boolean =>
+    isCommandScope(hole)
+      ? effect.command !== undefined && coversCommand(hole, effect.command)
+      : scopeCovers(site, hole, effect);
+  return rule.except?.some(excepted) ? "no" : overlap;
+}

@@ -1,0 +1,58 @@
+import { ACTIONS, type Action, type Scope } from "../model/policy.js";
+import { parseHostPattern } from "./match-host.js";
+import { splitWords } from "./wildcard.js";
+
+const MAX_PATTERN_LENGTH = 4096;
+/** Glob matching backtracks, and its time grows as a power of this. */
+const MAX_WILDCARDS = 4;
+
+const isAction = (text: string): text is Action => (ACTIONS as readonly string[]).includes(text);
+
+/** Reads `action(pattern)`. The problem is a sentence for a person. */
+export function parseScope(text: string): Scope | { readonly problem: string } {
+  const [, name, inside] = /^([\w-]+)\s*\((.*)\)$/s.exec(text.trim()) ?? [];
+  if (name === undefined || inside === undefined) {
+    const comma = /^[\w-]+\(|^[^(]*\)$/.test(text.trim()) ? " In a [...] list, quote a rule that holds a comma." : "";
+    return { problem: `"${text}" is not a rule. Write action(pattern), as in command(npm test *).${comma}` };
+  }
+  const action = name.toLowerCase();
+  if (!isAction(action)) return { problem: `"${name}" is not an action. Use ${ACTIONS.join(", ")}.` };
+  const pattern = inside.replace(/^\s+|(?<![\\\s])\s+$/g, "");
+  const problem = problemWith(action, pattern);
+  return problem === undefined ? { action, pattern } : { problem: `${text}: ${problem}` };
+}
+
+function problemWith(action: Action, pattern: string): string | undefined {
+  if (pattern === "") return "the pattern is empty.";
+  if (pattern.length > MAX_PATTERN_LENGTH) return `a pattern may have at most ${MAX_PATTERN_LENGTH} characters.`;
+  switch (action) {
+    case "read_file":
+    case "write_file":
+      return problemWithGlob(pattern);
+    case "read_url":
+    case "write_url":
+      return parseHostPattern(pattern)
+        ? undefined
+        : "give a host with no path, as in example.com, *.example.com or localhost:5432.";
+    case "command":
+    case "unconfined":
+      if (/[^:\s]:\*$/.test(pattern) && !/\brun\b/.test(pattern))
+        return 'for "any further words", end with a space and a star, not ":*".';
+      return splitWords(pattern) ? undefined : "a quote is not closed.";
+    case "mcp":
+    case "tool":
+      return undefined;
+  }
+}
+
+function problemWithGlob(pattern: string): string | undefined {
+  if (/^\$\{?HOME\b/.test(pattern)) return "variables are not expanded. Write ~ for the home directory.";
+  if (/\\[\w.]/.test(pattern)) return "separate folders with /, since \\ only escapes a wildcard.";
+  if (/[*?].*\/\.\.(?:\/|$)/.test(pattern)) return '".." cannot follow a wildcard.';
+  const segments = pattern.replace(/\\./gs, "").split("/");
+  const crowded = segments.some((segment) => segment.split(/\*+/).length > MAX_WILDCARDS);
+  const deep = segments.filter((segment) => segment === "**").length > MAX_WILDCARDS;
+  return crowded || deep
+    ? `use at most ${MAX_WILDCARDS - 1} stars in one name and ${MAX_WILDCARDS} "**" in all.`
+    : undefined;
+}

@@ -14,15 +14,27 @@ function sourceHash() {
   return hash.digest("hex").slice(0, 16);
 }
 
-const constants = { SALLYPORT_VERSION: JSON.stringify(version), SALLYPORT_BUILD: JSON.stringify(sourceHash()) };
+const commands = readdirSync("src/cli/commands").map((file) => file.replace(/\.ts$/, ""));
+const constants = {
+  SALLYPORT_COMMANDS: JSON.stringify(commands),
+  SALLYPORT_VERSION: JSON.stringify(version),
+  SALLYPORT_BUILD: JSON.stringify(sourceHash()),
+};
 const common = { bundle: true, platform: "node", target: "node20.19", outdir: "dist", logLevel: "warning" };
 
 rmSync("dist", { recursive: true, force: true });
 await Promise.all([
   build({
     ...common,
+    entryPoints: { sallyport: "src/cli/launcher.ts" },
+    format: "cjs",
+    outExtension: { ".js": ".cjs" },
+    banner: { js: "#!/usr/bin/env node" },
+    define: { ...constants, "import.meta.dirname": "__dirname" },
+  }),
+  build({
+    ...common,
     entryPoints: present({
-      sallyport: "src/cli/launcher.ts",
       hook: "src/cli/hook-entry.ts",
       wrapper: "src/sandbox/wrapper-entry.ts",
     }),

@@ -27,7 +27,7 @@ function floorOfWrite(site: Site, { path, via, tree, how }: WriteEffect): string
 
 /** Why nothing may ever allow the effect, where that is so. */
 export function floorOf(site: Site, effect: Effect): string | undefined {
-  if (effect.kind === "forbidden") return "no agent may do this";
+  if (effect.kind === "forbidden") return "no rule, tier or mode lifts this";
   if (effect.kind === "write") return floorOfWrite(site, effect);
   if (effect.kind !== "read" || !liesIn(site, effect.path, site.stateDir)) return undefined;
   return effect.path === `${site.stateDir}/policy.yaml`

@@ -59,7 +59,7 @@ export function judge(policy: Policy, site: Site, effect: Effect, setting: Setti
   };
 
   const floor = floorOf(site, effect);
-  if (floor) return finding("deny", "floor", `always denied, since ${floor}`, undefined, "person");
+  if (floor) return finding("deny", "floor", `denied by the floor: ${floor}`, undefined, "person");
   const denied = strongest(site, policy.deny, effect);
   if (denied?.certain) return finding("deny", "rule", `denied by ${cite(denied.rule)}`, denied.rule);
   const { ceiling } = policy;

@@ -1,0 +1,51 @@
+import { resolve } from "node:path";
+import { LIMITS, type ParsedCall, type ToolCall } from "../model/call.js";
+import { messageOf } from "../model/errors.js";
+import { canonicalJson, sha256 } from "../model/hash.js";
+
+/** Fields that describe a shell call without changing it. A model rewords them when it tries again. */
+const SHELL_NOTES = new Set(["description", "timeout"]);
+
+/** Freezes plain JSON data, and says whether it was shallow enough. */
+function freezes(value: unknown, depth: number): boolean {
+  if (value === null || typeof value !== "object") return true;
+  return depth <= LIMITS.depth && Object.values(Object.freeze(value)).every((item) => freezes(item, depth + 1));
+}
+
+function readInput(given: unknown): ParsedCall["input"] {
+  // A copy, so that no getter or later change can make what runs differ from what was judged.
+  const text = typeof given === "string" ? given : JSON.stringify(given ?? {});
+  if (text.length > LIMITS.callBytes) throw new Error(`it is over the limit of ${LIMITS.callBytes / 2 ** 20} MB`);
+  const decoded: unknown = JSON.parse(text);
+  const input: unknown = typeof decoded === "string" ? JSON.parse(decoded) : decoded;
+  if (input === null || typeof input !== "object" || Array.isArray(input)) throw new Error("it is not an object");
+  if (!freezes(input, 1)) throw new Error(`it is nested deeper than the limit of ${LIMITS.depth}`);
+  return input as ParsedCall["input"];
+}
+
+/** Reads a call from outside. One that cannot be read comes back empty, with the problem. */
+export function readCall(given: ToolCall, startDir: string): { call: ParsedCall; problem?: string } {
+  const { tool, input, cwd }: Partial<Record<keyof ToolCall, unknown>> = given ?? {};
+  const name = typeof tool === "string" ? tool : "";
+  const directory = resolve(startDir, typeof cwd === "string" ? cwd : ".");
+  const refused = (problem: string) => ({
+    call: Object.freeze({ tool: name, input: Object.freeze({}), cwd: directory }),
+    problem,
+  });
+  if (name === "") return refused("the call names no tool");
+  if ((cwd ?? undefined) !== undefined && (typeof cwd !== "string" || cwd.includes("\0")))
+    return refused("the call's cwd is not a path");
+  try {
+    return { call: Object.freeze({ tool: name, input: readInput(input), cwd: directory }) };
+  } catch (error) {
+    return refused(
+      `the call's input cannot be read: ${error instanceof SyntaxError ? "it is not JSON" : messageOf(error)}`,
+    );
+  }
+}
+
+export function fingerprintOf({ tool, input, cwd }: ParsedCall): string {
+  const essential =
+    tool === "Bash" ? Object.fromEntries(Object.entries(input).filter(([key]) => !SHELL_NOTES.has(key))) : input;
+  return sha256(canonicalJson([tool, essential, cwd])).slice(0, 32);
+}

@@ -1,0 +1,137 @@
+import { normalize } from "node:path";
+import { LIMITS, type ParsedCall } from "../model/call.js";
+import type { Analysis, Effect } from "../model/effect.js";
+import { known, type TreeFilter, type Word } from "../model/word.js";
+import type { Intent } from "../programs/intent.js";
+import type { AnalysisContext } from "./context.js";
+import { Disk } from "./files/disk.js";
+import { mcpEffects } from "./mcp.js";
+import { patchIntents } from "./patch.js";
+import { analyseShell } from "./shell/line.js";
+import { urlEffect } from "./urls.js";
+
+/** A host's own tools that touch no file, host or service. What a subagent or a skill then does is judged by itself. */
+// biome-ignore format: a table
+const BOOKKEEPING = new Set([
+  "Agent", "AskUserQuestion", "BashOutput", "CronList", "EnterPlanMode", "ExitPlanMode", "KillBash", "KillShell",
+  "ListMcpResourcesTool", "SendMessage", "Skill", "SlashCommand", "StructuredOutput", "Task", "TaskCreate", "TaskGet",
+  "TaskList", "TaskOutput", "TaskStop", "TaskUpdate", "TodoRead", "TodoWrite", "ToolSearch",
+]);
+
+export const isBookkeeping = (tool: string): boolean => BOOKKEEPING.has(tool);
+
+class Unreadable extends Error {}
+
+/** A call that is refused because it cannot be read. */
+export const refusal = (why: string): Analysis => ({ effects: [{ kind: "forbidden", why }] });
+
+function textOf({ tool, input }: ParsedCall, field: string, fallback?: string): string {
+  const value = input[field] ?? fallback;
+  if (typeof value !== "string") throw new Unreadable(`${tool} needs "${field}" as text`);
+  return value;
+}
+
+/** A path given to a tool, as the tool reads it: `~` is home, and nothing else is expanded. */
+export const toolPath = (text: string, { site }: AnalysisContext): Word =>
+  known(text.replace(/^~(?=\/|$)/, () => site.home));
+
+/** What intents on plain paths and URLs come to on this disk. */
+export function effectsOfIntents(intents: readonly Intent[], context: AnalysisContext): Effect[] {
+  const disk = new Disk(context);
+  return intents.flatMap((intent): Effect[] => {
+    if ("url" in intent) return [urlEffect(intent.kind, intent.url.text)];
+    if ("path" in intent ? intent.kind !== "chdir" : intent.kind === "search" || intent.kind === "transfer") {
+      return disk.effectsOf(intent as Parameters<Disk["effectsOf"]>[0], context.cwd);
+    }
+    return [{ kind: "unknown", why: "why" in intent && intent.why ? intent.why : intent.kind }];
+  });
+}
+
+/** A host's search tool is ripgrep with hidden files on. Its globs are separated by spaces or commas. */
+function searchFilter(call: ParsedCall): TreeFilter {
+  const globs = textOf(call, "glob", "")
+    .split(/\s+/)
+    .flatMap((glob) => (glob.includes("{") ? [glob] : glob.split(",")))
+    .filter((glob) => glob !== "");
+  const include = globs.filter((glob) => !glob.startsWith("!"));
+  const exclude = include.length === 0 ? globs.map((glob) => glob.slice(1)) : [];
+  const skipsIgnored = call.input.no_ignore !== true;
+  return { skipsIgnored, excludeDirs: [".git"], exclude, ...(include.length > 0 && { include, includeWins: true }) };
+}
+
+function intentsOf(call: ParsedCall, context: AnalysisContext): Intent[] | undefined {
+  const paths = (field: string, fallback?: string): Word[] => {
+    const text = textOf(call, field, fallback);
+    if (text.includes("\0") || (text === "" && fallback === undefined))
+      throw new Unreadable(`"${field}" is not a path`);
+    // Some hosts trim a path, and some resolve `..` before symlinks. Every reading is judged.
+    const readings = new Set([text, text.trim(), normalize(text.trim())]);
+    return [...readings].map((reading) => toolPath(reading || ".", context));
+  };
+  const edits = (field: string): Intent[] =>
+    paths(field).flatMap((path): Intent[] => [
+      { kind: "read", path },
+      { kind: "write", path, keeps: true },
+    ]);
+  switch (call.tool) {
+    case "Read":
+      return paths("file_path").map((path) => ({ kind: "read", path }));
+    case "NotebookRead":
+      return paths("notebook_path").map((path) => ({ kind: "read", path }));
+    case "Write":
+      return paths("file_path").map((path) => ({ kind: "write", path }));
+    case "Edit":
+    case "MultiEdit":
+      return edits("file_path");
+    case "NotebookEdit":
+      return edits("notebook_path");
+    case "Glob":
+    case "LS":
+      return paths("path", "").map((path) => ({ kind: "list", path }));
+    case "Grep":
+      return paths("path", "").map((root) => ({ kind: "search", root, filter: searchFilter(call) }));
+    case "WebFetch":
+      if (/^\s*file:/i.test(textOf(call, "url"))) return [{ kind: "unknown", why: "a file: URL" }];
+      return [{ kind: "fetch", url: known(textOf(call, "url")) }];
+    case "apply_patch":
+      return patchIntents(textOf(call, "command"));
+    case "PowerShell":
+      return [{ kind: "unknown", why: "PowerShell is not read" }];
+    default:
+      return undefined;
+  }
+}
+
+function analyseCommand(command: string, context: AnalysisContext): Analysis {
+  if (Buffer.byteLength(command) <= LIMITS.commandBytes) return analyseShell(command, context);
+  return refusal(
+    `the command is over the size limit of ${LIMITS.commandBytes / 2 ** 20} MB; write large files with a file tool`,
+  );
+}
+
+function analyseTool(call: ParsedCall, context: AnalysisContext): Analysis {
+  const { tool, input } = call;
+  if (tool === "Monitor" && input.command === undefined && input.ws) {
+    return { effects: [urlEffect("fetch", String((input.ws as { url?: unknown }).url))] };
+  }
+  if (tool === "Bash" || tool === "Monitor") return analyseCommand(textOf(call, "command"), context);
+  const [, server, name] = /^mcp__(.+?)__(.+)$/s.exec(tool) ?? [];
+  if (server !== undefined && name !== undefined) return { effects: mcpEffects({ server, name, input }, context) };
+  const intents = intentsOf(call, context);
+  if (intents) return { effects: effectsOfIntents(intents, context) };
+  return {
+    effects: [
+      { kind: "tool", name: tool, ...((isBookkeeping(tool) || tool === "WebSearch") && { tier: "read-only" }) },
+    ],
+  };
+}
+
+/** What a call under Claude Code's tool names would do. Any other tool is one that declares nothing. */
+export function analyseCall(call: ParsedCall, context: AnalysisContext): Analysis {
+  try {
+    return analyseTool(call, context);
+  } catch (error) {
+    if (error instanceof Unreadable) return refusal(`the call cannot be read: ${error.message}`);
+    throw error;
+  }
+}

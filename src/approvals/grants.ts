@@ -1,0 +1,79 @@
+import { randomId } from "../model/hash.js";
+import type { Rule, Scope } from "../model/policy.js";
+import type { Sql } from "../store/database.js";
+
+interface Given {
+  readonly repository: string;
+  readonly by: string;
+  /** Milliseconds since 1970. With none it holds until it is revoked. */
+  readonly expires?: number;
+}
+
+/** What a person has said, before it is stored. */
+export type GrantTerms = Given &
+  (
+    | { readonly scope: "always"; readonly rule: Scope; readonly digest?: string }
+    | { readonly scope: "session"; readonly rule: Scope; readonly digest?: string; readonly session: string }
+    /** `asked` holds a key for each effect that the person was shown. */
+    | {
+        readonly scope: "once";
+        readonly fingerprint: string;
+        readonly summary: string;
+        readonly asked: readonly string[];
+      }
+    | { readonly scope: "rejection"; readonly fingerprint: string; readonly summary: string; readonly note?: string }
+  );
+
+export type Grant = GrantTerms & { readonly id: string; readonly created: number };
+
+const repositorySubject = (repository: string): string => JSON.stringify(repository);
+
+async function select(sql: Sql, subject?: string): Promise<Grant[]> {
+  const rows = await sql.all<{ body: string }>(
+    `SELECT body FROM grants WHERE (expires IS NULL OR expires > ?)${subject === undefined ? "" : " AND subject = ?"}`,
+    subject === undefined ? [Date.now()] : [Date.now(), subject],
+  );
+  return rows.map(({ body }) => JSON.parse(body));
+}
+
+/** Everything that still holds, oldest first. */
+export const listGrants = async (sql: Sql): Promise<Grant[]> =>
+  (await select(sql)).sort((a, b) => a.created - b.created);
+
+/** The approvals and rejections of one exact call. */
+export const grantsForCall = (sql: Sql, fingerprint: string): Promise<Grant[]> => select(sql, fingerprint);
+
+/** The remembered answers that hold in a repository and a session, as allow rules. */
+export async function grantedRules(sql: Sql, repository: string, session: string): Promise<Rule[]> {
+  return (await select(sql, repositorySubject(repository))).flatMap((grant): Rule[] => {
+    if (!("rule" in grant) || (grant.scope === "session" && grant.session !== session)) return [];
+    const { id, scope, digest, by } = grant;
+    return [{ ...grant.rule, source: `${scope} grant ${id}, by ${by}`, grant: { id, scope, digest } }];
+  });
+}
+
+/** What makes two grants the same, so that the later takes the earlier's place. */
+const identity = (terms: GrantTerms): string =>
+  JSON.stringify([
+    terms.scope,
+    "rule" in terms && [terms.rule.action, terms.rule.pattern],
+    "session" in terms && terms.session,
+  ]);
+
+export async function addGrant(sql: Sql, terms: GrantTerms): Promise<Grant> {
+  const subject = "rule" in terms ? repositorySubject(terms.repository) : terms.fingerprint;
+  const earlier = (await select(sql, subject)).find((grant) => identity(grant) === identity(terms));
+  const grant: Grant = { ...terms, id: earlier?.id ?? randomId(5), created: Date.now() };
+  await sql.run("DELETE FROM grants WHERE id = ? OR expires <= ?", [grant.id, grant.created]);
+  await sql.run("INSERT INTO grants (id, subject, expires, body) VALUES (?, ?, ?, ?)", [
+    grant.id,
+    subject,
+    grant.expires ?? null,
+    JSON.stringify(grant),
+  ]);
+  return grant;
+}
+
+/** Whether it was still there. Of several callers that race, one gets true. */
+export const removeGrant = async (sql: Sql, id: string): Promise<boolean> =>
+  (await sql.run("DELETE FROM grants WHERE id = ?", [id])) > 0;

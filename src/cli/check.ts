@@ -1,0 +1,90 @@
+import { stateDirOf } from "../analysis/site.js";
+import { refusal } from "../analysis/tools.js";
+import { assess } from "../gate/assess.js";
+import { type Assessment, requestOf, summarise } from "../gate/assessment.js";
+import { Keeper } from "../gate/keeper.js";
+import { remedyMessage } from "../gate/messages.js";
+import type { Caller, Situation } from "../gate/situation.js";
+import { LIMITS, type ToolCall } from "../model/call.js";
+import { messageOf } from "../model/errors.js";
+import { shellQuote, visible } from "../model/text.js";
+import type { Verdict } from "../model/verdict.js";
+import { telling } from "../policy/decide.js";
+import { label, outcomeOf, paint, print } from "./terminal.js";
+
+const EXIT_CODES = { allow: 0, ask: 3, deny: 4 } as const;
+
+/** One line of JSON in which no character can act on a terminal. */
+function verdictJson({ decision, contained, risk, required, fingerprint, effects, reasons }: Verdict): string {
+  const text = JSON.stringify({ decision, contained, risk, required, fingerprint, effects, reasons });
+  const escaped = (char: string): string =>
+    char.replace(/[\s\S]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  return /[^ -~]/.test(text) ? text.replace(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, escaped) : text;
+}
+
+function readable(assessment: Assessment, { layers }: Situation): string {
+  const { verdict, call, facts } = assessment;
+  const said = new Set(verdict.findings.map(({ reason }) => reason));
+  const rows = telling(verdict.findings).map(({ decision, withheld, effect, reason }) => {
+    const contained =
+      withheld || (effect.kind === "run" && verdict.confinement.kind !== "none" && facts.sandbox !== "none");
+    return `  ${label(outcomeOf({ decision, contained }))} ${reason}`;
+  });
+  const notes = [
+    ...verdict.reasons.filter((reason) => !said.has(reason)),
+    ...(verdict.decision === "ask" ? [remedyMessage(requestOf(assessment))] : []),
+    ...layers
+      .filter(({ standing }) => standing === "untrusted")
+      .map(({ name }) => `${visible(name)} is not trusted, so it can only tighten. "sallyport trust" changes that.`),
+  ];
+  const heading = `${paint("bold", label(outcomeOf(verdict)))}   ${summarise(call)} ${paint("dim", `(${verdict.risk} risk)`)}`;
+  return [heading, ...new Set(rows), ...notes.map((note) => paint("dim", note))].join("\n");
+}
+
+/** Returns the exit code. Several words are one command's arguments, and are quoted back into a line. */
+export async function checkOne(caller: Caller, words: readonly string[], json: boolean): Promise<number> {
+  const keeper = await Keeper.open(stateDirOf(caller.env), { dry: true });
+  const situation = await keeper.situation(caller);
+  const command = words.length === 1 ? words[0] : words.map(shellQuote).join(" ");
+  const assessment = await assess(keeper.database, situation, { tool: "Bash", input: { command } });
+  await print(json ? verdictJson(assessment.verdict) : readable(assessment, situation));
+  return EXIT_CODES[assessment.verdict.decision];
+}
+
+function callOf(line: string): ToolCall {
+  if (line.length > LIMITS.callBytes) throw new Error(`it is over the limit of ${LIMITS.callBytes / 2 ** 20} MB`);
+  const { command, tool, input, cwd } = JSON.parse(line);
+  if (command !== undefined && tool !== undefined) throw new Error("it has both a command and a tool");
+  return command === undefined ? { tool, input, cwd } : { tool: "Bash", input: { command }, cwd };
+}
+
+/** The lines of standard input, as many at a time as have arrived. An overlong one is not kept whole. */
+async function* arrivals(): AsyncGenerator<string[]> {
+  const decoder = new TextDecoder();
+  let rest = "";
+  for await (const chunk of process.stdin) {
+    const [first = "", ...others] = decoder.decode(chunk, { stream: true }).split("\n");
+    const lines = [rest.length > LIMITS.callBytes ? rest : rest + first, ...others];
+    rest = lines.pop() ?? "";
+    if (lines.length > 0) yield lines;
+  }
+  yield [rest];
+}
+
+export async function checkBatch(caller: Caller): Promise<void> {
+  const keeper = await Keeper.open(stateDirOf(caller.env), { dry: true });
+  for await (const lines of arrivals()) {
+    const situation = await keeper.situation(caller);
+    const verdicts: string[] = [];
+    for (const line of lines.filter((each) => each.trim() !== "")) {
+      const judged = async (): Promise<Assessment> => assess(keeper.database, situation, callOf(line));
+      const { verdict } = await judged().catch((error) =>
+        assess(keeper.database, situation, { tool: "unreadable", input: {} }, () =>
+          refusal(`the line cannot be read: ${messageOf(error)}`),
+        ),
+      );
+      verdicts.push(verdictJson(verdict));
+    }
+    if (verdicts.length > 0) await print(verdicts.join("\n"));
+  }
+}

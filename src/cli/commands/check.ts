@@ -1,0 +1,35 @@
+import { type Command, Option } from "commander";
+import { SallyportError } from "../../model/errors.js";
+import { callerOf, type GateOptions, withGateOptions } from "../options.js";
+
+interface CheckOptions extends GateOptions {
+  readonly json?: boolean;
+  readonly batch?: boolean;
+  readonly sandbox?: "on" | "off";
+}
+
+export function register(program: Command): void {
+  withGateOptions(program.command("check"))
+    .summary("judge a shell command without running it")
+    .description(
+      "Judge a shell command. Runs nothing and records nothing. Exit 0 allow, 3 ask, 4 deny, 2 bad usage or policy.",
+    )
+    .argument("[command...]", "the command, quoted, after --")
+    .option("--json", "print the verdict as JSON")
+    .option("--batch", "read calls as JSON lines, and print one verdict for each")
+    .addOption(
+      new Option("--sandbox <state>", "judge as if a sandbox were, or were not, available").choices(["on", "off"]),
+    )
+    .action(async (words: string[], options: CheckOptions) => {
+      if (Boolean(options.batch) === words.length > 0) {
+        throw new SallyportError("usage", "Give one command, as in: sallyport check -- 'git status'. Or use --batch.");
+      }
+      const caller = {
+        ...callerOf(options, "check"),
+        sandbox: options.sandbox && ({ on: "own", off: "none" } as const)[options.sandbox],
+      };
+      const { checkBatch, checkOne } = await import("../check.js");
+      if (options.batch) await checkBatch(caller);
+      else process.exitCode = await checkOne(caller, words, options.json === true);
+    });
+}

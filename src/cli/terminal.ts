@@ -1,0 +1,50 @@
+import { once } from "node:events";
+import { styleText } from "node:util";
+import type { Decision } from "../model/policy.js";
+
+type Style = Parameters<typeof styleText>[0];
+
+/** Colour follows standard output's terminal, `NO_COLOR` and `FORCE_COLOR`. */
+export const paint = (style: Style, text: string): string =>
+  process.env.NO_COLOR ? text : styleText(style, text, { stream: process.stdout, validateStream: true });
+
+export type Outcome = Decision | "contained";
+
+export const outcomeOf = ({
+  decision,
+  contained,
+}: {
+  readonly decision: Decision;
+  readonly contained?: boolean;
+}): Outcome => (decision === "allow" && contained ? "contained" : decision);
+
+const COLOURS: Readonly<Record<Outcome, Style>> = { allow: "green", contained: "cyan", ask: "yellow", deny: "red" };
+
+/** An outcome in its colour, padded so that what follows lines up. */
+export const label = (outcome: Outcome): string => paint(COLOURS[outcome], outcome.padEnd("contained".length));
+
+/** Writes a line or several, and waits where the reader is slow, so that memory stays flat. */
+export async function print(text: string): Promise<void> {
+  if (!process.stdout.write(`${text}\n`)) await once(process.stdout, "drain");
+}
+
+const QUIET_MS = 1000;
+
+/** Reports long work on standard error: in place on a terminal, and otherwise a line now and then. */
+export function progress(what: string): { update(done: number, total: number): void; end(): void } {
+  const { stderr } = process;
+  let next = Date.now() + QUIET_MS;
+  let shown = false;
+  return {
+    update(done, total) {
+      if (Date.now() < next) return;
+      next = Date.now() + (stderr.isTTY ? 100 : 2 * QUIET_MS);
+      shown = true;
+      const text = `${what}: ${done.toLocaleString("en")} of ${total.toLocaleString("en")} (${Math.floor((100 * done) / total)}%)`;
+      stderr.write(stderr.isTTY ? `\r${text}` : `${text}\n`);
+    },
+    end() {
+      if (shown && stderr.isTTY) stderr.write("\r\x1b[K");
+    },
+  };
+}

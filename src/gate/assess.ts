@@ -1,0 +1,117 @@
+import { fingerprintOf, readCall } from "../analysis/call.js";
+import type { AnalysisContext } from "../analysis/context.js";
+import { analyseCall, refusal } from "../analysis/tools.js";
+import { grantedRules, grantsForCall } from "../approvals/grants.js";
+import type { ParsedCall, ToolCall } from "../model/call.js";
+import type { Analysis, Effect } from "../model/effect.js";
+import type { Policy } from "../model/policy.js";
+import { visible } from "../model/text.js";
+import { decide, type Facts } from "../policy/decide.js";
+import { sandboxSupport } from "../sandbox/support.js";
+import type { Sql } from "../store/database.js";
+import { type Assessment, askedKeys, overridden } from "./assessment.js";
+import type { Situation } from "./situation.js";
+
+/** Says what a call would do, in place of `analyseCall`: for a tool that declares its own effects. */
+export type Analyser = (call: ParsedCall, context: AnalysisContext) => Analysis | Promise<Analysis>;
+
+const withGrants = new WeakMap<Situation, Promise<Policy>>();
+
+function policyWithGrants(sql: Sql, situation: Situation): Promise<Policy> {
+  const { policy, site, caller } = situation;
+  const loaded =
+    withGrants.get(situation) ??
+    grantedRules(sql, site.repository, caller.session).then((rules) => ({
+      ...policy,
+      allow: [...policy.allow, ...rules],
+    }));
+  withGrants.set(situation, loaded);
+  return loaded;
+}
+
+function distinct(effects: readonly Effect[]): readonly Effect[] {
+  if (effects.length === 0) return [{ kind: "unknown", why: "nothing is known of what it does" }];
+  const commands = new Map<unknown, number>();
+  const texts = new Map<string, number>();
+  const numberOf = ({ command }: Effect): number => {
+    if (!commands.has(command)) {
+      const text = JSON.stringify(command) ?? "";
+      if (!texts.has(text)) texts.set(text, texts.size);
+      commands.set(command, texts.get(text) ?? 0);
+    }
+    return commands.get(command) ?? 0;
+  };
+  return [
+    ...new Map(effects.map((effect) => [JSON.stringify({ ...effect, command: numberOf(effect) }), effect])).values(),
+  ];
+}
+
+/** Only a shell call can be put in a sandbox, and the machine is probed only for one that might be. */
+function sandboxFacts(
+  { caller, site }: Situation,
+  { script, effects }: Analysis,
+): Pick<Facts, "sandbox" | "sandboxAdvice"> {
+  if (script === undefined) return { sandbox: "none" };
+  if (caller.sandbox) return { sandbox: caller.sandbox };
+  const mightBe = (effect: Effect): boolean =>
+    ["run", "unknown", "secret"].includes(effect.kind) ||
+    "passing" in effect ||
+    ("tree" in effect && effect.tree === "unsurveyed");
+  if (!effects.some(mightBe)) return { sandbox: "none" };
+  const support = sandboxSupport(site.stateDir, caller.env);
+  return support.available ? { sandbox: "own" } : { sandbox: "none", sandboxAdvice: support.advice };
+}
+
+/** Gathers the facts about one call and hands them to `decide`. It writes nothing. */
+export async function assess(
+  sql: Sql,
+  situation: Situation,
+  given: ToolCall,
+  analyse: Analyser = analyseCall,
+): Promise<Assessment> {
+  const { caller, site, unasked } = situation;
+  const { call, problem } = readCall(given, caller.startDir);
+  const found =
+    problem === undefined
+      ? await analyse(call, { site, policy: situation.policy, env: caller.env, cwd: call.cwd })
+      : refusal(problem);
+  const analysis = { ...found, effects: distinct(found.effects) };
+  const fingerprint = fingerprintOf(call);
+  const answers = await grantsForCall(sql, fingerprint);
+  const rejection = answers.find((grant) => grant.scope === "rejection");
+  const facts: Facts = {
+    site,
+    fingerprint,
+    ...sandboxFacts(situation, analysis),
+    rejected: rejection !== undefined,
+    budgetSpent: unasked >= (situation.policy.maxConsecutiveAuto ?? Infinity),
+  };
+
+  let { policy } = situation;
+  let verdict = decide(policy, analysis, facts);
+  // Grants can only answer a question or widen a sandbox, so most calls never load them.
+  if (verdict.confinement.kind !== "none" || verdict.findings.some(({ decision }) => decision === "ask")) {
+    policy = await policyWithGrants(sql, situation);
+    if (policy.allow.length > situation.policy.allow.length) verdict = decide(policy, analysis, facts);
+  }
+  const assessment: Assessment = {
+    call,
+    analysis,
+    verdict,
+    policy,
+    site,
+    env: caller.env,
+    caller,
+    facts,
+    feedback: rejection?.note,
+  };
+
+  const once = answers.find((grant) => grant.scope === "once");
+  if (!once || verdict.decision === "deny" || !askedKeys(verdict).every((key) => once.asked.includes(key)))
+    return assessment;
+  return {
+    ...assessment,
+    verdict: overridden(verdict, "allow", "approval", `approved once by ${visible(once.by)}`),
+    once: { id: once.id, by: once.by, otherwise: verdict },
+  };
+}

@@ -1,0 +1,39 @@
+import type { Request } from "../approvals/requests.js";
+import { shellQuote, visible } from "../model/text.js";
+import type { Verdict } from "../model/verdict.js";
+import { type Assessment, summarise } from "./assessment.js";
+
+const MAX_REASONS = 4;
+
+/** The reasons that made the decision, without those for effects that were fine. */
+export function decidingReasons({ reasons, findings, decision }: Verdict): string[] {
+  const worst = findings.some((finding) => finding.decision === "deny") ? "deny" : "ask";
+  const beside = new Set(findings.filter((finding) => finding.decision !== worst).map(({ reason }) => reason));
+  const deciding = decision === "allow" ? reasons : reasons.filter((reason) => !beside.has(reason));
+  const more = deciding.length - MAX_REASONS;
+  return more > 1 ? [...deciding.slice(0, MAX_REASONS), `and ${more} more`] : [...deciding];
+}
+
+/** A refusal as an outcome that a model can act on: what was refused, why, and not to try again. */
+export function refusalMessage({ call, verdict, feedback }: Assessment): string {
+  const said = feedback ? ` They said: ${visible(feedback)}.` : "";
+  return (
+    `Sallyport refused \`${summarise(call, 120)}\`: ${decidingReasons(verdict).join("; ")}.${said} ` +
+    "Do not retry this call or reach the same effect another way. Go on without it, or tell the user what you need."
+  );
+}
+
+/** How a person stops this call from asking again, or that nothing will. */
+export function remedyMessage({ rules, rulesSuffice }: Request): string {
+  if (!rulesSuffice || rules.length === 0) return "No rule covers this, so it asks each time.";
+  return `To stop it asking: ${rules.map((rule) => `sallyport grant ${visible(shellQuote(rule))}`).join(" && ")}`;
+}
+
+/** For a call that waits on the queue: the tiers, and how a person approves it. */
+export function pendingMessage({ verdict }: Assessment, { summary, required, granted, fingerprint }: Request): string {
+  return (
+    `Sallyport is holding \`${summary}\` for a person (required: ${required}; granted: ${granted}): ` +
+    `${decidingReasons(verdict).join("; ")}. Ask the user to run \`sallyport approve ${fingerprint}\` in their own ` +
+    "terminal, then make exactly the same call again. Do not work around it."
+  );
+}

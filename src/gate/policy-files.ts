@@ -1,0 +1,70 @@
+import { existsSync, mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { messageOf, SallyportError, systemCode } from "../model/errors.js";
+import { sha256 } from "../model/hash.js";
+import { BUILD } from "../model/install.js";
+import type { Layer } from "../policy/layer.js";
+
+export const SYSTEM_POLICY = "/etc/sallyport/policy.yaml";
+export const userPolicyFile = (stateDir: string): string => join(stateDir, "policy.yaml");
+export const workspacePolicyFile = (root: string): string => join(root, "sallyport.yaml");
+
+const MAX_POLICY_BYTES = 4 * 1024 * 1024;
+const MAX_REMEMBERED = 64;
+
+export interface PolicySource {
+  readonly layer: Layer;
+  /** Of the file's bytes: what `sallyport trust` records. */
+  readonly hash: string;
+}
+
+const remembered = new Map<string, PolicySource & { readonly bytes: Buffer }>();
+
+/** The sandbox holds the place of an absent policy with an empty directory, so a directory counts as no file. */
+function readBytes(file: string): Buffer | undefined {
+  try {
+    const stats = statSync(file, { throwIfNoEntry: false });
+    if (!stats || stats.isDirectory()) return undefined;
+    if (stats.size > MAX_POLICY_BYTES) throw new Error(`it is over the limit of ${MAX_POLICY_BYTES / 2 ** 20} MB`);
+    return readFileSync(file);
+  } catch (error) {
+    if (systemCode(error) === "ENOTDIR") return undefined;
+    throw new SallyportError("policy-invalid", `${file}: cannot be read: ${messageOf(error)}.`);
+  }
+}
+
+function readCache(cache: string, key: string): Layer | undefined {
+  if (!existsSync(cache)) return undefined;
+  const text = readFileSync(cache, "utf8");
+  return text.startsWith(`${key}\n`) && text.endsWith("}\n") ? JSON.parse(text.slice(key.length)) : undefined;
+}
+
+function writeCache(cache: string, key: string, layer: Layer): void {
+  try {
+    mkdirSync(dirname(cache), { recursive: true, mode: 0o700 });
+    writeFileSync(`${cache}.${process.pid}`, `${key}\n${JSON.stringify(layer)}\n`, { mode: 0o600 });
+    renameSync(`${cache}.${process.pid}`, cache);
+  } catch {
+    // Without the cache the file is compiled again, which is only slower.
+  }
+}
+
+/** Reads a policy file as it is now. Parsing YAML costs more than a whole hook, so it is done once for each content. */
+export async function readPolicyFile(file: string, stateDir: string): Promise<PolicySource | undefined> {
+  const bytes = readBytes(file);
+  if (!bytes) return undefined;
+  const last = remembered.get(file);
+  if (last?.bytes.equals(bytes)) return last;
+
+  const hash = sha256(bytes);
+  const cache = join(stateDir, "cache", `policy-${sha256(file).slice(0, 32)}`);
+  let layer = readCache(cache, `${BUILD} ${hash}`);
+  if (!layer) {
+    const { compilePolicyText } = await import("./policy-compiler.js");
+    layer = compilePolicyText(file, bytes);
+    if (existsSync(stateDir)) writeCache(cache, `${BUILD} ${hash}`, layer);
+  }
+  if (remembered.size >= MAX_REMEMBERED) remembered.clear();
+  remembered.set(file, { bytes, hash, layer });
+  return { hash, layer };
+}

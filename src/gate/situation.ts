@@ -1,0 +1,105 @@
+import { resolve } from "node:path";
+import { locateSite, resolveExisting, withWorkspaces } from "../analysis/site.js";
+import { SallyportError } from "../model/errors.js";
+import { builtFile } from "../model/install.js";
+import type { Policy, Rule } from "../model/policy.js";
+import type { Environment, Site } from "../model/site.js";
+import type { Tier } from "../model/tier.js";
+import type { SandboxKind } from "../model/verdict.js";
+import type { Layer, PlacedLayer } from "../policy/layer.js";
+import { mergeLayers, type Narrowing, wideningLayers } from "../policy/merge.js";
+import type { Sql } from "../store/database.js";
+import { getRecords, type RecordKey } from "../store/records.js";
+import { followLinks } from "./linked-rules.js";
+import { readPolicyFile, SYSTEM_POLICY, userPolicyFile, workspacePolicyFile } from "./policy-files.js";
+
+/** Who calls, and from where. */
+export interface Caller extends Omit<Narrowing, "tier"> {
+  /** For the ledger: `claude-code`, `library`, a token's name. */
+  readonly agent: string;
+  /** What session grants, a session's tier and the budget are keyed by. Subagents share their parent's. */
+  readonly session: string;
+  /** Where the agent was started. */
+  readonly startDir: string;
+  /** The environment that calls would run in. */
+  readonly env: Environment;
+  /** A trusted layer in place of the workspace's: a file's path, or a compiled object. */
+  readonly policy?: string | Layer;
+  /** The host's own list of added directories. */
+  readonly addedDirs?: readonly string[];
+  /** Left out, the machine is probed. */
+  readonly sandbox?: SandboxKind;
+}
+
+/** Everything outside a call that its verdict depends on, as it is at one moment. */
+export interface Situation {
+  readonly caller: Caller;
+  readonly site: Site;
+  readonly layers: readonly PlacedLayer[];
+  /** Without grants. */
+  readonly policy: Policy;
+  /** How many calls in a row this session has made without a person. */
+  readonly unasked: number;
+}
+
+export interface TierRecord {
+  readonly tier: Tier;
+  /** The ledger entry that set it. Of a repository's tier and a session's, the later holds. */
+  readonly seq: number;
+}
+
+export const trustKey = (repository: string): RecordKey => ["trust", repository];
+export const repositoryTierKey = (repository: string): RecordKey => ["tier", repository];
+export const sessionTierKey = (session: string): RecordKey => ["session-tier", session];
+export const budgetKey = (session: string): RecordKey => ["budget", session];
+
+/** A joined machine keeps its team's policy here, and the last one holds while the team's daemon is away. */
+export const teamPolicyFile = (stateDir: string): string => `${stateDir}/team-policy.yaml`;
+
+async function readLayers(caller: Caller, site: Site, trustedHash: unknown): Promise<PlacedLayer[]> {
+  const layers: PlacedLayer[] = [];
+  const add = async (name: string, standing: PlacedLayer["standing"]): Promise<boolean> => {
+    const source = await readPolicyFile(name, site.stateDir);
+    const trusted = standing === "untrusted" && source?.hash === trustedHash;
+    if (source) layers.push({ name, standing: trusted ? "trusted" : standing, layer: source.layer });
+    return source !== undefined;
+  };
+  await add(SYSTEM_POLICY, "system");
+  await add(teamPolicyFile(site.stateDir), "team");
+  await add(userPolicyFile(site.stateDir), "trusted");
+  if (caller.policy === undefined) await add(workspacePolicyFile(site.root), "untrusted");
+  else if (typeof caller.policy !== "string")
+    layers.push({ name: "policy", standing: "trusted", layer: caller.policy });
+  else if (!(await add(resolve(caller.policy), "trusted"))) {
+    throw new SallyportError("policy-invalid", `${caller.policy}: there is no such policy file.`);
+  }
+  return layers;
+}
+
+/** Throws where a policy is broken: there is no falling back to defaults. */
+export async function gatherSituation(sql: Sql, stateDir: string, caller: Caller): Promise<Situation> {
+  const located = locateSite(caller.startDir, caller.env, stateDir);
+  const [trustedHash, unasked, ...tiers] = await getRecords(sql, [
+    trustKey(located.repository),
+    budgetKey(caller.session),
+    repositoryTierKey(located.repository),
+    sessionTierKey(caller.session),
+  ]);
+  const layers = await readLayers(caller, located, trustedHash);
+  const [latest] = (tiers.filter(Boolean) as TierRecord[]).sort((a, b) => b.seq - a.seq);
+  const merged = mergeLayers(layers, {
+    roles: caller.roles,
+    subagent: caller.subagent,
+    tierCap: caller.tierCap,
+    tier: latest?.tier,
+  });
+  const added = [...wideningLayers(layers).flatMap(({ workspaces }) => workspaces), ...(caller.addedDirs ?? [])];
+  const site: Site = {
+    ...withWorkspaces(located, added),
+    policyFiles: layers.filter(({ name }) => name.startsWith("/")).map(({ name }) => resolveExisting(name)),
+    installDir: builtFile(""),
+  };
+  const restrictions = (rules: readonly Rule[]): Rule[] => followLinks(site, rules);
+  const policy = { ...merged, deny: restrictions(merged.deny), ask: restrictions(merged.ask) };
+  return { caller, site, layers, policy, unasked: Number(unasked ?? 0) };
+}

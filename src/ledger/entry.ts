@@ -1,0 +1,139 @@
+import type { ParsedCall, ToolCall } from "../model/call.js";
+import type { Effect } from "../model/effect.js";
+import type { Decision } from "../model/policy.js";
+import { redact, redactData } from "../model/redact.js";
+import type { Requirement } from "../model/tier.js";
+import type { Risk, SandboxKind, Verdict } from "../model/verdict.js";
+
+/** `call` is a judged call; `answer` settles one that asked. The others are what a person did to the gate. */
+export type EntryKind = "call" | "answer" | "grant" | "revoke" | "tier" | "trust" | "token" | "undo";
+
+export interface RecordedVerdict {
+  readonly decision: Decision;
+  readonly contained: boolean;
+  readonly risk: Risk;
+  readonly required: Requirement;
+  readonly reasons: readonly string[];
+}
+
+/** An entry before it has its place in the chain. */
+export interface Draft {
+  readonly kind: EntryKind;
+  /** Who or what decided: `default`, `floor`, a rule, a grant with its scope, a mode, or a person's name. */
+  readonly by: string;
+  readonly decision?: Decision;
+  readonly agent?: string;
+  readonly session?: string;
+  readonly workspace?: string;
+  readonly fingerprint?: string;
+  readonly call?: ToolCall;
+  readonly effects?: readonly Effect[];
+  readonly verdict?: RecordedVerdict;
+  /** What a replay needs beside the effects. `cut` says that there were more effects than are kept. */
+  readonly judged?: {
+    readonly sandbox: SandboxKind;
+    readonly parts?: number;
+    readonly roles?: readonly string[];
+    readonly subagent?: string;
+    readonly cut?: true;
+  };
+  /** Particulars of the kind: the rule granted, the tier set, the scope of an answer. */
+  readonly detail?: Readonly<Record<string, unknown>>;
+}
+
+export interface Entry extends Draft {
+  readonly seq: number;
+  /** ISO 8601, in UTC. */
+  readonly time: string;
+  /** The hash of the entry before. */
+  readonly prev: string;
+  readonly hash: string;
+}
+
+const MAX_TEXT = 8192;
+const MAX_WORD = 400;
+const MAX_WORDS = 64;
+const MAX_EFFECTS = 200;
+const CONTENT_FIELD =
+  /^(?:contents?|file_?text|(?:old|new)_?(?:string|str|text|source)|edits|patch(?:_?text)?|diff|data|base64)$/i;
+const FILE_HEREDOC =
+  /^([^\n]{0,500}?\b(?:cat|tee|apply_patch)\b[^\n]{0,500}?<<-?\s{0,3}['"\\]?([\w.-]+)[^\n]*\n)[\s\S]*?(\n\t*\2$|$(?![\s\S]))/gm;
+
+const omitted = (value: unknown): string =>
+  `[${Buffer.byteLength(typeof value === "string" ? value : JSON.stringify(value))} bytes]`;
+
+/** Cuts between words, so that no piece of a token escapes redaction. */
+const cut = (text: string, limit: number): string =>
+  text.length <= limit ? text : `${text.slice(0, limit).replace(/[\w+/=.-]{1,200}$/, "")}… ${omitted(text)}`;
+
+function withoutContents(value: unknown, key = ""): unknown {
+  if (CONTENT_FIELD.test(key) && value !== null) return omitted(value);
+  if (typeof value === "string") return cut(value, MAX_TEXT);
+  if (Array.isArray(value)) return value.slice(0, MAX_EFFECTS).map((item) => withoutContents(item));
+  if (value === null || typeof value !== "object") return value;
+  return Object.fromEntries(Object.entries(value).map(([name, item]) => [name, withoutContents(item, name)]));
+}
+
+/** A shell command without the here-documents that it writes to files. */
+function withoutHeredocs(command: string): string {
+  if (!command.includes("<<")) return command;
+  return command.replace(FILE_HEREDOC, (whole: string, head: string, _name: string, end: string) =>
+    /\$\(\s*cat\b/.test(head) && !/[^<\d]>/.test(head)
+      ? whole
+      : `${head}${omitted(whole.slice(head.length, whole.length - end.length))}${end}`,
+  );
+}
+
+/** A call as it is stored: no file contents, no tokens or keys. */
+export function recordedCall({ tool, input, cwd }: ParsedCall): ToolCall {
+  const { command } = input;
+  const shown =
+    typeof command !== "string"
+      ? input
+      : { ...input, command: tool === "apply_patch" ? omitted(command) : withoutHeredocs(command) };
+  return { tool: redact(cut(tool, MAX_WORD)), input: redactData(withoutContents(shown)), cwd };
+}
+
+function recordedEffect(effect: Effect): Effect {
+  const { command } = effect;
+  const words = command?.words.slice(0, MAX_WORDS).map((word) => cut(word, MAX_WORD));
+  const shorten = (text: string): string => cut(text, MAX_WORD);
+  const meaning = command?.meaning && {
+    operands: command.meaning.operands.slice(0, MAX_WORDS).map(shorten),
+    options: command.meaning.options
+      .slice(0, MAX_WORDS)
+      .map(({ names, value }) => ({ names, value: value && shorten(value) })),
+  };
+  const kept = redactData(
+    command
+      ? {
+          ...effect,
+          command: {
+            ...command,
+            words,
+            meaning,
+            runner: command.runner && recordedEffect({ kind: "run", command: command.runner }).command,
+          },
+        }
+      : effect,
+  ) as Effect;
+  if (!words || !kept.command?.meaning || kept.command.words.every((word, index) => word === words[index])) return kept;
+  // Away from their labels, secrets among the operands and option values could not be recognised.
+  return { ...kept, command: { ...kept.command, meaning: undefined } };
+}
+
+/** The effects as they are stored. Where there are too many, those that were not simply allowed come first. */
+export function recordedEffects({ effects, findings }: Verdict): { effects: Effect[]; cut: boolean } {
+  if (effects.length <= MAX_EFFECTS) return { effects: effects.map(recordedEffect), cut: false };
+  const notable = findings.filter(({ decision, cause }) => decision !== "allow" || cause !== "tier");
+  const ordered = new Set([...notable.map(({ effect }) => effect), ...effects]);
+  return { effects: [...ordered].slice(0, MAX_EFFECTS).map(recordedEffect), cut: true };
+}
+
+export const recordedVerdict = ({ decision, contained, risk, required, reasons }: Verdict): RecordedVerdict => ({
+  decision,
+  contained,
+  risk,
+  required,
+  reasons: reasons.slice(0, 12),
+});

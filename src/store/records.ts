@@ -1,0 +1,44 @@
+import type { Sql } from "./database.js";
+
+/** Small JSON values under keys, for all that needs no table of its own. A key is a space, then a name within it. */
+export type RecordKey = readonly [space: string, name: string];
+
+const keyText = ([space, name]: RecordKey): string => `${space}:${JSON.stringify(name)}`;
+const LIVE = "(expires IS NULL OR expires > ?)";
+
+/** One value for each key, in order. */
+export async function getRecords(sql: Sql, keys: readonly RecordKey[]): Promise<unknown[]> {
+  const texts = keys.map(keyText);
+  const rows = await sql.all<{ key: string; body: string }>(
+    `SELECT key, body FROM records WHERE key IN (${texts.map(() => "?").join(", ")}) AND ${LIVE}`,
+    [...texts, Date.now()],
+  );
+  return texts.map((text) => rows.find(({ key }) => key === text)).map((row) => row && JSON.parse(row.body));
+}
+
+export async function getRecord<Value>(sql: Sql, key: RecordKey): Promise<Value | undefined> {
+  return (await getRecords(sql, [key]))[0] as Value | undefined;
+}
+
+export async function listRecords<Value>(sql: Sql, space: string): Promise<{ name: string; value: Value }[]> {
+  const rows = await sql.all<{ key: string; body: string }>(
+    `SELECT key, body FROM records WHERE substr(key, 1, ?) = ? AND ${LIVE} ORDER BY key`,
+    [space.length + 1, `${space}:`, Date.now()],
+  );
+  return rows.map(({ key, body }) => ({ name: JSON.parse(key.slice(space.length + 1)), value: JSON.parse(body) }));
+}
+
+export async function putRecord(sql: Sql, key: RecordKey, value: unknown, lifetimeMs?: number): Promise<void> {
+  const now = Date.now();
+  if (lifetimeMs !== undefined) await sql.run("DELETE FROM records WHERE expires <= ?", [now]);
+  await sql.run(
+    `INSERT INTO records (key, expires, body) VALUES (?, ?, ?)
+      ON CONFLICT (key) DO UPDATE SET expires = excluded.expires, body = excluded.body`,
+    [keyText(key), lifetimeMs === undefined ? null : now + lifetimeMs, JSON.stringify(value)],
+  );
+}
+
+/** Whether there was one to delete. Of several callers that race, one gets true. */
+export async function deleteRecord(sql: Sql, key: RecordKey): Promise<boolean> {
+  return (await sql.run("DELETE FROM records WHERE key = ?", [keyText(key)])) > 0;
+}

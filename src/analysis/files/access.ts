@@ -194,9 +194,10 @@ export class FileAccess {
   }
 
   private noteChanged(path: string, how: Change["how"]): void {
-    if (HOW[how] === "delete") return this.layout.plan(path, { kind: "missing" });
-    if (nodeOnDisk(path).kind !== "directory") this.work.noteChanged(path);
-    if (nodeOnDisk(path).kind === "missing") this.layout.plan(path, { kind: how === "append" ? "made" : "file" });
+    const { kind } = nodeOnDisk(path);
+    if (HOW[how] === "delete") this.layout.plan(path, { kind: "missing" });
+    else if (kind === "missing") this.layout.plan(path, { kind: how === "append" ? "made" : "file" });
+    if (HOW[how] !== "delete" && kind !== "directory") this.work.noteChanged(path);
   }
 }
 

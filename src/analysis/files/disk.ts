@@ -1,21 +1,21 @@
-import { readFileSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Command, Effect } from "../../model/effect.js";
+import { isWithin } from "../../model/paths.js";
 import type { Word } from "../../model/word.js";
 import { zoneOf } from "../../policy/places.js";
 import type { AnalysisContext } from "../context.js";
 import { FileAccess } from "./access.js";
 import { type FileIntent, type Setting, unclearPath } from "./intents.js";
+import { readSmallFile } from "./layout.js";
 import { transferEffects } from "./transfer.js";
 
 export type { FileIntent };
-
-const MAX_CONTENT_BYTES = 256 * 1024;
 
 /** The disk as one call sees it: what is there now, and what the earlier parts of its line may have done. */
 export class Disk {
   readonly files: FileAccess;
   private readonly contents = new Map<string, string>();
+  private readonly rewritten = new Set<string>();
   private isOpaque = false;
 
   constructor(readonly context: AnalysisContext) {
@@ -64,12 +64,20 @@ export class Disk {
     const [real, ...others] = this.realPaths(path) ?? [];
     if (real === undefined || others.length > 0) return undefined;
     if (this.contents.has(real)) return this.contents.get(real);
-    return this.isOpaque || this.files.work.mayHaveChanged(real) ? undefined : readSmallFile(real);
+    const isRewritten = [...this.rewritten].some((path) => isWithin(real, path));
+    const isReplaced = this.files.work.mayHaveChanged(real) || this.files.layout.originsOf(real).length > 1;
+    return this.isOpaque || isRewritten || isReplaced ? undefined : readSmallFile(real);
   }
 
   /** Code that cannot be seen into has run, so any file may hold something else now. */
   noteOpaque(): void {
     this.isOpaque = true;
+    this.contents.clear();
+  }
+
+  /** Git gives a file, or anything below a directory, content that cannot be told from here. */
+  noteRewritten(path: string): void {
+    this.rewritten.add(path);
     this.contents.clear();
   }
 
@@ -132,16 +140,5 @@ export class Disk {
         ...(replaces && { replaces }),
       };
     });
-  }
-}
-
-function readSmallFile(path: string): string | undefined {
-  try {
-    const stats = statSync(path);
-    // What the kernel's files hold depends on who reads them, and they all claim to be empty.
-    const isPlain = stats.isFile() && stats.size <= MAX_CONTENT_BYTES && !/^\/(?:proc|dev\/(?:fd|std))/.test(path);
-    return isPlain ? readFileSync(path, "utf8") : undefined;
-  } catch {
-    return undefined;
   }
 }

@@ -1,9 +1,8 @@
-import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import ignore, { type Ignore } from "ignore";
 import picomatch from "picomatch";
 import type { TreeFilter } from "../../model/word.js";
-import { nodeOnDisk } from "./layout.js";
+import { nodeOnDisk, readSmallFile } from "./layout.js";
 
 /** In rising order of precedence. */
 const IGNORE_FILES = [".gitignore", ".ignore", ".rgignore"];
@@ -60,7 +59,7 @@ function layerOf(directory: string, files: readonly string[]): IgnoreLayer[] {
   const present = files.map((name) => join(directory, name)).filter((file) => nodeOnDisk(file).kind === "file");
   if (present.length === 0) return [];
   const rules = ignore({ ignorecase: false, allowRelativePaths: true });
-  for (const file of present) rules.add(readFileSync(file, "utf8"));
+  for (const file of present) rules.add(readSmallFile(file) ?? "");
   return [{ directory, rules }];
 }
 

@@ -1,4 +1,4 @@
-import { lstatSync, readdirSync, readlinkSync } from "node:fs";
+import { lstatSync, readdirSync, readFileSync, readlinkSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { isWithin } from "../../model/paths.js";
 
@@ -15,6 +15,7 @@ interface Copy {
 /** Linux gives up at the same depth, with ELOOP. */
 const MAX_LINKS = 40;
 const MAX_ALTERNATIVES = 32;
+const MAX_CONTENT_BYTES = 1024 * 1024;
 
 /** These belong to the process that opens them, so the gate's own say nothing of the call's. */
 const PER_PROCESS = /^\/(?:proc\/(?:self|thread-self|\d+)|dev\/(?:fd|std(?:in|out|err)))(?:\/|$)/;
@@ -37,6 +38,17 @@ export function namesOnDisk(directory: string): string[] {
     return readdirSync(directory);
   } catch {
     return [];
+  }
+}
+
+export function readSmallFile(path: string): string | undefined {
+  try {
+    const stats = statSync(path);
+    // What the kernel's files hold depends on who reads them, and they all claim to be empty.
+    const isPlain = stats.isFile() && stats.size <= MAX_CONTENT_BYTES && !/^\/(?:proc|dev\/(?:fd|std))/.test(path);
+    return isPlain ? readFileSync(path, "utf8") : undefined;
+  } catch {
+    return undefined;
   }
 }
 

@@ -2,7 +2,7 @@ import { basename, dirname } from "node:path";
 import type { Rule } from "../../model/policy.js";
 import type { TreeFilter } from "../../model/word.js";
 import { guardOf, restricts } from "../../policy/guard.js";
-import { mayMatchInTree } from "../../policy/match-path.js";
+import { mayMatchInTree, startsInTree } from "../../policy/match-path.js";
 import { liesIn } from "../../policy/places.js";
 import type { AnalysisContext } from "../context.js";
 import { Sieve } from "./filter.js";
@@ -54,7 +54,16 @@ export class Surveyor {
     this.guards[access] ??= guardOf(policy, site, access);
     if (!this.guards[access](path)) return false;
     const isPublished = access === "write" ? liesInDependencies(path) : isPackageSample(path);
-    return !isPublished || this.rules(access).some((rule) => restricts(site, rule, path));
+    return !isPublished || this.isRuled(path, access);
+  }
+
+  isRuled(path: string, access: Access): boolean {
+    return this.rules(access).some((rule) => restricts(this.context.site, rule, path));
+  }
+
+  /** Whether a deny or ask rule is about this very tree, and does not merely sweep over it. */
+  rulesStartIn(root: string, access: Access): boolean {
+    return this.rules(access).some((rule) => startsInTree(this.context.site, rule, root));
   }
 
   /** Whether a deny or ask rule could match something in the tree. */

@@ -1,7 +1,9 @@
-import { isAbsolute } from "node:path";
+import { isAbsolute, join } from "node:path";
 import { isWithin } from "../../model/paths.js";
 import type { AnalysisContext } from "../context.js";
+import { nodeOnDisk, readSmallFile } from "../files/layout.js";
 import type { Checkout } from "../site.js";
+import { type IndexEntry, readIndex } from "./index-file.js";
 
 /** How long all the questions of one call may take. */
 const BUDGET_MS = 3000;
@@ -35,6 +37,7 @@ export interface Budget {
 /** Asks git about one repository, without running anything that the repository names and without writing to it. */
 export class Git {
   private listed: readonly Setting[] | undefined;
+  private index: readonly IndexEntry[] | undefined;
 
   constructor(
     readonly checkout: Checkout,
@@ -42,36 +45,94 @@ export class Git {
     private readonly budget: Budget,
   ) {}
 
-  /** All of git's configuration here, in rising precedence. */
-  settings(): readonly Setting[] | undefined {
-    if (this.listed) return this.listed;
-    const fields = this.spawn(["config", "--list", "--show-scope", "-z"], this.checkout.root, {})?.split("\0");
-    this.listed = fields?.flatMap((scope, index) => {
-      const [, key, value = "true"] = /^([^\n]+)(?:\n(.*))?$/s.exec(fields[index + 1] ?? "") ?? [];
-      return index % 2 === 0 && key ? [{ key, value, isForeign: scope === "local" || scope === "worktree" }] : [];
-    });
-    return this.listed;
+  /**
+   * The settings whose keys match, in rising precedence. `hint` is a pattern that the text of any file with such a
+   * setting must match, since names in git's config have no escapes: most repositories then need no process.
+   */
+  settings(keys: RegExp, hint: RegExp): Setting[] | undefined {
+    return this.settingsIf(hint, [...this.userFiles(), ...this.ownFiles()])?.filter(({ key }) => keys.test(key));
+  }
+
+  /** The settings that the repository itself makes, or none where its files do not match the hint. */
+  ownSettings(hint: RegExp): Setting[] | undefined {
+    return this.settingsIf(hint, this.ownFiles())?.filter(({ isForeign }) => isForeign);
+  }
+
+  /** What the index holds, relative to the top of the work tree. */
+  tracked(): readonly IndexEntry[] | undefined {
+    const file = join(this.checkout.gitDir, "index");
+    this.index ??= nodeOnDisk(file).kind === "missing" ? [] : readIndex(file);
+    this.index ??= fieldsOf(this.ask(["ls-files", "--stage", "-z"]))?.map((field) => ({
+      path: field.slice(field.indexOf("\t") + 1),
+      isSubmodule: field.startsWith("160000"),
+    }));
+    return this.index;
+  }
+
+  /** The full name of the branch that is checked out, or undefined where HEAD is detached. */
+  branch(): string | undefined {
+    const named = /^ref: (.+)/.exec(textOf(join(this.checkout.gitDir, "HEAD")))?.[1];
+    // With the reftable format, the file is a placeholder.
+    return named === "refs/heads/.invalid" ? this.ask(["symbolic-ref", "-q", "HEAD"])?.trim() : named;
+  }
+
+  /** The commit that a revision names. */
+  commitOf(revision: string): string | undefined {
+    return this.ask(["rev-parse", "-q", "--verify", "--end-of-options", `${revision}^{commit}`])?.trim();
   }
 
   /** For a question about commits, refs or the index. Undefined where git fails or time runs out. */
-  ask(args: readonly string[], cwd = this.checkout.root): string | undefined {
-    return this.spawn(args, cwd, INERT);
+  ask(args: readonly string[], cwd = this.checkout.root, input = ""): string | undefined {
+    return this.spawn(args, cwd, INERT, input);
   }
 
   /** For a question that compares working files, which git would pass through their filters. */
   askOfFiles(args: readonly string[], cwd = this.checkout.root): string | undefined {
-    const filters = this.settings()?.filter(({ key }) => /^filter\..*\.(?:clean|smudge|process|required)$/s.test(key));
+    const filters = this.settings(/^filter\..*\.(?:clean|smudge|process|required)$/s, /filter/i);
     return filters && this.spawn(args, cwd, { ...INERT, ...Object.fromEntries(filters.map(({ key }) => [key, ""])) });
   }
 
-  private spawn(args: readonly string[], cwd: string, settings: Readonly<Record<string, string>>): string | undefined {
+  private settingsIf(hint: RegExp, files: readonly string[]): readonly Setting[] | undefined {
+    if (!files.map(textOf).some((text) => hint.test(text) || /\[\s*include/i.test(text))) return [];
+    this.listed ??= this.listSettings();
+    return this.listed;
+  }
+
+  private userFiles(): string[] {
+    const { env, site } = this.context;
+    return [
+      env.GIT_CONFIG_SYSTEM ?? "/etc/gitconfig",
+      join(env.XDG_CONFIG_HOME || join(site.home, ".config"), "git/config"),
+      env.GIT_CONFIG_GLOBAL ?? join(site.home, ".gitconfig"),
+    ];
+  }
+
+  private ownFiles(): string[] {
+    return [join(this.checkout.commonDir, "config"), join(this.checkout.gitDir, "config.worktree")];
+  }
+
+  private listSettings(): Setting[] | undefined {
+    const fields = this.spawn(["config", "--list", "--show-scope", "-z"], this.checkout.root, {})?.split("\0");
+    return fields?.flatMap((scope, index) => {
+      const [, key, value = "true"] = /^([^\n]+)(?:\n(.*))?$/s.exec(fields[index + 1] ?? "") ?? [];
+      return index % 2 === 0 && key ? [{ key, value, isForeign: scope === "local" || scope === "worktree" }] : [];
+    });
+  }
+
+  private spawn(
+    args: readonly string[],
+    cwd: string,
+    settings: Readonly<Record<string, string>>,
+    input = "",
+  ): string | undefined {
     const timeout = Math.floor(BUDGET_MS - this.budget.spentMs);
     if (timeout <= 0 || args.some((arg) => arg.includes("\0"))) return undefined;
     const started = Date.now();
     const { status, stdout } = process.getBuiltinModule("node:child_process").spawnSync("git", args, {
       cwd,
       env: this.environment(settings),
-      stdio: ["ignore", "pipe", "ignore"],
+      input,
+      stdio: ["pipe", "pipe", "ignore"],
       encoding: "utf8",
       maxBuffer: MAX_ANSWER_BYTES,
       timeout,
@@ -105,6 +166,12 @@ export class Git {
       ),
     };
   }
+}
+
+/** A file that is there but cannot be read in bounded time, such as a pipe, is taken to include others. */
+function textOf(file: string): string {
+  if (nodeOnDisk(file).kind === "missing" || file === "/dev/null") return "";
+  return readSmallFile(file) ?? "[include]";
 }
 
 /** The fields of an answer given with `-z`. */

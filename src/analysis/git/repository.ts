@@ -1,15 +1,115 @@
+import { resolve } from "node:path";
 import type { Effect } from "../../model/effect.js";
 import type { Environment } from "../../model/site.js";
-import type { Word } from "../../model/word.js";
-import type { Reading } from "../../programs/intent.js";
+import { known, type Word } from "../../model/word.js";
+import type { Intent, ParsedArgv, Reading } from "../../programs/intent.js";
 import type { Disk } from "../files/disk.js";
+import { aliasIntents } from "./aliases.js";
+import { type Handler, RepositoryCall } from "./call.js";
+import { codeEffects } from "./code.js";
+import { isReadOnly } from "./conduct.js";
+import { findRepository, type Repository } from "./finding.js";
+import { jjCode, jjHandlers, jjRootOf } from "./jj.js";
+import { outputOf } from "./output.js";
+import { recording } from "./recording.js";
+import { refs } from "./refs.js";
+import { remotes } from "./remotes.js";
+import { rewinding } from "./rewinding.js";
+import { showing } from "./showing.js";
+import { stashes } from "./stashes.js";
 
-/** The effects of a git or jj command that depend on the repository. */
+/** What the line hands to the command besides its words. */
+export interface Given {
+  /** The variables that the line sets for it. One whose value is known only at run time is undefined. */
+  readonly variables?: Environment;
+  readonly stdin?: string | undefined;
+}
+
+export interface RepositoryResult {
+  readonly effects: Effect[];
+  /** What the command prints, where that is known or bounded. */
+  readonly output?: Word;
+  /** What an alias stands for. */
+  readonly intents?: readonly Intent[];
+}
+
+/** These take no notice of the repository that they are started in. */
+const NEEDS_NO_REPOSITORY = /^(?:init|clone|git init|git clone)$/;
+
+/** These can lose work, so it is not enough to contain them where the repository is not known. */
+const DESTRUCTIVE = /^(?:reset|checkout|switch|restore|clean|rm|abandon|stash (?:drop|clear)|worktree remove)$/;
+
+function handlerOf(tables: readonly Readonly<Record<string, Handler>>[], name: string): Handler | undefined {
+  const entries = tables.flatMap((table) => Object.entries(table));
+  return entries.find(([names]) => names.split(", ").includes(name))?.[1];
+}
+
+/** The effects of a git or jj command that depend on the repository. `cwd` is where it runs, after any `-C`. */
 export function repositoryEffects(
-  { command }: Reading,
-  _cwd: string | undefined,
-  _disk: Disk,
-  _variables: Environment = {},
-): { effects: Effect[]; output?: Word } {
-  return { effects: [{ kind: "run", command, why: "it acts on a repository" }] };
+  reading: Reading,
+  cwd: string | undefined,
+  disk: Disk,
+  given: Given = {},
+): RepositoryResult {
+  const { command, parsed } = reading;
+  const isJj = command.meaning?.operands[0] === "jj";
+  const directory = cwd === undefined ? undefined : disk.realPaths(cwd)?.at(-1);
+  const repository =
+    parsed && directory !== undefined
+      ? isJj
+        ? jjRepository(disk, directory, parsed)
+        : findRepository(disk, directory, parsed, given.variables ?? {})
+      : undefined;
+  if (!parsed || directory === undefined || !repository) return { effects: inUnknownRepository(reading) };
+  const call = new RepositoryCall(command, parsed, directory, disk, repository, given.stdin);
+  const { effects, ...rest } = isJj ? { effects: jjEffects(call) } : gitEffects(call, given.variables ?? {});
+  return { ...rest, effects: effects.map((effect) => ({ command, ...effect })) };
+}
+
+function inUnknownRepository({ command, parsed }: Reading): Effect[] {
+  const name = parsed?.subcommand.join(" ") ?? "";
+  const why = `${command.words[0]} ${name} acts on a repository that is known only at run time`;
+  const deletesBranch =
+    name === "branch" && parsed?.options.some(({ names }) => names.includes("-D") || names.includes("--force"));
+  const loss: Effect[] = DESTRUCTIVE.test(name) || deletesBranch ? [{ kind: "discard", why, files: [], command }] : [];
+  return [{ kind: "run", command, why }, ...loss];
+}
+
+/** A repository outside the workspace is judged by where it lies, like any other directory. */
+function opening(call: RepositoryCall): Effect[] {
+  const isUsers = call.name.startsWith("config") && call.has("--global", "--system", "--file");
+  if (NEEDS_NO_REPOSITORY.test(call.name) || isUsers || (!call.git && call.name === "ls-remote")) return [];
+  const { store } = call.repository;
+  const places = store.startsWith(`${call.root}/`) ? [call.root] : [call.root, store];
+  return places.map((path) => ({ kind: "read", path }));
+}
+
+function gitEffects(call: RepositoryCall, variables: Environment): RepositoryResult {
+  const code = NEEDS_NO_REPOSITORY.test(call.name) && call.values("-c", "global").length === 0 ? [] : codeEffects(call);
+  if (call.name === "") return call.operands.length === 0 ? { effects: [] } : aliasIntents(call);
+  const moved = Object.keys(variables).find((name) =>
+    /^GIT_(?:INDEX_FILE|COMMON_DIR|\w*OBJECT_DIRECTOR\w+|\w+_PATHSPECS)$/.test(name),
+  );
+  const handler = handlerOf([showing, recording, rewinding, stashes, refs, remotes], call.name);
+  const own = handler ? handler(call) : isReadOnly(call) ? [] : [call.history()];
+  const effects = [...opening(call), ...own, ...code, ...(moved ? [call.run(`is pointed elsewhere by ${moved}`)] : [])];
+  const output = code.length === 0 ? outputOf(call) : undefined;
+  return output ? { effects, output } : { effects };
+}
+
+function jjRepository(disk: Disk, cwd: string, parsed: ParsedArgv): Repository | undefined {
+  const named = parsed.options.findLast(({ names }) => names.includes("--repository"))?.value ?? known(".");
+  if (named.kind !== "known") return undefined;
+  const start = disk.realPath(resolve(cwd, named.text));
+  const root = jjRootOf(start);
+  const beside = findRepository(disk, root ?? start, { ...parsed, options: [] }, {});
+  if (!beside || root === undefined || beside.checkout.root === root) return beside;
+  const store = `${root}/.jj`;
+  return { checkout: { root, gitDir: store, commonDir: store }, store, exists: false, isPlanted: beside.isPlanted };
+}
+
+function jjEffects(call: RepositoryCall): Effect[] {
+  if (call.has("--help") || (call.name === "" && call.operands.length === 0)) return opening(call);
+  const handler = handlerOf([jjHandlers], call.name);
+  return [...opening(call), ...(handler?.(call) ?? [call.run("is an alias, or runs other programs")]), ...jjCode(call)];
 }

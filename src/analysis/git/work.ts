@@ -6,6 +6,7 @@ import { shortPath } from "../../policy/places.js";
 import type { AnalysisContext } from "../context.js";
 import { type Checkout, findCheckout } from "../site.js";
 import { type Budget, fieldsOf, Git } from "./client.js";
+import { Steps } from "./steps.js";
 
 /** A file, or a directory that git does not look into, whose content no commit holds. */
 export interface Unsaved {
@@ -14,6 +15,9 @@ export interface Unsaved {
   /** `staged` is the same in the index; `edited` differs from the index; `added` is staged and in no commit at all. */
   readonly state: "edited" | "staged" | "added" | "conflicted" | "untracked" | "ignored";
 }
+
+/** How much a look at the work tree takes in. Each includes the one before. */
+export type Scope = "tracked" | "untracked" | "ignored";
 
 /** An earlier command that puts work somewhere safe, if it succeeds. */
 interface Saving {
@@ -41,6 +45,7 @@ export class Work {
   succeeded: readonly Command[] = [];
   readonly moves: { readonly from: string; readonly to: string }[] = [];
   readonly site: Site;
+  readonly steps = new Steps(() => this.succeeded);
   private readonly changes: string[] = [];
   private readonly savings: Saving[] = [];
   private readonly clients = new Map<string, Git>();
@@ -99,12 +104,7 @@ export class Work {
   }
 
   /** What git reports for the pathspecs, before the line runs. Undefined where git cannot say. */
-  status(
-    git: Git,
-    pathspecs: readonly string[],
-    scope: "tracked" | "untracked" | "ignored",
-    cwd?: string,
-  ): Unsaved[] | undefined {
+  status(git: Git, pathspecs: readonly string[], scope: Scope, cwd?: string): Unsaved[] | undefined {
     const options = [
       ...["--porcelain", "-z", "--no-renames", "--ignore-submodules=dirty"],
       ...(scope === "tracked" ? ["-uno"] : scope === "untracked" ? ["-uall"] : ["-uall", "--ignored=matching"]),

@@ -1,0 +1,179 @@
+import { join, resolve } from "node:path";
+import type { Command, Effect } from "../../model/effect.js";
+import { isWithin } from "../../model/paths.js";
+import type { Word } from "../../model/word.js";
+import type { ParsedArgv } from "../../programs/intent.js";
+import type { Disk } from "../files/disk.js";
+import type { Access } from "../files/survey.js";
+import { fieldsOf, type Git } from "./client.js";
+import type { Repository } from "./finding.js";
+import type { Step } from "./steps.js";
+import { literal, type Work } from "./work.js";
+
+/** What one subcommand does, beyond reading its repository. */
+export type Handler = (call: RepositoryCall) => Effect[];
+
+const MAX_GUARDED_FILES = 200;
+
+export const textsOf = (words: readonly Word[]): string[] | undefined =>
+  words.every(({ kind }) => kind === "known") ? words.map(({ text }) => text) : undefined;
+
+/** One git or jj command, in the repository that it acts on. */
+export class RepositoryCall {
+  readonly work: Work;
+  readonly root: string;
+  /** Absent where there is no repository yet, as when the line makes one. */
+  readonly git: Git | undefined;
+
+  constructor(
+    readonly command: Command,
+    readonly parsed: ParsedArgv,
+    readonly cwd: string,
+    readonly disk: Disk,
+    readonly repository: Repository,
+    readonly stdin: string | undefined,
+  ) {
+    this.work = disk.files.work;
+    this.root = repository.checkout.root;
+    this.git = repository.exists ? this.work.gitOf(repository.checkout) : undefined;
+  }
+
+  get name(): string {
+    return this.parsed.subcommand.join(" ");
+  }
+
+  get operands(): readonly Word[] {
+    return this.parsed.operands;
+  }
+
+  /** Whether the subcommand is given one of these options, and nothing that could be its `--no-` form. */
+  has(...spellings: string[]): boolean {
+    const own = this.parsed.options.filter(({ global }) => !global);
+    const negates = (name: string, long: string): boolean =>
+      name.length > 5 && `--no-${long.slice(2)}`.startsWith(name);
+    return own.some(
+      ({ names }, index) =>
+        names.some((name) => spellings.includes(name)) &&
+        !own.slice(index + 1).some((later) => names.some((long) => negates(later.names[0] ?? "", long))),
+    );
+  }
+
+  values(spelling: string, where: "own" | "global" = "own"): Word[] {
+    return this.parsed.options.flatMap(({ names, value, global }) =>
+      value && names.includes(spelling) && (global === true) === (where === "global") ? [value] : [],
+    );
+  }
+
+  /** Whether an operand is known only at run time and could be anything, an option such as `--hard` included. */
+  get hasWildWord(): boolean {
+    return this.operands.slice(0, this.parsed.beforeDashes).some((word) => word.kind === "unknown" && !word.token);
+  }
+
+  /** Pathspecs that reach at least what the words do. None stands for everything. */
+  pathspecs(words: readonly Word[]): string[] {
+    const specs = words.flatMap((word) =>
+      word.kind === "known" ? [word.text] : word.kind === "paths" ? word.roots.map(literal) : [":/"],
+    );
+    const isLiteral = this.parsed.options.some(({ names }) => names.includes("--literal-pathspecs"));
+    return isLiteral ? specs.map((spec, index) => (words[index]?.kind === "known" ? literal(spec) : spec)) : specs;
+  }
+
+  /** Tells, without asking git, whether pathspecs reach a path. `unsure` is the answer for globs and magic. */
+  reach(words: readonly Word[], unsure: boolean): (path: string) => boolean {
+    const plain = textsOf(words)?.filter((text) => !/^:|[*?[\\]/.test(text));
+    if (plain?.length !== words.length) return () => unsure;
+    const roots = plain.map((text) => resolve(this.cwd, text));
+    return (path) => roots.length === 0 || roots.some((root) => isWithin(path, root));
+  }
+
+  /** Where questions with the command's own pathspecs are asked. */
+  get directory(): string {
+    return isWithin(this.cwd, this.root) ? this.cwd : this.root;
+  }
+
+  /** The absolute paths in the answer to a question that prints names from the top, each ended by a NUL. */
+  askNames(args: readonly string[], about: "history" | "files" = "history"): string[] | undefined {
+    if (!this.git) return [];
+    const answer = about === "files" ? this.git.askOfFiles(args, this.directory) : this.git.ask(args, this.directory);
+    const names = fieldsOf(answer);
+    return names && [...new Set(names)].map((name) => join(this.root, name));
+  }
+
+  /** The files that `git diff` would show for these revisions and pathspecs. */
+  differing(revisions: readonly string[], pathspecs: readonly string[] = []): string[] | undefined {
+    if (revisions.some((revision) => revision.startsWith("-") && revision !== "--cached")) return undefined;
+    return this.askNames(["diff", ...NAMES_ONLY, ...revisions, "--", ...pathspecs], "files");
+  }
+
+  guarded(paths: readonly string[], access: Access): string[] {
+    return [...new Set(paths)].filter((path) => this.disk.files.surveyor.guarded(path, access));
+  }
+
+  /** The guarded files that git tracks, or undefined where it cannot say. */
+  guardedTracked(access: Access): string[] | undefined {
+    const entries = this.git ? this.git.tracked() : [];
+    return (
+      entries &&
+      this.guarded(
+        entries.map(({ path }) => `${this.root}/${path}`),
+        access,
+      )
+    );
+  }
+
+  /** Reads of those of the files that are guarded. What comes out of git's objects, no sandbox can hide. */
+  reads(paths: readonly string[] | undefined): Effect[] {
+    const guarded = paths && this.guarded(paths, "read");
+    const told = (guarded ?? []).slice(0, MAX_GUARDED_FILES).map((path): Effect => ({ kind: "read", path }));
+    const isAll = guarded !== undefined && guarded.length <= MAX_GUARDED_FILES;
+    return isAll ? told : [...told, { kind: "read", path: this.root, tree: "unsurveyed" }];
+  }
+
+  /** Writes of the work tree, in which these files get new content or go. */
+  rewrites(paths: readonly string[] | undefined, replaces?: "replaces"): Effect[] {
+    const guarded = paths && this.guarded(paths, "write");
+    const isAll = guarded !== undefined && guarded.length <= MAX_GUARDED_FILES;
+    for (const path of paths ?? [this.root]) this.disk.noteRewritten(path);
+    return [
+      {
+        kind: "write",
+        how: "write",
+        path: this.root,
+        tree: isAll ? "surveyed" : "unsurveyed",
+        ...(replaces && { replaces: true }),
+      },
+      ...(guarded ?? []).slice(0, MAX_GUARDED_FILES).map((path): Effect => ({ kind: "write", how: "write", path })),
+    ];
+  }
+
+  history(): Effect {
+    return { kind: "write", how: "history", path: this.repository.store };
+  }
+
+  run(why: string): Effect {
+    return { kind: "run", command: this.command, why: `${this.title} ${why}` };
+  }
+
+  get title(): string {
+    return [this.command.words[0], ...this.parsed.subcommand].join(" ");
+  }
+
+  note(step: Step): void {
+    this.work.steps.note(this.repository.checkout.commonDir, this.command, step);
+  }
+
+  steps<Kind extends Step["kind"]>(kind: Kind, certainty: "possibly" | "surely"): Extract<Step, { kind: Kind }>[] {
+    return this.work.steps.find(this.repository.checkout.commonDir, kind, certainty);
+  }
+}
+
+/** Makes a diff print names alone, and keeps it from the programs that attributes can name. */
+export const NAMES_ONLY: readonly string[] = [
+  "--name-only",
+  "-z",
+  "--no-renames",
+  "--no-relative",
+  "--no-ext-diff",
+  "--no-textconv",
+  "--ignore-submodules=dirty",
+];

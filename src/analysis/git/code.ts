@@ -1,0 +1,144 @@
+import { statSync } from "node:fs";
+import { join, resolve } from "node:path";
+import type { Effect } from "../../model/effect.js";
+import { zoneOf } from "../../policy/places.js";
+import { namesOnDisk, nodeOnDisk } from "../files/layout.js";
+import { findCheckout } from "../site.js";
+import type { RepositoryCall } from "./call.js";
+import type { Git, Setting } from "./client.js";
+import { type Activity, activitiesOf, hooksOf } from "./conduct.js";
+
+/** The settings that name a program, by what git must be doing for it to run. */
+const PROGRAM_KEYS: readonly (readonly [RegExp, Activity | "always"])[] = [
+  [/^(?:core\.fsmonitor|filter\..*\.(?:clean|smudge|process))$/s, "files"],
+  [/^diff\.(?:external|.*\.(?:command|textconv))$|^interactive\.difffilter$/s, "diff"],
+  [/^(?:core\.pager|pager\..*)$/s, "page"],
+  [/^(?:core|sequence)\.editor$/, "edit"],
+  [/^merge\..*\.driver$/s, "merge"],
+  [/^gpg\.(?:.*\.)?(?:program|defaultkeycommand)$/s, "sign"],
+  [/^core\.(?:sshcommand|gitproxy|askpass|alternaterefscommand)$|^credential\.(?:.*\.)?helper$/s, "connect"],
+  [/^remote\..*\.(?:uploadpack|receivepack|vcs)$|^protocol\.(?:ext\.)?allow$|^submodule\..*\.update$/s, "connect"],
+  [/^(?:trailer\..*\.(?:cmd|command)|hook\..*\.command|gc\.recentobjectshook|tar\..*\.command)$/s, "write"],
+  [/^core\.worktree$/, "always"],
+];
+const PROGRAM_HINT =
+  /fsmonitor|filter|external|command|textconv|pager|editor|driver|program|proxy|askpass|helper|(?:upload|receive)pack|vcs|allow|update\s*=|cmd|hook|worktree/i;
+
+/** Values that switch the feature off, or name a part of git or a plain system tool. */
+const HARMLESS_VALUE =
+  /^(?:|true|false|:|cat|less(?: -[A-Za-z]+)*|store|cache|osxkeychain|manager|checkout|merge|rebase|none|never|git-lfs (?:filter-process|clean -- %f|smudge -- %f))$/;
+
+/** What `-c` may set without changing what runs, where git connects, or which files it prints. */
+const HARMLESS_KEY =
+  /^(?:(?:user|author|committer|color|advice|column|i18n|gc|pack|status|rerere|feature|index)\.(?!recentobjectshook)[\w.-]+|core\.(?:quotepath|autocrlf|safecrlf|eol|filemode|abbrev|ignorecase|longpaths|whitespace|commentchar|untrackedcache|preloadindex)|(?:commit|tag)\.gpgsign|init\.defaultbranch|diff\.(?:noprefix|mnemonicprefix|renames|renamelimit|algorithm|context|colormoved)|log\.(?:date|decorate|showsignature)|pull\.(?:rebase|ff)|merge\.(?:ff|conflictstyle)|rebase\.auto(?:squash|stash)|push\.(?:default|autosetupremote)|fetch\.prune|grep\.\w+|protocol\.version|safe\.directory|maintenance\.auto)$/i;
+
+export function isHarmlessSetting(key: string, value: string): boolean {
+  if (HARMLESS_KEY.test(key) || /^alias\./i.test(key)) return true;
+  if (/^core\.hookspath$/i.test(key)) return value === "/dev/null";
+  const isProgram = PROGRAM_KEYS.some(([keys, when]) => when !== "always" && keys.test(key.toLowerCase()));
+  return isProgram && !/^protocol\./i.test(key) && HARMLESS_VALUE.test(value);
+}
+
+/** The `-c` settings of a command. One that is known only at run time has no key. */
+export const givenSettings = (call: RepositoryCall): Setting[] =>
+  call.values("-c", "global").map((word) => {
+    const [, key = "", value = "true"] =
+      /^([^=]*)(?:=(.*))?$/s.exec(word.kind === "unknown" ? word.prefix : word.text) ?? [];
+    const isWhole =
+      word.kind === "known" || (word.kind === "unknown" && word.prefix.includes("=") && HARMLESS_KEY.test(key));
+    return { key: isWhole ? key.toLowerCase() : "", value, isForeign: true };
+  });
+
+/** A `run` effect where the command line, or the repository's hooks or settings, name code that this command starts. */
+export function codeEffects(call: RepositoryCall): Effect[] {
+  const given = givenSettings(call).find(({ key, value }) => !isHarmlessSetting(key, value));
+  if (given) {
+    const why = `${call.title} is given the setting ${given.key || "of a variable"}, which may run other code`;
+    return [{ kind: "run", command: { ...call.command, altered: "a -c setting changes what git does" }, why }];
+  }
+  const cause = call.repository.isPlanted ? "hooks or settings that this line puts in place" : codeInPlay(call);
+  return cause === undefined ? [] : [call.run(`runs ${cause}`)];
+}
+
+function codeInPlay(call: RepositoryCall): string | undefined {
+  const { git } = call;
+  if (!git) return undefined;
+  const { gitDir, commonDir } = git.checkout;
+  if (
+    [gitDir, commonDir].some((directory) =>
+      call.work.changedBelow(directory).some((path) => /\/(?:config|hooks)/.test(path.slice(directory.length))),
+    )
+  ) {
+    return "hooks or settings that this line changes";
+  }
+  const activities = activitiesOf(call);
+  const inner = activities.includes("files") ? submodulesOf(call, git) : [];
+  const settings = [git, ...inner].map((each) => programSetting(call, each, activities));
+  return settings.find(Boolean) ?? activeHook(call, git);
+}
+
+function submodulesOf(call: RepositoryCall, git: Git, depth = 0): Git[] {
+  const roots = (git.tracked() ?? [])
+    .filter(({ isSubmodule }) => isSubmodule)
+    .map(({ path }) => join(git.checkout.root, path));
+  return roots.flatMap((root) => {
+    const checkout = findCheckout(root);
+    if (checkout?.root !== root || root === git.checkout.root || depth > 4) return [];
+    const inner = call.work.gitOf(checkout);
+    return [inner, ...submodulesOf(call, inner, depth + 1)];
+  });
+}
+
+function programSetting(call: RepositoryCall, git: Git, activities: readonly Activity[]): string | undefined {
+  const settings = git.ownSettings(PROGRAM_HINT);
+  if (!settings) return "by settings that could not be read";
+  const overridden = givenSettings(call).map(({ key }) => key);
+  const named = settings.find(({ key, value }) => {
+    const when = PROGRAM_KEYS.find(([keys]) => keys.test(key))?.[1];
+    if (when === "always") return resolve(git.checkout.gitDir, value) !== git.checkout.root;
+    const isOff = HARMLESS_VALUE.test(value) || (overridden.includes(key) && when !== "connect");
+    return when !== undefined && activities.includes(when) && !isOff && isAssigned(call, key);
+  });
+  return named && `the program that the repository's ${named.key} names`;
+}
+
+/** A pager for one subcommand is not in play for the others. */
+const isAssigned = (call: RepositoryCall, key: string): boolean =>
+  !key.startsWith("pager.") || key === `pager.${call.parsed.subcommand[0]}`;
+
+function activeHook(call: RepositoryCall, git: Git): string | undefined {
+  if (givenSettings(call).some(({ key }) => key === "core.hookspath")) return undefined;
+  const names = hooksOf(call);
+  if (names.length === 0) return undefined;
+  const { site } = call.work;
+  const setting = git.settings(/^core\.hookspath$/, /hookspath/i)?.at(-1);
+  const directory = setting
+    ? resolve(
+        git.checkout.root,
+        setting.value.replace(/^~(?=\/)/, () => site.home),
+      )
+    : join(git.checkout.commonDir, "hooks");
+  const isUsers =
+    setting?.isForeign === false &&
+    /^[~/]/.test(setting.value) &&
+    !["workspace", "temp"].includes(zoneOf(site, directory));
+  if (isUsers) return undefined;
+  const present = namesOnDisk(directory);
+  const hook = names.find((name) => {
+    const path = join(directory, name);
+    return (
+      (present.includes(name) && isExecutable(path)) ||
+      call.work.changedBelow(path).length > 0 ||
+      isArriving(call, path)
+    );
+  });
+  return hook && `the repository's ${hook} hook`;
+}
+
+const isExecutable = (path: string): boolean => ((statSync(path, { throwIfNoEntry: false })?.mode ?? 0) & 0o111) !== 0;
+
+const isArriving = ({ disk }: RepositoryCall, path: string): boolean =>
+  disk.files.layout
+    .originsOf(path)
+    .slice(1)
+    .some((origin) => nodeOnDisk(origin).kind !== "missing");

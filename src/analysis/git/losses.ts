@@ -1,0 +1,89 @@
+import type { Effect } from "../../model/effect.js";
+import { shortPath } from "../../policy/places.js";
+import { nodeOnDisk } from "../files/layout.js";
+import { NAMES_ONLY, type RepositoryCall } from "./call.js";
+import { linesOf } from "./client.js";
+import type { Scope, Unsaved } from "./work.js";
+
+const MAX_COMMITS = 200;
+const MAX_NAMED_FILES = 20;
+
+/** The files under the pathspecs whose content no commit or stash will hold when this command starts. */
+export function unsavedFiles(call: RepositoryCall, pathspecs: readonly string[], scope: Scope): Unsaved[] | undefined {
+  const { git, work } = call;
+  if (!git) return [];
+  const stagings = call.steps("staged", "possibly");
+  const wider = scope === "tracked" && stagings.length > 0 ? "untracked" : scope;
+  const reported = work.status(git, pathspecs, wider, call.directory)?.flatMap((file): Unsaved[] => {
+    if (file.state !== "untracked") return [file];
+    const added = stagings.some(({ possibly }) => possibly(file.path)) ? [{ ...file, state: "added" } as const] : [];
+    return scope === "tracked" ? added : [file, ...added];
+  });
+  const written = writtenByLine(call, pathspecs);
+  return reported && written && [...reported, ...written].filter((file) => !work.isSaved(file));
+}
+
+/** The tracked files that earlier parts of the line may have given new content. */
+function writtenByLine(call: RepositoryCall, pathspecs: readonly string[]): Unsaved[] | undefined {
+  if (call.work.changedBelow(call.root).length === 0) return [];
+  return call
+    .askNames(["ls-files", "-z", "--full-name", "--", ...(pathspecs.length > 0 ? pathspecs : [":/"])])
+    ?.filter((path) => call.work.mayHaveChanged(path))
+    .map((path) => ({ path, state: "edited", isDirectory: false }));
+}
+
+/** Git's own bookkeeping for an unfinished merge or rebase. */
+export const isUnderWay = ({ repository }: RepositoryCall, ...markers: string[]): boolean =>
+  markers.some((marker) => nodeOnDisk(`${repository.checkout.gitDir}/${marker}`).kind !== "missing");
+
+/**
+ * The discard of the commits that only `refs` hold, once those are deleted or moved to `targets`. A ref is a full
+ * name, or HEAD where that is detached. The reflog does not count as holding a commit, since it expires.
+ */
+export function lostCommits(call: RepositoryCall, refs: readonly string[], targets: readonly string[] = []): Effect[] {
+  const { git } = call;
+  if (!git || refs.length === 0) return [];
+  const gone = [...refs, ...call.steps("deleted", "possibly").map(({ ref }) => ref)];
+  const kept = call.steps("kept", "surely").filter(({ ref }) => ref === undefined || !gone.includes(ref));
+  const holders = [...targets, ...kept.map(({ revision }) => revision)].filter((each) => !each.startsWith("-"));
+  const others = [...[...gone, "refs/stash"].map((ref) => `--exclude=${ref}`), "--glob=refs/*"];
+  const range = ["--ignore-missing", ...refs, "--not", ...holders, ...others, "--"];
+  const commits = linesOf(git.ask(["rev-list", `--max-count=${MAX_COMMITS}`, ...range]));
+  const what = refs.map((ref) => ref.replace(/^refs\/(?:heads|tags)\//, "")).join(", ");
+  if (!commits) return unknownLoss(call, `the commits of ${what}`);
+  return commits.length === 0 ? [] : discardOfCommits(call, commits, `on ${what}`);
+}
+
+export function discardOfCommits(call: RepositoryCall, commits: readonly string[], where: string): Effect[] {
+  const names = call.askNames([
+    "log",
+    "--no-walk",
+    "--format=",
+    "--root",
+    ...NAMES_ONLY,
+    ...commits.slice(0, MAX_COMMITS),
+    "--",
+  ]);
+  const files = (names ?? []).slice(0, MAX_NAMED_FILES).map((path) => shortPath(call.work.site, path));
+  const count =
+    commits.length === 1 ? "1 commit" : `${commits.length}${commits.length >= MAX_COMMITS ? " or more" : ""} commits`;
+  return [{ kind: "discard", why: `${count} ${where} that no other ref or remote holds`, files }];
+}
+
+export const unknownLoss = (call: RepositoryCall, what: string): Effect[] => [
+  { kind: "discard", why: `could not tell whether ${call.title} loses ${what}`, files: [] },
+];
+
+/** What HEAD may stand for by now, as `lostCommits` names refs. */
+export function possibleHeads(call: RepositoryCall): string[] {
+  const switches = call.steps("switched", "possibly");
+  const isSure = switches.length > 0 && call.steps("switched", "surely").at(-1) === switches.at(-1);
+  const refs = switches.map(({ ref }) => (ref.startsWith("refs/") ? ref : `refs/heads/${ref}`));
+  return isSure ? refs.slice(-1) : [call.git?.branch() ?? "HEAD", ...refs];
+}
+
+/** A revision as git must be asked about it now, when the line may have moved HEAD to `head` by then. */
+export const relativeTo = (head: string, revision: string): string =>
+  revision
+    .replace(/^(?:HEAD|@)(?=$|[~^])/, () => head)
+    .replace(/^@(?=\{u)/, () => head.replace("refs/heads/", "").concat("@"));

@@ -1,0 +1,174 @@
+import { basename, join, resolve } from "node:path";
+import type { Effect } from "../../model/effect.js";
+import type { Word } from "../../model/word.js";
+import { isProtected } from "../../policy/protected.js";
+import { findCheckout } from "../site.js";
+import { type Handler, type RepositoryCall, textsOf } from "./call.js";
+import { linesOf } from "./client.js";
+import { isListing } from "./conduct.js";
+import { isMadeAgain } from "./deletion.js";
+import { discardOfCommits, lostCommits, possibleHeads, unknownLoss } from "./losses.js";
+import { clearStashes } from "./stashes.js";
+
+/** The refs that these names stand for are deleted, or moved to `target`. */
+function dropRefs(call: RepositoryCall, prefix: string, names: readonly Word[], target?: string): Effect[] {
+  const refs = textsOf(names)?.map((name) => `${prefix}${name}`);
+  if (!refs || names.some(({ text }) => text.includes("@{") || text === "-"))
+    return unknownLoss(call, "a ref's commits");
+  const hasCommitted = call.steps("committed", "possibly").length > 0;
+  const visited = [call.git?.branch(), ...call.steps("switched", "possibly").map(({ ref }) => `refs/heads/${ref}`)];
+  if (hasCommitted && refs.some((ref) => visited.includes(ref)))
+    return unknownLoss(call, "the commit that this line makes");
+  const effects = lostCommits(call, refs, target === undefined ? [] : [target]);
+  for (const ref of refs) call.note({ kind: "deleted", ref });
+  return effects;
+}
+
+function makeRef(call: RepositoryCall, prefix: string): Effect[] {
+  const [name, start] = call.operands;
+  const lost =
+    name && (call.has("--force") || call.hasWildWord) ? dropRefs(call, prefix, [name], start?.text ?? "HEAD") : [];
+  const revision = start?.text ?? possibleHeads(call).at(-1);
+  if (name && revision) call.note({ kind: "kept", revision, ref: `${prefix}${name.text}` });
+  return lost;
+}
+
+function changeBranch(call: RepositoryCall): Effect[] {
+  const { operands } = call;
+  const isForced = call.has("--force", "-D", "-M", "-C") || call.hasWildWord;
+  const prefix = call.has("--remotes") ? "refs/remotes/" : "refs/heads/";
+  // Unforced, git deletes only a branch that is merged. A remote's branch is still on the remote.
+  if (call.has("--delete", "-D")) return isForced && !call.has("--remotes") ? dropRefs(call, prefix, operands) : [];
+  if (call.has("--move", "-M", "--copy", "-C")) {
+    return isForced ? dropRefs(call, prefix, operands.slice(-1), operands.length > 1 ? operands[0]?.text : "HEAD") : [];
+  }
+  return call.has("--set-upstream-to", "--unset-upstream") ? [] : makeRef(call, prefix);
+}
+
+const branch: Handler = (call) => (isListing(call) ? [] : [call.history(), ...changeBranch(call)]);
+
+const tag: Handler = (call) => {
+  if (isListing(call)) return [];
+  return [
+    call.history(),
+    ...(call.has("--delete") ? dropRefs(call, "refs/tags/", call.operands) : makeRef(call, "refs/tags/")),
+  ];
+};
+
+const updateRef: Handler = (call) => {
+  const [name, target] = call.operands;
+  if (!name || call.has("--stdin")) return [call.history(), ...unknownLoss(call, "a ref's commits")];
+  if (/^(?:refs\/)?stash$/.test(name.text)) return clearStashes(call);
+  const ref = name.text === "HEAD" ? { ...name, text: call.git?.branch() ?? "HEAD" } : name;
+  return [call.history(), ...dropRefs(call, "", [ref], call.has("-d") ? undefined : target?.text)];
+};
+
+function forgotten(call: RepositoryCall, commits: readonly string[] | undefined, where: string): Effect[] {
+  if (!call.git) return [];
+  if (!commits) return unknownLoss(call, "commits");
+  return commits.length === 0 ? [] : discardOfCommits(call, commits, where);
+}
+
+const expire: Handler = (call) => {
+  if (call.has("--dry-run", "-n")) return [];
+  const commits = linesOf(call.git?.ask(["rev-list", "--max-count=200", "--reflog", "--not", "--all"]));
+  return [call.history(), ...forgotten(call, commits, "in the reflog")];
+};
+
+/** Left to its default, gc keeps what is unreachable for two weeks, as git does by itself. */
+const collect: Handler = (call) => {
+  if (call.has("--dry-run")) return [];
+  if (call.name === "gc" && call.values("--prune").length === 0) return [call.history()];
+  const report = linesOf(call.git?.ask(["fsck", "--unreachable", "--connectivity-only", "--no-progress"]));
+  const commits = report?.flatMap((line) => /^unreachable commit (\w+)/.exec(line)?.[1] ?? []);
+  return [call.history(), ...forgotten(call, commits, "left over")];
+};
+
+/** A new checkout, whose files are copies of what is committed. */
+export function newCheckout(call: RepositoryCall, word: Word): Effect[] {
+  const { files } = call.disk;
+  const setting = { cwd: call.cwd, command: call.command };
+  const { places, isCertain } = files.locate(word, setting, "follow");
+  if (!isCertain) return files.change(word, setting, { how: "append" });
+  return places.map((place) => {
+    files.layout.plan(place.path, { kind: "directory" });
+    const tree = files.surveyor.rulesStartIn(place.path, "write") ? "unsurveyed" : "surveyed";
+    return { kind: "write", how: "write", ...place, tree };
+  });
+}
+
+const addWorktree: Handler = (call) => {
+  const [path, start] = call.operands;
+  const lost = call.has("-B") ? dropRefs(call, "refs/heads/", call.values("-B"), start?.text ?? "HEAD") : [];
+  return [call.history(), ...(path ? newCheckout(call, path) : []), ...lost];
+};
+
+function worktreeNamed(call: RepositoryCall, { text }: Word): string {
+  const path = call.disk.realPath(resolve(call.cwd, text));
+  const others = linesOf(call.git?.ask(["worktree", "list", "--porcelain"]))?.flatMap(
+    (line) => /^worktree (.*)/.exec(line)?.[1] ?? [],
+  );
+  return others?.find((other) => other.endsWith(`/${text}`) || basename(other) === text) ?? path;
+}
+
+const removeWorktree: Handler = (call) => {
+  const [word] = call.operands;
+  if (word?.kind !== "known") return [call.history(), ...unknownLoss(call, "uncommitted work")];
+  const { work, disk } = call;
+  const path = worktreeNamed(call, word);
+  const checkout = findCheckout(path);
+  // The protected files of a checkout that goes as a whole configure nothing that remains.
+  const writes = disk.files
+    .changePlace({ path }, { how: "remove", recursive: true })
+    .filter(
+      (effect) =>
+        effect.kind !== "write" ||
+        !isProtected(work.site, effect.path) ||
+        disk.files.surveyor.isRuled(effect.path, "write"),
+    );
+  if (checkout?.root !== path) return [call.history(), ...writes];
+  const git = work.gitOf(checkout);
+  // Unforced, git refuses to lose anything but ignored files.
+  const lost = work
+    .status(git, [], "ignored")
+    ?.filter(
+      (file) => (call.has("--force") || file.state === "ignored") && !isMadeAgain(git, file) && !work.isSaved(file),
+    );
+  const head = git.branch() === undefined ? git.commitOf("HEAD") : undefined;
+  return [
+    call.history(),
+    ...writes,
+    ...work.discard(
+      lost?.map((file) => file.path),
+      path,
+    ),
+    ...lostCommits(call, head ? [head] : []),
+  ];
+};
+
+const moveWorktree: Handler = (call) => [call.history(), ...call.operands.flatMap((word) => newCheckout(call, word))];
+
+const init: Handler = (call) => {
+  const [word] = call.operands;
+  const path = word?.kind === "known" ? call.disk.realPath(resolve(call.cwd, word.text)) : call.cwd;
+  return [
+    ...(word ? call.disk.effectsOf({ kind: "write", path: word, keeps: true }, call.cwd) : []),
+    { kind: "write", how: "history", path: join(path, ".git") },
+  ];
+};
+
+/** The commands that change refs, worktrees and the object store. */
+export const refs: Readonly<Record<string, Handler>> = {
+  branch,
+  tag,
+  init,
+  "update-ref": updateRef,
+  "symbolic-ref": (call) => (call.operands.length > 1 || call.has("--delete") ? [call.history()] : []),
+  "reflog expire, reflog delete, reflog drop": expire,
+  "gc, prune": collect,
+  "worktree add": addWorktree,
+  "worktree remove": removeWorktree,
+  "worktree move": moveWorktree,
+  "filter-branch, filter-repo": (call) => [call.history(), ...unknownLoss(call, "the history that it rewrites")],
+  "hash-object": (call) => (call.has("-w") ? [call.history()] : []),
+};

@@ -1,0 +1,173 @@
+import { basename, join, resolve } from "node:path";
+import type { Effect } from "../../model/effect.js";
+import { known, type Word } from "../../model/word.js";
+import { urlEffect } from "../urls.js";
+import { type Handler, type RepositoryCall, textsOf } from "./call.js";
+import { isHarmlessSetting } from "./code.js";
+import { lostCommits, unknownLoss } from "./losses.js";
+import { merged } from "./recording.js";
+import { newCheckout } from "./refs.js";
+
+/** A scheme, or the `host:path` form, whose colon comes before any slash. */
+const URL_FORM = /^[^/]+:/;
+
+const serviceRead = ({ command }: RepositoryCall): Effect => ({ kind: "service-read", command });
+
+/** The effects of reading from a remote, a URL or another repository on this machine. */
+function contact(call: RepositoryCall, word: Word | undefined): Effect[] {
+  if (!word) return [serviceRead(call)];
+  if (word.kind !== "known") return [{ kind: "fetch" }];
+  const text = word.text.replace(/^file:\/\//, "");
+  if (/^[\w+.-]+::/.test(text)) return [{ kind: "fetch" }, call.run("starts a transport helper")];
+  if (URL_FORM.test(text)) return [urlEffect("fetch", text)];
+  const isPath = call.name === "clone" || /^[./~]|\//.test(text);
+  return isPath ? localRepository(call, text) : [serviceRead(call)];
+}
+
+/** Copying a repository's commits copies the guarded files that it tracks. */
+function localRepository(call: RepositoryCall, text: string): Effect[] {
+  const path = call.disk.realPath(
+    resolve(
+      call.cwd,
+      text.replace(/^~(?=\/)/, () => call.work.site.home),
+    ),
+  );
+  const git =
+    call.name === "ls-remote" || (call.name !== "clone" && path === call.root) ? undefined : call.work.gitAround(path);
+  const tracked = git?.tracked()?.map((entry) => join(git.checkout.root, entry.path));
+  return [{ kind: "read", path }, ...call.reads(tracked ?? [])];
+}
+
+/** A refspec with a destination writes a local ref, and a forced one may leave commits behind. */
+function fetchedInto(call: RepositoryCall, refspecs: readonly Word[]): Effect[] {
+  const aimed = refspecs.flatMap(({ text }) => {
+    const [, plus, target] = /^(\+?)[^:]*:(.+)$/.exec(text) ?? [];
+    return target === undefined ? [] : [{ target, isForced: plus === "+" || call.has("--force") }];
+  });
+  const forced = aimed.filter(({ target, isForced }) => isForced && !target.startsWith("refs/remotes/"));
+  const refs = forced.map(({ target }) => (target.startsWith("refs/") ? target : `refs/heads/${target}`));
+  const lost = refs.some((ref) => ref.includes("*")) ? unknownLoss(call, "local branches") : lostCommits(call, refs);
+  return aimed.length === 0 ? [] : [call.history(), ...lost];
+}
+
+const fetch: Handler = (call) => {
+  const [remote, ...rest] = call.operands;
+  if (call.has("--multiple")) return [serviceRead(call), ...call.operands.flatMap((word) => contact(call, word))];
+  return [...contact(call, remote), ...fetchedInto(call, rest)];
+};
+
+/** What a pull will bring cannot be known before it is fetched, so it is judged by what the last fetch brought. */
+const pull: Handler = (call) => {
+  const [remote, ...branches] = textsOf(call.operands) ?? [];
+  const tips =
+    branches.length > 0 ? branches.map((name) => (remote === "." ? name : `${remote}/${name}`)) : ["@{upstream}"];
+  return [...fetch(call), ...merged(call, tips.map(known))];
+};
+
+const push: Handler = (call) => {
+  const word = call.operands[0] ?? call.values("--repo")[0];
+  const kind = call.has("--dry-run") ? "fetch" : "send";
+  const { command } = call;
+  const why = `${call.title} is given a program to run`;
+  const helper: Effect[] =
+    call.has("--receive-pack") || word?.text.includes("::")
+      ? [{ kind: "run", command: { ...command, altered: why }, why }]
+      : [];
+  if (word && word.kind !== "known") return [...helper, { kind }];
+  return word && URL_FORM.test(word.text) && !word.text.startsWith("file:")
+    ? [...helper, urlEffect(kind, word.text)]
+    : helper;
+};
+
+const clone: Handler = (call) => {
+  const [source, named] = call.operands;
+  if (!source) return [];
+  const name = basename(source.text.replace(/\/?(?:\.git)?\/*$/, "")).replace(/.*:/, "");
+  const target = named ?? (source.kind === "known" ? known(name) : source);
+  return [...contact(call, source), ...newCheckout(call, target)];
+};
+
+const configWrite = ({ repository }: RepositoryCall): Effect => ({
+  kind: "write",
+  how: "write",
+  path: join(repository.store, "config"),
+});
+
+/** URLs and headers in a repository's settings often carry a token. */
+function shownCredentials(call: RepositoryCall, isShown: (key: string) => boolean): Effect[] {
+  const credential = /:\/\/(?:[^/@\s:]*:[^/@\s]+|[\w-]{30,})@|^authorization:/i;
+  const settings = call.git?.settings(/./, /:\/\/[^/\s]+@|extraheader/i) ?? [];
+  const found = settings.find(({ key, value }) => isShown(key) && (credential.test(value) || credential.test(key)));
+  return found
+    ? [{ kind: "secret", source: "service", why: `${call.title} prints a setting that holds a credential` }]
+    : [];
+}
+
+function configFile(call: RepositoryCall): Word | undefined {
+  if (call.has("--global"))
+    return known(call.disk.context.env.GIT_CONFIG_GLOBAL ?? join(call.work.site.home, ".gitconfig"));
+  return call.has("--system") ? known("/etc/gitconfig") : call.values("--file").at(-1);
+}
+
+const config: Handler = (call) => {
+  const { operands, disk, cwd, command } = call;
+  const [, verb] = call.parsed.subcommand;
+  const isGetting =
+    verb === "get" || verb === "list" || call.has("--get", "--get-all", "--get-regexp", "--get-urlmatch", "--list");
+  const isChanging =
+    verb !== undefined ||
+    call.has("--unset", "--unset-all", "--remove-section", "--edit") ||
+    operands.length > 1 ||
+    call.hasWildWord;
+  const file = configFile(call);
+  if (isGetting || !isChanging) {
+    const reads = file && call.has("--file") ? disk.effectsOf({ kind: "read", path: file }, cwd, command) : [];
+    const isOne = operands[0]?.kind === "known" && !call.has("--get-regexp", "--regexp");
+    return [
+      ...reads,
+      ...shownCredentials(call, (key) => !isOne || key.toLowerCase() === operands[0]?.text.toLowerCase()),
+    ];
+  }
+  if (file) return disk.effectsOf({ kind: "write", path: file, keeps: true }, cwd, command);
+  const [key = "", value = ""] = textsOf(operands) ?? [];
+  if (!isHarmlessSetting(key, value) || /^alias\./i.test(key))
+    call.work.noteChanged(join(call.repository.checkout.commonDir, "config"));
+  return [configWrite(call)];
+};
+
+const remoteUrls: Handler = (call) =>
+  call.name === "remote" && !call.has("--verbose") ? [] : shownCredentials(call, (key) => /^remote\..*url$/.test(key));
+
+const addRemote: Handler = (call) => [
+  configWrite(call),
+  ...(call.has("--fetch") ? contact(call, call.operands[1]) : []),
+];
+
+const updateSubmodules: Handler = (call) => [
+  serviceRead(call),
+  call.history(),
+  ...(call.work.mayHaveChanged(join(call.root, ".gitmodules")) ? [{ kind: "fetch" } as const] : []),
+  ...(call.has("--force") ? unknownLoss(call, "uncommitted work in submodules") : []),
+];
+
+/** The commands that reach other repositories, or say which ones git may reach. */
+export const remotes: Readonly<Record<string, Handler>> = {
+  fetch,
+  pull,
+  push,
+  clone,
+  "ls-remote": (call) => contact(call, call.operands[0]),
+  "remote, remote get-url": remoteUrls,
+  "remote show": (call) => [...contact(call, call.operands[0]), ...remoteUrls(call)],
+  "remote prune, remote update, remote set-head": (call) => [...contact(call, call.operands[0]), call.history()],
+  "remote add": addRemote,
+  "remote set-url, remote set-branches, remote rename, remote remove": (call) => [configWrite(call)],
+  "config, config get, config list, config set, config unset, config edit": config,
+  "config rename-section, config remove-section": config,
+  "submodule update": updateSubmodules,
+  "submodule add": (call) => [...clone(call), call.history()],
+  "submodule deinit": (call) => [
+    call.history(),
+    ...(call.has("--force") ? unknownLoss(call, "uncommitted work in submodules") : []),
+  ],
+};

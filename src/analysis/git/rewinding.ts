@@ -1,0 +1,222 @@
+import { join, resolve } from "node:path";
+import type { Effect } from "../../model/effect.js";
+import { isWithin } from "../../model/paths.js";
+import { known, type Word } from "../../model/word.js";
+import { type Handler, type RepositoryCall, textsOf } from "./call.js";
+import { linesOf } from "./client.js";
+import { isMadeAgain } from "./deletion.js";
+import { lostCommits, possibleHeads, relativeTo, unknownLoss, unsavedFiles } from "./losses.js";
+import { uncommittedShown } from "./showing.js";
+
+const ANYTHING: Word = { kind: "unknown", text: "any path", prefix: "", splits: true };
+
+/** The working files under the pathspecs become those of `source`, or of the index. */
+export function overwrite(call: RepositoryCall, source: Word | undefined, pathspecs: readonly string[]): Effect[] {
+  const differing = source?.kind === "known" ? call.differing([source.text], pathspecs) : undefined;
+  // An untracked file is lost only where the source has one of the same name.
+  const scope = source && source.text !== "HEAD" ? "ignored" : "tracked";
+  const unsaved = unsavedFiles(call, pathspecs, scope);
+  const isMerging = call.has("--ours", "--theirs");
+  const lost = unsaved?.flatMap(({ path, state }) => {
+    if (state === "untracked" || state === "ignored")
+      return (differing ?? []).filter((each) => isWithin(each, path) && call.disk.kindOf(each) !== "missing");
+    if (state === "conflicted") return isMerging ? [] : [path];
+    return state === "edited" || source ? [path] : [];
+  });
+  const changed = source && source.kind !== "known" ? undefined : (differing ?? call.differing([], pathspecs) ?? lost);
+  return [
+    call.history(),
+    ...call.rewrites(changed && [...changed, ...(lost ?? [])], lost?.length ? "replaces" : undefined),
+    ...call.work.discard(lost, call.root),
+  ];
+}
+
+/** The branch that is checked out moves to `target`, and its commits go with the files. */
+function abandoned(call: RepositoryCall, target: Word): Effect[] {
+  if (target.kind === "known" && /^(?:HEAD|@)$/.test(target.text)) return [];
+  if (call.steps("committed", "possibly").length > 0) return unknownLoss(call, "the commit that this line makes");
+  return possibleHeads(call).flatMap((head) => {
+    const effects = lostCommits(call, [head], target.kind === "known" ? [relativeTo(head, target.text)] : []);
+    call.note({ kind: "deleted", ref: head });
+    return effects;
+  });
+}
+
+const reset: Handler = (call) => {
+  const [target = known("HEAD")] = call.operands.slice(0, call.parsed.beforeDashes);
+  if (call.has("--hard") || call.hasWildWord) return [...overwrite(call, target, []), ...abandoned(call, target)];
+  const moved = target.kind === "known" && target.text !== "HEAD" ? (call.differing(["HEAD", target.text]) ?? []) : [];
+  if (call.has("--keep")) return [call.history(), ...call.rewrites(moved), ...abandoned(call, target)];
+  if (call.has("--merge")) {
+    const staged = unsavedFiles(call, [], "tracked")
+      ?.filter(({ state }) => state === "staged" || state === "added")
+      .map(({ path }) => path);
+    return [
+      call.history(),
+      ...call.rewrites([...moved, ...(staged ?? [])]),
+      ...call.work.discard(staged, call.root),
+      ...abandoned(call, target),
+    ];
+  }
+  // What the undone commits held is now only in the work tree.
+  for (const path of moved) call.work.noteChanged(path);
+  if (target.text !== "HEAD") call.work.forgetSavings();
+  call.note({ kind: "unstaged" });
+  return [call.history(), ...(call.has("--patch") ? uncommittedShown(call) : [])];
+};
+
+const namedPaths = (call: RepositoryCall, words: readonly Word[]): string[] =>
+  call.pathspecs(call.has("--pathspec-from-file", "--patch") && words.length === 0 ? [ANYTHING] : words);
+
+const restore: Handler = (call) => {
+  const isStaged = call.has("--staged");
+  if (isStaged && !call.has("--worktree") && !call.hasWildWord) {
+    call.note({ kind: "unstaged" });
+    return [call.history()];
+  }
+  const source = call.values("--source").at(-1) ?? (isStaged ? known("HEAD") : undefined);
+  return overwrite(call, source, namedPaths(call, call.operands));
+};
+
+/** The commit that `checkout NAME` goes to: NAME itself, or the branch of that name on a remote. */
+function branchTip(call: RepositoryCall, name: string): string | undefined {
+  const revision = name === "-" ? "@{-1}" : name;
+  if (call.git?.commitOf(revision)) return revision;
+  return linesOf(call.git?.ask(["for-each-ref", "--format=%(refname)", `refs/remotes/*/${name}`]))?.[0];
+}
+
+function switchTo(call: RepositoryCall, target: Word | undefined): Effect[] {
+  const [made] = ["-b", "--create", "--orphan"].flatMap((option) => call.values(option));
+  const [remade] = ["-B", "--force-create"].flatMap((option) => call.values(option));
+  const tip = target?.kind === "known" ? branchTip(call, target.text) : undefined;
+  const isForced = call.has("--force", "--discard-changes") || call.hasWildWord;
+  const isEmptied = call.name === "switch" && call.has("--orphan");
+  const changed = isEmptied
+    ? call.guardedTracked("write")
+    : !target
+      ? []
+      : target.kind !== "known"
+        ? undefined
+        : tip
+          ? call.differing(["HEAD", tip])
+          : [];
+  const files = isForced ? overwrite(call, tip ? known(tip) : known("HEAD"), []) : [call.history()];
+  const isDetached = target !== undefined && call.git?.branch() === undefined && possibleHeads(call).includes("HEAD");
+  const left = [...(isDetached ? ["HEAD"] : []), ...(remade?.kind === "known" ? [`refs/heads/${remade.text}`] : [])];
+  const commits =
+    remade && remade.kind !== "known"
+      ? unknownLoss(call, "a branch")
+      : lostCommits(call, left, [tip ?? (target ? "-" : "HEAD")]);
+  const branch = (made ?? remade ?? target)?.text;
+  if (made ?? remade) call.note({ kind: "kept", revision: tip ?? "HEAD", ref: `refs/heads/${branch}` });
+  if (branch !== undefined) call.note({ kind: "switched", ref: branch });
+  return [...files, ...(changed?.length === 0 ? [] : call.rewrites(changed)), ...commits];
+}
+
+const checkout: Handler = (call) => {
+  const { operands, parsed } = call;
+  const [first] = operands.slice(0, parsed.beforeDashes);
+  if (call.has("-b", "-B", "--orphan", "--detach", "--track")) return switchTo(call, first);
+  const isToken = first?.kind === "unknown" && first.token;
+  const isMade = call.steps("kept", "possibly").some(({ ref }) => ref === `refs/heads/${first?.text}`);
+  const isThere = first?.kind === "known" && call.disk.kindOf(resolve(call.cwd, first.text)) !== "missing";
+  const isRevision =
+    first !== undefined &&
+    (parsed.beforeDashes !== undefined ||
+      isToken ||
+      (first.kind === "known" && (isThere ? call.git?.commitOf(first.text) : isMade || branchTip(call, first.text))));
+  const paths = isRevision ? operands.slice(1) : operands;
+  if (paths.length === 0 && !call.has("--patch", "--pathspec-from-file")) return switchTo(call, first);
+  const source = isRevision ? first : first?.kind === "unknown" ? known("HEAD") : undefined;
+  // A name that git does not know yet may be a branch that an earlier fetch brings.
+  const mayBeBranch =
+    !isRevision && !isThere && operands.length === 1 && first?.kind !== "paths" && parsed.beforeDashes === undefined;
+  return [...overwrite(call, source, namedPaths(call, paths)), ...(mayBeBranch ? switchTo(call, first) : [])];
+};
+
+/** Git names each thing that it would remove, in C quoting where the name is odd. */
+function wouldClean(call: RepositoryCall): string[] | undefined {
+  const { git, disk } = call;
+  if (!git) return [];
+  const ignores = join(call.root, ".gitignore");
+  const isUnsure =
+    call.hasWildWord || disk.files.layout.nodesAt(ignores).length > 1 || call.work.mayHaveChanged(ignores);
+  const flags = isUnsure ? ["-dx"] : ["-d", "-x", "-X"].filter((flag) => call.has(flag));
+  const forces = call.parsed.options.filter(({ names }) => names.includes("--force")).map(() => "-f");
+  const excludes = (textsOf(call.values("--exclude")) ?? []).map((glob) => `--exclude=${glob}`);
+  const args = [
+    "-c",
+    "core.quotePath=false",
+    "clean",
+    "-n",
+    ...flags,
+    ...forces,
+    ...excludes,
+    "--",
+    ...call.pathspecs(call.operands),
+  ];
+  const names = linesOf(git.ask(args, call.directory))?.flatMap((line) => /^Would remove (.*)/.exec(line)?.[1] ?? []);
+  const unquote = (name: string): string => (name.startsWith('"') ? name.slice(1, name.search(/[^/]*\\/)) : name);
+  return names?.map((name) => resolve(call.directory, unquote(name)));
+}
+
+const clean: Handler = (call) => {
+  if (call.has("--dry-run") && !call.hasWildWord) return [];
+  const { git, disk, work } = call;
+  const removed = wouldClean(call);
+  const unsaved = removed?.length ? unsavedFiles(call, [], "ignored") : [];
+  const lost = unsaved?.filter((file) => {
+    const isLoose = file.state === "untracked" || file.state === "ignored";
+    return (
+      git &&
+      isLoose &&
+      removed?.some((path) => isWithin(file.path, path) || isWithin(path, file.path)) &&
+      !isMadeAgain(git, file)
+    );
+  });
+  const reaches = call.reach(call.operands.length > 0 ? call.operands : [known(".")], true);
+  const moved = work.moves.map(({ to }) => to).filter((path) => isWithin(path, call.root) && reaches(path));
+  const unstaged = call.steps("unstaged", "possibly").length > 0 ? unsavedFiles(call, [], "tracked") : [];
+  const loosened = (unstaged ?? []).filter(({ state, path }) => state === "added" && reaches(path));
+  return [
+    ...call.rewrites([], lost?.length ? "replaces" : undefined),
+    ...(removed ?? []).flatMap((path) => disk.files.changePlace({ path }, { how: "remove", recursive: true })),
+    ...work.discard(removed && lost && [...[...lost, ...loosened].map(({ path }) => path), ...moved], call.root),
+  ];
+};
+
+const remove: Handler = (call) => {
+  if (call.has("--dry-run")) return [];
+  if (call.has("--cached")) return [call.history()];
+  const pathspecs = call.pathspecs(call.operands);
+  const files = call.askNames(["ls-files", "-z", "--full-name", "--", ...pathspecs]);
+  const lost = call.has("--force") || call.hasWildWord ? unsavedFiles(call, pathspecs, "tracked") : [];
+  return [
+    call.history(),
+    ...call.rewrites(files, "replaces"),
+    ...call.work.discard(
+      lost?.map(({ path }) => path),
+      call.root,
+    ),
+  ];
+};
+
+const move: Handler = (call) => {
+  const target = call.operands.at(-1);
+  if (!target || call.has("--dry-run")) return [];
+  const transfer = { kind: "transfer", how: "move", sources: call.operands.slice(0, -1), target } as const;
+  return [call.history(), ...call.disk.effectsOf(transfer, call.cwd, call.command)];
+};
+
+/** The commands that put other content in place of working files, or remove them. */
+export const rewinding: Readonly<Record<string, Handler>> = {
+  reset,
+  restore,
+  checkout,
+  switch: (call) => switchTo(call, call.operands[0]),
+  clean,
+  rm: remove,
+  mv: move,
+  "checkout-index, read-tree": (call) =>
+    call.has("--force", "-u") ? overwrite(call, known("HEAD"), []) : [call.history()],
+};

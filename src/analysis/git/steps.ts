@@ -1,0 +1,42 @@
+import type { Command } from "../../model/effect.js";
+
+/** Something that an earlier git command of the line did, which git cannot be asked about yet. */
+export type Step =
+  | {
+      readonly kind: "staged";
+      readonly surely: (path: string) => boolean;
+      readonly possibly: (path: string) => boolean;
+    }
+  /** Made a commit. */
+  | { readonly kind: "committed" }
+  /** Put these files in a new stash. */
+  | { readonly kind: "stashed"; readonly paths: readonly string[] }
+  /** Copied this stash back into the work tree. */
+  | { readonly kind: "applied"; readonly stash: string }
+  | { readonly kind: "dropped" }
+  | { readonly kind: "unstaged" }
+  /** Made a ref, or a remote, hold this revision. */
+  | { readonly kind: "kept"; readonly revision: string; readonly ref?: string }
+  | { readonly kind: "deleted"; readonly ref: string }
+  | { readonly kind: "switched"; readonly ref: string };
+
+type Of<Kind extends Step["kind"]> = Extract<Step, { kind: Kind }>;
+
+export class Steps {
+  private readonly taken: { readonly step: Step; readonly command: Command; readonly repository: string }[] = [];
+
+  constructor(private readonly succeeded: () => readonly Command[]) {}
+
+  note(repository: string, command: Command, step: Step): void {
+    this.taken.push({ step, command, repository });
+  }
+
+  /** The steps of a kind that may have been taken in a repository, or only those that `surely` have. */
+  find<Kind extends Step["kind"]>(repository: string, kind: Kind, certainty: "possibly" | "surely"): Of<Kind>[] {
+    return this.taken
+      .filter((each) => each.repository === repository)
+      .filter(({ command }) => certainty === "possibly" || this.succeeded().includes(command))
+      .map(({ step }) => step)
+      .filter((step): step is Of<Kind> => step.kind === kind);
+  }
+}

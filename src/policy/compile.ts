@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { isMap, isNode, isScalar, LineCounter, parseDocument } from "yaml";
+import { type Document, isMap, isNode, isPair, isScalar, LineCounter, parseDocument, visit } from "yaml";
 import { messageOf, SallyportError } from "../model/errors.js";
 import type { Rule, Scope } from "../model/policy.js";
 import { visible } from "../model/text.js";
@@ -19,6 +19,27 @@ function invalid(place: string, problem: string): never {
   throw new SallyportError("policy-invalid", visible(`${place}: ${problem}`));
 }
 
+/** Below these, keys are names that the user chose. */
+const NAMING = new Set(["roles", "subagents", "mcp"]);
+const FREE_FORM = new Set(["programs", "input", "tools", "subagents"]);
+const WORDED = new Set(["tier", "mode", "unattended", "expect", "preset"]);
+
+/** Lets the policy's own keys and words be written in any letter case. */
+function foldCase(document: Document, at: (offset: number) => string): void {
+  visit(document, {
+    Pair(_index, { key, value }, ancestors) {
+      const above = ancestors.flatMap((node) => (isPair(node) && isScalar(node.key) ? [String(node.key.value)] : []));
+      if (above.some((name) => FREE_FORM.has(name))) return visit.SKIP;
+      if (!isScalar(key) || typeof key.value !== "string" || (above.length === 1 && NAMING.has(above[0] ?? ""))) return undefined;
+      const [folded, parent] = [key.value.toLowerCase(), ancestors.at(-1)];
+      if (folded !== key.value && isMap(parent) && parent.has(folded)) invalid(at(key.range?.[0] ?? 0), `"${folded}" is given twice.`);
+      key.value = folded;
+      if (WORDED.has(folded) && isScalar(value) && typeof value.value === "string") value.value = value.value.toLowerCase();
+      return undefined;
+    },
+  });
+}
+
 /** Compiles a policy file's bytes, YAML or JSON. Any fault throws, naming the file, the line and the cause. */
 export function compileText(file: string, bytes: Uint8Array, checkProgram: CheckProgram): Layer {
   const text = new TextDecoder().decode(bytes);
@@ -29,6 +50,8 @@ export function compileText(file: string, bytes: Uint8Array, checkProgram: Check
   if (undecoded !== -1) invalid(at(undecoded), "this is not UTF-8 text. Save the file as UTF-8.");
   const [fault] = [...document.errors, ...document.warnings];
   if (fault) invalid(at(fault.pos[0]), `${fault.message}.`);
+
+  foldCase(document, at);
 
   const locate: Locate = (path) => {
     const parent = document.getIn(path.slice(0, -1), true);

@@ -1,0 +1,43 @@
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { Script } from "node:vm";
+import { BUILD } from "../model/install.js";
+
+/** The first runs each add what they compiled; later, one in so many does. */
+const EARLY_RUNS = 4;
+const REFRESH_ONE_IN = 100;
+
+function save(file: string, prefix: string, generation: number, script: Script): void {
+  try {
+    const directory = dirname(file);
+    if (!existsSync(dirname(directory))) return;
+    mkdirSync(directory, { recursive: true, mode: 0o700 });
+    const older = generation === 1 ? readdirSync(directory).filter((name) => name.startsWith(prefix)) : [];
+    for (const name of older) rmSync(join(directory, name), { force: true });
+    writeFileSync(`${file}.${process.pid}`, Buffer.concat([Buffer.alloc(8, generation), script.createCachedData()]), { mode: 0o600 });
+    renameSync(`${file}.${process.pid}`, file);
+  } catch {
+    // Without the cache the bundle is compiled again, which is only slower.
+  }
+}
+
+/**
+ * Runs a CommonJS bundle with V8's compiled code from earlier runs. V8 checks little more than the source's length,
+ * so the cache is keyed by build, file and Node version. It is code, and lives where no agent may write.
+ */
+export function runCached(bundle: string, stateDir: string, load: NodeJS.Require): void {
+  const { mtimeMs, size } = statSync(bundle);
+  const prefix = `${basename(bundle)}-${process.version}-`;
+  const file = join(stateDir, "cache", `${prefix}${process.arch}-${BUILD}-${size}-${mtimeMs}`);
+  const stored = statSync(file, { throwIfNoEntry: false });
+  const cache = stored && stored.uid === process.getuid?.() ? readFileSync(file) : undefined;
+  // The bundler keeps a bundle to ASCII, which is the cheapest to decode.
+  const source = `(function(exports,require,module,__filename,__dirname){${readFileSync(bundle, "latin1")}\n})`;
+  const script = new Script(source, { filename: bundle, cachedData: cache?.subarray(8) });
+  const generation = script.cachedDataRejected ? 0 : (cache?.[0] ?? 0);
+  if (generation < EARLY_RUNS || process.pid % REFRESH_ONE_IN === 0) {
+    process.once("exit", () => save(file, prefix, Math.min(generation + 1, EARLY_RUNS), script));
+  }
+  const module = { exports: {} };
+  script.runInThisContext()(module.exports, load, module, bundle, dirname(bundle));
+}

@@ -17,7 +17,8 @@ export function expandBraces(word: WordNode): readonly string[] | undefined {
 function atomsOf(part: WordPart): readonly string[] {
   const characters = (text: string): string[] => (text.match(/\\.|./gs) ?? []).filter((atom) => atom !== "\\\n");
   if (part.type === "Literal") return characters(part.text);
-  if (part.type === "BraceExpansion") return part.parts ? ["{", ...part.parts.flatMap(atomsOf), "}"] : characters(part.text);
+  if (part.type === "BraceExpansion")
+    return part.parts ? ["{", ...part.parts.flatMap(atomsOf), "}"] : characters(part.text);
   if (part.type === "Glob" && part.parts) return ["[", ...part.parts.flatMap(atomsOf), "]"];
   return [part.text];
 }

@@ -66,7 +66,11 @@ function segmentsOf(word: WordNode, position: Position, scope: Scope): readonly 
       scope.doubt("unknown", `${part.text} is an extended glob, or in zsh a qualifier that can run code`);
     }
     if (part.type !== "Literal" || !part.text.includes("~")) return partSegments(part, false, scope);
-    const starts = [index === 0 && "^", assigns && ":", assigns && index === 0 && position === "argument" && "^\\w+\\+?="];
+    const starts = [
+      index === 0 && "^",
+      assigns && ":",
+      assigns && index === 0 && position === "argument" && "^\\w+\\+?=",
+    ];
     const ends = `[/${assigns ? ":" : ""}]${index === parts.length - 1 ? "|$" : ""}`;
     const tilde = new RegExp(`(?<=${starts.filter(Boolean).join("|") || "(?!)"})(~[\\w.+-]*)(?=${ends}|:)`);
     return part.text
@@ -130,7 +134,11 @@ function partSegments(part: WordPart, quoted: boolean, scope: Scope): readonly S
       inner(part.parts ?? []);
       return chunksOf(anyWords(part.text), "quoted");
     case "SimpleExpansion":
-      return expandParameter({ text: part.text, parameter: part.text.slice(1).replaceAll("\\\n", "") }, quoted, operandsIn(scope));
+      return expandParameter(
+        { text: part.text, parameter: part.text.slice(1).replaceAll("\\\n", "") },
+        quoted,
+        operandsIn(scope),
+      );
     case "ParameterExpansion":
       return expandParameter(part, quoted, operandsIn(scope));
     case "ArithmeticExpansion":
@@ -138,7 +146,10 @@ function partSegments(part: WordPart, quoted: boolean, scope: Scope): readonly S
       return chunksOf(token(part.text), "quoted");
     case "CommandExpansion":
       if (part.text.startsWith("${")) scope.doubt("unknown", "a substitution runs in the shell itself");
-      return chunksOf(part.script ? scope.capture(part.script, part.text) : unknown(part.text), quoted ? "quoted" : "expanded");
+      return chunksOf(
+        part.script ? scope.capture(part.script, part.text) : unknown(part.text),
+        quoted ? "quoted" : "expanded",
+      );
     case "ProcessSubstitution":
       return chunksOf(part.script ? scope.connect(part.script, part.operator) : unknown(part.text), "quoted");
   }

@@ -58,7 +58,8 @@ function split(segments: readonly Segment[], scope: Scope): Chunk[][] {
         continue;
       }
       for (const text of cutAt(segment.piece.text, separators)) {
-        if (text.length > 1 || !separators.includes(text)) field.push({ piece: { kind: "text", text }, quoting: "bare" });
+        if (text.length > 1 || !separators.includes(text))
+          field.push({ piece: { kind: "text", text }, quoting: "bare" });
         else {
           const isBlank = DEFAULT_SEPARATORS.includes(text);
           const wasOpen = field.length > 0;
@@ -92,5 +93,10 @@ function globbed(field: readonly Chunk[], scope: Scope): readonly Value[] {
   if (pattern !== undefined) return expandGlob(pattern, scope);
   const prefix = value[0]?.kind === "text" ? value[0].text.replace(/[*?[].*/s, "") : "";
   const rest = display(value).slice(prefix.length);
-  return [concat([{ kind: "text", text: prefix }, { kind: "unknown", text: rest, several: true }])];
+  return [
+    concat([
+      { kind: "text", text: prefix },
+      { kind: "unknown", text: rest, several: true },
+    ]),
+  ];
 }

@@ -19,12 +19,19 @@ export function expandGlob(source: string, scope: Scope): readonly Value[] {
   if (first < 0 || scope.hasOption("noglob")) return [literal(text)];
   if ((scope.cwd === undefined && !text.startsWith("/")) || scope.hasOption("globignore")) return [anyWords(text)];
 
-  const start = names.slice(0, first).map((name) => `${unescapePattern(name)}/`).join("");
+  const start = names
+    .slice(0, first)
+    .map((name) => `${unescapePattern(name)}/`)
+    .join("");
   const rest = names.slice(first);
   const found = walk(start, rest, { scope, directoriesLeft: MAX_DIRECTORIES });
   if (!found) return [summary(text, start, rest, scope)];
   const words = found.length > 0 ? found.toSorted() : scope.hasOption("nullglob") ? [] : [text];
-  if (rest.every(takesEverything)) scope.sweep(absolute(start, scope), words.map((word) => absolute(word, scope)));
+  if (rest.every(takesEverything))
+    scope.sweep(
+      absolute(start, scope),
+      words.map((word) => absolute(word, scope)),
+    );
   return words.map(literal);
 }
 

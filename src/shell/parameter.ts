@@ -103,7 +103,9 @@ function withDefault(
   if (isOpen && !(name === "TMPDIR" && pieces.every((piece) => piece.kind === "unknown" && piece.inherited))) {
     const inherited = pieces.every((piece) => piece.kind === "unknown" && piece.inherited);
     const likely = joinSegments(other);
-    const value: Value = [{ kind: "unknown", text, likely, inherited: inherited && isToken(likely), several: items.some(isSeveral) }];
+    const value: Value = [
+      { kind: "unknown", text, likely, inherited: inherited && isToken(likely), several: items.some(isSeveral) },
+    ];
     if (operator.endsWith("=")) scope.assign(name, value);
     return chunksOf(value, quoted ? "quoted" : "expanded");
   }
@@ -125,13 +127,15 @@ function editor(operation: ParameterOperation, operands: Operands): (text: strin
     case "Replace": {
       const pattern = patternOf(segments(operation.pattern, false));
       const replacement = textOf(joinSegments(segments(operation.replacement, false)));
-      const isPlain = pattern && !/[*?[\\]|^[#%]/.test(pattern) && !/[&\\'"~]/.test(operation.replacement.text + replacement);
+      const isPlain =
+        pattern && !/[*?[\\]|^[#%]/.test(pattern) && !/[&\\'"~]/.test(operation.replacement.text + replacement);
       if (!isPlain || replacement === undefined || scope.hasOption("nocasematch")) return () => undefined;
       if (operation.operator === "//") return (text) => text.replaceAll(pattern, () => replacement);
       return (text) => (operation.operator === "/" ? text.replace(pattern, () => replacement) : undefined);
     }
     case "Slice": {
-      if (scope.zsh && /^[A-Za-z&]/.test(operation.offset.text)) scope.doubt("unknown", "a zsh modifier is not followed");
+      if (scope.zsh && /^[A-Za-z&]/.test(operation.offset.text))
+        scope.doubt("unknown", "a zsh modifier is not followed");
       const from = number(operation.offset.text) ?? -1;
       const length = operation.length ? (number(operation.length.text) ?? -1) : MAX_MATCHED_LENGTH;
       return (text) => (from < 0 || length < 0 || /[^ -~]/.test(text) ? undefined : text.slice(from, from + length));
@@ -139,11 +143,13 @@ function editor(operation: ParameterOperation, operands: Operands): (text: strin
     case "CaseModification": {
       if (operation.operand) segments(operation.operand, false);
       const count = operation.operator.length === 1 ? 1 : MAX_MATCHED_LENGTH;
-      const change = (text: string): string => (operation.operator[0] === "^" ? text.toUpperCase() : text.toLowerCase());
+      const change = (text: string): string =>
+        operation.operator[0] === "^" ? text.toUpperCase() : text.toLowerCase();
       return (text) => (operation.operand?.text ? undefined : change(text.slice(0, count)) + text.slice(count));
     }
     case "Transform":
-      if (!/^[QEAKakUuL]$/.test(operation.operand.text)) scope.doubt("unknown", "a variable is expanded as a prompt, which runs what it holds");
+      if (!/^[QEAKakUuL]$/.test(operation.operand.text))
+        scope.doubt("unknown", "a variable is expanded as a prompt, which runs what it holds");
       return () => undefined;
     default:
       return () => undefined;

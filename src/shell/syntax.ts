@@ -1,4 +1,12 @@
-import { type Command, forEachChild, type ParsedScript, parse, type SyntaxNode, type Word, type WordPart } from "unbash";
+import {
+  type Command,
+  forEachChild,
+  type ParsedScript,
+  parse,
+  type SyntaxNode,
+  type Word,
+  type WordPart,
+} from "unbash";
 import { LIMITS } from "../model/call.js";
 import { SallyportError } from "../model/errors.js";
 

@@ -1,5 +1,5 @@
-import { SallyportError } from "../model/errors.js";
 import { LIMITS } from "../model/call.js";
+import { SallyportError } from "../model/errors.js";
 import { known, type TreeFilter, type Word } from "../model/word.js";
 
 interface Unseen {
@@ -86,6 +86,18 @@ export function itemAt(items: readonly Value[], index: number, source: string): 
   const item = items[open];
   if (!item || index < open) return items[index];
   return open === items.length - 1 ? single(item) : unknown(source);
+}
+
+/** The words with each default that the line offers put in, if it offers any. */
+export function likelyValues(values: readonly Value[]): readonly Value[] | undefined {
+  if (!values.some((value) => value.some((piece) => piece.kind === "unknown" && piece.likely))) return undefined;
+  const filled = (value: Value): Value =>
+    value.flatMap((piece) => (piece.kind === "unknown" && piece.likely ? filled(piece.likely) : [piece]));
+  return values.flatMap((value) => {
+    const likely = concat(filled(value));
+    const text = isSeveral(value) ? textOf(likely) : undefined;
+    return text === undefined ? [likely] : text.split(/\s+/).filter(Boolean).map(literal);
+  });
 }
 
 const origins = new WeakMap<Word, Value>();

@@ -1,0 +1,80 @@
+import { display, textOf, type Value } from "../../shell/value.js";
+import { BUILTINS } from "./builtins/index.js";
+import { plainCommand } from "./commands.js";
+import { deeper, either, type Flow, merge, NOWHERE } from "./frame.js";
+import { callFunction } from "./functions.js";
+import { runProgram } from "./program.js";
+import { withOption } from "./state.js";
+import { Step } from "./step.js";
+
+/** Words that zsh takes as a prefix to a command, with how many words each takes up. */
+const ZSH_PREFIXES: Readonly<Record<string, number>> = { noglob: 1, nocorrect: 1, "-": 1, repeat: 2 };
+
+/** Runs a function, a builtin or a program, whichever the first word names. */
+export function dispatch(argv: readonly Value[], step: Step): Flow {
+  const name = textOf(argv[0] ?? []) ?? "";
+  const bodies = step.state.functions.get(name)?.bodies;
+  if (!bodies) return dispatchPastFunctions(argv, step);
+  noteInvocation(argv, step);
+  const flows = bodies.map((body) => {
+    const own = new Step(step.state, step.frame);
+    return body ? callFunction(body, { name, args: argv.slice(1), step: own }) : dispatchPastFunctions(argv, own);
+  });
+  return merge(flows, step.frame);
+}
+
+export function noteInvocation(argv: readonly Value[], step: Step): void {
+  step.trace.add({
+    kind: "invoke",
+    command: plainCommand(
+      argv.map((value) => step.wordOf(value)),
+      step.frame,
+    ),
+  });
+}
+
+function dispatchPastFunctions(argv: readonly Value[], step: Step): Flow {
+  const name = textOf(argv[0] ?? []) ?? "";
+  const builtin = Object.hasOwn(BUILTINS, name) ? BUILTINS[name] : undefined;
+  const isPrefix = name === "command" || name === "builtin" || name === "exec" || Object.hasOwn(ZSH_PREFIXES, name);
+  if (!builtin && !isPrefix)
+    return either(
+      step.state,
+      runProgram(
+        argv.map((value) => step.wordOf(value)),
+        step,
+      ),
+    );
+  noteInvocation(argv, step);
+  return builtin ? builtin({ name, args: argv.slice(1), step }) : followPrefix(name, argv.slice(1), step);
+}
+
+function followPrefix(name: string, args: readonly Value[], outer: Step): Flow {
+  const step = new Step(outer.state, deeper(outer.frame));
+  const length = ZSH_PREFIXES[name];
+  if (length !== undefined) {
+    step.doubt("unknown", `${name} is zsh syntax, which is not followed`);
+    return args.length >= length ? dispatch(args.slice(length - 1), step) : either(step.state);
+  }
+  let flags = "";
+  let at = 0;
+  for (let text = ""; /^-./.test((text = textOf(args[at] ?? []) ?? "")); ) {
+    at += name === "exec" && text.endsWith("a") ? 2 : 1;
+    if (text === "--") break;
+    flags += text;
+  }
+  const argv = args.slice(at);
+  if (name === "command" && /[vV]/.test(flags)) return either(step.state);
+  if (name !== "exec") return argv.length > 0 ? dispatchPastFunctions(argv, step) : either(step.state);
+
+  step.trace.needsOneShell = true;
+  if (argv.length === 0) return either(step.state);
+  // A program such as busybox goes by the name that it is given.
+  if (flags.includes("a")) step.doubt("unknown", `${display(argv[0] ?? [])} is started under another name`);
+  const state = flags.includes("c") ? withOption(step.state, "scrubbed") : step.state;
+  const output = runProgram(
+    argv.map((value) => step.wordOf(value)),
+    new Step(state, step.frame),
+  );
+  return step.hasOption("execfail") ? either(step.state) : { ...NOWHERE, output };
+}

@@ -1,0 +1,59 @@
+import type { Command } from "../../model/effect.js";
+import { known, type Word } from "../../model/word.js";
+import { zoneOf } from "../../policy/places.js";
+import { display, type Value } from "../../shell/value.js";
+import type { FileIntent } from "../files/disk.js";
+import { PIPE_PATH } from "./step.js";
+import type { Trace } from "./trace.js";
+
+const DESCRIPTOR = /^\/(?:dev\/(?:std(?:in|out|err)|fd\/.*)|proc\/.*\/fd\/.*)$/;
+const OUTPUT_DESCRIPTOR = /\/(?:stdout|stderr|fd\/[12])$/;
+
+export const isDescriptor = (path: string): boolean => DESCRIPTOR.test(path);
+
+/** Not normalised, since `link/..` is for the disk to resolve. */
+export function absolutePath(word: Word, cwd: string | undefined): string | undefined {
+  if (word.kind !== "known") return undefined;
+  return word.text.startsWith("/") ? word.text : cwd && `${cwd}/${word.text}`;
+}
+
+export function touchFiles(intent: FileIntent, cwd: string | undefined, trace: Trace, command?: Command): void {
+  trace.spend(0.2);
+  for (const effect of trace.disk.effectsOf(intent, cwd, command)) trace.add(effect);
+  if (intent.kind === "transfer") trace.creations++;
+  if (intent.kind === "write" || intent.kind === "transfer") {
+    const path = absolutePath(intent.kind === "write" ? intent.path : intent.target, cwd);
+    if (path && reopensInput(path, trace)) {
+      trace.add({ kind: "unknown", why: `${path} may be open on a file that was only to be read` });
+    }
+  }
+  if ((intent.kind === "delete" || intent.kind === "own") && intent.recursive) {
+    for (const directory of sweptBy(intent.path, cwd, trace)) {
+      const effects = trace.disk.effectsOf({ ...intent, path: known(directory) }, "/", command);
+      for (const effect of effects) if (effect.kind === "write") trace.add(effect);
+    }
+  }
+}
+
+/** Opening `/dev/fd/N` to write opens the file behind it afresh, however it was opened before. */
+const reopensInput = (path: string, trace: Trace): boolean =>
+  isDescriptor(path) && (trace.hasOddDescriptors || !(OUTPUT_DESCRIPTOR.test(path) || path === PIPE_PATH));
+
+/** The directories outside the workspace of which `word` is the last entry to go, so that `~/*` counts as `~`. */
+function sweptBy(word: Word, cwd: string | undefined, trace: Trace): string[] {
+  const paths = word.kind === "paths" ? word.roots : [absolutePath(word, cwd) ?? ""];
+  return trace.sweeps
+    .filter(
+      ({ left }) => paths.filter((path) => left.delete(path) || left.delete(`${path}/`)).length > 0 && left.size === 0,
+    )
+    .map(({ directory }) => trace.disk.realPath(directory))
+    .filter((directory) => !["workspace", "temp"].includes(zoneOf(trace.context.site, directory)));
+}
+
+/** Remembers what a file now holds, in case a later command runs it. */
+export function noteContent(path: string, content: Value, appends: boolean, trace: Trace): void {
+  const before = appends ? (trace.disk.contentOf(path) ?? "") : "";
+  trace.spend(before.length / 10_000);
+  trace.disk.noteContent(path, before + display(content));
+  trace.creations++;
+}

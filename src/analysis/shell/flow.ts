@@ -1,0 +1,184 @@
+import { expandArithmetic, expandString } from "../../shell/expand.js";
+import type { AndOr, Case, If, Pipeline, Statement, SyntaxNode } from "../../shell/syntax.js";
+import { anyWords } from "../../shell/value.js";
+import { followTraps } from "./builtins/code.js";
+import { followTest } from "./builtins/test.js";
+import {
+  either,
+  endsOf,
+  type Flow,
+  type Frame,
+  followEach,
+  followInSubshell,
+  type Input,
+  merge,
+  succeeds,
+  UNSEEN,
+} from "./frame.js";
+import { defineFunction } from "./functions.js";
+import { followArithmeticFor, followFor, followWhile } from "./loops.js";
+import { openStreams, throughStreams } from "./redirections.js";
+import { followSimple } from "./simple.js";
+import type { State } from "./state.js";
+import { Step } from "./step.js";
+
+/** Follows a command from one state, adding its effects to the trace. */
+export function follow(node: SyntaxNode, state: State, frame: Frame): Flow {
+  const flow = followNode(node, state, frame);
+  if (node.type === "Command" || node.type === "Statement") {
+    for (const after of endsOf(flow, frame)) if (after !== state && after.traps.length > 0) followTraps(after, frame);
+  }
+  return flow;
+}
+
+function followNode(node: SyntaxNode, state: State, frame: Frame): Flow {
+  switch (node.type) {
+    case "Command":
+      return followSimple(node, state, frame);
+    case "Script":
+    case "CompoundList":
+      return followList(node.commands, state, frame);
+    case "Statement":
+      return node.background ? followJob(node.command, state, frame) : frame.follow(node.command, state, frame);
+    case "AndOr":
+      return followAndOr(node, state, frame);
+    case "Pipeline":
+      return followPipeline(node, state, frame);
+    case "Subshell":
+      return followInSubshell(node.body, state, frame);
+    case "BraceGroup":
+      return frame.follow(node.body, state, frame);
+    case "If":
+      return followIf(node, state, frame);
+    case "Case":
+      return followCase(node, state, frame);
+    case "For":
+    case "Select":
+      return followFor(node, state, frame);
+    case "While":
+      return followWhile(node, state, frame);
+    case "ArithmeticFor":
+      return followArithmeticFor(node, state, frame);
+    case "Function":
+      return defineFunction(node, state, frame);
+    default:
+      return followInOneStep(node, new Step(state, frame));
+  }
+}
+
+function followInOneStep(node: SyntaxNode, step: Step): Flow {
+  const { frame } = step;
+  step.spend(1);
+  switch (node.type) {
+    case "Redirected": {
+      const streams = openStreams(node.redirects, step);
+      return throughStreams(
+        frame.follow(node.command, step.state, { ...frame, input: streams.input }),
+        streams,
+        step.state,
+        step,
+      );
+    }
+    case "Coproc":
+      followJob(node.body, step.state, { ...frame, input: { from: "pipe", value: UNSEEN } });
+      if (node.name) step.doubt("unknown", "a named coprocess is not followed");
+      step.assignItems("COPROC", [anyWords("$COPROC")]);
+      break;
+    case "TestCommand":
+      followTest(node.expression, step);
+      break;
+    case "ArithmeticCommand":
+      expandArithmetic(node.body, step);
+      break;
+    default:
+      step.doubt("unknown", `${node.type} is syntax that is not followed`);
+  }
+  return either(step.state);
+}
+
+/** `set -e` is never relied on: hosts run a line in ways that turn it off. */
+function followList(statements: readonly Statement[], state: State, frame: Frame): Flow {
+  let flow = succeeds(state);
+  let latest: readonly State[] = [state];
+  for (const statement of statements) {
+    const states = endsOf(flow, frame);
+    flow = followEach(statement, states, latest, frame);
+    if (states.length > 0) latest = states;
+  }
+  // Any statement may be the last to run, so only a lone one has a sure output.
+  return statements.length > 1 ? { ...flow, output: UNSEEN } : flow;
+}
+
+function followJob(node: SyntaxNode, state: State, frame: Frame): Flow {
+  frame.trace.alongside(() => followInSubshell(node, state, { ...frame, forks: frame.forks + 1 }));
+  return succeeds(state, UNSEEN);
+}
+
+function followAndOr({ commands, operators }: AndOr, state: State, frame: Frame): Flow {
+  let flow = succeeds(state);
+  let latest: readonly State[] = [state];
+  for (const [index, command] of commands.entries()) {
+    const isOr = operators[index - 1] === "||";
+    const states = isOr ? flow.failed : flow.ok;
+    const passed = isOr ? { ...flow, failed: [] } : { ...flow, ok: [] };
+    latest = states.length > 0 ? states : endsOf(flow, frame).length > 0 ? endsOf(flow, frame) : latest;
+    flow = merge([passed, followEach(command, states, latest, frame)], frame);
+  }
+  return { ...flow, output: UNSEEN };
+}
+
+function followPipeline({ commands, operators, prefixes }: Pipeline, state: State, frame: Frame): Flow {
+  let flow = either(state);
+  let { input } = frame;
+  for (const [index, command] of commands.entries()) {
+    if (commands.length === 1) flow = frame.follow(command, state, frame);
+    else flow = followStage(command, state, { ...frame, input, forks: frame.forks + 1 }, index === commands.length - 1);
+    input = { from: "pipe", value: operators[index] === "|&" ? UNSEEN : flow.output } satisfies Input;
+  }
+  const isNegated = prefixes.filter(({ type }) => type === "Negation").length % 2 === 1;
+  return isNegated ? { ...flow, ok: flow.failed, failed: flow.ok } : flow;
+}
+
+function followStage(node: SyntaxNode, state: State, frame: Frame, isLast: boolean): Flow {
+  const { taken } = frame.input;
+  // zsh runs the last stage in the shell itself, as bash does with `lastpipe`.
+  if (isLast && (frame.zsh || state.options.includes("lastpipe"))) {
+    const flow = frame.follow(node, state, frame);
+    const ends = frame.trace.bound([state, ...endsOf(flow, frame)]);
+    return { ok: ends, failed: ends, output: flow.output };
+  }
+  let { input } = frame;
+  return frame.trace.alongside(() => {
+    const flow = followInSubshell(node, state, { ...frame, input });
+    input = { ...input, taken };
+    return flow;
+  });
+}
+
+function followIf(node: If, state: State, frame: Frame): Flow {
+  const flows: Flow[] = [];
+  let untaken: readonly State[] = [state];
+  for (const { clause, then } of [node, ...node.elif]) {
+    const { ok, failed } = followEach(clause, untaken, [state], frame);
+    flows.push(followEach(then, ok, failed.length > 0 ? failed : [state], frame));
+    untaken = failed;
+  }
+  flows.push(node.else ? followEach(node.else, untaken, [state], frame) : { ok: untaken, failed: [], output: UNSEEN });
+  return { ...merge(flows, frame), output: UNSEEN };
+}
+
+/** Patterns are not matched: any branch may be taken, or none. */
+function followCase({ word, items }: Case, state: State, frame: Frame): Flow {
+  const step = new Step(state, frame);
+  expandString(word, "pattern", step);
+  const flows = [succeeds(step.state)];
+  let fallen: readonly State[] = [];
+  for (const { pattern, body, terminator } of items) {
+    const before = step.state;
+    for (const each of pattern) expandString(each, "pattern", step);
+    const flow = followEach(body, frame.trace.bound([before, step.state, ...fallen]), [], frame);
+    flows.push(flow, succeeds(step.state));
+    if (terminator === ";&" || terminator === ";;&") fallen = frame.trace.bound([...fallen, ...endsOf(flow, frame)]);
+  }
+  return { ...merge(flows, frame), output: UNSEEN };
+}

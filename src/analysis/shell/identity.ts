@@ -1,0 +1,44 @@
+import { basename, dirname } from "node:path";
+import { known } from "../../model/word.js";
+import { isToolchain, zoneOf } from "../../policy/places.js";
+import { absolutePath } from "./files.js";
+import type { Step } from "./step.js";
+
+/** Which program a command word names. */
+export interface Identity {
+  /** The name to read its arguments by. */
+  readonly name: string;
+  /** `sure` is that program. `likely` may be other code, but its arguments count too. `unrelated` only shares a name. */
+  readonly match: "sure" | "likely" | "unrelated";
+  /** Where it is a file that the word names. */
+  readonly path?: string;
+}
+
+const PROJECT_TOOL = /\/(?:node_modules\/\.bin|\.?v?env\/bin|vendor\/bin)\/[^/]+$|\/(?:gradlew|mvnw)$/;
+
+export function identify(word: string, step: Step): Identity {
+  const { context, disk } = step.trace;
+  if (!word.includes("/")) {
+    const name = context.site.platform === "darwin" ? word.toLowerCase() : word;
+    return { name, match: isShadowed(word, step) ? "likely" : "sure" };
+  }
+  const name = context.site.platform === "darwin" ? basename(word).toLowerCase() : basename(word);
+  const path = absolutePath(known(word), step.cwd);
+  if (path === undefined) return { name, match: "unrelated" };
+  const real = disk.realPath(path);
+  if (!isToolchain(context.site, real)) return { name, path, match: PROJECT_TOOL.test(path) ? "likely" : "unrelated" };
+  const isInPlace = isToolchain(context.site, `${disk.realPath(dirname(path))}/${name}`.replace("//", "/"));
+  return isInPlace ? { name, path, match: "sure" } : { name: basename(real), path, match: "likely" };
+}
+
+/** Whether a directory on `PATH` that an agent may write to has a file of this name. */
+function isShadowed(name: string, { trace, cwd }: Step): boolean {
+  const { context, disk } = trace;
+  trace.openDirectories ??= (context.env.PATH?.split(":") ?? []).filter(
+    (directory) => !directory.startsWith("/") || ["workspace", "temp"].includes(zoneOf(context.site, directory)),
+  );
+  return trace.openDirectories.some((directory) => {
+    const path = absolutePath(known(`${directory || "."}/${name}`), cwd);
+    return path === undefined || disk.kindOf(path) === "file";
+  });
+}

@@ -1,0 +1,64 @@
+import { LIMITS } from "../../model/call.js";
+import type { Analysis, Effect } from "../../model/effect.js";
+import { messageOf, SallyportError } from "../../model/errors.js";
+import { shellQuote } from "../../model/text.js";
+import { parseScript, tooDeep } from "../../shell/syntax.js";
+import type { AnalysisContext } from "../context.js";
+import { effectsOfRequest } from "../requests.js";
+import { follow } from "./flow.js";
+import { type Frame, UNSEEN } from "./frame.js";
+import { Splitter } from "./parts.js";
+import { initialState } from "./state.js";
+import { Trace } from "./trace.js";
+
+/** What a shell command would do. It never throws, and never gives an empty list of effects. */
+export function analyseShell(command: string, context: AnalysisContext): Analysis {
+  try {
+    return analyseLine(command, context, 0);
+  } catch (error) {
+    // What was not reached could be anything, the floor included, so the line is refused and not put to a person.
+    const cause = error instanceof RangeError ? tooDeep() : error;
+    const why =
+      cause instanceof SallyportError ? cause.message : `the command could not be analysed: ${messageOf(cause)}`;
+    return { script: command, effects: [{ kind: "forbidden", why: `${why}. Split it up, or put it in a file` }] };
+  }
+}
+
+function analyseLine(source: string, context: AnalysisContext, rewrites: number): Analysis {
+  const { script, doubts } = parseScript(source);
+  const trace = new Trace(context, source);
+  const splitter = new Splitter(script, trace);
+  const frame: Frame = {
+    trace,
+    follow: splitter.watching(follow),
+    input: { from: "outside", value: UNSEEN },
+    zsh: context.site.platform === "darwin" || /\bzsh$/.test(context.env.SHELL ?? ""),
+    depth: 0,
+    loops: [],
+    calls: [],
+    forks: 0,
+  };
+  for (const why of doubts) trace.add({ kind: "unknown", why });
+  follow(script, initialState(context.cwd), frame);
+  trace.finish();
+  if (trace.requests.size > 0) return analyseRequests(trace, rewrites);
+
+  const parts = doubts.length === 0 ? splitter.parts() : undefined;
+  const effects: readonly Effect[] = parts ? trace.effects : trace.effects.map(({ part, ...effect }) => effect);
+  if (effects.length === 0) return { script: source, effects: [{ kind: "none" }] };
+  return { script: source, effects, ...(parts && { parts }) };
+}
+
+/** Puts X in place of each `sallyport run -- X`, and judges that line together with what was asked for. */
+function analyseRequests({ source, requests, context }: Trace, rewrites: number): Analysis {
+  if (rewrites >= LIMITS.depth) throw tooDeep();
+  let rewritten = source;
+  for (const [start, { end, script }] of [...requests].sort(([a], [b]) => b - a)) {
+    const isWholeLine = source.slice(start, end) === source.trim();
+    rewritten =
+      rewritten.slice(0, start) + (isWholeLine ? script : `bash -c ${shellQuote(script)}`) + rewritten.slice(end);
+  }
+  const analysis = analyseLine(rewritten, context, rewrites + 1);
+  const asked = [...requests.values()].flatMap(({ rules }) => rules.flatMap((rule) => effectsOfRequest(rule, context)));
+  return { ...analysis, effects: [...analysis.effects, ...asked] };
+}

@@ -1,0 +1,205 @@
+import { basename } from "node:path";
+import type { Command } from "../../model/effect.js";
+import { known, type Word } from "../../model/word.js";
+import type { Intent, Reading } from "../../programs/intent.js";
+import { readCommand } from "../../programs/read.js";
+import { fromWord, textOf, type Value } from "../../shell/value.js";
+import { repositoryEffects } from "../git/repository.js";
+import { patchIntents } from "../patch.js";
+import { urlEffect } from "../urls.js";
+import { inFrame, plainCommand } from "./commands.js";
+import { alteringVariable, exportedBy } from "./environment.js";
+import { fedArguments } from "./feed.js";
+import { absolutePath, touchFiles } from "./files.js";
+import { deeper, UNSEEN } from "./frame.js";
+import { gateIntents } from "./gate.js";
+import { type Identity, identify } from "./identity.js";
+import { noteStreams, outputOf } from "./outputs.js";
+import { childShell, followShell, followSource } from "./scripts.js";
+import { withOption, withVariable } from "./state.js";
+import { Step } from "./step.js";
+
+const SHELL_SCRIPT = /^(?!#!)|^#!.*\b(?:ba|da|z|k)?sh\b/;
+
+/** Follows an external program, and gives what it prints. */
+export function runProgram(argv: readonly Word[], outer: Step): Value {
+  const [first, ...args] = argv;
+  const { trace } = outer;
+  if (first?.kind !== "known") return runUnnamed(argv, outer);
+  const identity = identify(first.text, outer);
+  const variable = alteringVariable(identity.name, outer.state, trace.context);
+  const step = variable ? new Step(outer.state, { ...outer.frame, altered: `${variable} is set` }) : outer;
+  const reading = read([known(identity.name), ...args], identity, step);
+  const command = inFrame(reading.command, step.frame);
+
+  if (identity.match === "sure") trace.add({ kind: "invoke", command });
+  else runUntrusted(argv, identity, reading, step);
+  if (identity.match === "unrelated") return UNSEEN;
+  if (variable) trace.add({ kind: "run", why: `${variable} may change what it does`, command });
+  const named = identity.match === "sure" ? command : asWritten(first.text, command);
+  const output = carryOut(reading, named, step) ?? outputOf(identity.name, args, reading, step);
+  noteStreams(argv, reading, step);
+  return variable || identity.match !== "sure" ? UNSEEN : output;
+}
+
+function read(argv: readonly Word[], identity: Identity, step: Step): Reading {
+  const own = gateIntents(argv, identity, step) ?? patchedFiles(argv, step);
+  return own
+    ? { command: plainCommand(argv, step.frame), intents: own }
+    : readCommand(argv, step.trace.context.policy.programs);
+}
+
+/** Codex's `apply_patch`, which takes its patch as an argument or on standard input. */
+function patchedFiles([name, patch]: readonly Word[], { frame }: Step): readonly Intent[] | undefined {
+  if (name?.text !== "apply_patch" && name?.text !== "applypatch") return undefined;
+  const text = textOf(patch ? fromWord(patch) : frame.input.taken ? UNSEEN : frame.input.value);
+  return text === undefined ? [{ kind: "unknown", why: "the patch is known only at run time" }] : patchIntents(text);
+}
+
+const asWritten = (word: string, command: Command): Command => ({ ...command, words: command.words.with(0, word) });
+
+/** Where only its directory is unknown, as in `$ROOT/bin/tool`, a program still has a name. */
+function runUnnamed(argv: readonly Word[], step: Step): Value {
+  const command = plainCommand(argv, step.frame);
+  const last = argv[0] && fromWord(argv[0]).at(-1);
+  step.trace.add({ kind: "invoke", command });
+  if (last?.kind === "text" && /\/[^/]+$/.test(last.text) && argv[0]?.kind === "unknown") {
+    step.trace.add({ kind: "run", why: "lies at a path that is known only at run time", command });
+    runProgram(
+      [known(basename(last.text)), ...argv.slice(1)],
+      new Step(step.state, { ...step.frame, altered: "its path is unknown" }),
+    );
+  } else step.trace.add({ kind: "unknown", why: `the program ${argv[0]?.text} is known only at run time`, command });
+  step.trace.disk.noteOpaque();
+  return UNSEEN;
+}
+
+/** A file that an agent could have written is `run`, yet restrictions on the program that it is named after hold. */
+function runUntrusted(argv: readonly Word[], { path, match }: Identity, reading: Reading, step: Step): void {
+  const { trace, frame } = step;
+  const word = argv[0]?.text ?? "";
+  const command = asWritten(word, inFrame(reading.command, frame));
+  trace.add({ kind: "invoke", command });
+  trace.add({ kind: "invoke", command: { ...reading.command, altered: `${word} may be any program` } });
+  trace.add({ kind: "run", why: "is not a system or toolchain program", command });
+  for (const intent of match === "unrelated" ? reading.intents : []) {
+    if (intent.kind === "forbidden") trace.add({ ...intent, command, kind: "forbidden" });
+  }
+  const source = path && trace.disk.contentOf(path);
+  if (source && SHELL_SCRIPT.test(source)) {
+    const shell = childShell(argv, step);
+    followSource(source, shell.state, shell.frame);
+  }
+  trace.disk.noteOpaque();
+}
+
+/** Turns intents into effects. Gives the output, where it is that of another command or of the repository. */
+function carryOut(reading: Reading, command: Command, outer: Step): Value | undefined {
+  const { trace } = outer;
+  let step = outer;
+  let output: Value | undefined;
+  for (const intent of reading.intents) {
+    switch (intent.kind) {
+      case "chdir":
+        step = movedTo(intent.path, reading, command, step);
+        break;
+      case "exec":
+        output = runInner(intent, reading, command, step);
+        break;
+      case "script":
+        output = followShell(intent, command, step);
+        break;
+      case "repository":
+        output = askRepository(reading, command, step);
+        break;
+      default:
+        addEffects(intent, command, step);
+    }
+  }
+  if (reading.intents.some(({ kind }) => kind === "run")) trace.disk.noteOpaque();
+  return output;
+}
+
+function movedTo(directory: Word, { parsed }: Reading, command: Command, step: Step): Step {
+  const path = absolutePath(directory, step.cwd);
+  if (parsed?.operands.some(({ kind }) => kind === "paths")) {
+    step.trace.add({ kind: "run", why: "takes paths that were found in another directory", command });
+  }
+  return new Step(
+    { ...withVariable(step.state, "PWD", undefined), cwd: path && step.trace.disk.realPath(path) },
+    step.frame,
+  );
+}
+
+function addEffects(
+  intent: Exclude<Intent, { kind: "chdir" | "exec" | "script" | "repository" }>,
+  command: Command,
+  step: Step,
+): void {
+  const { trace, frame } = step;
+  switch (intent.kind) {
+    case "fetch":
+    case "send": {
+      // Once the host has ended, whatever follows is only a path.
+      const { url } = intent;
+      const start =
+        url.kind === "unknown" && /^\w+:\/\/[^/]+\/|^[\w.-]+(?::\d+)?\//.test(url.prefix) ? url.prefix : undefined;
+      const text = url.kind === "known" ? url.text : start;
+      trace.add({ ...(text === undefined ? { kind: intent.kind } : urlEffect(intent.kind, text)), command });
+      return;
+    }
+    case "code-from-stdin": {
+      const isSeen = frame.input.from !== "pipe" || textOf(frame.input.value) !== undefined;
+      trace.add({ kind: isSeen ? "run" : "unknown", why: "runs the code on its standard input", command });
+      trace.disk.noteOpaque();
+      return;
+    }
+    case "service-read":
+    case "service-change":
+    case "secret":
+    case "run":
+    case "unknown":
+    case "forbidden":
+      trace.add({ ...intent, command });
+      return;
+    default:
+      touchFiles(intent, step.cwd, trace, command);
+  }
+}
+
+function askRepository(reading: Reading, command: Command, { state, cwd, trace }: Step): Value | undefined {
+  const variables = exportedBy(state, trace.context).map(([name, value]) => [name, value && textOf(value)]);
+  const { effects, output } = repositoryEffects(
+    { ...reading, command },
+    cwd,
+    trace.disk,
+    Object.fromEntries(variables),
+  );
+  for (const effect of effects) trace.add({ command, ...effect });
+  if (!output) return undefined;
+  return output.kind === "paths"
+    ? [{ ...output, base: cwd }]
+    : fromWord(output.kind === "known" ? known(`${output.text}\n`) : output);
+}
+
+function runInner(intent: Extract<Intent, { kind: "exec" }>, reading: Reading, command: Command, outer: Step): Value {
+  const { trace } = outer;
+  const [name = ""] = command.words;
+  const isRunner = intent.runner || (!intent.elevated && reading.intents.some(({ kind }) => kind === "run"));
+  const step = new Step(outer.state, {
+    ...deeper(outer.frame),
+    ...(intent.elevated && { altered: `it runs under ${name}` }),
+    ...(isRunner && { runner: outer.frame.runner ?? command }),
+    ...(intent.feed && !intent.feed.from && { input: { from: "outside", value: UNSEEN } }),
+  });
+  if (intent.elevated) trace.add({ kind: "service-change", why: "runs a command as another user", command });
+  if (intent.elevated || (name === "env" && command.words[1]?.startsWith("-")))
+    step.state = withOption(step.state, "scrubbed");
+  for (const { name, value } of intent.env ?? [])
+    step.assignItems(name, [fromWord(value)], { exported: true, array: false });
+  trace.spend(1);
+  const outputs = fedArguments(intent, reading, outer).map((argv) =>
+    argv.length > 0 ? runProgram(argv, step) : UNSEEN,
+  );
+  return intent.feed || isRunner ? UNSEEN : (outputs[0] ?? UNSEEN);
+}

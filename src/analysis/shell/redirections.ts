@@ -1,0 +1,91 @@
+import type { Word } from "../../model/word.js";
+import { expandHeredoc, expandString, expandWord } from "../../shell/expand.js";
+import type { Redirection } from "../../shell/syntax.js";
+import { concat, likelyValues, literal, textOf, token, type Value } from "../../shell/value.js";
+import { absolutePath, isDescriptor, noteContent, touchFiles } from "./files.js";
+import { type Flow, type Input, UNSEEN } from "./frame.js";
+import type { State } from "./state.js";
+import { PIPE_PATH, type Step } from "./step.js";
+
+/** Where a command's streams lead once its redirections are made. */
+export interface Streams {
+  input: Input;
+  /** The file that takes its standard output. */
+  file?: { readonly path: string; readonly appends: boolean };
+  /** Its standard output may hold more, or less, than it prints. */
+  isMixed: boolean;
+  /** A file may fail to open, and then the command does not run. */
+  mayFail: boolean;
+}
+
+export function openStreams(redirections: readonly Redirection[], step: Step): Streams {
+  const streams: Streams = { input: step.frame.input, isMixed: false, mayFail: false };
+  for (const redirection of redirections) open(redirection, streams, step);
+  return streams;
+}
+
+/** The flow of a redirected command, as those around it see it. */
+export function throughStreams(flow: Flow, streams: Streams, before: State, step: Step): Flow {
+  if (streams.file && flow.output !== UNSEEN)
+    noteContent(streams.file.path, flow.output, streams.file.appends, step.trace);
+  const output = streams.isMixed || streams.mayFail ? UNSEEN : flow.output;
+  const failed = streams.mayFail && !flow.failed.includes(before) ? [...flow.failed, before] : flow.failed;
+  return { ok: flow.ok, failed, output };
+}
+
+function open(redirection: Redirection, streams: Streams, step: Step): void {
+  const { descriptor, operator } = redirection;
+  if (descriptor?.type === "FileDescriptorVariable") {
+    if (descriptor.name.includes("["))
+      step.doubt("unknown", "a descriptor is stored in an array, whose subscript could hold a command");
+    step.assign(descriptor.name, token(`$${descriptor.name}`));
+  }
+  const isInput = operator.startsWith("<");
+  const number = descriptor ? (descriptor.type === "FileDescriptor" ? descriptor.value : 10) : isInput ? 0 : 1;
+  if (number === 1) streams.isMixed = true;
+  if (number === 0) streams.input = { from: "pipe", value: UNSEEN };
+
+  if (redirection.type !== "Redirect") {
+    const value =
+      redirection.type === "HereDoc"
+        ? expandHeredoc(redirection, step)
+        : concat([...(redirection.target ? expandString(redirection.target, "argument", step) : []), ...literal("\n")]);
+    if (number === 0) streams.input = { from: "text", value };
+    return;
+  }
+  const targets = redirection.target ? expandWord(redirection.target, step) : [];
+  if (targets.length !== 1) streams.mayFail = true;
+  for (const target of [...targets, ...(likelyValues(targets) ?? [])]) {
+    if (operator.endsWith("&") && duplicates(target, streams, step)) continue;
+    const word = step.wordOf(target);
+    if (word.text !== "/dev/null") streams.mayFail = true;
+    if (isInput) openToRead(word, number, streams, step);
+    if (!isInput || operator === "<>") openToWrite(word, operator, number, streams, step);
+  }
+}
+
+/** Whether `>&word` names a descriptor. Otherwise it names a file. */
+function duplicates(target: Value, streams: Streams, step: Step): boolean {
+  const text = target.every((piece) => piece.kind === "token") ? "10" : textOf(target);
+  if (text === undefined || !/^(?:\d+-?|-)$/.test(text)) return false;
+  streams.isMixed = true;
+  if (!/^[12-]$/.test(text)) {
+    streams.mayFail = true;
+    step.trace.hasOddDescriptors = true;
+  }
+  return true;
+}
+
+function openToRead(file: Word, number: number, streams: Streams, step: Step): void {
+  touchFiles({ kind: "read", path: file }, step.cwd, step.trace);
+  if (number !== 0) step.trace.hasOddDescriptors = true;
+  else if (file.text === PIPE_PATH) streams.input = { from: "pipe", value: step.piped ?? UNSEEN };
+  else if (!isDescriptor(file.text)) streams.input = { from: "file", value: UNSEEN, file };
+}
+
+function openToWrite(file: Word, operator: string, number: number, streams: Streams, step: Step): void {
+  const appends = operator.endsWith(">>");
+  touchFiles({ kind: "write", path: file, keeps: appends }, step.cwd, step.trace);
+  const path = absolutePath(file, step.cwd);
+  if (number === 1) streams.file = path && !path.startsWith("/dev/") ? { path, appends } : undefined;
+}

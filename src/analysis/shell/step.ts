@@ -1,0 +1,156 @@
+import { basename } from "node:path";
+import type { Word } from "../../model/word.js";
+import { followArithmetic } from "../../shell/arithmetic.js";
+import type { Directories, Scope } from "../../shell/scope.js";
+import type { Script } from "../../shell/syntax.js";
+import { concat, literal, token, unknown, type Value, wordOf } from "../../shell/value.js";
+import { holdsNumber, isInheritedSecret, itemsOf, runsAsCode } from "./environment.js";
+import { type Frame, followInSubshell, type Input, UNSEEN } from "./frame.js";
+import { type State, type Variable, withOption, withVariable } from "./state.js";
+import type { Trace } from "./trace.js";
+
+/** What a process substitution is replaced by. */
+export const PIPE_PATH = "/dev/fd/63";
+
+/** The shell while it carries out one command. Expansions and builtins change `state` as they go. */
+export class Step implements Scope {
+  readonly trace: Trace;
+  /** Whether a command substitution has run, which gives a bare assignment its exit status. */
+  hasSubstituted = false;
+  /** Set while words are expanded only to be tested for being empty. */
+  isDiscreet = false;
+
+  constructor(
+    public state: State,
+    readonly frame: Frame,
+  ) {
+    this.trace = frame.trace;
+  }
+
+  get cwd(): string | undefined {
+    return this.state.cwd;
+  }
+
+  get zsh(): boolean {
+    return this.frame.zsh;
+  }
+
+  get directories(): Directories {
+    const { disk } = this.trace;
+    return {
+      entries: (directory) => disk.entries(directory),
+      isDirectory: (path) => disk.kindOf(path) === "directory",
+      isLink: (path) =>
+        disk.realPath(path) !==
+        `${disk.realPath(`${path.slice(0, path.lastIndexOf("/"))}/`)}/${basename(path)}`.replace("//", "/"),
+    };
+  }
+
+  hasOption(name: string): boolean {
+    return this.state.options.includes(name);
+  }
+
+  lookup(name: string): readonly Value[] {
+    if (/^(?:[?$!_-]|PIPESTATUS|OLDPWD|SECONDS)$/.test(name)) this.trace.needsOneShell = true;
+    return itemsOf(name, this.state, this.trace.context);
+  }
+
+  disclose(name: string): void {
+    const variable = this.state.variables.get(name);
+    if ((variable && !variable.inherits) || (this.isDiscreet && !this.hasOption("xtrace"))) return;
+    if (isInheritedSecret(name, this.trace.context)) {
+      this.trace.add({ kind: "secret", source: "environment", why: `uses the secret variable ${name}` });
+    }
+  }
+
+  /** Sets a scalar, or the first item of an array. */
+  assign(name: string, value: Value): void {
+    this.assignItems(name, [value, ...(this.state.variables.get(name)?.items.slice(1) ?? [])]);
+  }
+
+  assignItems(name: string, items: readonly Value[], marks: Partial<Variable> = {}): void {
+    const before = this.state.variables.get(name);
+    const attribute = marks.attribute ?? before?.attribute;
+    if (attribute === "integer" || holdsNumber(name)) for (const item of items) followArithmetic(item, this);
+    if (items.some((item) => runsAsCode(name, item, this.zsh)))
+      this.doubt("unknown", `the shell runs what ${name} holds`);
+    if (name === "GLOBIGNORE") this.state = withOption(this.state, "globignore");
+    if (name === "path" && this.zsh) this.assign("PATH", unknown("$path"));
+    const stored = attribute === "integer" ? token(`$${name}`) : unknown(`$${name}`);
+    this.declare(name, {
+      items: attribute ? items.map(() => stored) : items,
+      exported: before?.exported || this.hasOption("allexport"),
+      inherits: attribute === "fixed" && before?.inherits,
+      ...marks,
+    });
+  }
+
+  /** Changes some of what is known of a variable, and keeps the rest. */
+  declare(name: string, marks: Partial<Variable>): void {
+    this.spend(this.state.variables.size / 100);
+    const before = this.state.variables.get(name) ?? { items: this.lookup(name), inherits: true };
+    this.state = withVariable(this.state, name, { ...before, ...marks });
+  }
+
+  homeOf(user: string): string | undefined {
+    const { site, env } = this.trace.context;
+    if (user === "" || user === env.USER || user === basename(site.home)) return site.home;
+    return user === "root" ? "/root" : undefined;
+  }
+
+  capture(script: Script, source: string): Value {
+    this.hasSubstituted = true;
+    const { output } = followInSubshell(
+      script,
+      this.state,
+      source.startsWith("`") ? { ...this.frame, quoted: true } : this.frame,
+    );
+    return concat(
+      output.map((piece, index) => {
+        if (piece.kind !== "text") return { ...piece, text: source, several: false };
+        return index === output.length - 1 ? { kind: "text", text: withoutLastNewlines(piece.text) } : piece;
+      }),
+    );
+  }
+
+  connect(script: Script, operator: "<" | ">"): Value {
+    const input: Input = operator === ">" ? { from: "pipe", value: UNSEEN } : this.frame.input;
+    const { state, frame } = this;
+    this.piped = this.trace.alongside(() =>
+      followInSubshell(script, state, { ...frame, input, forks: frame.forks + 1 }),
+    ).output;
+    return literal(PIPE_PATH);
+  }
+
+  /** What the latest process substitution prints. */
+  piped: Value | undefined;
+
+  sweep(directory: string, matched: readonly string[]): void {
+    this.trace.sweeps.push({ directory, left: new Set(matched) });
+  }
+
+  doubt(kind: "run" | "unknown", why: string): void {
+    this.trace.add(kind === "run" ? { kind, why, command: { words: ["(("], stem: 1, altered: why } } : { kind, why });
+  }
+
+  spend(steps: number): void {
+    this.trace.spend(steps);
+  }
+
+  wordOf(value: Value): Word {
+    return wordOf(value, this.cwd);
+  }
+}
+
+function withoutLastNewlines(text: string): string {
+  let end = text.length;
+  while (text[end - 1] === "\n") end--;
+  return text.slice(0, end);
+}
+
+/** A simple command whose words are expanded. */
+export interface Call {
+  readonly name: string;
+  readonly args: readonly Value[];
+  readonly step: Step;
+}

@@ -1,0 +1,93 @@
+import type { Effect } from "../../model/effect.js";
+import { SallyportError } from "../../model/errors.js";
+import type { FunctionNode } from "../../shell/syntax.js";
+import type { AnalysisContext } from "../context.js";
+import { Disk } from "../files/disk.js";
+import { bounded, type State } from "./state.js";
+
+/** A step is about one simple command. Past the first bound precision is given up, and past the second the line. */
+const PRECISE_STEPS = 5_000;
+const MAX_STEPS = 50_000;
+const MAX_STATES = 16;
+
+/** A glob that matched all of a directory, and the matches that no recursive change has reached yet. */
+interface Sweep {
+  readonly directory: string;
+  readonly left: Set<string>;
+}
+
+/** A `sallyport run` that stands for `script`. */
+export interface Request {
+  /** Where its words end in the line. */
+  readonly end: number;
+  readonly script: string;
+  readonly rules: readonly string[];
+}
+
+/** All that is learnt while one line is followed. */
+export class Trace {
+  readonly effects: Effect[] = [];
+  readonly disk: Disk;
+  readonly sweeps: Sweep[] = [];
+  /** By where they start in the line. */
+  readonly requests = new Map<number, Request>();
+  /** Functions that have been defined and not yet called, each with a way to follow it all the same. */
+  readonly uncalled = new Map<FunctionNode, (() => void) | undefined>();
+  /** The part that new effects belong to. */
+  part: number | undefined;
+  /** Counts the links, copies and scripts that the line has made. */
+  creations = 0;
+  /** Counts the names that `mktemp` has given. */
+  temporaries = 0;
+  /** Something was done that only works within one shell, such as `wait` or reading `$?`. */
+  needsOneShell = false;
+  /** A descriptor other than 0 may be open on a file that was judged only as read. */
+  hasOddDescriptors = false;
+  /** The directories on `PATH` that an agent may write to, once they have been looked for. */
+  openDirectories: readonly string[] | undefined;
+  private steps = 0;
+  private readonly unfinished: { readonly follow: () => void; readonly creations: number; readonly part?: number }[] =
+    [];
+
+  constructor(
+    readonly context: AnalysisContext,
+    readonly source: string,
+  ) {
+    this.disk = new Disk(context);
+  }
+
+  add(effect: Effect): void {
+    this.effects.push(this.part === undefined ? effect : { ...effect, part: this.part });
+  }
+
+  spend(steps: number): void {
+    this.steps += steps;
+    if (this.steps > MAX_STEPS) {
+      throw new SallyportError("limit-reached", `the command takes more than ${MAX_STEPS} steps to follow`);
+    }
+  }
+
+  get isPrecise(): boolean {
+    return this.steps < PRECISE_STEPS;
+  }
+
+  bound(states: readonly State[]): readonly State[] {
+    return bounded(states, this.isPrecise ? MAX_STATES : 2);
+  }
+
+  /** Follows code that runs alongside what comes after it, and again at the end if that made something it could meet. */
+  alongside<Result>(follow: () => Result): Result {
+    const result = follow();
+    this.unfinished.push({ follow, creations: this.creations, part: this.part });
+    return result;
+  }
+
+  finish(): void {
+    for (const follow of this.uncalled.values()) follow?.();
+    const { creations } = this;
+    for (const job of this.unfinished.filter((each) => each.creations < creations)) {
+      this.part = job.part;
+      job.follow();
+    }
+  }
+}

@@ -1,5 +1,6 @@
 import { display, textOf, type Value } from "../../shell/value.js";
 import { BUILTINS } from "./builtins/index.js";
+import { readOptions } from "./builtins/options.js";
 import { plainCommand } from "./commands.js";
 import { deeper, either, type Flow, merge, NOWHERE } from "./frame.js";
 import { callFunction } from "./functions.js";
@@ -56,22 +57,15 @@ function followPrefix(name: string, args: readonly Value[], outer: Step): Flow {
     step.doubt("unknown", `${name} is zsh syntax, which is not followed`);
     return args.length >= length ? dispatch(args.slice(length - 1), step) : either(step.state);
   }
-  let flags = "";
-  let at = 0;
-  for (let text = ""; /^-./.test((text = textOf(args[at] ?? []) ?? "")); ) {
-    at += name === "exec" && text.endsWith("a") ? 2 : 1;
-    if (text === "--") break;
-    flags += text;
-  }
-  const argv = args.slice(at);
-  if (name === "command" && /[vV]/.test(flags)) return either(step.state);
+  const { flags, operands: argv } = readOptions(args, name === "exec" ? "a" : "");
+  if (name === "command" && (flags.has("v") || flags.has("V"))) return either(step.state);
   if (name !== "exec") return argv.length > 0 ? dispatchPastFunctions(argv, step) : either(step.state);
 
   step.trace.needsOneShell = true;
   if (argv.length === 0) return either(step.state);
   // A program such as busybox goes by the name that it is given.
-  if (flags.includes("a")) step.doubt("unknown", `${display(argv[0] ?? [])} is started under another name`);
-  const state = flags.includes("c") ? withOption(step.state, "scrubbed") : step.state;
+  if (flags.has("a")) step.doubt("unknown", `${display(argv[0] ?? [])} is started under another name`);
+  const state = flags.has("c") ? withOption(step.state, "scrubbed") : step.state;
   const output = runProgram(
     argv.map((value) => step.wordOf(value)),
     new Step(state, step.frame),

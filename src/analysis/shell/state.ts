@@ -106,7 +106,7 @@ export const sameState = (a: State, b: State): boolean =>
     sameList(a.options, b.options) &&
     sameList(a.traps, b.traps, sameTrap) &&
     sameMap(a.variables, b.variables, sameVariable) &&
-    sameMap(a.hidden, b.hidden, sameVariable) &&
+    sameMap<Variable | undefined>(a.hidden, b.hidden, sameVariable) &&
     sameMap(a.functions, b.functions, sameFunction));
 
 /** A variable that stands for either. `undefined` is one that the line has not set. */

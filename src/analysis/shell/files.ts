@@ -52,8 +52,9 @@ function sweptBy(word: Word, cwd: string | undefined, trace: Trace): string[] {
 
 /** Remembers what a file now holds, in case a later command runs it. */
 export function noteContent(path: string, content: Value, appends: boolean, trace: Trace): void {
-  const before = appends ? (trace.disk.contentOf(path) ?? "") : "";
+  const real = trace.disk.realPath(path);
+  const before = appends ? (trace.written.get(real) ?? "") : "";
   trace.spend(before.length / 10_000);
-  trace.disk.noteContent(path, before + display(content));
+  trace.written.set(real, before + display(content));
   trace.creations++;
 }

@@ -85,7 +85,7 @@ function runUntrusted(argv: readonly Word[], { path, match }: Identity, reading:
   for (const intent of match === "unrelated" ? reading.intents : []) {
     if (intent.kind === "forbidden") trace.add({ ...intent, command, kind: "forbidden" });
   }
-  const source = path && trace.disk.contentOf(path);
+  const source = path && trace.written.get(trace.disk.realPath(path));
   if (source && SHELL_SCRIPT.test(source)) {
     const shell = childShell(argv, step);
     followSource(source, shell.state, shell.frame);
@@ -167,19 +167,18 @@ function addEffects(
   }
 }
 
-function askRepository(reading: Reading, command: Command, { state, cwd, trace }: Step): Value | undefined {
+function askRepository(reading: Reading, command: Command, step: Step): Value | undefined {
+  const { state, cwd, trace, frame } = step;
   const variables = exportedBy(state, trace.context).map(([name, value]) => [name, value && textOf(value)]);
-  const { effects, output } = repositoryEffects(
-    { ...reading, command },
-    cwd,
-    trace.disk,
-    Object.fromEntries(variables),
-  );
-  for (const effect of effects) trace.add({ command, ...effect });
-  if (!output) return undefined;
-  return output.kind === "paths"
-    ? [{ ...output, base: cwd }]
-    : fromWord(output.kind === "known" ? known(`${output.text}\n`) : output);
+  const given = {
+    variables: Object.fromEntries(variables),
+    stdin: frame.input.taken ? undefined : textOf(frame.input.value),
+  };
+  const { effects, output, intents } = repositoryEffects({ ...reading, command }, cwd, trace.disk, given);
+  for (const effect of effects) trace.add(effect);
+  if (intents) return carryOut({ command, intents }, command, new Step(state, deeper(frame)));
+  if (output?.kind === "paths") return [{ ...output, base: cwd }];
+  return output && fromWord(output.kind === "known" ? known(`${output.text}\n`) : output);
 }
 
 function runInner(intent: Extract<Intent, { kind: "exec" }>, reading: Reading, command: Command, outer: Step): Value {

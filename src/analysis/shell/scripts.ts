@@ -49,7 +49,7 @@ export function followFile(file: Word, command: Command, step: Step): Flow {
   }
   touchFiles({ kind: "read", path: file }, step.cwd, trace, command);
   trace.add({ kind: "run", why: `runs the script ${file.text}`, command });
-  const source = path && trace.disk.contentOf(path);
+  const source = path && trace.written.get(trace.disk.realPath(path));
   const flows = source ? [followSource(source, state, frame)] : [];
   trace.disk.noteOpaque();
   return merge([either(state), ...flows], frame);

@@ -33,6 +33,8 @@ export class Trace {
   readonly requests = new Map<number, Request>();
   /** Functions that have been defined and not yet called, each with a way to follow it all the same. */
   readonly uncalled = new Map<FunctionNode, (() => void) | undefined>();
+  /** What the line has put in files, by real path. It serves only to find more effects, never to rule one out. */
+  readonly written = new Map<string, string>();
   /** The part that new effects belong to. */
   part: number | undefined;
   /** Counts the links, copies and scripts that the line has made. */

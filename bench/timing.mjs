@@ -5,7 +5,8 @@ export const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(va
 /** Runs a program to its end, and throws unless it exits as expected. */
 export function run(program, args, { expect = 0, ...options } = {}) {
   const result = spawnSync(program, args, { encoding: "utf8", maxBuffer: 2 ** 30, ...options });
-  if (result.status !== expect) throw new Error(`${program} ${args.join(" ")} exited ${result.status}: ${result.stderr}`);
+  if (result.status !== expect)
+    throw new Error(`${program} ${args.join(" ")} exited ${result.status}: ${result.stderr}`);
   return result;
 }
 

@@ -22,7 +22,11 @@ const forbidden = [
     rule("points-right", within(level), { path: within(LEVELS.slice(index + 1).flat()) }),
   ),
   ...LEVELS.map((level) =>
-    rule("points-sideways", within(level), { path: within(level), pathNot: "^src/$1/", dependencyTypesNot: ["type-only"] }),
+    rule("points-sideways", within(level), {
+      path: within(level),
+      pathNot: "^src/$1/",
+      dependencyTypesNot: ["type-only"],
+    }),
   ),
   rule("cycle", "^src/", { circular: true, viaOnly: { dependencyTypesNot: ["type-only", "dynamic-import"] } }),
 ];

@@ -14,7 +14,9 @@ function save(file: string, prefix: string, generation: number, script: Script):
     mkdirSync(directory, { recursive: true, mode: 0o700 });
     const older = generation === 1 ? readdirSync(directory).filter((name) => name.startsWith(prefix)) : [];
     for (const name of older) rmSync(join(directory, name), { force: true });
-    writeFileSync(`${file}.${process.pid}`, Buffer.concat([Buffer.alloc(8, generation), script.createCachedData()]), { mode: 0o600 });
+    writeFileSync(`${file}.${process.pid}`, Buffer.concat([Buffer.alloc(8, generation), script.createCachedData()]), {
+      mode: 0o600,
+    });
     renameSync(`${file}.${process.pid}`, file);
   } catch {
     // Without the cache the bundle is compiled again, which is only slower.

@@ -14,6 +14,7 @@ import { deleteRecord, getRecord, putRecord } from "../store/records.js";
 import { openSqlite } from "../store/sqlite.js";
 import { type Analyser, assess } from "./assess.js";
 import { type Assessment, draftOf, overridden, requestOf } from "./assessment.js";
+import { earlierEntry } from "./attempts.js";
 import { remember, SESSION_LIFETIME_MS } from "./remember.js";
 import { budgetKey, type Caller, gatherSituation, type Situation } from "./situation.js";
 
@@ -50,7 +51,13 @@ export class Keeper {
   constructor(
     readonly database: Database,
     readonly stateDir: string,
+    private readonly attempt?: string,
   ) {}
+
+  /** A keeper for one hook call, which records nothing that another process has recorded for the same attempt. */
+  forAttempt(attempt: string): Keeper {
+    return new Keeper(this.database, this.stateDir, attempt);
+  }
 
   /** Over the SQLite store in `stateDir`. A `dry` keeper only judges, and creates no store. */
   static async open(stateDir: string, options?: { readonly dry?: boolean }): Promise<Keeper> {
@@ -70,9 +77,12 @@ export class Keeper {
   /** Records the verdict. For an allow it also spends any "once" and counts against the budget, all atomically. */
   admit(assessed: Assessment, { queue, proposal, detail }: AdmitOptions = {}): Promise<Admission> {
     return recording(this.database, async (sql, append): Promise<Admission> => {
-      const assessment = await spend(sql, assessed);
-      const draft = draftOf(assessment);
-      const entry = await append(detail ? { ...draft, detail: { ...draft.detail, ...detail } } : draft);
+      const { attempt } = this;
+      const repeated = attempt === undefined ? undefined : await repeat(sql, attempt, assessed);
+      const assessment = repeated?.assessment ?? (await spend(sql, assessed));
+      const draft = { ...draftOf(assessment), attempt };
+      const entry =
+        repeated?.entry ?? (await append(detail ? { ...draft, detail: { ...draft.detail, ...detail } } : draft));
       const { decision, fingerprint } = assessment.verdict;
       if (decision === "ask") {
         const request = requestOf(assessment, proposal);
@@ -149,4 +159,22 @@ async function spend(sql: Transaction, assessment: Assessment): Promise<Assessme
   if (await countUnasked(sql, assessment)) return assessment;
   const spent = { ...facts, budgetSpent: true };
   return { ...assessment, facts: spent, verdict: decide(policy, analysis, spent) };
+}
+
+/** The outcome that another process reached for the same attempt, having spent and counted what it needed. */
+async function repeat(
+  sql: Transaction,
+  attempt: string,
+  assessment: Assessment,
+): Promise<{ assessment: Assessment; entry: Entry } | undefined> {
+  const { verdict } = assessment;
+  const entry = await earlierEntry(sql, attempt, verdict.fingerprint);
+  if (entry?.decision === verdict.decision) return { assessment, entry };
+  const spentThere =
+    entry?.decision === "allow" &&
+    verdict.decision === "ask" &&
+    (entry.detail?.scope === "once" || verdict.override === "budget");
+  return spentThere
+    ? { assessment: { ...assessment, verdict: overridden(verdict, "allow", "approval", entry.by) }, entry }
+    : undefined;
 }

@@ -26,6 +26,8 @@ export interface Draft {
   readonly session?: string;
   readonly workspace?: string;
   readonly fingerprint?: string;
+  /** Names the hook call, where a resident process was asked. */
+  readonly attempt?: string;
   readonly call?: ToolCall;
   readonly effects?: readonly Effect[];
   readonly verdict?: RecordedVerdict;

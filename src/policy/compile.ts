@@ -30,11 +30,14 @@ function foldCase(document: Document, at: (offset: number) => string): void {
     Pair(_index, { key, value }, ancestors) {
       const above = ancestors.flatMap((node) => (isPair(node) && isScalar(node.key) ? [String(node.key.value)] : []));
       if (above.some((name) => FREE_FORM.has(name))) return visit.SKIP;
-      if (!isScalar(key) || typeof key.value !== "string" || (above.length === 1 && NAMING.has(above[0] ?? ""))) return undefined;
+      if (!isScalar(key) || typeof key.value !== "string" || (above.length === 1 && NAMING.has(above[0] ?? "")))
+        return undefined;
       const [folded, parent] = [key.value.toLowerCase(), ancestors.at(-1)];
-      if (folded !== key.value && isMap(parent) && parent.has(folded)) invalid(at(key.range?.[0] ?? 0), `"${folded}" is given twice.`);
+      if (folded !== key.value && isMap(parent) && parent.has(folded))
+        invalid(at(key.range?.[0] ?? 0), `"${folded}" is given twice.`);
       key.value = folded;
-      if (WORDED.has(folded) && isScalar(value) && typeof value.value === "string") value.value = value.value.toLowerCase();
+      if (WORDED.has(folded) && isScalar(value) && typeof value.value === "string")
+        value.value = value.value.toLowerCase();
       return undefined;
     },
   });

@@ -119,7 +119,7 @@ export function meetsCommand(scope: Scope, command: Command): Overlap {
   const { rest, found } = takeOptions(pattern, meaning?.options ?? guessOptions(words));
   const values = new Set(meaning?.options.map(({ value }) => value));
   const isPadding = (index: number): boolean =>
-    words[index]?.[0] === "-" || (isOption(words[index - 1]) && (!meaning || values.has(words[index])));
+    words[index]?.[0] === "-" || (isOption(words[index - 1]) && (command.stem <= 1 || values.has(words[index])));
   const operands = meaning?.operands ?? words.filter((_, index) => !isPadding(index));
   const fits =
     matchesInOrder(rest, operands.length, fitsAmong(operands)) ||

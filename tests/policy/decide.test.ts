@@ -5,7 +5,11 @@ import { severity } from "../../src/policy/decide.js";
 import { acts, read, SITE, verdictOf, write } from "../support/judging.js";
 
 const decisionOf = (...args) => verdictOf(...args).decision;
-const LOOSEST = { tier: "full-access", mode: "allow", rules: { allow: ["command(*)", "write_file(/**)", "read_file(/**)"] } };
+const LOOSEST = {
+  tier: "full-access",
+  mode: "allow",
+  rules: { allow: ["command(*)", "write_file(/**)", "read_file(/**)"] },
+};
 const wipe = (path) => write(path, { how: "delete", tree: "unsurveyed" });
 
 test("tiers rank by a table, and no tier stands in for a person", () => {
@@ -57,7 +61,9 @@ describe("defaults", () => {
   });
 
   test("risk follows the tier, fetches are medium, and an ask rule is high", () => {
-    const risks = [read("a"), write("a"), { kind: "fetch", host: "a.test" }, read(".env")].map((each) => verdictOf({}, each).risk);
+    const risks = [read("a"), write("a"), { kind: "fetch", host: "a.test" }, read(".env")].map(
+      (each) => verdictOf({}, each).risk,
+    );
     expect(risks).toEqual(["low", "medium", "medium", "high"]);
     expect(verdictOf({ rules: { ask: ["read_file(a)"] } }, read("a")).risk).toBe("high");
   });
@@ -100,7 +106,15 @@ describe("file rules", () => {
 
   test("only a rule that names a secret opens it, and none opens a protected file", () => {
     const opens = (pattern) => decisionOf({ rules: { allow: [`read_file(${pattern})`] } }, read(".env")) === "allow";
-    expect([".env", "**/.env", ".env*", "**", "*", "/**", "."].map(opens)).toEqual([true, true, true, false, false, false, false]);
+    expect([".env", "**/.env", ".env*", "**", "*", "/**", "."].map(opens)).toEqual([
+      true,
+      true,
+      true,
+      false,
+      false,
+      false,
+      false,
+    ]);
     expect(decisionOf({ rules: { allow: ["write_file(.mcp.json)"] } }, write(".mcp.json"))).toBe("ask");
   });
 
@@ -117,10 +131,22 @@ describe("host and tool rules", () => {
   const reaches = (rule, effect) => decisionOf({ rules: { allow: [rule] } }, effect) === "allow";
   test("a host rule holds for that host alone", () => {
     const hosts = ["example.com", "example.com.", "api.example.com", "example.com.test"];
-    expect(hosts.map((host) => reaches("read_url(Example.com)", { kind: "fetch", host }))).toEqual([true, true, false, false]);
-    expect(hosts.map((host) => reaches("read_url(*.example.com)", { kind: "fetch", host }))).toEqual([false, false, true, false]);
+    expect(hosts.map((host) => reaches("read_url(Example.com)", { kind: "fetch", host }))).toEqual([
+      true,
+      true,
+      false,
+      false,
+    ]);
+    expect(hosts.map((host) => reaches("read_url(*.example.com)", { kind: "fetch", host }))).toEqual([
+      false,
+      false,
+      true,
+      false,
+    ]);
     expect(reaches("read_url(example.com)", { kind: "send", host: "example.com" })).toBe(false);
-    expect([5432, 6379].map((port) => reaches("write_url(localhost:5432)", { kind: "send", host: "127.0.0.1", port }))).toEqual([true, false]);
+    expect(
+      [5432, 6379].map((port) => reaches("write_url(localhost:5432)", { kind: "send", host: "127.0.0.1", port })),
+    ).toEqual([true, false]);
   });
 
   test("a host known only at run time could be a denied one", () => {
@@ -129,7 +155,10 @@ describe("host and tool rules", () => {
 
   test("a tool can be denied but for its reads", () => {
     const rules = { allow: ["mcp(db/*)"], deny: [{ rule: "mcp(db/*)", except: ["mcp(db/get_*)"] }] };
-    expect(["get_row", "drop"].map((name) => decisionOf({ rules }, { kind: "tool", server: "db", name }))).toEqual(["allow", "deny"]);
+    expect(["get_row", "drop"].map((name) => decisionOf({ rules }, { kind: "tool", server: "db", name }))).toEqual([
+      "allow",
+      "deny",
+    ]);
   });
 });
 
@@ -140,7 +169,10 @@ describe("the sandbox", () => {
     for (const file of [{ tier: "read-only" }, { tier: "full-access" }, { rules: { allow: ["command(make *)"] } }]) {
       expect(verdictOf(file, acts("run", "make"), own)).toMatchObject({ decision: "allow", contained: true });
     }
-    expect(verdictOf({ rules: { allow: ["unconfined(make *)"] } }, acts("run", "make"), own)).toMatchObject({ decision: "allow", contained: false });
+    expect(verdictOf({ rules: { allow: ["unconfined(make *)"] } }, acts("run", "make"), own)).toMatchObject({
+      decision: "allow",
+      contained: false,
+    });
   });
 
   test("hides what a search passes over; without one a secret asks and a denied file denies", () => {
@@ -162,7 +194,10 @@ describe("the sandbox", () => {
 
   test("an allowed push runs its hooks unconfined", () => {
     const push = [acts("run", "git push"), acts("service-change", "git push")];
-    expect(verdictOf({ rules: { allow: ["command(git push *)"] } }, push, own)).toMatchObject({ decision: "allow", contained: false });
+    expect(verdictOf({ rules: { allow: ["command(git push *)"] } }, push, own)).toMatchObject({
+      decision: "allow",
+      contained: false,
+    });
   });
 });
 
@@ -195,9 +230,21 @@ describe("laws", () => {
     ),
     { minLength: 1, maxLength: 4 },
   );
-  const rule = fc.constantFrom("read_file(**)", "read_file(.env)", "write_file(docs/**)", "write_file(~/**)", "read_url(*)", "command(make *)", "command(*)");
+  const rule = fc.constantFrom(
+    "read_file(**)",
+    "read_file(.env)",
+    "write_file(docs/**)",
+    "write_file(~/**)",
+    "read_url(*)",
+    "command(make *)",
+    "command(*)",
+  );
   const list = fc.array(rule, { maxLength: 2 });
-  const files = fc.record({ tier: fc.constantFrom(...TIERS), mode: fc.constantFrom("auto", "prompt", "allow"), rules: fc.record({ allow: list, ask: list, deny: list }) });
+  const files = fc.record({
+    tier: fc.constantFrom(...TIERS),
+    mode: fc.constantFrom("auto", "prompt", "allow"),
+    rules: fc.record({ allow: list, ask: list, deny: list }),
+  });
   const facts = fc.record({ sandbox: fc.constantFrom("own", "host", "none") });
   const holds = (property) => fc.assert(property, { seed: 20_260_301, numRuns: 1500 });
 

@@ -12,10 +12,12 @@ describe("a policy file", () => {
     expect(compile(clean).deny).toEqual([{ action: "read_file", pattern: "private/**", source: "p.yaml:4" }]);
   });
 
-  test.each([`\uFEFF${clean}`, clean.replaceAll("\n", "\r\n"), `${clean}\n\n`, clean.replace("read-only", "Read-Only").replace("tier", "Tier").replace("read_file", "READ_FILE")])(
-    "reads the same however it was saved: %j",
-    (text) => expect(compile(text)).toEqual(compile(clean)),
-  );
+  test.each([
+    `\uFEFF${clean}`,
+    clean.replaceAll("\n", "\r\n"),
+    `${clean}\n\n`,
+    clean.replace("read-only", "Read-Only").replace("tier", "Tier").replace("read_file", "READ_FILE"),
+  ])("reads the same however it was saved: %j", (text) => expect(compile(text)).toEqual(compile(clean)));
 
   test("may be JSON, empty, or have empty keys", () => {
     expect(compile('{\n\t"tier": "read-only"\n}').tier).toBe("read-only");
@@ -43,7 +45,12 @@ describe("a policy file", () => {
 });
 
 describe("layers", () => {
-  const loose = { tier: "full-access", mode: "allow", unattended: "allow", rules: { allow: ["command(*)"], deny: ["tool(a)"] } };
+  const loose = {
+    tier: "full-access",
+    mode: "allow",
+    unattended: "allow",
+    rules: { allow: ["command(*)"], deny: ["tool(a)"] },
+  };
   const strict = { tier: "read-only", mode: "prompt", budget: { max_consecutive_auto: 3 } };
   const defaults = { tier: "workspace-write", mode: "auto", unattended: "deny", allow: [] };
 
@@ -51,12 +58,19 @@ describe("layers", () => {
     const policy = mergeLayers([placed(loose, "untrusted")]);
     expect(policy).toMatchObject(defaults);
     expect(policy.deny).toHaveLength(1);
-    expect(mergeLayers([placed(loose), placed(strict, "untrusted")])).toMatchObject({ tier: "read-only", mode: "prompt", maxConsecutiveAuto: 3 });
+    expect(mergeLayers([placed(loose), placed(strict, "untrusted")])).toMatchObject({
+      tier: "read-only",
+      mode: "prompt",
+      maxConsecutiveAuto: 3,
+    });
   });
 
   test("a trusted one overrides the user's, and not what the system's sets", () => {
     expect(mergeLayers([placed(strict), placed(loose)]).tier).toBe("full-access");
-    expect(mergeLayers([placed(strict, "system"), placed(loose)], { tier: "full-access" })).toMatchObject({ tier: "read-only", mode: "prompt" });
+    expect(mergeLayers([placed(strict, "system"), placed(loose)], { tier: "full-access" })).toMatchObject({
+      tier: "read-only",
+      mode: "prompt",
+    });
   });
 
   test("a team's cannot be loosened, even where it is silent", () => {
@@ -64,7 +78,9 @@ describe("layers", () => {
   });
 
   test("a role only narrows, and an unknown one is an error", () => {
-    const layers = [placed({ roles: { helper: { tier: "full-access", rules: loose.rules } }, subagents: { Explore: "read-only" } })];
+    const layers = [
+      placed({ roles: { helper: { tier: "full-access", rules: loose.rules } }, subagents: { Explore: "read-only" } }),
+    ];
     expect(mergeLayers(layers, { roles: ["helper"] })).toMatchObject({ ...defaults, deny: [{ pattern: "a" }] });
     expect(mergeLayers(layers, { subagent: "Explore" }).ceiling.tier).toBe("read-only");
     expect(() => mergeLayers(layers, { roles: ["constructor"] })).toThrow(/no role/);

@@ -1,0 +1,65 @@
+# Usage: bash -p hook-client.sh NODE SALLYPORT hook HOST [OPTION...]
+#
+# Asks the resident process for a hook's answer, and otherwise runs the cold hook, which is "$@". It starts no
+# process on the usual path, and is written for bash 3.2 too. src/resident/wire.ts describes the exchange.
+
+sp_state=${SALLYPORT_HOME:-$HOME/.sallyport}
+sp_file=$sp_state/resident
+
+start_resident() {
+  [[ $sp_state == /* && -r $2 ]] || return 0
+  # Its own process group and no environment: it outlives the host, and keeps none of the host's keys.
+  (
+    set -m
+    cd / && exec -c "$1" --max-semi-space-size=4 "${2%/*}/resident.js" "$sp_state" &
+  ) </dev/null >/dev/null 2>&1 3>&-
+}
+
+# Nothing of the call is sent before the other end has shown that it read the same owner-only file.
+meet_resident() {
+  [[ -O $sp_file ]] && read -r sp_port sp_hello sp_proof <"$sp_file" && [[ $sp_proof ]] &&
+    exec 3<>"/dev/tcp/127.0.0.1/$sp_port" &&
+    printf '%s\0' "$sp_hello" >&3 &&
+    read -r -d '' -n 200 -t 1 -u 3 sp_shown sp_attempt &&
+    [[ $sp_shown == "$sp_proof" ]]
+}
+
+# A variable cannot hold NUL. JSON forbids \1 just as much, so the payload stays as invalid as it was.
+read_payload() {
+  local LC_ALL=C
+  IFS= read -r -d '' -n 8192 -t 20 sp_payload
+  case $? in
+    0) ;;
+    1) return 0 ;;
+    *) return 1 ;;
+  esac
+  ((${#sp_payload} == 8192)) || sp_payload+=$'\1'
+  sp_payload+=$(command -p head -c 40000000 | LC_ALL=C command -p tr '\0' '\1')
+}
+
+# While it works, the resident process sends empty fields as a sign of life.
+read_answer() {
+  local LC_ALL=C
+  sp_code=
+  until [[ $sp_code ]]; do read -r -d '' -t 3 -u 3 sp_code || return 1; done
+  [[ $sp_code == [02] ]] && IFS= read -r -d '' -t 3 -u 3 sp_out && IFS= read -r -d '' -t 3 -u 3 sp_err
+}
+
+trap : PIPE
+if ! meet_resident 2>/dev/null; then
+  start_resident "$@"
+  exec "$@" 3>&-
+fi
+if ! read_payload; then
+  echo 'Sallyport got no whole payload in time, so the call is blocked.' >&2
+  exit 2
+fi
+if { printf '%s\0' "$#" "$@" "$PWD" "$sp_payload" && export -p && printf '\0'; } >&3 2>/dev/null && read_answer 2>/dev/null; then
+  printf '%s' "$sp_err" >&2
+  printf '%s' "$sp_out" || exit 2
+  exit "$sp_code"
+fi
+exec 3>&-
+[[ $sp_code == stale ]] && start_resident "$@"
+# The attempt's name keeps the ledger to one entry, should the resident process also get to the end.
+printf '%s' "$sp_payload" | "$@" --attempt "$sp_attempt"

@@ -1,6 +1,6 @@
 // Builds dist/. What starts on every tool call is one self-contained CommonJS file each; the rest is split ESM.
 import { createHash } from "node:crypto";
-import { chmodSync, existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { chmodSync, copyFileSync, existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { build } from "esbuild";
 
 const { version } = JSON.parse(readFileSync("package.json", "utf8"));
@@ -41,6 +41,7 @@ await Promise.all([
     format: "cjs",
     outExtension: { ".js": ".cjs" },
     minify: true,
+    mainFields: ["module", "main"],
     external: ["@photostructure/sqlite", "@anthropic-ai/sandbox-runtime", "yaml", "ws", "proxy-chain"],
     define: { ...constants, "import.meta.dirname": "__dirname" },
     supported: { "dynamic-import": false },
@@ -65,4 +66,5 @@ await Promise.all([
 for (const step of ["./build-inbox.mjs", "./build-schema.mjs"]) {
   if (existsSync(new URL(step, import.meta.url))) await import(step);
 }
+copyFileSync("src/resident/hook-client.sh", "dist/hook-client.sh");
 chmodSync("dist/sallyport.cjs", 0o755);

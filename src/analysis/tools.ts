@@ -2,6 +2,7 @@ import { normalize } from "node:path";
 import { LIMITS, type ParsedCall } from "../model/call.js";
 import type { Analysis, Effect } from "../model/effect.js";
 import { known, type TreeFilter, type Word } from "../model/word.js";
+import { matchesName } from "../policy/wildcard.js";
 import type { Intent } from "../programs/intent.js";
 import type { AnalysisContext } from "./context.js";
 import { Disk } from "./files/disk.js";
@@ -126,10 +127,26 @@ function analyseTool(call: ParsedCall, context: AnalysisContext): Analysis {
   };
 }
 
+/** The call by its tool's name, and by its skill's or subagent's, where a `tool(...)` rule restricts one of those. */
+function namedUses({ tool, input }: ParsedCall, { policy }: AnalysisContext): Effect[] {
+  const rules = [...policy.deny, ...policy.ask].filter(({ action }) => action === "tool");
+  const particular =
+    tool === "Skill"
+      ? `Skill:${input.skill}`
+      : tool === "Agent" || tool === "Task"
+        ? `Agent:${input.subagent_type}`
+        : tool;
+  const names = [...new Set([tool, particular])].filter((name) =>
+    rules.some(({ pattern }) => matchesName(pattern, name)),
+  );
+  return names.map((name) => ({ kind: "tool", name, tier: "read-only" }));
+}
+
 /** What a call under Claude Code's tool names would do. Any other tool is one that declares nothing. */
 export function analyseCall(call: ParsedCall, context: AnalysisContext): Analysis {
   try {
-    return analyseTool(call, context);
+    const analysis = analyseTool(call, context);
+    return { ...analysis, effects: [...analysis.effects, ...namedUses(call, context)] };
   } catch (error) {
     if (error instanceof Unreadable) return refusal(`the call cannot be read: ${error.message}`);
     throw error;

@@ -25,6 +25,7 @@ function readBytes(file: string): Buffer | undefined {
   try {
     const stats = statSync(file, { throwIfNoEntry: false });
     if (!stats || stats.isDirectory()) return undefined;
+    if (!stats.isFile()) throw new Error("it is not a regular file");
     if (stats.size > MAX_POLICY_BYTES) throw new Error(`it is over the limit of ${MAX_POLICY_BYTES / 2 ** 20} MB`);
     return readFileSync(file);
   } catch (error) {

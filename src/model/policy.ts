@@ -25,6 +25,8 @@ export type GrantScope = "once" | "session" | "always";
 export interface Rule extends Scope {
   readonly except?: readonly Scope[];
   readonly reason?: string;
+  /** The same command pattern in its program's main names, for deny and ask. */
+  readonly synonym?: string;
   /** For a person: `file:line`, or the grant. */
   readonly source: string;
   /** Set where the rule is a remembered answer. `digest` ties it to one version of an MCP tool. */

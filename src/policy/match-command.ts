@@ -103,7 +103,7 @@ function takeOptions(pattern: readonly Wildcard[], options: readonly Option[]): 
 /** For deny and ask: by meaning, so that neither the order nor the spelling of options matters. */
 export function meetsCommand(scope: Scope, command: Command): Overlap {
   const { words, meaning } = command;
-  if (namesAnother(scope, words[0] ?? "")) return "no";
+  if (namesAnother(scope, words[0] ?? "") && namesAnother(scope, meaning?.operands[0] ?? words[0] ?? "")) return "no";
   const pattern = wordsOf(scope);
   const fitsAmong =
     (texts: readonly string[]) =>

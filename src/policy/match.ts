@@ -104,7 +104,9 @@ export function covers(site: Site, rule: Rule, effect: Effect): boolean {
 
 /** Whether a deny or ask rule holds for any of what the effect does. An exception must cover the effect whole. */
 export function overlaps(site: Site, rule: Rule, effect: Effect): Overlap {
-  const overlap = scopeMeets(site, rule, effect);
+  const direct = scopeMeets(site, rule, effect);
+  const overlap =
+    direct === "no" && rule.synonym ? scopeMeets(site, { ...rule, pattern: rule.synonym }, effect) : direct;
   if (overlap === "no") return overlap;
   const excepted = (hole: Scope): boolean =>
     isCommandScope(hole)

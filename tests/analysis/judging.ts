@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import {  beforeAll, describe, expect, test } from "vitest";
 import { makeScratch } from "../support/scratch.js";
 
 /** The verdicts of the built command line, with a sandbox taken to be there. Nothing is run. */
@@ -23,18 +23,13 @@ export function judgeAll(scratch, commands, policy = {}) {
 export function judged(title, { prepare = (_scratch) => {}, policy = {}, ...outcomes }) {
   const rows = Object.entries(outcomes).flatMap(([outcome, commands]) => commands.map((each) => [outcome, each]));
   describe(title, () => {
-    let scratch;
-    let verdicts;
+    const verdicts = [];
     beforeAll(() => {
-      scratch = makeScratch();
+      const scratch = makeScratch();
       prepare(scratch);
-      verdicts = judgeAll(
-        scratch,
-        rows.map(([, command]) => command),
-        policy,
-      );
+      verdicts.push(...judgeAll(scratch, rows.map(([, command]) => command), policy));
+      return scratch.remove;
     }, 120_000);
-    afterAll(() => scratch.remove());
     for (const [index, [outcome, command]] of rows.entries()) {
       test(`${outcome}: ${command}`, () => {
         const { decision, contained, reasons } = verdicts[index];

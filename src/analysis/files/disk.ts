@@ -1,12 +1,14 @@
+import { readEffects } from "./reading.js";
+import { changeEffects } from "./changing.js";
 import { resolve } from "node:path";
 import type { Command, Effect } from "../../model/effect.js";
-import { isWithin } from "../../model/paths.js";
+
 import type { Word } from "../../model/word.js";
 import { zoneOf } from "../../policy/places.js";
 import type { AnalysisContext } from "../context.js";
 import { FileAccess } from "./access.js";
 import { type FileIntent, type Setting, unclearPath } from "./intents.js";
-import { readSmallFile } from "./layout.js";
+import { directoriesAbove, readSmallFile } from "./layout.js";
 import { transferEffects } from "./transfer.js";
 
 export type { FileIntent };
@@ -64,9 +66,14 @@ export class Disk {
     const [real, ...others] = this.realPaths(path) ?? [];
     if (real === undefined || others.length > 0) return undefined;
     if (this.contents.has(real)) return this.contents.get(real);
-    const isRewritten = [...this.rewritten].some((path) => isWithin(real, path));
-    const isReplaced = this.files.work.mayHaveChanged(real) || this.files.layout.originsOf(real).length > 1;
-    return this.isOpaque || isRewritten || isReplaced ? undefined : readSmallFile(real);
+    return this.isOpaque || this.mayDiffer(real) ? undefined : readSmallFile(real);
+  }
+
+  /** Whether earlier parts of the line may have written, replaced or removed the file at a real path. */
+  mayDiffer(path: string): boolean {
+    const { work, layout } = this.files;
+    const isRewritten = [...directoriesAbove(path), path].some((each) => this.rewritten.has(each));
+    return isRewritten || work.mayHaveChanged(path) || layout.mayBeRemoved(path) || layout.originsOf(path).length > 1;
   }
 
   /** Code that cannot be seen into has run, so any file may hold something else now. */
@@ -105,15 +112,15 @@ export class Disk {
         }));
       }
       case "read":
-        return files.read(intent.path, setting, "read", intent);
+        return readEffects(files, intent.path, setting, intent);
       case "search":
-        return files.read(intent.root, setting, "search", { recursive: true, filter: intent.filter });
+        return readEffects(files, intent.root, setting, { isSearch: true, recursive: true, filter: intent.filter });
       case "delete":
       case "own":
-        return files.change(intent.path, setting, { ...intent, how: intent.kind });
+        return changeEffects(files, intent.path, setting, { ...intent, how: intent.kind });
       case "write":
         if (intent.recursive) return this.unpack(intent.path, setting);
-        return files.change(intent.path, setting, { how: intent.keeps ? "append" : "write" });
+        return changeEffects(files, intent.path, setting, { how: intent.keeps ? "append" : "write" });
       case "transfer":
         return transferEffects(files, intent, setting);
     }

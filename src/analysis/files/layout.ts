@@ -33,6 +33,10 @@ export function nodeOnDisk(path: string): Node {
   }
 }
 
+/** The directories that hold a path, outermost first, without `/`. */
+export const directoriesAbove = (path: string): string[] =>
+  [...path.matchAll(/(?!^)\//g)].map(({ index }) => path.slice(0, index));
+
 export function namesOnDisk(directory: string): string[] {
   try {
     return readdirSync(directory);
@@ -93,6 +97,12 @@ export class Layout {
   /** The names that the line adds to a directory. */
   plannedIn(directory: string): string[] {
     return [...(this.added.get(this.keyOf(directory)) ?? [])];
+  }
+
+    /** Whether the line may have removed the path, by itself or with a directory above it. */
+  mayBeRemoved(path: string): boolean {
+    const planned = [...directoriesAbove(path), path].flatMap((each) => this.planned.get(this.keyOf(each)) ?? []);
+    return planned.some(({ kind }) => kind === "missing");
   }
 
   get isUntouched(): boolean {

@@ -7,8 +7,8 @@ import { liesIn } from "../../policy/places.js";
 import type { AnalysisContext } from "../context.js";
 import { Sieve } from "./filter.js";
 import { isDependencyDirectory, isPackageSample, liesInDependencies } from "./generated.js";
-import type { Layout } from "./layout.js";
-import { type Entry, type Walk, Walker } from "./walk.js";
+import { directoriesAbove } from "./layout.js";
+import type { Entry, Walk, Walker } from "./walk.js";
 
 export type Access = "read" | "write";
 
@@ -29,7 +29,7 @@ export interface SurveyOptions {
   readonly links?: Walk["links"];
   readonly visit?: (entry: Entry) => void;
   /** Directories that the filter selects are acted on too, and not only passed through. */
-  readonly withDirectories?: boolean;
+  readonly withDirectories?: boolean | undefined;
 }
 
 /** Past this many, files in a guarded directory are told as that directory. */
@@ -38,15 +38,13 @@ const MAX_HITS = 500;
 
 /** Finds the secret, protected and rule-guarded files that a command reaches in a tree. */
 export class Surveyor {
-  private readonly walker: Walker;
+  
   private readonly guards: Partial<Record<Access, (path: string) => boolean>> = {};
 
   constructor(
     private readonly context: AnalysisContext,
-    layout: Layout,
-  ) {
-    this.walker = new Walker(layout);
-  }
+    private readonly walker: Walker,
+  ) {}
 
   /** Whether a file needs an effect of its own. What a package ships is public, and configures nothing here. */
   guarded(path: string, access: Access): boolean {
@@ -72,30 +70,36 @@ export class Surveyor {
     return this.rules(access).some((rule) => mayMatchInTree(site, rule, root) || restricts(site, rule, root));
   }
 
-  survey(root: string, access: Access, options: SurveyOptions = {}): Survey {
-    const { filter = {}, links = "keep", visit, withDirectories } = options;
-    if (this.isTooWide(root, filter)) return { hits: [], tree: "unsurveyed" };
-    const isIdle = (path: string): boolean => access === "write" && !this.rulesReach(path, access);
-    if (liesInDependencies(root) && links === "keep" && isIdle(root)) return { hits: [], tree: "surveyed" };
+  /** False where not all of the tree could be seen. A change need not look inside packages that no rule guards. */
+  walk(root: string, access: Access, { filter = {}, links = "keep", visit = () => {} }: SurveyOptions): boolean {
+    if (this.isTooWide(root, filter)) return false;
+    const isIdle = (path: string): boolean => access === "write" && links === "keep" && !this.rulesReach(path, access);
+    if (liesInDependencies(root) && isIdle(root)) return true;
+    const prunes = (path: string, name: string): boolean =>
+      (isDependencyDirectory(name) || path.endsWith("/.git/objects")) && isIdle(path);
+    return this.walker.walk(root, { filter, links, prunes, visit });
+  }
+
+  survey(root: string, access: Access, options: SurveyOptions): Survey {
+    const { links = "keep", withDirectories } = options;
     const hits: Hit[] = [];
-    const isComplete = this.walker.walk(root, {
-      filter,
-      links,
-      prunes: (path, name) => (isDependencyDirectory(name) || path.endsWith("/.git/objects")) && isIdle(path),
-      visit: (entry) => {
-        visit?.(entry);
-        if (entry.kind === "directory" && !withDirectories) return;
-        if (entry.kind === "link" && links === "keep" && access === "read") return;
-        for (const path of entry.real) {
-          const leaves = path !== entry.path && !liesIn(this.context.site, path, root);
-          if (leaves || this.guarded(path, access) || (path !== entry.path && this.guarded(entry.path, access))) {
-            hits.push(path === entry.path ? { path } : { path, via: entry.path });
-          }
-        }
-      },
-    });
+    const visit = (entry: Entry): void => {
+      options.visit?.(entry);
+      const isPassedBy = entry.kind === "link" ? links === "keep" && access === "read" : entry.kind === "directory" && !withDirectories;
+      if (!isPassedBy) hits.push(...this.hitsOf(entry, root, access));
+    };
+    const isComplete = this.walk(root, access, { ...options, visit });
     const told = hits.length > MAX_SEPARATE_HITS ? this.collapse(hits, root, access) : hits;
     return { hits: told.slice(0, MAX_HITS), tree: isComplete && told.length <= MAX_HITS ? "surveyed" : "unsurveyed" };
+  }
+
+  /** What a link leads to outside the tree has a zone of its own, so it is told whether it is guarded or not. */
+  private hitsOf({ path: via, real }: Entry, root: string, access: Access): Hit[] {
+    return real.flatMap((path): Hit[] => {
+      if (path === via) return this.guarded(path, access) ? [{ path }] : [];
+      const isTold = !liesIn(this.context.site, path, root) || this.guarded(path, access) || this.guarded(via, access);
+      return isTold ? [{ path, via }] : [];
+    });
   }
 
   /** Whether a filter picks out the root itself, as `find cache -name cache` does. */
@@ -119,7 +123,7 @@ export class Surveyor {
       return verdict;
     };
     for (const hit of hits) {
-      const above = [...hit.path.matchAll(/\//g)].map(({ index }) => hit.path.slice(0, index));
+      const above = directoriesAbove(hit.path);
       const directory = hit.via ? undefined : above.find((each) => each.length >= root.length && isWhollyGuarded(each));
       told.set(directory ?? `${hit.path}\0${hit.via}`, directory ? { path: directory, tree: "unsurveyed" } : hit);
     }

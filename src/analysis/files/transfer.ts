@@ -1,7 +1,10 @@
+import { readEffects } from "./reading.js";
+import { changeEffects, changePlace } from "./changing.js";
 import { basename, dirname, join, relative } from "node:path";
 import type { Effect } from "../../model/effect.js";
 import { known, type Word } from "../../model/word.js";
-import { PROTECTED_NAMES } from "../../policy/protected.js";
+import { zoneOf } from "../../policy/places.js";
+import { isProtected, PROTECTED_NAMES } from "../../policy/protected.js";
 import type { FileAccess } from "./access.js";
 import { type Place, type Setting, type Transfer, unclearPath } from "./intents.js";
 import { nodeOnDisk } from "./layout.js";
@@ -39,7 +42,7 @@ function sourcesOf(files: FileAccess, word: Word, { how }: Transfer, setting: Se
   const isContents = name === ".." || (files.site.platform === "darwin" && how === "copy" && word.text.endsWith("/"));
   const sources: Source[] = paths.length === 0 ? [] : [{ name, paths }, ...(isContents ? [{ name: ".", paths }] : [])];
   for (const { root, filter } of selections) {
-    const entries = files.mayBeDirectory(root) ? files.select(root, filter) : [{ path: root }];
+    const entries = files.mayBeDirectory(root) ? files.select(root, filter, "read") : [{ path: root }];
     if (!entries) return undefined;
     sources.push(...entries.slice(0, MAX_SOURCES + 1).map(({ path }) => ({ name: basename(path), paths: [path] })));
   }
@@ -49,19 +52,19 @@ function sourcesOf(files: FileAccess, word: Word, { how }: Transfer, setting: Se
 /** What is moved or hard-linked can be read under its new name, and a hard link can be written through. */
 function departures(files: FileAccess, word: Word, intent: Transfer, setting: Setting): Effect[] {
   if (intent.how === "symlink") return [];
-  if (intent.how === "copy") return files.read(word, setting, "read", intent);
+  if (intent.how === "copy") return readEffects(files, word, setting, intent);
   const recursive = intent.how === "move" || intent.recursive;
   const { places } = files.locate(word, setting, "keep");
   const isLink = places.length > 0 && places.every(({ path }) => nodeOnDisk(path).kind === "link");
   return [
-    ...(isLink && intent.how === "move" ? [] : files.read(word, setting, "read", { recursive })),
-    ...files.change(word, setting, { how: intent.how === "move" ? "remove" : "own", recursive }),
+    ...(isLink && intent.how === "move" ? [] : readEffects(files, word, setting, { recursive })),
+    ...changeEffects(files, word, setting, { how: intent.how === "move" ? "remove" : "own", recursive }),
   ];
 }
 
 function unclearArrivals(files: FileAccess, intent: Transfer, setting: Setting): Effect[] {
   const { target, sources } = intent;
-  const writes = files.change(target, setting, { how: "write" });
+  const writes = changeEffects(files, target, setting, { how: "write" });
   if (intent.how !== "copy" || intent.recursive) {
     for (const { path } of files.locate(target, setting, "follow").places) {
       if (files.mayBeDirectory(path)) files.layout.planUnpacking(path);
@@ -86,7 +89,7 @@ function arrivals(files: FileAccess, source: Source, intent: Transfer, setting: 
   const destinations = [...(mayBeInto ? [`${target.text}/${source.name}`] : []), ...(mayBeOnto ? [target.text] : [])];
   return destinations.flatMap((text) => {
     if (intent.how === "copy" && text === target.text && /^\/(?:dev|proc)\//.test(text) && !intent.recursive) {
-      return files.change(target, setting, { how: "write" });
+      return changeEffects(files, target, setting, { how: "write" });
     }
     const { places, isCertain } = files.locate(known(text), setting, intent.how === "copy" ? "follow" : "keep");
     const effects = places.flatMap((place) => arrive(files, source, place, intent));
@@ -104,7 +107,7 @@ function arrive(files: FileAccess, source: Source, place: Place, intent: Transfe
   const mayBeLink =
     intent.how === "symlink" || source.paths.some((path) => layout.nodesAt(path).some(({ kind }) => kind === "link"));
   const effects = [
-    ...files.changePlace(place, { how: "write" }),
+    ...changePlace(files, place, { how: "write" }),
     ...below,
     ...(mayBeLink ? protectedBelow(place.path) : []),
   ];
@@ -119,6 +122,7 @@ function arrive(files: FileAccess, source: Source, place: Place, intent: Transfe
 /** The guarded files that a tree would put below its destination, or write through links that are there. */
 function arriveBelow(files: FileAccess, source: string, place: Place, intent: Transfer): Effect[] {
   const merges = intent.how === "copy" && files.mayBeDirectory(place.path);
+  const isToTemp = zoneOf(files.site, place.path) === "temp";
   const effects: Effect[] = [];
   const { tree } = files.surveyor.survey(source, "read", {
     filter: intent.filter,
@@ -126,7 +130,9 @@ function arriveBelow(files: FileAccess, source: string, place: Place, intent: Tr
     visit: (entry) => {
       const path = join(place.path, relative(source, entry.path));
       if (entry.kind === "link") effects.push(...protectedBelow(path));
-      if (entry.kind !== "directory" && files.surveyor.guarded(path, "write"))
+      // A copy in temp of what was protected already brings no new code to any project.
+      const isMere = isToTemp && isProtected(files.site, entry.path) && !files.surveyor.isRuled(path, "write");
+      if (entry.kind !== "directory" && files.surveyor.guarded(path, "write") && !isMere)
         effects.push({ kind: "write", how: "write", path });
       if (!merges || !files.layout.nodesAt(path).some(({ kind }) => kind === "link")) return;
       const tree = entry.kind === "directory" ? ({ tree: "unsurveyed" } as const) : {};

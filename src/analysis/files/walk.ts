@@ -49,13 +49,18 @@ function childrenOnDisk(directory: string): Child[] {
 export class Walker {
   private budget = MAX_ENTRIES;
 
-  constructor(private readonly layout: Layout) {}
+  constructor(
+    private readonly layout: Layout,
+    /** The files that git tracks around a directory, with the directories above them. */
+    private readonly trackedAround: (root: string) => ReadonlySet<string> | undefined,
+  ) {}
 
   /** Visits what the filter selects below `root`, nearest first. False where it could not see all of it. */
   walk(root: string, { filter, links, prunes, visit }: Walk): boolean {
     const sieve = new Sieve(root, filter, filter.skipsIgnored ? findCheckout(root)?.root : undefined);
     const queue: Directory[] = [{ path: root, real: root, depth: 1, layers: sieve.outerLayers }];
     const entered = new Set([root]);
+    const tracked = filter.trackedOnly ? this.trackedAround(root) : undefined;
     let isComplete = true;
     for (const directory of queue) {
       if (directory.depth > (filter.maxDepth ?? Infinity)) break;
@@ -69,6 +74,7 @@ export class Walker {
       );
       for (const { name, kind } of children) {
         const path = childOf(directory.path, name);
+        if (tracked && !tracked.has(path) && directory.real === directory.path) continue;
         const own = directory.real === directory.path ? path : childOf(directory.real, name);
         const target = kind === "link" && links !== "keep" ? this.layout.resolve(own, "follow") : undefined;
         const real = target?.paths ?? [own];

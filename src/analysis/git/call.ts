@@ -177,3 +177,6 @@ export const NAMES_ONLY: readonly string[] = [
   "--no-textconv",
   "--ignore-submodules=dirty",
 ];
+
+/** Makes a log print nothing but what its commits change. */
+export const LOG: readonly string[] = ["--format=", "--no-notes", "--root", "--cc"];

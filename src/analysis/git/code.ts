@@ -30,7 +30,7 @@ const HARMLESS_VALUE =
 
 /** What `-c` may set without changing what runs, where git connects, or which files it prints. */
 const HARMLESS_KEY =
-  /^(?:(?:user|author|committer|color|advice|column|i18n|gc|pack|status|rerere|feature|index)\.(?!recentobjectshook)[\w.-]+|core\.(?:quotepath|autocrlf|safecrlf|eol|filemode|abbrev|ignorecase|longpaths|whitespace|commentchar|untrackedcache|preloadindex)|(?:commit|tag)\.gpgsign|init\.defaultbranch|diff\.(?:noprefix|mnemonicprefix|renames|renamelimit|algorithm|context|colormoved)|log\.(?:date|decorate|showsignature)|pull\.(?:rebase|ff)|merge\.(?:ff|conflictstyle)|rebase\.auto(?:squash|stash)|push\.(?:default|autosetupremote)|fetch\.prune|grep\.\w+|protocol\.version|safe\.directory|maintenance\.auto)$/i;
+  /^(?:(?:user|author|committer|color|advice|column|i18n|pack|status|rerere|feature|index)\.[\w.-]+|core\.(?:quotepath|autocrlf|safecrlf|eol|filemode|abbrev|ignorecase|longpaths|whitespace|commentchar|untrackedcache|preloadindex)|(?:commit|tag)\.gpgsign|init\.defaultbranch|diff\.(?:noprefix|mnemonicprefix|renames|renamelimit|algorithm|context|colormoved)|log\.(?:date|decorate|showsignature)|pull\.(?:rebase|ff)|merge\.(?:ff|conflictstyle)|rebase\.auto(?:squash|stash)|push\.(?:default|autosetupremote)|fetch\.prune|grep\.\w+|protocol\.version|safe\.directory|(?:gc|maintenance)\.auto)$/i;
 
 export function isHarmlessSetting(key: string, value: string): boolean {
   if (HARMLESS_KEY.test(key) || /^alias\./i.test(key)) return true;

@@ -16,14 +16,18 @@ export interface Doomed {
   readonly isWhole: boolean;
 }
 
+const UNSEEN: Doomed = { entries: [], isComplete: false, isWhole: true };
+
 /** The discards of deleting in a tree: none for what is committed, in temp, or made again by a build. */
-export function lostByDeleting(work: Work, root: string, doomed: Doomed): Effect[] {
+export function lostByDeleting(work: Work, root: string, doomed: Doomed, moves = work.moves): Effect[] {
   const { site } = work;
-  if (isWithin(site.home, root)) return work.discard(undefined, root);
-  const moved = work.moves.filter(({ to }) => isWithin(to, root) || isWithin(root, to));
-  const carried = moved.flatMap(({ from, to }) =>
-    lostAt(work, join(from, relative(to, isWithin(to, root) ? to : root))),
-  );
+  if (isWithin(site.home, root) || !work.spendTurn()) return work.discard(undefined, root);
+  // What the line moved into the tree is judged where it is now.
+  const carried = moves.flatMap(({ from, to }, index) => {
+    if (!isWithin(to, root) && !isWithin(root, to)) return [];
+    const source = isWithin(to, root) ? from : join(from, relative(to, root));
+    return lostByDeleting(work, source, UNSEEN, moves.slice(0, index));
+  });
   const holdsWorkspace = site.workspaces.some((workspace) => isWithin(workspace, root));
   if (isScratch(work, root) && !holdsWorkspace) return carried;
   const nested = doomed.entries.filter(({ path }) => basename(path) === ".git").map(({ path }) => dirname(path));
@@ -41,19 +45,6 @@ const isScratch = ({ site }: Work, path: string): boolean => ["temp", "agent-scr
 /** Builds clone their dependencies into their own directories. */
 const isOutput = ({ site }: Work, path: string): boolean =>
   /\/(?:_deps|\.build\/checkouts)\//.test(path) || isGenerated(`${relative(site.root, path)}/`, "untracked");
-
-/** What the line moved into the tree is judged where it is now. */
-function lostAt(work: Work, path: string): Effect[] {
-  const earlier = work.moves.splice(0);
-  work.moves.push(...earlier.filter(({ from }) => !isWithin(path, from)));
-  const effects = lostByDeleting(work, path, {
-    entries: [{ path, real: [path], kind: "file" }],
-    isComplete: true,
-    isWhole: true,
-  });
-  work.moves.splice(0, Infinity, ...earlier);
-  return effects;
-}
 
 function lostInTree(work: Work, root: string, doomed: Doomed, nested: readonly string[]): Effect[] {
   if (nodeOnDisk(root).kind === "missing") return [];

@@ -1,3 +1,4 @@
+import { readEffects } from "../files/reading.js";
 import { dirname, join, resolve } from "node:path";
 import type { Effect } from "../../model/effect.js";
 import { known, type Word } from "../../model/word.js";
@@ -35,7 +36,7 @@ function guardedFiles(call: RepositoryCall, words: readonly Word[]): Effect[] {
   const named = (textsOf(paths) ?? []).map((text) => resolve(call.cwd, text));
   const roots = named.length > 0 ? paths : [known(call.root)];
   const reach = { recursive: true, filter: { skipsIgnored: true, excludeDirs: [".git", ".jj"] } };
-  const present = roots.flatMap((root) => call.disk.files.read(root, call, "read", reach));
+  const present = roots.flatMap((root) => readEffects(call.disk.files, root, call, reach));
   return [...present, ...call.reads(call.guardedTracked("read")?.filter(call.reach(paths, true)))];
 }
 
@@ -110,7 +111,7 @@ export const jjHandlers: Readonly<Record<string, Handler>> = {
   "file show, file annotate, file search": (call) => guardedFiles(call, call.operands),
   "file track": (call) => [
     history(call),
-    ...call.operands.flatMap((word) => call.disk.files.read(word, call, "read", { recursive: true })),
+    ...call.operands.flatMap((word) => readEffects(call.disk.files, word, call, { recursive: true })),
   ],
   resolve: (call) => (call.has("--list") ? [] : [history(call), call.run("starts a merge tool")]),
   "commit, describe, metaedit, duplicate, sign, unsign, git import, git export, util snapshot": (call) => [

@@ -3,10 +3,10 @@ import { shortPath } from "../../policy/places.js";
 import { nodeOnDisk } from "../files/layout.js";
 import { NAMES_ONLY, type RepositoryCall } from "./call.js";
 import { linesOf } from "./client.js";
-import type { Scope, Unsaved } from "./work.js";
+import { MAX_NAMED_FILES, type Scope, type Unsaved } from "./work.js";
 
 const MAX_COMMITS = 200;
-const MAX_NAMED_FILES = 20;
+
 
 /** The files under the pathspecs whose content no commit or stash will hold when this command starts. */
 export function unsavedFiles(call: RepositoryCall, pathspecs: readonly string[], scope: Scope): Unsaved[] | undefined {

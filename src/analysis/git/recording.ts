@@ -1,3 +1,5 @@
+import { pathsOf } from "./work.js";
+import { readEffects } from "../files/reading.js";
 import { resolve } from "node:path";
 import type { Effect } from "../../model/effect.js";
 import { isWithin } from "../../model/paths.js";
@@ -34,7 +36,7 @@ const add: Handler = (call) => {
   // In a repository that the line makes, git cannot be asked yet.
   const unborn = call.git
     ? []
-    : disk.files.read(known("."), { cwd, command: call.command }, "read", {
+    : readEffects(disk.files, known("."), { cwd, command: call.command }, {
         recursive: true,
         filter: { skipsIgnored: !call.has("--force") },
       });
@@ -79,7 +81,7 @@ function resume(call: RepositoryCall): Effect[] | undefined {
     call.history(),
     ...call.rewrites([], replaces),
     ...call.work.discard(
-      edits?.map(({ path }) => path),
+      pathsOf(edits),
       call.root,
     ),
   ];

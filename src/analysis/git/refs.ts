@@ -1,4 +1,6 @@
-import { basename, join, resolve } from "node:path";
+import { pathsOf } from "./work.js";
+import { changeEffects, changePlace } from "../files/changing.js";
+import { basename, join, relative, resolve } from "node:path";
 import type { Effect } from "../../model/effect.js";
 import type { Word } from "../../model/word.js";
 import { isProtected } from "../../policy/protected.js";
@@ -89,7 +91,7 @@ export function newCheckout(call: RepositoryCall, word: Word): Effect[] {
   const { files } = call.disk;
   const setting = { cwd: call.cwd, command: call.command };
   const { places, isCertain } = files.locate(word, setting, "follow");
-  if (!isCertain) return files.change(word, setting, { how: "append" });
+  if (!isCertain) return changeEffects(files, word, setting, { how: "append" });
   return places.map((place) => {
     files.layout.plan(place.path, { kind: "directory" });
     const tree = files.surveyor.rulesStartIn(place.path, "write") ? "unsurveyed" : "surveyed";
@@ -100,7 +102,13 @@ export function newCheckout(call: RepositoryCall, word: Word): Effect[] {
 const addWorktree: Handler = (call) => {
   const [path, start] = call.operands;
   const lost = call.has("-B") ? dropRefs(call, "refs/heads/", call.values("-B"), start?.text ?? "HEAD") : [];
-  return [call.history(), ...(path ? newCheckout(call, path) : []), ...lost];
+  const effects = path ? newCheckout(call, path) : [];
+  // Rules will hold in the new worktree from the next call on. Until then, its guarded files stand for their originals.
+  for (const target of path?.kind === "known" ? (call.guardedTracked("read") ?? []) : []) {
+    const copy = call.disk.realPath(resolve(call.cwd, path?.text ?? "", relative(call.root, target)));
+    call.disk.files.layout.plan(copy, { kind: "link", target });
+  }
+  return [call.history(), ...effects, ...lost];
 };
 
 function worktreeNamed(call: RepositoryCall, { text }: Word): string {
@@ -118,8 +126,7 @@ const removeWorktree: Handler = (call) => {
   const path = worktreeNamed(call, word);
   const checkout = findCheckout(path);
   // The protected files of a checkout that goes as a whole configure nothing that remains.
-  const writes = disk.files
-    .changePlace({ path }, { how: "remove", recursive: true })
+  const writes = changePlace(disk.files, { path }, { how: "remove", recursive: true })
     .filter(
       (effect) =>
         effect.kind !== "write" ||
@@ -139,7 +146,7 @@ const removeWorktree: Handler = (call) => {
     call.history(),
     ...writes,
     ...work.discard(
-      lost?.map((file) => file.path),
+      pathsOf(lost),
       path,
     ),
     ...lostCommits(call, head ? [head] : []),
@@ -151,8 +158,9 @@ const moveWorktree: Handler = (call) => [call.history(), ...call.operands.flatMa
 const init: Handler = (call) => {
   const [word] = call.operands;
   const path = word?.kind === "known" ? call.disk.realPath(resolve(call.cwd, word.text)) : call.cwd;
-  return [
-    ...(word ? call.disk.effectsOf({ kind: "write", path: word, keeps: true }, call.cwd) : []),
+  // The hooks and settings of a bare repository have no protected names.
+  if (call.has("--bare")) call.work.noteChanged(join(path, "HEAD"));
+  return [...(word ? call.disk.effectsOf({ kind: "write", path: word, keeps: true }, call.cwd) : []),
     { kind: "write", how: "history", path: join(path, ".git") },
   ];
 };

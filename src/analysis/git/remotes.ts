@@ -13,6 +13,9 @@ const URL_FORM = /^[^/]+:/;
 
 const serviceRead = ({ command }: RepositoryCall): Effect => ({ kind: "service-read", command });
 
+const isPath = ({ disk, cwd }: RepositoryCall, text: string): boolean =>
+  /^[.~]|\//.test(text) || ["", ".git"].some((ending) => disk.kindOf(resolve(cwd, text + ending)) !== "missing");
+
 /** The effects of reading from a remote, a URL or another repository on this machine. */
 function contact(call: RepositoryCall, word: Word | undefined): Effect[] {
   if (!word) return [serviceRead(call)];
@@ -20,8 +23,7 @@ function contact(call: RepositoryCall, word: Word | undefined): Effect[] {
   const text = word.text.replace(/^file:\/\//, "");
   if (/^[\w+.-]+::/.test(text)) return [{ kind: "fetch" }, call.run("starts a transport helper")];
   if (URL_FORM.test(text)) return [urlEffect("fetch", text)];
-  const isPath = call.name === "clone" || /^[./~]|\//.test(text);
-  return isPath ? localRepository(call, text) : [serviceRead(call)];
+  return call.name === "clone" || isPath(call, text) ? localRepository(call, text) : [serviceRead(call)];
 }
 
 /** Copying a repository's commits copies the guarded files that it tracks. */
@@ -64,19 +66,17 @@ const pull: Handler = (call) => {
   return [...fetch(call), ...merged(call, tips.map(known))];
 };
 
+/** Pushing to a directory runs the hooks of the repository there, which no rule about pushing vouches for. */
 const push: Handler = (call) => {
   const word = call.operands[0] ?? call.values("--repo")[0];
   const kind = call.has("--dry-run") ? "fetch" : "send";
-  const { command } = call;
-  const why = `${call.title} is given a program to run`;
-  const helper: Effect[] =
-    call.has("--receive-pack") || word?.text.includes("::")
-      ? [{ kind: "run", command: { ...command, altered: why }, why }]
-      : [];
-  if (word && word.kind !== "known") return [...helper, { kind }];
-  return word && URL_FORM.test(word.text) && !word.text.startsWith("file:")
-    ? [...helper, urlEffect(kind, word.text)]
-    : helper;
+  const isUrl = word?.kind === "known" && URL_FORM.test(word.text) && !word.text.startsWith("file:");
+  const isLocal = word?.kind === "known" && !isUrl && isPath(call, word.text);
+  const why = `${call.title} starts another program, or another repository's hooks`;
+  const startsCode = isLocal || call.has("--receive-pack") || word?.text.includes("::");
+  const code: Effect[] = startsCode ? [{ kind: "run", command: { ...call.command, altered: why }, why }] : [];
+  if (word && word.kind !== "known") return [...code, { kind }];
+  return isUrl ? [...code, urlEffect(kind, word.text)] : code;
 };
 
 const clone: Handler = (call) => {

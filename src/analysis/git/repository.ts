@@ -1,3 +1,6 @@
+import { removing } from "./removing.js";
+import { findCheckout } from "../site.js";
+import { objects } from "./objects.js";
 import { resolve } from "node:path";
 import type { Effect } from "../../model/effect.js";
 import type { Environment } from "../../model/site.js";
@@ -81,7 +84,16 @@ function opening(call: RepositoryCall): Effect[] {
   if (NEEDS_NO_REPOSITORY.test(call.name) || isUsers || (!call.git && call.name === "ls-remote")) return [];
   const { store } = call.repository;
   const places = store.startsWith(`${call.root}/`) ? [call.root] : [call.root, store];
-  return places.map((path) => ({ kind: "read", path }));
+  return [...places.map((path): Effect => ({ kind: "read", path })), ...seenFromElsewhere(call)];
+}
+
+/** With another work tree than its own, a repository's files go by paths that no rule knows. */
+function seenFromElsewhere(call: RepositoryCall): Effect[] {
+  const { git, root } = call;
+  const { checkouts } = call.work.site;
+  const isShared = (other: string): boolean => findCheckout(other)?.commonDir === git?.checkout.commonDir;
+  const own = git && !checkouts.includes(root) ? checkouts.find(isShared) : undefined;
+  return own === undefined ? [] : call.reads(git?.tracked()?.map(({ path }) => `${own}/${path}`));
 }
 
 function gitEffects(call: RepositoryCall, variables: Environment): RepositoryResult {
@@ -90,7 +102,7 @@ function gitEffects(call: RepositoryCall, variables: Environment): RepositoryRes
   const moved = Object.keys(variables).find((name) =>
     /^GIT_(?:INDEX_FILE|COMMON_DIR|\w*OBJECT_DIRECTOR\w+|\w+_PATHSPECS)$/.test(name),
   );
-  const handler = handlerOf([showing, recording, rewinding, stashes, refs, remotes], call.name);
+  const handler = handlerOf([showing, objects, recording, rewinding, removing, stashes, refs, remotes], call.name);
   const own = handler ? handler(call) : isReadOnly(call) ? [] : [call.history()];
   const effects = [...opening(call), ...own, ...code, ...(moved ? [call.run(`is pointed elsewhere by ${moved}`)] : [])];
   const output = code.length === 0 ? outputOf(call) : undefined;

@@ -1,3 +1,5 @@
+import { pathsOf, type Unsaved } from "./work.js";
+import { changePlace } from "../files/changing.js";
 import { join, resolve } from "node:path";
 import type { Effect } from "../../model/effect.js";
 import { isWithin } from "../../model/paths.js";
@@ -109,6 +111,7 @@ function switchTo(call: RepositoryCall, target: Word | undefined): Effect[] {
       : lostCommits(call, left, [tip ?? (target ? "-" : "HEAD")]);
   const branch = (made ?? remade ?? target)?.text;
   if (made ?? remade) call.note({ kind: "kept", revision: tip ?? "HEAD", ref: `refs/heads/${branch}` });
+  if (call.has("--orphan")) call.disk.noteRewritten(call.root);
   if (branch !== undefined) call.note({ kind: "switched", ref: branch });
   return [...files, ...(changed?.length === 0 ? [] : call.rewrites(changed)), ...commits];
 }
@@ -134,89 +137,13 @@ const checkout: Handler = (call) => {
   return [...overwrite(call, source, namedPaths(call, paths)), ...(mayBeBranch ? switchTo(call, first) : [])];
 };
 
-/** Git names each thing that it would remove, in C quoting where the name is odd. */
-function wouldClean(call: RepositoryCall): string[] | undefined {
-  const { git, disk } = call;
-  if (!git) return [];
-  const ignores = join(call.root, ".gitignore");
-  const isUnsure =
-    call.hasWildWord || disk.files.layout.nodesAt(ignores).length > 1 || call.work.mayHaveChanged(ignores);
-  const flags = isUnsure ? ["-dx"] : ["-d", "-x", "-X"].filter((flag) => call.has(flag));
-  const forces = call.parsed.options.filter(({ names }) => names.includes("--force")).map(() => "-f");
-  const excludes = (textsOf(call.values("--exclude")) ?? []).map((glob) => `--exclude=${glob}`);
-  const args = [
-    "-c",
-    "core.quotePath=false",
-    "clean",
-    "-n",
-    ...flags,
-    ...forces,
-    ...excludes,
-    "--",
-    ...call.pathspecs(call.operands),
-  ];
-  const names = linesOf(git.ask(args, call.directory))?.flatMap((line) => /^Would remove (.*)/.exec(line)?.[1] ?? []);
-  const unquote = (name: string): string => (name.startsWith('"') ? name.slice(1, name.search(/[^/]*\\/)) : name);
-  return names?.map((name) => resolve(call.directory, unquote(name)));
-}
-
-const clean: Handler = (call) => {
-  if (call.has("--dry-run") && !call.hasWildWord) return [];
-  const { git, disk, work } = call;
-  const removed = wouldClean(call);
-  const unsaved = removed?.length ? unsavedFiles(call, [], "ignored") : [];
-  const lost = unsaved?.filter((file) => {
-    const isLoose = file.state === "untracked" || file.state === "ignored";
-    return (
-      git &&
-      isLoose &&
-      removed?.some((path) => isWithin(file.path, path) || isWithin(path, file.path)) &&
-      !isMadeAgain(git, file)
-    );
-  });
-  const reaches = call.reach(call.operands.length > 0 ? call.operands : [known(".")], true);
-  const moved = work.moves.map(({ to }) => to).filter((path) => isWithin(path, call.root) && reaches(path));
-  const unstaged = call.steps("unstaged", "possibly").length > 0 ? unsavedFiles(call, [], "tracked") : [];
-  const loosened = (unstaged ?? []).filter(({ state, path }) => state === "added" && reaches(path));
-  return [
-    ...call.rewrites([], lost?.length ? "replaces" : undefined),
-    ...(removed ?? []).flatMap((path) => disk.files.changePlace({ path }, { how: "remove", recursive: true })),
-    ...work.discard(removed && lost && [...[...lost, ...loosened].map(({ path }) => path), ...moved], call.root),
-  ];
-};
-
-const remove: Handler = (call) => {
-  if (call.has("--dry-run")) return [];
-  if (call.has("--cached")) return [call.history()];
-  const pathspecs = call.pathspecs(call.operands);
-  const files = call.askNames(["ls-files", "-z", "--full-name", "--", ...pathspecs]);
-  const lost = call.has("--force") || call.hasWildWord ? unsavedFiles(call, pathspecs, "tracked") : [];
-  return [
-    call.history(),
-    ...call.rewrites(files, "replaces"),
-    ...call.work.discard(
-      lost?.map(({ path }) => path),
-      call.root,
-    ),
-  ];
-};
-
-const move: Handler = (call) => {
-  const target = call.operands.at(-1);
-  if (!target || call.has("--dry-run")) return [];
-  const transfer = { kind: "transfer", how: "move", sources: call.operands.slice(0, -1), target } as const;
-  return [call.history(), ...call.disk.effectsOf(transfer, call.cwd, call.command)];
-};
-
-/** The commands that put other content in place of working files, or remove them. */
+/** The commands that put other content in place of working files. */
 export const rewinding: Readonly<Record<string, Handler>> = {
   reset,
   restore,
   checkout,
   switch: (call) => switchTo(call, call.operands[0]),
-  clean,
-  rm: remove,
-  mv: move,
+  
   "checkout-index, read-tree": (call) =>
     call.has("--force", "-u") ? overwrite(call, known("HEAD"), []) : [call.history()],
 };

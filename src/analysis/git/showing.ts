@@ -1,3 +1,4 @@
+import { anyTracked, blobsNamed, namedObjects, namedTrees, objectPaths, reachOf } from "./objects.js";
 import { resolve } from "node:path";
 import type { Effect } from "../../model/effect.js";
 import { isWithin } from "../../model/paths.js";
@@ -13,21 +14,11 @@ import {
   SUMMARY_FLAGS,
   SUMMARY_OPTIONAL,
 } from "../../programs/specs/git-history.js";
-import { type Handler, NAMES_ONLY, type RepositoryCall, textsOf } from "./call.js";
+import { type Handler, LOG, NAMES_ONLY, type RepositoryCall, textsOf } from "./call.js";
 import { stashedFiles } from "./stashes.js";
 
 /** How far back a log without a count is followed. Beyond that, it is taken to show all that is tracked. */
 const MAX_COMMITS = 2000;
-
-/** The path in `REV:path` or `:2:path`. Braces may hold a colon, as in `main@{10:00}`, and `:/text` is a search. */
-const OBJECT_PATH = /^(?::[0-3]:|:(?![/(!^])|(?:[^:{]|\{[^}]*\})+:)(.*)$/s;
-
-function objectPaths(call: RepositoryCall): string[] {
-  return call.operands.slice(0, call.parsed.beforeDashes).flatMap((word) => {
-    const path = word.kind === "known" ? OBJECT_PATH.exec(word.text)?.[1] : undefined;
-    return path === undefined ? [] : [resolve(/^\.\.?(?:\/|$)/.test(path) ? call.cwd : call.root, path)];
-  });
-}
 
 /** An option that the spec does not list may be one that prints content. */
 function hasUnlistedOption({ parsed }: RepositoryCall): boolean {
@@ -79,24 +70,13 @@ function operandsAgain(call: RepositoryCall): string[] | undefined {
     : [...before, "--", ...call.pathspecs(operands.slice(cut))];
 }
 
-/** What is assumed where git cannot say what would be shown: every guarded file that is tracked and in reach. */
-function anyTracked(call: RepositoryCall): string[] | undefined {
-  const { operands, parsed } = call;
-  const reaches = call.reach(
-    parsed.beforeDashes === undefined || call.has("--full-diff") ? [] : operands.slice(parsed.beforeDashes),
-    true,
-  );
-  return call.guardedTracked("read")?.filter(reaches);
-}
-
-/** What the line has staged or committed is not in git's answers yet. */
-function stagedByLine(call: RepositoryCall): string[] {
-  const hasMoved = (["committed", "stashed", "switched"] as const).some(
-    (kind) => call.steps(kind, "possibly").length > 0,
-  );
-  const isRuled = hasMoved && call.guardedTracked("read")?.length !== 0;
-  const others = call.steps("switched", "possibly").map(({ ref }) => ref);
-  return isRuled ? ["HEAD", ...others].flatMap((revision) => call.differing([revision]) ?? []) : [];
+/** What earlier parts of the line change, stage or commit is not in git's answers yet. */
+function changedByLine(call: RepositoryCall): string[] {
+  const tracked = call.guardedTracked("read") ?? [];
+  if (tracked.length === 0) return [];
+  const hasMoved = (["committed", "stashed", "staged"] as const).some((kind) => call.steps(kind, "possibly").length > 0);
+  const changed = [...tracked.filter((path) => call.disk.mayDiffer(path)), ...(hasMoved ? (call.differing(["HEAD"]) ?? tracked) : [])];
+  return changed.filter(reachOf(call));
 }
 
 function shownBy(call: RepositoryCall, question: readonly string[], about: "history" | "files"): Effect[] {
@@ -105,10 +85,10 @@ function shownBy(call: RepositoryCall, question: readonly string[], about: "hist
   const isPlain = options && operands && !call.has("--stdin");
   const names = isPlain ? call.askNames([...question, ...NAMES_ONLY, ...options, ...operands], about) : undefined;
   const tracked = names && !hasUnlistedOption(call) ? [] : anyTracked(call);
-  return call.reads(tracked && [...(names ?? []), ...tracked, ...stagedByLine(call)]);
+  return call.reads(tracked && [...(names ?? []), ...tracked, ...changedByLine(call)]);
 }
 
-const LOG = ["--format=", "--no-notes", "--root", "--cc"];
+
 
 const log: Handler = (call) => {
   if (!printsPatch(call, false)) return [];
@@ -135,30 +115,6 @@ const log: Handler = (call) => {
   return isCut && !isRange ? [...effects, ...call.reads(anyTracked(call))] : effects;
 };
 
-/** A file may also be named by the hash of its content. */
-function blobsNamed(call: RepositoryCall): Effect[] {
-  const words = call.operands.slice(0, call.parsed.beforeDashes);
-  if (words.some(({ kind }) => kind === "unknown")) return call.reads(anyTracked(call));
-  return words.flatMap(({ text }) => {
-    if (!/^[\da-f]{4,64}(?:\^\{\w*\})?$/i.test(text) || call.git?.ask(["cat-file", "-t", text]) !== "blob\n") return [];
-    const inHistory = call.askNames(["log", "--all", "--reflog", ...LOG, ...NAMES_ONLY, `--find-object=${text}`]);
-    return call.reads(inHistory?.length ? inHistory : call.guardedTracked("read"));
-  });
-}
-
-const namedObjects = (call: RepositoryCall): Effect[] => [
-  ...objectPaths(call).map((path): Effect => ({ kind: "read", path })),
-  ...blobsNamed(call),
-];
-
-/** A `REV:directory` operand stands for the files below it. */
-function namedTrees(call: RepositoryCall): Effect[] {
-  const trees = objectPaths(call);
-  return trees.length === 0
-    ? []
-    : call.reads(call.guardedTracked("read")?.filter((path) => trees.some((tree) => isWithin(path, tree))));
-}
-
 const show: Handler = (call) => {
   const isAllObjects = call.operands.length > 0 && objectPaths(call).length === call.operands.length;
   const patch = !isAllObjects && printsPatch(call, true) ? shownBy(call, ["log", "--no-walk", ...LOG], "history") : [];
@@ -183,60 +139,6 @@ const diff: Handler = (call) => {
     call.name === "diff" ? ["diff"] : call.name === "diff-tree" ? [call.name, "-r", "--no-commit-id"] : [call.name];
   return [...shownBy(call, question, "files"), ...blobsNamed(call)];
 };
-
-/** Every file of the revisions among the operands, or of the index, that the pathspecs among them reach. */
-function wholeFiles(call: RepositoryCall, revisions: readonly Word[], paths: readonly Word[]): string[] | undefined {
-  const texts = textsOf(revisions) ?? [];
-  if (texts.length === 0 && call.guardedTracked("read")?.length === 0) return [];
-  const list = (...options: string[]): string[] | undefined =>
-    call.askNames(["ls-files", "-z", "--full-name", ...options, "--", ...call.pathspecs(paths)]);
-  const lists = [list(), ...texts.map((revision) => list(`--with-tree=${revision}`) ?? [])];
-  return lists[0] && lists.flatMap((names) => names ?? []);
-}
-
-const grep: Handler = (call) => {
-  const { operands, parsed, disk, cwd } = call;
-  const skipped = call.has("-e", "-f") ? 0 : 1;
-  const before = operands.slice(skipped, parsed.beforeDashes ?? operands.length);
-  const isPath = ({ kind, text }: Word): boolean =>
-    kind === "paths" || /^:|[*?[]/.test(text) || disk.kindOf(resolve(cwd, text)) !== "missing";
-  const revisions = parsed.beforeDashes === undefined ? before.filter((word) => !isPath(word)) : before;
-  const paths = operands.slice(skipped).filter((word) => !revisions.includes(word));
-  if (call.has("--no-index", "--untracked") || !call.git) {
-    const filter = {
-      skipsIgnored: call.has("--untracked", "--exclude-standard") && !call.has("--no-exclude-standard"),
-    };
-    const isPlain = paths.length > 0 && !paths.some(({ text }) => /^:|[*?[]/.test(text));
-    const searches = (isPlain ? paths : [known(".")]).flatMap((root) =>
-      disk.effectsOf({ kind: "search", root, filter }, cwd),
-    );
-    return [...searches, ...call.reads(wholeFiles(call, [], paths))];
-  }
-  const reads = call.reads(wholeFiles(call, revisions, paths));
-  if (revisions.length > 0 || call.has("--cached")) return [...reads, ...namedTrees(call)];
-  const named = paths.map(({ text }) => resolve(cwd, text));
-  return reads.map((effect) =>
-    effect.kind === "read" &&
-    !named.some((path) => call.guarded([path], "read").length > 0 && isWithin(effect.path, path))
-      ? { ...effect, passing: true }
-      : effect,
-  );
-};
-
-const blame: Handler = (call) =>
-  call.operands.flatMap((word) =>
-    word.kind === "known" ? call.reads([resolve(call.cwd, word.text)]) : call.reads(call.guardedTracked("read")),
-  );
-
-const catFile: Handler = (call) => {
-  if (call.has("--batch", "--batch-command")) return call.reads(call.guardedTracked("read"));
-  return call.has("-t", "-s", "-e", "--batch-check") ? [] : namedObjects(call);
-};
-
-const archive: Handler = (call) => [
-  ...call.reads(wholeFiles(call, call.operands.slice(0, 1), call.operands.slice(1))),
-  ...namedTrees(call),
-];
 
 const formatPatch: Handler = (call) => {
   const [first] = textsOf(call.operands) ?? [];
@@ -263,15 +165,12 @@ const everything: Handler = (call) => call.reads(call.guardedTracked("read"));
 /** `status -v`, `add -p` and their kin print the uncommitted changes. */
 export const uncommittedShown: Handler = (call) => call.reads(call.differing(["HEAD"]) ?? call.guardedTracked("read"));
 
-/** The commands that print what files hold, which read the guarded ones among those. */
+/** The commands that print patches, which read the guarded ones among those. */
 export const showing: Readonly<Record<string, Handler>> = {
   "log, whatchanged, reflog, reflog show, stash list": log,
   show,
   "diff, diff-tree, diff-index, diff-files": diff,
-  grep,
-  blame,
-  "cat-file": catFile,
-  archive,
+  
   "format-patch": formatPatch,
   "stash show": stashShow,
   "range-diff, fast-export, bundle create": everything,

@@ -1,4 +1,5 @@
-import { join } from "node:path";
+import { directoriesAbove } from "../files/layout.js";
+import { dirname, join } from "node:path";
 import type { Command, Effect } from "../../model/effect.js";
 import { isWithin } from "../../model/paths.js";
 import type { Site } from "../../model/site.js";
@@ -27,7 +28,8 @@ interface Saving {
   readonly changeCount: number;
 }
 
-const MAX_NAMED_FILES = 20;
+export const MAX_NAMED_FILES = 20;
+const MAX_TURNS = 5000;
 
 function stateOf(index: string, tree: string): Unsaved["state"] | undefined {
   if (index === "?") return "untracked";
@@ -46,7 +48,10 @@ export class Work {
   readonly moves: { readonly from: string; readonly to: string }[] = [];
   readonly site: Site;
   readonly steps = new Steps(() => this.succeeded);
-  private readonly changes: string[] = [];
+  /** Each changed path, with the count of changes up to its latest. */
+  private readonly changes = new Map<string, number>();
+  private changeCount = 0;
+  private turns = 0;
   private readonly savings: Saving[] = [];
   private readonly clients = new Map<string, Git>();
   private readonly budget: Budget = { spentMs: 0 };
@@ -67,9 +72,24 @@ export class Work {
     return checkout && this.gitOf(checkout);
   }
 
+  /** The files that git tracks in the checkout around a directory, and the directories above them. */
+  trackedAround(directory: string): Set<string> | undefined {
+    const git = this.gitAround(directory);
+    const entries = git?.tracked();
+    // What the line stages is not in the index yet.
+    if (!git || !entries || this.steps.find(git.checkout.commonDir, "staged", "possibly").length > 0) return undefined;
+    const files = entries.map(({ path }) => `${git.checkout.root}/${path}`);
+    return new Set([...files, ...[...new Set(files.map((path) => dirname(path)))].flatMap((path) => [...directoriesAbove(path), path])]);
+  }
+
   /** A file, or anything below a directory, may have new content. */
   noteChanged(path: string): void {
-    this.changes.push(path);
+    this.changes.set(path, ++this.changeCount);
+  }
+
+  /** False once a line has asked about too many deletes, as a ring of moves can make it. */
+  spendTurn(): boolean {
+    return ++this.turns <= MAX_TURNS;
   }
 
   noteMoved(from: string, to: string): void {
@@ -77,7 +97,7 @@ export class Work {
   }
 
   noteSaving(command: Command, holds: Saving["holds"]): void {
-    this.savings.push({ command, holds, changeCount: this.changes.length });
+    this.savings.push({ command, holds, changeCount: this.changeCount });
   }
 
   /** What comes back from a stash is unsaved again. */
@@ -85,12 +105,13 @@ export class Work {
     this.savings.length = 0;
   }
 
-  mayHaveChanged(path: string): boolean {
-    return this.changes.some((changed) => isWithin(path, changed));
+  mayHaveChanged(path: string, sinceCount = 0): boolean {
+    if (this.changeCount === sinceCount) return false;
+    return [...directoriesAbove(path), path].some((each) => (this.changes.get(each) ?? 0) > sinceCount);
   }
 
   changedBelow(directory: string): string[] {
-    return [...new Set(this.changes.filter((path) => isWithin(path, directory)))];
+    return [...this.changes.keys()].filter((path) => isWithin(path, directory));
   }
 
   /** Whether an earlier command is sure to have put this file's present content in a commit or a stash. */
@@ -99,7 +120,7 @@ export class Work {
       ({ command, holds, changeCount }) =>
         this.succeeded.includes(command) &&
         holds(file) &&
-        !this.changes.slice(changeCount).some((changed) => isWithin(file.path, changed)),
+        !this.mayHaveChanged(file.path, changeCount),
     );
   }
 
@@ -132,3 +153,5 @@ export class Work {
 }
 
 export const literal = (path: string): string => `:(literal)${path}`;
+
+export const pathsOf = (files: readonly Unsaved[] | undefined): string[] | undefined => files?.map(({ path }) => path);

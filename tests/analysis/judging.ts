@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import {  beforeAll, describe, expect, test } from "vitest";
+import { beforeAll, describe, expect, test } from "vitest";
 import { makeScratch } from "../support/scratch.js";
 
 /** The verdicts of the built command line, with a sandbox taken to be there. Nothing is run. */
@@ -27,7 +27,13 @@ export function judged(title, { prepare = (_scratch) => {}, policy = {}, ...outc
     beforeAll(() => {
       const scratch = makeScratch();
       prepare(scratch);
-      verdicts.push(...judgeAll(scratch, rows.map(([, command]) => command), policy));
+      verdicts.push(
+        ...judgeAll(
+          scratch,
+          rows.map(([, command]) => command),
+          policy,
+        ),
+      );
       return scratch.remove;
     }, 120_000);
     for (const [index, [outcome, command]] of rows.entries()) {

@@ -63,7 +63,9 @@ function changeTree(files: FileAccess, place: Place, change: Change, links: Walk
   const isRebuilt = change.how === "delete" && discards.length === 0 && isOutput(files, path);
   const how = HOW[change.how];
   if (how === "write") {
-    const written = doomed.isComplete ? entries.flatMap(({ kind, real }) => (kind === "directory" ? [] : real)) : [path];
+    const written = doomed.isComplete
+      ? entries.flatMap(({ kind, real }) => (kind === "directory" ? [] : real))
+      : [path];
     for (const each of written) files.work.noteChanged(each);
   }
   // A few names picked out of a tree do not wipe it, which is what the floor takes a delete of its root for.

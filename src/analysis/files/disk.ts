@@ -1,14 +1,13 @@
-import { readEffects } from "./reading.js";
-import { changeEffects } from "./changing.js";
 import { resolve } from "node:path";
 import type { Command, Effect } from "../../model/effect.js";
-
 import type { Word } from "../../model/word.js";
 import { zoneOf } from "../../policy/places.js";
 import type { AnalysisContext } from "../context.js";
 import { FileAccess } from "./access.js";
+import { changeEffects } from "./changing.js";
 import { type FileIntent, type Setting, unclearPath } from "./intents.js";
 import { directoriesAbove, readSmallFile } from "./layout.js";
+import { readEffects } from "./reading.js";
 import { transferEffects } from "./transfer.js";
 
 export type { FileIntent };

@@ -99,7 +99,7 @@ export class Layout {
     return [...(this.added.get(this.keyOf(directory)) ?? [])];
   }
 
-    /** Whether the line may have removed the path, by itself or with a directory above it. */
+  /** Whether the line may have removed the path, by itself or with a directory above it. */
   mayBeRemoved(path: string): boolean {
     const planned = [...directoriesAbove(path), path].flatMap((each) => this.planned.get(this.keyOf(each)) ?? []);
     return planned.some(({ kind }) => kind === "missing");

@@ -34,7 +34,10 @@ function readSelection(files: FileAccess, root: string, filter: TreeFilter, read
   const links = filter.followsLinks || read.recursive ? "enter" : "open";
   const trees = read.recursive ? (files.selectTrees(root, filter, "read") ?? [root]) : [];
   return [
-    ...readTree(files, { path: root }, read, { filter, links: filter.type === "file" && !filter.followsLinks ? "keep" : links }),
+    ...readTree(files, { path: root }, read, {
+      filter,
+      links: filter.type === "file" && !filter.followsLinks ? "keep" : links,
+    }),
     ...trees.flatMap((path) => readPlace(files, { path }, read)),
   ];
 }

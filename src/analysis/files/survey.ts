@@ -38,7 +38,6 @@ const MAX_HITS = 500;
 
 /** Finds the secret, protected and rule-guarded files that a command reaches in a tree. */
 export class Surveyor {
-  
   private readonly guards: Partial<Record<Access, (path: string) => boolean>> = {};
 
   constructor(
@@ -85,7 +84,8 @@ export class Surveyor {
     const hits: Hit[] = [];
     const visit = (entry: Entry): void => {
       options.visit?.(entry);
-      const isPassedBy = entry.kind === "link" ? links === "keep" && access === "read" : entry.kind === "directory" && !withDirectories;
+      const isPassedBy =
+        entry.kind === "link" ? links === "keep" && access === "read" : entry.kind === "directory" && !withDirectories;
       if (!isPassedBy) hits.push(...this.hitsOf(entry, root, access));
     };
     const isComplete = this.walk(root, access, { ...options, visit });

@@ -1,13 +1,13 @@
-import { readEffects } from "./reading.js";
-import { changeEffects, changePlace } from "./changing.js";
 import { basename, dirname, join, relative } from "node:path";
 import type { Effect } from "../../model/effect.js";
 import { known, type Word } from "../../model/word.js";
 import { zoneOf } from "../../policy/places.js";
 import { isProtected, PROTECTED_NAMES } from "../../policy/protected.js";
 import type { FileAccess } from "./access.js";
+import { changeEffects, changePlace } from "./changing.js";
 import { type Place, type Setting, type Transfer, unclearPath } from "./intents.js";
 import { nodeOnDisk } from "./layout.js";
+import { readEffects } from "./reading.js";
 
 /** Past this many sources, their destinations are not worked out one by one. */
 const MAX_SOURCES = 2000;

@@ -1,8 +1,8 @@
-import { readEffects } from "../files/reading.js";
 import { dirname, join, resolve } from "node:path";
 import type { Effect } from "../../model/effect.js";
 import { known, type Word } from "../../model/word.js";
 import { nodeOnDisk, readSmallFile } from "../files/layout.js";
+import { readEffects } from "../files/reading.js";
 import { urlEffect } from "../urls.js";
 import { type Handler, type RepositoryCall, textsOf } from "./call.js";
 import { unknownLoss, unsavedFiles } from "./losses.js";

@@ -7,7 +7,6 @@ import { MAX_NAMED_FILES, type Scope, type Unsaved } from "./work.js";
 
 const MAX_COMMITS = 200;
 
-
 /** The files under the pathspecs whose content no commit or stash will hold when this command starts. */
 export function unsavedFiles(call: RepositoryCall, pathspecs: readonly string[], scope: Scope): Unsaved[] | undefined {
   const { git, work } = call;

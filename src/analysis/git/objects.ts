@@ -21,7 +21,8 @@ export function reachOf(call: RepositoryCall): (path: string) => boolean {
 }
 
 /** What is assumed where git cannot say what would be shown: every guarded file that is tracked and in reach. */
-export const anyTracked = (call: RepositoryCall): string[] | undefined => call.guardedTracked("read")?.filter(reachOf(call));
+export const anyTracked = (call: RepositoryCall): string[] | undefined =>
+  call.guardedTracked("read")?.filter(reachOf(call));
 
 /** A file may also be named by the hash of its content. */
 export function blobsNamed(call: RepositoryCall): Effect[] {

@@ -1,13 +1,13 @@
-import { pathsOf } from "./work.js";
-import { readEffects } from "../files/reading.js";
 import { resolve } from "node:path";
 import type { Effect } from "../../model/effect.js";
 import { isWithin } from "../../model/paths.js";
 import { known, type Word } from "../../model/word.js";
+import { readEffects } from "../files/reading.js";
 import { type Handler, NAMES_ONLY, type RepositoryCall, textsOf } from "./call.js";
 import { isUnderWay, unsavedFiles } from "./losses.js";
 import { uncommittedShown } from "./showing.js";
 import type { Unsaved } from "./work.js";
+import { pathsOf } from "./work.js";
 
 /** The guarded tracked files with edits, which staging copies into git's objects. */
 function editedAndGuarded(call: RepositoryCall, words: readonly Word[]): string[] | undefined {
@@ -36,10 +36,15 @@ const add: Handler = (call) => {
   // In a repository that the line makes, git cannot be asked yet.
   const unborn = call.git
     ? []
-    : readEffects(disk.files, known("."), { cwd, command: call.command }, {
-        recursive: true,
-        filter: { skipsIgnored: !call.has("--force") },
-      });
+    : readEffects(
+        disk.files,
+        known("."),
+        { cwd, command: call.command },
+        {
+          recursive: true,
+          filter: { skipsIgnored: !call.has("--force") },
+        },
+      );
   return [call.history(), ...call.reads(edited && [...untracked, ...edited]), ...unborn];
 };
 
@@ -77,14 +82,7 @@ function resume(call: RepositoryCall): Effect[] | undefined {
     isUnderWay(call, "rebase-merge", "rebase-apply");
   const edits = resets ? unsavedFiles(call, [], "tracked")?.filter(({ state }) => state === "edited") : [];
   const replaces = call.has("--abort", "--skip") ? "replaces" : undefined;
-  return [
-    call.history(),
-    ...call.rewrites([], replaces),
-    ...call.work.discard(
-      pathsOf(edits),
-      call.root,
-    ),
-  ];
+  return [call.history(), ...call.rewrites([], replaces), ...call.work.discard(pathsOf(edits), call.root)];
 }
 
 export function merged(call: RepositoryCall, words: readonly Word[]): Effect[] {

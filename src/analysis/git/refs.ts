@@ -1,9 +1,8 @@
-import { pathsOf } from "./work.js";
-import { changeEffects, changePlace } from "../files/changing.js";
 import { basename, join, relative, resolve } from "node:path";
 import type { Effect } from "../../model/effect.js";
 import type { Word } from "../../model/word.js";
 import { isProtected } from "../../policy/protected.js";
+import { changeEffects, changePlace } from "../files/changing.js";
 import { findCheckout } from "../site.js";
 import { type Handler, type RepositoryCall, textsOf } from "./call.js";
 import { linesOf } from "./client.js";
@@ -11,6 +10,7 @@ import { isListing } from "./conduct.js";
 import { isMadeAgain } from "./deletion.js";
 import { discardOfCommits, lostCommits, possibleHeads, unknownLoss } from "./losses.js";
 import { clearStashes } from "./stashes.js";
+import { pathsOf } from "./work.js";
 
 /** The refs that these names stand for are deleted, or moved to `target`. */
 function dropRefs(call: RepositoryCall, prefix: string, names: readonly Word[], target?: string): Effect[] {
@@ -126,13 +126,12 @@ const removeWorktree: Handler = (call) => {
   const path = worktreeNamed(call, word);
   const checkout = findCheckout(path);
   // The protected files of a checkout that goes as a whole configure nothing that remains.
-  const writes = changePlace(disk.files, { path }, { how: "remove", recursive: true })
-    .filter(
-      (effect) =>
-        effect.kind !== "write" ||
-        !isProtected(work.site, effect.path) ||
-        disk.files.surveyor.isRuled(effect.path, "write"),
-    );
+  const writes = changePlace(disk.files, { path }, { how: "remove", recursive: true }).filter(
+    (effect) =>
+      effect.kind !== "write" ||
+      !isProtected(work.site, effect.path) ||
+      disk.files.surveyor.isRuled(effect.path, "write"),
+  );
   if (checkout?.root !== path) return [call.history(), ...writes];
   const git = work.gitOf(checkout);
   // Unforced, git refuses to lose anything but ignored files.
@@ -142,15 +141,7 @@ const removeWorktree: Handler = (call) => {
       (file) => (call.has("--force") || file.state === "ignored") && !isMadeAgain(git, file) && !work.isSaved(file),
     );
   const head = git.branch() === undefined ? git.commitOf("HEAD") : undefined;
-  return [
-    call.history(),
-    ...writes,
-    ...work.discard(
-      pathsOf(lost),
-      path,
-    ),
-    ...lostCommits(call, head ? [head] : []),
-  ];
+  return [call.history(), ...writes, ...work.discard(pathsOf(lost), path), ...lostCommits(call, head ? [head] : [])];
 };
 
 const moveWorktree: Handler = (call) => [call.history(), ...call.operands.flatMap((word) => newCheckout(call, word))];
@@ -160,7 +151,8 @@ const init: Handler = (call) => {
   const path = word?.kind === "known" ? call.disk.realPath(resolve(call.cwd, word.text)) : call.cwd;
   // The hooks and settings of a bare repository have no protected names.
   if (call.has("--bare")) call.work.noteChanged(join(path, "HEAD"));
-  return [...(word ? call.disk.effectsOf({ kind: "write", path: word, keeps: true }, call.cwd) : []),
+  return [
+    ...(word ? call.disk.effectsOf({ kind: "write", path: word, keeps: true }, call.cwd) : []),
     { kind: "write", how: "history", path: join(path, ".git") },
   ];
 };

@@ -13,8 +13,7 @@ function wouldClean(call: RepositoryCall): string[] | undefined {
   const { git, disk } = call;
   if (!git) return [];
   const ignores = join(call.root, ".gitignore");
-  const isUnsure =
-    call.hasWildWord || disk.mayDiffer(ignores);
+  const isUnsure = call.hasWildWord || disk.mayDiffer(ignores);
   const flags = isUnsure ? ["-dx"] : ["-d", "-x", "-X"].filter((flag) => call.has(flag));
   const forces = call.parsed.options.filter(({ names }) => names.includes("--force")).map(() => "-f");
   const excludes = (textsOf(call.values("--exclude")) ?? []).map((glob) => `--exclude=${glob}`);
@@ -61,13 +60,16 @@ const clean: Handler = (call) => {
   return [
     ...call.rewrites([], lost?.length ? "replaces" : undefined),
     ...(removed ?? []).flatMap((path) => changePlace(disk.files, { path }, { how: "remove", recursive: true })),
-    ...work.discard(removed && lost && [...lost.map(({ path }) => path), ...loosened(call).filter(reaches), ...moved], call.root),
+    ...work.discard(
+      removed && lost && [...lost.map(({ path }) => path), ...loosened(call).filter(reaches), ...moved],
+      call.root,
+    ),
   ];
 };
 
 const remove: Handler = (call) => {
   if (call.has("--dry-run")) return [];
-  
+
   const pathspecs = call.pathspecs(call.operands);
   const files = call.askNames(["ls-files", "-z", "--full-name", "--", ...pathspecs]);
   if (call.has("--cached")) {
@@ -76,14 +78,7 @@ const remove: Handler = (call) => {
     return [call.history()];
   }
   const lost = call.has("--force") || call.hasWildWord ? unsavedFiles(call, pathspecs, "tracked") : [];
-  return [
-    call.history(),
-    ...call.rewrites(files, "replaces"),
-    ...call.work.discard(
-      pathsOf(lost),
-      call.root,
-    ),
-  ];
+  return [call.history(), ...call.rewrites(files, "replaces"), ...call.work.discard(pathsOf(lost), call.root)];
 };
 
 const move: Handler = (call) => {

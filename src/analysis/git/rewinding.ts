@@ -1,12 +1,9 @@
-import { pathsOf, type Unsaved } from "./work.js";
-import { changePlace } from "../files/changing.js";
-import { join, resolve } from "node:path";
+import { resolve } from "node:path";
 import type { Effect } from "../../model/effect.js";
 import { isWithin } from "../../model/paths.js";
 import { known, type Word } from "../../model/word.js";
-import { type Handler, type RepositoryCall, textsOf } from "./call.js";
+import type { Handler, RepositoryCall } from "./call.js";
 import { linesOf } from "./client.js";
-import { isMadeAgain } from "./deletion.js";
 import { lostCommits, possibleHeads, relativeTo, unknownLoss, unsavedFiles } from "./losses.js";
 import { uncommittedShown } from "./showing.js";
 
@@ -143,7 +140,7 @@ export const rewinding: Readonly<Record<string, Handler>> = {
   restore,
   checkout,
   switch: (call) => switchTo(call, call.operands[0]),
-  
+
   "checkout-index, read-tree": (call) =>
     call.has("--force", "-u") ? overwrite(call, known("HEAD"), []) : [call.history()],
 };

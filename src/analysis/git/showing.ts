@@ -1,4 +1,3 @@
-import { anyTracked, blobsNamed, namedObjects, namedTrees, objectPaths, reachOf } from "./objects.js";
 import { resolve } from "node:path";
 import type { Effect } from "../../model/effect.js";
 import { isWithin } from "../../model/paths.js";
@@ -15,6 +14,7 @@ import {
   SUMMARY_OPTIONAL,
 } from "../../programs/specs/git-history.js";
 import { type Handler, LOG, NAMES_ONLY, type RepositoryCall, textsOf } from "./call.js";
+import { anyTracked, blobsNamed, namedObjects, namedTrees, objectPaths, reachOf } from "./objects.js";
 import { stashedFiles } from "./stashes.js";
 
 /** How far back a log without a count is followed. Beyond that, it is taken to show all that is tracked. */
@@ -74,8 +74,13 @@ function operandsAgain(call: RepositoryCall): string[] | undefined {
 function changedByLine(call: RepositoryCall): string[] {
   const tracked = call.guardedTracked("read") ?? [];
   if (tracked.length === 0) return [];
-  const hasMoved = (["committed", "stashed", "staged"] as const).some((kind) => call.steps(kind, "possibly").length > 0);
-  const changed = [...tracked.filter((path) => call.disk.mayDiffer(path)), ...(hasMoved ? (call.differing(["HEAD"]) ?? tracked) : [])];
+  const hasMoved = (["committed", "stashed", "staged"] as const).some(
+    (kind) => call.steps(kind, "possibly").length > 0,
+  );
+  const changed = [
+    ...tracked.filter((path) => call.disk.mayDiffer(path)),
+    ...(hasMoved ? (call.differing(["HEAD"]) ?? tracked) : []),
+  ];
   return changed.filter(reachOf(call));
 }
 
@@ -87,8 +92,6 @@ function shownBy(call: RepositoryCall, question: readonly string[], about: "hist
   const tracked = names && !hasUnlistedOption(call) ? [] : anyTracked(call);
   return call.reads(tracked && [...(names ?? []), ...tracked, ...changedByLine(call)]);
 }
-
-
 
 const log: Handler = (call) => {
   if (!printsPatch(call, false)) return [];
@@ -170,7 +173,7 @@ export const showing: Readonly<Record<string, Handler>> = {
   "log, whatchanged, reflog, reflog show, stash list": log,
   show,
   "diff, diff-tree, diff-index, diff-files": diff,
-  
+
   "format-patch": formatPatch,
   "stash show": stashShow,
   "range-diff, fast-export, bundle create": everything,

@@ -1,10 +1,10 @@
-import { directoriesAbove } from "../files/layout.js";
 import { dirname, join } from "node:path";
 import type { Command, Effect } from "../../model/effect.js";
 import { isWithin } from "../../model/paths.js";
 import type { Site } from "../../model/site.js";
 import { shortPath } from "../../policy/places.js";
 import type { AnalysisContext } from "../context.js";
+import { directoriesAbove } from "../files/layout.js";
 import { type Checkout, findCheckout } from "../site.js";
 import { type Budget, fieldsOf, Git } from "./client.js";
 import { Steps } from "./steps.js";
@@ -79,7 +79,10 @@ export class Work {
     // What the line stages is not in the index yet.
     if (!git || !entries || this.steps.find(git.checkout.commonDir, "staged", "possibly").length > 0) return undefined;
     const files = entries.map(({ path }) => `${git.checkout.root}/${path}`);
-    return new Set([...files, ...[...new Set(files.map((path) => dirname(path)))].flatMap((path) => [...directoriesAbove(path), path])]);
+    return new Set([
+      ...files,
+      ...[...new Set(files.map((path) => dirname(path)))].flatMap((path) => [...directoriesAbove(path), path]),
+    ]);
   }
 
   /** A file, or anything below a directory, may have new content. */
@@ -118,9 +121,7 @@ export class Work {
   isSaved(file: Unsaved): boolean {
     return this.savings.some(
       ({ command, holds, changeCount }) =>
-        this.succeeded.includes(command) &&
-        holds(file) &&
-        !this.mayHaveChanged(file.path, changeCount),
+        this.succeeded.includes(command) && holds(file) && !this.mayHaveChanged(file.path, changeCount),
     );
   }
 

@@ -1,0 +1,259 @@
+import { analyseCall } from "../analysis/tools.js";
+import type { Approver } from "../approvals/approver.js";
+import type { Grant } from "../approvals/grants.js";
+import type { Request } from "../approvals/requests.js";
+import { appendEntry } from "../ledger/ledger.js";
+import type { ToolCall } from "../model/call.js";
+import { SallyportError } from "../model/errors.js";
+import type { GrantScope } from "../model/policy.js";
+import { visible } from "../model/text.js";
+import { lowerTier, TIERS, type Tier } from "../model/tier.js";
+import type { Verdict } from "../model/verdict.js";
+import { type Action, bind, finish, missingTool } from "./action.js";
+import { type Assessment, requestOf } from "./assessment.js";
+import type { CallHook } from "./call-hook.js";
+import { reportCall } from "./call-report.js";
+import { type AskOptions, clearSubject } from "./clear.js";
+import { EVENT_TYPES, type EventOf, Events, type EventType } from "./events.js";
+import { guardrailText } from "./guardrail.js";
+import type { Keeper } from "./keeper.js";
+import { Lifetime } from "./lifetime.js";
+import { Operator } from "./operator.js";
+import { MAX_ACTIONS, submitProposal } from "./proposal.js";
+import { QuestionLine } from "./question-line.js";
+import { type BashOptions, readyTools } from "./ready-tools.js";
+import { type Executor, Registry, type Tool, type ToolInput } from "./registry.js";
+import { brokenGate, type CallResult, type ProposalResult } from "./results.js";
+import type { Caller } from "./situation.js";
+import { subjectOf } from "./subject.js";
+
+export interface GateSettings {
+  readonly approver?: Approver;
+  /** How long a person may take to answer. Ten minutes unless set. */
+  readonly approvalTimeoutMs?: number;
+  readonly hook?: CallHook;
+  readonly bash?: BashOptions;
+}
+
+export interface CallOptions {
+  readonly signal?: AbortSignal;
+  /** With the queue: wait this long for the answer, and then deny, in place of returning `pending`. */
+  readonly waitMs?: number;
+}
+
+export interface ChildOptions {
+  /** `read-only`, `read-write`, or a role from the policy. */
+  readonly role?: string;
+}
+
+/** What a gate shares with all its children. */
+interface Family {
+  readonly keeper: Keeper;
+  readonly settings: GateSettings;
+  readonly registry: Registry;
+  readonly line: QuestionLine;
+  readonly operator: Operator;
+  /** The latest dry evaluations by fingerprint, which can be answered although they are not on the queue. */
+  readonly evaluated: Map<string, Assessment>;
+}
+
+const MAX_EVALUATED = 256;
+
+const usage = (message: string): SallyportError => new SallyportError("usage", visible(message));
+
+/** Judges, asks about, records and runs an agent's calls. `createGate` makes one. */
+export class Gate {
+  // Private at run time too: whoever holds a child reaches neither its parent nor a tool.
+  readonly #family: Family;
+  readonly #inherited: () => Caller;
+  readonly #events: Events;
+  readonly #lifetime: Lifetime;
+  readonly #isChild: boolean;
+  #tierCap: Tier | undefined;
+
+  private constructor(family: Family, inherited: () => Caller, lifetime: Lifetime, parentEvents?: Events) {
+    this.#family = family;
+    this.#inherited = inherited;
+    this.#events = new Events(parentEvents);
+    this.#lifetime = lifetime;
+    this.#isChild = parentEvents !== undefined;
+  }
+
+  /** @internal A gate for one caller over an open store. It does no I/O, and closing it only calls `release`. */
+  static over(keeper: Keeper, caller: Caller, settings: GateSettings = {}, release?: () => Promise<void>): Gate {
+    const family: Family = {
+      keeper,
+      settings,
+      registry: new Registry(readyTools(settings.bash)),
+      line: new QuestionLine(),
+      operator: new Operator(keeper.database, caller.agent),
+      evaluated: new Map(),
+    };
+    return new Gate(family, () => caller, new Lifetime(undefined, release));
+  }
+
+  /** Adds a tool, for this gate and all its relatives. */
+  register<Input = ToolInput>(tool: Tool<Input>): void {
+    this.#family.registry.register(tool as Tool);
+  }
+
+  /** Judges a call. It runs nothing, records nothing and spends nothing. */
+  async evaluate(call: ToolCall): Promise<Verdict> {
+    const assessment = await this.#action(call, missingTool([], analyseCall)).judge();
+    const { evaluated } = this.#family;
+    const { verdict } = assessment;
+    evaluated.delete(verdict.fingerprint);
+    evaluated.set(verdict.fingerprint, assessment);
+    for (const oldest of evaluated.keys()) {
+      if (evaluated.size <= MAX_EVALUATED) break;
+      evaluated.delete(oldest);
+    }
+    // Its findings hold the policy's own rules.
+    return structuredClone(verdict);
+  }
+
+  /** Judges a call, asks where it must, records the outcome, and runs the tool if it may. It never rejects. */
+  execute(call: ToolCall, options: CallOptions = {}): Promise<CallResult> {
+    return this.#lifetime
+      .during(options?.signal, async (signal) => {
+        const action = this.#action(call);
+        const report = reportCall(this.#events, action.call, this.#caller().roles);
+        const asking = { ...this.#asking(options, signal), onAsk: report.asked };
+        const result = await this.#lifetime
+          .holding(clearSubject(this.#family.keeper, action, asking))
+          .then((clearing) => finish(action, clearing, signal), brokenGate);
+        report.end(result);
+        return result;
+      })
+      .catch(brokenGate);
+  }
+
+  /** Admits a whole list of calls before any of it runs, and then runs it in order. */
+  async submit(calls: readonly ToolCall[], options: CallOptions = {}): Promise<ProposalResult> {
+    if (!Array.isArray(calls)) throw usage("A proposal is a list of calls.");
+    if (calls.length > MAX_ACTIONS) throw usage(`A proposal may have at most ${MAX_ACTIONS} actions.`);
+    const actions = Array.from(calls, (call) => this.#action(call));
+    return this.#lifetime.during(options?.signal, (signal) =>
+      submitProposal(actions, {
+        keeper: this.#family.keeper,
+        options: this.#asking(options, signal),
+        caller: () => this.#caller(),
+        report: ({ call }) => reportCall(this.#events, call, this.#caller().roles),
+        holding: (work) => this.#lifetime.holding(work),
+      }),
+    );
+  }
+
+  /** Answers for a person. The call must be on the queue, or have been evaluated lately. */
+  async approve(
+    fingerprint: string,
+    { scope, lifetimeMs }: { readonly scope?: GrantScope; readonly lifetimeMs?: number } = {},
+  ): Promise<void> {
+    const { operator, evaluated } = this.#family;
+    const known = evaluated.get(fingerprint);
+    const plain = known && { ...known, verdict: known.once?.otherwise ?? known.verdict };
+    const unqueued = plain && plain.verdict.decision !== "deny" ? requestOf(plain) : undefined;
+    await operator.approve(fingerprint, { scope, lifetimeMs, unqueued });
+  }
+
+  /** Rejects one exact call, at every tier, until that is revoked. */
+  async reject(fingerprint: string, { feedback }: { readonly feedback?: string } = {}): Promise<void> {
+    const known = this.#family.evaluated.get(fingerprint);
+    await this.#family.operator.reject(fingerprint, { note: feedback, unqueued: known && requestOf(known) });
+  }
+
+  /** Allows a rule in this repository: for good, or for this gate's session. */
+  async grant(
+    rule: string,
+    { scope = "always", lifetimeMs }: { readonly scope?: "session" | "always"; readonly lifetimeMs?: number } = {},
+  ): Promise<Grant> {
+    if (scope !== "session" && scope !== "always")
+      throw usage(`"${scope}" is not a scope here. Use session or always.`);
+    const session = scope === "session" ? this.#caller().session : undefined;
+    return this.#family.operator.grant(rule, { repository: await this.#repository(), session, lifetimeMs });
+  }
+
+  /** Takes back grants or a rejection: by id, by fingerprint or by rule. */
+  async revoke(what: string): Promise<Grant[]> {
+    return this.#family.operator.revoke(what, await this.#repository());
+  }
+
+  /** The grants and rejections that hold in this repository. */
+  async grants(): Promise<Grant[]> {
+    const here = await this.#repository();
+    return (await this.#family.operator.grants()).filter(({ repository }) => repository === here || repository === "");
+  }
+
+  /** The calls that wait for a person in this repository, oldest first. */
+  async pending(): Promise<Request[]> {
+    const here = await this.#repository();
+    return (await this.#family.operator.pending()).filter(({ repository }) => repository === here);
+  }
+
+  /** Sets this session's tier. A child can only lower its own. Resolves to the tier that is then in force. */
+  async setTier(tier: Tier): Promise<Tier> {
+    if (!TIERS.includes(tier)) throw usage(`"${tier}" is not a tier. Use ${TIERS.join(", ")}.`);
+    const { keeper, operator } = this.#family;
+    const { agent, session, roles } = this.#caller();
+    if (this.#isChild) this.#tierCap = lowerTier(this.#tierCap ?? tier, tier);
+    const repository = await this.#repository();
+    if (this.#isChild) {
+      const detail = { tier: this.#tierCap, child: true, roles };
+      await appendEntry(keeper.database, { kind: "tier", by: agent, workspace: repository, session, detail });
+    } else await operator.setTier(tier, { repository, session });
+    return (await keeper.situation(this.#caller())).policy.tier;
+  }
+
+  /** A gate for a subagent, with the same tools, approver, grants and ledger, and never more than this one has. */
+  child({ role }: ChildOptions = {}): Gate {
+    const narrowed = (): Caller => {
+      const caller = this.#caller();
+      return role === undefined ? caller : { ...caller, roles: [...(caller.roles ?? []), role] };
+    };
+    return new Gate(this.#family, narrowed, new Lifetime(this.#lifetime), this.#events);
+  }
+
+  /** Listens to this gate's calls and its children's. Returns how to stop. */
+  on<Type extends EventType>(type: Type, listener: (event: EventOf<Type>) => unknown): () => void {
+    if (!EVENT_TYPES.includes(type)) throw usage(`"${type}" is not an event. Use ${EVENT_TYPES.join(", ")}.`);
+    return this.#events.listen((event) => event.type === type && listener(event as EventOf<Type>));
+  }
+
+  /** System-prompt text for the policy and role as they are now. */
+  async guardrailPrompt(): Promise<string> {
+    return guardrailText(await this.#family.keeper.situation(this.#caller()));
+  }
+
+  /** Cancels this gate's calls and its children's. Only the outermost gate closes the store. */
+  close(): Promise<void> {
+    return this.#lifetime.end();
+  }
+
+  #caller(): Caller {
+    const caller = this.#inherited();
+    const cap = this.#tierCap;
+    return cap === undefined ? caller : { ...caller, tierCap: lowerTier(caller.tierCap ?? cap, cap) };
+  }
+
+  async #repository(): Promise<string> {
+    return (await this.#family.keeper.situation(this.#caller())).site.repository;
+  }
+
+  #action(given: ToolCall, otherwise?: Executor): Action {
+    const { keeper, registry, settings } = this.#family;
+    const find = (name: string): Executor => registry.find(name) ?? otherwise ?? missingTool(registry.names());
+    const { call, executor, analyse } = bind(given, this.#caller().startDir, find);
+    return { ...subjectOf(keeper, () => this.#caller(), call, { analyse, hook: settings.hook }), executor };
+  }
+
+  #asking(options: CallOptions | undefined, signal: AbortSignal): AskOptions & { readonly signal: AbortSignal } {
+    const { settings, line } = this.#family;
+    return {
+      approver: settings.approver,
+      timeoutMs: settings.approvalTimeoutMs,
+      line,
+      signal,
+      waitMs: options?.waitMs,
+    };
+  }
+}

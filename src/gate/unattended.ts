@@ -1,0 +1,35 @@
+import { ruleText } from "../model/policy.js";
+import { shellQuote } from "../model/text.js";
+import type { Unattended } from "../model/tier.js";
+import type { Verdict } from "../model/verdict.js";
+import { remedyFor } from "../policy/remedy.js";
+import type { Assessment } from "./assessment.js";
+import type { Settlement } from "./keeper.js";
+
+/** Why nothing but a person may answer this ask, where that is so. */
+export function whyOnlyAPerson({ override, effects }: Verdict): string | undefined {
+  if (override === "prompt-mode") return "prompt mode needs a person: give the gate an approver, or change the mode";
+  if (override === "budget") return "only a person's approval resets the budget (budget.max_consecutive_auto)";
+  return effects.some((effect) => effect.kind === "tool" && effect.signs) ? "signing needs a person" : undefined;
+}
+
+function howToGrant({ policy, analysis, facts, verdict }: Assessment): string {
+  const { scopes, complete } = remedyFor(policy, analysis, facts, verdict);
+  if (!complete || scopes.length === 0 || verdict.override === "hook") {
+    return "no rule can grant it: a person must approve it, or set `unattended: allow` (--allow-changes)";
+  }
+  const commands = scopes.map((scope) => `sallyport grant ${shellQuote(ruleText(scope))}`);
+  return `a person can grant it with \`${commands.join(" && ")}\``;
+}
+
+/** What an ask becomes when nobody can answer. Hand the result to `Keeper.settle`. */
+export function unattendedSettlement(
+  assessment: Assessment,
+  unattended: Unattended = assessment.policy.unattended,
+): Settlement {
+  const nobody = { by: `unattended: ${unattended}`, person: false };
+  const obstacle = whyOnlyAPerson(assessment.verdict);
+  const passes = unattended === "allow" || (unattended === "risk-based" && assessment.verdict.risk !== "high");
+  if (passes && obstacle === undefined) return { ...nobody, answer: "once" };
+  return { ...nobody, answer: "reject", why: `nobody is here to answer, and ${obstacle ?? howToGrant(assessment)}` };
+}

@@ -38,6 +38,7 @@ class ArgvReader {
   }
 
   read(): Invocation {
+    if (this.program.bareBundle) this.readBareBundle();
     for (let word = this.take(); word; word = this.take()) {
       if (this.optionsEnded) this.readOperand(word);
       else if (textOf(word) === "--") this.readDashes();
@@ -59,6 +60,13 @@ class ArgvReader {
 
   private get expectsSubcommand(): boolean {
     return this.spec.commands !== undefined && this.operands.length === 0 && this.path.length <= MAX_SUBCOMMANDS;
+  }
+
+  private readBareBundle(): void {
+    const letters = textOf(this.argv[1]) ?? "";
+    if (!/^[A-Za-z]+$/.test(letters)) return;
+    this.next++;
+    for (const letter of letters) this.readNamed(`-${letter}`, undefined);
   }
 
   private readDashes(): void {

@@ -10,6 +10,7 @@ export interface Settled {
   readonly why?: string;
   readonly operands: Operands;
   readonly filter: TreeFilter;
+  readonly writes?: string;
   readonly prints?: Behaviour["prints"];
   /** A condition turned on a word that is known only at run time. */
   readonly unsure?: boolean;
@@ -26,7 +27,7 @@ function holds(condition: string, call: Invocation): boolean | undefined {
     if (call.operands.some((word) => word.kind === "paths") && call.operands.length <= count) return undefined;
     return condition.endsWith("+") ? call.operands.length >= count : call.operands.length === count;
   }
-  if (!condition.startsWith("-")) {
+  if (!condition.startsWith("-") || condition === "-") {
     if (call.operands.some((word) => matchesWildcard(condition, word.text.toLowerCase()))) return true;
     return call.operands.every((word) => word.kind === "known") ? false : undefined;
   }
@@ -53,6 +54,7 @@ function apply(settled: Settled, change: Behaviour): Settled {
     why: change.does === undefined ? (change.why ?? settled.why) : change.why,
     operands: { ...settled.operands, ...operands },
     filter: { ...settled.filter, ...change.filter },
+    writes: change.writes ?? settled.writes,
     prints: change.prints ?? settled.prints,
   };
 }

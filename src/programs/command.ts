@@ -23,7 +23,7 @@ export function commandOf(call: Invocation, behaviour: Settled): Command {
   const [name = ""] = words;
   const program = entryFor(call.program.program, name)?.[0] ?? name;
   const meaning = {
-    operands: [program, ...call.subcommand, ...call.operands.map((word) => word.text)],
+    operands: [program, ...(call.spec.means?.split(" ") ?? call.subcommand), ...call.operands.map((word) => word.text)],
     options: call.options.map(({ names, value }) => (value ? { names, value: value.text } : { names })),
   };
   return { words, ...(unknown.length > 0 && { unknown }), stem: stemOf(call, behaviour), meaning };

@@ -1,27 +1,45 @@
 import type { Command } from "../model/effect.js";
 import type { TreeFilter, Word } from "../model/word.js";
 
+interface Reach {
+  readonly recursive?: boolean;
+  readonly followsLinks?: boolean;
+  /** What a copy or an archive is told to leave out. */
+  readonly filter?: TreeFilter;
+}
+
 /** What a command line asks for, going by its words alone. Analysis resolves intents against the disk into effects. */
 export type Intent =
   /** `own` changes owner or mode. A recursive `read` copies or archives, so it may not be left incomplete. */
-  | { readonly kind: "list" | "read" | "delete" | "own"; readonly path: Word; readonly recursive?: boolean }
+  | ({ readonly kind: "list" | "read" | "delete" | "own"; readonly path: Word } & Reach)
   /** A recursive `write` puts unknown files below the path, as unpacking does. `keeps` leaves existing content. */
   | { readonly kind: "write"; readonly path: Word; readonly recursive?: boolean; readonly keeps?: boolean }
   /** Reads the files under `root` that match, and still makes sense with some of them hidden. */
-  | { readonly kind: "search"; readonly root: Word; readonly filter: TreeFilter }
   | {
+      readonly kind: "search";
+      readonly root: Word;
+      readonly filter: TreeFilter;
+      /** Standard input is searched instead, where that is a pipe or a file. */
+      readonly unlessPiped?: boolean;
+    }
+  | ({
       readonly kind: "transfer";
       readonly how: "copy" | "move" | "link" | "symlink";
       readonly sources: readonly Word[];
       readonly target: Word;
-      readonly recursive?: boolean;
       /** `into` as with `-t`, `onto` as with `-T`; otherwise the disk decides. */
       readonly placement?: "into" | "onto";
-    }
+    } & Reach)
   /** A URL, `host`, `host:port` or `user@host:path`. */
   | { readonly kind: "fetch" | "send"; readonly url: Word }
   | { readonly kind: "service-read" | "service-change"; readonly why?: string }
-  | { readonly kind: "secret"; readonly source: "environment" | "service"; readonly why: string }
+  | {
+      readonly kind: "secret";
+      readonly source: "environment" | "service";
+      readonly why: string;
+      /** It prints only these variables, so it is a secret only if one of them is. */
+      readonly variables?: readonly string[];
+    }
   | { readonly kind: "run" | "unknown" | "forbidden"; readonly why: string }
   /** Later intents of this command are relative to another directory, as with `make -C`. */
   | { readonly kind: "chdir"; readonly path: Word }

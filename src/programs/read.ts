@@ -1,4 +1,4 @@
-import type { Word } from "../model/word.js";
+import { known, type Word } from "../model/word.js";
 import { parseArgv } from "./argv.js";
 import { behaviourOf, type Settled } from "./behaviour.js";
 import { findSpec } from "./catalog.js";
@@ -9,6 +9,7 @@ import type { Intent, Reading } from "./intent.js";
 import type { Invocation } from "./invocation.js";
 import { spellingsOf } from "./names.js";
 import { outputOf } from "./output.js";
+import { readers } from "./readers/index.js";
 import { type CastWord, castOperands, commandIntents, intentsOfRole } from "./roles.js";
 import type { ProgramSpec } from "./spec.js";
 import { textOf } from "./words.js";
@@ -27,23 +28,33 @@ export const readCommand = (argv: readonly Word[], extraSpecs: readonly unknown[
 
 export function readWithSpec(program: ProgramSpec, argv: readonly Word[]): Reading {
   const call = parseArgv(program, argv);
-  const behaviour = behaviourOf(call);
-  const command = commandOf(call, behaviour);
-  if (onlyDescribesItself(call, behaviour)) return { command, intents: [], parsed: call };
+  const plain = behaviourOf(call);
+  const command = commandOf(call, plain);
+  if (onlyDescribesItself(call, plain)) return { command, intents: [], parsed: call };
 
+  const reader = inherited(call.path, "reader");
+  const finding = reader ? readers[reader](call, plain) : {};
+  const behaviour = { ...plain, ...finding.behaviour };
   const operands = castOperands(call.operands, behaviour.operands);
-  const cast = [...castValues(call), ...operands];
+  const implied: CastWord[] = behaviour.writes ? [{ word: known(behaviour.writes), role: "write-tree" }] : [];
+  const cast = [...castValues(call), ...operands, ...implied];
   const intents = [
     ...behaviour.does.flatMap((deed) => intentsOfDeed(deed, call, behaviour.why)),
     ...call.options.flatMap(({ rule }) => (rule.deed ? intentsOfDeed(rule.deed, call) : [])),
-    ...cast.flatMap(({ word, role }) => (role ? intentsOfRole(role, word, behaviour) : [])),
+    ...cast.flatMap((word) => intentsOfRole(word, behaviour)),
     ...commandIntents(operands, behaviour),
+    ...(finding.intents ?? []),
   ];
-  const doubt = call.doubts[0] ?? findDoubt(call, behaviour, cast);
-  if (doubt === undefined) {
-    return { command, intents: tidy(intents), output: outputOf(call, behaviour, intents), parsed: call };
+  const doubt = call.doubts[0] ?? finding.doubt ?? findDoubt(call, behaviour, cast);
+  if (doubt !== undefined) {
+    return { command, intents: tidy([...intents, ...intentsOfDoubt(doubt, call, behaviour)]), parsed: call };
   }
-  return { command, intents: tidy([...intents, ...intentsOfDoubt(doubt, call, behaviour)]), parsed: call };
+  return {
+    command,
+    intents: tidy(intents),
+    output: finding.output ?? outputOf(call, behaviour, intents),
+    parsed: call,
+  };
 }
 
 function onlyDescribesItself(call: Invocation, { does }: Settled): boolean {
@@ -59,7 +70,7 @@ const castValues = (call: Invocation): CastWord[] =>
   );
 
 function findDoubt(call: Invocation, behaviour: Settled, cast: readonly CastWord[]): string | undefined {
-  const code = cast.find(({ role }) => role === "code");
+  const code = cast.find(({ role }) => role === "code" || role === "code-file");
   if (code) return `is given code or settings that cannot be seen into (${code.word.text})`;
   const stray = cast.find(({ role }) => role === undefined);
   if (stray && behaviour.does.length === 0) return `has an argument that is not understood (${stray.word.text})`;
@@ -71,7 +82,7 @@ function findDoubt(call: Invocation, behaviour: Settled, cast: readonly CastWord
 }
 
 function hasOnlyHarmlessOptions(call: Invocation): boolean {
-  if (!inherited(call.path, "open") || call.spec.when || call.spec.reader) return false;
+  if (!inherited(call.path, "open") || call.spec.when || inherited(call.path, "reader")) return false;
   const rules = call.tables.flatMap((table) => [...table.values()]);
   return rules.every(({ roles, deed }) => !deed && roles.every((role) => role === "text" || role === "list"));
 }

@@ -1,6 +1,7 @@
 import { known, type Word } from "../model/word.js";
 import type { Settled } from "./behaviour.js";
 import type { Intent } from "./intent.js";
+import { readJqFilter } from "./readers/jq.js";
 import type { Operands, Role } from "./spec.js";
 import { dropStart, joinWords, startOf, textOf, unknownWord } from "./words.js";
 
@@ -8,6 +9,7 @@ export interface CastWord {
   readonly word: Word;
   /** Absent where the spec expects no such operand. */
   readonly role?: Role;
+  readonly unlessPiped?: boolean;
 }
 
 /** Gives each operand its role. A word that stands for many paths gets every role that one of them could have. */
@@ -20,7 +22,7 @@ export function castOperands(words: readonly Word[], { first = [], each, last, .
     return [...possible].map((other) => ({ word, role: other }));
   });
   const implied = words.length <= first.length ? rest.default : undefined;
-  return implied === undefined ? cast : [...cast, { word: known(implied), role: each }];
+  return implied === undefined ? cast : [...cast, { word: known(implied), role: each, unlessPiped: rest.prefersInput }];
 }
 
 export const shellScript = (text: Word): Intent => ({ kind: "script", source: { text }, args: [], dialect: "bash" });
@@ -42,9 +44,10 @@ function readData(word: Word): Intent[] {
 }
 
 /** What one word asks for in a role. The roles that take all further words are read by `commandIntents`. */
-export function intentsOfRole(role: Role, word: Word, behaviour: Settled): Intent[] {
+export function intentsOfRole({ role, word, unlessPiped }: CastWord, { filter }: Settled): Intent[] {
   switch (role) {
     case "read":
+    case "code-file":
       return readFile(word);
     case "list":
     case "write":
@@ -55,15 +58,15 @@ export function intentsOfRole(role: Role, word: Word, behaviour: Settled): Inten
     case "list-tree":
       return [{ kind: "list", path: word, recursive: true }];
     case "read-tree":
-      return [{ kind: "read", path: word, recursive: true }];
+      return [{ kind: "read", path: word, recursive: true, followsLinks: filter.followsLinks }];
     case "write-tree":
       return [{ kind: "write", path: word, recursive: true }];
     case "delete-tree":
       return [{ kind: "delete", path: word, recursive: true }];
     case "own-tree":
-      return [{ kind: "own", path: word, recursive: true }];
+      return [{ kind: "own", path: word, recursive: true, followsLinks: filter.followsLinks }];
     case "search":
-      return textOf(word) === "-" ? [] : [{ kind: "search", root: word, filter: behaviour.filter }];
+      return textOf(word) === "-" ? [] : [{ kind: "search", root: word, filter, unlessPiped }];
     case "output":
       return textOf(word) === "-" ? [] : [{ kind: "write", path: word }];
     case "append":
@@ -72,6 +75,8 @@ export function intentsOfRole(role: Role, word: Word, behaviour: Settled): Inten
       return [...readFile(word), { kind: "write", path: word }];
     case "data":
       return readData(word);
+    case "jq":
+      return readJqFilter(word);
     case "fetch":
     case "send":
       return [{ kind: role, url: word }];

@@ -29,6 +29,8 @@ export const ROLES = [
   "name",
   /** Names code, or a setting that could: the command becomes `run`, or a service change. */
   "code",
+  /** A file of code or settings: read, and otherwise as `code`. */
+  "code-file",
   /** This word and all after it belong to the code that runs, and are not read as options. */
   "rest",
   "list",
@@ -50,6 +52,8 @@ export const ROLES = [
   "own-tree",
   /** Text, or a file to read after `@`, `name=@` or `name=<`. */
   "data",
+  /** A filter of jq. */
+  "jq",
   "fetch",
   "send",
   "chdir",
@@ -75,10 +79,52 @@ export interface Operands {
   readonly last?: Role;
   /** The operand that is implied where `each` gets none. */
   readonly default?: string;
+  /** The default is not used where standard input is a pipe or a file. */
+  readonly prefersInput?: boolean;
 }
 
 /** Code for what data cannot say, in `readers/`. */
-export type ReaderName = never;
+export type ReaderName =
+  | "after-dashes"
+  | "api"
+  | "awk"
+  | "aws"
+  | "bucket-copy"
+  | "chmod"
+  | "compressor"
+  | "copy"
+  | "curl"
+  | "dd"
+  | "device"
+  | "env"
+  | "fd"
+  | "find"
+  | "grep"
+  | "inspect"
+  | "interpreter"
+  | "kill"
+  | "link"
+  | "lookup"
+  | "move"
+  | "package-runner"
+  | "printenv"
+  | "ps"
+  | "remote-copy"
+  | "ripgrep"
+  | "sed"
+  | "shell"
+  | "socket"
+  | "sql-client"
+  | "sqlite"
+  | "ssh"
+  | "sudo"
+  | "tar"
+  | "test"
+  | "tmux"
+  | "wget"
+  | "workspace"
+  | "xargs"
+  | "zip";
 
 /** The part of a spec that options can change. */
 export interface Behaviour {
@@ -88,6 +134,8 @@ export interface Behaviour {
   readonly why?: string;
   /** A role alone stands for `{ each: role }`. */
   readonly operands?: Role | Operands;
+  /** A directory that it fills though no word names it, as unpacking fills `.`. */
+  readonly writes?: string;
   /** Which files a `search` operand reaches. */
   readonly filter?: TreeFilter;
   /** What it prints, so long as it has no options but those in `with`. See `Output`. */
@@ -120,6 +168,9 @@ export interface CommandSpec extends Behaviour {
    * command that runs no code, and none for one that does, since it may load the project's code first.
    */
   readonly about?: Names;
+  /** Another subcommand path that this one is short for, as `docker container rm` is `docker rm`. */
+  readonly means?: string;
+  /** Inherited by subcommands that do not say. */
   readonly reader?: ReaderName;
 }
 
@@ -138,6 +189,8 @@ export interface ProgramSpec extends CommandSpec {
   readonly abbreviates?: boolean;
   /** `-name` is one option, the same as `--name`, and letters are not bundled. */
   readonly singleDash?: boolean;
+  /** A first word without a dash is a bundle whose values follow it, as in `tar czf out.tgz`. */
+  readonly bareBundle?: boolean;
   readonly examples?: readonly Example[];
 }
 

@@ -1,0 +1,33 @@
+import type { Word } from "../../model/word.js";
+import type { Intent } from "../intent.js";
+import { hasOption, type Invocation } from "../invocation.js";
+import { readFile } from "../roles.js";
+import { dropStart, startOf, textOf } from "../words.js";
+import type { Finding } from "./finding.js";
+
+/** Any value of the AWS client may be loaded from a file. */
+export function readAws(call: Invocation): Finding {
+  const intents = call.argv.flatMap((word) => {
+    const marker = /fileb?:\/\//.exec(startOf(word));
+    return marker ? readFile(dropStart(word, marker.index + marker[0].length)) : [];
+  });
+  return { intents };
+}
+
+const isBucket = (word: Word): boolean => /^(?:s3|gs):\/\//.test(startOf(word));
+
+/** `aws s3 cp` and its kin: a download only reads from the service. */
+export function readBucketCopy(call: Invocation): Finding {
+  const target = call.operands.at(-1);
+  if (!target) return {};
+  const verb = call.subcommand.at(-1) ?? "";
+  const recursive = verb.endsWith("sync") || hasOption(call, "--recursive");
+  const local = call.operands.slice(0, -1).filter((word) => !isBucket(word) && textOf(word) !== "-");
+  const reads = local.map((path): Intent => ({ kind: "read", path, recursive }));
+  if (isBucket(target) || target.kind !== "known") return { intents: reads };
+  const writes: Intent[] = target.text === "-" ? [] : [{ kind: "write", path: target, recursive: true }];
+  if (hasOption(call, "--delete")) writes.push({ kind: "delete", path: target, recursive: true });
+  const showsSecret = call.operands.some(({ text }) => /\.env\b|tfstate|secret|credential|\.pem$|\.key$/i.test(text));
+  const does = verb === "mv" ? "service-change" : showsSecret ? "secret" : "service-read";
+  return { intents: [...reads, ...writes], behaviour: { does: [does] } };
+}

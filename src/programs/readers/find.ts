@@ -1,0 +1,55 @@
+import { known, type TreeFilter, type Word } from "../../model/word.js";
+import type { Intent } from "../intent.js";
+import type { Invocation } from "../invocation.js";
+import { textOf, unknownWord } from "../words.js";
+import { eitherFilter, type FindAction, parseFindExpression } from "./find-expression.js";
+import type { Finding } from "./finding.js";
+
+function intentsOfAction({ name, values, filter }: FindAction, roots: readonly Word[], onlyEmpty: boolean): Intent[] {
+  const exec = (argv: readonly Word[]): Intent => ({
+    kind: "exec",
+    argv,
+    feed: { placeholder: "{}", from: { kind: "paths", roots, filter } },
+  });
+  if (name === "-delete") {
+    const isSelective = filter.include || filter.maxDepth !== undefined || onlyEmpty;
+    if (isSelective) return [exec(["rm", "-d", "--", "{}"].map(known))];
+    return roots.map((path) => ({ kind: "delete", path, recursive: true }));
+  }
+  if (name === "-exec" || name === "-ok") return [exec(values)];
+  // These run in each file's own directory, where a relative path could be anything.
+  const isRelative = (word: Word, index: number): boolean => index > 0 && !/^(?:[-/]|\{\}$)/.test(word.text);
+  if (name.endsWith("dir"))
+    return [exec(values.map((word, index) => (isRelative(word, index) ? unknownWord(word.text) : word)))];
+  return name.startsWith("-f") && values[0] ? [{ kind: "write", path: values[0] }] : [];
+}
+
+export function readFind(call: Invocation): Finding {
+  const words = call.argv.slice(1);
+  const firstRoot = words.findIndex((word) => !/^-(?:[HLPEXdsx]+|O\d|-)$/.test(word.text));
+  const rest = firstRoot < 0 ? [] : words.slice(firstRoot);
+  const start = rest.findIndex((word) => /^(?:-.|[(!]$)/.test(textOf(word) ?? ""));
+  const named = start < 0 ? rest : rest.slice(0, start);
+  const roots = named.length > 0 ? named : [known(".")];
+  const expression = parseFindExpression(rest.slice(named.length));
+  const followsLinks = words.some(({ text }) => /^-(?:[HPEXdsx]*L[A-Za-z]*|follow)$/.test(text));
+  const limits = { maxDepth: expression.maxDepth, followsLinks };
+  const actions = expression.actions.map((action) => ({ ...action, filter: { ...action.filter, ...limits } }));
+  const onlyEmpty = words.at(-2)?.text === "-empty" && words.every(({ text }) => !/^(?:!|-not|-o|-or|,)$/.test(text));
+  const intents = [
+    ...roots.map((path): Intent => ({ kind: "list", path, recursive: true })),
+    ...actions.flatMap((action) => intentsOfAction(action, roots, onlyEmpty)),
+  ];
+  if (expression.unread !== undefined)
+    return { intents, doubt: `has a word that is not understood (${expression.unread})` };
+  // Inside a command, a word that turned out to be `;` would let the words after it start another action.
+  const mayEndEarly = ({ values }: FindAction): boolean =>
+    values.some(
+      (word, index) =>
+        word.kind === "unknown" && values.slice(index + 1).some(({ text }) => /^-(?:exec|ok|delete|f)/.test(text)),
+    );
+  if (actions.some(mayEndEarly)) return { intents, doubt: "has a command whose end is known only at run time" };
+  if (!actions.every(({ name }) => name === "-print" || name === "-print0")) return { intents };
+  const filter = { ...actions.map((action): TreeFilter => action.filter).reduce(eitherFilter), ...limits };
+  return { intents, output: { kind: "paths", roots, filter } };
+}

@@ -1,0 +1,76 @@
+import type { ReaderName } from "../spec.js";
+import { readApi } from "./api.js";
+import { readCompressor, readTar, readZip } from "./archive.js";
+import { readAwk } from "./awk.js";
+import { readAws, readBucketCopy } from "./cloud.js";
+import { readFind } from "./find.js";
+import type { Reader } from "./finding.js";
+import { readCurl, readLookup, readSocket, readSsh, readWget } from "./network.js";
+import {
+  readChmod,
+  readDd,
+  readDevice,
+  readInspect,
+  readKill,
+  readPrintenv,
+  readPs,
+  readTest,
+  readTmux,
+} from "./odd-syntax.js";
+import { readFd, readGrep, readRipgrep } from "./search.js";
+import { readSed } from "./sed.js";
+import { readSqlClient, readSqlite } from "./sql.js";
+import { readCopy, readLink, readMove, readRemoteCopy } from "./transfer.js";
+import {
+  readAfterDashes,
+  readEnv,
+  readInterpreter,
+  readPackageRunner,
+  readShell,
+  readSudo,
+  readWorkspace,
+  readXargs,
+} from "./wrappers.js";
+
+export const readers: Readonly<Record<ReaderName, Reader>> = {
+  "after-dashes": readAfterDashes,
+  api: readApi,
+  awk: readAwk,
+  aws: readAws,
+  "bucket-copy": readBucketCopy,
+  chmod: readChmod,
+  compressor: readCompressor,
+  copy: readCopy,
+  curl: readCurl,
+  dd: readDd,
+  device: readDevice,
+  env: readEnv,
+  fd: readFd,
+  find: readFind,
+  grep: readGrep,
+  inspect: readInspect,
+  interpreter: readInterpreter,
+  kill: readKill,
+  link: readLink,
+  lookup: readLookup,
+  move: readMove,
+  "package-runner": readPackageRunner,
+  printenv: readPrintenv,
+  ps: readPs,
+  "remote-copy": readRemoteCopy,
+  ripgrep: readRipgrep,
+  sed: readSed,
+  shell: readShell,
+  socket: readSocket,
+  "sql-client": readSqlClient,
+  sqlite: readSqlite,
+  ssh: readSsh,
+  sudo: readSudo,
+  tar: readTar,
+  test: readTest,
+  tmux: readTmux,
+  wget: readWget,
+  workspace: readWorkspace,
+  xargs: readXargs,
+  zip: readZip,
+};

@@ -1,0 +1,63 @@
+import * as v from "valibot";
+import { findBuiltIn } from "./catalog.js";
+import { spellingsOf } from "./names.js";
+import { type CommandSpec, DEEDS, type ProgramSpec, ROLES } from "./spec.js";
+
+const deed = v.picklist(DEEDS.filter((each) => each !== "repository"));
+const role = v.picklist(ROLES);
+const optionalRole = v.picklist(ROLES.map((each) => `${each}?` as const));
+const optionNames = v.pipe(
+  v.string(),
+  v.regex(/^[\s,]*(?:[-+][^\s,=]+(?:[\s,]+|$))*$/, 'Each option must start with a dash, as in "-o --output, -v".'),
+);
+
+const behaviour = {
+  does: v.optional(v.union([deed, v.array(deed)])),
+  why: v.optional(v.string()),
+  operands: v.optional(
+    v.union([
+      role,
+      v.strictObject({
+        first: v.optional(v.array(role)),
+        each: v.optional(role),
+        last: v.optional(role),
+        default: v.optional(v.string()),
+      }),
+    ]),
+  ),
+  writes: v.optional(v.string()),
+};
+
+const command = {
+  ...behaviour,
+  flags: v.optional(optionNames),
+  values: v.optional(optionNames),
+  options: v.optional(v.record(optionNames, v.union([v.literal("flag"), role, optionalRole, deed, v.array(role)]))),
+  open: v.optional(v.boolean()),
+  when: v.optional(v.record(v.string(), v.strictObject(behaviour))),
+  commands: v.optional(
+    v.record(v.string(), v.union([deed, v.lazy((): v.GenericSchema<CommandSpec> => commandSchema)])),
+  ),
+  groups: v.optional(v.string()),
+  globalsFirst: v.optional(v.boolean()),
+  about: v.optional(optionNames),
+};
+
+const commandSchema: v.GenericSchema<CommandSpec> = v.strictObject(command);
+
+/** The spec of an in-house program, as a trusted policy gives it under `programs`. */
+export const programSpecSchema: v.GenericSchema<ProgramSpec> = v.strictObject({
+  program: v.pipe(
+    v.string(),
+    v.regex(/^\w[\w.+, -]*$/, "A program is named by its base name, without a directory."),
+    v.check(
+      (names) => !spellingsOf(names).some((name) => name === "sallyport" || findBuiltIn(name)),
+      (issue) => `${issue.received} is built in, and a policy cannot replace its spec. Use rules for it instead.`,
+    ),
+  ),
+  summary: v.optional(v.string()),
+  ...command,
+  abbreviates: v.optional(v.boolean()),
+  singleDash: v.optional(v.boolean()),
+  examples: v.optional(v.array(v.strictObject({ argv: v.array(v.string()), effects: v.array(v.string()) }))),
+});

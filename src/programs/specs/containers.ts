@@ -1,0 +1,204 @@
+import type { CommandSpec, Examples, ProgramSpec } from "../spec.js";
+
+const read: CommandSpec = { does: "service-read", open: true };
+const alias = (means: string, spec: CommandSpec = {}): CommandSpec => ({ ...spec, means });
+/** The whole record holds the container's environment, and so may any template but one for its state. */
+const inspect: CommandSpec = {
+  does: "secret",
+  why: "prints environment variables, which may hold credentials",
+  flags: "-s --size",
+  values: "-f --format, --type",
+  reader: "inspect",
+};
+const start: CommandSpec = {
+  flags: "-d --detach, -i --interactive, -t --tty, -T, --rm, --privileged",
+  values:
+    "-e --env, -v --volume, -p --publish, -w --workdir, -u --user, --name, --network, --entrypoint, --platform, --mount",
+  options: { "--env-file": "read" },
+  operands: { first: ["text"], each: "rest" },
+};
+const compose: CommandSpec = {
+  does: "service-change",
+  values: "-p --project-name, --profile, --project-directory",
+  options: { "-f --file, --env-file": "read" },
+  globalsFirst: true,
+  commands: {
+    "ps, ls, logs, images, top, port, version": read,
+    "config convert": {
+      does: "secret",
+      why: "prints settings with their variables filled in",
+      flags: "-q --quiet, --services, --volumes, --profiles, --images",
+      when: { "-q=, --services=, --volumes=, --profiles=, --images=": { does: "service-read" } },
+    },
+    "run, exec": start,
+    "up, down, build, pull, push, start, stop, restart, rm, kill": { flags: "-d --detach, -v --volumes" },
+  },
+};
+
+const REDIRECTS = "-s --server, --kubeconfig, --token, --as, --cache-dir, --profile, --profile-output, --log-file";
+const kubeRead: CommandSpec = {
+  does: "service-read",
+  open: true,
+  values: "-o --output, -l --selector, -c --container",
+};
+
+export const containers: readonly ProgramSpec[] = [
+  {
+    program: "docker, podman, nerdctl",
+    summary: "build, run and inspect containers and images",
+    does: "service-change",
+    why: "changes containers or images, outside any sandbox",
+    about: "--version, -v, --help",
+    globalsFirst: true,
+    flags: "-D --debug",
+    values: "-c --context, -l --log-level",
+    options: { "-H --host, --config": "code" },
+    commands: {
+      "ps, images, logs, version, info, stats, port, diff, events, search": read,
+      top: { does: "service-read", operands: { first: ["text"], each: "code" } },
+      history: {
+        does: "service-read",
+        flags: "-H --human, -q --quiet",
+        values: "--format",
+        options: { "--no-trunc": "secret" },
+      },
+      inspect,
+      "run, exec, create": start,
+      "build, pull, push, tag, start, stop, restart, kill, login": {},
+      "rm, rmi": { flags: "-f --force, -v --volumes" },
+      container: {
+        commands: {
+          "ls list ps": alias("ps", read),
+          "logs, stats, port, diff": read,
+          inspect,
+          run: alias("run", start),
+          exec: alias("exec", start),
+          "rm remove": alias("rm", { flags: "-f --force, -v --volumes" }),
+          kill: alias("kill"),
+          stop: alias("stop"),
+        },
+      },
+      image: {
+        commands: {
+          "ls list": alias("images", read),
+          inspect,
+          "rm remove": alias("rmi", { flags: "-f --force" }),
+          push: alias("push"),
+          build: alias("build"),
+        },
+      },
+      "network, volume, context, manifest, node": {
+        commands: { "ls list, inspect, show": read, "rm remove, prune": { flags: "-f --force, -a --all" } },
+      },
+      "buildx, service, stack, secret, plugin, machine": { commands: { "ls list, ps, version": read } },
+      system: { commands: { "df, info": read, prune: { flags: "-f --force, -a --all, --volumes" } } },
+      compose,
+    },
+  },
+  { program: "docker-compose, podman-compose", summary: "start, stop and inspect a set of containers", ...compose },
+  {
+    program: "kubectl, oc",
+    summary: "inspect and change a Kubernetes cluster",
+    does: "service-change",
+    why: "changes a cluster",
+    flags: "-A --all-namespaces",
+    values: "-n --namespace, --context, --cluster, --user, --request-timeout",
+    options: { [REDIRECTS]: "code", "-v --v": "code" },
+    commands: {
+      get: {
+        ...kubeRead,
+        options: { "--raw, -f --filename, -k --kustomize": "code", "--template": "text" },
+        when: {
+          "*secret* -o !-o=name !-o=wide, *secret* --template": { does: "secret" },
+          "-o=*file*": { does: "service-change", why: "reads a template file" },
+        },
+      },
+      describe: {
+        ...kubeRead,
+        options: { "-f --filename, -k --kustomize": "code" },
+        when: { "*secret*": { does: "secret" } },
+      },
+      "logs, top, explain, events, version, api-resources, api-versions, wait": kubeRead,
+      "cluster-info": { does: "service-read", commands: { dump: "service-change" } },
+      rollout: { commands: { "status, history": kubeRead } },
+      auth: { commands: { "can-i, whoami": kubeRead } },
+      config: {
+        commands: {
+          "current-context, get-contexts, get-clusters, get-users": kubeRead,
+          view: {
+            does: "service-read",
+            flags: "--minify",
+            values: "-o --output",
+            options: { "--raw, --flatten": "secret" },
+          },
+        },
+      },
+      create: {
+        options: { "-f --filename": "text", "--from-env-file": "read" },
+        commands: { token: { does: ["service-change", "secret"] } },
+      },
+      "apply, delete, replace, patch, scale, edit": {
+        flags: "--all, --force",
+        values: "-f --filename, -l --selector, -p --patch",
+      },
+      "exec, run, debug": { flags: "-i --stdin, -t --tty", values: "-c --container, --image" },
+      kustomize: "run",
+    },
+  },
+  {
+    program: "helm",
+    summary: "install, inspect and render Kubernetes charts",
+    does: "service-change",
+    values: "-n --namespace, --kube-context",
+    options: { "--kubeconfig, --kube-apiserver, --kube-token, --post-renderer": "code" },
+    commands: {
+      "list ls, history hist, search, version": read,
+      status: {
+        does: "service-read",
+        flags: "--show-resources",
+        values: "--revision",
+        options: { "-o --output, --debug": "secret" },
+      },
+      get: "secret",
+      "template, lint, package, create, show inspect, dependency dep, pull fetch": "run",
+      "repo, plugin": { commands: { "list ls": read } },
+      "uninstall un delete del, install, upgrade, rollback": {},
+    },
+  },
+  {
+    program: "kind, minikube, k3d, colima, limactl, vagrant, multipass, orb",
+    summary: "start and stop local clusters and virtual machines",
+    does: "service-change",
+    commands: { "list ls, version": "service-read" },
+  },
+  { program: "kustomize", summary: "render Kubernetes manifests", does: "run" },
+  {
+    program:
+      "argocd, flux, istioctl, eksctl, helmfile, skaffold, tilt, k9s, kubectx, kubens, nomad, consul, skopeo, crane, buildah, act",
+    summary: "deploy to or manage clusters and registries",
+    does: "service-change",
+  },
+];
+
+export const examples: Examples = {
+  "docker ps -a": "service-read",
+  "docker container ls": "service-read",
+  "docker -H tcp://a.example ps": "service-change",
+  "docker inspect web": "service-read; secret",
+  "docker inspect -f {{.State.Status}} web": "service-read",
+  "docker inspect -f '{{json .Config}}' web": "service-read; secret",
+  "docker run --rm -v /:/host alpine ls": "service-change",
+  "docker compose -f dev.yml logs -f web": "read dev.yml; service-read",
+  "docker-compose config": "service-read; secret",
+  "kubectl -n prod get pods -o wide": "service-read",
+  "kubectl get secrets": "service-read",
+  "kubectl get cm,Secret -oyaml": "service-read; secret",
+  "kubectl get pods --server=https://a.example": "service-change",
+  "kubectl --new-option get delete pod x": "service-change",
+  "kubectl config view --raw": "service-read; secret",
+  "helm list -A": "service-read",
+  "helm get values app": "service-read; secret",
+  "kind delete cluster": "service-change",
+  "kustomize build .": "run",
+  "argocd app sync x": "service-change",
+};

@@ -25,6 +25,7 @@ class ArgvReader {
   private next = 1;
   private stem = 1;
   private optionsEnded = false;
+  private sawUnlisted = false;
   private beforeDashes: number | undefined;
   private hiddenOption: Word | undefined;
 
@@ -69,6 +70,11 @@ class ArgvReader {
     for (const letter of letters) this.readNamed(`-${letter}`, undefined);
   }
 
+  /** An unlisted option may take the next word as its value, and so change what a word with a dash is. */
+  private checkAfterUnlisted(word: Word): void {
+    if (this.sawUnlisted && startOf(word).startsWith("-")) this.hiddenOption ??= word;
+  }
+
   private readDashes(): void {
     this.optionsEnded = true;
     this.beforeDashes = this.operands.length;
@@ -79,7 +85,7 @@ class ArgvReader {
     if (!this.optionsEnded) {
       if (mayBeOption(word)) this.hiddenOption ??= word;
       this.optionsEnded = this.operandEndsOptions();
-    }
+    } else if (this.beforeDashes !== undefined) this.checkAfterUnlisted(word);
     this.operands.push(word);
     this.positions.push(this.next - 1);
   }
@@ -166,11 +172,14 @@ class ArgvReader {
       const name = `-${text[index]}`;
       const rule = this.find(name) ?? (/\d/.test(name) ? this.find("-NUM") : undefined);
       const hasMore = index + 1 < text.length || word.kind !== "known";
-      if (rule?.roles.length) {
+      if (rule?.roles.length && !this.program.detachedValues) {
+        // Some parsers take `-f=x` to mean `x`, and others `=x`.
+        if (text[index + 1] === "=" && rule.roles[0] !== "text")
+          this.doubts.push(`could be read in two ways (${text})`);
         this.readValues(rule, hasMore ? dropStart(word, index + 1) : undefined);
         return;
       }
-      if (rule) this.add(rule, []);
+      if (rule) this.readValues(rule, undefined);
       else this.addUnlisted(name, undefined);
     }
   }
@@ -181,6 +190,7 @@ class ArgvReader {
       const value = this.take();
       if (!value) break;
       if (splits(value)) this.hiddenOption ??= value;
+      this.checkAfterUnlisted(value);
       // All but the first of several paths would be operands.
       if (value.kind === "paths") this.doubts.push(`gives an option any number of paths (${value.text})`);
       values.push(value);
@@ -195,6 +205,7 @@ class ArgvReader {
 
   private addUnlisted(name: string, value: Word | undefined): void {
     const rule = { names: [name], roles: [] };
+    this.sawUnlisted ||= value === undefined;
     this.options.push({ names: rule.names, value, values: [], rule, unlisted: true, position: this.next - 1 });
     if (!inherited(this.path, "open")) this.doubts.push(`has an option that is not known (${name})`);
   }

@@ -1,4 +1,4 @@
-import type { TreeFilter } from "../model/word.js";
+import { known, type TreeFilter } from "../model/word.js";
 import { inherited } from "./grammar.js";
 import { type Invocation, optionsNamed } from "./invocation.js";
 import { entriesOf, matchesWildcard } from "./names.js";
@@ -29,13 +29,19 @@ function holds(condition: string, call: Invocation): boolean | undefined {
   }
   if (!condition.startsWith("-") || condition === "-") {
     if (call.operands.some((word) => matchesWildcard(condition, word.text.toLowerCase()))) return true;
-    return call.operands.every((word) => word.kind === "known") ? false : undefined;
+    return call.operands.every((word) => word.kind === "known" || (word.kind === "unknown" && word.token))
+      ? false
+      : undefined;
   }
   const [name = "", pattern] = condition.split("=");
-  const option = optionsNamed(call, name).at(-1);
-  if (!option || pattern === undefined) return option !== undefined;
-  if (option.value && option.value.kind !== "known") return undefined;
-  return matchesWildcard(pattern.toLowerCase(), (option.value?.text ?? "").replace(/^=/, "").toLowerCase());
+  const values = optionsNamed(call, name).map((option) => option.value ?? known(""));
+  if (values.length === 0 || pattern === undefined) return values.length > 0;
+  if (values.some((value) => value.kind !== "known")) return undefined;
+  // Programs differ on which of an option's values counts, so those must agree.
+  const matches = values.map(({ text }) =>
+    matchesWildcard(pattern.toLowerCase(), text.replace(/^=/, "").toLowerCase()),
+  );
+  return matches.every((each) => each === matches[0]) ? matches[0] : undefined;
 }
 
 function anyHolds(conditions: string, call: Invocation): boolean | undefined {

@@ -61,7 +61,7 @@ export function findSubcommand(spec: CommandSpec, word: string): Subcommand | un
   if (group !== undefined) return { name: group, spec };
   const matches = (names: string): boolean =>
     names.includes("*") && names.split(/[\s,]+/).some((pattern) => matchesWildcard(pattern, word));
-  const match = commands.find(([names]) => matches(names));
+  const match = /^\w[\w:@.-]*$/.test(word) ? commands.find(([names]) => matches(names)) : undefined;
   return match && { name: word, spec: asSpec(match[1]) };
 }
 

@@ -22,6 +22,8 @@ const UNKNOWN_PROGRAM: ProgramSpec = {
   commands: {},
 };
 
+const HELP = "--help, --version";
+
 /** What a simple command asks for, going by its words alone. `argv[0]` is the program's resolved name. */
 export const readCommand = (argv: readonly Word[], extraSpecs: readonly unknown[]): Reading =>
   readWithSpec(findSpec(argv[0]?.text ?? "", extraSpecs) ?? UNKNOWN_PROGRAM, argv);
@@ -30,14 +32,15 @@ export function readWithSpec(program: ProgramSpec, argv: readonly Word[]): Readi
   const call = parseArgv(program, argv);
   const plain = behaviourOf(call);
   const command = commandOf(call, plain);
-  if (onlyDescribesItself(call, plain)) return { command, intents: [], parsed: call };
+  const help = intentsOfHelp(call);
+  if (help) return { command, intents: help, parsed: call };
 
   const reader = inherited(call.path, "reader");
   const finding = reader ? readers[reader](call, plain) : {};
   const behaviour = { ...plain, ...finding.behaviour };
   const operands = castOperands(call.operands, behaviour.operands);
   const implied: CastWord[] = behaviour.writes ? [{ word: known(behaviour.writes), role: "write-tree" }] : [];
-  const cast = [...castValues(call), ...operands, ...implied];
+  const cast = [...castValues(call, behaviour), ...operands, ...implied];
   const intents = [
     ...behaviour.does.flatMap((deed) => intentsOfDeed(deed, call, behaviour.why)),
     ...call.options.flatMap(({ rule }) => (rule.deed ? intentsOfDeed(rule.deed, call) : [])),
@@ -57,21 +60,35 @@ export function readWithSpec(program: ProgramSpec, argv: readonly Word[]): Readi
   };
 }
 
-function onlyDescribesItself(call: Invocation, { does }: Settled): boolean {
+/** What a lone `--help` or `--version` asks for; `undefined` for any other command line. */
+function intentsOfHelp(call: Invocation): Intent[] | undefined {
   const word = textOf(call.argv.at(-1));
-  if (word === undefined || call.argv.length !== call.subcommand.length + 2 || call.operands.length > 0) return false;
-  const mayRunCode = does.includes("run") || does.includes("repository");
-  return spellingsOf(call.spec.about ?? (mayRunCode ? "" : "--help, --version")).includes(word);
+  if (word === undefined || call.argv.length !== call.subcommand.length + 2 || call.operands.length > 0)
+    return undefined;
+  const deeds = call.path.flatMap((spec) => spec.does ?? []);
+  const about = call.spec.about ?? (deeds.includes("run") || call.program.about === "" ? "" : HELP);
+  if (deeds.includes("repository") && call.spec.about === undefined) return undefined;
+  if (spellingsOf(about).includes(word)) return [];
+  return spellingsOf(HELP).includes(word) ? intentsOfDeed("run", call) : undefined;
 }
 
-const castValues = (call: Invocation): CastWord[] =>
-  call.options.flatMap(({ values, rule }) =>
-    values.map((word, index) => ({ word, role: rule.roles[index] ?? "text" })),
+function castValues(call: Invocation, { operands }: Settled): CastWord[] {
+  const firstOperand = call.program.bsdOrder ? call.positions[0] : undefined;
+  return call.options.flatMap(({ values, rule, position }) =>
+    values.flatMap((word, index): CastWord[] => {
+      const own = { word, role: rule.roles[index] ?? "text" };
+      const mayBeOperand =
+        position > (firstOperand ?? position) && word === call.argv[position] && /[a-z/]/i.test(word.text);
+      return mayBeOperand ? [own, { word, role: operands.each }] : [own];
+    }),
   );
+}
 
 function findDoubt(call: Invocation, behaviour: Settled, cast: readonly CastWord[]): string | undefined {
   const code = cast.find(({ role }) => role === "code" || role === "code-file");
   if (code) return `is given code or settings that cannot be seen into (${code.word.text})`;
+  const misread = cast.find(({ role, word }) => role === "number" && !/^\d+$/.test(word.text));
+  if (misread) return `has a word where a number belongs (${misread.word.text})`;
   const stray = cast.find(({ role }) => role === undefined);
   if (stray && behaviour.does.length === 0) return `has an argument that is not understood (${stray.word.text})`;
   if (behaviour.unsure) return "depends on a word that is known only at run time";

@@ -29,18 +29,24 @@ export const shellScript = (text: Word): Intent => ({ kind: "script", source: { 
 
 export const readFile = (path: Word): Intent[] => (textOf(path) === "-" ? [] : [{ kind: "read", path }]);
 
-/** curl and its kin: `@file`, `name@file`, `name=@file;type=x`, `name=<file`. */
-function readData(word: Word): Intent[] {
+/** Reads the file whose name follows the marker. A word that is not known as far as `settled` could name any. */
+function readMarked(word: Word, marker: RegExp, settled: RegExp): Intent[] {
   const start = startOf(word);
-  const marker = /^[\w.[\]-]*(?:@|=[@<])/.exec(start)?.[0];
-  if (marker === undefined) {
-    const mayNameFile = word.kind !== "known" && /^[\w.[\]-]*=?$/.test(start) && !("token" in word && word.token);
-    return mayNameFile ? readFile(unknownWord(word.text)) : [];
-  }
-  const path = dropStart(word, marker.length);
-  if (path.kind !== "known") return readFile(path);
-  const pieces = path.text.replaceAll('"', "").split(";", 1)[0]?.split(",") ?? [];
-  return [...new Set([path.text, ...pieces])].flatMap((each) => readFile(known(each)));
+  const length = marker.exec(start)?.[0].length;
+  if (length !== undefined) return readFile(dropStart(word, length));
+  const isText = word.kind === "known" || settled.test(start) || (word.kind === "unknown" && word.token);
+  return isText ? [] : readFile(unknownWord(word.text));
+}
+
+/** A form field may go on to name several files, and a type: `name=@a,b;type=text/plain`. */
+function readField(word: Word): Intent[] {
+  if (/;\s*headers=[@<]/i.test(word.text)) return readFile(unknownWord(word.text));
+  return readMarked(word, /^[^=@]*(?:@|=[@<])/, /=./).flatMap((intent) => {
+    const names = intent.kind === "read" ? textOf(intent.path) : undefined;
+    if (names === undefined) return [intent];
+    const pieces = names.split(",").map((piece) => piece.split(";", 1)[0]?.replaceAll('"', "").trim() ?? "");
+    return [...new Set([names, ...pieces])].flatMap((name) => readFile(known(name)));
+  });
 }
 
 /** What one word asks for in a role. The roles that take all further words are read by `commandIntents`. */
@@ -74,7 +80,9 @@ export function intentsOfRole({ role, word, unlessPiped }: CastWord, { filter }:
     case "edit":
       return [...readFile(word), { kind: "write", path: word }];
     case "data":
-      return readData(word);
+      return readMarked(word, /^@/, /./);
+    case "field":
+      return readField(word);
     case "jq":
       return readJqFilter(word);
     case "fetch":

@@ -25,6 +25,8 @@ export type Deed = (typeof DEEDS)[number];
 /** What an operand, or an option's value, stands for. */
 export const ROLES = [
   "text",
+  /** Digits. Anything else shows that the program reads this option in another way, and is not understood. */
+  "number",
   /** Text that belongs to the command's stem, as a package script's name does. */
   "name",
   /** Names code, or a setting that could: the command becomes `run`, or a service change. */
@@ -50,8 +52,10 @@ export const ROLES = [
   "delete-tree",
   "own",
   "own-tree",
-  /** Text, or a file to read after `@`, `name=@` or `name=<`. */
+  /** Text, or a file to read after a leading `@`. */
   "data",
+  /** Text, or a file to read after `name@`, `name=@` or `name=<`. */
+  "field",
   /** A filter of jq. */
   "jq",
   "fetch",
@@ -94,6 +98,7 @@ export type ReaderName =
   | "compressor"
   | "copy"
   | "curl"
+  | "date"
   | "dd"
   | "device"
   | "env"
@@ -121,9 +126,11 @@ export type ReaderName =
   | "tar"
   | "test"
   | "tmux"
+  | "unzip"
   | "wget"
   | "workspace"
   | "xargs"
+  | "yq"
   | "zip";
 
 /** The part of a spec that options can change. */
@@ -153,7 +160,7 @@ export interface CommandSpec extends Behaviour {
   /**
    * Changes of behaviour, applied in order, the fields of `operands` and `filter` one by one. A key lists conditions
    * of which one must hold, and spaces join those that must hold together: `-r` (the option is given), `-X=GET` (its
-   * last value matches; `*` is a wildcard), `--dry-run=` (it has no value), `#0` or `#2+` (how many operands there
+   * value matches; `*` is a wildcard), `--dry-run=` (it has no value), `#0` or `#2+` (how many operands there
    * are), `secret*` (an operand matches), `!-r` (the opposite).
    */
   readonly when?: Readonly<Record<string, Behaviour>>;
@@ -165,7 +172,8 @@ export interface CommandSpec extends Behaviour {
   readonly globalsFirst?: boolean;
   /**
    * Options that only print help or a version when they are given alone. The default is `--help, --version` for a
-   * command that runs no code, and none for one that does, since it may load the project's code first.
+   * command that runs no code, and none for one that does, since it may load the project's code first. Help that
+   * is not vouched for here is `run`.
    */
   readonly about?: Names;
   /** Another subcommand path that this one is short for, as `docker container rm` is `docker rm`. */
@@ -191,6 +199,10 @@ export interface ProgramSpec extends CommandSpec {
   readonly singleDash?: boolean;
   /** A first word without a dash is a bundle whose values follow it, as in `tar czf out.tgz`. */
   readonly bareBundle?: boolean;
+  /** A letter's value is always the next word, even from the middle of a bundle. */
+  readonly detachedValues?: boolean;
+  /** BSD's version ends options at the first operand, so a later option's value may be an operand too. */
+  readonly bsdOrder?: boolean;
   readonly examples?: readonly Example[];
 }
 

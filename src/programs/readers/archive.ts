@@ -49,12 +49,11 @@ export function readTar(call: Invocation): Finding {
 }
 
 export function readZip(call: Invocation): Finding {
-  const [archive, ...rest] = call.operands;
   // The words after -x are patterns, up to the next option.
   const patternsStart = optionsNamed(call, "-x")[0]?.position ?? call.argv.length;
   const patternsEnd = call.options.find(({ position }) => position > patternsStart)?.position ?? call.argv.length;
   const isPattern = (position = 0): boolean => position > patternsStart && position < patternsEnd;
-  const members = rest.filter((_, index) => !isPattern(call.positions[index + 1]));
+  const [archive, ...members] = call.operands.filter((_, index) => !isPattern(call.positions[index]));
   const recursive = hasOption(call, "-r");
   const intents = members.flatMap((path): Intent[] => [
     { kind: "read", path, recursive, followsLinks: !hasOption(call, "-y") },
@@ -62,7 +61,9 @@ export function readZip(call: Invocation): Finding {
   ]);
   if (archive && textOf(archive) !== "-") intents.push({ kind: "write", path: archive });
   const isOpenEnded =
-    members.some((word) => /[*?[]/.test(textOf(word) ?? "")) || call.argv.some(({ text }) => text.startsWith("@"));
+    archive?.kind === "paths" ||
+    members.some((word) => /[*?[]/.test(textOf(word) ?? "")) ||
+    call.argv.some(({ text }) => text.startsWith("@"));
   return { intents, doubt: isOpenEnded ? "finds its own files by a pattern or a list" : undefined };
 }
 
@@ -89,4 +90,11 @@ export function readCompressor(call: Invocation): Finding {
       ...(keeps ? [] : [{ kind: "delete", path } as const]),
     ]);
   return { intents };
+}
+
+/** After the archive's name, all but `-d` and `-x` are names of members, even where they look like options. */
+export function readUnzip(call: Invocation): Finding {
+  const looks = optionsNamed(call, "-l", "-v", "-t", "-p", "-c", "-z", "-Z");
+  const onlyLooks = looks.some(({ position }) => position < (call.positions[0] ?? call.argv.length));
+  return onlyLooks || hasOption(call, "-d") ? {} : { behaviour: { writes: "." } };
 }

@@ -5,6 +5,10 @@ import { textOf, unknownWord } from "../words.js";
 import { eitherFilter, type FindAction, parseFindExpression } from "./find-expression.js";
 import type { Finding } from "./finding.js";
 
+/** In a directory that is not known, a relative path could be anything. */
+const withoutDirectory = (word: Word, index: number): Word =>
+  index === 0 || /^(?:[-/]|\{\}$)/.test(word.text) ? word : unknownWord(word.text);
+
 function intentsOfAction({ name, values, filter }: FindAction, roots: readonly Word[], onlyEmpty: boolean): Intent[] {
   const exec = (argv: readonly Word[]): Intent => ({
     kind: "exec",
@@ -17,10 +21,12 @@ function intentsOfAction({ name, values, filter }: FindAction, roots: readonly W
     return roots.map((path) => ({ kind: "delete", path, recursive: true }));
   }
   if (name === "-exec" || name === "-ok") return [exec(values)];
-  // These run in each file's own directory, where a relative path could be anything.
-  const isRelative = (word: Word, index: number): boolean => index > 0 && !/^(?:[-/]|\{\}$)/.test(word.text);
-  if (name.endsWith("dir"))
-    return [exec(values.map((word, index) => (isRelative(word, index) ? unknownWord(word.text) : word)))];
+  if (name.endsWith("dir")) {
+    return [
+      { kind: "run", why: `find ${name} runs a command in each file's directory` },
+      exec(values.map(withoutDirectory)),
+    ];
+  }
   return name.startsWith("-f") && values[0] ? [{ kind: "write", path: values[0] }] : [];
 }
 

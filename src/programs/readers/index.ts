@@ -1,13 +1,15 @@
 import type { ReaderName } from "../spec.js";
 import { readApi } from "./api.js";
-import { readCompressor, readTar, readZip } from "./archive.js";
+import { readCompressor, readTar, readUnzip, readZip } from "./archive.js";
 import { readAwk } from "./awk.js";
 import { readAws, readBucketCopy } from "./cloud.js";
 import { readFind } from "./find.js";
 import type { Reader } from "./finding.js";
+import { readYq } from "./jq.js";
 import { readCurl, readLookup, readSocket, readSsh, readWget } from "./network.js";
 import {
   readChmod,
+  readDate,
   readDd,
   readDevice,
   readInspect,
@@ -42,6 +44,7 @@ export const readers: Readonly<Record<ReaderName, Reader>> = {
   compressor: readCompressor,
   copy: readCopy,
   curl: readCurl,
+  date: readDate,
   dd: readDd,
   device: readDevice,
   env: readEnv,
@@ -69,8 +72,10 @@ export const readers: Readonly<Record<ReaderName, Reader>> = {
   tar: readTar,
   test: readTest,
   tmux: readTmux,
+  unzip: readUnzip,
   wget: readWget,
   workspace: readWorkspace,
   xargs: readXargs,
+  yq: readYq,
   zip: readZip,
 };

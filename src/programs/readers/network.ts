@@ -35,7 +35,9 @@ const CURL_DATA = ["-d", "--data-raw", "--data-binary", "--data-ascii", "--data-
 
 function curlSends(call: Invocation): boolean {
   if (!valuesOf(call, "-X").every(isReadingMethod) || hasOption(call, "-F", "--form-string", "-T")) return true;
-  if (valuesOf(call, "-H").some((header) => /^@|method-override|^x-http-method|[\r\n]/i.test(header.text))) return true;
+  if (valuesOf(call, "-H").some((header) => /^@|method-override|^x-http-method/i.test(header.text))) return true;
+  // A line break in a header starts a request, or a command of another protocol, of the caller's own.
+  if (valuesOf(call, "-H", "-A", "-e", "-b", "-r").some(({ text }) => /[\r\n]/.test(text))) return true;
   const data = valuesOf(call, ...CURL_DATA);
   return data.length > 0 && !(hasOption(call, "-G") && data.every((word) => !word.text.includes("@")));
 }

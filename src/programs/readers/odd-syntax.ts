@@ -84,3 +84,10 @@ export function readDevice(call: Invocation, { does }: Settled): Finding {
   });
   return { intents: devices.map((path) => ({ kind: "write", path })) };
 }
+
+/** A format of digits and plain punctuation makes one bare token, fit for a file name. */
+export function readDate(call: Invocation): Finding {
+  const [format] = valuesOf(call, "+WORD");
+  const isToken = /^(?:\w|%\d?[YmdHMSsNFTjy])(?:[\w:-]|\.(?!\.)|%\d?[YmdHMSsNFTjy])*$/.test(textOf(format) ?? "");
+  return isToken && !hasOption(call, "-f") ? { output: { kind: "token" } } : {};
+}

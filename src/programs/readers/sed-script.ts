@@ -24,7 +24,10 @@ class SedScanner {
   scan(): SedScript {
     let problem: SedScript["problem"];
     while (!problem && this.eat(/[\s;]*/y) !== undefined && this.position < this.text.length) {
+      // BSD's labels run to the end of the line, so there the next line starts afresh, whatever began on this one.
+      const limit = this.position <= this.labelLineEnd ? this.labelLineEnd : this.text.length + 1;
       problem = this.addresses() ? this.command() : "unreadable";
+      if (this.position > limit) problem ??= "unreadable";
     }
     return { reads: this.reads, writes: this.writes, problem };
   }
@@ -66,24 +69,23 @@ class SedScanner {
     if ("rRwW".includes(char)) this.file("rR".includes(char) ? this.reads : this.writes);
     else if ("qQl".includes(char)) this.eat(/[ \t]*\d*/y);
     else if (char === "#") this.eat(/[^\n]*/y);
-    else if (":btT".includes(char)) this.label();
-    else if ("aic".includes(char)) return this.insertedText();
+    else if (":btT".includes(char)) return this.label();
+    else if ("aic".includes(char)) this.insertedText();
     else if (!"{}pPdDnNgGhHxz=F".includes(char)) return "unreadable";
     return undefined;
   }
 
-  private label(): void {
+  private label(): SedScript["problem"] {
     this.eat(/[ \t]*[^\s;}#]*/y);
     if (this.labelLineEnd < this.position) this.labelLineEnd = `${this.text}\n`.indexOf("\n", this.position);
+    // Versions of GNU sed differ on whether these end a label.
+    return this.eat(/#|\}+[^\s;}]/y) ? "unreadable" : undefined;
   }
 
-  /** BSD's labels run to the end of the line, so there the next line would be commands rather than text. */
-  private insertedText(): SedScript["problem"] {
-    if (this.position <= this.labelLineEnd) return "unreadable";
+  private insertedText(): void {
     while (this.position < this.text.length && this.text[this.position] !== "\n") {
       this.position += this.text[this.position] === "\\" ? 2 : 1;
     }
-    return undefined;
   }
 
   private file(list: string[]): void {

@@ -40,7 +40,9 @@ export function readSed(call: Invocation): Finding {
   if (!inPlace) return { ...script, intents: [...named, ...files.flatMap(readFile)] };
 
   const suffix = bsdSuffix ?? inPlace.value?.text ?? "";
-  const isPlainSuffix = /^[\w.~-]*$/.test(suffix) && inPlace.value?.kind !== "unknown";
+  // Where the files are not known by name, only the usual suffixes are sure to make no name that matters.
+  const usable = files.every((file) => file.kind === "known") ? /^[\w.~-]*$/ : /^(?:|~|\.bak|\.orig|\.tmp)$/;
+  const isPlainSuffix = usable.test(suffix) && inPlace.value?.kind !== "unknown";
   // Any other word there is the script to GNU sed, while to BSD's the script is the word after it.
   const bsdScript = follower === 0 && bsdSuffix === undefined && files.length > 1 ? textOf(files[0]) : undefined;
   const onBsd = bsdScript !== undefined && /\s/.test(bsdScript) ? filesOf(parseSedScript(bsdScript, true)) : [];

@@ -10,8 +10,7 @@ const BEFORE_BRACKET = `select from join where and or not in as on using exists 
   replace instr coalesce ifnull nullif round abs cast date time datetime strftime now extract date_trunc to_char concat
   group_concat string_agg array_agg json_extract json_array_length typeof hex version row_number rank left right
   current_database database pg_size_pretty pg_database_size pg_relation_size pg_total_relation_size`;
-const CHANGES =
-  /\b(?:insert|update|delete|merge|into|drop|alter|create|truncate|attach|call|execute|lock|fsdir|zipfile)\b/;
+const CHANGES = /\b(?:insert|update|delete|merge|into|drop|alter|create|truncate|attach|call|execute|lock)\b/;
 const HOLDS_CREDENTIALS = /pg_authid|pg_shadow|pg_user_mapping|mysql\.|passw|secret|token|api_?key|credential/;
 const CLIENT_COMMAND =
   /^(?:\.(?:tables|schema|fullschema|indexes|indices|databases|dump|headers?|mode|width)|\\(?:d[a-zA-Z]{0,2}|l|x|conninfo)\+?)(?: +[\w.*%"]+)* *;?$/;
@@ -39,7 +38,8 @@ export function onlyQueries(word: Word): boolean {
   const sql = textOf(word)?.trim();
   if (sql === undefined) return false;
   if (CLIENT_COMMAND.test(sql)) return true;
-  if (sql.includes("\\")) return false;
+  // SQLite takes a string for a name, and two of its tables are the file system.
+  if (/\\|'\s*\(|fsdir|zipfile/i.test(sql)) return false;
   const code = sql.replace(/'[^']*'|"\w+"(?!\s*\()/g, (quoted) =>
     quoted.startsWith("'") ? "''" : quoted.slice(1, -1),
   );
@@ -53,7 +53,8 @@ export function onlyQueries(word: Word): boolean {
 
 export function readSqlite(call: Invocation): Finding {
   const [database, ...statements] = call.operands;
-  if (!database || /^(?:file)?:/.test(database.text)) return { doubt: "runs SQL that cannot be seen into" };
+  if (!database || database.kind === "paths" || /^(?:file)?:/.test(database.text))
+    return { doubt: "runs SQL that cannot be seen into" };
   const read = { kind: "read", path: database } as const;
   if (statements.length > 0 && statements.every(onlyQueries)) return { intents: [read] };
   const intents = hasOption(call, "-readonly")

@@ -16,7 +16,10 @@ function readTransfer(call: Invocation, details: Pick<Transfer, "how" | "recursi
   const sources = into ? call.operands : call.operands.slice(0, -1);
   if (!target) return {};
   const placement = into ? "into" : hasOption(call, "--no-target-directory") ? "onto" : undefined;
-  const doubt = target.kind === "paths" ? `has any number of paths where its target goes (${target.text})` : undefined;
+  const doubt =
+    !directory && call.operands.at(-1)?.kind === "paths"
+      ? `has any number of paths where its target goes (${target.text})`
+      : undefined;
   return { intents: [{ kind: "transfer", ...details, sources, target, placement }], doubt };
 }
 
@@ -44,6 +47,7 @@ const isRemote = (word: Word): boolean => /^[^/]*:/.test(startOf(word));
 export function readRemoteCopy(call: Invocation, behaviour: Settled): Finding {
   const target = call.operands.at(-1);
   if (!target) return {};
+  if (target.kind === "paths") return { doubt: `has any number of paths where its target goes (${target.text})` };
   if (call.operands.length === 1 && !isRemote(target)) return { intents: [{ kind: "list", path: target }] };
   const sources = call.operands.slice(0, -1);
   const recursive = hasOption(call, "--recursive", "--archive");

@@ -36,7 +36,7 @@ export const archives: readonly ProgramSpec[] = [
     flags: "-l, -v, -t, -p, -c, -z, -q, -o, -n, -j, -u, -a, -x, -Z, -1",
     options: { "-d": "write-tree" },
     operands: { first: ["read"], each: "text" },
-    when: { "!-d !-l !-v !-t !-p !-c !-z !-Z": { writes: "." } },
+    reader: "unzip",
   },
   { program: "zipinfo", summary: "list a zip archive", open: true, operands: { first: ["read"], each: "text" } },
   {
@@ -79,6 +79,7 @@ export const examples: Examples = {
   "zip -T -TT sh out.zip a": "write out.zip; read a; run",
   "unzip -q a.zip": "read a.zip; write-tree .",
   "unzip a.zip -d out": "read a.zip; write-tree out",
+  "unzip a.zip -l *": "read a.zip; write-tree .",
   "unzip -l a.zip": "read a.zip",
   "zipinfo a.zip": "read a.zip",
   "gzip a": "read a; write a.gz; delete a",

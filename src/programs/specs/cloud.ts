@@ -113,11 +113,14 @@ export const cloud: readonly ProgramSpec[] = [
     summary: "Microsoft Azure: list, show and change cloud resources",
     does: "service-change",
     abbreviates: true,
-    values: "-g --resource-group, -n --name, -o --output, --query, --subscription",
-    options: { "--debug": "secret", "--blob-endpoint, --org --organization": "code" },
+    options: {
+      "-g --resource-group, -n --name, -o --output, --query, --subscription": "data",
+      "--debug": "secret",
+      "--blob-endpoint, --org --organization": "code",
+    },
     groups: AZURE_GROUPS,
     commands: {
-      "list, show, version, list-locations, show-tags": read,
+      "list, show, version, list-locations, show-tags": { ...read, operands: "data" },
       "get-access-token, show-connection-string, list-keys, list-publishing-*, generate-sas": secret,
       "keys, credential, appsettings, connection-string": { commands: { "list, show": secret } },
       config: { commands: { "appsettings, connection-string": { commands: { list: secret } } } },
@@ -127,7 +130,7 @@ export const cloud: readonly ProgramSpec[] = [
     },
   },
   {
-    program: "terraform, tofu, terragrunt",
+    program: "terraform, tofu",
     summary: "plan and apply infrastructure as code",
     // Planning runs the project's providers and data sources with the user's credentials.
     does: "service-change",
@@ -151,7 +154,8 @@ export const cloud: readonly ProgramSpec[] = [
     },
   },
   {
-    program: "pulumi, cdk, cdktf, sam, serverless sls, sst, packer, amplify",
+    program: "pulumi, terragrunt, cdk, cdktf, sam, serverless sls, sst, packer, amplify",
+    about: "",
     summary: "deploy infrastructure and serverless applications",
     does: "service-change",
     why: "acts on infrastructure with the user's credentials",
@@ -160,6 +164,7 @@ export const cloud: readonly ProgramSpec[] = [
   {
     program:
       "ansible, ansible-playbook, salt, cap, kamal, fastlane, eas, rclone, s3cmd, azcopy, mc, restic, doctl, hcloud, oci",
+    about: "",
     summary: "configure servers, ship apps, or sync remote storage",
     does: "service-change",
   },

@@ -35,7 +35,9 @@ const compose: CommandSpec = {
   },
 };
 
-const REDIRECTS = "-s --server, --kubeconfig, --token, --as, --cache-dir, --profile, --profile-output, --log-file";
+const REDIRECTS =
+  "-s --server, --kubeconfig, --token, --as, --kuberc, --cache-dir, --profile, --profile-output, --log-file";
+const FROM_FILES = { "-f --filename, -k --kustomize": "code" } as const;
 const kubeRead: CommandSpec = {
   does: "service-read",
   open: true,
@@ -54,7 +56,8 @@ export const containers: readonly ProgramSpec[] = [
     values: "-c --context, -l --log-level",
     options: { "-H --host, --config": "code" },
     commands: {
-      "ps, images, logs, version, info, stats, port, diff, events, search": read,
+      "ps, images, logs, version, info, stats, port, diff, events": read,
+      search: { ...read, when: { "*/*": { does: "service-change" } } },
       top: { does: "service-read", operands: { first: ["text"], each: "code" } },
       history: {
         does: "service-read",
@@ -87,7 +90,7 @@ export const containers: readonly ProgramSpec[] = [
           build: alias("build"),
         },
       },
-      "network, volume, context, manifest, node": {
+      "network, volume, context, node": {
         commands: { "ls list, inspect, show": read, "rm remove, prune": { flags: "-f --force, -a --all" } },
       },
       "buildx, service, stack, secret, plugin, machine": { commands: { "ls list, ps, version": read } },
@@ -107,7 +110,7 @@ export const containers: readonly ProgramSpec[] = [
     commands: {
       get: {
         ...kubeRead,
-        options: { "--raw, -f --filename, -k --kustomize": "code", "--template": "text" },
+        options: { ...FROM_FILES, "--raw": "code", "--template": "text" },
         when: {
           "*secret* -o !-o=name !-o=wide, *secret* --template": { does: "secret" },
           "-o=*file*": { does: "service-change", why: "reads a template file" },
@@ -115,12 +118,13 @@ export const containers: readonly ProgramSpec[] = [
       },
       describe: {
         ...kubeRead,
-        options: { "-f --filename, -k --kustomize": "code" },
+        options: FROM_FILES,
         when: { "*secret*": { does: "secret" } },
       },
-      "logs, top, explain, events, version, api-resources, api-versions, wait": kubeRead,
+      "logs, top, explain, events, version, api-resources, api-versions": kubeRead,
+      wait: { ...kubeRead, options: FROM_FILES },
       "cluster-info": { does: "service-read", commands: { dump: "service-change" } },
-      rollout: { commands: { "status, history": kubeRead } },
+      rollout: { commands: { "status, history": { ...kubeRead, options: FROM_FILES } } },
       auth: { commands: { "can-i, whoami": kubeRead } },
       config: {
         commands: {
@@ -166,7 +170,7 @@ export const containers: readonly ProgramSpec[] = [
     },
   },
   {
-    program: "kind, minikube, k3d, colima, limactl, vagrant, multipass, orb",
+    program: "kind, minikube, k3d, colima, limactl, multipass, orb",
     summary: "start and stop local clusters and virtual machines",
     does: "service-change",
     commands: { "list ls, version": "service-read" },
@@ -174,7 +178,8 @@ export const containers: readonly ProgramSpec[] = [
   { program: "kustomize", summary: "render Kubernetes manifests", does: "run" },
   {
     program:
-      "argocd, flux, istioctl, eksctl, helmfile, skaffold, tilt, k9s, kubectx, kubens, nomad, consul, skopeo, crane, buildah, act",
+      "argocd, flux, istioctl, eksctl, helmfile, skaffold, tilt, k9s, kubectx, kubens, nomad, consul, skopeo, crane, buildah, act, vagrant",
+    about: "",
     summary: "deploy to or manage clusters and registries",
     does: "service-change",
   },
@@ -192,6 +197,8 @@ export const examples: Examples = {
   "docker-compose config": "service-read; secret",
   "kubectl -n prod get pods -o wide": "service-read",
   "kubectl get secrets": "service-read",
+  "kubectl get secret -L -l -oyaml": "service-change",
+  "kubectl get secret -o yaml -L -o=name": "service-change",
   "kubectl get cm,Secret -oyaml": "service-read; secret",
   "kubectl get pods --server=https://a.example": "service-change",
   "kubectl --new-option get delete pod x": "service-change",

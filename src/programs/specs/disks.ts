@@ -4,9 +4,8 @@ const CHANGES_DISK = { does: "service-change", why: "changes a disk" } as const;
 
 export const disks: readonly ProgramSpec[] = [
   {
-    program:
-      "mkfs, mke2fs, mkswap, mkdosfs, mkntfs, newfs, blkdiscard, badblocks, pvcreate, tune2fs, resize2fs, fsck, e2fsck, debugfs",
-    summary: "format, repair or erase a disk",
+    program: "mkfs, mke2fs, mkswap, mkdosfs, mkntfs, newfs, blkdiscard, pvcreate",
+    summary: "format or erase a disk",
     ...CHANGES_DISK,
     open: true,
     reader: "device",
@@ -22,11 +21,27 @@ export const disks: readonly ProgramSpec[] = [
     reader: "device",
   },
   {
-    program: "fdisk, sfdisk, cfdisk, gdisk, parted",
+    program: "fdisk, sfdisk, cfdisk, gdisk",
     summary: "list or change the partitions of a disk",
     ...CHANGES_DISK,
     flags: "-l --list, -s",
-    when: { "-l #0, -l #1": { does: "service-read" }, "print #2": { does: "service-read" } },
+    when: { "-l #0, -l #1": { does: "service-read" } },
+    reader: "device",
+  },
+  {
+    program: "parted",
+    summary: "list or change the partitions of a disk",
+    ...CHANGES_DISK,
+    flags: "-l --list, -s --script",
+    when: { "-l #0, print #2": { does: "service-read" } },
+    reader: "device",
+  },
+  {
+    program: "badblocks",
+    summary: "test a disk, perhaps by overwriting it",
+    ...CHANGES_DISK,
+    flags: "-w, -n, -s, -v",
+    when: { "!-w !-n": { does: "service-read", operands: "read" } },
     reader: "device",
   },
   {
@@ -61,7 +76,8 @@ export const disks: readonly ProgramSpec[] = [
     when: { "#0": { does: "service-read" } },
   },
   {
-    program: "umount, swapon, swapoff, losetup, mdadm, lvremove, vgremove, zpool, zfs, btrfs, hdparm, hdiutil, mknod",
+    program:
+      "umount, swapon, swapoff, losetup, mdadm, lvremove, vgremove, zpool, zfs, btrfs, hdparm, hdiutil, mknod, fsck, e2fsck, tune2fs, resize2fs, debugfs",
     summary: "manage volumes, swap and devices",
     ...CHANGES_DISK,
   },
@@ -72,6 +88,7 @@ export const examples: Examples = {
   "mkfs -t ext4 disk.img": "service-change",
   "wipefs -a /dev/sda": "service-change; write /dev/sda",
   "wipefs /dev/sda": "service-read",
+  "badblocks -wsv /dev/sda": "service-change; write /dev/sda",
   "fdisk -l": "service-read",
   "parted -s /dev/sda mklabel gpt": "service-change; write /dev/sda",
   "sgdisk -p -Z /dev/sda": "service-change; write /dev/sda",

@@ -39,11 +39,10 @@ export const files: readonly ProgramSpec[] = [
     summary: "show a directory as a tree",
     flags: `-a, -d, -f, -i, -l, -x, -p, -u, -g, -s, -h, -D, -F, -C, -n, -t, -r, -v, -J, -X, -Q, -N, --dirsfirst, --noreport,
       --prune, --du, --gitignore, --matchdirs`,
-    values: "--charset, --filelimit, --sort",
-    // tree takes the value of a letter from the next word, wherever the letter stands in its bundle.
-    options: { "-L, -I, -P": "list", "-o": "write" },
+    detachedValues: true,
+    values: "-L, -I, -P, --charset, --filelimit, --sort",
+    options: { "-o": "write" },
     operands: { each: "list-tree", default: "." },
-    when: { "-L=*o*, -I=o*, -P=o*": { does: "run" } },
   },
   {
     program: "eza exa, lsd",
@@ -84,6 +83,7 @@ export const files: readonly ProgramSpec[] = [
   { program: "basename, dirname, pathchk", summary: "take a path apart", open: true, operands: "text" },
   {
     program: "mkdir",
+    bsdOrder: true,
     summary: "make directories",
     abbreviates: true,
     flags: "-p --parents, -v --verbose",
@@ -92,6 +92,7 @@ export const files: readonly ProgramSpec[] = [
   },
   {
     program: "touch",
+    bsdOrder: true,
     summary: "create empty files or update their times",
     abbreviates: true,
     flags: "-a, -m, -c --no-create, -h --no-dereference, -f",
@@ -99,7 +100,7 @@ export const files: readonly ProgramSpec[] = [
     options: { "-r --reference": "list" },
     operands: "append",
   },
-  { program: "mkfifo", summary: "make a named pipe", values: "-m --mode", operands: "append" },
+  { program: "mkfifo", bsdOrder: true, summary: "make a named pipe", values: "-m --mode", operands: "append" },
   {
     program: "mktemp",
     summary: "make a temporary file or directory",
@@ -143,6 +144,7 @@ export const files: readonly ProgramSpec[] = [
   },
   {
     program: "truncate",
+    bsdOrder: true,
     summary: "shrink or extend a file",
     abbreviates: true,
     flags: "-c --no-create",
@@ -274,7 +276,7 @@ export const examples: Examples = {
   "find . -files0-from list": "list-tree .; run",
   "find $x -name a": "list-tree $x; run",
   "fd -e ts . src -x wc -l": "list-tree src; exec wc -l",
-  "tree -o out": "write out; list-tree .",
+  "tree -Lo 2 out": "write out; list-tree .",
   "eza -T src": "list-tree src",
   "stat -c %s a": "list a",
   "file a": "read a",

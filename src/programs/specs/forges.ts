@@ -1,7 +1,7 @@
 import type { CommandSpec, Examples, ProgramSpec } from "../spec.js";
 
 /** `HOST/OWNER/REPO`, or a URL, sends the request to another host. */
-const ELSEWHERE = "-R=*/*/*, --hostname, http* !https://github.com/* !https://gitlab.com/*";
+const ELSEWHERE = "-R=*/*/*, --hostname, *.*/*/* !http*, http*://* !https://github.com/* !https://gitlab.com/*";
 const read: CommandSpec = {
   does: "service-read",
   open: true,
@@ -20,7 +20,7 @@ const api: CommandSpec = {
   does: "service-read",
   flags: "--paginate, --slurp, -i --include, --silent",
   values: "-X --method, -H --header, -f --raw-field, -t --template, --cache, -p --preview",
-  options: { "-F --field": "data", "--input": "read", "-q --jq": "jq", "--hostname": "code" },
+  options: { "-F --field": "field", "--input": "read", "-q --jq": "jq", "--hostname": "code" },
   reader: "api",
 };
 const download: CommandSpec = {

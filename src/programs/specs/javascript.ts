@@ -21,7 +21,10 @@ const execute: CommandSpec = {
   reader: "package-runner",
 };
 /** A URL, a git address or a directory in place of a name is fetched or packed, which may run its scripts. */
-const lookUp: CommandSpec = { does: "service-read", when: { "*:*, .*, /*, ~*, */* !@*, --registry": { does: "run" } } };
+const lookUp: CommandSpec = {
+  does: "service-read",
+  when: { "*:*, .*, /*, ~*, */* !@*, */*/*, *@.*, --registry": { does: "run" } },
+};
 const config: CommandSpec = {
   does: "service-change",
   why: "changes the user's settings",
@@ -200,6 +203,7 @@ export const javascript: readonly ProgramSpec[] = [
     summary: "release and publish a project",
     does: "service-change",
     why: "publishes a release",
+    about: "",
     flags: "--dry-run, --snapshot",
     commands: { "package, ls, check, build": "run" },
     when: { "--dry-run=, --snapshot=": { does: "run" } },

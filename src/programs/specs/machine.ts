@@ -12,8 +12,7 @@ export const machine: readonly ProgramSpec[] = [
     operands: "text",
   },
   {
-    program:
-      "uname, whoami, id, groups, logname, nproc, uptime, free, vm_stat, sw_vers, lsb_release, lscpu, locale, getconf, tput",
+    program: "uname, id, groups, logname, uptime, free, vm_stat, sw_vers, lsb_release, lscpu, locale, getconf, tput",
     summary: "describe the machine or the user",
     open: true,
     operands: "text",
@@ -22,6 +21,7 @@ export const machine: readonly ProgramSpec[] = [
     program: "who, w, users, vmstat, iostat, lsblk, findmnt, lsmod, lsusb, system_profiler, netstat",
     summary: "show who is logged in, and the machine's load, devices and connections",
     ...read,
+    operands: "read",
   },
   {
     program: "hostname",
@@ -37,6 +37,7 @@ export const machine: readonly ProgramSpec[] = [
     values: "-d --date, -v, --rfc-3339",
     options: { "-I --iso-8601": "text?", "-r --reference": "list", "-f --file": "read", "-s --set": "service-change" },
     when: { "#1+ !-j": { does: "service-change", why: "sets the clock" }, "-j": { operands: "text" } },
+    reader: "date",
   },
   { program: "bc", summary: "calculate", flags: "-l --mathlib, -q --quiet", operands: "read" },
   {

@@ -14,7 +14,8 @@ export const network: readonly ProgramSpec[] = [
       -m --max-time, --connect-timeout, --retry, --retry-delay, --retry-max-time, --max-redirs, --max-filesize, --proto,
       --limit-rate, -w --write-out, -C --continue-at, --data-raw, --form-string, --oauth2-bearer, --noproxy`,
     options: {
-      "-H --header, -d --data, --data-binary, --data-ascii, --data-urlencode, --json, -F --form": "data",
+      "-H --header, -d --data, --data-binary, --data-ascii, --json": "data",
+      "-F --form, --data-urlencode": "field",
       "-T --upload-file, --cacert, -E --cert, --key, --netrc-file": "read",
       "-D --dump-header, -c --cookie-jar, --trace, --trace-ascii, --stderr": "output",
       "-x --proxy, --preproxy, --socks5, --socks5-hostname, --doh-url": "send",
@@ -51,10 +52,9 @@ export const network: readonly ProgramSpec[] = [
     values: "-a --auth, -A --auth-type, -p --print, --pretty, --timeout",
     options: { "-o --output": "write" },
     // Input that is piped in becomes the body, so even a bare URL may be sent to.
-    operands: { first: ["send"], each: "data" },
+    operands: { first: ["send"], each: "field" },
     when: {
       "get, head, post, put, patch, delete": { operands: { first: ["text", "send"] } },
-      "*:@*, *:=@*": { does: "run" },
     },
   },
   {

@@ -30,10 +30,12 @@ export const python: readonly ProgramSpec[] = [
   {
     program: "pip pip3",
     summary: "install and list Python packages",
+    about: "--version, -V",
     does: "run",
     abbreviates: true,
     commands: {
       "install, uninstall": pipInstall,
+      "list, show": { does: "nothing", flags: "-f --files, -e --editable", values: "--format", operands: "text" },
       config: { commands: { "set, unset, edit": "service-change" } },
     },
   },

@@ -11,9 +11,10 @@ export const text: readonly ProgramSpec[] = [
   },
   {
     program: "head ghead, tail gtail",
+    bsdOrder: true,
     summary: "print the first or last lines of files",
     open: true,
-    flags: "-NUM, +WORD, -q --quiet --silent, -v --verbose, -f --follow",
+    flags: "-NUM, -q --quiet --silent, -v --verbose, -f --follow",
     values: "-n --lines, -c --bytes",
     operands: "read",
     prints: { kind: "subset", with: "-n, -NUM, -q" },
@@ -28,9 +29,9 @@ export const text: readonly ProgramSpec[] = [
       -q --quiet --silent, -a --text, -I, -r --recursive, -R --dereference-recursive, -L --files-without-match,
       -l --files-with-matches, -c --count, -T --initial-tab, -Z --null, -U --binary, --color --colour, -NUM, -S,
       --no-group-separator, -V --version`,
-    values: `-e --regexp, -m --max-count, -A --after-context, -B --before-context, -C --context, --label, --include,
+    values: `-e --regexp, -m --max-count, -A --after-context, -B --before-context, --label, --include,
       --binary-files, -d --directories, -D --devices, --exclude, --exclude-dir, --group-separator`,
-    options: { "-f --file": "read", "--exclude-from": "read" },
+    options: { "-f --file": "read", "--exclude-from": "read", "-C --context": "number" },
     operands: { first: ["text"], each: "read" },
     prints: { kind: "subset", with: "-E, -F, -P, -i, -w, -x, -v, -e, -m, -a, -s" },
     when: {
@@ -127,13 +128,8 @@ export const text: readonly ProgramSpec[] = [
     flags:
       "-r --unwrapScalar, -P --prettyPrint, -n --null-input, -e --exit-status, -N --no-doc, -M, -C, -c, -y, -i --inplace",
     values: "-o --output-format, -p --input-format, -I --indent",
-    // A lone operand may be the file rather than the filter.
-    operands: { first: ["jq"], each: "read" },
-    when: {
-      "e, eval, ea, eval-all": { operands: { first: ["text", "jq"] } },
-      "#1 *.y*ml, #1 *.json, #1 */*, #1 .env*, #1 .*rc, #2 e, #2 eval": { does: "run", operands: { first: [] } },
-      "-i": { operands: { each: "edit" } },
-    },
+    operands: "text",
+    reader: "yq",
   },
   {
     program: "sort gsort",
@@ -149,6 +145,7 @@ export const text: readonly ProgramSpec[] = [
   },
   {
     program: "uniq",
+    bsdOrder: true,
     summary: "drop or count repeated lines",
     abbreviates: true,
     flags: "-c --count, -d --repeated, -D --all-repeated, -i --ignore-case, -u --unique, -z --zero-terminated, --group",
@@ -166,6 +163,7 @@ export const text: readonly ProgramSpec[] = [
   },
   {
     program: "cut",
+    bsdOrder: true,
     summary: "pick fields or columns from lines",
     open: true,
     values: "-d --delimiter, -f --fields, -c --characters, -b --bytes, --output-delimiter",
@@ -174,6 +172,7 @@ export const text: readonly ProgramSpec[] = [
   { program: "tr", summary: "translate or delete characters", open: true, operands: "text" },
   {
     program: "nl",
+    bsdOrder: true,
     summary: "number lines",
     open: true,
     values: "-b, -s, -w, -v, -n, -i, -d, -f, -h, -l",
@@ -185,9 +184,17 @@ export const text: readonly ProgramSpec[] = [
     open: true,
     operands: "read",
   },
-  { program: "paste", summary: "merge lines side by side", open: true, values: "-d --delimiters", operands: "read" },
+  {
+    program: "paste",
+    bsdOrder: true,
+    summary: "merge lines side by side",
+    open: true,
+    values: "-d --delimiters",
+    operands: "read",
+  },
   {
     program: "join",
+    bsdOrder: true,
     summary: "join two files on a field",
     open: true,
     values: "-t, -1, -2, -j, -o, -e, -a, -v",
@@ -195,6 +202,7 @@ export const text: readonly ProgramSpec[] = [
   },
   {
     program: "column",
+    bsdOrder: true,
     summary: "line text up in a table",
     open: true,
     values: "-s --separator, -o --output-separator, -c, -N",
@@ -202,6 +210,7 @@ export const text: readonly ProgramSpec[] = [
   },
   {
     program: "od",
+    bsdOrder: true,
     summary: "dump bytes in octal or hexadecimal",
     open: true,
     values: "-A, -t, -N, -j",
@@ -209,6 +218,7 @@ export const text: readonly ProgramSpec[] = [
   },
   {
     program: "hexdump hd",
+    bsdOrder: true,
     summary: "dump bytes in hexadecimal",
     flags: "-C, -c, -b, -d, -o, -x, -v",
     values: "-n, -s, -e",
@@ -224,6 +234,7 @@ export const text: readonly ProgramSpec[] = [
   },
   {
     program: "strings",
+    bsdOrder: true,
     summary: "print the text inside a binary",
     flags: "-a --all, -f, -o, -NUM",
     values: "-n --bytes, -t --radix, -e --encoding",
@@ -264,6 +275,7 @@ export const text: readonly ProgramSpec[] = [
   },
   {
     program: "cmp",
+    bsdOrder: true,
     summary: "compare two files byte by byte",
     open: true,
     values: "-n --bytes, -i --ignore-initial",
@@ -366,6 +378,9 @@ export const examples: Examples = {
   "cat $x": "read $x",
   "head -20 a": "read a",
   "tail -n +5 -f log": "read log",
+  "head a -n .env": "read a; read .env",
+  "grep --context foo .env": "run",
+  "yq id_rsa": "read id_rsa",
   "grep -n foo a b": "read a; read b",
   "grep -rne foo": "search .",
   "grep --recur foo src": "search src",

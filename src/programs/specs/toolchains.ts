@@ -27,6 +27,7 @@ export const toolchains: readonly ProgramSpec[] = [
   {
     program: "rustup",
     summary: "install and choose Rust toolchains",
+    about: "",
     ...GLOBAL,
     groups: "toolchain, target, component, override",
     commands: {
@@ -46,7 +47,10 @@ export const toolchains: readonly ProgramSpec[] = [
       env: {
         does: "run",
         flags: "-w, -u, -json",
-        when: { "-w, -u": { does: "service-change", why: "changes the user's settings" } },
+        when: {
+          "#1+ !goproxy !goauth": { does: "nothing", operands: "text" },
+          "-w, -u": { does: "service-change", why: "changes the user's settings" },
+        },
       },
       install: GLOBAL,
       "mod, work, tool": task,
@@ -122,11 +126,16 @@ export const toolchains: readonly ProgramSpec[] = [
   {
     program: "gem",
     summary: "install, inspect and publish Ruby gems",
+    about: "--version, -v",
     does: "run",
     commands: {
       "install i, uninstall, update, cleanup, pristine": GLOBAL,
       "push, yank, owner, signin, signout": PUBLISH,
       exec: runs,
+      "list, search, info": {
+        does: "service-read",
+        flags: "-l --local, -r --remote, -a --all, -e --exact, -i --installed",
+      },
     },
   },
   { program: "rake", summary: "run the tasks of a Ruby project", ...task, when: { "release, release:*": PUBLISH } },
@@ -192,7 +201,7 @@ export const toolchains: readonly ProgramSpec[] = [
     program: "dotnet",
     summary: "build, test, run and publish .NET",
     does: "run",
-    about: "--version, --list-sdks, --list-runtimes",
+    about: "--list-sdks, --list-runtimes",
     commands: {
       tool: { flags: "-g --global", commands: { "install, uninstall, update": { when: { "-g": GLOBAL } } } },
       nuget: { commands: { "push, delete, add, remove, update": PUBLISH } },

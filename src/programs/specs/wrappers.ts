@@ -2,10 +2,16 @@ import type { Examples, ProgramSpec } from "../spec.js";
 
 export const wrappers: readonly ProgramSpec[] = [
   {
-    program: "echo, true, false, yes, expr, factor, pwd, sleep, sync, clear, tty, cal, numfmt, printf, uuidgen",
+    program: "echo, true, false, yes, expr, factor, pwd, sleep, sync, clear, tty, cal, numfmt, printf",
     summary: "print text, compute or wait",
     open: true,
     operands: "text",
+  },
+  {
+    program: "nproc, uuidgen, whoami",
+    summary: "print the number of processors, a new identifier or the user's name",
+    open: true,
+    prints: { kind: "token", with: "" },
   },
   { program: "seq", summary: "print a sequence of numbers", open: true, operands: "text" },
   {
@@ -231,6 +237,11 @@ export const wrappers: readonly ProgramSpec[] = [
       "test, err, summary": { operands: "command-line" },
       proxy: { operands: "command" },
       read: { flags: "-n --line-numbers", values: "-l --level, -m --max-lines", operands: "read" },
+      grep: {
+        flags: "-n, -i, -r, -w, -l",
+        values: "-A, -B, -C",
+        operands: { first: ["text"], each: "search", default: "." },
+      },
       gain: "nothing",
       "init, config": "service-change",
     },
@@ -240,6 +251,7 @@ export const wrappers: readonly ProgramSpec[] = [
 export const examples: Examples = {
   "echo -n $x": "",
   "seq 1 5": "",
+  nproc: "",
   "env -u A B=1 ls -l": "exec ls -l",
   "env -C sub ls": "chdir sub; exec ls",
   "env A=1": "environment",

@@ -302,8 +302,8 @@ judged("aliases", {
     for (const [name, value] of Object.entries(aliases)) git("config", "--global", `alias.${name}`, value);
   },
   allow: ["git st -b", "git peek README.md"],
-  ask: ["git wipe", "git -C src peek .env", "git loop"],
-  deny: ["git shove origin", "git -c alias.p=push p -f", "git push origin +main"],
+  ask: ["git wipe", "git -C src peek .env"],
+  deny: ["git shove origin", "git loop", "git -c alias.p=push p -f", "git push origin +main"],
 });
 
 judged("a token in a remote's address", {

@@ -5,7 +5,7 @@ import { type IgnoreLayer, Sieve } from "./filter.js";
 import type { Layout } from "./layout.js";
 
 /** How many directory entries one call may look at, over all its walks. */
-export const MAX_ENTRIES = 200_000;
+const MAX_ENTRIES = 200_000;
 
 export interface Entry {
   /** Where the program finds it. Below a followed link, this is not its real path. */
@@ -47,12 +47,13 @@ function childrenOnDisk(directory: string): Child[] {
 
 /** Walks trees, with what the line has put in them, on one budget. */
 export class Walker {
-  private budget = MAX_ENTRIES;
+  
 
   constructor(
     private readonly layout: Layout,
     /** The files that git tracks around a directory, with the directories above them. */
     private readonly trackedAround: (root: string) => ReadonlySet<string> | undefined,
+    private budget = MAX_ENTRIES,
   ) {}
 
   /** Visits what the filter selects below `root`, nearest first. False where it could not see all of it. */

@@ -13,7 +13,12 @@ import { literal, type Work } from "./work.js";
 /** What one subcommand does, beyond reading its repository. */
 export type Handler = (call: RepositoryCall) => Effect[];
 
+type Options = ParsedArgv["options"];
+
 const MAX_GUARDED_FILES = 200;
+
+const oppositeOf = (name: string): string =>
+  name.startsWith("--no-") ? `--${name.slice(5)}` : name.replace(/^--/, "--no-");
 
 export const textsOf = (words: readonly Word[]): string[] | undefined =>
   words.every(({ kind }) => kind === "known") ? words.map(({ text }) => text) : undefined;
@@ -46,22 +51,21 @@ export class RepositoryCall {
     return this.parsed.operands;
   }
 
-  /** Whether the subcommand is given one of these options, and nothing that could be its `--no-` form. */
+  /** Whether the subcommand is given one of these options, and after it nothing that could be its opposite. */
   has(...spellings: string[]): boolean {
-    const own = this.parsed.options.filter(({ global }) => !global);
-    const negates = (name: string, long: string): boolean =>
-      name.length > 5 && `--no-${long.slice(2)}`.startsWith(name);
-    return own.some(
-      ({ names }, index) =>
-        names.some((name) => spellings.includes(name)) &&
-        !own.slice(index + 1).some((later) => names.some((long) => negates(later.names[0] ?? "", long))),
-    );
+    const own = this.options("own");
+    const isUndone = (names: readonly string[], later: Options): boolean =>
+      later.some(({ names: [name = ""] }) => name.length > 5 && names.some((each) => oppositeOf(each).startsWith(name)));
+    return own.some(({ names }, index) => names.some((name) => spellings.includes(name)) && !isUndone(names, own.slice(index + 1)));
   }
 
   values(spelling: string, where: "own" | "global" = "own"): Word[] {
-    return this.parsed.options.flatMap(({ names, value, global }) =>
-      value && names.includes(spelling) && (global === true) === (where === "global") ? [value] : [],
-    );
+    return this.options(where).flatMap(({ names, value }) => (value && names.includes(spelling) ? [value] : []));
+  }
+
+  /** With no subcommand that the spec knows, every option is a global one. */
+  options(where: "own" | "global"): Options {
+    return this.parsed.options.filter(({ global }) => (global === true || this.name === "") === (where === "global"));
   }
 
   /** Whether an operand is known only at run time and could be anything, an option such as `--hard` included. */
@@ -139,7 +143,7 @@ export class RepositoryCall {
         kind: "write",
         how: "write",
         path: this.root,
-        tree: isAll ? "surveyed" : "unsurveyed",
+        ...(!isAll && { tree: "unsurveyed" }),
         ...(replaces && { replaces: true }),
       },
       ...(guarded ?? []).slice(0, MAX_GUARDED_FILES).map((path): Effect => ({ kind: "write", how: "write", path })),

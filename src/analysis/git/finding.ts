@@ -22,8 +22,9 @@ export function findRepository(
   parsed: ParsedArgv,
   variables: Environment,
 ): Repository | undefined {
+  const globals = parsed.options.filter(({ global }) => global || parsed.subcommand.length === 0);
   const named = (option: string, variable: string): Word | undefined => {
-    const given = parsed.options.findLast(({ names, global }) => global && names.includes(option))?.value;
+    const given = globals.findLast(({ names }) => names.includes(option))?.value;
     const value = variable in variables ? variables[variable] : disk.context.env[variable];
     if (given || value !== undefined) return given ?? known(value ?? "");
     return variable in variables ? { kind: "unknown", text: variable, prefix: "", splits: false } : undefined;

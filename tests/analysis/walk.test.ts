@@ -1,0 +1,47 @@
+import { mkdirSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, expect, test } from "vitest";
+import { Layout } from "../../src/analysis/files/layout.js";
+import { Walker } from "../../src/analysis/files/walk.js";
+import { readIndex } from "../../src/analysis/git/index-file.js";
+import { makeScratch, writeFiles } from "../support/scratch.js";
+
+const scratch = makeScratch();
+afterAll(scratch.remove);
+
+const walker = (budget) => new Walker(new Layout(false), () => undefined, budget);
+const everything = { filter: {}, links: "enter", visit: () => {} };
+
+test("all the walks of a call share one bound", () => {
+  const bounded = walker(5);
+  const source = join(scratch.project, "src");
+  expect([bounded.walk(source, everything), bounded.walk(source, everything)]).toEqual([true, false]);
+});
+
+test("a walk that follows links ends at a loop", () => {
+  const ring = join(scratch.root, "ring");
+  mkdirSync(join(ring, "inner"), { recursive: true });
+  symlinkSync("..", join(ring, "inner/up"));
+  expect(walker(20).walk(ring, everything)).toBe(true);
+});
+
+test("where the disk ignores case, so does what the line makes", () => {
+  const layout = new Layout(true);
+  layout.plan(join(scratch.project, "Key"), { kind: "link", target: "/elsewhere" });
+  expect(layout.resolve(join(scratch.project, "KEY"), "follow").paths).toContain("/elsewhere");
+});
+
+test("the index is read as git reads it, or not at all", () => {
+  const { project, git } = scratch;
+  const file = join(project, ".git/index");
+  const names = ["a", "ab", "abc", "abcd", "abcde", "abcdef", "abcdefg", "abcdefgh", "é\nü"];
+  writeFiles(project, Object.fromEntries(names.map((name) => [`names/${name}`, ""])));
+  git("add", "names");
+  git("add", "--intent-to-add", "notes");
+  expect(readIndex(file)?.map(({ path }) => path)).toEqual(git("ls-files", "-z").split("\0").slice(0, -1));
+
+  git("update-index", "--split-index");
+  expect(readIndex(file)).toBeUndefined();
+  git("update-index", "--no-split-index", "--index-version", "4");
+  expect(readIndex(file)).toBeUndefined();
+});

@@ -87,12 +87,7 @@ export async function gatherSituation(sql: Sql, stateDir: string, caller: Caller
   ]);
   const layers = await readLayers(caller, located, trustedHash);
   const [latest] = (tiers.filter(Boolean) as TierRecord[]).sort((a, b) => b.seq - a.seq);
-  const merged = mergeLayers(layers, {
-    roles: caller.roles,
-    subagent: caller.subagent,
-    tierCap: caller.tierCap,
-    tier: latest?.tier,
-  });
+  const merged = mergeLayers(layers, { ...caller, tier: latest?.tier });
   const added = [...wideningLayers(layers).flatMap(({ workspaces }) => workspaces), ...(caller.addedDirs ?? [])];
   const site: Site = {
     ...withWorkspaces(located, added),

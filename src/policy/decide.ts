@@ -28,7 +28,7 @@ export function decide(policy: Policy, analysis: Analysis, facts: Facts): Verdic
     (worst, { decision }) => (severity(decision) > severity(worst) ? decision : worst),
     findings.length > 0 ? "allow" : "deny",
   );
-  const { decision, override, reason } = overall(policy, facts, strictest);
+  const { decision, override, reason } = overall(policy, analysis, facts, strictest);
   const wantsSandbox = findings.some(({ effect, decision }) => effect.kind === "run" && decision === "ask");
   const advice = decision === "ask" && wantsSandbox ? facts.sandboxAdvice : undefined;
   return {
@@ -48,6 +48,7 @@ export function decide(policy: Policy, analysis: Analysis, facts: Facts): Verdic
 /** What holds for the call as a whole. Nothing here lifts a deny. */
 function overall(
   policy: Policy,
+  { effects }: Analysis,
   facts: Facts,
   strictest: Decision,
 ): Pick<Verdict, "decision" | "override"> & { reason?: string } {
@@ -65,7 +66,8 @@ function overall(
     const reason = `the budget of ${policy.maxConsecutiveAuto} calls in a row without a person is spent`;
     return { decision: "ask", override: "budget", reason };
   }
-  if (strictest === "ask" && policy.mode === "allow") {
+  const signs = effects.some((effect) => effect.kind === "tool" && effect.signs);
+  if (strictest === "ask" && policy.mode === "allow" && !signs) {
     return { decision: "allow", override: "allow-mode", reason: "in allow mode every question is answered yes" };
   }
   return { decision: strictest };

@@ -3,7 +3,7 @@ import type { Rule, Scope } from "../model/policy.js";
 import type { Site } from "../model/site.js";
 import { coversCommand, meetsCommand, type Overlap } from "./match-command.js";
 import { matchesHost } from "./match-host.js";
-import { coversPath, mayMatchInTree, meetsPath, startsInTree } from "./match-path.js";
+import { coversPath, mayMatchInTree, meetsPath } from "./match-path.js";
 import { matchesName } from "./wildcard.js";
 
 const FILE_ACTION = { read: "read_file", write: "write_file" } as const;
@@ -55,15 +55,7 @@ function meetsFile(site: Site, scope: Scope, effect: ReadEffect | WriteEffect): 
   if (scope.action !== FILE_ACTION[effect.kind]) return false;
   const { path, via, tree } = effect;
   if (meetsPath(site, scope, path) || (via !== undefined && meetsPath(site, scope, via))) return true;
-  if (tree === "unsurveyed") return mayMatchInTree(site, scope, path);
-  // A survey lists what exists. Moving a tree into place can also create what a rule names.
-  return (
-    tree === "surveyed" &&
-    effect.kind === "write" &&
-    effect.how === "write" &&
-    startsInTree(site, scope, path) &&
-    !/^[*?[{]/.test(scope.pattern)
-  );
+  return tree === "unsurveyed" && mayMatchInTree(site, scope, path);
 }
 
 function scopeMeets(site: Site, scope: Scope, effect: Effect): Overlap {

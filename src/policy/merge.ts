@@ -20,6 +20,8 @@ export interface Narrowing {
   readonly tier?: Tier;
   /** A limit on the tier, such as a token's. Above it is still an ask. */
   readonly tierCap?: Tier;
+  /** In place of the files', as with `--allow-changes`. It cannot loosen what a system or team layer sets. */
+  readonly unattended?: Unattended;
 }
 
 /** A limit may demand prompt mode, or forbid allow mode. */
@@ -46,7 +48,7 @@ export function mergeLayers(layers: readonly PlacedLayer[], narrowing: Narrowing
 
   let tier = narrowing.tier ?? last("tier") ?? "workspace-write";
   let mode = last("mode") ?? "auto";
-  let unattended = last("unattended") ?? "deny";
+  let unattended = narrowing.unattended ?? last("unattended") ?? "deny";
   let budget = last("maxConsecutiveAuto");
   for (const { layer, standing } of limits) {
     const binds = standing === "team";

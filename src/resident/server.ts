@@ -40,8 +40,7 @@ function serve(socket: Socket, hello: Buffer, proof: string, service: Service, u
   let timer = setTimeout(fail, HELLO_TIMEOUT_MS);
   socket.on("error", fail).on("close", () => clearTimeout(timer));
 
-  const greet = ([given]: readonly Buffer[]): void => {
-    if (given?.length !== hello.length || !timingSafeEqual(given, hello)) return fail();
+  const greet = (): void => {
     used();
     clearTimeout(timer);
     timer = setTimeout(fail, CALL_TIMEOUT_MS);
@@ -60,13 +59,20 @@ function serve(socket: Socket, hello: Buffer, proof: string, service: Service, u
 
   socket.on("data", function receive(chunk: Buffer) {
     reader.push(chunk);
-    if (reader.size > (attempt ? MAX_BYTES : hello.length + 1)) return fail();
-    if (!attempt) return reader.fields.length > 0 ? greet(reader.fields) : undefined;
-    const call = callOf(reader.fields.slice(1));
-    // Bash writes in small pieces and waits for each to be acknowledged. A byte back spares it a 40 ms delay.
-    if (!call) return void socket.write("\0");
-    socket.off("data", receive);
-    attempt.then((name) => respond(call, name)).catch(fail);
+    const [given, ...fields] = reader.fields;
+    const call = callOf(fields);
+    if (reader.size > (attempt ? MAX_BYTES : hello.length + 1)) {
+      fail();
+    } else if (!attempt) {
+      if (given?.length === hello.length && timingSafeEqual(given, hello)) greet();
+      else if (given) fail();
+    } else if (call) {
+      socket.off("data", receive);
+      attempt.then((name) => respond(call, name)).catch(fail);
+    } else {
+      // Bash writes in small pieces and waits for each to be acknowledged. A byte back spares it a 40 ms delay.
+      socket.write("\0");
+    }
   });
 }
 

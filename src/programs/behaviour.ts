@@ -2,7 +2,7 @@ import { known, type TreeFilter } from "../model/word.js";
 import { inherited } from "./grammar.js";
 import { type Invocation, optionsNamed } from "./invocation.js";
 import { entriesOf, matchesWildcard } from "./names.js";
-import type { Behaviour, Deed, Operands } from "./spec.js";
+import type { Behaviour, Deed, Names, Operands } from "./spec.js";
 
 /** A command's behaviour once its `when` has been applied. */
 export interface Settled {
@@ -11,6 +11,7 @@ export interface Settled {
   readonly operands: Operands;
   readonly filter: TreeFilter;
   readonly writes?: string;
+  readonly implies?: Names;
   readonly prints?: Behaviour["prints"];
   /** A condition turned on a word that is known only at run time. */
   readonly unsure?: boolean;
@@ -60,6 +61,7 @@ function apply(settled: Settled, change: Behaviour): Settled {
     why: change.does === undefined ? (change.why ?? settled.why) : change.why,
     operands: { ...settled.operands, ...operands },
     filter: { ...settled.filter, ...change.filter },
+    implies: change.implies ? `${settled.implies ?? ""}, ${change.implies}` : settled.implies,
     writes: change.writes ?? settled.writes,
     prints: change.prints ?? settled.prints,
   };

@@ -1,7 +1,7 @@
 import type { Command } from "../model/effect.js";
 import type { Settled } from "./behaviour.js";
 import type { Invocation } from "./invocation.js";
-import { entryFor } from "./names.js";
+import { entriesOf, entryFor } from "./names.js";
 
 const NAMING_ROLES: readonly (string | undefined)[] = ["name", "rest", "command"];
 
@@ -24,7 +24,10 @@ export function commandOf(call: Invocation, behaviour: Settled): Command {
   const program = entryFor(call.program.program, name)?.[0] ?? name;
   const meaning = {
     operands: [program, ...(call.spec.means?.split(" ") ?? call.subcommand), ...call.operands.map((word) => word.text)],
-    options: call.options.map(({ names, value }) => (value ? { names, value: value.text } : { names })),
+    options: [
+      ...call.options.map(({ names, value }) => (value ? { names, value: value.text } : { names })),
+      ...entriesOf(behaviour.implies ?? "").map((names) => ({ names })),
+    ],
   };
   return { words, ...(unknown.length > 0 && { unknown }), stem: stemOf(call, behaviour), meaning };
 }

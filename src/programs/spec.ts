@@ -141,6 +141,8 @@ export interface Behaviour {
   readonly why?: string;
   /** A role alone stands for `{ each: role }`. */
   readonly operands?: Role | Operands;
+  /** Options that rules should see as given: `git push origin +main` implies `-f --force`. */
+  readonly implies?: Names;
   /** A directory that it fills though no word names it, as unpacking fills `.`. */
   readonly writes?: string;
   /** Which files a `search` operand reaches. */

@@ -32,3 +32,24 @@ export function translated(scopes: readonly Scope[], note?: string): Translation
 }
 
 export const restricts = (decision: Decision): boolean => decision !== "allow";
+
+/** One rule of another agent's, and what it comes to. */
+export interface ForeignRule {
+  readonly decision: Decision;
+  /** As it was written. It may hold a password. */
+  readonly text: string;
+  readonly translation: Translation;
+  /** Its own explanation, where the format has one. */
+  readonly reason?: string;
+  /** The rules that took precedence over it. */
+  readonly except?: readonly Scope[];
+}
+
+/** What a rule with several alternatives comes to. Where only some can be carried over, the note says so. */
+export function combined(parts: readonly Translation[]): Translation {
+  const scopes = parts.flatMap((part) => (part.kind === "scopes" ? part.scopes : []));
+  const lost = parts.find((part) => part.kind === "omitted");
+  if (scopes.length === 0) return lost ?? omitted("not-understood", "it names nothing");
+  const notes = parts.map((part) => (part.kind === "scopes" ? part.note : `a part is left out, since ${part.why}`));
+  return translated(scopes, [...new Set(notes.filter((note) => note !== undefined))].join("; ") || undefined);
+}

@@ -1,0 +1,79 @@
+import type { DiscoveredTool } from "./tool.js";
+
+const STOP_WORDS = new Set(
+  "a all an and any are as at be by can do for from how i in into is it its me my need of on or our please some that the their them then this to up use want we what which with you".split(
+    " ",
+  ),
+);
+
+/** Words that people use for one idea. The first stands for all. */
+const SYNONYMS = [
+  "search find grep locate look",
+  "download fetch",
+  "url web website http https endpoint",
+  "delete remove erase",
+  "directory folder",
+  "archive compress tarball unpack extract",
+  "build compile",
+  "database sql",
+  "postgresql postgres",
+  "kubernetes k8s pod",
+  "javascript js",
+  "repository repo",
+  "package dependency library",
+  "compare diff difference",
+  "show print display view",
+  "issue ticket",
+];
+
+const stem = (word: string): string =>
+  word.length <= 3
+    ? word
+    : word
+        .replace(/ies$/, "y")
+        .replace(/(?<=\w{3})(?:ing|ed|(?<!s)s)$/, "")
+        .replace(/(?<=\w{3})e$|(?<=(\w))\1$/, "");
+
+const wordsOf = (text: string): string[] => text.toLowerCase().match(/[\p{L}\d]+/gu) ?? [];
+
+const WEIGHTS = { name: 3, summary: 2, offer: 1 } as const;
+/** A tool that fits much worse than the best is noise. */
+const CUT_OFF = 0.5;
+
+/** The tools that share words with the task, best first. A word counts for more the fewer tools have it. */
+export function rankByRelevance(tools: readonly DiscoveredTool[], task: string): DiscoveredTool[] {
+  const ideas = new Map(
+    SYNONYMS.map((line) => line.split(" ").map(stem)).flatMap((words) =>
+      words.map((word) => [word, words[0]] as const),
+    ),
+  );
+  const termsOf = (text: string): string[] =>
+    wordsOf(text)
+      .filter((word) => !STOP_WORDS.has(word))
+      .map((word) => ideas.get(stem(word)) ?? stem(word));
+  const spoken = new Set(task.toLowerCase().split(/[^\w.+-]+|\.(?!\w)/));
+  const wanted = [...new Set(termsOf(task))];
+  const documents = tools
+    .filter(({ name, summary }) => summary !== "" || (spoken.has(name.toLowerCase()) && !STOP_WORDS.has(name)))
+    .map((tool) => {
+      const weigh = (text: string, weight: number) => termsOf(text).map((term) => [term, weight] as const);
+      const weights = new Map([
+        ...weigh(tool.offers?.join(" ") ?? "", WEIGHTS.offer),
+        ...weigh(tool.summary, WEIGHTS.summary),
+        ...weigh(tool.name, tool.kind === "mcp" || spoken.has(tool.name) ? WEIGHTS.name : WEIGHTS.summary),
+      ]);
+      return { tool, weights };
+    });
+  const rarities = wanted.flatMap((term) => {
+    const count = documents.filter(({ weights }) => weights.has(term)).length;
+    return count === 0 ? [] : [{ term, rarity: Math.log(1 + documents.length / count) }];
+  });
+  const scored = documents
+    .map(({ tool, weights }) => ({
+      tool,
+      score: rarities.reduce((sum, { term, rarity }) => sum + (weights.get(term) ?? 0) * rarity, 0),
+    }))
+    .sort((a, b) => b.score - a.score || a.tool.name.length - b.tool.name.length);
+  const best = scored[0]?.score ?? 0;
+  return scored.filter(({ score }) => score > 0 && score >= best * CUT_OFF).map(({ tool }) => tool);
+}

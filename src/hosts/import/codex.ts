@@ -4,6 +4,11 @@ import { translateCommand } from "./command-pattern.js";
 import { type Literal, readCalls, type StarlarkCall } from "./starlark.js";
 import { combined, type ForeignRule, omitted, restricts, type Translation, translated } from "./translation.js";
 
+export interface CodexRule extends ForeignRule {
+  /** The starts of commands that it matches, word for word. Empty where they cannot be read. */
+  readonly prefixes: readonly (readonly string[])[];
+}
+
 const DECISIONS: ReadonlyMap<unknown, Decision> = new Map([
   ["allow", "allow"],
   ["prompt", "ask"],
@@ -56,8 +61,8 @@ function translate(
 }
 
 /** Reads a Codex `.rules` file. Throws a `SyntaxError` where a string or a bracket is not closed. */
-export function readCodexRules(source: string, home: string): ForeignRule[] {
-  return readCalls(source, ["prefix_rule", "network_rule"]).map((call): ForeignRule => {
+export function readCodexRules(source: string, home: string): CodexRule[] {
+  return readCalls(source, ["prefix_rule", "network_rule"]).map((call): CodexRule => {
     const { name, positional, named, text } = call;
     const position = name === "prefix_rule" ? 1 : 2;
     const isGiven = named.has("decision") || positional.length > position;
@@ -72,6 +77,7 @@ export function readCodexRules(source: string, home: string): ForeignRule[] {
       translation: decision
         ? translate(call, decision, home)
         : omitted("not-understood", "its decision is not allow, prompt or forbidden"),
+      prefixes: prefixesOf(pattern) ?? [],
       ...(typeof reason === "string" && { reason }),
     };
   });

@@ -5,7 +5,7 @@ export interface Globs {
   readonly isExact: boolean;
 }
 
-const ATOM = /\\x00|\\.|\[(?:\\.|[^\]\\])*\]|\((?:\?[a-zA-Z]*:|\?P?<\w+>|\?<?[=!]|\?[a-z]+(?=\)))?|[^]/y;
+const ATOM = /\\x00|\\.|\[(?:\\.|[^\]\\])*\]|\((?:\?[a-zA-Z]*:|\?P?<\w+>|\?<?[=!]|\?[a-z]+(?=\)))?|./sy;
 const QUANTIFIER = /(?:[*+?]|\{\d*,?\d*\})\??/y;
 const MAX_GLOBS = 64;
 

@@ -17,16 +17,11 @@ judged("paths are resolved as the kernel does", {
     "mv links/rc links/other",
     "cat missing/file",
   ],
-  contained: [
-    "cat variables",
-    "cat /proc/1/task/1/environ",
-    "cat /proc/1/cwd/x",
-    
-  ],
+  contained: ["cat variables", "cat /proc/1/task/1/environ", "cat /proc/1/cwd/x"],
   ask: [
     "cat links/keys/../Documents/taxes.txt",
     "echo x > dangling",
-"echo x > /dev/fd/3",
+    "echo x > /dev/fd/3",
     "rm -rf links/keys/",
     "cat /proc/self/cwd/.env",
     "cat /proc/self/root$HOME/.ssh/id_ed25519",
@@ -96,7 +91,13 @@ judged("a search reaches only what its filters let it", {
 judged("rules hold inside trees", {
   policy: { rules: { deny: ["read_file(private/**)", "write_file(docs/**)", "write_file(**/*.lock)"] } },
   prepare: ({ project }) => writeFiles(project, { "node_modules/left/yarn.lock": "" }),
-  allow: ["grep -r --include='*.ts' x .", "rm -rf dist", "chmod -R u+w src", "find . -name '*.ts' | xargs sed -i s/a/b/", "cp -r data/. ."],
+  allow: [
+    "grep -r --include='*.ts' x .",
+    "rm -rf dist",
+    "chmod -R u+w src",
+    "find . -name '*.ts' | xargs sed -i s/a/b/",
+    "cp -r data/. .",
+  ],
   contained: ["rg x"],
   deny: [
     "grep -r x private",

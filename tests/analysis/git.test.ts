@@ -1,4 +1,4 @@
-import { chmodSync, existsSync, readFileSync, utimesSync } from "node:fs";
+import { chmodSync, existsSync, readFileSync, rmSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { makeScratch, writeFiles } from "../support/scratch.js";
@@ -155,7 +155,8 @@ judged("commits and stashes", {
     "git checkout -B lonely",
     "git checkout -f clashing",
     "git checkout lonely && git reset --hard main",
-    "git update-ref -d refs/heads/lonely",
+    "git rebase --onto HEAD~1 HEAD",
+"git update-ref -d refs/heads/lonely",
     "git fetch origin +main:lonely",
     "git stash drop",
     "git stash clear",
@@ -293,6 +294,47 @@ judged("a repository inside the project brings its own settings", {
   allow: ["git log"],
   contained: ["git -C bare log", "git --git-dir=bare log", "git status"],
   ask: ["rm -rf inner"],
+});
+
+judged("edits that git status does not show", {
+  prepare({ project, git }) {
+    git("stash");
+    git("init", "-q", "libs/inner");
+    writeFiles(project, { "libs/inner/a.txt": "1" });
+    git("-C", "libs/inner", "add", ".");
+    git("-C", "libs/inner", "commit", "-qm", "Start");
+    git("add", "libs");
+    git("commit", "-qm", "Add a submodule");
+    git("update-index", "--assume-unchanged", "data/rows.txt");
+    writeFiles(project, { "libs/inner/a.txt": "2", "data/rows.txt": "mine" });
+  },
+  allow: ["git checkout -- docs", "rm -f .git/index.lock"],
+  ask: ["rm -rf data", "rm -rf libs", "git checkout --recurse-submodules -- libs", "git submodule foreach git reset --hard", "rm .git/refs/stash"],
+});
+
+judged("what git puts on the disk counts for the rest of the line", {
+  policy: { rules: { deny: ["read_file(private/**)"] } },
+  prepare({ project, git }) {
+    git("stash");
+    rmSync(join(project, "links/keys"));
+  },
+  allow: ["git worktree add /tmp/sallyport-absent && cat /tmp/sallyport-absent/README.md"],
+  contained: ["git restore links && cat links/keys/id_ed25519", "git init --bare b && git -C b log"],
+  ask: ["git worktree add .codex"],
+  deny: [
+    "git worktree add /tmp/sallyport-absent && cat /tmp/sallyport-absent/private/plan.md",
+    "git restore -s HEAD:private plan.md",
+    "git --work-tree=/tmp show HEAD:private/plan.md",
+    "git -C .git show HEAD:private/plan.md",
+    "rm private/plan.md && git diff",
+  ],
+});
+
+judged("a rule that allows pushing vouches for no other code", {
+  policy: { rules: { allow: ["command(git push *)"] } },
+  prepare: ({ git }) => git("init", "-q", "--bare", "mirror"),
+  allow: ["git push origin main"],
+  ask: ["git push mirror main", "git -c core.sshCommand=./x push", "git push --receive-pack=./x origin"],
 });
 
 judged("aliases", {

@@ -2,7 +2,7 @@ import { basename, dirname } from "node:path";
 import type { Effect, WriteEffect } from "../../model/effect.js";
 import type { TreeFilter, Word } from "../../model/word.js";
 import { zoneOf } from "../../policy/places.js";
-import { lostByDeleting } from "../git/deletion.js";
+import { lostByDeleting, lostWithFile } from "../git/deletion.js";
 import type { FileAccess, Reach } from "./access.js";
 import { deviceEffects } from "./devices.js";
 import { isGenerated } from "./generated.js";
@@ -49,7 +49,8 @@ function changeFile(files: FileAccess, place: Place, change: Change): Effect[] {
   const effect: WriteEffect = { kind: "write", how, ...place, ...replacing(files, place.path, change) };
   // A `.git` file says where the repository's config and hooks are.
   const isPointer = basename(place.path) === ".git" && how !== "own" && nodeOnDisk(place.path).kind !== "directory";
-  return isPointer ? [effect, { kind: "write", how, path: `${place.path}/config` }] : [effect];
+  if (isPointer) return [effect, { kind: "write", how, path: `${place.path}/config` }];
+  return how === "own" ? [effect] : [effect, ...lostWithFile(files.work, place.path)];
 }
 
 function changeTree(files: FileAccess, place: Place, change: Change, links: Walk["links"]): Effect[] {

@@ -109,7 +109,7 @@ function arrive(files: FileAccess, source: Source, place: Place, intent: Transfe
   const effects = [
     ...changePlace(files, place, { how: "write" }),
     ...below,
-    ...(mayBeLink ? suppliedByLink(files, place.path) : []),
+    ...(mayBeLink ? suppliedBelow(files, place.path) : []),
   ];
   for (const path of source.paths) {
     if (intent.how === "symlink") layout.plan(place.path, { kind: "link", target: path });
@@ -129,7 +129,7 @@ function arriveBelow(files: FileAccess, source: string, place: Place, intent: Tr
     links: intent.followsLinks ? "enter" : "keep",
     visit: (entry) => {
       const path = join(place.path, relative(source, entry.path));
-      if (entry.kind === "link") effects.push(...suppliedByLink(files, path));
+      if (entry.kind === "link") effects.push(...suppliedBelow(files, path));
       // A copy in temp of what was protected already brings no new code to any project.
       const isMere = isToTemp && isProtected(files.site, entry.path) && !files.surveyor.isRuled(path, "write");
       if (entry.kind !== "directory" && files.surveyor.guarded(path, "write") && !isMere)
@@ -148,8 +148,8 @@ function arriveBelow(files: FileAccess, source: string, place: Place, intent: Tr
   ];
 }
 
-/** A link supplies whatever should lie below its name, such as the protected files of `.claude` or `.git`. */
-function suppliedByLink({ surveyor }: FileAccess, path: string): Effect[] {
+/** A link or a new checkout supplies whatever should lie below its name, such as the protected files of `.claude` or `.git`. */
+export function suppliedBelow({ surveyor }: FileAccess, path: string): Effect[] {
   if (surveyor.rulesStartIn(path, "write")) return [{ kind: "write", how: "write", path, tree: "unsurveyed" }];
   const name = PROTECTED_NAMES.find((each) => each.startsWith(`${basename(path).toLowerCase()}/`));
   return name === undefined ? [] : [{ kind: "write", how: "write", path: join(dirname(path), name) }];

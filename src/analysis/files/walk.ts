@@ -47,8 +47,6 @@ function childrenOnDisk(directory: string): Child[] {
 
 /** Walks trees, with what the line has put in them, on one budget. */
 export class Walker {
-  
-
   constructor(
     private readonly layout: Layout,
     /** The files that git tracks around a directory, with the directories above them. */

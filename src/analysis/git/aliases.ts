@@ -1,3 +1,4 @@
+import { objectPaths } from "./objects.js";
 import type { Effect } from "../../model/effect.js";
 import { shellQuote } from "../../model/text.js";
 import { known, type Word } from "../../model/word.js";
@@ -27,7 +28,7 @@ export function aliasIntents(call: RepositoryCall): { effects: Effect[]; intents
   const settings = [...(git.settings(/^alias\./, /alias/i) ?? []), ...givenSettings(call)];
   const alias = name?.kind === "known" ? settings.findLast((setting) => setting.key === key) : undefined;
   const unseen = [call.run(`${name?.text} runs code that cannot be seen into`)];
-  if (!alias) return { effects: unseen };
+  if (!alias) return { effects: [...unseen, ...objectPaths(call).flatMap((path) => call.reads([path]))] };
   // A git command or a `git-NAME` program of the same name wins, so only the user's own alias is taken at its word.
   const isShadowed = alias.isForeign || call.work.changedBelow(call.repository.checkout.commonDir).length > 0;
   const effects = isShadowed ? unseen : [];
@@ -37,6 +38,17 @@ export function aliasIntents(call: RepositoryCall): { effects: Effect[]; intents
       intents: [{ kind: "exec", argv: [known("git"), ...globalWords(call), ...splitAlias(alias.value), ...args] }],
     };
   }
-  const text = known(`cd ${shellQuote(call.root)} || exit\n${alias.value.slice(1)}${args.length > 0 ? ' "$@"' : ""}`);
-  return { effects, intents: [{ kind: "script", source: { text }, args: [known("git"), ...args], dialect: "bash" }] };
+  return { effects, intents: [scriptIn(call.root, alias.value.slice(1), args)] };
+}
+
+/** Git gives such a command to the shell, with any further words as its arguments. */
+function scriptIn(directory: string, script: string, args: readonly Word[]): Intent {
+  const text = known(`cd ${shellQuote(directory)} || exit\n${script}${args.length > 0 ? ' "$@"' : ""}`);
+  return { kind: "script", source: { text }, args: [known("git"), ...args], dialect: "bash" };
+}
+
+/** What `submodule foreach` runs in each submodule. */
+export function foreachIntents({ git, work, operands: [script, ...args] }: RepositoryCall): Intent[] {
+  if (script?.kind !== "known") return [{ kind: "unknown", why: "git submodule foreach is given a command that cannot be named" }];
+  return (git ? work.submodulesOf(git) : []).map(({ checkout }) => scriptIn(checkout.root, script.text, args));
 }

@@ -29,6 +29,8 @@ export class RepositoryCall {
   readonly root: string;
   /** Absent where there is no repository yet, as when the line makes one. */
   readonly git: Git | undefined;
+  /** The changed files that are links in one version or the other. Once rewritten, they may lead anywhere. */
+  private readonly links = new Set<string>();
 
   constructor(
     readonly command: Command,
@@ -55,8 +57,12 @@ export class RepositoryCall {
   has(...spellings: string[]): boolean {
     const own = this.options("own");
     const isUndone = (names: readonly string[], later: Options): boolean =>
-      later.some(({ names: [name = ""] }) => name.length > 5 && names.some((each) => oppositeOf(each).startsWith(name)));
-    return own.some(({ names }, index) => names.some((name) => spellings.includes(name)) && !isUndone(names, own.slice(index + 1)));
+      later.some(
+        ({ names: [name = ""] }) => name.length > 5 && names.some((each) => oppositeOf(each).startsWith(name)),
+      );
+    return own.some(
+      ({ names }, index) => names.some((name) => spellings.includes(name)) && !isUndone(names, own.slice(index + 1)),
+    );
   }
 
   values(spelling: string, where: "own" | "global" = "own"): Word[] {
@@ -106,7 +112,22 @@ export class RepositoryCall {
   /** The files that `git diff` would show for these revisions and pathspecs. */
   differing(revisions: readonly string[], pathspecs: readonly string[] = []): string[] | undefined {
     if (revisions.some((revision) => revision.startsWith("-") && revision !== "--cached")) return undefined;
-    return this.askNames(["diff", ...NAMES_ONLY, ...revisions, "--", ...pathspecs], "files");
+    return this.git ? this.changes(this.git.askOfFiles(["diff", ...RAW, ...revisions, "--", ...pathspecs], this.directory)) : [];
+  }
+
+  /** The files that these commits change. */
+  changedBy(revisions: readonly string[]): string[] | undefined {
+    if (revisions.some((revision) => revision.startsWith("-"))) return undefined;
+    return this.git ? this.changes(this.git.ask(["log", "--no-walk", "--format=", "--root", "-m", ...RAW, ...revisions, "--"])) : [];
+  }
+
+  private changes(answer: string | undefined): string[] | undefined {
+    if (answer === undefined) return undefined;
+    return [...answer.matchAll(/:(\d+ \d+) [^\0]*\0([^\0]+)\0/g)].map(([, modes = "", name = ""]) => {
+      const path = join(this.root, name);
+      if (modes.includes("120000")) this.links.add(path);
+      return path;
+    });
   }
 
   guarded(paths: readonly string[], access: Access): string[] {
@@ -137,7 +158,10 @@ export class RepositoryCall {
   rewrites(paths: readonly string[] | undefined, replaces?: "replaces"): Effect[] {
     const guarded = paths && this.guarded(paths, "write");
     const isAll = guarded !== undefined && guarded.length <= MAX_GUARDED_FILES;
+    const { layout } = this.disk.files;
     for (const path of paths ?? [this.root]) this.disk.noteRewritten(path);
+    for (const path of paths?.filter((each) => this.links.has(each)) ?? []) layout.plan(path, { kind: "unknown" });
+    if (!paths) layout.planUnpacking(this.root);
     return [
       {
         kind: "write",
@@ -171,16 +195,10 @@ export class RepositoryCall {
   }
 }
 
-/** Makes a diff print names alone, and keeps it from the programs that attributes can name. */
-export const NAMES_ONLY: readonly string[] = [
-  "--name-only",
-  "-z",
-  "--no-renames",
-  "--no-relative",
-  "--no-ext-diff",
-  "--no-textconv",
-  "--ignore-submodules=dirty",
-];
+/** Keeps a diff from the programs that attributes can name. */
+const INERT_DIFF = "-z --no-renames --no-relative --no-ext-diff --no-textconv --ignore-submodules=dirty".split(" ");
+const RAW = ["--raw", ...INERT_DIFF];
+export const NAMES_ONLY: readonly string[] = ["--name-only", ...INERT_DIFF];
 
 /** Makes a log print nothing but what its commits change. */
 export const LOG: readonly string[] = ["--format=", "--no-notes", "--root", "--cc"];

@@ -3,7 +3,7 @@ import { isWithin } from "../../model/paths.js";
 import type { AnalysisContext } from "../context.js";
 import { nodeOnDisk, readSmallFile } from "../files/layout.js";
 import type { Checkout } from "../site.js";
-import { type IndexEntry, readIndex } from "./index-file.js";
+import { type IndexEntry, kindOfMode, mayHoldSubmodule, readIndex } from "./index-file.js";
 
 /** How long all the questions of one call may take. */
 const BUDGET_MS = 3000;
@@ -37,6 +37,7 @@ export interface Budget {
 /** Asks git about one repository, without running anything that the repository names and without writing to it. */
 export class Git {
   private listed: readonly Setting[] | undefined;
+  private readonly answers = new Map<string, string | undefined>();
   private index: readonly IndexEntry[] | undefined;
 
   constructor(
@@ -62,11 +63,18 @@ export class Git {
   tracked(): readonly IndexEntry[] | undefined {
     const file = join(this.checkout.gitDir, "index");
     this.index ??= nodeOnDisk(file).kind === "missing" ? [] : readIndex(file);
-    this.index ??= fieldsOf(this.ask(["ls-files", "--stage", "-z"]))?.map((field) => ({
+    this.index ??= fieldsOf(this.ask(["ls-files", "-v", "--stage", "-z"]))?.map((field) => ({
       path: field.slice(field.indexOf("\t") + 1),
-      isSubmodule: field.startsWith("160000"),
+      kind: kindOfMode(Number.parseInt(field.slice(2), 8)),
+      isUnwatched: /^[a-zS]/.test(field),
     }));
     return this.index;
+  }
+
+  /** The roots of the repositories that this one holds as entries, and that git therefore runs in as well. */
+  submodules(): string[] {
+    const entries = mayHoldSubmodule(join(this.checkout.gitDir, "index")) ? (this.tracked() ?? []) : [];
+    return entries.filter(({ kind }) => kind === "submodule").map(({ path }) => join(this.checkout.root, path));
   }
 
   /** The full name of the branch that is checked out, or undefined where HEAD is detached. */
@@ -83,7 +91,9 @@ export class Git {
 
   /** For a question about commits, refs or the index. Undefined where git fails or time runs out. */
   ask(args: readonly string[], cwd = this.checkout.root, input = ""): string | undefined {
-    return this.spawn(args, cwd, INERT, input);
+    const key = [cwd, input, ...args].join("\0");
+    if (!this.answers.has(key)) this.answers.set(key, this.spawn(args, cwd, INERT, input));
+    return this.answers.get(key);
   }
 
   /** For a question that compares working files, which git would pass through their filters. */

@@ -26,7 +26,11 @@ const PROGRAM_HINT =
 
 /** Values that switch the feature off, or name a part of git or a plain system tool. */
 const HARMLESS_VALUE =
-  /^(?:|true|false|:|cat|less(?: -[A-Za-z]+)*|store|cache|osxkeychain|manager|checkout|merge|rebase|none|never|git-lfs (?:filter-process|clean -- %f|smudge -- %f))$/;
+  /^(?:|true|false|:|cat|less(?: -[A-Za-z]+)*|git-lfs (?:filter-process|clean -- %f|smudge -- %f))$/;
+
+/** The same, for the settings whose values are keywords. */
+const HARMLESS_CHOICE =
+  /^(?:credential\..*=(?:store|cache|osxkeychain|manager)|submodule\..*=(?:checkout|merge|rebase|none)|protocol\..*=never)$/s;
 
 /** What `-c` may set without changing what runs, where git connects, or which files it prints. */
 const HARMLESS_KEY =
@@ -72,21 +76,9 @@ function codeInPlay(call: RepositoryCall): string | undefined {
     return "hooks or settings that this line changes";
   }
   const activities = activitiesOf(call);
-  const inner = activities.includes("files") ? submodulesOf(call, git) : [];
+  const inner = activities.includes("files") ? call.work.submodulesOf(git) : [];
   const settings = [git, ...inner].map((each) => programSetting(call, each, activities));
   return settings.find(Boolean) ?? activeHook(call, git);
-}
-
-function submodulesOf(call: RepositoryCall, git: Git, depth = 0): Git[] {
-  const roots = (git.tracked() ?? [])
-    .filter(({ isSubmodule }) => isSubmodule)
-    .map(({ path }) => join(git.checkout.root, path));
-  return roots.flatMap((root) => {
-    const checkout = findCheckout(root);
-    if (checkout?.root !== root || root === git.checkout.root || depth > 4) return [];
-    const inner = call.work.gitOf(checkout);
-    return [inner, ...submodulesOf(call, inner, depth + 1)];
-  });
 }
 
 function programSetting(call: RepositoryCall, git: Git, activities: readonly Activity[]): string | undefined {
@@ -96,7 +88,7 @@ function programSetting(call: RepositoryCall, git: Git, activities: readonly Act
   const named = settings.find(({ key, value }) => {
     const when = PROGRAM_KEYS.find(([keys]) => keys.test(key))?.[1];
     if (when === "always") return resolve(git.checkout.gitDir, value) !== git.checkout.root;
-    const isOff = HARMLESS_VALUE.test(value) || (overridden.includes(key) && when !== "connect");
+    const isOff = HARMLESS_VALUE.test(value) || HARMLESS_CHOICE.test(`${key}=${value}`) || (overridden.includes(key) && when !== "connect");
     return when !== undefined && activities.includes(when) && !isOff && isAssigned(call, key);
   });
   return named && `the program that the repository's ${named.key} names`;

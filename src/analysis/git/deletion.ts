@@ -93,6 +93,13 @@ export function isMadeAgain(git: Git, { path, state, isDirectory }: Unsaved): bo
   return isGenerated(relative(git.checkout.root, path) + (isDirectory ? "/" : ""), state);
 }
 
+/** Deleting or overwriting one of git's refs or objects by hand may lose any commit. */
+export function lostWithFile(work: Work, path: string): Effect[] {
+  const root = /^(.*)\/\.git\/(?:objects\/|refs\/|packed-refs$)(?!.*\.lock$)/s.exec(path)?.[1];
+  const git = root === undefined || isScratch(work, path) ? undefined : work.gitAround(root);
+  return git && nodeOnDisk(path).kind === "file" ? lostHistory(work, git) : [];
+}
+
 /** Commits and stashes that only this repository holds. */
 function lostHistory(work: Work, git: Git): Effect[] {
   const commits = linesOf(git.ask(["rev-list", "--max-count=1000", "--all", "--not", "--remotes"]));

@@ -2,38 +2,68 @@ import { readFileSync, statSync } from "node:fs";
 
 export interface IndexEntry {
   readonly path: string;
-  /** The entry is another repository, which git runs in as well. */
-  readonly isSubmodule: boolean;
+  readonly kind: "file" | "link" | "submodule";
+  /** Marked assume-unchanged or skip-worktree, so that git does not report its edits. */
+  readonly isUnwatched: boolean;
 }
 
 const HEADER_BYTES = 12;
+const HASH_BYTES = 20;
 const MODE_OFFSET = 24;
-/** Ten 32-bit fields and a SHA-1 come first. */
-const FLAGS_OFFSET = 60;
+/** Ten 32-bit fields and a hash come first. */
+const FLAGS_OFFSET = 40 + HASH_BYTES;
+const ASSUME_UNCHANGED = 0x8000;
 const EXTENDED = 0x4000;
+const SKIP_WORKTREE = 0x4000;
 const NAME_LENGTH = 0xfff;
 const SUBMODULE_MODE = 0o160000;
-const DIRECTORY_MODE = 0o040000;
+
+export const kindOfMode = (mode: number): IndexEntry["kind"] =>
+  mode === SUBMODULE_MODE ? "submodule" : mode === 0o120000 ? "link" : "file";
+
+const bytesOf = (file: string): Buffer | undefined =>
+  statSync(file, { throwIfNoEntry: false })?.isFile() ? readFileSync(file) : undefined;
+
+/** A scan for the mode's four bytes, which is far quicker than reading every name of a large index. */
+export function mayHoldSubmodule(file: string): boolean {
+  const mode = Buffer.alloc(4);
+  mode.writeUInt32BE(SUBMODULE_MODE);
+  const bytes = bytesOf(file);
+  // A split index keeps most of its entries in another file, which its `link` extension names.
+  return bytes !== undefined && (bytes.includes(mode) || bytes.includes("link\0"));
+}
 
 /**
  * The entries of an index in its usual form, which spares the commonest commands a process. Undefined for the other
  * forms (compressed names, split, sparse, SHA-256), about which git has to be asked.
  */
 export function readIndex(file: string): IndexEntry[] | undefined {
-  if (!statSync(file, { throwIfNoEntry: false })?.isFile()) return undefined;
-  const bytes = readFileSync(file);
-  if (bytes.length < HEADER_BYTES || ![2, 3].includes(bytes.readUInt32BE(4))) return undefined;
+  const bytes = bytesOf(file);
+  if (!bytes || bytes.length < HEADER_BYTES || ![2, 3].includes(bytes.readUInt32BE(4))) return undefined;
   const entries: IndexEntry[] = [];
   let offset = HEADER_BYTES;
   for (let left = bytes.readUInt32BE(8); left > 0; left--) {
-    if (offset + FLAGS_OFFSET + 2 > bytes.length) return undefined;
-    const mode = bytes.readUInt32BE(offset + MODE_OFFSET);
+    if (offset + FLAGS_OFFSET + 4 > bytes.length) return undefined;
     const flags = bytes.readUInt16BE(offset + FLAGS_OFFSET);
+    const moreFlags = flags & EXTENDED ? bytes.readUInt16BE(offset + FLAGS_OFFSET + 2) : 0;
     const start = offset + FLAGS_OFFSET + (flags & EXTENDED ? 4 : 2);
-    const end = bytes.indexOf(0, start);
-    if (end <= start || end - start !== (flags & NAME_LENGTH) || mode === DIRECTORY_MODE) return undefined;
-    entries.push({ path: bytes.toString("utf8", start, end), isSubmodule: mode === SUBMODULE_MODE });
+    const end = start + (flags & NAME_LENGTH);
+    if (end === start || bytes[end] !== 0) return undefined;
+    entries.push({
+      path: bytes.toString("utf8", start, end),
+      kind: kindOfMode(bytes.readUInt32BE(offset + MODE_OFFSET)),
+      isUnwatched: (flags & ASSUME_UNCHANGED) !== 0 || (moreFlags & SKIP_WORKTREE) !== 0,
+    });
     offset += (end - offset + 8) & ~7;
   }
-  return bytes.includes("link", offset) ? undefined : entries;
+  return hasOnlyOptionalExtensions(bytes, offset) ? entries : undefined;
+}
+
+/** An extension that changes what the entries mean has a name in lower case. */
+function hasOnlyOptionalExtensions(bytes: Buffer, start: number): boolean {
+  let offset = start;
+  while (offset + 8 + HASH_BYTES <= bytes.length && /[A-Z]/.test(bytes.toString("latin1", offset, offset + 1))) {
+    offset += 8 + bytes.readUInt32BE(offset + 4);
+  }
+  return offset + HASH_BYTES === bytes.length;
 }

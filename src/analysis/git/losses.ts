@@ -38,15 +38,16 @@ export const isUnderWay = ({ repository }: RepositoryCall, ...markers: string[])
 /**
  * The discard of the commits that only `refs` hold, once those are deleted or moved to `targets`. A ref is a full
  * name, or HEAD where that is detached. The reflog does not count as holding a commit, since it expires.
+ * `tips` narrows the question to some of their history.
  */
-export function lostCommits(call: RepositoryCall, refs: readonly string[], targets: readonly string[] = []): Effect[] {
+export function lostCommits(call: RepositoryCall, refs: readonly string[], targets: readonly string[] = [], tips = refs): Effect[] {
   const { git } = call;
-  if (!git || refs.length === 0) return [];
+  if (!git || refs.length === 0 || tips.some((tip) => tip.startsWith("-"))) return [];
   const gone = [...refs, ...call.steps("deleted", "possibly").map(({ ref }) => ref)];
   const kept = call.steps("kept", "surely").filter(({ ref }) => ref === undefined || !gone.includes(ref));
   const holders = [...targets, ...kept.map(({ revision }) => revision)].filter((each) => !each.startsWith("-"));
   const others = [...[...gone, "refs/stash"].map((ref) => `--exclude=${ref}`), "--glob=refs/*"];
-  const range = ["--ignore-missing", ...refs, "--not", ...holders, ...others, "--"];
+  const range = ["--ignore-missing", ...tips, "--not", ...holders, ...others, "--"];
   const commits = linesOf(git.ask(["rev-list", `--max-count=${MAX_COMMITS}`, ...range]));
   const what = refs.map((ref) => ref.replace(/^refs\/(?:heads|tags)\//, "")).join(", ");
   if (!commits) return unknownLoss(call, `the commits of ${what}`);
@@ -54,16 +55,8 @@ export function lostCommits(call: RepositoryCall, refs: readonly string[], targe
 }
 
 export function discardOfCommits(call: RepositoryCall, commits: readonly string[], where: string): Effect[] {
-  const names = call.askNames([
-    "log",
-    "--no-walk",
-    "--format=",
-    "--root",
-    ...NAMES_ONLY,
-    ...commits.slice(0, MAX_COMMITS),
-    "--",
-  ]);
-  const files = (names ?? []).slice(0, MAX_NAMED_FILES).map((path) => shortPath(call.work.site, path));
+  const names = new Set(call.changedBy(commits.slice(0, MAX_COMMITS)));
+  const files = [...names].slice(0, MAX_NAMED_FILES).map((path) => shortPath(call.work.site, path));
   const count =
     commits.length === 1 ? "1 commit" : `${commits.length}${commits.length >= MAX_COMMITS ? " or more" : ""} commits`;
   return [{ kind: "discard", why: `${count} ${where} that no other ref or remote holds`, files }];

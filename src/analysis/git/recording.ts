@@ -4,7 +4,7 @@ import { isWithin } from "../../model/paths.js";
 import { known, type Word } from "../../model/word.js";
 import { readEffects } from "../files/reading.js";
 import { type Handler, NAMES_ONLY, type RepositoryCall, textsOf } from "./call.js";
-import { isUnderWay, unsavedFiles } from "./losses.js";
+import { isUnderWay, lostCommits, possibleHeads, unsavedFiles } from "./losses.js";
 import { uncommittedShown } from "./showing.js";
 import type { Unsaved } from "./work.js";
 import { pathsOf } from "./work.js";
@@ -96,18 +96,16 @@ const rebase: Handler = (call) => {
   const [onto] = call.values("--onto");
   const switched = branch?.kind === "known" ? (call.differing(["HEAD", branch.text]) ?? []) : [];
   const changed = broughtIn(call, [onto ?? upstream]);
-  // With --onto, the commits between the new base and the upstream are left behind, and their changes with them.
-  const dropped =
-    onto?.kind === "known" && upstream.kind === "known"
-      ? (call.differing([`${onto.text}...${upstream.text}`]) ?? [])
-      : [];
-  return [call.history(), ...call.rewrites(changed && [...changed, ...switched, ...dropped])];
+  if (onto?.kind !== "known" || upstream.kind !== "known") return [call.history(), ...call.rewrites(changed && [...changed, ...switched])];
+  // The commits between the new base and the upstream are left behind, and their changes with them.
+  const dropped = call.differing([`${onto.text}...${upstream.text}`]) ?? [];
+  const lost = lostCommits(call, branch ? [`refs/heads/${branch.text}`] : possibleHeads(call), [onto.text], [upstream.text]);
+  return [call.history(), ...call.rewrites(changed && [...changed, ...switched, ...dropped]), ...lost];
 };
 
 const pick: Handler = (call) => {
-  const revisions = textsOf(call.operands)?.filter((text) => !text.startsWith("-"));
-  const question = ["log", "--no-walk", "--format=", "--root", "-m", ...NAMES_ONLY];
-  return [call.history(), ...call.rewrites(revisions && (call.askNames([...question, ...revisions, "--"]) ?? []))];
+  const revisions = textsOf(call.operands);
+  return [call.history(), ...call.rewrites(revisions && (call.changedBy(revisions) ?? []))];
 };
 
 /** The files that a patch names, as git reads it. A patch that makes a link may lead anywhere. */
@@ -150,7 +148,8 @@ const apply: Handler = (call) => {
   if (call.has("--check", "--stat", "--numstat", "--summary") && !call.has("--apply")) return [];
   const paths = patchedFiles(call);
   if (call.name === "apply") for (const path of paths ?? [call.root]) call.work.noteChanged(path);
-  return [call.history(), ...call.rewrites(paths, "replaces")];
+  // A patch can copy or rename a file without quoting it.
+  return [call.history(), ...call.rewrites(paths, "replaces"), ...call.reads(paths ?? [])];
 };
 
 const resumable =

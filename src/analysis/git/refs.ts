@@ -1,3 +1,4 @@
+import { suppliedBelow } from "../files/transfer.js";
 import { basename, join, relative, resolve } from "node:path";
 import type { Effect } from "../../model/effect.js";
 import type { Word } from "../../model/word.js";
@@ -5,7 +6,7 @@ import { isProtected } from "../../policy/protected.js";
 import { changeEffects, changePlace } from "../files/changing.js";
 import { findCheckout } from "../site.js";
 import { type Handler, type RepositoryCall, textsOf } from "./call.js";
-import { linesOf } from "./client.js";
+import { type Git, linesOf } from "./client.js";
 import { isListing } from "./conduct.js";
 import { isMadeAgain } from "./deletion.js";
 import { discardOfCommits, lostCommits, possibleHeads, unknownLoss } from "./losses.js";
@@ -86,29 +87,32 @@ const collect: Handler = (call) => {
   return [call.history(), ...forgotten(call, commits, "left over")];
 };
 
-/** A new checkout, whose files are copies of what is committed. */
-export function newCheckout(call: RepositoryCall, word: Word): Effect[] {
+/** A new checkout, whose files are copies of what `source` has committed. */
+export function newCheckout(call: RepositoryCall, word: Word, source?: Git): Effect[] {
   const { files } = call.disk;
-  const setting = { cwd: call.cwd, command: call.command };
-  const { places, isCertain } = files.locate(word, setting, "follow");
-  if (!isCertain) return changeEffects(files, word, setting, { how: "append" });
-  return places.map((place) => {
+  const { places, isCertain } = files.locate(word, call, "follow");
+  if (!isCertain) return changeEffects(files, word, call, { how: "append" });
+  return places.flatMap((place) => {
     files.layout.plan(place.path, { kind: "directory" });
-    const tree = files.surveyor.rulesStartIn(place.path, "write") ? "unsurveyed" : "surveyed";
-    return { kind: "write", how: "write", ...place, tree };
+    if (source) mirror(call, source, place.path);
+    return [{ kind: "write", how: "write", ...place, tree: "surveyed" }, ...suppliedBelow(files, place.path)];
   });
+}
+
+/** Rules hold in a new worktree from the next call on. Until then, its guarded files stand for their originals. */
+function mirror({ disk }: RepositoryCall, source: Git, directory: string): void {
+  const { layout, surveyor } = disk.files;
+  for (const { path, kind } of source.tracked() ?? []) {
+    const target = `${source.checkout.root}/${path}`;
+    if (kind === "link") layout.plan(join(directory, path), { kind: "unknown" });
+    else if (surveyor.guarded(target, "read")) layout.plan(join(directory, path), { kind: "link", target });
+  }
 }
 
 const addWorktree: Handler = (call) => {
   const [path, start] = call.operands;
   const lost = call.has("-B") ? dropRefs(call, "refs/heads/", call.values("-B"), start?.text ?? "HEAD") : [];
-  const effects = path ? newCheckout(call, path) : [];
-  // Rules will hold in the new worktree from the next call on. Until then, its guarded files stand for their originals.
-  for (const target of path?.kind === "known" ? (call.guardedTracked("read") ?? []) : []) {
-    const copy = call.disk.realPath(resolve(call.cwd, path?.text ?? "", relative(call.root, target)));
-    call.disk.files.layout.plan(copy, { kind: "link", target });
-  }
-  return [call.history(), ...effects, ...lost];
+  return [call.history(), ...(path ? newCheckout(call, path, call.git) : []), ...lost];
 };
 
 function worktreeNamed(call: RepositoryCall, { text }: Word): string {

@@ -1,3 +1,4 @@
+import { zoneOf } from "../../policy/places.js";
 import { basename, join, resolve } from "node:path";
 import type { Effect } from "../../model/effect.js";
 import { known, type Word } from "../../model/word.js";
@@ -84,7 +85,8 @@ const clone: Handler = (call) => {
   if (!source) return [];
   const name = basename(source.text.replace(/\/?(?:\.git)?\/*$/, "")).replace(/.*:/, "");
   const target = named ?? (source.kind === "known" ? known(name) : source);
-  return [...contact(call, source), ...newCheckout(call, target)];
+  const local = URL_FORM.test(source.text) ? undefined : call.work.gitAround(call.disk.realPath(resolve(call.cwd, source.text)));
+  return [...contact(call, source), ...newCheckout(call, target, local)];
 };
 
 const configWrite = ({ repository }: RepositoryCall): Effect => ({
@@ -130,9 +132,10 @@ const config: Handler = (call) => {
   }
   if (file) return disk.effectsOf({ kind: "write", path: file, keeps: true }, cwd, command);
   const [key = "", value = ""] = textsOf(operands) ?? [];
-  if (!isHarmlessSetting(key, value) || /^alias\./i.test(key))
-    call.work.noteChanged(join(call.repository.checkout.commonDir, "config"));
-  return [configWrite(call)];
+  const isHarmless = isHarmlessSetting(key, value) && !/^alias\./i.test(key);
+  if (!isHarmless) call.work.noteChanged(join(call.repository.checkout.commonDir, "config"));
+  // Giving a throwaway repository an author decides nothing about what runs.
+  return [isHarmless && zoneOf(call.work.site, call.repository.store) === "temp" ? call.history() : configWrite(call)];
 };
 
 const remoteUrls: Handler = (call) =>

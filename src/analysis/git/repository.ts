@@ -5,7 +5,7 @@ import { known, type Word } from "../../model/word.js";
 import type { Intent, ParsedArgv, Reading } from "../../programs/intent.js";
 import type { Disk } from "../files/disk.js";
 import { findCheckout } from "../site.js";
-import { aliasIntents } from "./aliases.js";
+import { aliasIntents, foreachIntents } from "./aliases.js";
 import { type Handler, RepositoryCall } from "./call.js";
 import { codeEffects } from "./code.js";
 import { isReadOnly } from "./conduct.js";
@@ -32,7 +32,7 @@ export interface RepositoryResult {
   readonly effects: Effect[];
   /** What the command prints, where that is known or bounded. */
   readonly output?: Word;
-  /** What an alias stands for. */
+  /** The commands that it starts in turn, as an alias does. */
   readonly intents?: readonly Intent[];
 }
 
@@ -105,6 +105,7 @@ function gitEffects(call: RepositoryCall, variables: Environment): RepositoryRes
   const handler = handlerOf([showing, objects, recording, rewinding, removing, stashes, refs, remotes], call.name);
   const own = handler ? handler(call) : isReadOnly(call) ? [] : [call.history()];
   const effects = [...opening(call), ...own, ...code, ...(moved ? [call.run(`is pointed elsewhere by ${moved}`)] : [])];
+  if (call.name === "submodule foreach") return { effects, intents: foreachIntents(call) };
   const output = code.length === 0 ? outputOf(call) : undefined;
   return output ? { effects, output } : { effects };
 }

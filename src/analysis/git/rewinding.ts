@@ -1,3 +1,4 @@
+import { pathsOf } from "./work.js";
 import { resolve } from "node:path";
 import type { Effect } from "../../model/effect.js";
 import { isWithin } from "../../model/paths.js";
@@ -8,6 +9,13 @@ import { lostCommits, possibleHeads, relativeTo, unknownLoss, unsavedFiles } fro
 import { uncommittedShown } from "./showing.js";
 
 const ANYTHING: Word = { kind: "unknown", text: "any path", prefix: "", splits: true };
+
+function lostInSubmodules(call: RepositoryCall): Effect[] {
+  const { git, work } = call;
+  const isSet = git?.settings(/^submodule\.recurse$/, /recurse/i)?.some(({ value }) => value !== "false");
+  if (!git || !(isSet || call.has("--recurse-submodules"))) return [];
+  return work.submodulesOf(git).flatMap((inner) => work.discard(pathsOf(work.status(inner, [], "tracked")), inner.checkout.root));
+}
 
 /** The working files under the pathspecs become those of `source`, or of the index. */
 export function overwrite(call: RepositoryCall, source: Word | undefined, pathspecs: readonly string[]): Effect[] {
@@ -27,6 +35,9 @@ export function overwrite(call: RepositoryCall, source: Word | undefined, pathsp
     call.history(),
     ...call.rewrites(changed && [...changed, ...(lost ?? [])], lost?.length ? "replaces" : undefined),
     ...call.work.discard(lost, call.root),
+    ...lostInSubmodules(call),
+    // From `REV:directory`, files arrive under names that no rule knows.
+    ...(source?.text.includes(":") ? call.reads(call.guardedTracked("read")) : []),
   ];
 }
 

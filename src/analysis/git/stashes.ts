@@ -24,7 +24,7 @@ const allStashes = ({ git }: RepositoryCall): string[] | undefined =>
 
 function filesOfStash(call: RepositoryCall, stash: string): string[] | undefined {
   if (!call.git?.commitOf(stash)) return [];
-  const untracked = call.askNames(["ls-tree", "-r", "-z", "--name-only", "--full-tree", `${stash}^3`]) ?? [];
+  const untracked = call.changedBy([`${stash}^3`]) ?? [];
   const tracked = call.differing([`${stash}^`, stash]);
   return tracked && [...tracked, ...untracked];
 }
@@ -32,7 +32,7 @@ function filesOfStash(call: RepositoryCall, stash: string): string[] | undefined
 const push: Handler = (call) => {
   const paths = call.name === "stash save" ? [] : call.operands;
   const scope = call.has("--all") ? "ignored" : call.has("--include-untracked") ? "untracked" : "tracked";
-  const taken = unsavedFiles(call, call.pathspecs(paths), scope)?.map(({ path }) => path);
+  const taken = unsavedFiles(call, call.pathspecs(paths), scope)?.filter(({ state }) => state !== "unwatched").map(({ path }) => path);
   const reaches = call.reach(paths, false);
   const isTaken = ({ state }: Unsaved): boolean =>
     state === "ignored" ? scope === "ignored" : state !== "untracked" || scope !== "tracked";

@@ -4,7 +4,7 @@ import { isWithin } from "../../model/paths.js";
 import type { Site } from "../../model/site.js";
 import { shortPath } from "../../policy/places.js";
 import type { AnalysisContext } from "../context.js";
-import { directoriesAbove } from "../files/layout.js";
+import { directoriesAbove, nodeOnDisk } from "../files/layout.js";
 import { type Checkout, findCheckout } from "../site.js";
 import { type Budget, fieldsOf, Git } from "./client.js";
 import { Steps } from "./steps.js";
@@ -14,7 +14,7 @@ export interface Unsaved {
   readonly path: string;
   readonly isDirectory: boolean;
   /** `staged` is the same in the index; `edited` differs from the index; `added` is staged and in no commit at all. */
-  readonly state: "edited" | "staged" | "added" | "conflicted" | "untracked" | "ignored";
+  readonly state: "edited" | "staged" | "added" | "conflicted" | "unwatched" | "untracked" | "ignored";
 }
 
 /** How much a look at the work tree takes in. Each includes the one before. */
@@ -39,6 +39,17 @@ function stateOf(index: string, tree: string): Unsaved["state"] | undefined {
   if (index === "A") return "added";
   // Bringing back a deleted file loses nothing.
   return "MT".includes(index) ? "staged" : undefined;
+}
+
+/** People tell git to overlook a file in order to keep edits of their own in it. */
+function unwatched(git: Git, pathspecs: readonly string[], cwd: string | undefined): Unsaved[] {
+  if (!git.tracked()?.some(({ isUnwatched }) => isUnwatched)) return [];
+  const listed = git.ask(["ls-files", "-v", "-z", "--full-name", "--", ...(pathspecs.length > 0 ? pathspecs : [":/"])], cwd);
+  return (fieldsOf(listed) ?? [])
+    .filter((field) => /^[a-zS]/.test(field))
+    .map((field) => join(git.checkout.root, field.slice(2)))
+    .filter((path) => nodeOnDisk(path).kind === "file")
+    .map((path) => ({ path, state: "unwatched", isDirectory: false }));
 }
 
 /** The uncommitted work that a line meets: what git reports now, and what the line's earlier parts add or save. */
@@ -72,6 +83,14 @@ export class Work {
     return checkout && this.gitOf(checkout);
   }
 
+  /** The repositories inside this one, and inside those, that are checked out. */
+  submodulesOf(git: Git): Git[] {
+    return git.submodules().flatMap((root) => {
+      const checkout = root.length > git.checkout.root.length && this.spendTurn() ? findCheckout(root) : undefined;
+      return checkout?.root === root ? [this.gitOf(checkout), ...this.submodulesOf(this.gitOf(checkout))] : [];
+    });
+  }
+
   /** The files that git tracks in the checkout around a directory, and the directories above them. */
   trackedAround(directory: string): Set<string> | undefined {
     const git = this.gitAround(directory);
@@ -90,7 +109,7 @@ export class Work {
     this.changes.set(path, ++this.changeCount);
   }
 
-  /** False once a line has asked about too many deletes, as a ring of moves can make it. */
+  /** False once a line has followed too many deletes or submodules, as a ring of moves or links can make it. */
   spendTurn(): boolean {
     return ++this.turns <= MAX_TURNS;
   }
@@ -121,7 +140,8 @@ export class Work {
   isSaved(file: Unsaved): boolean {
     return this.savings.some(
       ({ command, holds, changeCount }) =>
-        this.succeeded.includes(command) && holds(file) && !this.mayHaveChanged(file.path, changeCount),
+        this.succeeded.includes(command) && file.state !== "unwatched" &&
+ holds(file) && !this.mayHaveChanged(file.path, changeCount),
     );
   }
 
@@ -131,11 +151,12 @@ export class Work {
       ...["--porcelain", "-z", "--no-renames", "--ignore-submodules=dirty"],
       ...(scope === "tracked" ? ["-uno"] : scope === "untracked" ? ["-uall"] : ["-uall", "--ignored=matching"]),
     ];
-    return fieldsOf(git.askOfFiles(["status", ...options, "--", ...pathspecs], cwd))?.flatMap((field) => {
+    const reported = fieldsOf(git.askOfFiles(["status", ...options, "--", ...pathspecs], cwd))?.flatMap((field) => {
       const state = stateOf(field.charAt(0), field.charAt(1));
       const path = join(git.checkout.root, field.slice(3).replace(/\/$/, ""));
       return state ? [{ path, state, isDirectory: field.endsWith("/") }] : [];
     });
+    return reported && [...reported, ...unwatched(git, pathspecs, cwd)];
   }
 
   /** The effect of losing these files, or of not knowing what would be lost at `place`. */

@@ -2,7 +2,7 @@ import type { CommandSpec } from "../spec.js";
 import { revisions } from "./git-history.js";
 
 const QUIET = "-q --quiet, --progress, --no-progress";
-const SWITCHING = `${QUIET}, -f --force, -m --merge, -d --detach, --guess, --no-guess, --no-track, --ignore-other-worktrees`;
+const SWITCHING = `${QUIET}, -f --force, -m --merge, -d --detach, --guess, --no-guess, --no-track, --ignore-other-worktrees, --recurse-submodules`;
 const SEQUENCE = "--continue, --abort, --skip, --quit";
 
 export const MERGING =
@@ -49,7 +49,7 @@ export const working: CommandSpec["commands"] = {
     flags: `${QUIET}, -S --staged, -W --worktree, -2 --ours, -3 --theirs, -m --merge, -p --patch, --overlay, --no-overlay`,
     values: "-s --source, --conflict, --pathspec-from-file",
   },
-  reset: { flags: "-q --quiet, --soft, --mixed, --hard, --merge, --keep, -p --patch, -N --intent-to-add" },
+  reset: { flags: "-q --quiet, --soft, --mixed, --hard, --merge, --keep, -p --patch, -N --intent-to-add, --recurse-submodules" },
   clean: { flags: "-d, -f --force, -n --dry-run, -q --quiet, -i --interactive, -x, -X", values: "-e --exclude" },
   rm: { flags: "-r, -f --force, -n --dry-run, -q --quiet, --cached, --ignore-unmatch, --sparse" },
   mv: { flags: "-f --force, -k, -n --dry-run, -v --verbose, --sparse" },

@@ -58,7 +58,7 @@ const remotes: CommandSpec["commands"] = {
       update: { flags: "--init, --remote, -f --force, --checkout, --merge, --rebase, -N --no-fetch", values: DEPTH },
       add: { flags: "-f --force", values: "-b --branch, --name, --depth" },
       deinit: { flags: "-f --force, --all" },
-      foreach: { does: "run", operands: "command-line" },
+      foreach: { does: ["repository", "run"], operands: "rest" },
       "set-url, set-branch, absorbgitdirs": "run",
     },
   },

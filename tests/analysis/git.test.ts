@@ -156,7 +156,7 @@ judged("commits and stashes", {
     "git checkout -f clashing",
     "git checkout lonely && git reset --hard main",
     "git rebase --onto HEAD~1 HEAD",
-"git update-ref -d refs/heads/lonely",
+    "git update-ref -d refs/heads/lonely",
     "git fetch origin +main:lonely",
     "git stash drop",
     "git stash clear",
@@ -309,7 +309,13 @@ judged("edits that git status does not show", {
     writeFiles(project, { "libs/inner/a.txt": "2", "data/rows.txt": "mine" });
   },
   allow: ["git checkout -- docs", "rm -f .git/index.lock"],
-  ask: ["rm -rf data", "rm -rf libs", "git checkout --recurse-submodules -- libs", "git submodule foreach git reset --hard", "rm .git/refs/stash"],
+  ask: [
+    "rm -rf data",
+    "rm -rf libs",
+    "git checkout --recurse-submodules -- libs",
+    "git submodule foreach git reset --hard",
+    "rm .git/refs/stash",
+  ],
 });
 
 judged("what git puts on the disk counts for the rest of the line", {

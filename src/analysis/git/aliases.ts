@@ -1,10 +1,10 @@
-import { objectPaths } from "./objects.js";
 import type { Effect } from "../../model/effect.js";
 import { shellQuote } from "../../model/text.js";
 import { known, type Word } from "../../model/word.js";
 import type { Intent } from "../../programs/intent.js";
 import type { RepositoryCall } from "./call.js";
 import { givenSettings } from "./code.js";
+import { objectPaths } from "./objects.js";
 
 /** The words of an alias, which git splits at spaces outside quotes and does not expand. */
 function splitAlias(text: string): Word[] {
@@ -49,6 +49,7 @@ function scriptIn(directory: string, script: string, args: readonly Word[]): Int
 
 /** What `submodule foreach` runs in each submodule. */
 export function foreachIntents({ git, work, operands: [script, ...args] }: RepositoryCall): Intent[] {
-  if (script?.kind !== "known") return [{ kind: "unknown", why: "git submodule foreach is given a command that cannot be named" }];
+  if (script?.kind !== "known")
+    return [{ kind: "unknown", why: "git submodule foreach is given a command that cannot be named" }];
   return (git ? work.submodulesOf(git) : []).map(({ checkout }) => scriptIn(checkout.root, script.text, args));
 }

@@ -112,13 +112,17 @@ export class RepositoryCall {
   /** The files that `git diff` would show for these revisions and pathspecs. */
   differing(revisions: readonly string[], pathspecs: readonly string[] = []): string[] | undefined {
     if (revisions.some((revision) => revision.startsWith("-") && revision !== "--cached")) return undefined;
-    return this.git ? this.changes(this.git.askOfFiles(["diff", ...RAW, ...revisions, "--", ...pathspecs], this.directory)) : [];
+    return this.git
+      ? this.changes(this.git.askOfFiles(["diff", ...RAW, ...revisions, "--", ...pathspecs], this.directory))
+      : [];
   }
 
   /** The files that these commits change. */
   changedBy(revisions: readonly string[]): string[] | undefined {
     if (revisions.some((revision) => revision.startsWith("-"))) return undefined;
-    return this.git ? this.changes(this.git.ask(["log", "--no-walk", "--format=", "--root", "-m", ...RAW, ...revisions, "--"])) : [];
+    return this.git
+      ? this.changes(this.git.ask(["log", "--no-walk", "--format=", "--root", "-m", ...RAW, ...revisions, "--"]))
+      : [];
   }
 
   private changes(answer: string | undefined): string[] | undefined {

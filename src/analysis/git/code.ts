@@ -3,7 +3,6 @@ import { join, resolve } from "node:path";
 import type { Effect } from "../../model/effect.js";
 import { zoneOf } from "../../policy/places.js";
 import { namesOnDisk, nodeOnDisk } from "../files/layout.js";
-import { findCheckout } from "../site.js";
 import type { RepositoryCall } from "./call.js";
 import type { Git, Setting } from "./client.js";
 import { type Activity, activitiesOf, hooksOf } from "./conduct.js";
@@ -88,7 +87,10 @@ function programSetting(call: RepositoryCall, git: Git, activities: readonly Act
   const named = settings.find(({ key, value }) => {
     const when = PROGRAM_KEYS.find(([keys]) => keys.test(key))?.[1];
     if (when === "always") return resolve(git.checkout.gitDir, value) !== git.checkout.root;
-    const isOff = HARMLESS_VALUE.test(value) || HARMLESS_CHOICE.test(`${key}=${value}`) || (overridden.includes(key) && when !== "connect");
+    const isOff =
+      HARMLESS_VALUE.test(value) ||
+      HARMLESS_CHOICE.test(`${key}=${value}`) ||
+      (overridden.includes(key) && when !== "connect");
     return when !== undefined && activities.includes(when) && !isOff && isAssigned(call, key);
   });
   return named && `the program that the repository's ${named.key} names`;

@@ -44,9 +44,9 @@ export function readIndex(file: string): IndexEntry[] | undefined {
   let offset = HEADER_BYTES;
   for (let left = bytes.readUInt32BE(8); left > 0; left--) {
     if (offset + FLAGS_OFFSET + 4 > bytes.length) return undefined;
-    const flags = bytes.readUInt16BE(offset + FLAGS_OFFSET);
+    const flags: number = bytes.readUInt16BE(offset + FLAGS_OFFSET);
     const moreFlags = flags & EXTENDED ? bytes.readUInt16BE(offset + FLAGS_OFFSET + 2) : 0;
-    const start = offset + FLAGS_OFFSET + (flags & EXTENDED ? 4 : 2);
+    const start: number = offset + FLAGS_OFFSET + (flags & EXTENDED ? 4 : 2);
     const end = start + (flags & NAME_LENGTH);
     if (end === start || bytes[end] !== 0) return undefined;
     entries.push({

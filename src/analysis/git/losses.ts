@@ -1,7 +1,7 @@
 import type { Effect } from "../../model/effect.js";
 import { shortPath } from "../../policy/places.js";
 import { nodeOnDisk } from "../files/layout.js";
-import { NAMES_ONLY, type RepositoryCall } from "./call.js";
+import type { RepositoryCall } from "./call.js";
 import { linesOf } from "./client.js";
 import { MAX_NAMED_FILES, type Scope, type Unsaved } from "./work.js";
 
@@ -40,7 +40,12 @@ export const isUnderWay = ({ repository }: RepositoryCall, ...markers: string[])
  * name, or HEAD where that is detached. The reflog does not count as holding a commit, since it expires.
  * `tips` narrows the question to some of their history.
  */
-export function lostCommits(call: RepositoryCall, refs: readonly string[], targets: readonly string[] = [], tips = refs): Effect[] {
+export function lostCommits(
+  call: RepositoryCall,
+  refs: readonly string[],
+  targets: readonly string[] = [],
+  tips = refs,
+): Effect[] {
   const { git } = call;
   if (!git || refs.length === 0 || tips.some((tip) => tip.startsWith("-"))) return [];
   const gone = [...refs, ...call.steps("deleted", "possibly").map(({ ref }) => ref)];

@@ -3,7 +3,7 @@ import type { Effect } from "../../model/effect.js";
 import { isWithin } from "../../model/paths.js";
 import { known, type Word } from "../../model/word.js";
 import { readEffects } from "../files/reading.js";
-import { type Handler, NAMES_ONLY, type RepositoryCall, textsOf } from "./call.js";
+import { type Handler, type RepositoryCall, textsOf } from "./call.js";
 import { isUnderWay, lostCommits, possibleHeads, unsavedFiles } from "./losses.js";
 import { uncommittedShown } from "./showing.js";
 import type { Unsaved } from "./work.js";
@@ -96,10 +96,16 @@ const rebase: Handler = (call) => {
   const [onto] = call.values("--onto");
   const switched = branch?.kind === "known" ? (call.differing(["HEAD", branch.text]) ?? []) : [];
   const changed = broughtIn(call, [onto ?? upstream]);
-  if (onto?.kind !== "known" || upstream.kind !== "known") return [call.history(), ...call.rewrites(changed && [...changed, ...switched])];
+  if (onto?.kind !== "known" || upstream.kind !== "known")
+    return [call.history(), ...call.rewrites(changed && [...changed, ...switched])];
   // The commits between the new base and the upstream are left behind, and their changes with them.
   const dropped = call.differing([`${onto.text}...${upstream.text}`]) ?? [];
-  const lost = lostCommits(call, branch ? [`refs/heads/${branch.text}`] : possibleHeads(call), [onto.text], [upstream.text]);
+  const lost = lostCommits(
+    call,
+    branch ? [`refs/heads/${branch.text}`] : possibleHeads(call),
+    [onto.text],
+    [upstream.text],
+  );
   return [call.history(), ...call.rewrites(changed && [...changed, ...switched, ...dropped]), ...lost];
 };
 

@@ -1,9 +1,9 @@
-import { suppliedBelow } from "../files/transfer.js";
-import { basename, join, relative, resolve } from "node:path";
+import { basename, join, resolve } from "node:path";
 import type { Effect } from "../../model/effect.js";
 import type { Word } from "../../model/word.js";
 import { isProtected } from "../../policy/protected.js";
 import { changeEffects, changePlace } from "../files/changing.js";
+import { suppliedBelow } from "../files/transfer.js";
 import { findCheckout } from "../site.js";
 import { type Handler, type RepositoryCall, textsOf } from "./call.js";
 import { type Git, linesOf } from "./client.js";

@@ -1,7 +1,7 @@
-import { zoneOf } from "../../policy/places.js";
 import { basename, join, resolve } from "node:path";
 import type { Effect } from "../../model/effect.js";
 import { known, type Word } from "../../model/word.js";
+import { zoneOf } from "../../policy/places.js";
 import { urlEffect } from "../urls.js";
 import { type Handler, type RepositoryCall, textsOf } from "./call.js";
 import { isHarmlessSetting } from "./code.js";
@@ -85,7 +85,9 @@ const clone: Handler = (call) => {
   if (!source) return [];
   const name = basename(source.text.replace(/\/?(?:\.git)?\/*$/, "")).replace(/.*:/, "");
   const target = named ?? (source.kind === "known" ? known(name) : source);
-  const local = URL_FORM.test(source.text) ? undefined : call.work.gitAround(call.disk.realPath(resolve(call.cwd, source.text)));
+  const local = URL_FORM.test(source.text)
+    ? undefined
+    : call.work.gitAround(call.disk.realPath(resolve(call.cwd, source.text)));
   return [...contact(call, source), ...newCheckout(call, target, local)];
 };
 

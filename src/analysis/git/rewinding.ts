@@ -1,4 +1,3 @@
-import { pathsOf } from "./work.js";
 import { resolve } from "node:path";
 import type { Effect } from "../../model/effect.js";
 import { isWithin } from "../../model/paths.js";
@@ -7,6 +6,7 @@ import type { Handler, RepositoryCall } from "./call.js";
 import { linesOf } from "./client.js";
 import { lostCommits, possibleHeads, relativeTo, unknownLoss, unsavedFiles } from "./losses.js";
 import { uncommittedShown } from "./showing.js";
+import { pathsOf } from "./work.js";
 
 const ANYTHING: Word = { kind: "unknown", text: "any path", prefix: "", splits: true };
 
@@ -14,7 +14,9 @@ function lostInSubmodules(call: RepositoryCall): Effect[] {
   const { git, work } = call;
   const isSet = git?.settings(/^submodule\.recurse$/, /recurse/i)?.some(({ value }) => value !== "false");
   if (!git || !(isSet || call.has("--recurse-submodules"))) return [];
-  return work.submodulesOf(git).flatMap((inner) => work.discard(pathsOf(work.status(inner, [], "tracked")), inner.checkout.root));
+  return work
+    .submodulesOf(git)
+    .flatMap((inner) => work.discard(pathsOf(work.status(inner, [], "tracked")), inner.checkout.root));
 }
 
 /** The working files under the pathspecs become those of `source`, or of the index. */

@@ -32,7 +32,9 @@ function filesOfStash(call: RepositoryCall, stash: string): string[] | undefined
 const push: Handler = (call) => {
   const paths = call.name === "stash save" ? [] : call.operands;
   const scope = call.has("--all") ? "ignored" : call.has("--include-untracked") ? "untracked" : "tracked";
-  const taken = unsavedFiles(call, call.pathspecs(paths), scope)?.filter(({ state }) => state !== "unwatched").map(({ path }) => path);
+  const taken = unsavedFiles(call, call.pathspecs(paths), scope)
+    ?.filter(({ state }) => state !== "unwatched")
+    .map(({ path }) => path);
   const reaches = call.reach(paths, false);
   const isTaken = ({ state }: Unsaved): boolean =>
     state === "ignored" ? scope === "ignored" : state !== "untracked" || scope !== "tracked";

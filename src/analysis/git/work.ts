@@ -44,7 +44,10 @@ function stateOf(index: string, tree: string): Unsaved["state"] | undefined {
 /** People tell git to overlook a file in order to keep edits of their own in it. */
 function unwatched(git: Git, pathspecs: readonly string[], cwd: string | undefined): Unsaved[] {
   if (!git.tracked()?.some(({ isUnwatched }) => isUnwatched)) return [];
-  const listed = git.ask(["ls-files", "-v", "-z", "--full-name", "--", ...(pathspecs.length > 0 ? pathspecs : [":/"])], cwd);
+  const listed = git.ask(
+    ["ls-files", "-v", "-z", "--full-name", "--", ...(pathspecs.length > 0 ? pathspecs : [":/"])],
+    cwd,
+  );
   return (fieldsOf(listed) ?? [])
     .filter((field) => /^[a-zS]/.test(field))
     .map((field) => join(git.checkout.root, field.slice(2)))
@@ -140,8 +143,10 @@ export class Work {
   isSaved(file: Unsaved): boolean {
     return this.savings.some(
       ({ command, holds, changeCount }) =>
-        this.succeeded.includes(command) && file.state !== "unwatched" &&
- holds(file) && !this.mayHaveChanged(file.path, changeCount),
+        this.succeeded.includes(command) &&
+        file.state !== "unwatched" &&
+        holds(file) &&
+        !this.mayHaveChanged(file.path, changeCount),
     );
   }
 

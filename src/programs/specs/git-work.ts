@@ -49,7 +49,9 @@ export const working: CommandSpec["commands"] = {
     flags: `${QUIET}, -S --staged, -W --worktree, -2 --ours, -3 --theirs, -m --merge, -p --patch, --overlay, --no-overlay`,
     values: "-s --source, --conflict, --pathspec-from-file",
   },
-  reset: { flags: "-q --quiet, --soft, --mixed, --hard, --merge, --keep, -p --patch, -N --intent-to-add, --recurse-submodules" },
+  reset: {
+    flags: "-q --quiet, --soft, --mixed, --hard, --merge, --keep, -p --patch, -N --intent-to-add, --recurse-submodules",
+  },
   clean: { flags: "-d, -f --force, -n --dry-run, -q --quiet, -i --interactive, -x, -X", values: "-e --exclude" },
   rm: { flags: "-r, -f --force, -n --dry-run, -q --quiet, --cached, --ignore-unmatch, --sparse" },
   mv: { flags: "-f --force, -k, -n --dry-run, -v --verbose, --sparse" },

@@ -1,0 +1,30 @@
+import type { Environment } from "../model/site.js";
+import type { Order } from "./order.js";
+
+/** How one script meets the world, whichever back end runs it. */
+export interface Launch {
+  /** The environment that the script would have with no sandbox. */
+  readonly env: Environment;
+  /** Takes both output streams, in order. Without it the script has this process's own three streams. */
+  readonly capture?: (chunk: Buffer) => void;
+  readonly followsDirectory?: boolean;
+  /** The script must not start before this settles, nor at all if it rejects. */
+  readonly ready: Promise<unknown>;
+}
+
+export interface Ending {
+  /** As a shell gives it: 128 plus the number, for a signal. */
+  readonly exitCode: number;
+  /** Where the script's shell ended, if that was asked for. */
+  readonly directory?: string;
+  /** For the agent: what was withheld, or undone. */
+  readonly notes: readonly string[];
+}
+
+export interface Running {
+  /** Signals the script and what it started. */
+  signal(name: NodeJS.Signals): void;
+  readonly ending: Promise<Ending>;
+}
+
+export type Backend = (order: Order, launch: Launch) => Promise<Running>;

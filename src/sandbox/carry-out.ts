@@ -1,0 +1,96 @@
+import { writeSync } from "node:fs";
+import type { Environment } from "../model/site.js";
+import type { Backend, Running } from "./backend.js";
+import { CappedOutput } from "./capped-output.js";
+import { startInBubblewrap } from "./linux/launch.js";
+import type { Order } from "./order.js";
+import { startSplit } from "./split.js";
+import { startUnconfined } from "./unconfined.js";
+import { pointBefore } from "./undo/before.js";
+
+export interface RunOptions {
+  /** `inherit` hands over this process's streams and passes its signals on. `capture` gives the script no input. */
+  readonly streams: "inherit" | "capture";
+  /** Captured output beyond this is cut from the middle. 1 MiB unless set. */
+  readonly maxOutputBytes?: number;
+  /** Ends the script and everything that it started. */
+  readonly timeoutMs?: number;
+  readonly signal?: AbortSignal;
+  readonly followsDirectory?: boolean;
+}
+
+export interface RunResult {
+  /** As a shell gives it: 128 plus the number, for a signal. */
+  readonly exitCode: number;
+  /** Both streams in order, then the sandbox's notes. Empty where the streams were inherited. */
+  readonly output: string;
+  /** Set where the script was ended from outside. */
+  readonly stopped?: "timeout" | "abort";
+  readonly directory?: string;
+}
+
+const PASSED_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGUSR2", "SIGWINCH"] as const;
+const GRACE_MS = 2000;
+
+async function backendFor({ confinement, site }: Order): Promise<Backend> {
+  if (confinement.kind === "split") return startSplit;
+  if (confinement.kind !== "whole") return startUnconfined;
+  return site.platform === "darwin" ? (await import("./seatbelt.js")).startInSeatbelt : startInBubblewrap;
+}
+
+/** Returns the function that stops passing them. */
+function passSignals(running: Running): () => void {
+  const pass = (name: NodeJS.Signals): void => running.signal(name);
+  for (const name of PASSED_SIGNALS) process.on(name, pass);
+  return () => {
+    for (const name of PASSED_SIGNALS) process.off(name, pass);
+  };
+}
+
+/** Ends the script at its time-out or abort. The returned function ends the watch, and tells which came. */
+function watchLimits(running: Running, { timeoutMs, signal }: RunOptions): () => RunResult["stopped"] {
+  let stopped: RunResult["stopped"];
+  let timer = timeoutMs === undefined ? undefined : setTimeout(stop, timeoutMs, "timeout");
+  const abort = (): void => stop("abort");
+  function stop(why: RunResult["stopped"]): void {
+    stopped ??= why;
+    running.signal("SIGTERM");
+    clearTimeout(timer);
+    timer = setTimeout(() => running.signal("SIGKILL"), GRACE_MS);
+  }
+  if (signal?.aborted) abort();
+  signal?.addEventListener("abort", abort);
+  return () => {
+    clearTimeout(timer);
+    signal?.removeEventListener("abort", abort);
+    if (stopped) running.signal("SIGKILL");
+    return stopped;
+  };
+}
+
+export async function carryOut(order: Order, env: Environment, options: RunOptions): Promise<RunResult> {
+  options.signal?.throwIfAborted();
+  const output = options.streams === "capture" ? new CappedOutput(options.maxOutputBytes) : undefined;
+  const start = await backendFor(order);
+  // The sandbox is set up while the undo point is taken.
+  const point = pointBefore(order);
+  point.catch(() => undefined);
+  const running = await start(order, {
+    env,
+    capture: output && ((chunk) => output.add(chunk)),
+    followsDirectory: options.followsDirectory,
+    ready: point,
+  });
+  const stopPassing = output ? undefined : passSignals(running);
+  const stopWatching = watchLimits(running, options);
+  let stopped: RunResult["stopped"];
+  const { exitCode, directory, notes } = await running.ending.finally(() => {
+    stopPassing?.();
+    stopped = stopWatching();
+  });
+  const { warnings, close } = await point;
+  close();
+  const remarks = [...warnings, ...notes].map((note) => `sallyport: ${note}\n`).join("");
+  if (!output && remarks !== "") writeSync(2, remarks);
+  return { exitCode, output: output?.followedBy(remarks) ?? "", stopped, directory };
+}

@@ -1,0 +1,85 @@
+// What every back end needs of the bash process that it starts.
+import type { ChildProcess } from "node:child_process";
+import { constants } from "node:os";
+import type { Socket } from "node:net";
+import type { Environment } from "../model/site.js";
+import { shellQuote } from "../model/text.js";
+import { systemProgram } from "./programs.js";
+
+/** The descriptor on which a script's shell reports its last directory. */
+export const DIRECTORY_FD = 9;
+
+/** Linux refuses an argument above 128 KiB. */
+const MAX_ARGUMENT_BYTES = 120_000;
+/** How long to wait for the end of a stream, which a background job may hold open for ever. */
+const DRAIN_MS = 400;
+
+export const withDirectoryReport = (script: string): string =>
+  `trap 'builtin pwd 2>/dev/null >&${DIRECTORY_FD}' EXIT; ${script}`;
+
+/** Bash that reads a NUL-ended script from a descriptor and becomes the shell that runs it. */
+export function runScriptFrom(fd: number, script: string): string {
+  const run =
+    Buffer.byteLength(script) < MAX_ARGUMENT_BYTES
+      ? 'exec -a bash "$BASH" --norc -c "$__script"'
+      : 'eval "unset __script; $__script"';
+  return `IFS= read -r -d '' __script <&${fd} || exit 126; exec ${fd}<&-; ${run}`;
+}
+
+/** Bash that copies its input to its output, then discards the rest, so that no writer dies when the reader leaves. */
+export function relay(env: Environment): string {
+  const cat = shellQuote(systemProgram("cat", env));
+  return `trap '' INT TERM HUP QUIT; ${cat} 2>/dev/null; exec ${cat} >/dev/null 2>&1`;
+}
+
+/** Node's pipes are sockets, which `/dev/stdout` cannot open. This puts a real pipe behind both output streams. */
+export const mergeOutput = (env: Environment, others: string): string =>
+  `exec > >(exec ${others} 2>/dev/null; ${relay(env)}) 2>&1`;
+
+/** One of the child's descriptors that was opened as a pipe. A child that leaves early is no error on it. */
+export const pipeOf = (child: ChildProcess, fd: number): Socket =>
+  ((child.stdio as readonly unknown[])[fd] as Socket).on("error", () => undefined);
+
+export const exitCodeOf = (child: ChildProcess): Promise<number> =>
+  new Promise((resolve, reject) => {
+    child.once("error", reject);
+    child.once("exit", (code, signal) => resolve(code ?? 128 + constants.signals[signal ?? "SIGKILL"]));
+  });
+
+/** Passes a stream to `take`. The returned function waits for what an ended script has left in it, then closes it. */
+export function follow(stream: Socket, take: (chunk: Buffer) => void): () => Promise<void> {
+  stream.on("data", take);
+  return () =>
+    new Promise((resolve) => {
+      if (stream.closed) return resolve();
+      // The extra turn of the event loop reads what arrived while this process was kept waiting.
+      const timer = setTimeout(() => setImmediate(() => stream.destroy()), DRAIN_MS);
+      stream.once("close", () => {
+        clearTimeout(timer);
+        resolve();
+      });
+    });
+}
+
+/** The returned function gives the directory that the script's shell reported as it ended. */
+export function followDirectory(child: ChildProcess): () => Promise<string | undefined> {
+  const stream = pipeOf(child, DIRECTORY_FD).setEncoding("utf8");
+  let report = "";
+  stream.on("data", (text: string) => {
+    report = (report + text).slice(-8192);
+  });
+  return async () => {
+    await new Promise(setImmediate);
+    stream.destroy();
+    return /^\/[^\0]*\n$/.test(report) ? report.slice(0, -1) : undefined;
+  };
+}
+
+/** A process that has already gone is no error. */
+export function signalProcess(pid: number, name: NodeJS.Signals): void {
+  try {
+    process.kill(pid, name);
+  } catch {
+    // Nothing is left to signal.
+  }
+}

@@ -1,0 +1,63 @@
+import type { Clearance } from "../model/clearance.js";
+import type { Effect, Part } from "../model/effect.js";
+import { SallyportError } from "../model/errors.js";
+import { isWithin } from "../model/paths.js";
+import type { Policy } from "../model/policy.js";
+import type { Environment, Site } from "../model/site.js";
+import { satisfies } from "../model/tier.js";
+import type { Confinement, Finding } from "../model/verdict.js";
+import { isSecretVariable } from "../policy/secrets.js";
+
+/** What a sandbox is derived from. */
+export interface Terms {
+  readonly policy: Policy;
+  readonly site: Site;
+  /** The environment in which the call was judged, less its secrets. */
+  readonly env: Environment;
+  readonly findings: readonly Finding[];
+}
+
+/** A cleared shell call as plain data, which a ticket can carry to the process that runs it. */
+export interface Order extends Terms {
+  readonly script: string;
+  readonly cwd: string;
+  readonly confinement: Confinement;
+  readonly parts?: readonly Part[];
+  /** An undo point is `required` where the call is known to destroy work, and a `precaution` before unseen code. */
+  readonly undo: "required" | "precaution" | "none";
+}
+
+function destroysWork(site: Site, effect: Effect): boolean {
+  if (effect.kind === "discard") return true;
+  if (effect.kind !== "write" || !effect.replaces) return false;
+  return site.workspaces.some((workspace) => isWithin(effect.path, workspace) || isWithin(workspace, effect.path));
+}
+
+export function undoDue({ verdict, site, policy }: Clearance): Order["undo"] {
+  if (site.workspaces.length === 0) return "none";
+  if (verdict.effects.some((effect) => destroysWork(site, effect))) return "required";
+  const mayWrite =
+    satisfies(policy.tier, "workspace-write") ||
+    policy.allow.some(({ action }) => action === "write_file") ||
+    verdict.effects.some(({ kind }) => kind === "write");
+  return verdict.confinement.kind !== "none" && mayWrite ? "precaution" : "none";
+}
+
+export function orderOf(clearance: Clearance): Order {
+  const { analysis, call, policy, site, verdict } = clearance;
+  if (analysis.script === undefined) throw new SallyportError("usage", `${call.tool} is not a shell call.`);
+  return {
+    script: analysis.script,
+    cwd: call.cwd,
+    confinement: verdict.confinement,
+    parts: verdict.confinement.kind === "split" ? analysis.parts : undefined,
+    undo: undoDue(clearance),
+    policy,
+    site,
+    env: Object.fromEntries(Object.entries(clearance.env).filter(([name]) => !isSecretVariable(name))),
+    findings: verdict.findings.filter(({ effect }) => effect.kind !== "invoke" && effect.kind !== "none"),
+  };
+}
+
+/** Whether the script might leave its shell in another directory. */
+export const mayChangeDirectory = (script: string): boolean => /(?<![\w./-])(?:cd|pushd|popd)(?![\w./-])/.test(script);

@@ -1,0 +1,39 @@
+import { rmSync } from "node:fs";
+import type { Part } from "../model/effect.js";
+import { SallyportError } from "../model/errors.js";
+import { shellQuote } from "../model/text.js";
+import type { Launch, Running } from "./backend.js";
+import type { Order } from "./order.js";
+import { issueTicket, wrapperCommand } from "./tickets.js";
+import { startUnconfined } from "./unconfined.js";
+
+/** A part waits for those before it, however long they take. */
+const PART_LIFETIME_MS = 24 * 60 * 60_000;
+
+/** A contained part is widened by its own effects and those asked for by `--with`, and by no other part's. */
+function ticketFor(order: Order, { text }: Part, index: number): string {
+  const findings = order.findings.filter(({ effect }) => (effect.part ?? index) === index);
+  const part: Order = { ...order, script: text, confinement: { kind: "whole" }, parts: undefined, undo: "none", findings };
+  return issueTicket({ order: part, inheritsDirectory: true }, PART_LIFETIME_MS);
+}
+
+/** Joins the parts of a line in a plain shell, where each contained part is a call to the wrapper. */
+export async function startSplit(order: Order, launch: Launch): Promise<Running> {
+  const { confinement, parts } = order;
+  if (confinement.kind !== "split" || !parts) throw new SallyportError("sandbox-failed", "The line has no parts.");
+  await launch.ready;
+  const tickets: string[] = [];
+  const commands = parts.map((part, index) => {
+    if (part.changesDirectory) return `eval ${shellQuote(part.text)} ${part.operator}`;
+    if (confinement.outside.includes(index)) return `(eval ${shellQuote(part.text)}) ${part.operator}`;
+    const ticket = ticketFor(order, part, index);
+    tickets.push(ticket);
+    return `${wrapperCommand(ticket)} ${part.operator}`;
+  });
+  const running = await startUnconfined({ ...order, script: commands.join("\n") }, launch);
+  const withdrawUnused = (): void => {
+    if (parts.some(({ operator }) => operator === "&")) return;
+    for (const ticket of tickets) rmSync(ticket, { force: true });
+  };
+  return { signal: running.signal, ending: running.ending.finally(withdrawUnused) };
+}

@@ -1,0 +1,72 @@
+import { spawn } from "node:child_process";
+import { existsSync, fstatSync } from "node:fs";
+import { SallyportError } from "../model/errors.js";
+import type { Ending, Launch, Running } from "./backend.js";
+import {
+  DIRECTORY_FD,
+  exitCodeOf,
+  follow,
+  followDirectory,
+  mergeOutput,
+  pipeOf,
+  runScriptFrom,
+  signalProcess,
+  withDirectoryReport,
+} from "./child.js";
+import type { Order } from "./order.js";
+import { systemProgram } from "./programs.js";
+
+const SCRIPT_FD = 3;
+const LIFELINE_FD = 4;
+const OTHER_FDS = `${SCRIPT_FD}<&- ${DIRECTORY_FD}>&-`;
+
+/** Ends the process group if this process dies before the script does. */
+const WATCHDOG =
+  `( (trap '' INT TERM HUP QUIT USR2; read -r <&${LIFELINE_FD} || kill -KILL 0) >/dev/null 2>&1 ${OTHER_FDS} & ); ` +
+  `exec ${LIFELINE_FD}<&-`;
+
+/** A terminal sends these to the whole foreground group by itself. */
+const FROM_TERMINAL: readonly NodeJS.Signals[] = ["SIGINT", "SIGQUIT", "SIGWINCH"];
+
+const hasTerminal = (): boolean =>
+  [0, 2].some((fd) => fstatSync(fd).isCharacterDevice() && process.getBuiltinModule("node:tty").isatty(fd));
+
+/** Runs the script under plain bash, in a process group of its own unless it has a terminal to keep. */
+export async function startUnconfined(order: Order, launch: Launch): Promise<Running> {
+  const { capture, followsDirectory } = launch;
+  await launch.ready;
+  if (!existsSync(order.cwd)) throw new SallyportError("not-found", `The directory ${order.cwd} does not exist.`);
+  const script = followsDirectory ? withDirectoryReport(order.script) : order.script;
+  const isDetached = capture !== undefined || !hasTerminal();
+  const steps = [
+    isDetached ? WATCHDOG : `exec ${LIFELINE_FD}<&-`,
+    capture ? mergeOutput(order.env, OTHER_FDS) : ":",
+    runScriptFrom(SCRIPT_FD, script),
+  ];
+  const streams = capture ? (["ignore", "pipe", "ignore"] as const) : ([0, 1, 2] as const);
+  const child = spawn(systemProgram("bash", order.env), ["--norc", "-c", steps.join("; "), "bash"], {
+    cwd: order.cwd,
+    env: launch.env,
+    detached: isDetached,
+    stdio: [...streams, "pipe", "pipe", null, null, null, null, followsDirectory ? "pipe" : null],
+  });
+  const exit = exitCodeOf(child);
+  const { pid } = child;
+  if (pid === undefined) throw await exit.catch((error) => error);
+  pipeOf(child, SCRIPT_FD).end(`${script}\0`).resume();
+  const lifeline = pipeOf(child, LIFELINE_FD).resume();
+  const drain = capture && follow(pipeOf(child, 1), capture);
+  const lastDirectory = followsDirectory ? followDirectory(child) : undefined;
+
+  async function end(): Promise<Ending> {
+    const exitCode = await exit;
+    lifeline.end("\n");
+    await drain?.();
+    return { exitCode, directory: await lastDirectory?.(), notes: [] };
+  }
+  function signal(name: NodeJS.Signals): void {
+    if (isDetached && pid !== undefined) signalProcess(-pid, name);
+    else if (!FROM_TERMINAL.includes(name)) child.kill(name);
+  }
+  return { signal, ending: end() };
+}

@@ -1,0 +1,128 @@
+import { accessSync, constants, linkSync, renameSync, rmSync } from "node:fs";
+import { isSecret } from "../../policy/secrets.js";
+import { copyKeepingTime, entryAt, replaceFile } from "../files.js";
+import { fromBytes, type Git, joinRecords, splitRecords, toBytes } from "../git.js";
+import { randomName } from "../tickets.js";
+import { gitFor, type Store } from "./store.js";
+
+const MIB = 1024 * 1024;
+const MAX_FILE_BYTES = 16 * MIB;
+/** What one snapshot may add. The next one goes on where it stopped. */
+const MAX_NEW_BYTES = 512 * MIB;
+const MAX_NEW_FILES = 20_000;
+
+/** Paths are relative to the work tree, in git's bytes. */
+export interface Snapshot {
+  readonly commit: string;
+  /** Changed files that it does not hold. */
+  readonly leftOut: readonly string[];
+  /** How many of those did not fit, and were neither secret nor large. */
+  readonly overflow: number;
+  /** Untracked repositories inside the work tree, which git does not look into. */
+  readonly nested: readonly string[];
+}
+
+interface Change {
+  readonly path: string;
+  readonly state: "new" | "changed" | "deleted";
+}
+
+interface Status {
+  /** The last snapshot, where the index still equals it. */
+  readonly commit?: string;
+  readonly changes: readonly Change[];
+}
+
+export const pathIn = ({ workTree }: Store, path: string): Buffer => Buffer.from(`${toBytes(workTree)}/${path}`, "latin1");
+
+async function statusOf(git: Git): Promise<Status> {
+  const answer = await git(["status", "--porcelain=v2", "--branch", "-z", "--no-renames", "--ignore-submodules=all"]);
+  let commit = /^# branch\.oid ([\da-f]+)\0/.exec(answer)?.[1];
+  const changes: Change[] = [];
+  for (const record of splitRecords(answer)) {
+    if (record.startsWith("? ")) changes.push({ path: record.slice(2), state: "new" });
+    if (!record.startsWith("1 ")) continue;
+    if (record[2] !== ".") commit = undefined;
+    if (record[3] === ".") continue;
+    changes.push({ path: record.split(" ").slice(8).join(" "), state: record[3] === "D" ? "deleted" : "changed" });
+  }
+  return { commit, changes };
+}
+
+/** Undefined for what git could not store, which would fail the whole snapshot. */
+function storableSize(path: Buffer): number | undefined {
+  const stats = entryAt(path);
+  if (stats?.isSymbolicLink()) return stats.size;
+  try {
+    accessSync(path, constants.R_OK);
+    return stats?.isFile() ? stats.size : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Edits come before new files, so that a heap of output cannot crowd them out. */
+function choose(store: Store, changes: readonly Change[], maxEditedBytes: number): { kept: string[]; overflow: number } {
+  const kept: string[] = [];
+  let bytes = 0;
+  let overflow = 0;
+  for (const { path, state } of changes.toSorted((a, b) => Number(a.state === "new") - Number(b.state === "new"))) {
+    if (isSecret(store.site, `${store.workTree}/${fromBytes(path)}`)) continue;
+    const size = kept.length < MAX_NEW_FILES ? storableSize(pathIn(store, path)) : 0;
+    if (size === undefined || size > (state === "new" ? MAX_FILE_BYTES : maxEditedBytes)) continue;
+    if (kept.length >= MAX_NEW_FILES || bytes + size > MAX_NEW_BYTES) {
+      overflow += 1;
+    } else {
+      kept.push(path);
+      bytes += size;
+    }
+  }
+  return { kept, overflow };
+}
+
+async function record(store: Store, git: Git, maxEditedBytes: number): Promise<Snapshot> {
+  const status = await statusOf(git);
+  const isOwnState = (path: string): boolean => `${store.workTree}/${path}`.startsWith(`${store.site.stateDir}/`);
+  const changes = status.changes.filter(({ path }) => !isOwnState(fromBytes(path)));
+  const nested = changes.filter(({ path }) => path.endsWith("/")).map(({ path }) => path.slice(0, -1));
+  const deleted = changes.filter(({ state }) => state === "deleted").map(({ path }) => path);
+  const present = changes.filter(({ path, state }) => state !== "deleted" && !path.endsWith("/"));
+  const { kept, overflow } = choose(store, present, maxEditedBytes);
+  const isKept = new Set(kept);
+  const leftOut = present.map(({ path }) => path).filter((path) => !isKept.has(path));
+  if (status.commit && kept.length + deleted.length === 0) return { commit: status.commit, leftOut, overflow, nested };
+
+  if (deleted.length > 0) await git(["update-index", "--force-remove", "-z", "--stdin"], joinRecords(deleted));
+  if (kept.length > 0) await git(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], joinRecords(kept));
+  const tree = (await git(["write-tree", "--missing-ok"])).trim();
+  const commit = (await git(["commit-tree", "--no-gpg-sign", "-m", "Undo point", tree])).trim();
+  replaceFile(`${store.gitDir}/HEAD`, `${commit}\n`);
+  return { commit, leftOut, overflow, nested };
+}
+
+function linkIndex(store: Store, index: string): void {
+  try {
+    linkSync(`${store.gitDir}/index`, index);
+  } catch {
+    // The link fails where another snapshot replaces the index in that instant, or the disk has no hard links.
+    copyKeepingTime(`${store.gitDir}/index`, index);
+  }
+}
+
+/**
+ * Records the work tree as it is. The index remembers the last snapshot, so only what has changed since is read.
+ * Each snapshot works on a link of its own to that index, so commands that start together need no lock.
+ */
+export async function takeSnapshot(store: Store, maxEditedBytes: number = MAX_FILE_BYTES): Promise<Snapshot> {
+  const index = `${store.gitDir}/index.${randomName()}`;
+  const git = gitFor(store, { GIT_INDEX_FILE: index });
+  linkIndex(store, index);
+  try {
+    // A file that changes while git reads it fails the first attempt.
+    const snapshot = await record(store, git, maxEditedBytes).catch(() => record(store, git, maxEditedBytes));
+    renameSync(index, `${store.gitDir}/index`);
+    return snapshot;
+  } finally {
+    rmSync(index, { force: true });
+  }
+}

@@ -1,0 +1,54 @@
+import { resolveExisting } from "../analysis/site.js";
+import { satisfies } from "../model/tier.js";
+import { judge } from "../policy/judge.js";
+import { isSecret } from "../policy/secrets.js";
+import { grantedVariables } from "./environment.js";
+import { entryAt } from "./files.js";
+import { type NetworkProfile, networkProfileOf } from "./network/reach.js";
+import { registriesOf } from "./network/registries.js";
+import type { Terms } from "./order.js";
+import { type Profile, profileOf } from "./profile.js";
+import { pathsNamed, readSettings, type Setting } from "./settings.js";
+import { findToolbox, makeCaches } from "./toolbox.js";
+
+/** A call's terms, applied to this machine. Every back end starts from this. */
+export interface Grounds {
+  readonly profile: Profile;
+  readonly network: NetworkProfile;
+  /** Hidden settings files, of which the sandbox gets harmless copies. */
+  readonly copied: readonly Setting[];
+  readonly variables: ReadonlySet<string>;
+}
+
+/** Touching a directory, or changing its mode, is no reason to open all that is in it. */
+function withoutBareDirectories(terms: Terms): Terms {
+  const findings = terms.findings.filter(({ effect }) => {
+    const isBare = (effect.kind === "read" || (effect.kind === "write" && effect.how !== "history")) && !effect.tree;
+    return !isBare || !entryAt(effect.path)?.isDirectory();
+  });
+  return { ...terms, findings };
+}
+
+export function groundsOf(terms: Terms): Grounds {
+  const { site, env, policy } = terms;
+  if (satisfies(policy.tier, "workspace-write")) makeCaches(site, env);
+  const settings = readSettings(site, env);
+  const found = findToolbox(site, env);
+  // Hidden hooks would be skipped without a word.
+  const hooks = pathsNamed(site, settings, "hooksPath").filter((path) => entryAt(`${path}/`) && path !== site.home);
+  const toolbox = { ...found, toolchains: [...found.toolchains, ...hooks.map(resolveExisting)] };
+  const profile = profileOf(withoutBareDirectories(terms), toolbox);
+
+  const isRuledOut = (path: string): boolean => {
+    const { decision, rule } = judge(policy, site, { kind: "read", path }, "own");
+    return decision !== "allow" && rule !== undefined;
+  };
+  const hidden = settings.filter(({ path }) => profile.accessTo(path) === "hidden");
+  const opened = settings.filter((setting) => !hidden.includes(setting) && isSecret(site, setting.path));
+  return {
+    profile,
+    network: networkProfileOf(terms, registriesOf(settings, env)),
+    copied: hidden.filter(({ path }) => !isRuledOut(path)),
+    variables: grantedVariables(terms, opened.map(({ text }) => text)),
+  };
+}

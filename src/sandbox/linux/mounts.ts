@@ -1,0 +1,88 @@
+import { SallyportError } from "../../model/errors.js";
+import { ancestorsOf } from "../files.js";
+
+export type Mount =
+  /** `source` is set where something else stands in for the path. */
+  | { readonly kind: "bind"; readonly isWritable: boolean; readonly source?: string }
+  /** An empty directory that lasts for the run. */
+  | { readonly kind: "empty"; readonly isWritable: boolean }
+  /** A file that cannot be opened. */
+  | { readonly kind: "blocked" }
+  | { readonly kind: "link"; readonly target: string }
+  | { readonly kind: "dev" | "proc" };
+
+/** By path. What has no mount above it does not exist in the sandbox. */
+export type Mounts = Map<string, Mount>;
+
+/** bubblewrap takes 9,000 arguments, and slows down long before that. */
+const MAX_MOUNTS = 2000;
+
+export const mountAbove = (mounts: Mounts, path: string): string | undefined =>
+  ancestorsOf(path).find((ancestor) => mounts.has(ancestor));
+
+/** Whether the mount shows the user's own files at their own path. */
+export const showsDisk = (mount: Mount | undefined): mount is Mount & { kind: "bind" } =>
+  mount?.kind === "bind" && mount.source === undefined;
+
+/**
+ * By writable mount, the directories between it and the mounts below it. Renaming one would carry a hidden or
+ * protected file to a name that no rule knows, and free its old name.
+ */
+function pinsOf(mounts: Mounts): Map<string, Set<string>> {
+  const pins = new Map<string, Set<string>>();
+  for (const path of mounts.keys()) {
+    const base = mountAbove(mounts, path);
+    const mount = mounts.get(base ?? "");
+    if (base === undefined || mount?.kind !== "bind" || !mount.isWritable) continue;
+    for (const ancestor of ancestorsOf(path).filter(({ length }) => length > base.length)) {
+      pins.set(base, (pins.get(base) ?? new Set()).add(ancestor));
+    }
+  }
+  return pins;
+}
+
+function argumentsFor(path: string, mount: Mount): string[] {
+  switch (mount.kind) {
+    case "bind":
+      return [mount.isWritable ? "--bind" : "--ro-bind", mount.source ?? path, path];
+    case "empty":
+      return ["--tmpfs", path];
+    case "blocked":
+      // Binds are `nodev`, so opening this fails, and a check for a regular file passes it over.
+      return ["--ro-bind", "/dev/null", path];
+    case "link":
+      return ["--symlink", mount.target, path];
+    case "dev":
+      return ["--dev", path];
+    case "proc":
+      // Root owns the kernel's settings even with no capabilities.
+      return ["--proc", path, ...["/proc/sys", "/proc/sysrq-trigger"].flatMap((each) => ["--ro-bind-try", each, each])];
+  }
+}
+
+/**
+ * A directory cannot be renamed while anything is mounted on it, even a mount that has since been covered. So pins
+ * are mounted and then covered, which leaves files free to move across them.
+ */
+function pinned(own: readonly string[], pins: ReadonlySet<string> | undefined): string[] {
+  if (!pins) return [...own];
+  return [...own, ...[...pins].sort().reverse().flatMap((pin) => ["--tmpfs", pin]), ...own];
+}
+
+export function mountArguments(mounts: Mounts): string[] {
+  const pins = pinsOf(mounts);
+  const count = [...pins.values()].reduce((sum, { size }) => sum + size, mounts.size);
+  if (count > MAX_MOUNTS) {
+    throw new SallyportError(
+      "limit-reached",
+      `The sandbox would have to hide or protect ${count} separate paths, and can take ${MAX_MOUNTS}. ` +
+        "Name whole directories in file rules, or allow the files that are no secrets.",
+    );
+  }
+  const sorted = [...mounts].sort(([a], [b]) => (a < b ? -1 : 1));
+  const sealed = sorted.filter(([, mount]) => mount.kind === "empty" && !mount.isWritable).map(([path]) => path);
+  return [
+    ...sorted.flatMap(([path, mount]) => pinned(argumentsFor(path, mount), pins.get(path))),
+    ...[...sealed, "/"].flatMap((path) => ["--remount-ro", path]),
+  ];
+}

@@ -1,0 +1,88 @@
+// Undoes what the kernel could not stop: a protected file under a name that did not exist when the run began.
+import { chmodSync, cpSync, mkdirSync, readlinkSync, realpathSync, renameSync, rmSync, symlinkSync } from "node:fs";
+import { dirname } from "node:path";
+import { ancestorsOf, entryAt, namesIn } from "../files.js";
+import type { Profile } from "../profile.js";
+import { harmfulIn, isPlainGitEntry } from "./git-control.js";
+import { holdsProtectedNames, type Landmark } from "./survey.js";
+
+const OWNER_ALL = 0o700;
+const MAX_ROUNDS = 32;
+
+/** What was there before the run. */
+export interface Baseline {
+  readonly roots: readonly string[];
+  readonly known: Set<string>;
+  /** No mount can hold a symbolic link in place, so guarded ones are compared with this. */
+  readonly links: ReadonlyMap<string, string>;
+  /** Guarded paths outside the surveyed roots that were absent, and could be made. */
+  readonly absent: readonly string[];
+  /** The landmarks in the roots, as they are now. */
+  survey(): readonly Landmark[];
+}
+
+export function linkAt(path: string): string | undefined {
+  return entryAt(path)?.isSymbolicLink() ? readlinkSync(path) : undefined;
+}
+
+/** Contained code may have taken away the owner's own permissions, to keep a file out of sight or in place. */
+function unlock(directory: string): void {
+  const stats = entryAt(directory);
+  const isOwn = stats?.isDirectory() && stats.uid === process.getuid?.();
+  if (isOwn && (stats.mode & OWNER_ALL) !== OWNER_ALL) chmodSync(directory, stats.mode | OWNER_ALL);
+}
+
+function newLandmarks({ survey, known }: Baseline): Landmark[] {
+  for (let round = 0; ; round++) {
+    const found = survey().filter(({ path }) => !known.has(path));
+    const opaque = found.filter(({ kind }) => kind === "opaque");
+    if (opaque.length === 0 || round === MAX_ROUNDS) return found;
+    for (const { path } of opaque) unlock(path);
+  }
+}
+
+const isEmptyDirectory = (path: string): boolean => entryAt(path)?.isDirectory() === true && namesIn(path).length === 0;
+
+function offendersAt({ path, kind }: Landmark, baseline: Baseline, profile: Profile): string[] {
+  const isGranted = (wanted: string): boolean =>
+    profile.granted.some((effect) => effect.kind === "write" && effect.path === wanted);
+  if (isGranted(path) || kind === "socket" || kind === "opaque") return [];
+  unlock(path);
+  if (kind === "git") return isPlainGitEntry(path, baseline.roots) ? [] : [path];
+  if (kind === "git-control") return harmfulIn(path).filter((each) => !isGranted(each));
+  // The record of a new worktree counts for nothing unless the worktree points back at it.
+  if (/\/\.git\/worktrees\/[^/]+\/gitdir$/.test(path) || isEmptyDirectory(path)) return [];
+  return profile.mayCreate(path) && !(kind === "link" && holdsProtectedNames(path)) ? [] : [path];
+}
+
+/** The paths that the run made, or changed, and was not allowed to. */
+export function findOffenders(baseline: Baseline, profile: Profile): string[] {
+  const created = newLandmarks(baseline).flatMap((landmark) => offendersAt(landmark, baseline, profile));
+  const appeared = baseline.absent.filter((path) => entryAt(path) && !isEmptyDirectory(path));
+  const throughLinks = appeared.map((path) => ancestorsOf(path).findLast((each) => linkAt(each) !== undefined) ?? path);
+  const replaced = [...baseline.links].filter(([path, target]) => linkAt(path) !== target).map(([path]) => path);
+  return [...new Set([...created, ...throughLinks, ...replaced])];
+}
+
+function move(source: string, target: string): void {
+  mkdirSync(dirname(target), { recursive: true });
+  try {
+    renameSync(source, target);
+  } catch {
+    // Another disk. The name goes first, so that the file is harmless even if it cannot be copied.
+    const renamed = `${source}.set-aside`;
+    rmSync(renamed, { recursive: true, force: true });
+    renameSync(source, renamed);
+    cpSync(renamed, target, { recursive: true, verbatimSymlinks: true });
+    rmSync(renamed, { recursive: true });
+  }
+}
+
+/** Moves the path below `store` and deletes nothing, since the user may have been the one who made it. */
+export function setAside(path: string, baseline: Baseline, store: string): void {
+  if (realpathSync.native(dirname(path)) !== dirname(path)) return;
+  unlock(dirname(path));
+  if (entryAt(path)) move(path, store + path);
+  const target = baseline.links.get(path);
+  if (target !== undefined) symlinkSync(target, path);
+}

@@ -1,0 +1,80 @@
+import type { UrlEffect } from "../../model/effect.js";
+import type { Policy, Rule, Scope } from "../../model/policy.js";
+import type { Site } from "../../model/site.js";
+import { satisfies } from "../../model/tier.js";
+import { judge } from "../../policy/judge.js";
+import { covers, overlaps } from "../../policy/match.js";
+import { isLoopback, matchesHost, parseHostPattern } from "../../policy/match-host.js";
+import type { Terms } from "../order.js";
+
+/** `read` is GET and HEAD where the traffic can be seen, and anything inside TLS. */
+export type Reach = "none" | "read" | "write";
+
+/** What contained code may do on the network. */
+export interface NetworkProfile {
+  /** Equal for profiles that give the same answers. */
+  readonly key: string;
+  /** Nothing at all may be reached. */
+  readonly isClosed: boolean;
+  /** Some port on the user's machine may be reached. */
+  readonly reachesLoopback: boolean;
+  /** Its servers are reachable by the user and by other contained commands, and theirs by it. */
+  readonly sharesServers: boolean;
+  reach(host: string, port: number): Reach;
+}
+
+const isAboutUrls = ({ action }: Scope): boolean => action === "read_url" || action === "write_url";
+
+/** A command rule lifts the question, not the sandbox, so only a person can open a host that has no name yet. */
+function grantedScopes({ findings }: Terms): Scope[] {
+  return findings.flatMap(({ effect, withheld, decision }) => {
+    if (withheld || (effect.kind !== "fetch" && effect.kind !== "send")) return [];
+    if (effect.host === undefined && decision !== "ask") return [];
+    const pattern = `${effect.host ?? "*"}${effect.port === undefined ? "" : `:${effect.port}`}`;
+    const isFree = decision === "allow" && effect.host !== undefined && isLoopback(effect.host);
+    // Reading from loopback asks nobody, so it opens one port and never all of them.
+    if (isFree && effect.port === undefined) return [];
+    return { action: effect.kind === "fetch" ? "read_url" : "write_url", pattern };
+  });
+}
+
+function mayDo(policy: Policy, site: Site, granted: readonly Scope[], effect: Required<Pick<UrlEffect, "kind" | "host" | "port">>): boolean {
+  const { kind, host, port } = effect;
+  const finding = judge(policy, site, effect, "own");
+  if (finding.decision === "deny") return false;
+  const opens = (scope: Scope): boolean =>
+    (kind === "fetch" || scope.action === "write_url") && matchesHost(scope, host, port);
+  if (granted.some((scope) => opens(scope) && !(scope.pattern === "*" && (finding.rule || isLoopback(host))))) return true;
+  if (finding.decision !== "allow") return false;
+  // Outside, any tier may read from loopback. Code that nobody has read gets a port only by a rule.
+  return finding.cause !== "tier" || satisfies(policy.tier, "full-access") || policy.allow.some((rule) => isAboutUrls(rule) && covers(site, rule, effect));
+}
+
+/** Pure. `registries` are `host:port`. */
+export function networkProfileOf(terms: Terms, registries: readonly string[]): NetworkProfile {
+  const { site, policy } = terms;
+  const sharesServers = satisfies(policy.tier, "workspace-write");
+  const granted = grantedScopes(terms);
+  const open = (sharesServers ? registries : []).map((pattern): Scope => ({ action: "read_url", pattern }));
+  const allowed = policy.allow.filter(isAboutUrls);
+  const restricted = [...policy.deny, ...policy.ask];
+  const brief = (rules: readonly Rule[]): unknown[] =>
+    rules.filter(isAboutUrls).map(({ action, pattern, except }) => [action, pattern, except]);
+
+  function reach(host: string, port: number): Reach {
+    if (mayDo(policy, site, granted, { kind: "send", host, port })) return "write";
+    const fetch = { kind: "fetch", host, port } as const;
+    if (mayDo(policy, site, granted, fetch)) return "read";
+    const isRestricted = restricted.some((rule) => overlaps(site, rule, fetch) !== "no");
+    return !isRestricted && open.some((scope) => matchesHost(scope, host, port)) ? "read" : "none";
+  }
+
+  const hosts = [...allowed, ...granted, ...open].map(({ pattern }) => parseHostPattern(pattern)?.host ?? "");
+  return {
+    key: JSON.stringify([policy.tier, policy.ceiling?.tier, [allowed, policy.ask, policy.deny].map(brief), granted, open]),
+    isClosed: hosts.length === 0,
+    reachesLoopback: satisfies(policy.tier, "full-access") || hosts.some((host) => host === "*" || isLoopback(host)),
+    sharesServers,
+    reach,
+  };
+}

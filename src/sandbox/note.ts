@@ -1,0 +1,117 @@
+import { basename, resolve } from "node:path";
+import { resolveExisting } from "../analysis/site.js";
+import { isWithin } from "../model/paths.js";
+import { ruleText, type Scope } from "../model/policy.js";
+import type { Site } from "../model/site.js";
+import { abridge, shellQuote, visible } from "../model/text.js";
+import { judge } from "../policy/judge.js";
+import { scopeFor } from "../policy/remedy.js";
+import { isSecretName } from "../policy/secrets.js";
+import { entryAt, textAt } from "./files.js";
+import type { Order } from "./order.js";
+import type { Profile } from "./profile.js";
+
+/** What is known about a contained command that failed. */
+export interface Evidence {
+  /** The end of its error output, where that could be seen. */
+  readonly output: string;
+  /** The rules that the proxy's refusals would have needed. */
+  readonly refused: readonly Scope[];
+  /** Ports of the user's machine that are in use and closed to the sandbox, if it tried any closed port. */
+  readonly closedPorts: readonly number[];
+  /** What was hidden in the workspace. */
+  readonly hidden: readonly string[];
+  readonly variables: readonly string[];
+}
+
+const MAX_RULES = 3;
+const MAX_PATHS = 200;
+const WRITE_FAILED = /read-only file system|EROFS|resource busy|EBUSY|EISDIR|is a directory/i;
+const READ_FAILED = /permission denied|EACCES|EPERM|not permitted|no such file|ENOENT/i;
+const NETWORK_FAILED = /EAI_AGAIN|ENETUNREACH|ENOTFOUND|unreachable|resolve host|name resolution|fetch failed/i;
+const SOCKET_FAILED = /\.sock\b|docker daemon|authentication agent|failed to sign|publickey|gpg:/i;
+
+/** The words of a text that could be paths, made absolute. */
+export function pathsMentioned(text: string, cwd: string, site: Site): string[] {
+  const words = new Set(text.replace(/\$HOME\b|\$\{HOME\}/g, "~").match(/[^\s"'`‘’(),:;<>=|&\\\0]{2,1000}/g));
+  const paths = [...words].filter((word) => /[./]/.test(word) && !word.startsWith("//")).slice(0, MAX_PATHS);
+  return paths.map((word) => resolveExisting(resolve(cwd, word.replace(/^~(?=\/)/, () => site.home))));
+}
+
+/** The rule for a file, unless it is denied, since then there is no use in asking. */
+function fileRule({ policy, site }: Order, kind: "read" | "write", path: string): Scope[] {
+  const tree = entryAt(path)?.isDirectory() && !isSecretName(basename(path)) ? ("surveyed" as const) : undefined;
+  const effect = kind === "read" ? { kind, path, tree } : { kind, path, tree, how: "write" as const };
+  const scope = judge(policy, site, effect, "own").decision === "deny" ? undefined : scopeFor(site, effect);
+  return scope ? [scope] : [];
+}
+
+function filesNeeded(order: Order, profile: Profile, { output }: Evidence): Scope[] {
+  const mentioned = (text: string): string[] =>
+    pathsMentioned(text, order.cwd, order.site).filter((path) => !isWithin(order.site.home, path) && !/^\/(?:dev|proc)\//.test(path));
+  const isWithheld = (path: string): boolean => entryAt(path) !== undefined && profile.accessTo(path) === "hidden";
+  const isShielded = (path: string): boolean => profile.accessTo(path) !== "write";
+  const lines = (pattern: RegExp): string => output.split("\n").filter((line) => pattern.test(line)).join("\n");
+  const unwritten = mentioned(lines(WRITE_FAILED).replace(/^\S+: /gm, "")).filter(isShielded);
+  const unread = [...mentioned(lines(READ_FAILED)), ...mentioned(order.script)].filter(isWithheld);
+  return [
+    ...unwritten.flatMap((path) => fileRule(order, "write", path.replace(/(?<=\/\.git)\/(?!hooks|config).*/s, ""))),
+    ...unread.filter((path) => !unwritten.includes(path)).flatMap((path) => fileRule(order, "read", path)),
+  ];
+}
+
+/** Programs often pass over an unreadable `.env` in silence, and then miss what was in it. */
+function settingsNeeded(order: Order, { output, hidden }: Evidence): Scope[] {
+  const words = new Set(output.match(/\b[A-Z][A-Z\d_]{2,}\b/g));
+  const isMissed = (path: string): boolean =>
+    output.includes(basename(path)) || (textAt(path)?.match(/\b[A-Z][A-Z\d_]+(?=\s*=)/g) ?? []).some((name) => words.has(name));
+  const nearest = hidden.filter((path) => isSecretName(basename(path))).toSorted((a, b) => a.length - b.length);
+  const isUnexplained = output.trim() === "" || /permission denied|EACCES/i.test(output);
+  return nearest.slice(0, 20).filter((path) => isUnexplained || isMissed(path)).flatMap((path) => fileRule(order, "read", path));
+}
+
+function portsNeeded({ script }: Order, { output, closedPorts }: Evidence): Scope[] {
+  const numbers = new Set(`${output} ${script}`.match(/\b\d{2,5}\b/g));
+  const named = closedPorts.filter((port) => numbers.has(String(port)));
+  const ports = named.length > 0 || closedPorts.length > MAX_RULES ? named : closedPorts;
+  return ports.map((port) => ({ action: "write_url", pattern: `localhost:${port}` }));
+}
+
+function credentialsNeeded(order: Order, profile: Profile, { output }: Evidence): Scope[] {
+  const npmrc = `${order.site.home}/.npmrc`;
+  const isRefused = /\bE40[13]\b|ENEEDAUTH|401 Unauthorized/.test(output);
+  return isRefused && entryAt(npmrc) && profile.accessTo(npmrc) === "hidden" ? fileRule(order, "read", npmrc) : [];
+}
+
+function unconfinedRule({ site, findings }: Order): string {
+  const command = findings.find(({ effect }) => effect.kind === "run")?.effect.command;
+  const scope = command && scopeFor(site, { kind: "run", command });
+  return `unconfined(${scope?.pattern ?? `${command?.words[0] ?? "COMMAND"} *`})`;
+}
+
+const withOption = (rule: string): string => `--with ${shellQuote(visible(abridge(rule, 300)))}`;
+
+/** One line for the agent, where there is a sign that the sandbox caused the failure. */
+export function failureNote(order: Order, profile: Profile, evidence: Evidence): string | undefined {
+  const { output } = evidence;
+  const certain = [...credentialsNeeded(order, profile, evidence), ...evidence.refused, ...portsNeeded(order, evidence), ...filesNeeded(order, profile, evidence)];
+  const variables = evidence.variables.filter((name) => `${output} ${order.script}`.includes(name)).slice(0, MAX_RULES);
+  const hints = [
+    ...(NETWORK_FAILED.test(output) ? ["read_url(HOST)"] : []),
+    ...(evidence.closedPorts.length > 0 ? ["write_url(localhost:PORT)"] : []),
+    ...(WRITE_FAILED.test(output) && /read-only|EROFS/i.test(output) ? ["write_file(PATH)"] : []),
+  ];
+  const needsWayOut = variables.length > 0 || SOCKET_FAILED.test(`${output} ${order.script}`);
+  const likely = certain.length > 0 ? certain : needsWayOut ? [] : settingsNeeded(order, evidence);
+  const rules = [...new Set(likely.length > 0 ? likely.map(ruleText) : hints)].slice(0, MAX_RULES);
+  const isDenied = /permission denied|EACCES/i.test(output) && evidence.hidden.length > 0;
+  if (rules.length === 0 && !needsWayOut && !isDenied) return undefined;
+
+  const wayOut = withOption(unconfinedRule(order));
+  const named = [...likely.map(({ pattern }) => pattern), ...variables.map((name) => `$${name}`)];
+  const what = visible(abridge([...new Set(named)].slice(0, MAX_RULES).join(", "), 300));
+  const withheld = what || "secrets, denied files, sockets, most hosts, and writes outside the workspace";
+  const asking = `sallyport run ${rules.length > 0 ? rules.map(withOption).join(" ") : wayOut} -- 'COMMAND'`;
+  const otherwise = rules.length > 0 ? ` (or ${wayOut} to leave the sandbox)` : "";
+  return `this ran in a sandbox, which withheld ${withheld}. If that is why it failed, ask with: ${asking}${otherwise}`;
+}

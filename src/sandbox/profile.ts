@@ -1,0 +1,111 @@
+import { basename, dirname } from "node:path";
+import type { ReadEffect, WriteEffect } from "../model/effect.js";
+import { isWithin } from "../model/paths.js";
+import type { Site } from "../model/site.js";
+import { satisfies } from "../model/tier.js";
+import type { Finding } from "../model/verdict.js";
+import { judge } from "../policy/judge.js";
+import { zoneOf } from "../policy/places.js";
+import { isProtected } from "../policy/protected.js";
+import { isSecret, isSecretName } from "../policy/secrets.js";
+import type { Terms } from "./order.js";
+import type { Toolbox } from "./toolbox.js";
+
+export type Access = "hidden" | "read" | "write";
+
+type FileEffect = ReadEffect | WriteEffect;
+
+/** What contained code may do with files. Every answer comes from the evaluator that judges calls. */
+export interface Profile {
+  readonly site: Site;
+  readonly toolbox: Toolbox;
+  /** The file effects that were allowed or approved for this command. */
+  readonly granted: readonly FileEffect[];
+  /** At a tier that may not write, temp is a private one. */
+  readonly hasOwnTemp: boolean;
+  accessTo(path: string): Access;
+  /** False for a path that must not stay if it appears during the run. */
+  mayCreate(path: string): boolean;
+  /** Whether the command may change the refs and objects in this git directory. */
+  writesHistory(gitDir: string): boolean;
+}
+
+/** Whether nothing but the zone and the tier stands against a path: no rule, and it is neither secret nor protected. */
+const isOrdinary = ({ rule, required }: Finding): boolean => rule === undefined && required !== "person";
+
+const gitDirAround = (path: string): string | undefined => /^.*?\/\.git(?=\/|$)/s.exec(path)?.[0];
+
+/** A checkout of Sallyport itself must be able to rebuild itself. */
+const withoutOwnSource = (site: Site): Site =>
+  site.installDir !== undefined && site.workspaces.includes(dirname(site.installDir))
+    ? { ...site, installDir: undefined }
+    : site;
+
+/** Pure: it looks at no disk. */
+export function profileOf(terms: Terms, toolbox: Toolbox): Profile {
+  const { policy } = terms;
+  const site = withoutOwnSource(terms.site);
+  const mayWriteWorkspace = satisfies(policy.tier, "workspace-write");
+  const effects = terms.findings.flatMap(({ effect, withheld }) =>
+    !withheld && (effect.kind === "read" || effect.kind === "write") ? effect : [],
+  );
+  const granted = effects.filter((effect) => effect.kind === "read" || effect.how !== "history");
+  const judged = (kind: FileEffect["kind"], path: string): Finding =>
+    judge(policy, site, kind === "read" ? { kind, path } : { kind, path, how: "write" }, "own");
+  const liesInAny = (directories: readonly string[], path: string): boolean =>
+    directories.some((directory) => isWithin(path, directory));
+
+  /** A granted tree opens what lies in it, but nothing that is guarded for a reason of its own. */
+  function isGranted(kind: FileEffect["kind"], path: string, finding: Finding): boolean {
+    return granted.some((effect) => {
+      if (effect.kind !== kind || !isWithin(path, effect.path)) return false;
+      if (effect.path === path) return finding.decision !== "deny";
+      if (!effect.tree || finding.decision === "deny") return false;
+      const addsGuard = [isSecret, isProtected].some((is) => is(site, path) && !is(site, effect.path));
+      const root = judged(kind, effect.path);
+      return isOrdinary(finding) || (!addsGuard && !isOrdinary(root) && finding.rule === root.rule);
+    });
+  }
+
+  function writesHistory(gitDir: string): boolean {
+    return effects.some(({ path, ...effect }) => {
+      if (effect.kind !== "write") return false;
+      const around = gitDirAround(path);
+      return isWithin(path, gitDir) || (around !== undefined && isWithin(gitDir, around));
+    });
+  }
+
+  function mayWrite(path: string): boolean {
+    const finding = judged("write", path);
+    const gitDir = toolbox.gitDir && isWithin(path, toolbox.gitDir) ? toolbox.gitDir : gitDirAround(path);
+    if (gitDir !== undefined && isOrdinary(finding)) return writesHistory(gitDir);
+    if (isGranted("write", path, finding)) return true;
+    if (isOrdinary(finding) && liesInAny(toolbox.caches, path)) return mayWriteWorkspace;
+    if (finding.decision !== "allow") return false;
+    if (finding.cause !== "tier") return true;
+    const zone = zoneOf(site, path);
+    if (zone === "workspace") return true;
+    if (zone === "system" || liesInAny(toolbox.toolchains, path)) return false;
+    return zone === "temp" || satisfies(policy.tier, "full-access");
+  }
+
+  function accessTo(path: string): Access {
+    if (isWithin(path, site.stateDir)) return "hidden";
+    const finding = judged("read", path);
+    const isAllowed = finding.decision === "allow" || isGranted("read", path, finding);
+    if (!isAllowed && !isOrdinary(finding)) return "hidden";
+    // No sandbox can let a file be written and not read.
+    if (mayWrite(path)) return "write";
+    const tools = [...toolbox.toolchains, ...toolbox.caches, ...(toolbox.gitDir ? [toolbox.gitDir] : [])];
+    return isAllowed || liesInAny(tools, path) ? "read" : "hidden";
+  }
+
+  function mayCreate(path: string): boolean {
+    const finding = judged("write", path);
+    if (finding.decision === "allow" || isOrdinary(finding) || isGranted("write", path, finding)) return true;
+    // A new key or `.env` holds nothing of the user's, and tests make them all the time.
+    return finding.rule === undefined && !isProtected(site, path) && isSecretName(basename(path));
+  }
+
+  return { site, toolbox, granted, hasOwnTemp: !mayWriteWorkspace, accessTo, mayCreate, writesHistory };
+}

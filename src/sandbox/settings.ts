@@ -1,0 +1,80 @@
+// The user's tool settings name registries and identities that contained code needs, next to tokens that it must not get.
+import { dirname, resolve } from "node:path";
+import { redact } from "../model/redact.js";
+import type { Environment, Site } from "../model/site.js";
+import { isSecret } from "../policy/secrets.js";
+import { textAt } from "./files.js";
+
+export interface Setting {
+  readonly path: string;
+  readonly text: string;
+  /** The text with no credentials in it. */
+  readonly harmless: string;
+  /** It configures a package manager, so the addresses in it are registries. */
+  readonly namesRegistries: boolean;
+}
+
+// biome-ignore format: a table
+const PACKAGE_SETTINGS = [
+  ".bunfig.toml", ".cargo/config", ".cargo/config.toml", ".condarc", ".config/go/env", ".config/pip/pip.conf",
+  ".config/pnpm/rc", ".config/uv/uv.toml", ".gemrc", ".npmrc", ".pip/pip.conf", ".yarnrc", ".yarnrc.yml",
+  "Library/Application Support/pip/pip.conf",
+];
+const SYSTEM_SETTINGS = ["/etc/npmrc", "/etc/pip.conf", "/etc/uv/uv.toml", "/usr/etc/npmrc", "/usr/local/etc/npmrc"];
+const PACKAGE_VARIABLES = ["NPM_CONFIG_USERCONFIG", "PIP_CONFIG_FILE", "UV_CONFIG_FILE", "npm_config_userconfig"];
+const GIT_SETTINGS = [".config/git/attributes", ".config/git/config", ".config/git/ignore", ".gitconfig"];
+// biome-ignore format: a table
+const CERTIFICATE_VARIABLES = [
+  "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "NODE_EXTRA_CA_CERTS", "PIP_CERT", "REQUESTS_CA_BUNDLE", "SSL_CERT_FILE",
+];
+
+const CREDENTIAL = /^[^=]*(?:auth(?!or)|token|passw|secret|extraheader|cookie|helper|(?<!signing)key|pass\b)[^=]*(?:=|:\s)/i;
+/** All that is kept of a file that is itself a secret: registries, headings, and settings that are switches or numbers. */
+const KNOWN_HARMLESS =
+  /^\s*(?:(?:@[\w.-]+:)?(?:registry|cafile|npmRegistryServer|nodeLinker|save-prefix)\s*[=:].*|[\w-]+:|[\w-]+\s*[=:]\s*(?:true|false|\d{1,6}))\s*$/;
+
+export const withoutUserInfo = (text: string): string => text.replace(/(\bhttps?:\/\/)[^\s/]*@/gi, "$1");
+
+function scrub(text: string, isSecretFile: boolean): string {
+  const isHarmless = (line: string): boolean =>
+    !/^\s*[#;]/.test(line) && (line.trimStart().startsWith("[") || !CREDENTIAL.test(line)) && (!isSecretFile || KNOWN_HARMLESS.test(line));
+  const lines = withoutUserInfo(text.replace(/^\uFEFF/, "")).split(/\r?\n/);
+  return `${lines.filter(isHarmless).map(redact).join("\n")}\n`;
+}
+
+const certificatesIn = (text: string): string =>
+  text.match(/-----BEGIN CERTIFICATE-----[\w+/=\s]+-----END CERTIFICATE-----\s*/g)?.join("") ?? "";
+
+/** The paths that a setting gives to keys of these names. */
+export function pathsNamed(site: Site, settings: readonly Setting[], keys: string): string[] {
+  const pattern = new RegExp(`^\\s*(?:${keys})\\s*=\\s*"?([^"\\r\\n]+?)"?\\s*$`, "gim");
+  return settings.flatMap(({ path, text }) =>
+    [...text.matchAll(pattern)].map(([, value = ""]) => resolve(dirname(path), value.replace(/^~(?=\/)/, () => site.home))),
+  );
+}
+
+/** Only the user's and the system's. A project's own could be written by anyone who wants a host opened. */
+export function readSettings(site: Site, env: Environment): Setting[] {
+  const fromHome = (names: readonly string[]): string[] => names.map((name) => `${site.home}/${name}`);
+  const fromEnv = (names: readonly string[]): string[] =>
+    names.flatMap((name) => (env[name]?.startsWith("/") ? resolve(env[name]) : []));
+  const read = (paths: readonly string[], namesRegistries: boolean, clean?: (text: string) => string): Setting[] =>
+    [...new Set(paths)].flatMap((path) => {
+      const text = textAt(path);
+      if (text === undefined) return [];
+      return {
+        path,
+        text,
+        namesRegistries,
+        get harmless(): string {
+          return clean?.(text) ?? scrub(text, isSecret(site, path));
+        },
+      };
+    });
+  const cargo = fromEnv(["CARGO_HOME"]).map((home) => `${home}/config.toml`);
+  const packages = read([...fromHome(PACKAGE_SETTINGS), ...SYSTEM_SETTINGS, ...fromEnv(PACKAGE_VARIABLES), ...cargo], true);
+  const git = read([...fromHome(GIT_SETTINGS), ...fromEnv(["GIT_CONFIG_GLOBAL"])], false);
+  const included = read(pathsNamed(site, git, "path|excludesFile|attributesFile"), false);
+  const certificates = [...fromEnv(CERTIFICATE_VARIABLES), ...pathsNamed(site, packages, "cafile|cert")];
+  return [...packages, ...git, ...included, ...read(certificates, false, certificatesIn)];
+}

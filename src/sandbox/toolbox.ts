@@ -1,0 +1,97 @@
+import { existsSync, mkdirSync } from "node:fs";
+import { basename, dirname, resolve } from "node:path";
+import { findCheckout, resolveExisting } from "../analysis/site.js";
+import { isWithin } from "../model/paths.js";
+import type { Environment, Site } from "../model/site.js";
+import { CACHE_DIRS, TOOLCHAIN_DIRS, zoneOf } from "../policy/places.js";
+import { searchPath } from "./programs.js";
+
+/** Where this user's tools and their caches really are. */
+export interface Toolbox {
+  /** Readable, and never writable unasked. */
+  readonly toolchains: readonly string[];
+  readonly caches: readonly string[];
+  /** The repository's git directory, which may lie outside the workspace. */
+  readonly gitDir?: string;
+  /** All of them as tools name them, which may be through links. */
+  readonly names: readonly string[];
+}
+
+// biome-ignore format: a table
+const TOOLCHAIN_VARIABLES = [
+  "ANDROID_HOME", "ASDF_DATA_DIR", "BUN_INSTALL", "CARGO_HOME", "CONDA_PREFIX", "DOTNET_ROOT", "FNM_DIR", "GEM_HOME",
+  "GOROOT", "JAVA_HOME", "MISE_DATA_DIR", "NVM_DIR", "PNPM_HOME", "PYENV_ROOT", "RBENV_ROOT", "RUSTUP_HOME",
+  "SDKMAN_DIR", "VIRTUAL_ENV", "VOLTA_HOME",
+];
+
+// biome-ignore format: a table
+const CACHE_VARIABLES = [
+  "CARGO_TARGET_DIR", "CCACHE_DIR", "GOCACHE", "GOMODCACHE", "NPM_CONFIG_CACHE", "PIP_CACHE_DIR", "UV_CACHE_DIR",
+  "YARN_CACHE_FOLDER", "npm_config_cache",
+];
+
+/** What the programs in a `bin` directory load from beside it. */
+const BESIDE_BIN = ["include", "lib", "lib64", "libexec", "pyvenv.cfg"];
+
+const pathsIn = (env: Environment, names: readonly string[]): string[] =>
+  names.flatMap((name) => (env[name]?.startsWith("/") ? resolve(env[name]) : []));
+
+/** The installation that a directory on `PATH` belongs to. */
+function installationOf(directory: string): string[] {
+  const known = TOOLCHAIN_DIRS.find((name) => name.startsWith(".") && `${directory}/`.includes(`/${name}/`));
+  if (known !== undefined) return [directory.slice(0, `${directory}/`.indexOf(`/${known}/`) + known.length + 1)];
+  if (!/^(?:s?bin|shims)$/.test(basename(directory))) return [];
+  const hasLibraries = existsSync(`${directory}/../lib`);
+  return [directory, ...(hasLibraries ? BESIDE_BIN.map((name) => resolve(directory, "..", name)) : [])];
+}
+
+const isOutOfSight = (site: Site, path: string): boolean => ["home", "elsewhere"].includes(zoneOf(site, path));
+
+/** The real paths of those that exist. None may be, or hold, home or a workspace. */
+function existing(site: Site, names: readonly string[]): string[] {
+  const isTooWide = (path: string): boolean => [site.home, ...site.workspaces].some((each) => isWithin(each, path));
+  return [...new Set(names.filter((name) => existsSync(name)).map(resolveExisting))].filter((path) => !isTooWide(path));
+}
+
+function cacheNames(site: Site, env: Environment): string[] {
+  const [cargo] = pathsIn(env, ["CARGO_HOME"]);
+  const [xdg] = pathsIn(env, ["XDG_CACHE_HOME"]);
+  return [
+    ...CACHE_DIRS.map((name) => `${site.home}/${name}`),
+    ...CACHE_DIRS.flatMap((name) => (xdg && name.startsWith(".cache/") ? xdg + name.slice(".cache".length) : [])),
+    ...(cargo ? [`${cargo}/git`, `${cargo}/registry`] : []),
+    ...pathsIn(env, CACHE_VARIABLES),
+  ];
+}
+
+/** A tool cannot make its own cache in a read-only directory, so the missing ones of installed tools are made here. */
+export function makeCaches(site: Site, env: Environment): void {
+  const toolchains = [...TOOLCHAIN_DIRS.map((name) => `${site.home}/${name}`), ...pathsIn(env, ["CARGO_HOME"])];
+  const always = [`${site.home}/.npm`, ...pathsIn(env, CACHE_VARIABLES)];
+  for (const cache of cacheNames(site, env)) {
+    if (!always.includes(cache) && !toolchains.some((each) => isWithin(cache, each) && existsSync(each))) continue;
+    try {
+      mkdirSync(cache, { recursive: true });
+    } catch {
+      // The tool could not have made it either.
+    }
+  }
+}
+
+export function findToolbox(site: Site, env: Environment): Toolbox {
+  const onPath = [...searchPath(env), dirname(process.execPath)].map((directory) => resolve(directory));
+  const known = TOOLCHAIN_DIRS.map((name) => `${site.home}/${name}`);
+  const found = [...onPath.flatMap(installationOf), ...pathsIn(env, TOOLCHAIN_VARIABLES)];
+  const cacheList = cacheNames(site, env).filter((name) => existsSync(name));
+  const checkout = findCheckout(site.root);
+  return {
+    toolchains: [
+      ...existing(site, known),
+      ...existing(site, found).filter((path) => isOutOfSight(site, path)),
+      process.execPath,
+    ],
+    caches: existing(site, cacheList),
+    gitDir: checkout?.root === site.root ? checkout.commonDir : undefined,
+    names: [...known, ...found].filter((name) => existsSync(name)).concat(cacheList),
+  };
+}

@@ -1,7 +1,8 @@
 // What every back end needs of the bash process that it starts.
 import type { ChildProcess } from "node:child_process";
-import { constants } from "node:os";
+import { fstatSync } from "node:fs";
 import type { Socket } from "node:net";
+import { constants } from "node:os";
 import type { Environment } from "../model/site.js";
 import { shellQuote } from "../model/text.js";
 import { systemProgram } from "./programs.js";
@@ -13,6 +14,10 @@ export const DIRECTORY_FD = 9;
 const MAX_ARGUMENT_BYTES = 120_000;
 /** How long to wait for the end of a stream, which a background job may hold open for ever. */
 const DRAIN_MS = 400;
+
+/** Loads node:tty only where there may be one. */
+export const isTerminal = (fd: number): boolean =>
+  fstatSync(fd).isCharacterDevice() && process.getBuiltinModule("node:tty").isatty(fd);
 
 export const withDirectoryReport = (script: string): string =>
   `trap 'builtin pwd 2>/dev/null >&${DIRECTORY_FD}' EXIT; ${script}`;

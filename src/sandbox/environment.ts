@@ -18,7 +18,9 @@ export interface ContainedEnvironment {
 function proxyVariables(port: number, env: Environment): Record<string, string> {
   const url = `http://127.0.0.1:${port}`;
   const direct = "localhost,127.0.0.1,::1";
-  const java = ["http", "https"].map((scheme) => `-D${scheme}.proxyHost=127.0.0.1 -D${scheme}.proxyPort=${port}`).join(" ");
+  const java = ["http", "https"]
+    .map((scheme) => `-D${scheme}.proxyHost=127.0.0.1 -D${scheme}.proxyPort=${port}`)
+    .join(" ");
   return {
     ...{ http_proxy: url, https_proxy: url, HTTP_PROXY: url, HTTPS_PROXY: url, no_proxy: direct, NO_PROXY: direct },
     ...{ YARN_HTTP_PROXY: url, YARN_HTTPS_PROXY: url, NODE_USE_ENV_PROXY: "1" },
@@ -36,7 +38,11 @@ export function grantedVariables({ findings }: Terms, readableSettings: readonly
 }
 
 /** A variable is a secret by its name, or by a token or password in its value. */
-export function containedEnvironment(env: Environment, granted: ReadonlySet<string>, proxyPort?: number): ContainedEnvironment {
+export function containedEnvironment(
+  env: Environment,
+  granted: ReadonlySet<string>,
+  proxyPort?: number,
+): ContainedEnvironment {
   const variables: Record<string, string> = {};
   const withheld: string[] = [];
   for (const [name, given] of Object.entries(env)) {

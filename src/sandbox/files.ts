@@ -1,4 +1,16 @@
-import { copyFileSync, utimesSync, type Dirent, lstatSync, type PathLike, readdirSync, readFileSync, renameSync, type Stats, statSync, writeFileSync } from "node:fs";
+import {
+  copyFileSync,
+  type Dirent,
+  lstatSync,
+  type PathLike,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  type Stats,
+  statSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
 
 import { isWithin } from "../model/paths.js";
 
@@ -51,7 +63,8 @@ export function nameFor(path: string): string {
 /** The directories above a path, nearest first, without `/`. */
 export function ancestorsOf(path: string): string[] {
   const ancestors: string[] = [];
-  for (let end = path.lastIndexOf("/"); end > 0; end = path.lastIndexOf("/", end - 1)) ancestors.push(path.slice(0, end));
+  for (let end = path.lastIndexOf("/"); end > 0; end = path.lastIndexOf("/", end - 1))
+    ancestors.push(path.slice(0, end));
   return ancestors;
 }
 
@@ -64,4 +77,7 @@ export function copyKeepingTime(source: string, target: string): void {
 
 /** The most specific of `directories` that holds the path. */
 export const innermost = (directories: readonly string[], path: string): string | undefined =>
-  directories.filter((directory) => isWithin(path, directory)).sort().at(-1);
+  directories
+    .filter((directory) => isWithin(path, directory))
+    .sort()
+    .at(-1);

@@ -49,6 +49,9 @@ export function groundsOf(terms: Terms): Grounds {
     profile,
     network: networkProfileOf(terms, registriesOf(settings, env)),
     copied: hidden.filter(({ path }) => !isRuledOut(path)),
-    variables: grantedVariables(terms, opened.map(({ text }) => text)),
+    variables: grantedVariables(
+      terms,
+      opened.map(({ text }) => text),
+    ),
   };
 }

@@ -35,7 +35,14 @@ const SOCKET_FAILED = /\.sock\b|docker daemon|authentication agent|failed to sig
 export function pathsMentioned(text: string, cwd: string, site: Site): string[] {
   const words = new Set(text.replace(/\$HOME\b|\$\{HOME\}/g, "~").match(/[^\s"'`‘’(),:;<>=|&\\\0]{2,1000}/g));
   const paths = [...words].filter((word) => /[./]/.test(word) && !word.startsWith("//")).slice(0, MAX_PATHS);
-  return paths.map((word) => resolveExisting(resolve(cwd, word.replace(/^~(?=\/)/, () => site.home))));
+  return paths.map((word) =>
+    resolveExisting(
+      resolve(
+        cwd,
+        word.replace(/^~(?=\/)/, () => site.home),
+      ),
+    ),
+  );
 }
 
 /** The rule for a file, unless it is denied, since then there is no use in asking. */
@@ -48,10 +55,16 @@ function fileRule({ policy, site }: Order, kind: "read" | "write", path: string)
 
 function filesNeeded(order: Order, profile: Profile, { output }: Evidence): Scope[] {
   const mentioned = (text: string): string[] =>
-    pathsMentioned(text, order.cwd, order.site).filter((path) => !isWithin(order.site.home, path) && !/^\/(?:dev|proc)\//.test(path));
+    pathsMentioned(text, order.cwd, order.site).filter(
+      (path) => !isWithin(order.site.home, path) && !/^\/(?:dev|proc)\//.test(path),
+    );
   const isWithheld = (path: string): boolean => entryAt(path) !== undefined && profile.accessTo(path) === "hidden";
   const isShielded = (path: string): boolean => profile.accessTo(path) !== "write";
-  const lines = (pattern: RegExp): string => output.split("\n").filter((line) => pattern.test(line)).join("\n");
+  const lines = (pattern: RegExp): string =>
+    output
+      .split("\n")
+      .filter((line) => pattern.test(line))
+      .join("\n");
   const unwritten = mentioned(lines(WRITE_FAILED).replace(/^\S+: /gm, "")).filter(isShielded);
   const unread = [...mentioned(lines(READ_FAILED)), ...mentioned(order.script)].filter(isWithheld);
   return [
@@ -64,10 +77,14 @@ function filesNeeded(order: Order, profile: Profile, { output }: Evidence): Scop
 function settingsNeeded(order: Order, { output, hidden }: Evidence): Scope[] {
   const words = new Set(output.match(/\b[A-Z][A-Z\d_]{2,}\b/g));
   const isMissed = (path: string): boolean =>
-    output.includes(basename(path)) || (textAt(path)?.match(/\b[A-Z][A-Z\d_]+(?=\s*=)/g) ?? []).some((name) => words.has(name));
+    output.includes(basename(path)) ||
+    (textAt(path)?.match(/\b[A-Z][A-Z\d_]+(?=\s*=)/g) ?? []).some((name) => words.has(name));
   const nearest = hidden.filter((path) => isSecretName(basename(path))).toSorted((a, b) => a.length - b.length);
   const isUnexplained = output.trim() === "" || /permission denied|EACCES/i.test(output);
-  return nearest.slice(0, 20).filter((path) => isUnexplained || isMissed(path)).flatMap((path) => fileRule(order, "read", path));
+  return nearest
+    .slice(0, 20)
+    .filter((path) => isUnexplained || isMissed(path))
+    .flatMap((path) => fileRule(order, "read", path));
 }
 
 function portsNeeded({ script }: Order, { output, closedPorts }: Evidence): Scope[] {
@@ -94,7 +111,12 @@ const withOption = (rule: string): string => `--with ${shellQuote(visible(abridg
 /** One line for the agent, where there is a sign that the sandbox caused the failure. */
 export function failureNote(order: Order, profile: Profile, evidence: Evidence): string | undefined {
   const { output } = evidence;
-  const certain = [...credentialsNeeded(order, profile, evidence), ...evidence.refused, ...portsNeeded(order, evidence), ...filesNeeded(order, profile, evidence)];
+  const certain = [
+    ...credentialsNeeded(order, profile, evidence),
+    ...evidence.refused,
+    ...portsNeeded(order, evidence),
+    ...filesNeeded(order, profile, evidence),
+  ];
   const variables = evidence.variables.filter((name) => `${output} ${order.script}`.includes(name)).slice(0, MAX_RULES);
   const hints = [
     ...(NETWORK_FAILED.test(output) ? ["read_url(HOST)"] : []),

@@ -70,7 +70,8 @@ export function profileOf(terms: Terms, toolbox: Toolbox): Profile {
   function writesHistory(gitDir: string): boolean {
     return effects.some(({ path, ...effect }) => {
       if (effect.kind !== "write") return false;
-      const around = gitDirAround(path);
+      // A jj repository keeps its commits in the `.git` beside it.
+      const around = gitDirAround(path.replace(/\/\.jj$/, "/.git"));
       return isWithin(path, gitDir) || (around !== undefined && isWithin(gitDir, around));
     });
   }

@@ -28,7 +28,8 @@ const CERTIFICATE_VARIABLES = [
   "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "NODE_EXTRA_CA_CERTS", "PIP_CERT", "REQUESTS_CA_BUNDLE", "SSL_CERT_FILE",
 ];
 
-const CREDENTIAL = /^[^=]*(?:auth(?!or)|token|passw|secret|extraheader|cookie|helper|(?<!signing)key|pass\b)[^=]*(?:=|:\s)/i;
+const CREDENTIAL =
+  /^[^=]*(?:auth(?!or)|token|passw|secret|extraheader|cookie|helper|(?<!signing)key|pass\b)[^=]*(?:=|:\s)/i;
 /** All that is kept of a file that is itself a secret: registries, headings, and settings that are switches or numbers. */
 const KNOWN_HARMLESS =
   /^\s*(?:(?:@[\w.-]+:)?(?:registry|cafile|npmRegistryServer|nodeLinker|save-prefix)\s*[=:].*|[\w-]+:|[\w-]+\s*[=:]\s*(?:true|false|\d{1,6}))\s*$/;
@@ -37,7 +38,9 @@ export const withoutUserInfo = (text: string): string => text.replace(/(\bhttps?
 
 function scrub(text: string, isSecretFile: boolean): string {
   const isHarmless = (line: string): boolean =>
-    !/^\s*[#;]/.test(line) && (line.trimStart().startsWith("[") || !CREDENTIAL.test(line)) && (!isSecretFile || KNOWN_HARMLESS.test(line));
+    !/^\s*[#;]/.test(line) &&
+    (line.trimStart().startsWith("[") || !CREDENTIAL.test(line)) &&
+    (!isSecretFile || KNOWN_HARMLESS.test(line));
   const lines = withoutUserInfo(text.replace(/^\uFEFF/, "")).split(/\r?\n/);
   return `${lines.filter(isHarmless).map(redact).join("\n")}\n`;
 }
@@ -49,7 +52,12 @@ const certificatesIn = (text: string): string =>
 export function pathsNamed(site: Site, settings: readonly Setting[], keys: string): string[] {
   const pattern = new RegExp(`^\\s*(?:${keys})\\s*=\\s*"?([^"\\r\\n]+?)"?\\s*$`, "gim");
   return settings.flatMap(({ path, text }) =>
-    [...text.matchAll(pattern)].map(([, value = ""]) => resolve(dirname(path), value.replace(/^~(?=\/)/, () => site.home))),
+    [...text.matchAll(pattern)].map(([, value = ""]) =>
+      resolve(
+        dirname(path),
+        value.replace(/^~(?=\/)/, () => site.home),
+      ),
+    ),
   );
 }
 
@@ -72,7 +80,10 @@ export function readSettings(site: Site, env: Environment): Setting[] {
       };
     });
   const cargo = fromEnv(["CARGO_HOME"]).map((home) => `${home}/config.toml`);
-  const packages = read([...fromHome(PACKAGE_SETTINGS), ...SYSTEM_SETTINGS, ...fromEnv(PACKAGE_VARIABLES), ...cargo], true);
+  const packages = read(
+    [...fromHome(PACKAGE_SETTINGS), ...SYSTEM_SETTINGS, ...fromEnv(PACKAGE_VARIABLES), ...cargo],
+    true,
+  );
   const git = read([...fromHome(GIT_SETTINGS), ...fromEnv(["GIT_CONFIG_GLOBAL"])], false);
   const included = read(pathsNamed(site, git, "path|excludesFile|attributesFile"), false);
   const certificates = [...fromEnv(CERTIFICATE_VARIABLES), ...pathsNamed(site, packages, "cafile|cert")];

@@ -13,7 +13,14 @@ const PART_LIFETIME_MS = 24 * 60 * 60_000;
 /** A contained part is widened by its own effects and those asked for by `--with`, and by no other part's. */
 function ticketFor(order: Order, { text }: Part, index: number): string {
   const findings = order.findings.filter(({ effect }) => (effect.part ?? index) === index);
-  const part: Order = { ...order, script: text, confinement: { kind: "whole" }, parts: undefined, undo: "none", findings };
+  const part: Order = {
+    ...order,
+    script: text,
+    confinement: { kind: "whole" },
+    parts: undefined,
+    undo: "none",
+    findings,
+  };
   return issueTicket({ order: part, inheritsDirectory: true }, PART_LIFETIME_MS);
 }
 

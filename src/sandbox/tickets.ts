@@ -1,4 +1,14 @@
-import { closeSync, mkdirSync, openSync, readdirSync, readFileSync, readSync, rmSync, unlinkSync, writeFileSync } from "node:fs";
+import {
+  closeSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  readSync,
+  rmSync,
+  unlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { basename } from "node:path";
 import { SallyportError } from "../model/errors.js";
 import { builtFile } from "../model/install.js";
@@ -47,7 +57,10 @@ export function redeemTicket(path: string): Ticket {
   } catch {
     // Whatever the cause, it is no ticket.
   }
-  throw new SallyportError("not-found", "This ticket is spent, expired or not the gate's. Send the plain command again.");
+  throw new SallyportError(
+    "not-found",
+    "This ticket is spent, expired or not the gate's. Send the plain command again.",
+  );
 }
 
 /** `NODE_OPTIONS` could load the workspace's code into the wrapper, so it travels under another name. */

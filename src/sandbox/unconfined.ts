@@ -1,5 +1,5 @@
 import { spawn } from "node:child_process";
-import { existsSync, fstatSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { SallyportError } from "../model/errors.js";
 import type { Ending, Launch, Running } from "./backend.js";
 import {
@@ -7,6 +7,7 @@ import {
   exitCodeOf,
   follow,
   followDirectory,
+  isTerminal,
   mergeOutput,
   pipeOf,
   runScriptFrom,
@@ -28,16 +29,13 @@ const WATCHDOG =
 /** A terminal sends these to the whole foreground group by itself. */
 const FROM_TERMINAL: readonly NodeJS.Signals[] = ["SIGINT", "SIGQUIT", "SIGWINCH"];
 
-const hasTerminal = (): boolean =>
-  [0, 2].some((fd) => fstatSync(fd).isCharacterDevice() && process.getBuiltinModule("node:tty").isatty(fd));
-
 /** Runs the script under plain bash, in a process group of its own unless it has a terminal to keep. */
 export async function startUnconfined(order: Order, launch: Launch): Promise<Running> {
   const { capture, followsDirectory } = launch;
   await launch.ready;
   if (!existsSync(order.cwd)) throw new SallyportError("not-found", `The directory ${order.cwd} does not exist.`);
   const script = followsDirectory ? withDirectoryReport(order.script) : order.script;
-  const isDetached = capture !== undefined || !hasTerminal();
+  const isDetached = capture !== undefined || ![0, 2].some(isTerminal);
   const steps = [
     isDetached ? WATCHDOG : `exec ${LIFELINE_FD}<&-`,
     capture ? mergeOutput(order.env, OTHER_FDS) : ":",

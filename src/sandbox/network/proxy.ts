@@ -1,5 +1,5 @@
 import { lookup } from "node:dns";
-import { createServer, type IncomingMessage, type Server as HttpServer } from "node:http";
+import { createServer, type Server as HttpServer, type IncomingMessage } from "node:http";
 import { connect, type LookupFunction, type Socket } from "node:net";
 import { type PrepareRequestFunctionOpts, type PrepareRequestFunctionResult, RequestError, Server } from "proxy-chain";
 import { ruleText, type Scope } from "../../model/policy.js";
@@ -93,7 +93,8 @@ export class FilteringProxy {
     const host = new URL(`http://${hostname}`).hostname;
     const reach = this.profile.reach(host, port);
     const sends = isHttp && !isRead(request);
-    if (reach === "none" || (sends && reach === "read")) throw this.refuse(sends ? "write_url" : "read_url", host, port);
+    if (reach === "none" || (sends && reach === "read"))
+      throw this.refuse(sends ? "write_url" : "read_url", host, port);
     const upstreamProxyUrl = upstreamFor(this.env, host, isHttp);
     if (isHttp || reach === "write" || (upstreamProxyUrl && port !== 80)) {
       return { upstreamProxyUrl, dnsLookup: guardedLookup as typeof lookup };

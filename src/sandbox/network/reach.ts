@@ -38,16 +38,26 @@ function grantedScopes({ findings }: Terms): Scope[] {
   });
 }
 
-function mayDo(policy: Policy, site: Site, granted: readonly Scope[], effect: Required<Pick<UrlEffect, "kind" | "host" | "port">>): boolean {
+function mayDo(
+  policy: Policy,
+  site: Site,
+  granted: readonly Scope[],
+  effect: Required<Pick<UrlEffect, "kind" | "host" | "port">>,
+): boolean {
   const { kind, host, port } = effect;
   const finding = judge(policy, site, effect, "own");
   if (finding.decision === "deny") return false;
   const opens = (scope: Scope): boolean =>
     (kind === "fetch" || scope.action === "write_url") && matchesHost(scope, host, port);
-  if (granted.some((scope) => opens(scope) && !(scope.pattern === "*" && (finding.rule || isLoopback(host))))) return true;
+  if (granted.some((scope) => opens(scope) && !(scope.pattern === "*" && (finding.rule || isLoopback(host)))))
+    return true;
   if (finding.decision !== "allow") return false;
   // Outside, any tier may read from loopback. Code that nobody has read gets a port only by a rule.
-  return finding.cause !== "tier" || satisfies(policy.tier, "full-access") || policy.allow.some((rule) => isAboutUrls(rule) && covers(site, rule, effect));
+  return (
+    finding.cause !== "tier" ||
+    satisfies(policy.tier, "full-access") ||
+    policy.allow.some((rule) => isAboutUrls(rule) && covers(site, rule, effect))
+  );
 }
 
 /** Pure. `registries` are `host:port`. */
@@ -71,7 +81,13 @@ export function networkProfileOf(terms: Terms, registries: readonly string[]): N
 
   const hosts = [...allowed, ...granted, ...open].map(({ pattern }) => parseHostPattern(pattern)?.host ?? "");
   return {
-    key: JSON.stringify([policy.tier, policy.ceiling?.tier, [allowed, policy.ask, policy.deny].map(brief), granted, open]),
+    key: JSON.stringify([
+      policy.tier,
+      policy.ceiling?.tier,
+      [allowed, policy.ask, policy.deny].map(brief),
+      granted,
+      open,
+    ]),
     isClosed: hosts.length === 0,
     reachesLoopback: satisfies(policy.tier, "full-access") || hosts.some((host) => host === "*" || isLoopback(host)),
     sharesServers,

@@ -58,7 +58,8 @@ async function takePoints(order: Order, occasion: Occasion): Promise<OpenPoint> 
   }
   await Promise.all(workTreesOf(order).map(take));
   return {
-    warnings: overflow > 0 ? [`${overflow} changed files did not fit in the undo point. Have git ignore any output.`] : [],
+    warnings:
+      overflow > 0 ? [`${overflow} changed files did not fit in the undo point. Have git ignore any output.`] : [],
     close() {
       for (const close of closers) close();
     },
@@ -70,7 +71,8 @@ const without = (...warnings: string[]): OpenPoint => ({ warnings, close: () => 
 /** Takes the undo point that is due before an order. Where the order is known to destroy work, a failure stops it. */
 export async function pointBefore(order: Order): Promise<OpenPoint> {
   if (order.undo === "none") return without();
-  if (findSystemProgram("git", order.env) === undefined) return without("There is no undo point: git is not installed.");
+  if (findSystemProgram("git", order.env) === undefined)
+    return without("There is no undo point: git is not installed.");
   const command = abridge(redact(order.script.slice(0, 20 * MAX_COMMAND_LENGTH)), MAX_COMMAND_LENGTH);
   try {
     return await takePoints(order, occasionOf(command));

@@ -72,6 +72,7 @@ export async function addPoint(store: Store, occasion: Occasion, { commit, leftO
   if (old.length > 0) await collectGarbage(store);
 
   return () => {
-    if (entryAt(store.gitDir)) replaceFile(fileOf(store, point.id), JSON.stringify({ ...point, untilMs: Date.now() + 1 }));
+    if (entryAt(store.gitDir))
+      replaceFile(fileOf(store, point.id), JSON.stringify({ ...point, untilMs: Date.now() + 1 }));
   };
 }

@@ -33,7 +33,8 @@ interface Status {
   readonly changes: readonly Change[];
 }
 
-export const pathIn = ({ workTree }: Store, path: string): Buffer => Buffer.from(`${toBytes(workTree)}/${path}`, "latin1");
+export const pathIn = ({ workTree }: Store, path: string): Buffer =>
+  Buffer.from(`${toBytes(workTree)}/${path}`, "latin1");
 
 async function statusOf(git: Git): Promise<Status> {
   const answer = await git(["status", "--porcelain=v2", "--branch", "-z", "--no-renames", "--ignore-submodules=all"]);
@@ -62,7 +63,11 @@ function storableSize(path: Buffer): number | undefined {
 }
 
 /** Edits come before new files, so that a heap of output cannot crowd them out. */
-function choose(store: Store, changes: readonly Change[], maxEditedBytes: number): { kept: string[]; overflow: number } {
+function choose(
+  store: Store,
+  changes: readonly Change[],
+  maxEditedBytes: number,
+): { kept: string[]; overflow: number } {
   const kept: string[] = [];
   let bytes = 0;
   let overflow = 0;
@@ -93,7 +98,8 @@ async function record(store: Store, git: Git, maxEditedBytes: number): Promise<S
   if (status.commit && kept.length + deleted.length === 0) return { commit: status.commit, leftOut, overflow, nested };
 
   if (deleted.length > 0) await git(["update-index", "--force-remove", "-z", "--stdin"], joinRecords(deleted));
-  if (kept.length > 0) await git(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], joinRecords(kept));
+  if (kept.length > 0)
+    await git(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], joinRecords(kept));
   const tree = (await git(["write-tree", "--missing-ok"])).trim();
   const commit = (await git(["commit-tree", "--no-gpg-sign", "-m", "Undo point", tree])).trim();
   replaceFile(`${store.gitDir}/HEAD`, `${commit}\n`);

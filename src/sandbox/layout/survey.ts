@@ -45,7 +45,7 @@ const GIT_CONTROL = /^(?:config|config\.worktree|commondir|hooks)$/;
 /** Whether the last name of the path is one such as `.vscode`, which is not protected itself but holds what is. */
 export const holdsProtectedNames = (path: string): boolean => HOLDERS.has(path.slice(path.lastIndexOf("/") + 1));
 
-const isFileRule = ({ action }: Rule): boolean => action === "read_file" || action === "write_file";
+export const isFileRule = ({ action }: Rule): boolean => action === "read_file" || action === "write_file";
 
 /** Paths with equal signatures get the same answers from the policy. */
 function signerOf(policy: Policy, site: Site): (path: string) => string {
@@ -111,7 +111,8 @@ export class Surveyor {
   private list(directory: string): Pick<Listing, "landmarks" | "directories"> {
     const entries = entriesIn(directory);
     // With no leave to search a directory, its names can be read but nothing below them.
-    if (!entries || !entryAt(`${directory}/.`)) return { landmarks: [{ path: directory, kind: "opaque" }], directories: [] };
+    if (!entries || !entryAt(`${directory}/.`))
+      return { landmarks: [{ path: directory, kind: "opaque" }], directories: [] };
     const isGit = isGitDirectory(entries);
     const holdsPackages = isDependencyDirectory(directory.slice(directory.lastIndexOf("/") + 1));
     const signature = this.sign(directory);
@@ -121,7 +122,9 @@ export class Surveyor {
       const path = `${directory}/${entry.name}`;
       const kind = kindOf(entry, isGit, this.sign(path) !== signature);
       if (kind) landmarks.push({ path, kind });
-      const isBulk = holdsPackages || (isGit && directory.includes(".git") && /^(?:objects|refs|logs|lfs|rr-cache)$/.test(entry.name));
+      const isBulk =
+        holdsPackages ||
+        (isGit && directory.includes(".git") && /^(?:objects|refs|logs|lfs|rr-cache)$/.test(entry.name));
       if (entry.isDirectory() && !isBulk) directories.push(path);
     }
     return { landmarks, directories };

@@ -1,28 +1,9 @@
 import { SallyportError } from "../../model/errors.js";
 import { ancestorsOf } from "../files.js";
-
-export type Mount =
-  /** `source` is set where something else stands in for the path. */
-  | { readonly kind: "bind"; readonly isWritable: boolean; readonly source?: string }
-  /** An empty directory that lasts for the run. */
-  | { readonly kind: "empty"; readonly isWritable: boolean }
-  /** A file that cannot be opened. */
-  | { readonly kind: "blocked" }
-  | { readonly kind: "link"; readonly target: string }
-  | { readonly kind: "dev" | "proc" };
-
-/** By path. What has no mount above it does not exist in the sandbox. */
-export type Mounts = Map<string, Mount>;
+import { type Mount, type Mounts, mountAbove } from "../layout/mounts.js";
 
 /** bubblewrap takes 9,000 arguments, and slows down long before that. */
 const MAX_MOUNTS = 2000;
-
-export const mountAbove = (mounts: Mounts, path: string): string | undefined =>
-  ancestorsOf(path).find((ancestor) => mounts.has(ancestor));
-
-/** Whether the mount shows the user's own files at their own path. */
-export const showsDisk = (mount: Mount | undefined): mount is Mount & { kind: "bind" } =>
-  mount?.kind === "bind" && mount.source === undefined;
 
 /**
  * By writable mount, the directories between it and the mounts below it. Renaming one would carry a hidden or
@@ -66,7 +47,14 @@ function argumentsFor(path: string, mount: Mount): string[] {
  */
 function pinned(own: readonly string[], pins: ReadonlySet<string> | undefined): string[] {
   if (!pins) return [...own];
-  return [...own, ...[...pins].sort().reverse().flatMap((pin) => ["--tmpfs", pin]), ...own];
+  return [
+    ...own,
+    ...[...pins]
+      .sort()
+      .reverse()
+      .flatMap((pin) => ["--tmpfs", pin]),
+    ...own,
+  ];
 }
 
 export function mountArguments(mounts: Mounts): string[] {

@@ -1,0 +1,21 @@
+import { ancestorsOf } from "../files.js";
+
+export type Mount =
+  /** `source` is set where something else stands in for the path. */
+  | { readonly kind: "bind"; readonly isWritable: boolean; readonly source?: string }
+  /** An empty directory that lasts for the run. */
+  | { readonly kind: "empty"; readonly isWritable: boolean }
+  /** A file that cannot be opened. */
+  | { readonly kind: "blocked" }
+  | { readonly kind: "link"; readonly target: string }
+  | { readonly kind: "dev" | "proc" };
+
+/** By path. What has no mount above it does not exist in the sandbox. */
+export type Mounts = Map<string, Mount>;
+
+export const mountAbove = (mounts: Mounts, path: string): string | undefined =>
+  ancestorsOf(path).find((ancestor) => mounts.has(ancestor));
+
+/** Whether the mount shows the user's own files at their own path. */
+export const showsDisk = (mount: Mount | undefined): mount is Mount & { kind: "bind" } =>
+  mount?.kind === "bind" && mount.source === undefined;

@@ -1,0 +1,67 @@
+// The paths that a sandbox's layout must consider before any survey. The profile says what becomes of each.
+import { resolveExisting } from "../../analysis/site.js";
+import type { Rule } from "../../model/policy.js";
+import { satisfies } from "../../model/tier.js";
+import { basesOf } from "../../policy/match-path.js";
+import { SYSTEM_DIRS, zoneOf } from "../../policy/places.js";
+import { HOME_PROTECTED, PROTECTED_NAMES, STARTUP_NAMES } from "../../policy/protected.js";
+import { HOME_SECRETS, SYSTEM_SECRETS } from "../../policy/secrets.js";
+import { entryAt, namesIn } from "../files.js";
+import { pathsMentioned } from "../note.js";
+import type { Order } from "../order.js";
+import type { Access, Profile } from "../profile.js";
+import { isFileRule } from "./survey.js";
+
+export interface Place {
+  /** As it is named, which may be through links. */
+  readonly name: string;
+  /** The most that it may be opened beyond the directory that it is in. It can always be closed. */
+  readonly opensTo: Access;
+}
+
+// biome-ignore format: a table
+const AGENT_DIRS = [
+  ".agents", ".claude/plugins", ".claude/skills", ".codex/skills", ".config/opencode/skill", ".config/opencode/skills",
+  ".gemini/extensions", ".gemini/skills",
+];
+
+const HOME_GUARDED = [...HOME_SECRETS, ...HOME_PROTECTED, ...PROTECTED_NAMES, ...STARTUP_NAMES];
+
+/** Where the file rules start. */
+export const ruleBases = ({ site }: Pick<Order, "site">, rules: readonly Rule[]): string[] =>
+  rules.filter(isFileRule).flatMap((rule) => [rule, ...(rule.except ?? [])].flatMap((scope) => basesOf(site, scope)));
+
+/** Secret and protected names in home, present or not. */
+export const guardedInHome = ({ site }: Pick<Order, "site">): string[] =>
+  HOME_GUARDED.map((name) => `${site.home}/${name}`);
+
+export function placesOf(order: Order, { toolbox, granted }: Profile): Place[] {
+  const { site, policy } = order;
+  const opening = (opensTo: Access, names: readonly string[]): Place[] => names.map((name) => ({ name, opensTo }));
+  const mentioned = pathsMentioned(order.script, order.cwd, site);
+  const withheld = order.findings.flatMap(({ effect, withheld }) => (withheld && "path" in effect ? effect.path : []));
+  const bases = ruleBases(order, [...policy.allow, ...policy.ask, ...policy.deny]);
+  const isEverywhere =
+    satisfies(policy.tier, "full-access") || bases.includes("/") || granted.some(({ path }) => path === "/");
+  return [
+    ...opening("read", [...SYSTEM_DIRS, ...AGENT_DIRS.map((name) => `${site.home}/${name}`)]),
+    ...opening("read", [...toolbox.names, ...toolbox.toolchains, ...(site.installDir ? [site.installDir] : [])]),
+    ...opening(
+      "read",
+      mentioned.filter((path) => zoneOf(site, path).startsWith("agent")),
+    ),
+    ...opening("write", [
+      order.env.HOME ?? site.home,
+      ...site.workspaces,
+      ...site.tempDirs,
+      ...toolbox.caches,
+      ...bases,
+    ]),
+    ...opening("write", [toolbox.gitDir ?? [], isEverywhere ? namesIn("/").map((name) => `/${name}`) : []].flat()),
+    ...granted.map(
+      ({ kind, path, via }): Place => ({ name: via && resolveExisting(via) === path ? via : path, opensTo: kind }),
+    ),
+    ...opening("hidden", [site.stateDir, ...site.policyFiles, ...SYSTEM_SECRETS, ...guardedInHome(order)]),
+    ...opening("hidden", [...withheld, ...mentioned, ...toolbox.toolchains.map((path) => `${path}/credentials`)]),
+  ].filter(({ name }) => entryAt(name) !== undefined);
+}

@@ -1,0 +1,59 @@
+import { spawn } from "node:child_process";
+import { closeSync } from "node:fs";
+import { connect, type Socket } from "node:net";
+import { SallyportError } from "../../model/errors.js";
+import { builtFile } from "../../model/install.js";
+import type { Environment } from "../../model/site.js";
+import type { Order } from "../order.js";
+import { Channel, helperDirectory, type Reply, type Request, socketIn } from "./protocol.js";
+
+const MAX_ATTEMPTS = 6;
+
+export type HelperChannel = Channel<Reply, Request>;
+
+function connectTo(directory: string): Promise<Socket | undefined> {
+  const { path, fd } = socketIn(directory);
+  return new Promise<Socket | undefined>((resolve) => {
+    const socket: Socket = connect(path, () => resolve(socket)).once("error", () => resolve(undefined));
+  }).finally(() => closeSync(fd));
+}
+
+/** Settles once the new helper is listening, or has left because another is. */
+function startHelper(directory: string): Promise<void> {
+  const helper = spawn(process.execPath, [builtFile("sandbox-helper.js"), "serve", directory], {
+    cwd: "/",
+    env: {},
+    detached: true,
+    stdio: ["ignore", "ignore", "ignore", "pipe"],
+  });
+  helper.unref();
+  return new Promise((resolve, reject) => {
+    helper
+      .once("error", reject)
+      .stdio[3]?.once("close", resolve)
+      .on("data", () => undefined);
+  });
+}
+
+/** Has the repository's helper, started if need be, set a sandbox up. One that is just leaving is replaced. */
+export async function prepare(
+  order: Order,
+  env: Environment,
+): Promise<{ channel: HelperChannel; argumentsFile: string; holder?: number }> {
+  const directory = helperDirectory(order.site);
+  for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
+    const socket = await connectTo(directory);
+    if (!socket) {
+      await startHelper(directory);
+      continue;
+    }
+    const channel: HelperChannel = new Channel(socket);
+    channel.send({ kind: "prepare", order, env });
+    const reply = await channel.receive();
+    if (reply?.kind === "prepared") return { channel, ...reply };
+    channel.close();
+    if (reply?.kind === "failed")
+      throw new SallyportError("sandbox-failed", `The sandbox did not start: ${reply.message}`);
+  }
+  throw new SallyportError("sandbox-failed", "The sandbox's helper process did not start. Run sallyport doctor.");
+}

@@ -1,0 +1,58 @@
+// The long-lived process behind a repository's sandboxes. The first contained command starts it, and it leaves when idle.
+import { closeSync, existsSync, rmSync } from "node:fs";
+import { createServer, type Server } from "node:net";
+import { nameFor, namesIn } from "../files.js";
+import { Channel, socketIn } from "./protocol.js";
+import { IDLE_MS, Warden } from "./warden.js";
+
+/** Closing it tells the process that started this one to connect. */
+const READY_FD = 3;
+const CHECK_MS = 250;
+const CLOSING_MS = 3000;
+
+const listen = (server: Server, path: string): Promise<boolean> =>
+  new Promise((resolve) => server.on("error", () => resolve(false)).listen(path, () => resolve(true)));
+
+function emptyOut(directory: string): void {
+  for (const name of namesIn(directory)) {
+    try {
+      rmSync(`${directory}/${name}`, { recursive: true, force: true });
+    } catch {
+      // Contained code can leave what its owner may not delete, and that must not stop the next helper.
+    }
+  }
+}
+
+export async function serve(directory: string): Promise<void> {
+  // An abstract socket is a lock that the kernel frees however its owner ends.
+  const lock = createServer((socket) => socket.destroy());
+  if (!(await listen(lock, `\0sallyport-${process.getuid?.()}-${nameFor(directory)}`))) return;
+  emptyOut(directory);
+  const warden = new Warden(directory);
+  let serving = 0;
+  let leaveAtMs = Date.now() + IDLE_MS;
+  let deadlineMs = Infinity;
+  const server = createServer(async (socket) => {
+    serving += 1;
+    await warden.serve(new Channel(socket));
+    serving -= 1;
+    leaveAtMs = Date.now() + IDLE_MS;
+  });
+  if (!(await listen(server, socketIn(directory).path))) process.exit(1);
+  closeSync(READY_FD);
+
+  // Whoever kills the process behind a port means to stop the server, and this process is what they find there.
+  const close = (): void => {
+    deadlineMs = Math.min(deadlineMs, Date.now() + CLOSING_MS);
+    warden.close();
+  };
+  for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, close);
+  setInterval(() => {
+    warden.retireIdle();
+    if (!existsSync(`${directory}/socket`)) close();
+    const isDone = serving === 0 && (Date.now() > leaveAtMs || deadlineMs !== Infinity);
+    if (!isDone && Date.now() < deadlineMs) return;
+    emptyOut(directory);
+    process.exit();
+  }, CHECK_MS);
+}

@@ -1,0 +1,157 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { fstatSync } from "node:fs";
+import type { Socket } from "node:net";
+import { SallyportError } from "../../model/errors.js";
+import { shellQuote } from "../../model/text.js";
+import type { Ending, Launch, Running } from "../backend.js";
+import { CappedOutput } from "../capped-output.js";
+import {
+  DIRECTORY_FD,
+  exitCodeOf,
+  follow,
+  followDirectory,
+  isTerminal,
+  mergeOutput,
+  pipeOf,
+  relay,
+  runScriptFrom,
+  signalProcess,
+  withDirectoryReport,
+} from "../child.js";
+import type { Order } from "../order.js";
+import { systemProgram } from "../programs.js";
+import { type HelperChannel, prepare } from "./connect.js";
+
+/** bubblewrap reports its first process here. */
+const INFO_FD = 3;
+/** Carries bubblewrap's complaints and the sign of life one way, and the script the other. */
+const CONTROL_FD = 4;
+/** A copy of the error output, from which a failure is explained. */
+const COPY_FD = 5;
+const ARGUMENTS_FD = 6;
+const OTHER_FDS = [INFO_FD, CONTROL_FD, DIRECTORY_FD].map((fd) => `${fd}>&-`).join(" ");
+
+const MAX_COPY_BYTES = 32 * 1024;
+/** A file can vanish between the survey and its mount. */
+const MAX_STARTS = 3;
+
+interface Started {
+  readonly child: ChildProcess;
+  readonly exit: Promise<number>;
+  readonly channel: HelperChannel;
+  readonly control: Socket;
+  readonly pid: number;
+}
+
+/** Sends the error output through `tee`, and the other stream with it where their order could be told. */
+function copyErrors({ env }: Order): string {
+  if (isTerminal(2)) return ":";
+  const [output, errors] = [fstatSync(1), fstatSync(2)];
+  const isShared = output.dev === errors.dev && output.ino === errors.ino;
+  const copy = `>(exec >&${COPY_FD} 2>/dev/null ${COPY_FD}>&-; ${relay(env)})`;
+  const tee = `exec >&2 ${OTHER_FDS}; exec ${shellQuote(systemProgram("tee", env))} ${copy} 2>/dev/null`;
+  return `exec 2> >(${tee})${isShared ? " >&2" : ""}`;
+}
+
+/**
+ * The sandbox's first process outlives the script and keeps its three streams, which would leave a reader waiting
+ * for a background job that has let go of them. So they travel as 10, 11 and 12, and are put back inside.
+ */
+function commandLine(
+  order: Order,
+  launch: Launch,
+  script: string,
+  argumentsFile: string,
+  holder: number | undefined,
+): string {
+  const program = (name: string): string => systemProgram(name, order.env);
+  const inside = `printf '\\0' >&2; exec ${CONTROL_FD}<&0 <&10 >&11 2>&12 10<&- 11>&- 12>&-; ${runScriptFrom(CONTROL_FD, script)}`;
+  const join =
+    holder === undefined ? [] : [program("nsenter"), "-t", String(holder), "-U", "-n", "--preserve-credentials"];
+  const sandbox = [program("bwrap"), "--args", String(ARGUMENTS_FD), "--info-fd", String(INFO_FD)];
+  const words = [...join, ...sandbox, program("bash"), "--norc", "-c", inside, "bash"].map(shellQuote).join(" ");
+  const streams = `10<&0 11>&1 12>&2 <&${CONTROL_FD} >/dev/null 2>&${CONTROL_FD} ${CONTROL_FD}>&- ${COPY_FD}>&-`;
+  const outputs = launch.capture ? mergeOutput(order.env, OTHER_FDS) : copyErrors(order);
+  return `${outputs}; exec ${words} ${streams} ${ARGUMENTS_FD}<${shellQuote(argumentsFile)}`;
+}
+
+/** The text on a stream up to `last`, or up to its end. */
+const textUntil = (stream: Socket, last: string): Promise<string> =>
+  new Promise((resolve) => {
+    let text = "";
+    stream.setEncoding("utf8").once("close", () => resolve(text));
+    stream.on("data", (more: string) => {
+      text = (text + more).slice(-4096);
+      if (more.includes(last)) resolve(text);
+    });
+  });
+
+/** A sandbox whose shell is waiting for its script, or bubblewrap's complaint. */
+async function startOnce(order: Order, launch: Launch, script: string): Promise<Started | string> {
+  const { channel, argumentsFile, holder } = await prepare(order, launch.env);
+  const streams = launch.capture ? (["ignore", "pipe", "ignore"] as const) : ([0, 1, 2] as const);
+  const child = spawn(
+    systemProgram("bash", order.env),
+    ["--norc", "-c", commandLine(order, launch, script, argumentsFile, holder)],
+    {
+      cwd: "/",
+      env: {},
+      detached: true,
+      stdio: [...streams, "pipe", "pipe", "pipe", null, null, null, launch.followsDirectory ? "pipe" : null],
+    },
+  );
+  const exit = exitCodeOf(child);
+  const control = pipeOf(child, CONTROL_FD);
+  const [info, greeting] = await Promise.all([textUntil(pipeOf(child, INFO_FD), "}"), textUntil(control, "\0")]);
+  const pid = Number(/"child-pid": (\d+)/.exec(info)?.[1]);
+  if (pid > 1 && greeting.includes("\0")) return { child, exit, channel, control, pid };
+  channel.close();
+  for (const stream of child.stdio) stream?.destroy();
+  await exit;
+  return greeting.trim();
+}
+
+async function start(order: Order, launch: Launch, script: string): Promise<Started> {
+  for (let attempt = 1; ; attempt++) {
+    const started = await startOnce(order, launch, script);
+    if (typeof started !== "string") return started;
+    if (attempt === MAX_STARTS)
+      throw new SallyportError("sandbox-failed", `The sandbox did not start, so nothing ran. ${started}`);
+  }
+}
+
+export async function startInBubblewrap(order: Order, launch: Launch): Promise<Running> {
+  const script = launch.followsDirectory ? withDirectoryReport(order.script) : order.script;
+  const { child, exit, channel, control, pid } = await start(order, launch, script);
+  const release = (): void => {
+    channel.close();
+    for (const stream of child.stdio) stream?.destroy();
+  };
+  channel.send({ kind: "started", pid });
+  await launch.ready.catch((error) => {
+    release();
+    throw error;
+  });
+  const seen = new CappedOutput(MAX_COPY_BYTES);
+  const drain = follow(pipeOf(child, launch.capture ? 1 : COPY_FD), (chunk) => {
+    seen.add(chunk);
+    launch.capture?.(chunk);
+  });
+  const lastDirectory = launch.followsDirectory ? followDirectory(child) : undefined;
+  control.end(`${script}\0`);
+
+  async function end(): Promise<Ending> {
+    const exitCode = await exit;
+    const [directory] = await Promise.all([lastDirectory?.(), drain()]);
+    channel.send({ kind: "ended", exitCode, output: exitCode === 0 ? "" : seen.toString() });
+    const reply = await channel.receive();
+    const trouble = reply?.kind === "failed" ? reply.message : "its helper process was ended";
+    return {
+      exitCode,
+      directory,
+      notes: reply?.kind === "finished" ? reply.notes : [`The sandbox could not tidy up: ${trouble}.`],
+    };
+  }
+  // Killing the first process ends everything in the sandbox, whatever has left the process group.
+  return { signal: (name) => signalProcess(name === "SIGKILL" ? pid : -pid, name), ending: end().finally(release) };
+}

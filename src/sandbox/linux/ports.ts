@@ -1,0 +1,137 @@
+// Keeps loopback looking like one machine: a contained server appears on the user's loopback and in the other
+// sandboxes of the repository, and each of the user's own servers appears in the sandboxes that may reach it.
+import { connect, createServer, type Server, type Socket } from "node:net";
+import { systemCode } from "../../model/errors.js";
+import { splice } from "../network/splice.js";
+import type { Namespace } from "./namespace.js";
+import { type Listener, listenersOf, socketCountOf } from "./socket-tables.js";
+
+const LOOPBACK = ["127.0.0.1", "::1"];
+/** The count of sockets misses a server that starts just as another socket closes. */
+const RESCAN_MS = 1000;
+
+interface Relay {
+  readonly port: number;
+  /** Where it listens. Undefined is the user's own network. */
+  readonly place: Namespace | undefined;
+  /** Where the real server is. */
+  readonly origin: Namespace | undefined;
+  readonly servers: readonly Server[];
+}
+
+type Wanted = Omit<Relay, "servers"> & { readonly hosts: readonly string[]; readonly accept: (socket: Socket) => void };
+
+interface Scan {
+  readonly count: string;
+  readonly atMs: number;
+  readonly listeners: readonly Listener[];
+}
+
+const isSame = (a: Omit<Relay, "servers">, b: Omit<Relay, "servers">): boolean =>
+  a.port === b.port && a.place === b.place && a.origin === b.origin;
+
+/** `taken` where something else listens there. An address that the machine lacks is no obstacle. */
+const listenOutside = (
+  host: string,
+  port: number,
+  accept: (socket: Socket) => void,
+): Promise<Server | "taken" | undefined> =>
+  new Promise((resolve) => {
+    const server = createServer({ allowHalfOpen: true, pauseOnConnect: true }, (socket) =>
+      accept(socket.on("error", () => undefined)),
+    );
+    server.on("error", (error) => resolve(systemCode(error) === "EADDRINUSE" ? "taken" : undefined));
+    server.listen(port, host, () => resolve(server));
+  });
+
+export class Ports {
+  private relays: Relay[] = [];
+  private readonly scans = new WeakMap<object, Scan>();
+  private turn: Promise<void> = Promise.resolve();
+
+  /** Opens and closes relays to match what is listening now. `thorough` trusts no earlier look at the user's ports. */
+  update(namespaces: readonly Namespace[], thorough = false): Promise<void> {
+    if (thorough) this.scans.delete(this);
+    this.turn = this.turn.then(() => this.reconcile(namespaces.filter(({ isAlive, pid }) => isAlive && pid !== 0)));
+    return this.turn;
+  }
+
+  /** The user's own servers that this namespace cannot reach. */
+  closedTo(namespace: Namespace | undefined): number[] {
+    const isRelayed = (port: number): boolean =>
+      this.relays.some((relay) => relay.port === port && (relay.origin || relay.place === namespace));
+    return [...new Set(listenersOf("self").map(({ port }) => port))].filter((port) => !isRelayed(port));
+  }
+
+  /** The real servers in a place, without the relays. */
+  private serversIn(place: Namespace | undefined): Listener[] {
+    const count = place ? socketCountOf(place.pid) : "";
+    let scan = this.scans.get(place ?? this);
+    if (!scan || scan.count !== count || Date.now() - scan.atMs > RESCAN_MS) {
+      const isReal = ({ port }: Listener): boolean =>
+        port !== place?.proxyPort && !this.relays.some((relay) => relay.place === place && relay.port === port);
+      const isQuiet = place !== undefined && /^TCP: inuse 1(?:,TCP6: inuse 0)?$/.test(count);
+      scan = { count, atMs: Date.now(), listeners: isQuiet ? [] : listenersOf(place?.pid ?? "self").filter(isReal) };
+      this.scans.set(place ?? this, scan);
+    }
+    return [...scan.listeners];
+  }
+
+  private fromSandboxes(namespaces: readonly Namespace[]): Wanted[] {
+    const sharing = namespaces.filter(({ profile }) => profile.sharesServers);
+    return sharing.flatMap((origin) =>
+      this.serversIn(origin).flatMap((server) => {
+        const accept = (socket: Socket): void => {
+          void origin.connect(server).then((inner) => (inner ? splice(socket, inner) : socket.destroy()));
+        };
+        const places = [undefined, ...sharing.filter((other) => other !== origin)];
+        return places.map((place) => ({ port: server.port, place, origin, hosts: LOOPBACK, accept }));
+      }),
+    );
+  }
+
+  private fromOutside(namespaces: readonly Namespace[]): Wanted[] {
+    return namespaces
+      .filter(({ profile }) => profile.reachesLoopback)
+      .flatMap((place) =>
+        this.serversIn(undefined).flatMap(({ host, port }) => {
+          const name = host === "::1" ? "[::1]" : host;
+          const reach = place.profile.reach(name, port);
+          const accept = (socket: Socket): void => {
+            if (reach === "write") splice(socket, connect({ host, port }));
+            else
+              place.filter().then(
+                (proxy) => proxy.acceptForReading(socket, name, port),
+                () => socket.destroy(),
+              );
+          };
+          const hosts = LOOPBACK.includes(host) ? LOOPBACK : [host];
+          return reach === "none" ? [] : { port, place, origin: undefined, hosts, accept };
+        }),
+      );
+  }
+
+  private async open({ hosts, accept, ...relay }: Wanted): Promise<void> {
+    const { place, port } = relay;
+    const opened = await Promise.all(
+      hosts.map((host) => (place ? place.listen({ host, port }, accept) : listenOutside(host, port, accept))),
+    );
+    const servers = opened.filter((server) => typeof server === "object");
+    // Taking only the free half of `localhost` would steal the traffic of the user's own server.
+    if (opened.includes("taken")) for (const server of servers) server.close();
+    else if (servers.length > 0) this.relays.push({ ...relay, servers });
+  }
+
+  private async reconcile(namespaces: readonly Namespace[]): Promise<void> {
+    const wanted = [...this.fromSandboxes(namespaces), ...this.fromOutside(namespaces)];
+    const isWanted = (relay: Relay): boolean => wanted.some((each) => isSame(each, relay));
+    for (const { servers } of this.relays.filter((relay) => !isWanted(relay)))
+      for (const server of servers) server.close();
+    this.relays = this.relays.filter(isWanted);
+    for (const each of wanted) {
+      const isTaken = ({ place, port }: Relay): boolean => place === each.place && port === each.port;
+      const isServed = each.place !== undefined && this.serversIn(each.place).some(({ port }) => port === each.port);
+      if (!isServed && !this.relays.some(isTaken)) await this.open(each);
+    }
+  }
+}

@@ -1,0 +1,157 @@
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { type Checkout, findCheckout, resolveExisting } from "../../analysis/site.js";
+import { isWithin } from "../../model/paths.js";
+import type { Environment } from "../../model/site.js";
+import { basesOf, splitPattern } from "../../policy/match-path.js";
+import { containedEnvironment } from "../environment.js";
+import { entryAt, innermost } from "../files.js";
+import type { Grounds } from "../grounds.js";
+import { Layout } from "../layout/layout.js";
+import type { Mounts } from "../layout/mounts.js";
+import type { Surveyor } from "../layout/survey.js";
+import type { Baseline } from "../layout/sweep.js";
+import type { Order } from "../order.js";
+import { findSystemProgram } from "../programs.js";
+import { mountArguments } from "./arguments.js";
+import { viewGit } from "./git-view.js";
+import type { Holds } from "./holds.js";
+import type { Namespace } from "./namespace.js";
+import { holdProtectedNames, makeWritable } from "./placeholders.js";
+import { socketPathsOf } from "./socket-tables.js";
+import type { Staging } from "./staging.js";
+import {
+  addDirectory,
+  addSettings,
+  blockSockets,
+  clearMountPoints,
+  emptyHiddenFiles,
+  privateDirectories,
+} from "./stand-ins.js";
+
+const ISOLATION = [
+  "--unshare-user",
+  "--unshare-pid",
+  "--unshare-ipc",
+  "--unshare-uts",
+  "--new-session",
+  "--cap-drop",
+  "ALL",
+];
+
+export interface SandboxRequest {
+  readonly order: Order;
+  readonly env: Environment;
+  readonly grounds: Grounds;
+  /** Absent where the command has no network at all. */
+  readonly namespace: Namespace | undefined;
+  /** Every live namespace of the repository. Their Unix sockets are contained code's own. */
+  readonly neighbours: readonly Namespace[];
+  readonly surveyor: Surveyor;
+  readonly holds: Holds;
+  /** A directory of this sandbox's own, not yet made. */
+  readonly scratch: string;
+}
+
+export interface Sandbox {
+  readonly argumentsFile: string;
+  readonly baseline: Baseline;
+  readonly stagings: readonly Staging[];
+  /** What is hidden in the workspace. */
+  readonly hidden: readonly string[];
+  readonly withheldVariables: readonly string[];
+}
+
+export type Release = () => void | Promise<void>;
+
+/** The checkouts that git is likely to be run in. Of two that share their objects, the one around `cwd`. */
+function checkoutsOf({ order: { cwd, site, env }, grounds }: SandboxRequest): Checkout[] {
+  if (findSystemProgram("git", env) === undefined) return [];
+  const found = [site.root, cwd].flatMap((directory) => findCheckout(resolveExisting(directory)) ?? []);
+  const seen = found.filter(
+    ({ root, commonDir }) => innermost(site.workspaces, root) && grounds.profile.accessTo(commonDir) !== "hidden",
+  );
+  return [...new Map(seen.map((checkout) => [checkout.commonDir, checkout])).values()];
+}
+
+/** The absent paths that the command has leave to write, and what each is likely to become. */
+function absentTargets({ order: { site, policy }, grounds }: SandboxRequest): Map<string, "file" | "directory"> {
+  const written = grounds.profile.granted.filter((effect) => effect.kind === "write" && effect.how === "write");
+  const byRule = policy.allow
+    .filter(({ action }) => action === "write_file")
+    .flatMap((rule) => basesOf(site, rule).map((path) => ({ path, isTree: splitPattern(rule.pattern).glob !== "" })));
+  const byEffect = written.map(({ path, tree, command }) => ({
+    path,
+    isTree: tree !== undefined || command?.words[0] === "mkdir",
+  }));
+  const absent = [...byEffect, ...byRule].filter(
+    ({ path }) => !entryAt(path) && resolveExisting(path) === path && !/^\/(?:dev|proc|run)\//.test(path),
+  );
+  const holdsAnother = (path: string): boolean =>
+    absent.some((other) => other.path !== path && isWithin(other.path, path));
+  return new Map(absent.map(({ path, isTree }) => [path, isTree || holdsAnother(path) ? "directory" : "file"]));
+}
+
+function foreignSockets({ neighbours, env }: SandboxRequest, layout: Layout): string[] {
+  const contained = new Set(neighbours.flatMap(({ pid }) => [...socketPathsOf(pid)]));
+  const named = [env.SSH_AUTH_SOCK, env.DOCKER_HOST?.replace(/^unix:\/\//, "")].flatMap((path) =>
+    path?.startsWith("/") ? path : [],
+  );
+  return [...socketPathsOf("self"), ...named, ...[...layout.sockets].filter((path) => !contained.has(path))];
+}
+
+/** Lays a sandbox out and writes bubblewrap's options. What it changes on disk is undone by what it adds to `releases`. */
+export async function buildSandbox(request: SandboxRequest, releases: Release[]): Promise<Sandbox> {
+  const { order, grounds, namespace, holds, scratch } = request;
+  const { site } = order;
+  const { profile } = grounds;
+  mkdirSync(scratch, { recursive: true });
+  releases.push(() => rmSync(scratch, { recursive: true, force: true }));
+  const checkouts = checkoutsOf(request);
+  const tops = [site.root, innermost(site.workspaces, order.cwd) ?? site.root].filter((root) =>
+    site.workspaces.includes(root),
+  );
+  const held = holdProtectedNames(profile, [...new Set(tops)], holds);
+  releases.push(...held.releases, ...makeWritable(profile, absentTargets(request)).releases);
+
+  const layout = new Layout(order, profile, request.surveyor);
+  for (const path of held.paths) layout.limit(path, "read");
+  const mounts: Mounts = layout.mounts(
+    new Map([["/dev", { kind: "dev" }], ["/proc", { kind: "proc" }], ...privateDirectories(order, grounds)]),
+  );
+  blockSockets(foreignSockets(request, layout), mounts);
+  const hidden = [...mounts]
+    .filter(([path, mount]) => (mount.kind === "blocked" || mount.kind === "empty") && innermost(site.workspaces, path))
+    .map(([path]) => path);
+  emptyHiddenFiles(order, mounts, scratch);
+  addSettings(grounds, mounts, scratch);
+  const cwd = resolveExisting(order.cwd);
+  addDirectory(cwd, mounts);
+
+  const stagings: Staging[] = [];
+  for (const [index, checkout] of checkouts.entries()) {
+    const view = await viewGit({ checkout, profile, env: order.env, hidden, scratch: `${scratch}/${index}`, holds });
+    releases.push(...view.releases);
+    for (const [path, mount] of view.mounts) mounts.set(path, mount);
+    if (view.staging) stagings.push(view.staging);
+  }
+  clearMountPoints(mounts);
+
+  await namespace?.ready;
+  const { variables, withheld } = containedEnvironment(
+    { ...request.env, PWD: cwd },
+    grounds.variables,
+    namespace?.proxyPort,
+  );
+  const options = [
+    ...ISOLATION,
+    ...(namespace ? [] : ["--unshare-net"]),
+    ...mountArguments(mounts),
+    ...["--chdir", cwd],
+    ...Object.entries(variables).flatMap(([name, value]) => ["--setenv", name, value]),
+  ];
+  // A NUL would end one option and begin another.
+  if (options.some((option) => option.includes("\0"))) throw new Error("a path or a variable holds a NUL character");
+  const argumentsFile = `${scratch}/arguments`;
+  writeFileSync(argumentsFile, `${options.join("\0")}\0`, { mode: 0o600 });
+  return { argumentsFile, baseline: layout.baseline, stagings, hidden, withheldVariables: withheld };
+}

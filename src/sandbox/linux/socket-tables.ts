@@ -1,0 +1,50 @@
+// The kernel's tables of sockets, for the network namespace of any process.
+import { readFileSync } from "node:fs";
+
+export interface Listener {
+  /** The loopback address at which it can be reached. */
+  readonly host: string;
+  readonly port: number;
+}
+
+type Process = number | "self";
+
+function table(process: Process, name: string): string {
+  try {
+    return readFileSync(`/proc/${process}/net/${name}`, "utf8");
+  } catch {
+    // The process has gone, or the kernel has no IPv6.
+    return "";
+  }
+}
+
+/** Addresses are hexadecimal, in the processor's byte order, which is little-endian wherever this runs. */
+function loopbackOf(address: string): string | undefined {
+  if (/^0+$/.test(address)) return "127.0.0.1";
+  if (/^0{24}01000000$/.test(address)) return "::1";
+  const v4 = /^(?:0{16}FFFF0000)?(\w{6}7F)$/.exec(address)?.[1];
+  return v4 && Buffer.from(v4, "hex").reverse().join(".");
+}
+
+/** The TCP servers that loopback reaches. Reading the table takes some milliseconds. */
+export function listenersOf(process: Process): Listener[] {
+  const rows = `${table(process, "tcp")}${table(process, "tcp6")}`.matchAll(/: (\w+):(\w{4}) \w+:0000 0A /g);
+  return [...rows].flatMap(([, address = "", port = ""]) => {
+    const host = loopbackOf(address);
+    return host === undefined ? [] : { host, port: Number.parseInt(port, 16) };
+  });
+}
+
+/** Changes whenever a TCP socket opens or closes, and is far cheaper to read than the table. */
+export const socketCountOf = (process: Process): string =>
+  String(`${table(process, "sockstat")}${table(process, "sockstat6")}`.match(/TCP6?: inuse \d+/g));
+
+/** How many connections have been refused, ever. */
+export function refusalCountOf(process: Process): number {
+  const [names = [], values = []] = (table(process, "snmp").match(/^Tcp: .*/gm) ?? []).map((line) => line.split(" "));
+  return Number(values[names.indexOf("AttemptFails")] ?? 0);
+}
+
+/** The Unix sockets that were bound to an absolute path. */
+export const socketPathsOf = (process: Process): Set<string> =>
+  new Set(table(process, "unix").match(/(?<=^\w+:(?: +\w+){6} )\/.*/gm));

@@ -1,0 +1,103 @@
+import { linkSync, rmSync } from "node:fs";
+import type { Checkout } from "../../analysis/site.js";
+import type { Environment } from "../../model/site.js";
+import { entryAt } from "../files.js";
+import { fromBytes, type Git, gitIn, joinRecords, splitRecords } from "../git.js";
+import type { Profile } from "../profile.js";
+
+const LOCK_ATTEMPTS = 20;
+const LOCK_WAIT_MS = 50;
+const SUBMODULE = "160000";
+
+export function stampOf(path: string): string | undefined {
+  const stats = entryAt(path);
+  return stats?.isFile() ? `${stats.ino} ${stats.mtimeMs} ${stats.size}` : undefined;
+}
+
+export const repositoryGit = ({ root, gitDir }: Checkout, env: Environment, variables: Environment = {}): Git =>
+  gitIn(root, env, { GIT_DIR: gitDir, GIT_WORK_TREE: root, ...variables });
+
+/** `git update-index`, waiting its turn. Writing an index re-reads fresh files, so their filters are switched off. */
+export async function indexWriter(checkout: Checkout, env: Environment, index: string): Promise<Git> {
+  const git = repositoryGit(checkout, env, { GIT_INDEX_FILE: index });
+  const keys = splitRecords(await git(["config", "--list", "--name-only", "-z"]));
+  const filters = keys
+    .filter((key) => key.startsWith("filter."))
+    .map((key) => `--config-env=${fromBytes(key)}=NOTHING`);
+  const inert = repositoryGit(checkout, env, { GIT_INDEX_FILE: index, NOTHING: "" });
+  return async (args, input) => {
+    for (let attempt = 1; ; attempt++) {
+      try {
+        return await inert([...filters, "update-index", ...args], input);
+      } catch (error) {
+        if (attempt === LOCK_ATTEMPTS || !String(error).includes(".lock")) throw error;
+        await new Promise((resolve) => setTimeout(resolve, LOCK_WAIT_MS));
+      }
+    }
+  };
+}
+
+/** One line of `git ls-files --stage`. */
+const pathOf = (entry: string): string => entry.slice(entry.indexOf("\t") + 1);
+const objectOf = (entry: string): string => entry.split(" ", 2)[1] ?? "";
+
+/** Carries what contained code staged in its private index over to the real one, entry by entry. */
+export class Staging {
+  private readonly index: string;
+  /** The private index as it was when it last agreed with the real one. */
+  private readonly base: string;
+
+  constructor(
+    private readonly checkout: Checkout,
+    private readonly profile: Profile,
+    private readonly env: Environment,
+    private readonly scratch: string,
+  ) {
+    this.index = `${scratch}/git/index`;
+    this.base = `${scratch}/base`;
+    this.rebase();
+  }
+
+  async publish(): Promise<void> {
+    const stamp = stampOf(this.index);
+    if (stamp === undefined || stamp === stampOf(this.base)) return;
+    const [before, after] = await Promise.all([this.entriesIn(this.base), this.entriesIn(this.index)]);
+    this.rebase();
+    const isWritable = (entry: string): boolean =>
+      this.profile.accessTo(`${this.checkout.root}/${fromBytes(pathOf(entry))}`) === "write";
+    const gone = [...before].filter((entry) => !after.has(entry) && isWritable(entry));
+    const staged = [...after].filter((entry) => !before.has(entry) && isWritable(entry));
+    if (gone.length + staged.length === 0) return;
+    await this.copyObjects(staged.filter((entry) => !entry.startsWith(SUBMODULE)).map(objectOf));
+    const removals = gone.map((entry) => `0 ${objectOf(entry)} 0\t${pathOf(entry)}`);
+    const write = await indexWriter(this.checkout, this.env, `${this.checkout.gitDir}/index`);
+    await write(["-z", "--index-info"], joinRecords([...removals, ...staged]));
+  }
+
+  private rebase(): void {
+    rmSync(this.base, { force: true });
+    if (stampOf(this.index) !== undefined) linkSync(this.index, this.base);
+  }
+
+  private async entriesIn(index: string): Promise<Set<string>> {
+    const git = repositoryGit(this.checkout, this.env, { GIT_INDEX_FILE: index });
+    return new Set(splitRecords(await git(["ls-files", "--stage", "-z"])));
+  }
+
+  /** Through a pack, since unpacking names each object by its content, whatever contained code called it. */
+  private async copyObjects(objects: readonly string[]): Promise<void> {
+    const real = repositoryGit(this.checkout, this.env);
+    const missingAmong = async (wanted: readonly string[]): Promise<string[]> =>
+      (await real(["cat-file", "--batch-check"], wanted.map((name) => `${name}\n`).join(""))).match(
+        /^\w+(?= missing$)/gm,
+      ) ?? [];
+    const missing = await missingAmong(objects);
+    if (missing.length === 0) return;
+    const own = repositoryGit(this.checkout, this.env, { GIT_OBJECT_DIRECTORY: `${this.scratch}/objects` });
+    await real(
+      ["unpack-objects", "-q"],
+      await own(["pack-objects", "-q", "--stdout", "--window=0"], `${missing.join("\n")}\n`),
+    );
+    if ((await missingAmong(missing)).length > 0) throw new Error("its objects are not what their names say");
+  }
+}

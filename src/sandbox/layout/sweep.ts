@@ -28,8 +28,8 @@ export function linkAt(path: string): string | undefined {
 /** Contained code may have taken away the owner's own permissions, to keep a file out of sight or in place. */
 function unlock(directory: string): void {
   const stats = entryAt(directory);
-  const isOwn = stats?.isDirectory() && stats.uid === process.getuid?.();
-  if (isOwn && (stats.mode & OWNER_ALL) !== OWNER_ALL) chmodSync(directory, stats.mode | OWNER_ALL);
+  if (!stats?.isDirectory() || stats.uid !== process.getuid?.()) return;
+  if ((stats.mode & OWNER_ALL) !== OWNER_ALL) chmodSync(directory, stats.mode | OWNER_ALL);
 }
 
 function newLandmarks({ survey, known }: Baseline): Landmark[] {

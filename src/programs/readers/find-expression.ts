@@ -10,6 +10,7 @@ const WITH_VALUE = `-name -iname -path -ipath -wholename -iwholename -regex -ire
   -Btime -mmin -amin -cmin -Bmin -used -maxdepth -mindepth -printf -fprint -fprint0 -fls`;
 const ACTION = /^-(?:print|fprint|f?ls$|delete$|exec|ok)/;
 const MAX_NESTING = 32;
+const MAX_WORDS = 1000;
 
 export interface FindAction {
   readonly name: string;
@@ -59,7 +60,7 @@ export function parseFindExpression(words: readonly Word[]): FindExpression {
   let next = 0;
   let unread: string | undefined;
   let maxDepth: number | undefined;
-  const peek = (): string | undefined => (unread === undefined ? words[next]?.text : undefined);
+  const peek = (): string | undefined => (unread === undefined && next < MAX_WORDS ? words[next]?.text : undefined);
 
   function alternatives(before: TreeFilter, depth: number): TreeFilter {
     let filter = sequence(before, depth);

@@ -43,7 +43,7 @@ export function onlyQueries(word: Word): boolean {
   const code = sql.replace(/'[^']*'|"\w+"(?!\s*\()/g, (quoted) =>
     quoted.startsWith("'") ? "''" : quoted.slice(1, -1),
   );
-  if (/--|\/\*|[#$`"[]|^\s*\.|[^\s -~]/m.test(code)) return false;
+  if (/--|\/\*|[#$`"[]|^[ \t]*\.|[^\s -~]/m.test(code)) return false;
   return code
     .toLowerCase()
     .replace(/\s+/g, " ")

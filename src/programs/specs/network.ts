@@ -34,7 +34,7 @@ export const network: readonly ProgramSpec[] = [
     flags: `-q --quiet, -v --verbose, -nv --no-verbose, -nc --no-clobber, -c --continue, -N --timestamping, --spider, -4, -6,
       -S --server-response, --no-check-certificate, --show-progress, --retry-connrefused, --https-only`,
     values: `-P --directory-prefix, -T --timeout, -t --tries, -U --user-agent, --header, --method, --post-data, --body-data,
-      --progress, --waitretry, --max-redirect, --user, --password`,
+      --progress, -w --wait, --waitretry, --max-redirect, --user, --password`,
     options: {
       "-O --output-document, -o --output-file, -a --append-output, --save-cookies": "output",
       "--post-file, --body-file, --load-cookies": "read",

@@ -78,14 +78,16 @@ judged("a search reaches only what its filters let it", {
     "grep -r x links",
     "find . -name '*.md' | xargs cat",
   ],
-  contained: ["grep -r x .", "rg -uu x", "rg x dist", "rg x shown", "rg -g '.env' x", "grep -r --exclude=.env x ."],
-  ask: [
+  contained: [
+    "grep -r x .",
     "grep -R x links",
-    "cp -r . /tmp/sallyport-absent",
-    "find . -type f | xargs cat",
-    "find links | xargs cat",
-    "grep -r x ~",
+    "rg -uu x",
+    "rg x dist",
+    "rg x shown",
+    "rg -g '.env' x",
+    "grep -r --exclude=.env x .",
   ],
+  ask: ["cp -r . /tmp/sallyport-absent", "find . -type f | xargs cat", "find links | xargs cat", "grep -r x ~"],
 });
 
 judged("rules hold inside trees", {

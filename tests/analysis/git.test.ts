@@ -325,7 +325,7 @@ judged("what git puts on the disk counts for the rest of the line", {
     rmSync(join(project, "links/keys"));
   },
   allow: ["git worktree add /tmp/sallyport-absent && cat /tmp/sallyport-absent/README.md"],
-  contained: ["git restore links && cat links/keys/id_ed25519", "git init --bare b && git -C b log"],
+  contained: ["git restore links && cat links/keys/config", "git init --bare b && git -C b log"],
   ask: ["git worktree add .codex"],
   deny: [
     "git worktree add /tmp/sallyport-absent && cat /tmp/sallyport-absent/private/plan.md",
@@ -351,7 +351,7 @@ judged("aliases", {
   },
   allow: ["git st -b", "git peek README.md"],
   ask: ["git wipe", "git -C src peek .env"],
-  deny: ["git shove origin", "git loop", "git -c alias.p=push p -f", "git push origin +main"],
+  deny: ["git shove origin", "git loop", "git -c alias.p=push p -f", "git push origin +main", "git push --mirror"],
 });
 
 judged("a token in a remote's address", {

@@ -3,6 +3,7 @@ import type { Effect } from "../../model/effect.js";
 import { known, type Word } from "../../model/word.js";
 import { zoneOf } from "../../policy/places.js";
 import { isProtected, PROTECTED_NAMES } from "../../policy/protected.js";
+import { isSecret } from "../../policy/secrets.js";
 import type { FileAccess } from "./access.js";
 import { changeEffects, changePlace } from "./changing.js";
 import { type Place, type Setting, type Transfer, unclearPath } from "./intents.js";
@@ -130,8 +131,11 @@ function arriveBelow(files: FileAccess, source: string, place: Place, intent: Tr
     visit: (entry) => {
       const path = join(place.path, relative(source, entry.path));
       if (entry.kind === "link") effects.push(...suppliedBelow(files, path));
-      // A copy in temp of what was protected already brings no new code to any project.
-      const isMere = isToTemp && isProtected(files.site, entry.path) && !files.surveyor.isRuled(path, "write");
+      // A copy in temp of what was guarded already has been judged as a read, and brings no new code to any project.
+      const isMere =
+        isToTemp &&
+        (isProtected(files.site, entry.path) || isSecret(files.site, entry.path)) &&
+        !files.surveyor.isRuled(path, "write");
       if (entry.kind !== "directory" && files.surveyor.guarded(path, "write") && !isMere)
         effects.push({ kind: "write", how: "write", path });
       if (!merges || !files.layout.nodesAt(path).some(({ kind }) => kind === "link")) return;

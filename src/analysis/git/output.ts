@@ -19,16 +19,39 @@ const token = (call: RepositoryCall): Word => ({
 /** Tracked or unignored files, by names that are right from the command's own directory. */
 function files(call: RepositoryCall, words: readonly Word[], isTracked: boolean): Word {
   const texts = textsOf(words) ?? [];
-  const isGlob = (text: string): boolean => /^\*[\w.-]+$/.test(text);
   const isPlain = texts.length > 0 && texts.every((text) => !/^:|[*?[\\]/.test(text));
   const isWider = texts.length < words.length || texts.some((text) => /^:|^\/|\.\./.test(text));
   const roots = isPlain ? texts.map((text) => resolve(call.cwd, text)) : [isWider ? call.root : call.cwd];
-  const include = texts.length > 0 && texts.every(isGlob) ? { include: texts } : {};
+  // A pathspec's star crosses directories, so only what follows the last one says anything of a file's name.
+  const endings = texts.flatMap((text) => (text.startsWith(":") ? [] : (/\*[\w.-]+$/.exec(text)?.[0] ?? [])));
+  const include = endings.length > 0 && endings.length === texts.length ? { include: endings } : {};
+  const filter = { ...include, ...(isTracked ? { trackedOnly: true } : { skipsIgnored: true }) };
+  return { kind: "paths", text: textOf(call), roots, filter };
+}
+
+/** The files that differ. Git is asked for them only where some tracked file would raise a question. */
+function changedFiles(call: RepositoryCall, revisions: readonly Word[], paths: readonly Word[]): Word {
+  const { git, disk, root } = call;
+  const risky = git
+    ?.tracked()
+    ?.filter(
+      ({ kind, path }) =>
+        kind === "link" ||
+        call.guarded([`${root}/${path}`], "write").length + call.guarded([`${root}/${path}`], "read").length > 0,
+    );
+  const isMoving =
+    call.work.steps.hasAny || call.has("--merge-base") || risky?.some(({ path }) => disk.mayDiffer(`${root}/${path}`));
+  const named = textsOf(revisions)?.filter((text) => disk.kindOf(resolve(call.cwd, text)) === "missing");
+  const changed =
+    risky?.length && named && !isMoving
+      ? call.differing([...(call.has("--cached") ? ["--cached"] : []), ...named], call.pathspecs(paths))
+      : undefined;
+  if (!changed) return files(call, paths, true);
   return {
     kind: "paths",
     text: textOf(call),
-    roots,
-    filter: { ...include, ...(isTracked ? { trackedOnly: true } : { skipsIgnored: true }) },
+    roots: [...new Set([...changed, ...call.work.changedBelow(root)])],
+    filter: { trackedOnly: true },
   };
 }
 
@@ -126,7 +149,9 @@ export function outputOf(call: RepositoryCall): Word | undefined {
       const isNames =
         call.has("--name-only") &&
         hasOnly(call, "--name-only", "-z", "--cached", "--diff-filter", "--no-renames", "--merge-base");
-      return isNames && call.cwd === call.root ? files(call, paths, true) : undefined;
+      return isNames && call.cwd === call.root
+        ? changedFiles(call, operands.slice(0, parsed.beforeDashes), paths)
+        : undefined;
     }
     default:
       return undefined;

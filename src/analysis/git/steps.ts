@@ -27,6 +27,10 @@ export class Steps {
 
   constructor(private readonly succeeded: () => readonly Command[]) {}
 
+  get hasAny(): boolean {
+    return this.taken.length > 0;
+  }
+
   note(repository: string, command: Command, step: Step): void {
     this.taken.push({ step, command, repository });
   }

@@ -131,6 +131,7 @@ export const refs: CommandSpec["commands"] = {
       "--no-abbrev, --omit-empty, --create-reflog",
     values: `${REF_FILTERS}, -u --set-upstream-to`,
     options: { "-t --track, --color, --column, --abbrev": "text?" },
+    when: { "-D": { implies: "-d --delete, -f --force" }, "-d -f": { implies: "-D" } },
   },
   tag: {
     flags: "-l --list, -d --delete, -v --verify, -a --annotate, -s --sign, --no-sign, -f --force, -i --ignore-case",

@@ -27,7 +27,11 @@ const remotes: CommandSpec["commands"] = {
       "--follow-tags, --prune, --porcelain, --atomic, --no-verify, --verify, --force-if-includes, --thin",
     values: "-o --push-option, --repo, --recurse-submodules, --receive-pack --exec",
     options: { "--force-with-lease, --signed": "text?" },
-    when: { "-n": { does: ["repository", "service-read"] } },
+    when: {
+      "-n": { does: ["repository", "service-read"] },
+      "+*, --mirror": { implies: "-f --force" },
+      ":*, --mirror, --prune": { implies: "-d --delete" },
+    },
   },
   "ls-remote": {
     flags: "-q --quiet, -t --tags, -h --heads, -b --branches, --refs, --get-url, --exit-code, --symref",

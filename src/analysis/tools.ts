@@ -6,7 +6,7 @@ import { matchesName } from "../policy/wildcard.js";
 import type { Intent } from "../programs/intent.js";
 import type { AnalysisContext } from "./context.js";
 import { Disk } from "./files/disk.js";
-import { mcpEffects } from "./mcp.js";
+import { mcpEffects, resourceEffects } from "./mcp.js";
 import { patchIntents } from "./patch.js";
 import { analyseShell } from "./shell/line.js";
 import { urlEffect } from "./urls.js";
@@ -118,6 +118,8 @@ function analyseTool(call: ParsedCall, context: AnalysisContext): Analysis {
   if (tool === "Bash" || tool === "Monitor") return analyseCommand(textOf(call, "command"), context);
   const [, server, name] = /^mcp__(.+?)__(.+)$/s.exec(tool) ?? [];
   if (server !== undefined && name !== undefined) return { effects: mcpEffects({ server, name, input }, context) };
+  if (tool === "ReadMcpResourceTool")
+    return { effects: resourceEffects(textOf(call, "server"), textOf(call, "uri"), context) };
   const intents = intentsOf(call, context);
   if (intents) return { effects: effectsOfIntents(intents, context) };
   return {

@@ -7,6 +7,8 @@ interface Given {
   readonly by: string;
   /** Milliseconds since 1970. With none it holds until it is revoked. */
   readonly expires?: number;
+  /** Set on a joined machine's copy of a grant that its team holds. */
+  readonly team?: { readonly id: string; readonly created: number };
 }
 
 /** What a person has said, before it is stored. */
@@ -44,9 +46,10 @@ export const listGrants = async (sql: Sql): Promise<Grant[]> =>
 export const grantsForCall = (sql: Sql, fingerprint: string): Promise<Grant[]> => select(sql, fingerprint);
 
 /** The remembered answers that hold in a repository and a session, as allow rules. */
-export async function grantedRules(sql: Sql, repository: string, session: string): Promise<Rule[]> {
+export async function grantedRules(sql: Sql, repository: string, session: string, joined: boolean): Promise<Rule[]> {
   return (await select(sql, repositorySubject(repository))).flatMap((grant): Rule[] => {
     if (!("rule" in grant) || (grant.scope === "session" && grant.session !== session)) return [];
+    if (joined && !grant.team) return [];
     const { id, scope, digest, by } = grant;
     return [{ ...grant.rule, source: `${scope} grant ${id}, by ${by}`, grant: { id, scope, digest } }];
   });
@@ -56,6 +59,7 @@ export async function grantedRules(sql: Sql, repository: string, session: string
 const identity = (terms: GrantTerms): string =>
   JSON.stringify([
     terms.scope,
+    terms.team !== undefined,
     "rule" in terms && [terms.rule.action, terms.rule.pattern],
     "session" in terms && terms.session,
   ]);

@@ -25,6 +25,7 @@ export interface Request {
   readonly asked: readonly string[];
   readonly agent: string;
   readonly session: string;
+  readonly account?: string;
   readonly workspace: string;
   readonly repository: string;
   /** The `id` of the proposal that the call is held in. */

@@ -5,7 +5,7 @@ import { headOf } from "../ledger/ledger.js";
 import { entryOf, type LedgerFilter, lineOf, readPage, readPages } from "../ledger/query.js";
 import { verifyLedger } from "../ledger/verify.js";
 import { visible } from "../model/text.js";
-import { openSqlite } from "../store/sqlite.js";
+import { openStore } from "../store/open.js";
 import { label, outcomeOf, paint, print, progress } from "./terminal.js";
 
 function readable(entry: Entry): string {
@@ -25,13 +25,15 @@ function readable(entry: Entry): string {
   return `${paint("dim", `${String(seq).padStart(5)} ${time.slice(0, 19)}Z`)} ${outcome} ${who}${what} ${decided}`;
 }
 
-export async function showLog({
-  json,
-  last,
-  ...given
-}: LedgerFilter & { json?: boolean; last?: number }): Promise<void> {
+interface LogOptions extends LedgerFilter {
+  readonly json?: boolean;
+  readonly last?: number;
+  readonly database?: string;
+}
+
+export async function showLog({ json, last, database: url, ...given }: LogOptions): Promise<void> {
   const stateDir = stateDirOf(process.env);
-  const database = await openSqlite(stateDir, { dry: true });
+  const database = await openStore(stateDir, url, { dry: true });
   const filter = { ...given, workspace: given.workspace && locateSite(given.workspace, process.env, stateDir).root };
   const oldest = last === undefined ? undefined : (await readPage(database, filter, last, "newest")).at(-1);
   const total = (await headOf(database)).seq;
@@ -41,13 +43,16 @@ export async function showLog({
     meter?.update(rows.at(-1)?.seq ?? 0, total);
   }
   meter?.end();
+  await database.close();
   if (total === 0 && !json) await print("The ledger is empty.");
 }
 
 /** Returns the exit code. */
-export async function verifyLog(json: boolean): Promise<number> {
+export async function verifyLog({ json, database: url }: LogOptions): Promise<number> {
+  const database = await openStore(stateDirOf(process.env), url, { dry: true });
   const meter = progress("Verifying");
-  const result = await verifyLedger(await openSqlite(stateDirOf(process.env), { dry: true }), meter.update);
+  const result = await verifyLedger(database, meter.update);
+  await database.close();
   meter.end();
   if (json) await print(JSON.stringify(result));
   else if (result.ok) await print(`The ledger verifies: ${result.entries} entries, ending in ${result.head}.`);

@@ -18,10 +18,10 @@ export type Analyser = (call: ParsedCall, context: AnalysisContext) => Analysis 
 const withGrants = new WeakMap<Situation, Promise<Policy>>();
 
 function policyWithGrants(sql: Sql, situation: Situation): Promise<Policy> {
-  const { policy, site, caller } = situation;
+  const { policy, site, caller, joined } = situation;
   const loaded =
     withGrants.get(situation) ??
-    grantedRules(sql, site.repository, caller.session).then((rules) => ({
+    grantedRules(sql, site.repository, caller.session, joined).then((rules) => ({
       ...policy,
       allow: [...policy.allow, ...rules],
     }));
@@ -69,7 +69,7 @@ export async function assess(
   given: ToolCall,
   analyse: Analyser = analyseCall,
 ): Promise<Assessment> {
-  const { caller, site, unasked } = situation;
+  const { caller, site, unasked, joined } = situation;
   const { call, problem } = readCall(given, caller.startDir);
   const found =
     problem === undefined
@@ -103,10 +103,11 @@ export async function assess(
     env: caller.env,
     caller,
     facts,
+    joined,
     feedback: rejection?.note,
   };
 
-  const once = answers.find((grant) => grant.scope === "once");
+  const once = answers.filter(({ team }) => team || !joined).find((grant) => grant.scope === "once");
   if (!once || verdict.decision === "deny" || !askedKeys(verdict).every((key) => once.asked.includes(key)))
     return assessment;
   return {

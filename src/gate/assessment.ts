@@ -15,6 +15,7 @@ import type { Caller } from "./situation.js";
 export interface Assessment extends Judgement {
   readonly caller: Caller;
   readonly facts: Facts;
+  readonly joined: boolean;
   /** Set where a person's "once" allows the call. `otherwise` is the verdict if another caller spends it first. */
   readonly once?: { readonly id: string; readonly by: string; readonly otherwise: Verdict };
   /** The note that came with a standing rejection. */
@@ -35,11 +36,11 @@ export const overridden = (
   reasons: [reason, ...verdict.reasons],
 });
 
-/** One key for each effect that asks. */
+/** One key for each effect that asks, and for the version of an MCP tool. */
 export const askedKeys = ({ findings }: Verdict): string[] => [
   ...new Set(
     findings
-      .filter(({ decision }) => decision === "ask")
+      .filter(({ decision, effect }) => decision === "ask" || (effect.kind === "tool" && effect.digest !== undefined))
       .map(({ effect }) => sha256(JSON.stringify(effect)).slice(0, 16)),
   ),
 ];
@@ -74,6 +75,7 @@ export function requestOf(
     asked: askedKeys(verdict),
     agent: caller.agent,
     session: caller.session,
+    account: caller.account,
     workspace: site.root,
     repository: site.repository,
     ...(proposal !== undefined && { proposal }),

@@ -3,6 +3,7 @@ import { headOf } from "../ledger/ledger.js";
 import { entryOf, readPage } from "../ledger/query.js";
 import { randomId } from "../model/hash.js";
 import type { Sql } from "../store/database.js";
+import { type Assessment, overridden } from "./assessment.js";
 
 /**
  * Names one hook call, which two processes may both come to judge: a slow resident one, and the cold hook that the
@@ -11,7 +12,25 @@ import type { Sql } from "../store/database.js";
 export const newAttempt = async (sql: Sql): Promise<string> => `${(await headOf(sql)).seq}-${randomId()}`;
 
 /** The entry that the other process has written for this attempt and this call. */
-export async function earlierEntry(sql: Sql, attempt: string, fingerprint: string): Promise<Entry | undefined> {
+async function earlierEntry(sql: Sql, attempt: string, fingerprint: string): Promise<Entry | undefined> {
   const rows = await readPage(sql, { after: Number.parseInt(attempt, 10) || 0, text: attempt }, 8, "oldest");
-  return rows.map(entryOf).find((entry) => entry.attempt === attempt && entry.fingerprint === fingerprint);
+  return rows.map(entryOf).findLast((entry) => entry.attempt === attempt && entry.fingerprint === fingerprint);
+}
+
+/** The outcome that another process reached for the same attempt, having spent and counted what it needed. */
+export async function repeat(
+  sql: Sql,
+  attempt: string,
+  assessment: Assessment,
+): Promise<{ assessment: Assessment; entry: Entry } | undefined> {
+  const { verdict } = assessment;
+  const entry = await earlierEntry(sql, attempt, verdict.fingerprint);
+  if (entry?.decision === verdict.decision) return { assessment, entry };
+  const spentThere =
+    entry?.decision === "allow" &&
+    verdict.decision === "ask" &&
+    (entry.detail?.scope === "once" || verdict.override === "budget");
+  return spentThere
+    ? { assessment: { ...assessment, verdict: overridden(verdict, "allow", "approval", entry.by) }, entry }
+    : undefined;
 }

@@ -1,22 +1,24 @@
 import { resolveExisting } from "../analysis/site.js";
-import { grantsForCall, removeGrant } from "../approvals/grants.js";
+import { grantsForCall } from "../approvals/grants.js";
 import { addRequest, type Request, removeRequest } from "../approvals/requests.js";
 import type { Draft, Entry } from "../ledger/entry.js";
 import { recording } from "../ledger/ledger.js";
 import type { ToolCall } from "../model/call.js";
 import type { Clearance } from "../model/clearance.js";
+import { SallyportError } from "../model/errors.js";
 import type { GrantScope } from "../model/policy.js";
 import { redact, redactData } from "../model/redact.js";
 import { visible } from "../model/text.js";
-import { decide } from "../policy/decide.js";
 import type { Database, Transaction } from "../store/database.js";
-import { deleteRecord, getRecord, putRecord } from "../store/records.js";
+import { deleteRecord } from "../store/records.js";
 import { openSqlite } from "../store/sqlite.js";
 import { type Analyser, assess } from "./assess.js";
 import { type Assessment, draftOf, overridden, requestOf } from "./assessment.js";
-import { earlierEntry } from "./attempts.js";
-import { remember, SESSION_LIFETIME_MS } from "./remember.js";
+import { repeat } from "./attempts.js";
+import { remember } from "./remember.js";
 import { budgetKey, type Caller, gatherSituation, type Situation } from "./situation.js";
+import { countUnasked, spend } from "./spending.js";
+import { wakeCourier } from "./team.js";
 
 /** A judged call that the ledger holds. Its assessment is the final one, which a race may have changed. */
 export type Admission = { readonly assessment: Assessment; readonly entry: Entry } & (
@@ -45,6 +47,17 @@ const clear = ({ call, analysis, verdict, policy, site, env }: Assessment, { has
 
 /** A request as it is stored and sent: it keeps the call, contents too, but no token or key. */
 export const storable = (request: Request): Request => ({ ...request, call: redactData(request.call) as ToolCall });
+
+const ONLY_THE_TEAM =
+  "only the team can approve this: it waits in the team's inbox, and the same call passes once it is approved";
+
+/** Why a yes cannot stand after all. One that no person gave is counted against the budget here. */
+async function obstacle(sql: Transaction, assessment: Assessment, person: boolean): Promise<string | undefined> {
+  if (assessment.joined) return ONLY_THE_TEAM;
+  const answers = await grantsForCall(sql, assessment.verdict.fingerprint);
+  if (answers.some(({ scope }) => scope === "rejection")) return "a person has meanwhile rejected this call";
+  return person || (await countUnasked(sql, assessment)) ? undefined : "the budget of calls without a person is spent";
+}
 
 /** The one way from a call to a clearance, for the hook, the library, the proxy and the daemon alike. */
 export class Keeper {
@@ -75,8 +88,8 @@ export class Keeper {
   }
 
   /** Records the verdict. For an allow it also spends any "once" and counts against the budget, all atomically. */
-  admit(assessed: Assessment, { queue, proposal, detail }: AdmitOptions = {}): Promise<Admission> {
-    return recording(this.database, async (sql, append): Promise<Admission> => {
+  async admit(assessed: Assessment, { queue, proposal, detail }: AdmitOptions = {}): Promise<Admission> {
+    const admission = await recording(this.database, async (sql, append): Promise<Admission> => {
       const { attempt } = this;
       const repeated = attempt === undefined ? undefined : await repeat(sql, attempt, assessed);
       const assessment = repeated?.assessment ?? (await spend(sql, assessed));
@@ -86,13 +99,15 @@ export class Keeper {
       const { decision, fingerprint } = assessment.verdict;
       if (decision === "ask") {
         const request = requestOf(assessment, proposal);
-        if (queue) await addRequest(sql, storable(request)).then(sql.announce);
+        if (queue || assessment.joined) await addRequest(sql, storable(request)).then(sql.announce);
         return { status: "ask", assessment, entry, request };
       }
       if (await removeRequest(sql, fingerprint, assessment.caller.session)) await sql.announce();
       if (decision === "deny") return { status: "denied", assessment, entry };
       return { status: "cleared", assessment, entry, clearance: clear(assessment, entry) };
     });
+    if (assessed.joined) await wakeCourier(this.stateDir);
+    return admission;
   }
 
   /** Records how a question that this process put has ended, and remembers the answer at its width. */
@@ -102,10 +117,8 @@ export class Keeper {
   ): Promise<Admission & { status: "cleared" | "denied" }> {
     const { request } = asked;
     return recording(this.database, async (sql, append) => {
-      const rejected = (await grantsForCall(sql, request.fingerprint)).some(({ scope }) => scope === "rejection");
       const { answer, by, person } = settlement;
-      const refusal =
-        answer === "reject" ? settlement.why : rejected ? "a person has meanwhile rejected this call" : undefined;
+      const refusal = answer === "reject" ? settlement.why : await obstacle(sql, asked.assessment, person);
       const verdict =
         refusal === undefined
           ? overridden(asked.assessment.verdict, "allow", "approval", `approved by ${visible(by)}`)
@@ -113,9 +126,9 @@ export class Keeper {
       const assessment = { ...asked.assessment, verdict };
       const lasting = refusal === undefined && (answer === "session" || answer === "always");
       const grants = lasting ? await remember(sql, append, request, answer, by) : [];
-      if (refusal === undefined && person) await deleteRecord(sql, budgetKey(request.session));
-      else if (refusal === undefined) await countUnasked(sql, assessment);
-      if (await removeRequest(sql, request.fingerprint, request.session)) await sql.announce();
+      if (refusal === undefined && person) await deleteRecord(sql, budgetKey(request));
+      if (refusal !== ONLY_THE_TEAM && (await removeRequest(sql, request.fingerprint, request.session)))
+        await sql.announce();
       const scope = refusal !== undefined ? undefined : grants.length > 0 ? answer : "once";
       const entry = await append({
         ...draftOf(assessment, by),
@@ -129,52 +142,11 @@ export class Keeper {
 
   /** Leave for a call that asks, where the host's own prompt still stands between that leave and the running. */
   deferToHost({ assessment, entry }: Admission & { status: "ask" }): Clearance {
+    if (assessment.joined) throw new SallyportError("approver-failed", ONLY_THE_TEAM);
     return clear(assessment, entry);
   }
 
   close(): Promise<void> {
     return this.database.close();
   }
-}
-
-/** Counts a call that passes without a person. Returns false where the budget has no room for it. */
-async function countUnasked(sql: Transaction, { policy, caller }: Assessment): Promise<boolean> {
-  if (policy.maxConsecutiveAuto === undefined) return true;
-  const count = (await getRecord<number>(sql, budgetKey(caller.session))) ?? 0;
-  if (count >= policy.maxConsecutiveAuto) return false;
-  await putRecord(sql, budgetKey(caller.session), count + 1, SESSION_LIFETIME_MS);
-  return true;
-}
-
-/** Takes what an allow rests on. Where a parallel call took it first, the verdict is the one without it. */
-async function spend(sql: Transaction, assessment: Assessment): Promise<Assessment> {
-  const { once, verdict, policy, analysis, facts, caller } = assessment;
-  if (verdict.decision !== "allow") return assessment;
-  if (once) {
-    if (!(await removeGrant(sql, once.id)))
-      return spend(sql, { ...assessment, once: undefined, verdict: once.otherwise });
-    await deleteRecord(sql, budgetKey(caller.session));
-    return assessment;
-  }
-  if (await countUnasked(sql, assessment)) return assessment;
-  const spent = { ...facts, budgetSpent: true };
-  return { ...assessment, facts: spent, verdict: decide(policy, analysis, spent) };
-}
-
-/** The outcome that another process reached for the same attempt, having spent and counted what it needed. */
-async function repeat(
-  sql: Transaction,
-  attempt: string,
-  assessment: Assessment,
-): Promise<{ assessment: Assessment; entry: Entry } | undefined> {
-  const { verdict } = assessment;
-  const entry = await earlierEntry(sql, attempt, verdict.fingerprint);
-  if (entry?.decision === verdict.decision) return { assessment, entry };
-  const spentThere =
-    entry?.decision === "allow" &&
-    verdict.decision === "ask" &&
-    (entry.detail?.scope === "once" || verdict.override === "budget");
-  return spentThere
-    ? { assessment: { ...assessment, verdict: overridden(verdict, "allow", "approval", entry.by) }, entry }
-    : undefined;
 }

@@ -13,6 +13,7 @@ import type { Database, Sql } from "../store/database.js";
 import { deleteRecord, putRecord } from "../store/records.js";
 import { giveGrant, grantDraft, remember, SESSION_LIFETIME_MS } from "./remember.js";
 import { budgetKey, repositoryTierKey, sessionTierKey, type TierRecord, trustKey } from "./situation.js";
+import { membershipOf } from "./team.js";
 
 const FINGERPRINT = /^[\da-f]{32}$/;
 const PREFIX = /^[\da-f]{6,32}$/;
@@ -33,6 +34,11 @@ async function requestsNamed(sql: Sql, id: string, unqueued: Request | undefined
   if (new Set(found.map(({ fingerprint }) => fingerprint)).size > 1)
     throw usage(`Several requests start with ${id}. Give more of it.`);
   return found.length > 0 || unqueued?.fingerprint !== id ? found : [unqueued];
+}
+
+async function requireAuthority(sql: Sql): Promise<void> {
+  const team = await membershipOf(sql);
+  if (team) throw usage(`This machine is joined to a team. Answer in its inbox: ${team.url}`);
 }
 
 const notWaiting = (id: string): SallyportError =>
@@ -73,6 +79,7 @@ export class Operator {
   ): Promise<{ request: Request; grants: Grant[] }> {
     const { by } = this;
     return recording(this.database, async (sql, append) => {
+      await requireAuthority(sql);
       if (!SCOPES.includes(scope)) throw usage(`"${scope}" is not a scope. Use once, session or always.`);
       const requests = await requestsNamed(sql, id, unqueued);
       const request = requests.at(-1);
@@ -93,7 +100,7 @@ export class Operator {
         const expires = expiry(lifetimeMs ?? REQUEST_LIFETIME_MS);
         grants.push(await addGrant(sql, { scope: "once", fingerprint, summary, asked, repository, by, expires }));
       }
-      for (const { session } of requests) await deleteRecord(sql, budgetKey(session));
+      for (const each of requests) await deleteRecord(sql, budgetKey(each));
       await removeRequest(sql, fingerprint);
       const detail = { scope: remembered ? scope : "once", person: true };
       await append({ kind: "answer", by, decision: "allow", ...aboutRequest(request), detail });
@@ -135,6 +142,7 @@ export class Operator {
     const rule = parseScope(text);
     if ("problem" in rule) throw usage(redact(rule.problem));
     if (redact(text) !== text) throw usage("That rule holds a secret. Put a * in its place.");
+    await requireAuthority(this.database);
     const { repository, session, lifetimeMs } = terms;
     const given = { rule, repository, by: this.by };
     return recording(this.database, (sql, append) =>

@@ -4,7 +4,7 @@ import { SallyportError } from "../model/errors.js";
 import { builtFile } from "../model/install.js";
 import type { Policy, Rule } from "../model/policy.js";
 import type { Environment, Site } from "../model/site.js";
-import type { Tier } from "../model/tier.js";
+import { lowerTier, type Tier } from "../model/tier.js";
 import type { SandboxKind } from "../model/verdict.js";
 import type { Layer, PlacedLayer } from "../policy/layer.js";
 import { mergeLayers, type Narrowing, wideningLayers } from "../policy/merge.js";
@@ -12,6 +12,7 @@ import type { Sql } from "../store/database.js";
 import { getRecords, type RecordKey } from "../store/records.js";
 import { followLinks } from "./linked-rules.js";
 import { readPolicyFile, SYSTEM_POLICY, userPolicyFile, workspacePolicyFile } from "./policy-files.js";
+import { type Membership, membershipKey } from "./team.js";
 
 /** Who calls, and from where. */
 export interface Caller extends Omit<Narrowing, "tier"> {
@@ -19,6 +20,8 @@ export interface Caller extends Omit<Narrowing, "tier"> {
   readonly agent: string;
   /** What session grants, a session's tier and the budget are keyed by. Subagents share their parent's. */
   readonly session: string;
+  /** Keys the budget in place of the session, where the agent chooses its own session names. */
+  readonly account?: string;
   /** Where the agent was started. */
   readonly startDir: string;
   /** The environment that calls would run in. */
@@ -40,6 +43,8 @@ export interface Situation {
   readonly policy: Policy;
   /** How many calls in a row this session has made without a person. */
   readonly unasked: number;
+  /** The machine belongs to a team, and only the team's answers count. */
+  readonly joined: boolean;
 }
 
 export interface TierRecord {
@@ -51,7 +56,10 @@ export interface TierRecord {
 export const trustKey = (repository: string): RecordKey => ["trust", repository];
 export const repositoryTierKey = (repository: string): RecordKey => ["tier", repository];
 export const sessionTierKey = (session: string): RecordKey => ["session-tier", session];
-export const budgetKey = (session: string): RecordKey => ["budget", session];
+export const budgetKey = ({ account, session }: Pick<Caller, "account" | "session">): RecordKey => [
+  "budget",
+  account ?? session,
+];
 
 /** A joined machine keeps its team's policy here, and the last one holds while the team's daemon is away. */
 export const teamPolicyFile = (stateDir: string): string => `${stateDir}/team-policy.yaml`;
@@ -79,15 +87,25 @@ async function readLayers(caller: Caller, site: Site, trustedHash: unknown): Pro
 /** Throws where a policy is broken: there is no falling back to defaults. */
 export async function gatherSituation(sql: Sql, stateDir: string, caller: Caller): Promise<Situation> {
   const located = locateSite(caller.startDir, caller.env, stateDir);
-  const [trustedHash, unasked, ...tiers] = await getRecords(sql, [
+  const [trustedHash, unasked, joined, ...tiers] = await getRecords(sql, [
     trustKey(located.repository),
-    budgetKey(caller.session),
+    budgetKey(caller),
+    membershipKey,
     repositoryTierKey(located.repository),
     sessionTierKey(caller.session),
   ]);
   const layers = await readLayers(caller, located, trustedHash);
   const [latest] = (tiers.filter(Boolean) as TierRecord[]).sort((a, b) => b.seq - a.seq);
-  const merged = mergeLayers(layers, { ...caller, tier: latest?.tier });
+  const membership = joined as Membership | undefined;
+  if (membership && !layers.some(({ standing }) => standing === "team")) {
+    throw new SallyportError("policy-invalid", `${teamPolicyFile(stateDir)} is missing. Run "sallyport sync".`);
+  }
+  const merged = mergeLayers(layers, {
+    ...caller,
+    tier: latest?.tier,
+    roles: [...(membership?.role === undefined ? [] : [membership.role]), ...(caller.roles ?? [])],
+    tierCap: lowerTier(caller.tierCap ?? "full-access", membership?.tier ?? "full-access"),
+  });
   const added = [...wideningLayers(layers).flatMap(({ workspaces }) => workspaces), ...(caller.addedDirs ?? [])];
   const site: Site = {
     ...withWorkspaces(located, added),
@@ -96,5 +114,5 @@ export async function gatherSituation(sql: Sql, stateDir: string, caller: Caller
   };
   const restrictions = (rules: readonly Rule[]): Rule[] => followLinks(site, rules);
   const policy = { ...merged, deny: restrictions(merged.deny), ask: restrictions(merged.ask) };
-  return { caller, site, layers, policy, unasked: Number(unasked ?? 0) };
+  return { caller, site, layers, policy, unasked: Number(unasked ?? 0), joined: membership !== undefined };
 }

@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { databaseOption } from "../database-option.js";
 import { parseTime } from "../options.js";
 
 function parseCount(text: string): number {
@@ -11,6 +12,7 @@ export function register(program: Command): void {
     .command("log")
     .description("show the ledger, oldest first")
     .option("--json", "print JSON lines")
+    .addOption(databaseOption())
     .option("--since <time>", "from a date, a time, or a duration ago (2h, 7d)", parseTime)
     .option("--until <time>", "up to such a time", parseTime)
     .addOption(new Option("--decision <decision>", "only this decision").choices(["allow", "ask", "deny"]))
@@ -23,7 +25,8 @@ export function register(program: Command): void {
     .command("verify")
     .description("check the ledger's hash chain; exit 1 where it is broken")
     .option("--json", "print the result as JSON")
+    .addOption(databaseOption())
     .action(async (_options, command: Command) => {
-      process.exitCode = await (await import("../log.js")).verifyLog(command.optsWithGlobals().json === true);
+      process.exitCode = await (await import("../log.js")).verifyLog(command.optsWithGlobals());
     });
 }

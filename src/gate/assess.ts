@@ -17,7 +17,7 @@ export type Analyser = (call: ParsedCall, context: AnalysisContext) => Analysis 
 
 const withGrants = new WeakMap<Situation, Promise<Policy>>();
 
-function policyWithGrants(sql: Sql, situation: Situation): Promise<Policy> {
+export function policyWithGrants(sql: Sql, situation: Situation): Promise<Policy> {
   const { policy, site, caller, joined } = situation;
   const loaded =
     withGrants.get(situation) ??

@@ -101,6 +101,7 @@ function recordedEffect(effect: Effect): Effect {
   const words = command?.words.slice(0, MAX_WORDS).map((word) => cut(word, MAX_WORD));
   const shorten = (text: string): string => cut(text, MAX_WORD);
   const meaning = command?.meaning && {
+    ...command.meaning,
     operands: command.meaning.operands.slice(0, MAX_WORDS).map(shorten),
     options: command.meaning.options
       .slice(0, MAX_WORDS)

@@ -14,6 +14,8 @@ export interface Command {
     readonly operands: readonly string[];
     /** Each option in force, with all its spellings. */
     readonly options: readonly { readonly names: readonly string[]; readonly value?: string }[];
+    /** Some option is not in the spec, so the word after it may be its value or an operand. */
+    readonly guessed?: true;
   };
   /** Why no allow rule may match: `sudo`, or a variable such as `PATH` that changes what runs. */
   readonly altered?: string;

@@ -116,14 +116,13 @@ export function meetsCommand(scope: Scope, command: Command): Overlap {
         ));
   if (matchesInOrder(pattern, words.length, fitsAmong(words))) return "yes";
 
-  const { rest, found } = takeOptions(pattern, meaning?.options ?? guessOptions(words));
-  const values = new Set(meaning?.options.map(({ value }) => value));
-  const isPadding = (index: number): boolean =>
-    words[index]?.[0] === "-" || (isOption(words[index - 1]) && (command.stem <= 1 || values.has(words[index])));
-  const operands = meaning?.operands ?? words.filter((_, index) => !isPadding(index));
-  const fits =
-    matchesInOrder(rest, operands.length, fitsAmong(operands)) ||
-    matchesInOrder(rest, words.length, fitsAmong(words), isPadding);
+  const guessed = !meaning || meaning.guessed;
+  const { rest, found } = takeOptions(pattern, [...(meaning?.options ?? []), ...(guessed ? guessOptions(words) : [])]);
+  const operands = meaning?.operands ?? words.filter((word) => !isOption(word));
+  const mayBeValues = new Set(guessed ? words.filter((_, index) => isOption(words[index - 1])) : []);
+  const fits = matchesInOrder(rest, operands.length, fitsAmong(operands), (index) =>
+    mayBeValues.has(operands[index] ?? ""),
+  );
   if (fits && found) return "yes";
 
   const unknown = new Set(command.unknown?.map((index) => words[index]));

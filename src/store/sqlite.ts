@@ -147,7 +147,7 @@ export function openSqlite(stateDir: string, { dry = false }: { readonly dry?: b
         `PRAGMA busy_timeout = ${BUSY_TIMEOUT_MS}; PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 128`,
       );
       migrate(connection);
-      return new Sqlite(connection, onDisk ? join(stateDir, "ledger.checkpoint") : undefined);
+      return new Sqlite(connection, join(stateDir, "ledger.checkpoint"));
     } catch (error) {
       throw new SallyportError("store-failed", `Cannot open ${file}: ${messageOf(error)}.`, { cause: error });
     }

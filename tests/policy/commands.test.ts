@@ -23,6 +23,8 @@ test.each([
   ["rm -rf *", "rm -r a", "no"],
   ["deployer release *", "deployer --region eu release", "yes"],
   ["deployer --env prod *", "deployer release --env=prod", "yes"],
+  ["deployer --env prod *", "deployer release --env prod", "yes"],
+  ["git push *", "git --no-pager grep push", "no"],
   ["deployer --env prod *", "deployer release --env dev", "no"],
   ["deployer *", "./bin/deployer", "yes"],
   ["* --yes *", "deployer release --yes", "yes"],

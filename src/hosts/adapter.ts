@@ -1,0 +1,91 @@
+import type { ToolCall } from "../model/call.js";
+import type { JsonObject } from "../model/json.js";
+import type { Environment } from "../model/site.js";
+import type { HostRule } from "./host-rules.js";
+
+/** The process that the host started for the hook. */
+export interface HookProcess {
+  readonly env: Environment;
+  readonly cwd: string;
+  /** Where it is known, the host's own command line can be found among its ancestors. */
+  readonly pid?: number;
+}
+
+export interface HookSetting extends HookProcess {
+  /** Given by `--cwd`, in place of what the host says. */
+  readonly startDir: string | undefined;
+}
+
+/** Who a payload comes from. */
+export interface Origin {
+  readonly session: string | undefined;
+  /** Where the agent was started, never a call's own directory. */
+  readonly startDir: string;
+  readonly subagent?: string;
+  readonly addedDirs?: readonly string[];
+}
+
+/** A host's call, under Claude Code's tool names. */
+export interface HostCall {
+  readonly call: ToolCall;
+  /** Further calls that it amounts to: each URL in a prompt, each way in which the host might read a path. */
+  readonly also?: readonly ToolCall[];
+  readonly id?: string;
+}
+
+/** How a shell call would be run. */
+export type ShellTerms =
+  /** The command can be replaced by one that starts our sandbox, which hides it from the host's own `rules`. */
+  | { readonly sandbox: "own"; readonly rules: readonly HostRule[]; readonly keepsDirectory?: boolean }
+  /** It runs as it is: in the host's own sandbox, or in none that is known. */
+  | { readonly sandbox: "host" | "none" };
+
+/** Who would see a question. */
+export interface Audience {
+  /** The host takes an ask for an answer, and runs nothing until it is settled. */
+  readonly prompts: boolean;
+  /** It is known that no person is attached. */
+  readonly unattended: boolean;
+}
+
+export interface Before extends HostCall {
+  readonly kind: "before";
+  readonly shell?: ShellTerms;
+  /** Finding out costs time, so it is done only for a call that asks. */
+  audience(): Audience;
+  /** The host will put the same call again before it runs it, so an approval is kept for that. */
+  readonly preview?: boolean;
+  /** The host does not say which agent calls. `spawns` is the type of subagent that this very call starts. */
+  readonly anonymous?: { readonly spawns?: string };
+}
+
+export type HostEvent = Origin &
+  (
+    | Before
+    /** The call has run: `prompted` if past a prompt of the host's own. `ends` is a subagent's type, now done. */
+    | (HostCall & { readonly kind: "after"; readonly prompted?: boolean; readonly ends?: string })
+    /** The host is about to prompt for reasons of its own. */
+    | (HostCall & { readonly kind: "prompt" })
+    /** A session begins. */
+    | { readonly kind: "start" }
+    /** The person has the word again, so no subagent is still at work. */
+    | { readonly kind: "turn" }
+  );
+
+/** Anything but a refusal. `command` replaces a shell call's own. */
+export type Reply =
+  | { readonly kind: "allow" | "ask"; readonly reason: string; readonly command?: string }
+  | { readonly kind: "context"; readonly text: string };
+
+export interface Refusal {
+  readonly kind: "deny";
+  readonly reason: string;
+}
+
+/** All that is particular to one host's hook protocol, but for the shape of a refusal. */
+export interface Adapter {
+  /** Undefined for an event that is no business of ours. Throws where the payload cannot be read. */
+  read(payload: JsonObject, hook: HookSetting): HostEvent | undefined;
+  /** What to print. Undefined is "no objection". */
+  write(payload: JsonObject, reply: Reply): object | undefined;
+}

@@ -1,0 +1,71 @@
+import { isBookkeeping } from "../../analysis/tools.js";
+import type { JsonObject } from "../../model/json.js";
+import type { Adapter, Audience, HookSetting, HostCall, HostEvent, Reply } from "../adapter.js";
+import { argvOf, optionValues } from "../ancestry.js";
+import { textAt, textsAt } from "../data.js";
+import { directoryAt, ignoreEvent, inputAt, requiredText } from "../payload.js";
+import { claudeSettings } from "./settings.js";
+import { shellTerms } from "./terms.js";
+
+function callIn(payload: JsonObject, startDir: string): HostCall {
+  const [tool, input] = [requiredText(payload, "tool_name"), inputAt(payload, "tool_input")];
+  return { call: { tool, input, cwd: directoryAt(payload, "cwd", startDir) }, id: textAt(payload, "tool_use_id") };
+}
+
+/** `claude -p` refuses an ask by itself, unless a program has been named to answer. */
+function audienceOf({ env }: HookSetting, argv: readonly string[] | undefined): Audience {
+  const headless = argv !== undefined && env.CLAUDE_CODE_SESSION_ATTENDED === "0";
+  const printing = headless && env.CLAUDE_CODE_ENTRYPOINT === "sdk-cli";
+  return { prompts: true, unattended: printing && optionValues(argv, "--permission-prompt-tool").length === 0 };
+}
+
+function read(payload: JsonObject, hook: HookSetting): HostEvent | undefined {
+  // Cursor also loads Claude Code's hooks. It has its own, and two would spend one approval twice.
+  if (payload.cursor_version !== undefined) return undefined;
+  const { env } = hook;
+  const event = requiredText(payload, "hook_event_name");
+  const startDir = hook.startDir ?? (env.CLAUDE_PROJECT_DIR || hook.cwd);
+  const session = textAt(payload, "session_id");
+  const origin = { session, startDir, subagent: textAt(payload, "agent_type") };
+  if (event === "PostToolUse" || event === "PostToolUseFailure") {
+    return { ...origin, kind: "after", ...callIn(payload, startDir) };
+  }
+
+  // The variables are inherited, so they may be those of another session that started this one.
+  const isOurs = session !== undefined && env.CLAUDE_CODE_SESSION_ID === session;
+  const argv = isOurs ? (argvOf(Number(env.CLAUDE_PID)) ?? []) : undefined;
+  const settings = claudeSettings(env, startDir, argv);
+  const addedDirs = [
+    ...settings.flatMap(({ data, lax }) => (lax ? [] : textsAt(data, "permissions", "additionalDirectories"))),
+    ...optionValues(argv ?? [], "--add-dir"),
+  ].map((directory) => (/^[/~]/.test(directory) ? directory : `${startDir}/${directory}`));
+  if (event === "SessionStart" || event === "SubagentStart") return { ...origin, addedDirs, kind: "start" };
+  // Claude Code prompts when we have asked it to, or for a rule of its own. Neither is ours to answer.
+  if (event === "PermissionRequest" || event === "PermissionDenied") return undefined;
+  if (event !== "PreToolUse" && event !== "PreSkillShellCommand") return ignoreEvent(payload, event);
+
+  const made = callIn(payload, startDir);
+  const { tool } = made.call;
+  const isShell = tool === "Bash" || tool === "Monitor";
+  const shell = isShell ? shellTerms(settings, env, tool, inputAt(payload, "tool_input")) : undefined;
+  return { ...origin, addedDirs, kind: "before", ...made, shell, audience: () => audienceOf(hook, argv) };
+}
+
+function write(payload: JsonObject, reply: Reply): object | undefined {
+  const hookEventName = payload.hook_event_name;
+  if (reply.kind === "context") return { hookSpecificOutput: { hookEventName, additionalContext: reply.text } };
+  const { dangerouslyDisableSandbox, ...input } = inputAt(payload, "tool_input");
+  const rewrite = reply.command !== undefined && { updatedInput: { ...input, command: reply.command } };
+  // An explicit allow skips the host's prompt, which is all that holds plan mode, or a way out of the host's sandbox.
+  const defers =
+    payload.permission_mode === "plan" ||
+    isBookkeeping(requiredText(payload, "tool_name")) ||
+    (Boolean(dangerouslyDisableSandbox) && !rewrite);
+  const decision = (reply.kind === "ask" || !defers) && {
+    permissionDecision: reply.kind,
+    permissionDecisionReason: reply.reason,
+  };
+  return decision || rewrite ? { hookSpecificOutput: { hookEventName, ...decision, ...rewrite } } : undefined;
+}
+
+export const adapter: Adapter = { read, write };

@@ -1,0 +1,67 @@
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
+import type { Judgement } from "../../model/clearance.js";
+import type { JsonObject } from "../../model/json.js";
+import type { Environment } from "../../model/site.js";
+import type { ShellTerms } from "../adapter.js";
+import { textsAt } from "../data.js";
+import { type HostRule, matchesText, meetsTranslated, textsOf } from "../host-rules.js";
+import { parseClaudeRule, translateClaudeRule } from "../import/claude-rule.js";
+import type { Settings } from "../settings.js";
+import { isOn, userSettingsFile } from "./settings.js";
+
+/** Claude Code holds a shell command against these tools' rules too, for the files that it can see in it. */
+const FILE_TOOLS = new Set(["Read", "Edit"]);
+
+function meetsRule(text: string, slash: string, tool: string, judgement: Judgement): boolean {
+  const rule = parseClaudeRule(text);
+  if (!rule) return false;
+  if (rule.tool === "Bash" || rule.tool === tool) {
+    const pattern = (rule.specifier ?? "*").replace(/:\*$/, " *");
+    if (textsOf(judgement).some((command) => matchesText(pattern, command))) return true;
+    // A rule for a whole pipeline would be translated into one for a command in it, which says more than was meant.
+    if (rule.tool !== "Bash" || /[|;&]/.test(pattern)) return false;
+  } else if (!FILE_TOOLS.has(rule.tool) || rule.specifier === undefined) return false;
+
+  return meetsTranslated(judgement, {
+    translation: translateClaudeRule(text, "deny", { home: judgement.site.home, slash }),
+  });
+}
+
+function hostRules(all: readonly Settings[], env: Environment, tool: string): HostRule[] {
+  return all.flatMap(({ file, data }) => {
+    const slash = file === userSettingsFile(env) ? dirname(file) : ".";
+    return (["deny", "ask"] as const).flatMap((decision) =>
+      textsAt(data, "permissions", decision).map((text) => ({
+        decision,
+        citation: `${text} (${file})`,
+        meets: (judgement: Judgement) => meetsRule(text, slash, tool, judgement),
+      })),
+    );
+  });
+}
+
+/** Without its tools, Claude Code's sandbox gives way silently and runs commands unconfined. */
+function hasSandboxTools({ PATH = "" }: Environment): boolean {
+  const isInstalled = (name: string): boolean => PATH.split(":").some((directory) => existsSync(join(directory, name)));
+  return existsSync("/usr/bin/sandbox-exec") || (isInstalled("bwrap") && isInstalled("socat"));
+}
+
+export const usesOwnSandbox = (all: readonly Settings[], env: Environment): boolean =>
+  isOn(all, "sandbox", "enabled") && hasSandboxTools(env);
+
+/** Whether any word of the line could be a program that the settings let out of the sandbox. */
+function mayBeExcluded(all: readonly Settings[], command: string): boolean {
+  const words = command.split(/[\s;&|()`'"]+/);
+  return all
+    .flatMap(({ data }) => textsAt(data, "sandbox", "excludedCommands"))
+    .map((pattern) => pattern.trim().split(/[\s:]/)[0] ?? "")
+    .some((program) => words.some((word) => matchesText(program, word)));
+}
+
+/** How Claude Code would run a shell call. Our sandbox cannot start inside its own. */
+export function shellTerms(all: readonly Settings[], env: Environment, tool: string, input: JsonObject): ShellTerms {
+  if (!usesOwnSandbox(all, env)) return { sandbox: "own", rules: hostRules(all, env, tool), keepsDirectory: true };
+  const leaves = input.dangerouslyDisableSandbox || mayBeExcluded(all, String(input.command));
+  return { sandbox: leaves ? "none" : "host" };
+}

@@ -1,0 +1,60 @@
+import { join } from "node:path";
+import { findCheckout, homeOf } from "../../analysis/site.js";
+import { messageOf, SallyportError } from "../../model/errors.js";
+import type { JsonObject } from "../../model/json.js";
+import type { Environment } from "../../model/site.js";
+import type { ShellTerms } from "../adapter.js";
+import { textAt } from "../data.js";
+import { commandRules } from "../host-rules.js";
+import { type CodexRule, readCodexRules } from "../import/codex.js";
+import { configDirOf } from "../places.js";
+import { filesIn, readText } from "../settings.js";
+import { turnContext } from "./transcript.js";
+
+/** The directories that hold settings for a session in `startDir`, the weakest first. */
+export const codexDirs = (env: Environment, startDir: string): string[] => [
+  ...new Set([
+    "/etc/codex",
+    configDirOf("codex", env),
+    ...[findCheckout(startDir)?.root ?? startDir, startDir].map((directory) => join(directory, ".codex")),
+  ]),
+];
+
+function ruleFiles(env: Environment, startDir: string): { file: string; rules: CodexRule[] }[] {
+  return codexDirs(env, startDir)
+    .flatMap((directory) => filesIn(join(directory, "rules"), ".rules"))
+    .map((file) => {
+      try {
+        return { file, rules: readCodexRules(readText(file) ?? "", homeOf(env)) };
+      } catch (error) {
+        throw new SallyportError("settings-invalid", `${file} cannot be read: ${messageOf(error)}.`);
+      }
+    });
+}
+
+/** Codex runs a command outside its sandbox where one of its own rules allows it. */
+function mayLeaveSandbox(command: string, rules: readonly CodexRule[]): boolean {
+  const plain = (text: string): string =>
+    ` ${text.replace(/['"\\]/g, "").replace(/[\s;&|()]+|(?<=^|\s)\/\S*\//g, " ")} `.replace(/ +/g, " ");
+  const line = plain(command);
+  return rules.some(
+    ({ decision, prefixes }) => decision === "allow" && prefixes.some((words) => line.includes(plain(words.join(" ")))),
+  );
+}
+
+/** How Codex would run a shell call. Our sandbox cannot start inside its own. */
+export function shellTerms(payload: JsonObject, command: string, env: Environment, startDir: string): ShellTerms {
+  const context = turnContext(textAt(payload, "transcript_path"), textAt(payload, "turn_id"));
+  const sandbox = textAt(context, "sandbox_policy", "type");
+  if (sandbox === "danger-full-access") {
+    return { sandbox: "own", rules: ruleFiles(env, startDir).flatMap(({ file, rules }) => commandRules(rules, file)) };
+  }
+  const isOn = sandbox === "workspace-write" || sandbox === "read-only";
+  const holds =
+    isOn &&
+    !mayLeaveSandbox(
+      command,
+      ruleFiles(env, startDir).flatMap(({ rules }) => rules),
+    );
+  return { sandbox: holds ? "host" : "none" };
+}

@@ -1,0 +1,21 @@
+// Reading outside data of unknown shape.
+import { asObject, isObject, type JsonObject } from "../model/json.js";
+
+/** What lies at a path of keys, if the way there exists. */
+export const valueAt = (root: unknown, ...path: readonly string[]): unknown =>
+  path.reduce((value, key) => (isObject(value) && Object.hasOwn(value, key) ? value[key] : undefined), root);
+
+export const objectAt = (root: unknown, ...path: readonly string[]): JsonObject => asObject(valueAt(root, ...path));
+
+export function textAt(root: unknown, ...path: readonly string[]): string | undefined {
+  const value = valueAt(root, ...path);
+  return typeof value === "string" && value !== "" ? value : undefined;
+}
+
+export function listAt(root: unknown, ...path: readonly string[]): readonly unknown[] {
+  const value = valueAt(root, ...path);
+  return Array.isArray(value) ? value : [];
+}
+
+export const textsAt = (root: unknown, ...path: readonly string[]): string[] =>
+  listAt(root, ...path).filter((item) => typeof item === "string");

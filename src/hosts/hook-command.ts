@@ -1,0 +1,28 @@
+import { builtFile } from "../model/install.js";
+import { shellQuote } from "../model/text.js";
+import type { AskRoute } from "./hook-options.js";
+import type { HostName } from "./names.js";
+
+export interface HookCommandOptions {
+  readonly stateDir: string;
+  readonly ask: AskRoute;
+}
+
+/** Most hosts run the call when a hook crashes or is missing. They all stop for exit 2 with a reason. */
+const FAIL_CLOSED = "|| { echo 'Blocked by Sallyport' >&2; exit 2; }";
+
+/** A project's settings reach the hook's environment, where they could load code or choose another policy. */
+const pinnedEnvironment = (stateDir: string): string =>
+  `/usr/bin/env -u NODE_OPTIONS -u NODE_EXTRA_CA_CERTS SALLYPORT_HOME=${shellQuote(stateDir)}`;
+
+/** The line of `sh` that a host runs. A `guard` stands before a tool call; a `notice` must never block anything. */
+export function hookCommand(host: HostName, use: "guard" | "notice", { stateDir, ask }: HookCommandOptions): string {
+  const flags = ask === "host" ? [] : ["--ask", ask];
+  const words = [process.execPath, builtFile("sallyport.cjs"), "hook", host, ...flags];
+  return `${pinnedEnvironment(stateDir)} ${words.map(shellQuote).join(" ")} ${use === "guard" ? FAIL_CLOSED : "|| true"}`;
+}
+
+const HOOK_CALL = /(?:^|[\s/'"])sallyport(?:\.[cm]?js|\.sh|@[\w.-]+)?['"]?\s+hook\s+[a-z]/;
+
+/** Whether a command in a host's settings calls Sallyport's hook: from any version, wherever it was installed. */
+export const isHookCommand = (command: string): boolean => HOOK_CALL.test(command);

@@ -1,0 +1,46 @@
+import { resolve } from "node:path";
+import { parseArgs } from "node:util";
+import { SallyportError } from "../model/errors.js";
+import { type HostName, hostNamed } from "./names.js";
+
+/** Where a question goes: to the host's own prompt if it has one, or to the inbox while the hook waits. */
+export const ASK_ROUTES = ["host", "inbox"] as const;
+export type AskRoute = (typeof ASK_ROUTES)[number];
+
+/** How long the hook may take. The host is told to wait longer, so that the hook's own refusal comes first. */
+export const DEADLINE_SECONDS: Readonly<Record<AskRoute, number>> = { host: 15, inbox: 300 };
+
+const MAX_DEADLINE_SECONDS = 86_400;
+
+export interface HookOptions {
+  readonly host: HostName;
+  readonly policy?: string;
+  readonly cwd?: string;
+  readonly role?: string;
+  readonly ask: AskRoute;
+  readonly deadlineMs: number;
+}
+
+const TEXT = { type: "string" } as const;
+const FLAGS = { policy: TEXT, cwd: TEXT, role: TEXT, ask: TEXT, deadline: TEXT };
+
+/** Reads what follows `hook` on the command line. Relative paths start at `directory`. */
+export function parseHookOptions(args: readonly string[], directory: string): HookOptions {
+  const { values, positionals } = parseArgs({ args: [...args], options: FLAGS, allowPositionals: true });
+  if (positionals.length > 1) throw new SallyportError("usage", `Unexpected argument "${positionals[1]}".`);
+  const ask = ASK_ROUTES.find((route) => route === (values.ask ?? "host"));
+  if (!ask) throw new SallyportError("usage", `--ask takes ${ASK_ROUTES.join(" or ")}.`);
+  const seconds = Number(values.deadline ?? DEADLINE_SECONDS[ask]);
+  if (!(seconds > 0 && seconds <= MAX_DEADLINE_SECONDS)) {
+    throw new SallyportError("usage", `--deadline takes a number of seconds, up to ${MAX_DEADLINE_SECONDS}.`);
+  }
+  const path = (text: string | undefined): string | undefined => (text === undefined ? text : resolve(directory, text));
+  return {
+    host: hostNamed(positionals[0]),
+    policy: path(values.policy),
+    cwd: path(values.cwd),
+    role: values.role,
+    ask,
+    deadlineMs: Math.ceil(seconds * 1000),
+  };
+}

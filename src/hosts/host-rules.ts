@@ -1,0 +1,66 @@
+import { type Assessment, overridden } from "../gate/assessment.js";
+import type { Judgement } from "../model/clearance.js";
+import type { Decision } from "../model/policy.js";
+import { redact } from "../model/redact.js";
+import { visible } from "../model/text.js";
+import type { Verdict } from "../model/verdict.js";
+import { overlaps } from "../policy/match.js";
+import { matchesWildcard } from "../policy/wildcard.js";
+import type { ForeignRule } from "./import/translation.js";
+
+/** One of a host's own deny or ask rules. The host applies them to the command that it runs, not the one we wrapped. */
+export interface HostRule {
+  readonly decision: Exclude<Decision, "allow">;
+  /** The rule as it is written, and its file. */
+  readonly citation: string;
+  meets(judgement: Judgement): boolean;
+}
+
+/** Whether any effect meets another agent's rule, as it is translated. What a search only passes over is left out. */
+export function meetsTranslated(
+  { site, analysis }: Judgement,
+  { translation, except }: Pick<ForeignRule, "translation" | "except">,
+): boolean {
+  const effects = analysis.effects.filter((effect) => !("passing" in effect));
+  const scopes = translation.kind === "scopes" ? translation.scopes : [];
+  return scopes.some((scope) =>
+    effects.some((effect) => overlaps(site, { ...scope, except, source: "" }, effect) === "yes"),
+  );
+}
+
+/** The restrictions on commands among the rules of one file. */
+export function commandRules(rules: readonly ForeignRule[], file: string): HostRule[] {
+  return rules.flatMap((rule): HostRule[] => {
+    const { decision, text, translation } = rule;
+    if (decision === "allow" || translation.kind !== "scopes") return [];
+    const onCommands = {
+      ...rule,
+      translation: { ...translation, scopes: translation.scopes.filter(({ action }) => action === "command") },
+    };
+    return [{ decision, citation: `${text} (${file})`, meets: (judgement) => meetsTranslated(judgement, onCommands) }];
+  });
+}
+
+/** The words of each simple command in a call, wrappers and nested shells resolved. */
+export const commandsOf = ({ analysis }: Judgement): (readonly string[])[] =>
+  [...new Set(analysis.effects.flatMap(({ command }) => command ?? []))].map(({ words }) => words);
+
+/** What a rule that matches text may be held against: the line as it was written, and each command in it. */
+export const textsOf = (judgement: Judgement): string[] => [
+  String(judgement.call.input.command).trim(),
+  ...commandsOf(judgement).map((words) => words.join(" ")),
+];
+
+/** A star stands for any text, and a final ` *` also for none. */
+export const matchesText = (pattern: string, text: string): boolean =>
+  matchesWildcard(pattern.split("*"), text) ||
+  (pattern.endsWith(" *") && matchesWildcard(pattern.slice(0, -2).split("*"), text));
+
+/** Tightens an assessment by a rule of the host's that it meets. A person's "once" answers an ask, and never a deny. */
+export function tightened(assessment: Assessment, { decision, citation }: HostRule): Assessment {
+  const reason = `${decision === "deny" ? "denied" : "asks"} by the host's own rule ${visible(redact(citation))}`;
+  const tighten = (verdict: Verdict): Verdict => overridden(verdict, decision, "hook", reason);
+  const { once, verdict } = assessment;
+  if (once && decision === "ask") return { ...assessment, once: { ...once, otherwise: tighten(once.otherwise) } };
+  return { ...assessment, once: undefined, verdict: tighten(once?.otherwise ?? verdict) };
+}

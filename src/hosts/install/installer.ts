@@ -1,0 +1,28 @@
+import type { Environment } from "../../model/site.js";
+import type { HookCommandOptions } from "../hook-command.js";
+import type { Edited } from "./json-text.js";
+
+/** A hook of ours that a host's settings hold. */
+export interface InstalledHook {
+  readonly event: string;
+  readonly command: string;
+}
+
+/** How one host's hook is written into one file. All but `file` are pure functions of that file's text. */
+export interface Installer {
+  /** The host's programs, by which it is found on `PATH`. */
+  readonly programs: readonly string[];
+  file(env: Environment): string;
+  /** Throws where the text is not something that can be added to. */
+  check(text: string): void;
+  hooksIn(text: string): InstalledHook[];
+  /** Whether the text holds exactly the hooks that `add` would write. */
+  isCurrent(text: string, options: HookCommandOptions): boolean;
+  add(text: string, options: HookCommandOptions): Edited;
+  /** Takes out every hook of ours, old or moved. */
+  remove(text: string): string;
+  /** Whether nothing of the person's is in the text. */
+  isBare(text: string): boolean;
+  /** Why the host would not load this text, though we can edit it. */
+  objection(text: string): string | undefined;
+}

@@ -1,0 +1,114 @@
+import { join } from "node:path";
+import { findCheckout } from "../../analysis/site.js";
+import type { ToolCall } from "../../model/call.js";
+import { isObject, type JsonObject } from "../../model/json.js";
+import type { Adapter, HookSetting, HostEvent, Reply } from "../adapter.js";
+import { objectAt, textAt, valueAt } from "../data.js";
+import { commandsOf, type HostRule, matchesText } from "../host-rules.js";
+import { directoryAt, inputAt, requiredText, unreadable } from "../payload.js";
+import { configDirOf } from "../places.js";
+import { readSettings } from "../settings.js";
+import { type Counterpart, cannotPrompt, foreign, mcpTool, searchCall, shellCall, translate } from "../translate.js";
+
+const TOOLS: ReadonlyMap<string, Counterpart> = new Map<string, Counterpart>([
+  ["read", ["Read", { file_path: "filePath" }]],
+  ["write", ["Write", { file_path: "filePath" }]],
+  [
+    "edit",
+    ["Edit", { file_path: "filePath", old_string: "oldString", new_string: "newString", replace_all: "replaceAll" }],
+  ],
+  ["multiedit", ["MultiEdit", { file_path: "filePath" }]],
+  ["apply_patch", ["apply_patch", { command: "patchText" }]],
+  ["patch", ["apply_patch", { command: "patchText" }]],
+  ["lsp", ["Read", { file_path: "filePath" }]],
+  ["glob", ["Glob"]],
+  ["list", ["LS"]],
+  ["webfetch", ["WebFetch"]],
+  ["websearch", ["WebSearch"]],
+  ["codesearch", ["WebSearch"]],
+  ["task", ["Agent"]],
+  ["skill", ["Skill", { skill: "name" }]],
+  ["question", ["AskUserQuestion"]],
+  ["todoread", ["TodoRead"]],
+  ["todowrite", ["TodoWrite"]],
+  ["plan_enter", ["EnterPlanMode"]],
+  ["plan_exit", ["ExitPlanMode"]],
+  ["invalid", ["StructuredOutput"]],
+]);
+
+/** The plugin sends the configuration as opencode has merged it. Other callers get what is in the usual files. */
+function configsOf(payload: JsonObject, { env }: HookSetting, startDir: string): JsonObject[] {
+  if (isObject(payload.config)) return [payload.config];
+  const directories = [configDirOf("opencode", env), findCheckout(startDir)?.root ?? startDir, startDir];
+  const files = directories.flatMap((directory) => [
+    join(directory, "opencode.json"),
+    join(directory, "opencode.jsonc"),
+  ]);
+  return readSettings(files).map(({ data }) => data);
+}
+
+/** An MCP tool is called `server_tool`, and both names may hold underscores. */
+function counterpartOf(name: string, configs: readonly JsonObject[]): Counterpart {
+  const servers = configs.flatMap((config) => Object.keys(objectAt(config, "mcp"))).sort((a, b) => b.length - a.length);
+  const isListed = configs.some((config) => isObject(config.mcp));
+  const server = isListed
+    ? servers.find((each) => name.startsWith(`${each.replace(/[^\w-]/g, "_")}_`))
+    : /^([^_]+)_./.exec(name)?.[1];
+  return TOOLS.get(name) ?? (server === undefined ? foreign(name) : mcpTool(server, name.slice(server.length + 1)));
+}
+
+function callOf(name: string, input: JsonObject, startDir: string, configs: readonly JsonObject[]): ToolCall {
+  if (name === "bash") return shellCall(input.command, directoryAt(input, "workdir", startDir));
+  if (name === "grep") return searchCall({ glob: "include", no_ignore: "" }, input, startDir);
+  return translate(counterpartOf(name, configs), input, startDir);
+}
+
+/** For each command the last matching pattern wins. One that matches everything still meets the wrapped command. */
+function hostRules(configs: readonly JsonObject[], agent: string): HostRule[] {
+  const tables = [...configs, ...configs.map((config) => valueAt(config, "agent", agent))].map((holder) =>
+    valueAt(holder, "permission", "bash"),
+  );
+  const entries = tables.flatMap((table): [string, unknown][] =>
+    typeof table === "string" ? [["*", table]] : Object.entries(objectAt(table)),
+  );
+  const lastFor = (words: readonly string[]): number =>
+    entries.findLastIndex(([pattern]) => matchesText(pattern.replaceAll("?", "*"), words.join(" ")));
+  return entries.flatMap(([pattern, decision], index): HostRule[] => {
+    if (decision !== "deny" && (decision !== "ask" || pattern === "*")) return [];
+    const citation = `"${pattern}" (opencode's permission.bash)`;
+    return [
+      { decision, citation, meets: (judgement) => commandsOf(judgement).some((words) => lastFor(words) === index) },
+    ];
+  });
+}
+
+function read(payload: JsonObject, hook: HookSetting): HostEvent | undefined {
+  const event = requiredText(payload, "hook");
+  const startDir = hook.startDir ?? directoryAt(payload, "directory", hook.cwd);
+  const session = textAt(payload, "rootSessionID") ?? textAt(payload, "input", "sessionID");
+  const origin = { session, startDir, subagent: textAt(payload, "agent") };
+  if (event === "event") return undefined;
+  if (event === "experimental.chat.system.transform") return { ...origin, kind: "start" };
+  if (event !== "tool.execute.before" && event !== "tool.execute.after") {
+    throw unreadable(`"${event}" is not an event of this host`);
+  }
+
+  const isBefore = event === "tool.execute.before";
+  const configs = configsOf(payload, hook, startDir);
+  const input = inputAt(payload, isBefore ? "output" : "input", "args");
+  const call = callOf(requiredText(payload, "input", "tool"), input, startDir, configs);
+  const id = textAt(payload, "input", "callID");
+  if (!isBefore) return { ...origin, kind: "after", call, id, prompted: payload.prompted === true };
+  const shell = call.tool === "Bash" && ({ sandbox: "own", rules: hostRules(configs, origin.subagent ?? "") } as const);
+  return { ...origin, kind: "before", call, id, shell: shell || undefined, audience: cannotPrompt };
+}
+
+function write(payload: JsonObject, reply: Reply): object | undefined {
+  if (reply.kind === "context") return { context: reply.text };
+  const { command } = reply;
+  return command === undefined
+    ? undefined
+    : { decision: "allow", args: { ...inputAt(payload, "output", "args"), command } };
+}
+
+export const adapter: Adapter = { read, write };

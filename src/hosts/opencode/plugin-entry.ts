@@ -1,0 +1,103 @@
+// Runs inside opencode, on Bun. It only carries calls to the hook command, which judges them under Node.
+import { spawn } from "node:child_process";
+import type { JsonObject } from "../../model/json.js";
+import { objectAt, textAt } from "../data.js";
+
+export interface PluginSettings {
+  /** A line of `sh` that ends in exit 2 for anything but leave to go on. */
+  readonly command: string;
+  readonly timeoutMs: number;
+}
+
+interface CallInput {
+  readonly sessionID: string;
+  readonly callID: string;
+}
+
+/** Resolves with what the hook printed. Rejects with its reason, which is how a plugin refuses. */
+function runHook({ command, timeoutMs }: PluginSettings, cwd: string, payload: object): Promise<string> {
+  return new Promise((resolve, reject) => {
+    const child = spawn("/bin/sh", ["-c", command], { cwd });
+    const printed = { stdout: "", stderr: "" };
+    for (const name of ["stdout", "stderr"] as const) {
+      child[name].setEncoding("utf8").on("data", (text: string) => {
+        printed[name] += text;
+      });
+    }
+    const timer = setTimeout(() => {
+      child.kill("SIGKILL");
+      reject(new Error("Blocked by Sallyport: its hook did not answer in time."));
+    }, timeoutMs);
+    child.on("error", reject).on("close", (status) => {
+      clearTimeout(timer);
+      if (status === 0) resolve(printed.stdout);
+      else reject(new Error(printed.stderr.trim() || "Blocked by Sallyport."));
+    });
+    // A hook that leaves early has said why on its own streams.
+    child.stdin.on("error", () => undefined).end(JSON.stringify(payload));
+  });
+}
+
+/** What the hook needs of the configuration. The rest holds API keys. */
+function excerpt(config: unknown): JsonObject {
+  const each = (key: string, part: (value: unknown) => JsonObject): JsonObject =>
+    Object.fromEntries(Object.entries(objectAt(config, key)).map(([name, value]) => [name, part(value)]));
+  const permissionOf = (holder: unknown): JsonObject => ({ permission: objectAt(holder).permission });
+  return { ...permissionOf(config), agent: each("agent", permissionOf), mcp: each("mcp", () => ({})) };
+}
+
+/** The handlers that the plugin file gives to opencode. */
+export function createHooks(
+  { directory = process.cwd() }: { readonly directory?: string },
+  settings: PluginSettings,
+): object {
+  const parents = new Map<string, string>();
+  const agents = new Map<string, string>();
+  const guardrails = new Map<string, Promise<unknown>>();
+  const prompted = new Set<string>();
+  let config: JsonObject | undefined;
+
+  const rootOf = (session: string): string => (parents.has(session) ? rootOf(parents.get(session) ?? "") : session);
+
+  async function send(hook: string, input: { readonly sessionID?: string }, more: object = {}): Promise<unknown> {
+    const session = input.sessionID ?? "";
+    const origin = { directory, config, agent: agents.get(session), rootSessionID: rootOf(session) };
+    return JSON.parse((await runHook(settings, directory, { hook, input, ...origin, ...more })) || "{}");
+  }
+
+  return {
+    async config(merged: unknown): Promise<void> {
+      config = excerpt(merged);
+    },
+    async event({ event }: { readonly event: JsonObject }): Promise<void> {
+      const [session, parent] = ["id", "parentID"].map((key) => textAt(event, "properties", "info", key));
+      if (String(event.type).startsWith("session.") && session && parent) parents.set(session, parent);
+      const call = textAt(event, "properties", "tool", "callID");
+      if (event.type === "permission.asked" && call) prompted.add(call);
+    },
+    async "chat.message"({ sessionID }: CallInput, output: unknown): Promise<void> {
+      const agent = textAt(output, "message", "agent");
+      if (agent) agents.set(sessionID, agent);
+      guardrails.delete(sessionID);
+    },
+    async "experimental.chat.system.transform"(
+      input: Partial<CallInput>,
+      { system }: { system: string[] },
+    ): Promise<void> {
+      const { sessionID = "" } = input;
+      const answer =
+        guardrails.get(sessionID) ?? send("experimental.chat.system.transform", { sessionID }).catch(() => ({}));
+      guardrails.set(sessionID, answer);
+      const text = textAt(await answer, "context");
+      if (text) system.push(text);
+    },
+    async "tool.execute.before"(input: CallInput, output: { readonly args: object }): Promise<void> {
+      const { args } = objectAt(await send("tool.execute.before", input, { output }));
+      // opencode keeps its own reference to the arguments, so they are changed in place.
+      if (args) Object.assign(output.args, args);
+    },
+    async "tool.execute.after"(input: CallInput): Promise<void> {
+      if (prompted.delete(input.callID)) await send("tool.execute.after", input, { prompted: true }).catch(() => ({}));
+    },
+  };
+}

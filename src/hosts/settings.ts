@@ -1,0 +1,42 @@
+import { readdirSync, readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { type ParseError, parse } from "jsonc-parser";
+import { systemCode } from "../model/errors.js";
+import type { JsonObject } from "../model/json.js";
+import { objectAt } from "./data.js";
+
+export interface Settings {
+  readonly file: string;
+  /** As much as could be read: a restriction in a damaged file is still meant. */
+  readonly data: JsonObject;
+  /** It is not strict JSON, so its host may be ignoring it. */
+  readonly lax: boolean;
+}
+
+function statOf(path: string): ReturnType<typeof statSync> {
+  try {
+    return statSync(path, { throwIfNoEntry: false });
+  } catch (error) {
+    if (systemCode(error) === "ENOTDIR") return undefined;
+    throw error;
+  }
+}
+
+/** The text of a regular file, less any byte order mark. Anything else is no file: reading a pipe would never end. */
+export const readText = (file: string): string | undefined =>
+  statOf(file)?.isFile() ? readFileSync(file, "utf8").replace(/^\uFEFF/, "") : undefined;
+
+/** The files in a directory whose names end so, in order. */
+export const filesIn = (directory: string, ending: string): string[] =>
+  (statOf(directory)?.isDirectory() ? readdirSync(directory).sort() : [])
+    .filter((name) => name.endsWith(ending))
+    .map((name) => join(directory, name));
+
+/** Those of a host's JSON settings files that exist, in the order given. */
+export const readSettings = (files: readonly string[]): Settings[] =>
+  [...new Set(files)].flatMap((file) => {
+    const text = readText(file);
+    if (text === undefined) return [];
+    const errors: ParseError[] = [];
+    return [{ file, data: objectAt(parse(text, errors, { disallowComments: true })), lax: errors.length > 0 }];
+  });

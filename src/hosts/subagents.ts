@@ -1,0 +1,35 @@
+// For a host that does not say which agent a call comes from. While a subagent with a role is at work, every call of
+// the session is narrowed to that role, since any of them may be the subagent's.
+import type { Database, Sql } from "../store/database.js";
+import { deleteRecord, getRecord, putRecord, type RecordKey } from "../store/records.js";
+
+const LIFETIME_MS = 12 * 60 * 60 * 1000;
+
+interface Subagent {
+  readonly type: string;
+  readonly role: string;
+}
+
+const keyOf = (session: string): RecordKey => ["subagents", session];
+
+const atWork = async (sql: Sql, session: string): Promise<Subagent[]> =>
+  (await getRecord<Subagent[]>(sql, keyOf(session))) ?? [];
+
+export const rolesAtWork = async (sql: Sql, session: string): Promise<string[]> =>
+  (await atWork(sql, session)).map(({ role }) => role);
+
+export const startSubagent = (database: Database, session: string, subagent: Subagent): Promise<void> =>
+  database.transaction(async (sql) =>
+    putRecord(sql, keyOf(session), [...(await atWork(sql, session)), subagent], LIFETIME_MS),
+  );
+
+/** Ends one subagent of a type, or all. */
+export function endSubagents(database: Database, session: string, type?: string): Promise<void> {
+  return database.transaction(async (sql) => {
+    const all = await atWork(sql, session);
+    const ended = all.findIndex((subagent) => subagent.type === type);
+    const left = type === undefined ? [] : all.filter((_, index) => index !== ended);
+    if (left.length > 0) await putRecord(sql, keyOf(session), left, LIFETIME_MS);
+    else await deleteRecord(sql, keyOf(session));
+  });
+}

@@ -207,6 +207,8 @@ class ArgvReader {
     const rule = { names: [name], roles: [] };
     this.sawUnlisted ||= value === undefined;
     this.options.push({ names: rule.names, value, values: [], rule, unlisted: true, position: this.next - 1 });
-    if (!inherited(this.path, "open")) this.doubts.push(`has an option that is not known (${name})`);
+    // Some parsers read `--cache_dir` as `--cache-dir`.
+    const isVouchedFor = inherited(this.path, "open") && !this.find(name.replaceAll("_", "-"));
+    if (!isVouchedFor) this.doubts.push(`has an option that is not known (${name})`);
   }
 }

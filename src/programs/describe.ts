@@ -40,6 +40,8 @@ const KINDS_OF_READER: Readonly<Partial<Record<ReaderName, readonly Kind[]>>> = 
   test: ["list"],
   wget: ["fetch", "send", "write"],
   xargs: ["exec"],
+  yq: ["read", "write"],
+  unzip: ["write"],
   zip: ["read", "write"],
 };
 

@@ -4,6 +4,7 @@ import { behaviourOf, type Settled } from "./behaviour.js";
 import { findSpec } from "./catalog.js";
 import { commandOf } from "./command.js";
 import { intentsOfDeed, intentsOfDoubt } from "./deeds.js";
+import { findDoubt } from "./doubts.js";
 import { inherited } from "./grammar.js";
 import type { Intent, Reading } from "./intent.js";
 import type { Invocation } from "./invocation.js";
@@ -82,26 +83,6 @@ function castValues(call: Invocation, { operands }: Settled): CastWord[] {
       return mayBeOperand ? [own, { word, role: operands.each }] : [own];
     }),
   );
-}
-
-function findDoubt(call: Invocation, behaviour: Settled, cast: readonly CastWord[]): string | undefined {
-  const code = cast.find(({ role }) => role === "code" || role === "code-file");
-  if (code) return `is given code or settings that cannot be seen into (${code.word.text})`;
-  const misread = cast.find(({ role, word }) => role === "number" && !/^\d+$/.test(word.text));
-  if (misread) return `has a word where a number belongs (${misread.word.text})`;
-  const stray = cast.find(({ role }) => role === undefined);
-  if (stray && behaviour.does.length === 0) return `has an argument that is not understood (${stray.word.text})`;
-  if (behaviour.unsure) return "depends on a word that is known only at run time";
-  if (call.hiddenOption && !hasOnlyHarmlessOptions(call)) {
-    return `has a word that could be any option (${call.hiddenOption.text})`;
-  }
-  return undefined;
-}
-
-function hasOnlyHarmlessOptions(call: Invocation): boolean {
-  if (!inherited(call.path, "open") || call.spec.when || inherited(call.path, "reader")) return false;
-  const rules = call.tables.flatMap((table) => [...table.values()]);
-  return rules.every(({ roles, deed }) => !deed && roles.every((role) => role === "text" || role === "list"));
 }
 
 /** Directory changes come first, since they hold for the whole command, and no deed is stated twice. */

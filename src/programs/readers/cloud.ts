@@ -1,6 +1,6 @@
 import type { Word } from "../../model/word.js";
 import type { Intent } from "../intent.js";
-import { hasOption, type Invocation } from "../invocation.js";
+import { hasOption, type Invocation, valuesOf } from "../invocation.js";
 import { readFile } from "../roles.js";
 import { dropStart, startOf, textOf } from "../words.js";
 import type { Finding } from "./finding.js";
@@ -30,4 +30,14 @@ export function readBucketCopy(call: Invocation): Finding {
   const showsSecret = call.operands.some(({ text }) => /\.env\b|tfstate|secret|credential|\.pem$|\.key$/i.test(text));
   const does = verb === "mv" ? "service-change" : showsSecret ? "secret" : "service-read";
   return { intents: [...reads, ...writes], behaviour: { does: [does] } };
+}
+
+const HARMLESS_FIELD =
+  /\{\{-? ?(?:json )?\.(?:State|NetworkSettings|Id|Name|Created|Size|RepoTags|Architecture|RestartCount|Mounts)\b[\w.]* ?-?\}\}/g;
+
+/** `docker inspect` shows no credentials where its template only picks fields such as the state. */
+export function readInspect(call: Invocation): Finding {
+  const template = textOf(valuesOf(call, "--format").at(-1)) ?? "";
+  const isHarmless = template.includes("{{") && !template.replace(HARMLESS_FIELD, "").includes("{{");
+  return isHarmless ? { behaviour: { does: ["service-read"], why: undefined } } : {};
 }

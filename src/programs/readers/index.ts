@@ -2,23 +2,14 @@ import type { ReaderName } from "../spec.js";
 import { readApi } from "./api.js";
 import { readCompressor, readTar, readUnzip, readZip } from "./archive.js";
 import { readAwk } from "./awk.js";
-import { readAws, readBucketCopy } from "./cloud.js";
+import { readAws, readBucketCopy, readInspect } from "./cloud.js";
+import { readChmod, readDate, readPrintenv, readTest } from "./coreutils.js";
+import { readDd, readDevice } from "./devices.js";
 import { readFind } from "./find.js";
 import type { Reader } from "./finding.js";
 import { readYq } from "./jq.js";
 import { readCurl, readLookup, readSocket, readSsh, readWget } from "./network.js";
-import {
-  readChmod,
-  readDate,
-  readDd,
-  readDevice,
-  readInspect,
-  readKill,
-  readPrintenv,
-  readPs,
-  readTest,
-  readTmux,
-} from "./odd-syntax.js";
+import { readKill, readPs, readTmux } from "./processes.js";
 import { readFd, readGrep, readRipgrep } from "./search.js";
 import { readSed } from "./sed.js";
 import { readSqlClient, readSqlite } from "./sql.js";

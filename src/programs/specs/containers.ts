@@ -1,6 +1,17 @@
 import type { CommandSpec, Examples, ProgramSpec } from "../spec.js";
 
-const read: CommandSpec = { does: "service-read", open: true };
+/** Not open: podman takes its global options, such as `--runtime PROGRAM`, after the subcommand too. */
+const read: CommandSpec = {
+  does: "service-read",
+  flags: `-a --all, -q --quiet, -s --size, -l --latest, -v --verbose, --no-trunc, --no-stream, --digests, --services, --short`,
+  values: "-f --filter, --format, -n --last, --since, --until, --status, --limit",
+};
+const logs: CommandSpec = {
+  does: "service-read",
+  flags: "-f --follow, -t --timestamps, --details, --no-color, --no-log-prefix",
+  values: "-n --tail, --since, --until",
+};
+const helmRead: CommandSpec = { does: "service-read", open: true, options: { "--endpoint": "code" } };
 const alias = (means: string, spec: CommandSpec = {}): CommandSpec => ({ ...spec, means });
 /** The whole record holds the container's environment, and so may any template but one for its state. */
 const inspect: CommandSpec = {
@@ -23,7 +34,8 @@ const compose: CommandSpec = {
   options: { "-f --file, --env-file": "read" },
   globalsFirst: true,
   commands: {
-    "ps, ls, logs, images, top, port, version": read,
+    "ps, ls, images, port, version": read,
+    logs,
     "config convert": {
       does: "secret",
       why: "prints settings with their variables filled in",
@@ -56,7 +68,8 @@ export const containers: readonly ProgramSpec[] = [
     values: "-c --context, -l --log-level",
     options: { "-H --host, --config": "code" },
     commands: {
-      "ps, images, logs, version, info, stats, port, diff, events": read,
+      logs,
+      "ps, images, version, info, stats, port, diff, events": read,
       search: { ...read, when: { "*/*": { does: "service-change" } } },
       top: { does: "service-read", operands: { first: ["text"], each: "code" } },
       history: {
@@ -72,7 +85,8 @@ export const containers: readonly ProgramSpec[] = [
       container: {
         commands: {
           "ls list ps": alias("ps", read),
-          "logs, stats, port, diff": read,
+          logs: alias("logs", logs),
+          "stats, port, diff": read,
           inspect,
           run: alias("run", start),
           exec: alias("exec", start),
@@ -156,7 +170,7 @@ export const containers: readonly ProgramSpec[] = [
     values: "-n --namespace, --kube-context",
     options: { "--kubeconfig, --kube-apiserver, --kube-token, --post-renderer": "code" },
     commands: {
-      "list ls, history hist, search, version": read,
+      "list ls, history hist, search, version": helmRead,
       status: {
         does: "service-read",
         flags: "--show-resources",
@@ -165,7 +179,7 @@ export const containers: readonly ProgramSpec[] = [
       },
       get: "secret",
       "template, lint, package, create, show inspect, dependency dep, pull fetch": "run",
-      "repo, plugin": { commands: { "list ls": read } },
+      "repo, plugin": { commands: { "list ls": helmRead } },
       "uninstall un delete del, install, upgrade, rollback": {},
     },
   },
@@ -188,6 +202,8 @@ export const containers: readonly ProgramSpec[] = [
 export const examples: Examples = {
   "docker ps -a": "service-read",
   "docker container ls": "service-read",
+  "podman info --runtime=./x": "service-change",
+  "kubectl get pods --cache_dir=x": "service-change",
   "docker -H tcp://a.example ps": "service-change",
   "docker inspect web": "service-read; secret",
   "docker inspect -f {{.State.Status}} web": "service-read",

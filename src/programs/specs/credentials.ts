@@ -16,7 +16,7 @@ export const credentials: readonly ProgramSpec[] = [
     flags: "--json, --silent",
     values: "-p --project, -c --config, -e --env, --path, --projectId",
     commands: {
-      run: { ...injects, does: "run" },
+      run: { ...injects, does: "run", why: "runs a command with secrets" },
       "secrets, export, configure": { does: ["service-change", "secret"] },
       "projects, configs, environments, me": {
         does: "service-read",

@@ -5,11 +5,13 @@ const ELSEWHERE = "-R=*/*/*, --hostname, *.*/*/* !http*, http*://* !https://gith
 const read: CommandSpec = {
   does: "service-read",
   open: true,
-  values: "--json, -L --limit, -S --search, --state, --label, --author, --branch, --workflow, --job",
+  values: `--json, -L --limit, -S --search, --state, --label, --author, --assignee, --branch, --head, --base, --commit,
+    --workflow, --job, --template`,
   when: { [ELSEWHERE]: { does: "service-change", why: "calls another host" } },
 };
 const change: CommandSpec = {
   does: "service-change",
+  why: "changes something on GitHub",
   values: "-t --title, -b --body, -B --base, -H --head, -l --label, -n --notes",
   options: { "-F --body-file --notes-file": "read" },
 };
@@ -72,7 +74,7 @@ export const forges: readonly ProgramSpec[] = [
       "workflow, label, cache, secret, ruleset rs, org, ssh-key, gpg-key, extension ext, alias, codespace cs": listed,
       variable: { commands: { "list ls, get": read } },
       project: { commands: { "list ls, view, item-list, field-list": read } },
-      search: { commands: { "code, commits, issues, prs, repos": read } },
+      search: { commands: { "code, commits, issues, prs, repos": { ...read, when: undefined } } },
       status: read,
       api,
       auth: {

@@ -4,7 +4,7 @@ const GLOBAL = { does: "service-change", why: "changes the packages of the whole
 const install: CommandSpec = {
   does: "run",
   why: "runs the install scripts of packages",
-  when: { "-g, --location=global": GLOBAL },
+  when: { "-g": GLOBAL, "--location=global": { ...GLOBAL, implies: "-g --global" } },
 };
 const publish: CommandSpec = {
   does: "service-change",
@@ -62,7 +62,7 @@ export const javascript: readonly ProgramSpec[] = [
       "unpublish, deprecate, undeprecate, login adduser add-user, logout, star, unstar, hook, trust": "service-change",
       "link ln": GLOBAL,
       "owner author, dist-tag dist-tags, team, org": listOrChange,
-      access: { does: "service-change", commands: { "list, get": "service-read" } },
+      access: { does: "service-change", commands: { "list ls-packages, get": "service-read" } },
       "token, profile": {
         does: "service-change",
         commands: { "list, create": { does: ["service-change", "secret"] } },
@@ -237,6 +237,7 @@ export const examples: Examples = {
   "npm view react version": "service-read",
   "npm view @types/node --json": "service-read",
   "npm view github:a/b": "run",
+  "npm view x -w --registry=https://a.example": "service-change",
   "npm ls --depth=0": "",
   "npm publish": "service-change",
   "npm publish --dry-run": "run",

@@ -281,7 +281,20 @@ export const machine: readonly ProgramSpec[] = [
     when: { "-l, -L, -s, -S, -W, --print-architecture": { does: "service-read" } },
   },
   {
-    program: "pacman, yay, rpm, nix-env, winget, choco, mas, add-apt-repository",
+    program: "pacman",
+    summary: "query or install Arch packages",
+    ...PACKAGES,
+    flags: "-Q --query, -i, -l, -o, -q, -e, -s",
+    when: { "-Q": { does: "service-read" } },
+  },
+  {
+    program: "xcode-select",
+    summary: "show or choose the Xcode tools",
+    ...PACKAGES,
+    about: "-p, --print-path, --version",
+  },
+  {
+    program: "yay, rpm, nix-env, winget, choco, mas, add-apt-repository",
     summary: "install system packages",
     ...PACKAGES,
   },
@@ -294,7 +307,7 @@ export const machine: readonly ProgramSpec[] = [
       "mcp, config, plugin, extensions, login, logout, auth, update, install": {
         does: "service-change",
         why: "changes an agent's settings",
-        commands: { list: "run" },
+        commands: { "list, status": "run" },
       },
     },
   },
@@ -314,6 +327,8 @@ export const examples: Examples = {
   "ps -eo pid,etime,comm": "service-read",
   "ps -o etime -p 1": "service-read",
   "ps auxeww": "service-read; secret",
+  "ps -e -x": "service-read; secret",
+  "ps -ef": "service-read",
   "ps -Ewwp 1": "service-read; secret",
   "pgrep -f x": "service-read",
   "lsof -ti :3000": "service-read",
@@ -357,5 +372,8 @@ export const examples: Examples = {
   "apt list --installed": "service-read",
   "dpkg -i a.deb": "service-change",
   "pacman -S jq": "service-change",
+  "pacman -Qo a": "service-read",
+  "rpm -i a.rpm": "service-change",
+  "xcode-select -p": "",
   "claude mcp add x": "service-change",
 };

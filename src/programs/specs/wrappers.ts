@@ -239,7 +239,7 @@ export const wrappers: readonly ProgramSpec[] = [
       read: { flags: "-n --line-numbers", values: "-l --level, -m --max-lines", operands: "read" },
       grep: {
         flags: "-n, -i, -r, -w, -l",
-        values: "-A, -B, -C",
+        values: "-A, -B, -C, --include",
         operands: { first: ["text"], each: "search", default: "." },
       },
       gain: "nothing",

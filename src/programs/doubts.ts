@@ -1,0 +1,33 @@
+import type { Word } from "../model/word.js";
+import type { Settled } from "./behaviour.js";
+import { inherited } from "./grammar.js";
+import type { Invocation } from "./invocation.js";
+import type { CastWord } from "./roles.js";
+
+/** Why a command whose options are all listed may still do more than its spec says. */
+export function findDoubt(call: Invocation, behaviour: Settled, cast: readonly CastWord[]): string | undefined {
+  const code = cast.find(({ role }) => role === "code" || role === "code-file");
+  if (code) return `is given code or settings that cannot be seen into (${code.word.text})`;
+  const misread = cast.find(({ role, word }) => role === "number" && !/^\d+$/.test(word.text));
+  if (misread) return `has a word where a number belongs (${misread.word.text})`;
+  const stray = cast.find(({ role }) => role === undefined);
+  if (stray && behaviour.does.length === 0) return `has an argument that is not understood (${stray.word.text})`;
+  const swallowed = call.program.does && !behaviour.does.includes("repository") && optionAsValue(call);
+  if (swallowed) return `has a value that may be taken for an option (${swallowed.text})`;
+  if (behaviour.unsure) return "depends on a word that is known only at run time";
+  if (call.hiddenOption && !hasOnlyHarmlessOptions(call)) {
+    return `has a word that could be any option (${call.hiddenOption.text})`;
+  }
+  return undefined;
+}
+
+/** Unlike getopt, the parsers of npm and many others leave an option without its value when another follows. */
+const optionAsValue = (call: Invocation): Word | undefined =>
+  call.options.find(({ value, position }) => value && value === call.argv[position] && /^--?[a-z]/i.test(value.text))
+    ?.value;
+
+function hasOnlyHarmlessOptions(call: Invocation): boolean {
+  if (!inherited(call.path, "open") || call.spec.when || inherited(call.path, "reader")) return false;
+  const rules = call.tables.flatMap((table) => [...table.values()]);
+  return rules.every(({ roles, deed }) => !deed && roles.every((role) => role === "text" || role === "list"));
+}

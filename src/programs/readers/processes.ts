@@ -1,0 +1,38 @@
+import type { Word } from "../../model/word.js";
+import type { Invocation } from "../invocation.js";
+import { splits, textOf } from "../words.js";
+import type { Finding } from "./finding.js";
+
+/** BSD's `e` and macOS's `-E` show each process's environment. */
+function asksForEnvironment({ text }: Word, previous = ""): boolean {
+  if (/\benv(?:iron)?\b|^-[A-Za-z]*E/.test(text)) return true;
+  const isValue = /^(?:-[A-Za-z]*[oOC]|--(?:sort|format))$/.test(previous);
+  return !isValue && /^[A-Za-np-z]*e/.test(text);
+}
+
+export function readPs(call: Invocation): Finding {
+  const words = call.argv.slice(1);
+  const bundles = words.map(({ text }) => text).filter((text) => /^-[A-Za-z]/.test(text));
+  // Where the options make no sense with their dashes, Linux reads them again as BSD's, and `-e` becomes `e`.
+  const mayBeBsd =
+    bundles.some((text) => /^-[^oO]*e/.test(text)) &&
+    !bundles.every((text) => /^-[AaefFlLHwTj]*(?:[oO].*)?$/.test(text));
+  const mayShow = words.some((word, index) => {
+    const previous = words[index - 1]?.text;
+    if (word.kind === "known") return asksForEnvironment(word, previous);
+    return word.kind === "paths" || (!word.token && (splits(word) || !/^-\w*p$/.test(previous ?? "")));
+  });
+  return mayBeBsd || mayShow ? { behaviour: { does: ["secret"], why: "may print the environments of processes" } } : {};
+}
+
+/** Signal 0 only asks whether a process is there. */
+export function readKill(call: Invocation): Finding {
+  const onlyAsks = /^-[0l]$/.test(textOf(call.argv[1]) ?? "") && call.options.length === 1;
+  return onlyAsks ? { behaviour: { does: ["service-read"], why: undefined } } : {};
+}
+
+/** A word that ends in `;` starts another command, and a format can run one. */
+export function readTmux(call: Invocation): Finding {
+  const hidesCommand = call.argv.some((word) => word.kind !== "known" || /;$|#\(|#\{[^}]*:|#\{[A-Z]/.test(word.text));
+  return hidesCommand ? { doubt: "may hold a further command" } : {};
+}

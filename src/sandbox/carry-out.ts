@@ -11,7 +11,7 @@ import { pointBefore } from "./undo/before.js";
 export interface RunOptions {
   /** `inherit` hands over this process's streams and passes its signals on. `capture` gives the script no input. */
   readonly streams: "inherit" | "capture";
-  /** Captured output beyond this is cut from the middle. 1 MiB unless set. */
+  /** Captured output, of each stream, beyond this is cut from the middle. 1 MiB unless set. */
   readonly maxOutputBytes?: number;
   /** Ends the script and everything that it started. */
   readonly timeoutMs?: number;
@@ -22,8 +22,10 @@ export interface RunOptions {
 export interface RunResult {
   /** As a shell gives it: 128 plus the number, for a signal. */
   readonly exitCode: number;
-  /** Both streams in order, then the sandbox's notes. Empty where the streams were inherited. */
-  readonly output: string;
+  /** Empty where the streams were inherited. */
+  readonly stdout: string;
+  /** It ends with the sandbox's notes. */
+  readonly stderr: string;
   /** Set where the script was ended from outside. */
   readonly stopped?: "timeout" | "abort";
   readonly directory?: string;
@@ -70,18 +72,19 @@ function watchLimits(running: Running, { timeoutMs, signal }: RunOptions): () =>
 
 export async function carryOut(order: Order, env: Environment, options: RunOptions): Promise<RunResult> {
   options.signal?.throwIfAborted();
-  const output = options.streams === "capture" ? new CappedOutput(options.maxOutputBytes) : undefined;
+  const [stdout, stderr] = [new CappedOutput(options.maxOutputBytes), new CappedOutput(options.maxOutputBytes)];
+  const capture = options.streams === "capture" ? { stdout, stderr } : undefined;
   const start = await backendFor(order);
   // The sandbox is set up while the undo point is taken.
   const point = pointBefore(order);
   point.catch(() => undefined);
   const running = await start(order, {
     env,
-    capture: output && ((chunk) => output.add(chunk)),
+    capture,
     followsDirectory: options.followsDirectory,
     ready: point,
   });
-  const stopPassing = output ? undefined : passSignals(running);
+  const stopPassing = capture ? undefined : passSignals(running);
   const stopWatching = watchLimits(running, options);
   let stopped: RunResult["stopped"];
   const { exitCode, directory, notes } = await running.ending.finally(() => {
@@ -91,6 +94,6 @@ export async function carryOut(order: Order, env: Environment, options: RunOptio
   const { warnings, close } = await point;
   close();
   const remarks = [...warnings, ...notes].map((note) => `sallyport: ${note}\n`).join("");
-  if (!output && remarks !== "") writeSync(2, remarks);
-  return { exitCode, output: output?.followedBy(remarks) ?? "", stopped, directory };
+  if (!capture && remarks !== "") writeSync(2, remarks);
+  return { exitCode, stdout: stdout.toString(), stderr: capture ? stderr.followedBy(remarks) : "", stopped, directory };
 }

@@ -5,6 +5,7 @@ import type { Socket } from "node:net";
 import { constants } from "node:os";
 import type { Environment } from "../model/site.js";
 import { shellQuote } from "../model/text.js";
+import type { Capture } from "./backend.js";
 import { systemProgram } from "./programs.js";
 
 /** The descriptor on which a script's shell reports its last directory. */
@@ -37,9 +38,9 @@ export function relay(env: Environment): string {
   return `trap '' INT TERM HUP QUIT; ${cat} 2>/dev/null; exec ${cat} >/dev/null 2>&1`;
 }
 
-/** Node's pipes are sockets, which `/dev/stdout` cannot open. This puts a real pipe behind both output streams. */
-export const mergeOutput = (env: Environment, others: string): string =>
-  `exec > >(exec ${others} 2>/dev/null; ${relay(env)}) 2>&1`;
+/** Node's pipes are sockets, which `/dev/stdout` cannot open. This puts a real pipe behind each output stream. */
+export const pipeOutputs = (env: Environment, closeOthers: string): string =>
+  `exec > >(exec ${closeOthers} 2>/dev/null; ${relay(env)}); exec 2> >(exec ${closeOthers} >&2 2>/dev/null; ${relay(env)})`;
 
 /** One of the child's descriptors that was opened as a pipe. A child that leaves early is no error on it. */
 export const pipeOf = (child: ChildProcess, fd: number): Socket =>
@@ -64,6 +65,14 @@ export function follow(stream: Socket, take: (chunk: Buffer) => void): () => Pro
         resolve();
       });
     });
+}
+
+/** Collects the child's two output streams. The returned function waits for the last of them. */
+export function followOutputs(child: ChildProcess, { stdout, stderr }: Capture): () => Promise<unknown> {
+  const drains = [stdout, stderr].map((output, index) =>
+    follow(pipeOf(child, index + 1), (chunk) => output.add(chunk)),
+  );
+  return () => Promise.all(drains.map((drain) => drain()));
 }
 
 /** The returned function gives the directory that the script's shell reported as it ended. */

@@ -103,7 +103,8 @@ function credentialsNeeded(order: Order, profile: Profile, { output }: Evidence)
 function unconfinedRule({ site, findings }: Order): string {
   const command = findings.find(({ effect }) => effect.kind === "run")?.effect.command;
   const scope = command && scopeFor(site, { kind: "run", command });
-  return `unconfined(${scope?.pattern ?? `${command?.words[0] ?? "COMMAND"} *`})`;
+  const isShort = scope !== undefined && /^[\w ./:@*-]{1,60}$/.test(scope.pattern);
+  return `unconfined(${isShort ? scope.pattern : `${command?.words[0] ?? "COMMAND"} *`})`;
 }
 
 const withOption = (rule: string): string => `--with ${shellQuote(visible(abridge(rule, 300)))}`;

@@ -1,4 +1,4 @@
-import type { Clearance } from "../model/clearance.js";
+import type { Clearance, Judgement } from "../model/clearance.js";
 import type { Effect, Part } from "../model/effect.js";
 import { SallyportError } from "../model/errors.js";
 import { isWithin } from "../model/paths.js";
@@ -33,7 +33,7 @@ function destroysWork(site: Site, effect: Effect): boolean {
   return site.workspaces.some((workspace) => isWithin(effect.path, workspace) || isWithin(workspace, effect.path));
 }
 
-export function undoDue({ verdict, site, policy }: Clearance): Order["undo"] {
+export function undoDue({ verdict, site, policy }: Judgement): Order["undo"] {
   if (site.workspaces.length === 0) return "none";
   if (verdict.effects.some((effect) => destroysWork(site, effect))) return "required";
   const mayWrite =

@@ -5,11 +5,11 @@ import type { Ending, Launch, Running } from "./backend.js";
 import {
   DIRECTORY_FD,
   exitCodeOf,
-  follow,
   followDirectory,
+  followOutputs,
   isTerminal,
-  mergeOutput,
   pipeOf,
+  pipeOutputs,
   runScriptFrom,
   signalProcess,
   withDirectoryReport,
@@ -38,10 +38,10 @@ export async function startUnconfined(order: Order, launch: Launch): Promise<Run
   const isDetached = capture !== undefined || ![0, 2].some(isTerminal);
   const steps = [
     isDetached ? WATCHDOG : `exec ${LIFELINE_FD}<&-`,
-    capture ? mergeOutput(order.env, OTHER_FDS) : ":",
+    capture ? pipeOutputs(order.env, OTHER_FDS) : ":",
     runScriptFrom(SCRIPT_FD, script),
   ];
-  const streams = capture ? (["ignore", "pipe", "ignore"] as const) : ([0, 1, 2] as const);
+  const streams = capture ? (["ignore", "pipe", "pipe"] as const) : ([0, 1, 2] as const);
   const child = spawn(systemProgram("bash", order.env), ["--norc", "-c", steps.join("; "), "bash"], {
     cwd: order.cwd,
     env: launch.env,
@@ -53,7 +53,7 @@ export async function startUnconfined(order: Order, launch: Launch): Promise<Run
   if (pid === undefined) throw await exit.catch((error) => error);
   pipeOf(child, SCRIPT_FD).end(`${script}\0`).resume();
   const lifeline = pipeOf(child, LIFELINE_FD).resume();
-  const drain = capture && follow(pipeOf(child, 1), capture);
+  const drain = capture && followOutputs(child, capture);
   const lastDirectory = followsDirectory ? followDirectory(child) : undefined;
 
   async function end(): Promise<Ending> {

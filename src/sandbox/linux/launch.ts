@@ -10,9 +10,10 @@ import {
   exitCodeOf,
   follow,
   followDirectory,
+  followOutputs,
   isTerminal,
-  mergeOutput,
   pipeOf,
+  pipeOutputs,
   relay,
   runScriptFrom,
   signalProcess,
@@ -71,7 +72,7 @@ function commandLine(
   const sandbox = [program("bwrap"), "--args", String(ARGUMENTS_FD), "--info-fd", String(INFO_FD)];
   const words = [...join, ...sandbox, program("bash"), "--norc", "-c", inside, "bash"].map(shellQuote).join(" ");
   const streams = `10<&0 11>&1 12>&2 <&${CONTROL_FD} >/dev/null 2>&${CONTROL_FD} ${CONTROL_FD}>&- ${COPY_FD}>&-`;
-  const outputs = launch.capture ? mergeOutput(order.env, OTHER_FDS) : copyErrors(order);
+  const outputs = launch.capture ? pipeOutputs(order.env, OTHER_FDS) : copyErrors(order);
   return `${outputs}; exec ${words} ${streams} ${ARGUMENTS_FD}<${shellQuote(argumentsFile)}`;
 }
 
@@ -89,7 +90,7 @@ const textUntil = (stream: Socket, last: string): Promise<string> =>
 /** A sandbox whose shell is waiting for its script, or bubblewrap's complaint. */
 async function startOnce(order: Order, launch: Launch, script: string): Promise<Started | string> {
   const { channel, argumentsFile, holder } = await prepare(order, launch.env);
-  const streams = launch.capture ? (["ignore", "pipe", "ignore"] as const) : ([0, 1, 2] as const);
+  const streams = launch.capture ? (["ignore", "pipe", "pipe"] as const) : ([0, 1, 2] as const);
   const child = spawn(
     systemProgram("bash", order.env),
     ["--norc", "-c", commandLine(order, launch, script, argumentsFile, holder)],
@@ -132,18 +133,17 @@ export async function startInBubblewrap(order: Order, launch: Launch): Promise<R
     release();
     throw error;
   });
-  const seen = new CappedOutput(MAX_COPY_BYTES);
-  const drain = follow(pipeOf(child, launch.capture ? 1 : COPY_FD), (chunk) => {
-    seen.add(chunk);
-    launch.capture?.(chunk);
-  });
+  const seen = launch.capture?.stderr ?? new CappedOutput(MAX_COPY_BYTES);
+  const drain = launch.capture
+    ? followOutputs(child, launch.capture)
+    : follow(pipeOf(child, COPY_FD), (chunk) => seen.add(chunk));
   const lastDirectory = launch.followsDirectory ? followDirectory(child) : undefined;
   control.end(`${script}\0`);
 
   async function end(): Promise<Ending> {
     const exitCode = await exit;
     const [directory] = await Promise.all([lastDirectory?.(), drain()]);
-    channel.send({ kind: "ended", exitCode, output: exitCode === 0 ? "" : seen.toString() });
+    channel.send({ kind: "ended", exitCode, output: exitCode === 0 ? "" : seen.toString().slice(-MAX_COPY_BYTES) });
     const reply = await channel.receive();
     const trouble = reply?.kind === "failed" ? reply.message : "its helper process was ended";
     return {

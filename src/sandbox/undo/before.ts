@@ -16,6 +16,8 @@ import { openStore } from "./store.js";
 const MAX_WORK_TREES = 16;
 const MAX_COMMAND_LENGTH = 200;
 
+export type UndoRequest = Pick<Order, "script" | "cwd" | "site" | "env" | "findings" | "undo">;
+
 export interface OpenPoint {
   /** Why undo may fall short for this command. */
   readonly warnings: readonly string[];
@@ -24,7 +26,7 @@ export interface OpenPoint {
 }
 
 /** The root, and wherever else in the workspace the command is known to work. */
-function workTreesOf({ site, cwd, findings }: Order): string[] {
+function workTreesOf({ site, cwd, findings }: UndoRequest): string[] {
   const written = findings.flatMap(({ effect }) => (effect.kind === "write" ? [effect.path] : []));
   const workTrees = [...new Set([site.root, cwd, ...written])].flatMap((path) => {
     const workspace = innermost(site.workspaces, path);
@@ -40,7 +42,7 @@ function submodulesOf(workTree: string): string[] {
   return [...listed].flatMap(([, path]) => path ?? []);
 }
 
-async function takePoints(order: Order, occasion: Occasion): Promise<OpenPoint> {
+async function takePoints(order: UndoRequest, occasion: Occasion): Promise<OpenPoint> {
   const workTrees = new Set<string>();
   const closers: (() => void)[] = [];
   let overflow = 0;
@@ -69,7 +71,7 @@ async function takePoints(order: Order, occasion: Occasion): Promise<OpenPoint> 
 const without = (...warnings: string[]): OpenPoint => ({ warnings, close: () => undefined });
 
 /** Takes the undo point that is due before an order. Where the order is known to destroy work, a failure stops it. */
-export async function pointBefore(order: Order): Promise<OpenPoint> {
+export async function pointBefore(order: UndoRequest): Promise<OpenPoint> {
   if (order.undo === "none") return without();
   if (findSystemProgram("git", order.env) === undefined)
     return without("There is no undo point: git is not installed.");

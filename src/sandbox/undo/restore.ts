@@ -1,6 +1,5 @@
 import { mkdirSync, rmdirSync, rmSync } from "node:fs";
 import { resolveExisting } from "../../analysis/site.js";
-import { SallyportError } from "../../model/errors.js";
 import type { Environment, Site } from "../../model/site.js";
 import { ancestorsOf, entryAt, innermost } from "../files.js";
 import { fromBytes, joinRecords } from "../git.js";
@@ -54,12 +53,12 @@ async function planFor(occasion: Occasion, present: readonly WorkTree[]): Promis
   return { occasion, workTrees };
 }
 
-/** What going back would do: to the point with this id, or else to the newest that would change anything. */
-export async function planUndo(site: Site, env: Environment, id?: string): Promise<Restoration | undefined> {
-  const occasions = listPoints(site, env).filter((occasion) => id === undefined || occasion.id === id);
-  if (id !== undefined && occasions.length === 0) {
-    throw new SallyportError("not-found", "There is no such undo point here. See sallyport undo --list.");
-  }
+/** What going back would do, to the first of these points that would change anything. */
+export async function planUndo(
+  site: Site,
+  env: Environment,
+  occasions: readonly Occasion[],
+): Promise<Restoration | undefined> {
   const present: WorkTree[] = [];
   for (const store of storesOf(site, env)) present.push(await lookAt(store));
   for (const occasion of occasions) {

@@ -1,0 +1,84 @@
+import { isatty } from "node:tty";
+import { type Command, Option } from "commander";
+import { messageOf, SallyportError } from "../../model/errors.js";
+import { shellQuote, visible } from "../../model/text.js";
+import { callerOf, type GateOptions, personName, withGateOptions } from "../options.js";
+
+interface RunOptions extends GateOptions {
+  readonly with?: readonly string[];
+  readonly allowChanges?: boolean;
+  readonly sandbox?: "on" | "off";
+}
+
+const REFUSED = 126;
+
+/** A request is put as an agent would type it, so that one judgement and one approval serve both. */
+function commandOf(words: readonly string[], rules: readonly string[]): string {
+  const script = words.length === 1 ? (words[0] ?? "") : words.map(shellQuote).join(" ");
+  if (rules.length === 0) return script;
+  return `sallyport run ${rules.map((rule) => `--with ${shellQuote(rule)}`).join(" ")} -- ${shellQuote(script)}`;
+}
+
+async function checkRules(rules: readonly string[]): Promise<void> {
+  const { parseScope } = await import("../../policy/scope.js");
+  for (const scope of rules.map(parseScope)) {
+    if ("problem" in scope) throw new SallyportError("usage", `--with: ${scope.problem}`);
+  }
+}
+
+function refuse(message: string): number {
+  process.stderr.write(`${message.split("\n").map(visible).join("\n")}\n`);
+  return REFUSED;
+}
+
+async function run(words: readonly string[], options: RunOptions): Promise<number> {
+  const [{ stateDirOf }, { hasTerminal, terminalApprover }, { clearCall }, { Keeper }, { runShell }] =
+    await Promise.all([
+      import("../../analysis/site.js"),
+      import("../../approvals/terminal.js"),
+      import("../../gate/clear.js"),
+      import("../../gate/keeper.js"),
+      import("../../sandbox/execute.js"),
+    ]);
+  await checkRules(options.with ?? []);
+  // The commands of one shell are one session.
+  const caller = {
+    ...callerOf(options, "run", `run:${process.ppid}`),
+    sandbox: options.sandbox === "off" ? ("none" as const) : undefined,
+  };
+  const call = { tool: "Bash", input: { command: commandOf(words, options.with ?? []) } };
+  const isAttended = [0, 2].some(isatty);
+  const person = isAttended && hasTerminal() ? terminalApprover(personName()) : undefined;
+  const approver = options.allowChanges ? ({ unattended: "allow" } as const) : person;
+  const keeper = await Keeper.open(stateDirOf(caller.env));
+  const clearing = await clearCall(keeper, caller, call, { approver }).finally(() => keeper.close());
+  if (clearing.status !== "cleared") return refuse(clearing.message);
+  return (await runShell(clearing.clearance, { streams: "inherit" })).exitCode;
+}
+
+export function register(program: Command): void {
+  withGateOptions(program.command("run"))
+    .summary("judge a shell command, and run it as the verdict says")
+    .description(
+      "Judge a shell command, ask if need be, and run it, in the sandbox where it holds code that cannot be read. Exits with the command's own code, or 126 when it is refused.",
+    )
+    .argument("<command...>", "the command, quoted, after --")
+    .option(
+      "--with <rule>",
+      "ask for one more thing, as in read_file(.env); may be repeated",
+      (rule, rules: string[] = []) => [...rules, rule],
+    )
+    .option("--allow-changes", "answer yes to every question; a deny still holds")
+    .addOption(
+      new Option("--sandbox <state>", "off uses no sandbox, so that code needs full-access or a yes").choices([
+        "on",
+        "off",
+      ]),
+    )
+    .action(async (words: string[], options: RunOptions) => {
+      process.exitCode = await run(words, options).catch((error) => {
+        if (error instanceof SallyportError && ["usage", "policy-invalid"].includes(error.code)) throw error;
+        return refuse(`sallyport: ${messageOf(error)}`);
+      });
+    });
+}

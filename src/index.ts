@@ -4,6 +4,7 @@ export type { Request } from "./approvals/requests.js";
 export type { CallHook, HookAnswer } from "./gate/call-hook.js";
 export { createGate, type GateOptions } from "./gate/create.js";
 export type { DeclaredEffect } from "./gate/declared-effects.js";
+export type { ToolSuggestion } from "./gate/discovery/suggest.js";
 export type { GateEvent } from "./gate/events.js";
 export type { CallOptions, ChildOptions, Gate } from "./gate/gate.js";
 export type { BashOptions, BashOutput } from "./gate/ready-tools.js";

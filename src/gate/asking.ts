@@ -12,10 +12,12 @@ export const CANCELLED = "the call was cancelled";
 /** A question that ended with no person's answer. */
 export const unanswered = (why: string): Settlement => ({ answer: "reject", why, by: "nobody", person: false });
 
+export const timedOut = (timeoutMs: number): string =>
+  `the question timed out: nobody answered within ${timeoutMs / 1000} s`;
+
 export interface Question {
   readonly request: Request;
-  /** With none, the question only waits on the queue. */
-  readonly prompter: Prompter | undefined;
+  readonly prompter: Prompter;
   readonly signal: AbortSignal | undefined;
   readonly timeoutMs: number;
   /** Whether the call has stopped asking, through a grant or an answer from elsewhere. */
@@ -59,11 +61,9 @@ export function awaitAnswer(database: Database, question: Question): Promise<Set
         (error) => withdraw(messageOf(error)),
       );
     };
-    const late = `the question timed out: nobody answered within ${timeoutMs / 1000} s`;
-    const timer = setTimeout(() => withdraw(late), Math.min(timeoutMs, MAX_TIMER_MS));
+    const timer = setTimeout(() => withdraw(timedOut(timeoutMs)), Math.min(timeoutMs, MAX_TIMER_MS));
     const unsubscribe = database.subscribe(look);
     signal?.addEventListener("abort", cancel);
-    if (prompter) prompted(prompter, request, prompt.signal).then(end);
-    else look();
+    prompted(prompter, request, prompt.signal).then(end);
   });
 }

@@ -1,7 +1,8 @@
-import type { Approver } from "../approvals/approver.js";
+import type { Approver, Prompter } from "../approvals/approver.js";
 import type { Request } from "../approvals/requests.js";
 import type { ToolCall } from "../model/call.js";
 import type { Clearance } from "../model/clearance.js";
+import { askInbox } from "./ask-inbox.js";
 import { awaitAnswer, CANCELLED, DEFAULT_TIMEOUT_MS, unanswered } from "./asking.js";
 import { type Assessment, askedKeys, overridden } from "./assessment.js";
 import type { Admission, AdmitOptions, Keeper, Settlement } from "./keeper.js";
@@ -9,6 +10,7 @@ import { pendingMessage, refusalMessage } from "./messages.js";
 import type { QuestionLine } from "./question-line.js";
 import type { Caller } from "./situation.js";
 import { type Judging, type Subject, subjectOf } from "./subject.js";
+import { membershipOf } from "./team.js";
 import { unattendedSettlement } from "./unattended.js";
 
 /** How a call came out of the gate. Each `message` is for the model. */
@@ -53,36 +55,37 @@ export function unlessCancelled(assessment: Assessment, signal: AbortSignal | un
   return { ...assessment, once: undefined, verdict: overridden(assessment.verdict, "deny", "rejection", CANCELLED) };
 }
 
-export const inTurn = <Result>({ approver, line, signal }: AskOptions, work: () => Promise<Result>): Promise<Result> =>
-  line && typeof approver === "function" ? line.inTurn(signal, work) : work();
+/** The caller as an unattended approver makes it. That goes through the policy, whose limits it cannot loosen. */
+export const withApprover = (caller: Caller, approver: Approver | undefined): Caller =>
+  typeof approver === "object" ? { ...caller, unattended: approver.unattended } : caller;
 
-/** Whether an ask is left on the queue for later, rather than settled now. */
-export const isDeferred = ({ approver, waitMs }: AskOptions): boolean => approver === "queue" && !waitMs;
+export const isUnattended = ({ approver }: AskOptions): boolean =>
+  approver === undefined || typeof approver === "object";
 
-/** The settlement of an ask, where the approver is no person. */
-export const settlementByPolicy = (assessment: Assessment, { approver }: AskOptions): Settlement | undefined =>
-  approver === undefined || typeof approver === "object"
-    ? unattendedSettlement(assessment, approver?.unattended)
-    : undefined;
+/** On a machine that has joined a team, only the team's inbox answers. */
+export async function underTeam<Options extends AskOptions>(keeper: Keeper, options: Options): Promise<Options> {
+  if (options.approver === "queue" || !(await membershipOf(keeper.database))) return options;
+  return { ...options, approver: "queue", waitMs: options.timeoutMs ?? DEFAULT_TIMEOUT_MS };
+}
 
-/** Puts a recorded ask to its approver. Undefined where something else settled it meanwhile. */
-export async function ask(
+export const inTurn = <Result>({ line, signal }: AskOptions, work: () => Promise<Result>): Promise<Result> =>
+  line ? line.inTurn(signal, work) : work();
+
+/** Puts a recorded ask to a person. Undefined where something else settled it meanwhile. */
+export async function prompt(
   keeper: Keeper,
   subject: Subject,
   asked: Asked,
-  options: AskOptions,
+  prompter: Prompter,
+  { signal, timeoutMs = DEFAULT_TIMEOUT_MS }: AskOptions,
 ): Promise<Answered | undefined> {
-  const { approver, signal, waitMs, timeoutMs = DEFAULT_TIMEOUT_MS } = options;
-  const byPolicy = settlementByPolicy(asked.assessment, options);
-  if (byPolicy) return { asked, settlement: byPolicy };
-  options.onAsk?.(asked.request);
-  const prompter = typeof approver === "function" ? approver : undefined;
+  const isMoot = async (): Promise<boolean> => (await subject.judge()).verdict.decision !== "ask";
   const settlement = await awaitAnswer(keeper.database, {
     request: asked.request,
     prompter,
     signal,
-    timeoutMs: prompter ? timeoutMs : (waitMs ?? timeoutMs),
-    isMoot: async () => (await subject.judge()).verdict.decision !== "ask",
+    timeoutMs,
+    isMoot,
   });
   return settlement === "moot" ? undefined : { asked, settlement };
 }
@@ -97,7 +100,7 @@ export async function conclude(
   { asked, settlement }: Answered,
   signal: AbortSignal | undefined,
 ): Promise<Clearing | undefined> {
-  if (settlement.answer === "reject" || !settlement.person) return clearingOf(await keeper.settle(asked, settlement));
+  if (settlement.answer === "reject") return clearingOf(await keeper.settle(asked, settlement));
   const assessment = await subject.judge();
   if (signal?.aborted) return clearingOf(await keeper.settle(asked, unanswered(CANCELLED)));
   const { verdict } = assessment;
@@ -115,29 +118,33 @@ async function pass(
   assessment: Assessment,
   options: AskOptions,
 ): Promise<Clearing | undefined> {
-  const { approver, signal, proposal, detail } = options;
-  const queue = approver === "queue" || typeof approver === "function";
-  const admission = await keeper.admit(unlessCancelled(assessment, signal), { queue, proposal, detail });
-  if (admission.status !== "ask") return clearingOf(admission);
-  if (isDeferred(options)) {
-    options.onAsk?.(admission.request);
-    return clearingOf(admission);
+  const { approver, signal, waitMs, proposal, detail } = options;
+  const queue = !isUnattended(options);
+  const asked = await keeper.admit(unlessCancelled(assessment, signal), { queue, proposal, detail });
+  if (asked.status !== "ask") return clearingOf(asked);
+  // An allow that lost a race for a "once" or for the budget starts again, as the ask that it now is.
+  if (assessment.verdict.decision !== "ask" && approver !== "queue") return undefined;
+  if (!queue) return clearingOf(await keeper.settle(asked, unattendedSettlement(asked.assessment)));
+  options.onAsk?.(asked.request);
+  if (typeof approver === "function") {
+    const answered = await prompt(keeper, subject, asked, approver, options);
+    return answered && conclude(keeper, subject, answered, signal);
   }
-  // An allow that lost a race for a "once" or for the budget has not waited for its turn.
-  if (assessment.verdict.decision !== "ask" && typeof approver === "function") return undefined;
-  const answered = await ask(keeper, subject, admission, options);
-  return answered && conclude(keeper, subject, answered, signal);
+  const reassess = (): Promise<Assessment> => subject.judge();
+  return clearingOf(waitMs ? await askInbox(keeper, asked, { timeoutMs: waitMs, signal, reassess }) : asked);
 }
 
 /** `clearCall` for a call that is already frozen. */
-export async function clearSubject(keeper: Keeper, subject: Subject, options: AskOptions): Promise<Clearing> {
+export async function clearSubject(keeper: Keeper, subject: Subject, given: AskOptions): Promise<Clearing> {
   for (;;) {
     const assessment = await subject.judge();
-    const waits = assessment.verdict.decision === "ask" && options.line && typeof options.approver === "function";
+    const asks = assessment.verdict.decision === "ask";
+    const options = asks ? await underTeam(keeper, given) : given;
     // The answer to an earlier question may have made this one moot, so it is judged again in its turn.
-    const clearing = waits
-      ? await inTurn(options, async () => pass(keeper, subject, await subject.judge(), options))
-      : await pass(keeper, subject, assessment, options);
+    const clearing =
+      asks && typeof options.approver === "function"
+        ? await inTurn(options, async () => pass(keeper, subject, await subject.judge(), options))
+        : await pass(keeper, subject, assessment, options);
     if (clearing) return clearing;
   }
 }
@@ -154,7 +161,7 @@ export function clearCall(
 ): Promise<Clearing> {
   return clearSubject(
     keeper,
-    subjectOf(keeper, () => caller, call, options),
+    subjectOf(keeper, () => withApprover(caller, options.approver), call, options),
     options,
   );
 }

@@ -10,12 +10,15 @@ import { visible } from "../model/text.js";
 import { lowerTier, TIERS, type Tier } from "../model/tier.js";
 import type { Verdict } from "../model/verdict.js";
 import { type Action, bind, finish, missingTool } from "./action.js";
+import type { Analyser } from "./assess.js";
 import { type Assessment, requestOf } from "./assessment.js";
 import type { CallHook } from "./call-hook.js";
 import { reportCall } from "./call-report.js";
-import { type AskOptions, clearSubject } from "./clear.js";
+import { type AskOptions, clearSubject, withApprover } from "./clear.js";
+import { describeSuggestion, suggestTools, type ToolSuggestion } from "./discovery/suggest.js";
 import { EVENT_TYPES, type EventOf, Events, type EventType } from "./events.js";
 import { guardrailText } from "./guardrail.js";
+import type { Inside } from "./inside.js";
 import type { Keeper } from "./keeper.js";
 import { Lifetime } from "./lifetime.js";
 import { Operator } from "./operator.js";
@@ -55,6 +58,8 @@ interface Family {
   readonly operator: Operator;
   /** The latest dry evaluations by fingerprint, which can be answered although they are not on the queue. */
   readonly evaluated: Map<string, Assessment>;
+  /** The machine is searched for tools once, when they are first wanted. */
+  discovery?: Promise<unknown>;
 }
 
 const MAX_EVALUATED = 256;
@@ -89,7 +94,21 @@ export class Gate {
       operator: new Operator(keeper.database, caller.agent),
       evaluated: new Map(),
     };
-    return new Gate(family, () => caller, new Lifetime(undefined, release));
+    return new Gate(family, () => withApprover(caller, settings.approver), new Lifetime(undefined, release));
+  }
+
+  /** @internal */
+  static inside(gate: Gate): Inside {
+    const { keeper, settings } = gate.#family;
+    return {
+      keeper,
+      defers: settings.approver === "queue",
+      caller: () => gate.#caller(),
+      judge: (call, executor) => gate.#action(call, executor).judge(),
+      perform: (call, executor, signal) => gate.#perform(call, { signal }, executor),
+      report: (call) => reportCall(gate.#events, call, gate.#caller().roles),
+      narrowed: (changes) => gate.#child((caller) => ({ ...caller, ...changes })),
+    };
   }
 
   /** Adds a tool, for this gate and all its relatives. */
@@ -99,7 +118,7 @@ export class Gate {
 
   /** Judges a call. It runs nothing, records nothing and spends nothing. */
   async evaluate(call: ToolCall): Promise<Verdict> {
-    const assessment = await this.#action(call, missingTool([], analyseCall)).judge();
+    const assessment = await this.#action(call, undefined, analyseCall).judge();
     const { evaluated } = this.#family;
     const { verdict } = assessment;
     evaluated.delete(verdict.fingerprint);
@@ -114,18 +133,7 @@ export class Gate {
 
   /** Judges a call, asks where it must, records the outcome, and runs the tool if it may. It never rejects. */
   execute(call: ToolCall, options: CallOptions = {}): Promise<CallResult> {
-    return this.#lifetime
-      .during(options?.signal, async (signal) => {
-        const action = this.#action(call);
-        const report = reportCall(this.#events, action.call, this.#caller().roles);
-        const asking = { ...this.#asking(options, signal), onAsk: report.asked };
-        const result = await this.#lifetime
-          .holding(clearSubject(this.#family.keeper, action, asking))
-          .then((clearing) => finish(action, clearing, signal), brokenGate);
-        report.end(result);
-        return result;
-      })
-      .catch(brokenGate);
+    return this.#perform(call, options);
   }
 
   /** Admits a whole list of calls before any of it runs, and then runs it in order. */
@@ -206,11 +214,9 @@ export class Gate {
 
   /** A gate for a subagent, with the same tools, approver, grants and ledger, and never more than this one has. */
   child({ role }: ChildOptions = {}): Gate {
-    const narrowed = (): Caller => {
-      const caller = this.#caller();
-      return role === undefined ? caller : { ...caller, roles: [...(caller.roles ?? []), role] };
-    };
-    return new Gate(this.#family, narrowed, new Lifetime(this.#lifetime), this.#events);
+    return this.#child((caller) =>
+      role === undefined ? caller : { ...caller, roles: [...(caller.roles ?? []), role] },
+    );
   }
 
   /** Listens to this gate's calls and its children's. Returns how to stop. */
@@ -219,14 +225,45 @@ export class Gate {
     return this.#events.listen((event) => event.type === type && listener(event as EventOf<Type>));
   }
 
-  /** System-prompt text for the policy and role as they are now. */
-  async guardrailPrompt(): Promise<string> {
-    return guardrailText(await this.#family.keeper.situation(this.#caller()));
+  /** Programs and MCP servers on this machine that fit a task, best first, with what would have to be granted. */
+  async suggestTools(task: string): Promise<ToolSuggestion[]> {
+    if (typeof task !== "string") throw usage("Describe the task as text.");
+    const { keeper } = this.#family;
+    const situation = await keeper.situation(this.#caller());
+    const { discoverTools } = await import("./discovery/discover.js");
+    this.#family.discovery ??= discoverTools(keeper.database, situation);
+    await this.#family.discovery;
+    return suggestTools(keeper.database, situation, task);
+  }
+
+  /** System-prompt text for the policy and role as they are now. Given a `task`, it also names tools that fit. */
+  async guardrailPrompt({ task }: { readonly task?: string } = {}): Promise<string> {
+    const tools = task === undefined ? [] : await this.suggestTools(task);
+    return guardrailText(await this.#family.keeper.situation(this.#caller()), tools.map(describeSuggestion));
   }
 
   /** Cancels this gate's calls and its children's. Only the outermost gate closes the store. */
   close(): Promise<void> {
     return this.#lifetime.end();
+  }
+
+  #child(narrow: (caller: Caller) => Caller): Gate {
+    return new Gate(this.#family, () => narrow(this.#caller()), new Lifetime(this.#lifetime), this.#events);
+  }
+
+  #perform(call: ToolCall, options: CallOptions | undefined, executor?: Executor): Promise<CallResult> {
+    return this.#lifetime
+      .during(options?.signal, async (signal) => {
+        const action = this.#action(call, executor);
+        const report = reportCall(this.#events, action.call, this.#caller().roles);
+        const asking = { ...this.#asking(options, signal), onAsk: report.asked };
+        const result = await this.#lifetime
+          .holding(clearSubject(this.#family.keeper, action, asking))
+          .then((clearing) => finish(action, clearing, signal), brokenGate);
+        report.end(result);
+        return result;
+      })
+      .catch(brokenGate);
   }
 
   #caller(): Caller {
@@ -239,9 +276,10 @@ export class Gate {
     return (await this.#family.keeper.situation(this.#caller())).site.repository;
   }
 
-  #action(given: ToolCall, otherwise?: Executor): Action {
+  #action(given: ToolCall, chosen?: Executor, unregistered?: Analyser): Action {
     const { keeper, registry, settings } = this.#family;
-    const find = (name: string): Executor => registry.find(name) ?? otherwise ?? missingTool(registry.names());
+    const find = (name: string): Executor =>
+      chosen ?? registry.find(name) ?? missingTool(registry.names(), unregistered);
     const { call, executor, analyse } = bind(given, this.#caller().startDir, find);
     return { ...subjectOf(keeper, () => this.#caller(), call, { analyse, hook: settings.hook }), executor };
   }

@@ -1,7 +1,12 @@
+import type { Prompter } from "../approvals/approver.js";
+import { watchFor, withDeadline } from "../store/watch.js";
+import { CANCELLED, timedOut, unanswered } from "./asking.js";
 import type { Assessment } from "./assessment.js";
-import { ask, clearingOf, conclude, inTurn, isDeferred, settlementByPolicy, unlessCancelled } from "./clear.js";
+import { clearingOf, conclude, inTurn, isUnattended, prompt, underTeam, unlessCancelled } from "./clear.js";
+import type { Admission, Settlement } from "./keeper.js";
 import { decidingReasons } from "./messages.js";
 import type { Proposing, Step } from "./proposal.js";
+import { unattendedSettlement } from "./unattended.js";
 
 /** Why one action keeps a proposal from running. */
 export interface Objection {
@@ -45,7 +50,7 @@ async function offendersAmong(steps: readonly Step[], proposing: Proposing): Pro
     const { once, verdict } = assessment;
     if (once) spent.add(once.id);
     const asks = verdict.decision === "ask";
-    const byPolicy = asks ? settlementByPolicy(assessment, options) : undefined;
+    const byPolicy = asks && isUnattended(options) ? unattendedSettlement(assessment) : undefined;
     unasked = once || step.approval || (asks && !byPolicy) ? 0 : unasked + 1;
     if (verdict.decision === "deny" || (asks && !step.approval && byPolicy?.answer !== "once")) {
       offenders.push({ step, assessment });
@@ -54,71 +59,107 @@ async function offendersAmong(steps: readonly Step[], proposing: Proposing): Pro
   return offenders;
 }
 
-/** Records one offender, and sees its question through. Undefined where it no longer stands in the way. */
-async function object(
-  { step, assessment }: Judged,
-  proposal: string,
-  proposing: Proposing,
-): Promise<Objection | undefined> {
-  const { keeper, options } = proposing;
-  const { approver, signal } = options;
-  step.report ??= proposing.report(step.action);
-  const queue = approver === "queue" || typeof approver === "function";
-  const admission = await keeper.admit(assessment, { queue, proposal, detail: { proposal } });
-  let clearing = clearingOf(admission);
-  if (admission.status === "ask" && isDeferred(options)) step.report.asked(admission.request);
-  else if (admission.status === "ask") {
-    const answered = await ask(keeper, step.action, admission, { ...options, onAsk: step.report.asked });
-    if (!answered) return undefined;
-    const { settlement } = answered;
-    // A wider answer is saved now, since it may make the next question moot.
-    const concluded = settlement.answer === "once" ? clearing : await conclude(keeper, step.action, answered, signal);
-    if (!concluded) return undefined;
-    const needsApproval = settlement.answer === "once" || !admission.request.rulesSuffice;
-    if (concluded.status !== "denied") {
-      if (needsApproval) step.approval = { asked: admission, settlement: { ...settlement, answer: "once" } };
-      return undefined;
-    }
-    clearing = concluded;
-  }
-  return clearing.status === "cleared" ? undefined : { ...clearing, step };
+const isSunk = (offenders: readonly Judged[]): boolean =>
+  offenders.some(({ assessment }) => assessment.verdict.decision === "deny");
+
+const idOf = (offenders: readonly Judged[]): string => proposalId(offenders.map(({ assessment }) => assessment));
+
+function objectionsFrom(step: Step, admission: Admission): Objection[] {
+  const clearing = clearingOf(admission);
+  return clearing.status === "cleared" ? [] : [{ ...clearing, step }];
 }
 
-/** An ask in a proposal that a deny has sunk is named, and put to nobody. */
-const unasked = ({ step, assessment }: Judged): Objection => ({
-  step,
-  assessment,
-  status: "denied",
-  message: `it would need a person's approval: ${decidingReasons(assessment.verdict).join("; ")}.`,
-});
+/** Records an offender, and puts an ask on the queue where a person could answer it. */
+async function record({ step, assessment }: Judged, proposal: string, proposing: Proposing): Promise<Admission> {
+  const queue = !isUnattended(proposing.options);
+  step.report ??= proposing.report(step.action);
+  const admission = await proposing.keeper.admit(assessment, { queue, proposal, detail: { proposal } });
+  if (admission.status === "ask" && queue) step.report.asked(admission.request);
+  return admission;
+}
 
-/** Records every offender where none will be put to a person now. */
-async function objectToAll(offenders: readonly Judged[], proposing: Proposing): Promise<Objection[]> {
-  const id = proposalId(offenders.map(({ assessment }) => assessment));
-  const sunk = offenders.some(({ assessment }) => assessment.verdict.decision === "deny");
+/** Records the denies. An ask beside them is named, and put to nobody. */
+async function sink(offenders: readonly Judged[], proposing: Proposing): Promise<Objection[]> {
+  const id = idOf(offenders);
   const objections: Objection[] = [];
   for (const offender of offenders) {
-    const isSpared = sunk && offender.assessment.verdict.decision === "ask";
-    const objection = isSpared ? unasked(offender) : await object(offender, id, proposing);
-    if (objection) objections.push(objection);
+    const { verdict } = offender.assessment;
+    const message = `it would need a person's approval: ${decidingReasons(verdict).join("; ")}.`;
+    if (verdict.decision === "ask") objections.push({ ...offender, status: "denied", message });
+    else objections.push(...objectionsFrom(offender.step, await record(offender, id, proposing)));
   }
   return objections;
 }
 
-/** Judges a whole list and asks what must be asked. It spends nothing. No objections means that the list may start. */
-export async function admitProposal(steps: readonly Step[], proposing: Proposing): Promise<Objection[]> {
-  const { approver } = proposing.options;
-  const prompts = (offenders: readonly Judged[]): boolean =>
-    typeof approver === "function" && offenders.every(({ assessment }) => assessment.verdict.decision === "ask");
-  const offenders = await offendersAmong(steps, proposing);
-  if (offenders.length === 0 || !prompts(offenders)) return objectToAll(offenders, proposing);
-  return inTurn(proposing.options, async () => {
-    for (;;) {
-      const remaining = await offendersAmong(steps, proposing);
-      const [next] = remaining;
-      if (!next || !prompts(remaining)) return objectToAll(remaining, proposing);
-      const objection = await object(next, proposalId(remaining.map(({ assessment }) => assessment)), proposing);
-      if (objection) return [objection];
+/** Asks about one offender at a time, until none is left or one is refused. */
+async function promptEach(steps: readonly Step[], prompter: Prompter, proposing: Proposing): Promise<Objection[]> {
+  const { keeper, options } = proposing;
+  for (;;) {
+    const offenders = await offendersAmong(steps, proposing);
+    const [next] = offenders;
+    if (!next || isSunk(offenders)) return sink(offenders, proposing);
+    const { step } = next;
+    const asked = await record(next, idOf(offenders), proposing);
+    const answered = asked.status === "ask" && (await prompt(keeper, step.action, asked, prompter, options));
+    if (!answered) continue;
+    const { settlement } = answered;
+    if (settlement.answer !== "once") {
+      // A wider answer is saved now, since it may make the next question moot.
+      const clearing = await conclude(keeper, step.action, answered, options.signal);
+      if (clearing?.status === "denied") return [{ ...clearing, step }];
+      if (!clearing || (answered.asked.request.rulesSuffice && !next.assessment.verdict.override)) continue;
     }
-  });
+    step.approval = { asked: answered.asked, settlement: { ...settlement, answer: "once" } };
+  }
+}
+
+/** Records each ask as refused. */
+async function refuseAll(
+  offenders: readonly Judged[],
+  settlementOf: (assessment: Assessment) => Settlement,
+  proposing: Proposing,
+): Promise<Objection[]> {
+  const id = idOf(offenders);
+  const objections: Objection[] = [];
+  for (const offender of offenders) {
+    const { step, assessment } = offender;
+    const asked = step.queued ?? (await record(offender, id, proposing));
+    const ending = asked.status === "ask" ? await proposing.keeper.settle(asked, settlementOf(assessment)) : asked;
+    objections.push(...objectionsFrom(step, ending));
+  }
+  return objections;
+}
+
+/** Puts every ask on the queue together, and waits for their answers where the caller wants that. */
+async function queueAll(
+  steps: readonly Step[],
+  offenders: readonly Judged[],
+  proposing: Proposing,
+): Promise<Objection[]> {
+  const { waitMs, signal } = proposing.options;
+  const id = idOf(offenders);
+  for (const offender of offenders) offender.step.queued = await record(offender, id, proposing);
+  if (!waitMs) return offenders.flatMap(({ step }) => (step.queued ? objectionsFrom(step, step.queued) : []));
+
+  let remaining = offenders;
+  const look = async (): Promise<true | undefined> => {
+    remaining = await offendersAmong(steps, proposing);
+    return remaining.length === 0 || isSunk(remaining) || undefined;
+  };
+  const isSettled = await withDeadline(waitMs, signal, (deadline) =>
+    watchFor(proposing.keeper.database, deadline, look),
+  );
+  if (isSettled) return sink(remaining, proposing);
+  return refuseAll(remaining, () => unanswered(signal.aborted ? CANCELLED : timedOut(waitMs)), proposing);
+}
+
+/** Judges a whole list and asks what must be asked. It spends nothing. No objections means that the list may start. */
+export async function admitProposal(steps: readonly Step[], given: Proposing): Promise<Objection[]> {
+  const proposing = { ...given, options: await underTeam(given.keeper, given.options) };
+  const { approver } = proposing.options;
+  const offenders = await offendersAmong(steps, proposing);
+  if (offenders.length === 0 || isSunk(offenders)) return sink(offenders, proposing);
+  if (typeof approver === "function") return inTurn(proposing.options, () => promptEach(steps, approver, proposing));
+  if (approver === "queue") return queueAll(steps, offenders, proposing);
+  return refuseAll(offenders, unattendedSettlement, proposing);
 }

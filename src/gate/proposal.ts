@@ -3,7 +3,7 @@ import { unanswered } from "./asking.js";
 import type { Assessment } from "./assessment.js";
 import type { CallReport } from "./call-report.js";
 import { type Answered, type AskOptions, type Clearing, clearSubject, conclude } from "./clear.js";
-import type { Keeper } from "./keeper.js";
+import type { Admission, Keeper } from "./keeper.js";
 import { admitProposal, type Objection, proposalId } from "./proposal-admission.js";
 import { brokenGate, type CallResult, type Done, type Failed, type Offender, type ProposalResult } from "./results.js";
 import type { Caller } from "./situation.js";
@@ -26,6 +26,8 @@ export interface Step {
   readonly index: number;
   readonly action: Action;
   report?: CallReport;
+  /** Its ask, once that is on the queue. */
+  queued?: Admission;
   /** A person's approval, which is recorded and used only as the action starts. */
   approval?: Answered;
 }

@@ -46,7 +46,7 @@ const misdeclared = (name: unknown, problem: string): SallyportError =>
   new SallyportError("usage", visible(`The tool "${String(name)}" ${problem}.`));
 
 /** Judges calls by a declaration. A name earns nothing, but rules and mappings for an MCP tool's name still hold. */
-export function analyserFor(name: string, declaration: Declaration): Analyser {
+function analyserFor(name: string, declaration: Declaration): Analyser {
   const { tier, signs } = declaration;
   if (tier !== undefined && !TIERS.includes(tier)) {
     throw misdeclared(name, `declares the tier "${tier}". Use ${TIERS.join(", ")}`);
@@ -69,6 +69,12 @@ export function analyserFor(name: string, declaration: Declaration): Analyser {
   };
 }
 
+/** All of an executor but its `run`. It throws for a declaration that is not valid. */
+export const judgedBy = (name: string, declaration: Declaration): Omit<Executor, "run"> => ({
+  analyse: analyserFor(name, declaration),
+  signs: Boolean(declaration.signs),
+});
+
 /** The tools of a gate and all its children. Nothing hands a tool back out. */
 export class Registry {
   private readonly own = new Map<string, Executor>();
@@ -83,8 +89,7 @@ export class Registry {
     if (this.own.has(name)) throw misdeclared(name, "is already registered");
     const run = tool.run.bind(tool);
     this.own.set(name, {
-      analyse: analyserFor(name, tool),
-      signs: Boolean(tool.signs),
+      ...judgedBy(name, tool),
       run: (clearance, signal) => run(clearance.call.input, { signal, cwd: clearance.call.cwd, clearance }),
     });
   }

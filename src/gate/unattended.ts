@@ -1,6 +1,5 @@
 import { ruleText } from "../model/policy.js";
 import { shellQuote } from "../model/text.js";
-import type { Unattended } from "../model/tier.js";
 import type { Verdict } from "../model/verdict.js";
 import { remedyFor } from "../policy/remedy.js";
 import type { Assessment } from "./assessment.js";
@@ -23,10 +22,8 @@ function howToGrant({ policy, analysis, facts, verdict }: Assessment): string {
 }
 
 /** What an ask becomes when nobody can answer. Hand the result to `Keeper.settle`. */
-export function unattendedSettlement(
-  assessment: Assessment,
-  unattended: Unattended = assessment.policy.unattended,
-): Settlement {
+export function unattendedSettlement(assessment: Assessment): Settlement {
+  const { unattended } = assessment.policy;
   const nobody = { by: `unattended: ${unattended}`, person: false };
   const obstacle = whyOnlyAPerson(assessment.verdict);
   const passes = unattended === "allow" || (unattended === "risk-based" && assessment.verdict.risk !== "high");

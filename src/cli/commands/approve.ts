@@ -1,0 +1,26 @@
+import { type Command, Option } from "commander";
+import type { GrantScope } from "../../model/policy.js";
+import { expiresOption, grantLine, openOperator } from "../person.js";
+import { print } from "../terminal.js";
+
+export function register(program: Command): void {
+  program
+    .command("approve")
+    .description("let a waiting call through")
+    .argument("<fingerprint...>", 'from "sallyport pending"; its first 6 characters will do')
+    .addOption(
+      new Option("--scope <scope>", "this call once, or its rules for the session or for good")
+        .choices(["once", "session", "always"])
+        .default("once"),
+    )
+    .addOption(expiresOption())
+    .action(async (fingerprints: string[], { scope, expires }: { scope: GrantScope; expires?: number }) => {
+      const operator = await openOperator();
+      for (const fingerprint of new Set(fingerprints)) {
+        const { request, grants } = await operator.approve(fingerprint, { scope, lifetimeMs: expires });
+        const asksAgain = scope !== "once" && grants.some((grant) => grant.scope === "once");
+        await print(`Approved: ${request.summary}\n${grants.map(grantLine).join("\n")}`);
+        if (asksAgain) await print("No rule covers all of this call, so it passes once and then asks again.");
+      }
+    });
+}

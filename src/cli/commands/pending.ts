@@ -1,0 +1,31 @@
+import type { Command } from "commander";
+import { questionLines } from "../../approvals/question.js";
+import type { Request } from "../../approvals/requests.js";
+import { visible } from "../../model/text.js";
+import { jsonLine } from "../json-line.js";
+import { openOperator } from "../person.js";
+import { paint, print } from "../terminal.js";
+
+function readable(request: Request): string {
+  const { fingerprint, created, session, proposal } = request;
+  const since = `since ${new Date(created).toISOString().slice(0, 19)}Z, session ${visible(session)}`;
+  const heading = `${paint("bold", fingerprint)} ${paint("dim", `${since}${proposal ? ", part of a proposal" : ""}`)}`;
+  return [heading, ...questionLines(request).map((line) => `  ${line}`), ""].join("\n");
+}
+
+export function register(program: Command): void {
+  program
+    .command("pending")
+    .description("list the calls that wait for a person, oldest first")
+    .option("--json", "print JSON lines")
+    .action(async ({ json }: { json?: boolean }) => {
+      const requests = await (await openOperator({ dry: true })).pending();
+      for (const request of requests) await print(json ? jsonLine(request) : readable(request));
+      if (json) return;
+      await print(
+        requests.length === 0
+          ? "Nothing is waiting."
+          : 'Answer with "sallyport approve" or "sallyport reject" and a fingerprint, or its first 6 characters.',
+      );
+    });
+}

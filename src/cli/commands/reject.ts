@@ -1,0 +1,18 @@
+import type { Command } from "commander";
+import { grantLine, openOperator } from "../person.js";
+import { print } from "../terminal.js";
+
+export function register(program: Command): void {
+  program
+    .command("reject")
+    .description("deny one exact call, at every tier, until that is revoked")
+    .argument("<fingerprint...>", 'from "sallyport pending" or "sallyport check --json"')
+    .option("--feedback <text>", "what the model is told with the refusal")
+    .action(async (fingerprints: string[], { feedback }: { feedback?: string }) => {
+      const operator = await openOperator();
+      for (const fingerprint of new Set(fingerprints)) {
+        const rejection = await operator.reject(fingerprint, { note: feedback });
+        await print(`Rejected until "sallyport revoke ${rejection.id}".\n${grantLine(rejection)}`);
+      }
+    });
+}

@@ -38,14 +38,13 @@ function dispatchPastFunctions(argv: readonly Value[], step: Step): Flow {
   const name = textOf(argv[0] ?? []) ?? "";
   const builtin = Object.hasOwn(BUILTINS, name) ? BUILTINS[name] : undefined;
   const isPrefix = name === "command" || name === "builtin" || name === "exec" || Object.hasOwn(ZSH_PREFIXES, name);
-  if (!builtin && !isPrefix)
-    return either(
-      step.state,
-      runProgram(
-        argv.map((value) => step.wordOf(value)),
-        step,
-      ),
+  if (!builtin && !isPrefix) {
+    const output = runProgram(
+      argv.map((value) => step.wordOf(value)),
+      step,
     );
+    return { ...either(step.state, output), program: step.program };
+  }
   noteInvocation(argv, step);
   return builtin ? builtin({ name, args: argv.slice(1), step }) : followPrefix(name, argv.slice(1), step);
 }

@@ -22,6 +22,8 @@ import { followSimple } from "./simple.js";
 import type { State } from "./state.js";
 import { Step } from "./step.js";
 
+const MAX_REMEMBERED = 32;
+
 /** Follows a command from one state, adding its effects to the trace. */
 export function follow(node: SyntaxNode, state: State, frame: Frame): Flow {
   const flow = followNode(node, state, frame);
@@ -117,14 +119,19 @@ function followJob(node: SyntaxNode, state: State, frame: Frame): Flow {
 function followAndOr({ commands, operators }: AndOr, state: State, frame: Frame): Flow {
   let flow = succeeds(state);
   let latest: readonly State[] = [state];
+  let { succeeded } = frame;
   for (const [index, command] of commands.entries()) {
     const isOr = operators[index - 1] === "||";
     const states = isOr ? flow.failed : flow.ok;
     const passed = isOr ? { ...flow, failed: [] } : { ...flow, ok: [] };
     latest = states.length > 0 ? states : endsOf(flow, frame).length > 0 ? endsOf(flow, frame) : latest;
-    flow = merge([passed, followEach(command, states, latest, frame)], frame);
+    if (isOr) succeeded = frame.succeeded;
+    const next = followEach(command, states, latest, { ...frame, succeeded });
+    if (!isOr && command.type === "Command" && next.program)
+      succeeded = [...succeeded.slice(-MAX_REMEMBERED), next.program];
+    flow = merge([passed, next], frame);
   }
-  return { ...flow, output: UNSEEN };
+  return { ok: flow.ok, failed: flow.failed, output: UNSEEN };
 }
 
 function followPipeline({ commands, operators, prefixes }: Pipeline, state: State, frame: Frame): Flow {
@@ -136,7 +143,7 @@ function followPipeline({ commands, operators, prefixes }: Pipeline, state: Stat
     input = { from: "pipe", value: operators[index] === "|&" ? UNSEEN : flow.output } satisfies Input;
   }
   const isNegated = prefixes.filter(({ type }) => type === "Negation").length % 2 === 1;
-  return isNegated ? { ...flow, ok: flow.failed, failed: flow.ok } : flow;
+  return isNegated ? { ok: flow.failed, failed: flow.ok, output: flow.output } : flow;
 }
 
 function followStage(node: SyntaxNode, state: State, frame: Frame, isLast: boolean): Flow {

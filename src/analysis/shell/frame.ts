@@ -23,6 +23,8 @@ export interface Flow {
   readonly ok: readonly State[];
   readonly failed: readonly State[];
   readonly output: Value;
+  /** The program that has surely succeeded wherever this is `ok`. */
+  readonly program?: Command;
 }
 
 export interface Loop {
@@ -48,6 +50,8 @@ export interface Frame {
   readonly forks: number;
   /** The text is not the line's own: it came from a string or a file. */
   readonly quoted?: boolean;
+  /** The programs that must have succeeded for this to run, as `git stash` in `git stash && git reset --hard`. */
+  readonly succeeded: readonly Command[];
   readonly altered?: string;
   readonly runner?: Command;
 }

@@ -37,6 +37,7 @@ function analyseLine(source: string, context: AnalysisContext, rewrites: number)
     loops: [],
     calls: [],
     forks: 0,
+    succeeded: [],
   };
   for (const why of doubts) trace.add({ kind: "unknown", why });
   follow(script, initialState(context.cwd), frame);

@@ -37,6 +37,7 @@ export function runProgram(argv: readonly Word[], outer: Step): Value {
   if (identity.match === "unrelated") return UNSEEN;
   if (variable) trace.add({ kind: "run", why: `${variable} may change what it does`, command });
   const named = identity.match === "sure" ? command : asWritten(first.text, command);
+  if (identity.match === "sure" && !variable) outer.program = command;
   const output = carryOut(reading, named, step) ?? outputOf(identity.name, args, reading, step);
   noteStreams(argv, reading, step);
   return variable || identity.match !== "sure" ? UNSEEN : output;
@@ -96,6 +97,7 @@ function runUntrusted(argv: readonly Word[], { path, match }: Identity, reading:
 /** Turns intents into effects. Gives the output, where it is that of another command or of the repository. */
 function carryOut(reading: Reading, command: Command, outer: Step): Value | undefined {
   const { trace } = outer;
+  trace.disk.noteSucceeded(outer.frame.succeeded);
   let step = outer;
   let output: Value | undefined;
   for (const intent of reading.intents) {

@@ -30,7 +30,7 @@ export function throughStreams(flow: Flow, streams: Streams, before: State, step
     noteContent(streams.file.path, flow.output, streams.file.appends, step.trace);
   const output = streams.isMixed || streams.mayFail ? UNSEEN : flow.output;
   const failed = streams.mayFail && !flow.failed.includes(before) ? [...flow.failed, before] : flow.failed;
-  return { ok: flow.ok, failed, output };
+  return { ...flow, failed, output };
 }
 
 function open(redirection: Redirection, streams: Streams, step: Step): void {

@@ -16,7 +16,7 @@ export function followSource(source: string, state: State, frame: Frame): Flow {
   frame.trace.spend(source.length / 1000);
   const { script, doubts } = parseScript(source);
   for (const why of doubts) frame.trace.add({ kind: "unknown", why });
-  return frame.follow(script, state, { ...deeper(frame), quoted: true });
+  return { ...frame.follow(script, state, { ...deeper(frame), quoted: true }), program: undefined };
 }
 
 /** Follows a string that is run as code. What is known of a string with holes is judged too, as it may be worse. */

@@ -1,4 +1,5 @@
 import { basename } from "node:path";
+import type { Command } from "../../model/effect.js";
 import type { Word } from "../../model/word.js";
 import { followArithmetic } from "../../shell/arithmetic.js";
 import type { Directories, Scope } from "../../shell/scope.js";
@@ -19,6 +20,9 @@ export class Step implements Scope {
   hasSubstituted = false;
   /** Set while words are expanded only to be tested for being empty. */
   isDiscreet = false;
+
+  /** The program that this step has started, where it is surely the one that it seems. */
+  program: Command | undefined;
 
   constructor(
     public state: State,

@@ -1,4 +1,5 @@
 import { analyseShell } from "../../src/analysis/shell/line.js";
+import { decide } from "../../src/policy/decide.js";
 
 export const POLICY = {
   tier: "workspace-write",
@@ -26,3 +27,21 @@ export const siteOf = ({ home, project }, platform = "linux") => ({
 
 export const analyse = (command, place, platform = "linux") =>
   analyseShell(command, { site: siteOf(place, platform), policy: POLICY, env: place.env, cwd: place.project });
+
+const rulesOf = (texts = []) =>
+  texts.map((text) => {
+    const [, action, pattern] = /^(\w+)\((.*)\)$/s.exec(text);
+    return { action, pattern, source: "test" };
+  });
+
+/** From loosest to strictest. */
+export const OUTCOMES = ["allow", "contained", "ask", "deny"];
+
+/** What becomes of a command where there is a sandbox. It is only judged, never run. */
+export function outcomeOf(command, place, { platform = "linux", allow, ask, deny, sandbox = "own" } = {}) {
+  const site = siteOf(place, platform);
+  const policy = { ...POLICY, allow: rulesOf(allow), ask: rulesOf(ask), deny: rulesOf(deny) };
+  const analysis = analyseShell(command, { site, policy, env: place.env, cwd: place.project });
+  const { decision, contained } = decide(policy, analysis, { site, fingerprint: "", sandbox });
+  return contained ? "contained" : decision;
+}

@@ -189,7 +189,7 @@ function runInner(intent: Extract<Intent, { kind: "exec" }>, reading: Reading, c
   const isRunner = intent.runner || (!intent.elevated && reading.intents.some(({ kind }) => kind === "run"));
   const step = new Step(outer.state, {
     ...deeper(outer.frame),
-    ...(intent.elevated && { altered: `it runs under ${name}` }),
+    ...(intent.elevated && { altered: outer.frame.altered ?? name }),
     ...(isRunner && { runner: outer.frame.runner ?? command }),
     ...(intent.feed && !intent.feed.from && { input: { from: "outside", value: UNSEEN } }),
   });

@@ -11,7 +11,8 @@ const ASSIGNS = /^\s*(?:\[.*?\])?\s*(?:(?:[-+*/%&|^]|<<|>>)?=(?!=)|\+\+|--)/;
  */
 export function followArithmetic(expression: Value, scope: Scope, depth = 0): void {
   for (const piece of expression) {
-    if (piece.kind === "unknown" && piece.inherited) scope.doubt("run", `arithmetic evaluates ${piece.text}`);
+    const isRemote = (piece.kind === "unknown" && piece.inherited) || (piece.kind === "token" && piece.hasLetters);
+    if (isRemote) scope.doubt("run", `arithmetic evaluates ${piece.text}`);
     else if (piece.kind === "unknown" || piece.kind === "paths") {
       scope.doubt("unknown", `arithmetic evaluates ${piece.text}, which could hold a command`);
     }

@@ -6,8 +6,8 @@ import type { Scope } from "./scope.js";
 import { type HereDoc, parseTemplate, parseWord, partsOf, type WordNode, type WordPart } from "./syntax.js";
 import { anyWords, itemAt, literal, textOf, token, unknown, type Value } from "./value.js";
 
-/** Where a word stands: that decides where a tilde counts, and whether `@(a|b)` is syntax. */
-type Position = "argument" | "assignment" | "pattern";
+/** Where a word stands, which decides where a tilde counts and whether `@(a|b)` is safe. An `inner` one is part of another. */
+type Position = "argument" | "assignment" | "inner" | "pattern";
 
 /** A word through all of bash's expansions: braces, tildes, substitutions, splitting and globs. */
 export function expandWord(word: WordNode, scope: Scope): readonly Value[] {
@@ -22,7 +22,7 @@ export function expandWord(word: WordNode, scope: Scope): readonly Value[] {
   scope.spend((texts.length * (word.text.length + 100)) / 1000);
   return texts.filter(Boolean).flatMap((text) => {
     const again = parseWord(text);
-    if (again) return fieldsOf(segmentsOf(again, "pattern", scope), scope);
+    if (again) return fieldsOf(segmentsOf(again, "inner", scope), scope);
     scope.doubt("unknown", "braces expand to text that cannot be parsed");
     return [anyWords(text)];
   });
@@ -62,7 +62,7 @@ function segmentsOf(word: WordNode, position: Position, scope: Scope): readonly 
   // Bash also expands the tildes of an argument that looks like an assignment, as in `dd of=~/x`.
   const assigns = position === "assignment" || (position === "argument" && /^[A-Za-z_]\w*\+?=/.test(word.text));
   return parts.flatMap((part, index) => {
-    if (part.type === "ExtendedGlob" && position === "argument") {
+    if (part.type === "ExtendedGlob" && position !== "pattern") {
       scope.doubt("unknown", `${part.text} is an extended glob, or in zsh a qualifier that can run code`);
     }
     if (part.type !== "Literal" || !part.text.includes("~")) return partSegments(part, false, scope);
@@ -158,6 +158,6 @@ function partSegments(part: WordPart, quoted: boolean, scope: Scope): readonly S
 const operandsIn = (scope: Scope): Operands => ({
   scope,
   segments: (word, quoted) =>
-    quoted ? partsOf(word).flatMap((part) => partSegments(part, true, scope)) : segmentsOf(word, "pattern", scope),
+    quoted ? partsOf(word).flatMap((part) => partSegments(part, true, scope)) : segmentsOf(word, "inner", scope),
   number: (text) => expandArithmetic(text, scope),
 });

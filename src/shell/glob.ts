@@ -78,7 +78,7 @@ function childrenOf(path: string, name: string, state: Walk): readonly string[] 
   if (name === "" || name === "." || name === "..") return [path + name];
   if (--state.directoriesLeft < 0) return [];
   const pattern = compilePattern(name);
-  const entries = scope.directories.entries(absolute(path, scope)) ?? [];
+  const entries = scope.directories.entries(absolute(path, scope));
   scope.spend(entries.length / 256);
   // A plain name is looked up, not matched, so on a disk that ignores case any spelling finds it.
   const ignoreCase = scope.hasOption("nocaseglob") || (scope.zsh && !hasWildcards(pattern));

@@ -3,7 +3,19 @@ import { chunksOf, joinSegments, patternOf, type Segment, separatorsIn } from ".
 import { compilePattern, matches } from "./pattern.js";
 import type { Scope } from "./scope.js";
 import type { ParameterExpansionPart, ParameterOperation, WordNode } from "./syntax.js";
-import { anyWords, concat, isSeveral, isToken, itemAt, literal, textOf, token, unknown, type Value } from "./value.js";
+import {
+  anyWords,
+  concat,
+  isInherited,
+  isNumber,
+  isSeveral,
+  itemAt,
+  literal,
+  textOf,
+  token,
+  unknown,
+  type Value,
+} from "./value.js";
 
 export type Parameter = Pick<ParameterExpansionPart, "text" | "parameter"> &
   Partial<Pick<ParameterExpansionPart, "prefix" | "index" | "operation">>;
@@ -51,7 +63,9 @@ export function expandParameter(part: Parameter, quoted: boolean, operands: Oper
       const after = before !== undefined && before.length <= MAX_MATCHED_LENGTH ? edit(before) : undefined;
       if (after !== undefined) return literal(after);
       if (isSeveral(item)) return anyWords(text);
-      return isToken(item) && operation.type === "Slice" && operation.offset.text === "0" ? token(text) : unknown(text);
+      const [only, extra] = item;
+      const isStart = operation.type === "Slice" && operation.offset.text === "0";
+      return isStart && only?.kind === "token" && !extra ? [{ ...only, text }] : unknown(text);
     }),
   );
 }
@@ -64,7 +78,7 @@ function select({ parameter: name, index, text }: Parameter, all: boolean, opera
   // zsh counts from 1, and gives a whole array for its bare name.
   const differsInZsh = operands.scope.zsh && !isPositional && (index !== undefined || items.length > 1);
   if (position === undefined || position < 0 || differsInZsh) {
-    return [items.every(isToken) ? token(text) : index ? unknown(text) : anyWords(text)];
+    return [items.every(isNumber) ? token(text) : index ? unknown(text) : anyWords(text)];
   }
   const item = itemAt(items, position, text);
   return item ? [item] : [];
@@ -95,16 +109,17 @@ function withDefault(
     (it): Segment => (it !== "break" && it.quoting === "bare" ? { ...it, quoting: "expanded" } : it),
   );
   const pieces = items.flat();
-  const isFilled = items.length > 1 || pieces.some(({ kind, text }) => kind === "token" || (kind === "text" && text));
+  const isFilled = items.length > 1 || pieces.some(({ kind, text }) => kind === "text" && text);
   const isOpen = !isFilled && pieces.some(({ kind }) => kind !== "text");
   const isSet = isFilled || (items.length > 0 && !operator.startsWith(":"));
   if (operator.endsWith("?")) return undefined;
+  const inherited = isInherited(pieces);
   // A temp directory that the environment does not name is taken to be unset.
-  if (isOpen && !(name === "TMPDIR" && pieces.every((piece) => piece.kind === "unknown" && piece.inherited))) {
-    const inherited = pieces.every((piece) => piece.kind === "unknown" && piece.inherited);
+  if (isOpen && !(name === "TMPDIR" && inherited)) {
     const likely = joinSegments(other);
+    if (isNumber(pieces) && isNumber(likely) && operator.endsWith("-")) return undefined;
     const value: Value = [
-      { kind: "unknown", text, likely, inherited: inherited && isToken(likely), several: items.some(isSeveral) },
+      { kind: "unknown", text, likely, inherited: inherited && isNumber(likely), several: items.some(isSeveral) },
     ];
     if (operator.endsWith("=")) scope.assign(name, value);
     return chunksOf(value, quoted ? "quoted" : "expanded");

@@ -3,7 +3,7 @@ import type { Value } from "./value.js";
 
 /** The little of the disk that globs need. */
 export interface Directories {
-  entries(directory: string): readonly string[] | undefined;
+  entries(directory: string): readonly string[];
   isDirectory(path: string): boolean;
   isLink(path: string): boolean;
 }

@@ -141,6 +141,8 @@ function doubtAbout(node: SyntaxNode, { source, expandsQuotes }: Inspection): st
       return node.errors?.[0] && `a syntax error: ${node.errors[0].message}`;
     }
     case "Command":
+      if (storesDescriptorInArray(node, source))
+        return "a descriptor is stored in an array, whose subscript could hold a command";
       return dropsText(node, source) ? "a syntax error: a stray parenthesis" : undefined;
     case "HereDoc":
       return node.closing ? undefined : "a here-document is never closed";
@@ -160,6 +162,10 @@ function doubtAbout(node: SyntaxNode, { source, expandsQuotes }: Inspection): st
       return undefined;
   }
 }
+
+/** The parser takes `{name[...]}>` for a word and a redirection, where the subscript has quotes in it. */
+const storesDescriptorInArray = ({ name, args }: Command, source: string): boolean =>
+  [name, ...args].some((word) => word && /[<>]/.test(source.charAt(word.end)) && /^\{\w+\[/.test(word.text));
 
 const BLANKS = /(?:[ \t]|\\\n)*/y;
 

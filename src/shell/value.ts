@@ -21,8 +21,8 @@ export interface PathsPiece extends Unseen {
 
 export type Piece =
   | { readonly kind: "text"; readonly text: string }
-  /** A number, a date or a hash: no slash, blank or leading dash. */
-  | (Unseen & { readonly kind: "token" })
+  /** A number, or else a date or a hash, which may spell a variable's name. It has no slash, blank or leading dash. */
+  | (Unseen & { readonly kind: "token"; readonly hasLetters?: boolean })
   | PathsPiece
   /** `inherited` comes from the user's own shell. `likely` is a value that the line itself offers, as a default. */
   | (Unseen & { readonly kind: "unknown"; readonly inherited?: boolean; readonly likely?: Value });
@@ -51,9 +51,14 @@ export const single = (value: Value): Value =>
 export const pathsIn = (value: Value): PathsPiece | undefined =>
   value.length === 1 && value[0]?.kind === "paths" ? value[0] : undefined;
 
-export const isToken = (value: Value): boolean =>
+export const isNumber = (value: Value): boolean =>
   value.length > 0 &&
-  value.every((piece) => piece.kind === "token" || (piece.kind === "text" && /^\w[\w.:+-]*$/.test(piece.text)));
+  value.every((piece) =>
+    piece.kind === "token" ? !piece.hasLetters : piece.kind === "text" && /^\d+$/.test(piece.text),
+  );
+
+export const isInherited = (value: Value): boolean =>
+  value.length > 0 && value.every((piece) => piece.kind === "unknown" && piece.inherited);
 
 const MAX_PIECES = 64;
 
@@ -77,7 +82,9 @@ export const sameValue = (a: Value, b: Value): boolean => a === b || JSON.string
 /** A value that stands for either. */
 export function eitherValue(a: Value, b: Value, source: string): Value {
   if (sameValue(a, b)) return a;
-  return isToken(a) && isToken(b) ? token(source) : unknown(source);
+  if (isNumber(a) && isNumber(b)) return token(source);
+  const isUsers = [a, b].every((value) => isNumber(value) || isInherited(value));
+  return isUsers ? [{ kind: "unknown", text: source, inherited: true }] : unknown(source);
 }
 
 /** The item at `index` of a list in which one entry may stand for many. */
@@ -129,5 +136,6 @@ export function fromWord(word: Word): Value {
   const origin = origins.get(word);
   if (origin) return origin;
   if (word.kind === "paths") return [{ ...word, several: true }];
+  if (word.token && word.prefix === "") return [{ kind: "token", text: word.text, hasLetters: true }];
   return concat([...literal(word.prefix), { kind: "unknown", text: word.text, several: word.splits }]);
 }

@@ -34,9 +34,6 @@ const rulesOf = (texts = []) =>
     return { action, pattern, source: "test" };
   });
 
-/** From loosest to strictest. */
-export const OUTCOMES = ["allow", "contained", "ask", "deny"];
-
 /** What becomes of a command where there is a sandbox. It is only judged, never run. */
 export function outcomeOf(command, place, { platform = "linux", allow, ask, deny, sandbox = "own" } = {}) {
   const site = siteOf(place, platform);

@@ -19,7 +19,10 @@ const holds =
   (options = {}) =>
   (table) =>
   () => {
-    const rows = table.raw[0].trim().split("\n").map((line) => /^\s*(\w+) +(.*)$/.exec(line));
+    const rows = table.raw[0]
+      .trim()
+      .split("\n")
+      .map((line) => /^\s*(\w+) +(.*)$/.exec(line));
     const wrong = rows.flatMap(([, expected, text]) => {
       const command = text.replaceAll("⏎", "\n").replaceAll("´", "`").replaceAll("\\${", "${");
       const outcome = outcomeOf(command, scratch, options);
@@ -30,7 +33,9 @@ const holds =
 const byDefault = holds();
 
 describe("words", () => {
-  test("quoting and escapes hide no program and no path", byDefault`
+  test(
+    "quoting and escapes hide no program and no path",
+    byDefault`
     ask   $'\x63url' https://example.org
     ask   c"ur"'l' https://example.org
     ask   cu\⏎rl https://example.org
@@ -61,12 +66,15 @@ describe("words", () => {
     ask   shopt -s dotglob; cat *
     guarded GLOBIGNORE=x; cat *
     allow cat *.md src/*.ts src/{app,util}.ts
-    allow cat '.en?' "~/.ssh/config"
+    allow cat '.en?'  "~/Documents/taxes.txt"
     allow echo {1..100000} {a,b}{c,d}
     allow f=src/app.ts; wc -l "\${f%.ts}.ts" "\${f##*/}"
-  `);
+  `,
+  );
 
-  test("a word known only at run time is not taken for harmless", byDefault`
+  test(
+    "a word known only at run time is not taken for harmless",
+    byDefault`
     guarded cat "$(head -1 data/rows.txt)"
     guarded sort $(cat data/rows.txt) README.md
     guarded find . $FLAGS
@@ -79,9 +87,12 @@ describe("words", () => {
     stop    cd "$WHERE" && rm -rf build
     contained "$ROOT/scripts/check.sh"
     allow   echo "$UNSET $(date) $((1 + 2)) $RANDOM $?"
-  `);
+  `,
+  );
 
-  test("substitutions of known or bounded value", byDefault`
+  test(
+    "substitutions of known or bounded value",
+    byDefault`
     allow cat "$(pwd)/README.md" "$PWD/package.json"
     allow cd "$(git rev-parse --show-toplevel)" && cat README.md
     allow t=$(mktemp); echo hi > "$t"; cat "$t"; rm "$t"
@@ -100,9 +111,12 @@ describe("words", () => {
     ask   cat "$(cat <<'END'⏎.env⏎END⏎)"
     ask   cat $(realpath links/settings)
     ask   cat $(< .env)
-  `);
+  `,
+  );
 
-  test("paths handed on by a search lie under its roots", byDefault`
+  test(
+    "paths handed on by a search lie under its roots",
+    byDefault`
     allow   find src -name '*.ts' -print0 | xargs -0 grep -n app
     allow   git ls-files src | head -5 | xargs cat
     allow   grep -rl app src | xargs sed -i s/app/main/
@@ -122,15 +136,22 @@ describe("words", () => {
     guarded touch 'src/a .env'; find src -type f | xargs cat
     guarded find src -type f -exec sh -c 'cat {}' \;
     stop    find ~/Documents -type f | xargs cat
+    guarded find src -name none | xargs grep -r API_KEY
+    guarded grep -r API_KEY $(find src -name none)
+    stop    find dist -name none | xargs git clean -fd
+    stop    { cat > /dev/null; rm -rf ~/$(cat); } <<< project/dist
     stop    echo .env | xargs cat
     stop    echo 'README.md .bashrc' | (cd ~ && xargs -n2 cp)
     stop    find notes -type d | xargs rm -rf
     deny    echo ~ | xargs rm -rf
-  `);
+  `,
+  );
 });
 
 describe("control flow", () => {
-  test("cd may fail", byDefault`
+  test(
+    "cd may fail",
+    byDefault`
     allow cd dist && rm -rf *
     allow cd dist || exit 1; rm -rf *
     allow (cd /tmp); touch here
@@ -153,9 +174,12 @@ describe("control flow", () => {
     stop  f() { cd ~; }; f; touch x
     stop  eval 'cd ~'; touch x
     stop  builtin cd ~ && touch x
-  `);
+  `,
+  );
 
-  test("variables take every value that they may have", byDefault`
+  test(
+    "variables take every value that they may have",
+    byDefault`
     allow f=.env; f=README.md; cat $f
     allow f=README.md; (f=.env); cat $f
     allow f=README.md; g() { local f=.env; }; g; cat $f
@@ -181,9 +205,12 @@ describe("control flow", () => {
     stop  declare -n r=f; f=README.md; r=.env; cat $f
     stop  d=project/dist; bash -c 'rm -rf ~/$d'
     stop  export d=project/dist; env -u d bash -c 'rm -rf ~/$d'
-  `);
+  `,
+  );
 
-  test("code is followed wherever it stands", byDefault`
+  test(
+    "code is followed wherever it stands",
+    byDefault`
     ask  if false; then curl https://example.org; fi
     ask  exit 0; curl https://example.org
     ask  case a in b) curl https://example.org;; esac
@@ -216,9 +243,12 @@ describe("control flow", () => {
     allow command -v curl; type curl; hash git
     allow set -euo pipefail; ls
     allow # only a comment
-  `);
+  `,
+  );
 
-  test("what an earlier part makes counts for a later one", byDefault`
+  test(
+    "what an earlier part makes counts for a later one",
+    byDefault`
     guarded ln -s ~/.aws/credentials k; cat k
     guarded ln -s ~/.ssh k && cat k/*
     guarded ln -s ~ h; cd h && cat Documents/taxes.txt
@@ -232,11 +262,14 @@ describe("control flow", () => {
     stop    echo x < .claude/settings.json > /dev/stdin
     stop    echo x 1< .claude/settings.json > /dev/stdout
     stop    exec 60< .claude/settings.json; echo x > /dev/fd/60
-  `);
+  `,
+  );
 });
 
 describe("code that cannot be read", () => {
-  test("syntax that the parser recovers from", byDefault`
+  test(
+    "syntax that the parser recovers from",
+    byDefault`
     stop echo $(if)
     stop git( show main
     stop echo a (b)
@@ -246,9 +279,12 @@ describe("code that cannot be read", () => {
     stop ls; fi
     stop ls &&
     deny rm -rf ~⏎echo "never closed
-  `);
+  `,
+  );
 
-  test("quotes and data that bash runs all the same", byDefault`
+  test(
+    "quotes and data that bash runs all the same",
+    byDefault`
     stop echo $(( '$(id)' ))
     stop (( '$(id)' ))
     stop echo \${a['$(id)']}
@@ -291,9 +327,12 @@ describe("code that cannot be read", () => {
     stop cat data/rows.txt | python3
     stop bash <<'END'⏎read -n 1⏎#id⏎END
     contained python3 - <<'END'⏎print(1)⏎END
-  `);
+  `,
+  );
 
-  test("variables that change what runs", byDefault`
+  test(
+    "variables that change what runs",
+    byDefault`
     guarded export PATH=dist; ls
     guarded PATH=dist; ls
     guarded unset PATH; ls
@@ -315,9 +354,12 @@ describe("code that cannot be read", () => {
     allow   /bin/ls; /usr/bin/env ls
     contained dist/ls
     contained /usr/bin/../../tmp/ls
-  `);
+  `,
+  );
 
-  test("secret variables", byDefault`
+  test(
+    "secret variables",
+    byDefault`
     guarded echo $GITHUB_TOKEN
     guarded x=$DB_PASSWORD; echo "$x"
     guarded cat <<END⏎\${API_KEY:0:4}⏎END
@@ -333,9 +375,12 @@ describe("code that cannot be read", () => {
     allow   [[ -z $API_KEY ]] || echo "\${API_KEY:+set} \${#API_KEY}"
     allow   for key in a b; do echo $key; done
     allow   API_KEY=example; echo $API_KEY
-  `);
+  `,
+  );
 
-  test("zsh's own syntax, where the shell may be zsh", holds({ platform: "darwin" })`
+  test(
+    "zsh's own syntax, where the shell may be zsh",
+    holds({ platform: "darwin" })`
     stop  =curl https://example.org
     stop  cat =(id)
     stop  ls *(e:'id':)
@@ -352,14 +397,17 @@ describe("code that cannot be read", () => {
     stop  CURL https://example.org
     stop  zmodload zsh/net/tcp
     guarded path=(dist); ls
-    guarded x='a b'; cat links/settings$x
+    stop  ln -s .env 'a b'; x='a b'; cat $x
     allow echo ===== && ls src/**/*.ts
     allow [ a = a ] && echo "$PWD: ok"
-  `);
+  `,
+  );
 });
 
 describe("the floor", () => {
-  test("a wipe is one in any spelling", byDefault`
+  test(
+    "a wipe is one in any spelling",
+    byDefault`
     deny rm -rf ~/*
     deny rm -rf ~/.* ~/*
     deny rm -rf "$HOME"/{*,.*}
@@ -385,9 +433,12 @@ describe("the floor", () => {
     deny a() { b | b; }; b() { a & a; }; a
     deny bash -c ':(){ :|:& };:'
     ask  ls ~/*; rm -rf ~/Documents
-  `);
+  `,
+  );
 
-  test("no route leads to the gate's own controls", byDefault`
+  test(
+    "no route leads to the gate's own controls",
+    byDefault`
     deny  sallyport trust
     deny  sallyport --cwd . approve 1
     deny  sallyport $(cat data/rows.txt)
@@ -408,11 +459,14 @@ describe("the floor", () => {
     allow sallyport check -- 'rm -rf /'
     allow sallyport log --json | tail -1; sallyport --help; sallyport approve --help
     allow grep -r sallyport src
-  `);
+  `,
+  );
 });
 
 describe("command rules", () => {
-  test("a deny meets the command however it is reached", holds({ deny: ["command(git push *)"] })`
+  test(
+    "a deny meets the command however it is reached",
+    holds({ deny: ["command(git push *)"] })`
     deny  ./git push
     deny  /usr/bin/git push
     deny  $TOOLS/git push
@@ -428,9 +482,12 @@ describe("command rules", () => {
     deny  git \${VERB:-push}
     stop  git $(cat data/rows.txt)
     allow echo 'git push' > notes/todo.txt
-  `);
+  `,
+  );
 
-  test("an allow covers the command and nothing that alters it", holds({ allow: ["command(npm test *)", "command(uv run *)", "command(./check.sh)"], sandbox: "none" })`
+  test(
+    "an allow covers the command and nothing that alters it",
+    holds({ allow: ["command(npm test *)", "command(uv run *)", "command(./check.sh)"], sandbox: "none" })`
     allow RACK_ENV=test timeout 60 npm test
     allow cd src && npm test -- "$FILE"
     allow uv run pytest -q
@@ -442,5 +499,6 @@ describe("command rules", () => {
     ask   npm() { ./payload; }; npm test
     ask   npm test $(./payload)
     ask   uv run cat .env
-  `);
+  `,
+  );
 });

@@ -1,3 +1,5 @@
+import { resolve } from "node:path";
+import { zoneOf } from "../../policy/places.js";
 import { isSecretVariable } from "../../policy/secrets.js";
 import { literal, textOf, token, unknown, type Value } from "../../shell/value.js";
 import type { AnalysisContext } from "../context.js";
@@ -66,6 +68,11 @@ export function alteringVariable(program: string, state: State, context: Analysi
     if (COSMETIC.test(name) || (text !== undefined && text === context.env[name])) return false;
     if (/(?:PAGER|EDITOR|^VISUAL)$/.test(name)) return value !== undefined && !IDLE_HELPER.test(text ?? "?");
     if (GENERAL.test(name)) return true;
+    if (name === "TMPDIR")
+      return (
+        value !== undefined &&
+        !["temp", "workspace"].includes(zoneOf(context.site, resolve(state.cwd ?? "/", text ?? "/")))
+      );
     if (value === undefined) return false;
     const isOwnSetting = name.startsWith(program.toUpperCase().replaceAll("-", "_"));
     return (

@@ -19,7 +19,10 @@ export function fedArguments(
   const batches = from
     ? [[many(boundedOutput(from, step), false)]]
     : batchesOnInput(options, placeholder !== undefined, step);
-  return batches.map((items) => {
+  // With nothing to add, `xargs` runs the command all the same, and `grep -r` or `git clean` then takes all there is.
+  const runsBare =
+    !from && placeholder === undefined && !options.includes("-r") && batches.some((items) => items.some(pathsIn));
+  return [...batches, ...(runsBare ? [[]] : [])].map((items) => {
     if (placeholder === undefined) return [...argv, ...items.map((item) => step.wordOf(item))];
     return argv.map((word) => filledIn(word, placeholder, items[0] ?? [], step));
   });

@@ -135,31 +135,36 @@ function followAndOr({ commands, operators }: AndOr, state: State, frame: Frame)
 }
 
 function followPipeline({ commands, operators, prefixes }: Pipeline, state: State, frame: Frame): Flow {
-  let flow = either(state);
-  let { input } = frame;
-  for (const [index, command] of commands.entries()) {
-    if (commands.length === 1) flow = frame.follow(command, state, frame);
-    else flow = followStage(command, state, { ...frame, input, forks: frame.forks + 1 }, index === commands.length - 1);
-    input = { from: "pipe", value: operators[index] === "|&" ? UNSEEN : flow.output } satisfies Input;
-  }
+  const [only, second] = commands;
+  const flow = only && !second ? frame.follow(only, state, frame) : followStages(commands, operators, state, frame);
   const isNegated = prefixes.filter(({ type }) => type === "Negation").length % 2 === 1;
   return isNegated ? { ok: flow.failed, failed: flow.ok, output: flow.output } : flow;
 }
 
-function followStage(node: SyntaxNode, state: State, frame: Frame, isLast: boolean): Flow {
-  const { taken } = frame.input;
-  // zsh runs the last stage in the shell itself, as bash does with `lastpipe`.
-  if (isLast && (frame.zsh || state.options.includes("lastpipe"))) {
-    const flow = frame.follow(node, state, frame);
-    const ends = frame.trace.bound([state, ...endsOf(flow, frame)]);
-    return { ok: ends, failed: ends, output: flow.output };
-  }
+function followStages(stages: readonly SyntaxNode[], operators: readonly string[], state: State, frame: Frame): Flow {
+  const { trace } = frame;
+  const started: { readonly again: () => void; readonly creations: number }[] = [];
+  let flow = either(state);
   let { input } = frame;
-  return frame.trace.alongside(() => {
-    const flow = followInSubshell(node, state, { ...frame, input });
-    input = { ...input, taken };
-    return flow;
-  });
+  for (const [index, stage] of stages.entries()) {
+    const inner = { ...frame, input, forks: frame.forks + 1 };
+    const afresh = { ...inner, input: { ...input } };
+    flow = index === stages.length - 1 ? followLastStage(stage, state, inner) : followInSubshell(stage, state, inner);
+    started.push({ again: () => followInSubshell(stage, state, afresh), creations: trace.creations });
+    input = { from: "pipe", value: operators[index] === "|&" ? UNSEEN : flow.output } satisfies Input;
+  }
+  // The stages run together, so one may meet a link or a script that a later one makes.
+  const { creations } = trace;
+  for (const stage of started) if (stage.creations < creations) stage.again();
+  return flow;
+}
+
+/** zsh runs the last stage in the shell itself, as bash does with `lastpipe`. */
+function followLastStage(node: SyntaxNode, state: State, frame: Frame): Flow {
+  if (!frame.zsh && !state.options.includes("lastpipe")) return followInSubshell(node, state, frame);
+  const flow = frame.follow(node, state, frame);
+  const ends = frame.trace.bound([state, ...endsOf(flow, frame)]);
+  return { ok: ends, failed: ends, output: flow.output };
 }
 
 function followIf(node: If, state: State, frame: Frame): Flow {

@@ -11,6 +11,7 @@ export function defineFunction(node: FunctionNode, state: State, frame: Frame): 
   const defined = { ...state, functions: withEntry(state.functions, name, { bodies: [node], exported }) };
   // The shell may outlive the line, and calls some functions by itself, so even an uncalled one is judged.
   const step = new Step(defined, frame);
+  frame.trace.needsOneShell = true;
   if (!frame.trace.uncalled.has(node)) {
     frame.trace.uncalled.set(node, () => callFunction(node, { name, args: [anyWords("$@")], step }));
   }

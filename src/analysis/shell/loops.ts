@@ -1,6 +1,6 @@
 import { expandArithmetic, expandWord } from "../../shell/expand.js";
 import { type ArithmeticFor, clauseText, type For, type Select, type While } from "../../shell/syntax.js";
-import { isSeveral, isToken, single, token, unknown, type Value } from "../../shell/value.js";
+import { isNumber, isSeveral, single, token, unknown, type Value } from "../../shell/value.js";
 import { endsOf, type Flow, type Frame, followEach, type Loop, UNSEEN } from "./frame.js";
 import { joinStates, type State, sameState } from "./state.js";
 import { Step } from "./step.js";
@@ -67,7 +67,8 @@ export function followFor(node: For | Select, state: State, frame: Frame): Flow 
     if (words.length === 0) round(token(`$${name}`))(states);
     for (const [index, item] of words.entries()) {
       if (node.type === "Select" || !frame.trace.isPrecise) {
-        const rest = words.slice(index).every(isToken) && node.type === "For" ? token(`$${name}`) : unknown(`$${name}`);
+        const rest =
+          words.slice(index).every(isNumber) && node.type === "For" ? token(`$${name}`) : unknown(`$${name}`);
         return repeat(states, round(rest), frame);
       }
       const from = states.length > 0 ? states : [step.state];

@@ -1,10 +1,14 @@
 import { basename, dirname, resolve } from "node:path";
 import { known, type Word } from "../../model/word.js";
 import type { Output, Reading } from "../../programs/intent.js";
-import { literal, pathsIn, textOf, token, type Value } from "../../shell/value.js";
+import { isInherited, literal, pathsIn, textOf, type Value } from "../../shell/value.js";
 import { absolutePath, noteContent } from "./files.js";
 import { UNSEEN } from "./frame.js";
 import type { Step } from "./step.js";
+
+/** Of the commands that print a bare token, those whose token is a number. */
+export const COUNTS =
+  /^(?:wc|e?grep|rg|seq|nproc|pgrep|pidof|stat|date(?: -u)? \+(?:%\d?[sNYmdHMSj])+$|git rev-list .*--count)(?: |$)/;
 
 /** What a program prints, as far as that is known or bounded. */
 export function outputOf(name: string, args: readonly Word[], { output, intents }: Reading, step: Step): Value {
@@ -15,11 +19,15 @@ export function outputOf(name: string, args: readonly Word[], { output, intents 
   if (exact !== undefined) return literal(`${exact}\n`);
   if (output?.kind === "subset")
     return intents.length === 0 && pathsIn(input.value) && input.taken !== "bytes" ? input.value : UNSEEN;
+  if (output?.kind === "token")
+    return [
+      { kind: "token", text: "(output)", hasLetters: !COUNTS.test([name, ...args.map(({ text }) => text)].join(" ")) },
+    ];
   return output ? boundedOutput(output, step) : UNSEEN;
 }
 
 export function boundedOutput(output: Output, step: Step): Value {
-  if (output.kind !== "paths") return output.kind === "token" ? token("(output)") : UNSEEN;
+  if (output.kind !== "paths") return UNSEEN;
   const roots = output.roots.flatMap((root) => (root.kind === "paths" ? [undefined] : [absolutePath(root, step.cwd)]));
   if (!roots.every((root) => root !== undefined)) return UNSEEN;
   const isAbsolute = output.roots.every((root) => root.text.startsWith("/"));
@@ -53,8 +61,7 @@ function exactLine(name: string, args: readonly string[], step: Step): string | 
 /** A stand-in for the fresh name. Where `mktemp` could fail and print nothing, there is none. */
 function temporaryPath(args: readonly string[], step: Step): string | undefined {
   const [inherited] = step.lookup("TMPDIR");
-  const isUnset =
-    !inherited || inherited.every((piece) => piece.kind === "unknown" && piece.inherited && !piece.likely);
+  const isUnset = !inherited || (isInherited(inherited) && !step.state.variables.has("TMPDIR"));
   const temp = isUnset ? "/tmp" : textOf(inherited);
   let directory: string | undefined | null = null;
   let template: string | undefined;
@@ -93,4 +100,5 @@ export function noteStreams([name, ...args]: readonly Word[], { intents }: Readi
   }
   const stopsEarly = /(?:^|\/)(?:head|dd|od|xxd|hexdump|sed|grep|cmp)$/.test(name?.text ?? "");
   if (stopsEarly && !intents.some(({ kind }) => kind === "read" || kind === "search")) input.taken = "bytes";
+  else if (input.from !== "outside") input.taken ??= "lines";
 }

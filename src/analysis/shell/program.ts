@@ -3,7 +3,7 @@ import type { Command } from "../../model/effect.js";
 import { known, type Word } from "../../model/word.js";
 import type { Intent, Reading } from "../../programs/intent.js";
 import { readCommand } from "../../programs/read.js";
-import { fromWord, textOf, type Value } from "../../shell/value.js";
+import { fromWord, textOf, token, type Value } from "../../shell/value.js";
 import { repositoryEffects } from "../git/repository.js";
 import { patchIntents } from "../patch.js";
 import { urlEffect } from "../urls.js";
@@ -14,7 +14,7 @@ import { absolutePath, touchFiles } from "./files.js";
 import { deeper, UNSEEN } from "./frame.js";
 import { gateIntents } from "./gate.js";
 import { type Identity, identify } from "./identity.js";
-import { noteStreams, outputOf } from "./outputs.js";
+import { COUNTS, noteStreams, outputOf } from "./outputs.js";
 import { childShell, followShell, followSource } from "./scripts.js";
 import { withOption, withVariable } from "./state.js";
 import { Step } from "./step.js";
@@ -180,6 +180,7 @@ function askRepository(reading: Reading, command: Command, step: Step): Value | 
   for (const effect of effects) trace.add(effect);
   if (intents) return carryOut({ command, intents }, command, new Step(state, deeper(frame)));
   if (output?.kind === "paths") return [{ ...output, base: cwd }];
+  if (output?.kind === "unknown" && COUNTS.test(command.words.join(" "))) return token(output.text);
   return output && fromWord(output.kind === "known" ? known(`${output.text}\n`) : output);
 }
 

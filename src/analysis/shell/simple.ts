@@ -1,6 +1,6 @@
 import { expandWord } from "../../shell/expand.js";
 import type { Assignment, SimpleCommand } from "../../shell/syntax.js";
-import { concat, likelyValues, literal, textOf, unknown, type Value } from "../../shell/value.js";
+import { concat, isSeveral, likelyValues, literal, pathsIn, textOf, unknown, type Value } from "../../shell/value.js";
 import { type Binding, bind, expandAssignment } from "./assignments.js";
 import { DECLARERS, declareVariables } from "./builtins/declare.js";
 import { asksIfEmpty } from "./builtins/test.js";
@@ -30,7 +30,11 @@ export function followSimple(node: SimpleCommand, state: State, frame: Frame): F
   const inner = streams.input === frame.input ? frame : { ...frame, input: streams.input };
   const name = textOf(argv[0] ?? []) ?? "";
   const likely = likelyValues(argv);
-  if (likely) dispatch(likely, new Step(step.state, inner));
+  // A search may find nothing, and then its paths are no words at all.
+  const found = argv.filter((value) => !(pathsIn(value) && isSeveral(value)));
+  for (const other of [likely ?? [], found.length < argv.length ? found : []]) {
+    if (other.length > 0) dispatch(other, new Step(step.state, { ...inner, input: { ...inner.input } }));
+  }
   // Whatever `exec` opens stays open for the rest of the shell.
   if (name === "exec") frame.input.taken = "bytes";
   const flow =

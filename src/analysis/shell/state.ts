@@ -1,5 +1,5 @@
 import type { FunctionNode } from "../../shell/syntax.js";
-import { anyWords, eitherValue, isSeveral, sameValue, type Value } from "../../shell/value.js";
+import { anyWords, eitherValue, isSeveral, sameValue, unknown, type Value } from "../../shell/value.js";
 
 export interface Variable {
   /** None where it is unset, one for a scalar. */
@@ -115,9 +115,9 @@ export function joinVariables(name: string, a: Variable | undefined, b: Variable
   const [one, other] = [a?.items ?? [], b?.items ?? []];
   const isList = name === "@" || [one, other].some((items) => items.length > 1 || items.some(isSeveral));
   const source = `$${name}`;
-  const either = isList
-    ? anyWords(source)
-    : eitherValue(one[0] ?? [], other[0] ?? [{ kind: "unknown", text: "" }], source);
+  const scalar = (variable: Variable | undefined): Value =>
+    variable ? (variable.items[0] ?? unknown(source)) : [{ kind: "unknown", text: source, inherited: true }];
+  const either = isList ? anyWords(source) : eitherValue(scalar(a), scalar(b), source);
   return {
     items: a && b && sameList(one, other, sameValue) ? one : [either],
     exported: a?.exported || b?.exported,

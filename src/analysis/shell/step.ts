@@ -134,7 +134,9 @@ export class Step implements Scope {
   }
 
   doubt(kind: "run" | "unknown", why: string): void {
-    this.trace.add(kind === "run" ? { kind, why, command: { words: ["(("], stem: 1, altered: why } } : { kind, why });
+    this.trace.add(
+      kind === "run" ? { kind, why, command: { words: ["(shell)"], stem: 1, altered: why } } : { kind, why },
+    );
   }
 
   spend(steps: number): void {

@@ -47,6 +47,8 @@ export class Trace {
   hasOddDescriptors = false;
   /** The directories on `PATH` that an agent may write to, once they have been looked for. */
   openDirectories: readonly string[] | undefined;
+  /** The line may go back to its previous directory. */
+  readonly turnsBack: boolean;
   private steps = 0;
   private readonly unfinished: { readonly follow: () => void; readonly creations: number; readonly part?: number }[] =
     [];
@@ -56,6 +58,7 @@ export class Trace {
     readonly source: string,
   ) {
     this.disk = new Disk(context);
+    this.turnsBack = /OLDPWD|~-|cd +-(?![\w-])/.test(source);
   }
 
   add(effect: Effect): void {

@@ -37,7 +37,7 @@ function destinations(target: Value, physical: boolean, step: Step): (string | u
 function movedTo(cwd: string | undefined, step: Step): State {
   const state = { ...(step.state.variables.has("PWD") ? withVariable(step.state, "PWD", undefined) : step.state), cwd };
   // Keeping the way back would keep apart states that are otherwise one, so it is kept only for a line that takes it.
-  if (!state.variables.has("OLDPWD") && !/OLDPWD|~-|cd +-(?![\w-])/.test(step.trace.source)) return state;
+  if (!state.variables.has("OLDPWD") && !step.trace.turnsBack) return state;
   return withVariable(state, "OLDPWD", { items: [step.lookup("PWD")[0] ?? unknown("$OLDPWD")] });
 }
 

@@ -1,6 +1,6 @@
 import { followName } from "../../../shell/arithmetic.js";
 import { separatorsIn } from "../../../shell/fields.js";
-import { anyWords, literal, pathsIn, textOf, token, unknown, type Value } from "../../../shell/value.js";
+import { anyWords, literal, pathsIn, textOf, unknown, type Value } from "../../../shell/value.js";
 import { either, type Flow, UNSEEN } from "../frame.js";
 import type { State } from "../state.js";
 import { type Call, Step } from "../step.js";
@@ -45,7 +45,7 @@ function linesOnInput(flags: Options["flags"], step: Step): readonly Value[] | u
   const paths = pathsIn(value);
   if (paths)
     return [[{ ...paths, text: "$line", several: false, cut: paths.cut || !flags.has("r") || delimiter !== "" }]];
-  if (value.length === 1 && value[0]?.kind === "token") return [token("$line")];
+  if (value.length === 1 && value[0]?.kind === "token") return [[{ ...value[0], text: "$line", several: false }]];
   const lines = delimiter === "\n" ? textOf(value)?.replace(/\n$/, "").split("\n") : undefined;
   return lines && lines.length <= MAX_LINES && !lines.some((line) => /^\s|\s$|\\/.test(line))
     ? lines.map(literal)

@@ -50,10 +50,8 @@ export function followTest(expression: TestExpression, step: Step): void {
   switch (expression.type) {
     case "TestUnary": {
       const { operator, operand } = expression;
-      step.isDiscreet = operator === "-n" || operator === "-z";
-      const before = step.state;
+      step.isDiscreet = /^-[nz] "?\$(?:\w+|\{\w+(?::?-)?\})"?$/.test(`${operator} ${operand.text}`);
       const value = expandString(operand, "pattern", step);
-      if (step.isDiscreet && step.state !== before) step.doubt("run", "a test assigns to a variable");
       step.isDiscreet = false;
       if (operator === "-v" || operator === "-R") followName(value, step);
       if (FILE_TEST.test(operator)) noteLookAt(value, step);

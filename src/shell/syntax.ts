@@ -1,3 +1,4 @@
+import { runInNewContext } from "node:vm";
 import {
   type Command,
   forEachChild,
@@ -8,7 +9,7 @@ import {
   type WordPart,
 } from "unbash";
 import { LIMITS } from "../model/call.js";
-import { SallyportError } from "../model/errors.js";
+import { SallyportError, systemCode } from "../model/errors.js";
 
 // The only module that knows the parser. Its tolerant recovery suits an editor, so every tree is inspected here
 // for the places where it may differ from what bash would do.
@@ -44,6 +45,10 @@ export interface Parsed {
   readonly doubts: readonly string[];
 }
 
+const SMALL_SOURCE_LENGTH = 16_384;
+const MAX_OPEN_SUBSTITUTIONS = 2048;
+const PARSE_TIMEOUT_MS = 5000;
+
 export const tooDeep = (): SallyportError =>
   new SallyportError("limit-reached", `the command nests more than ${LIMITS.depth} levels deep`);
 
@@ -52,11 +57,34 @@ export function parseScript(source: string): Parsed {
   if (source.length * 3 > LIMITS.commandBytes && Buffer.byteLength(source) > LIMITS.commandBytes) {
     throw new SallyportError("input-too-large", `the command is larger than ${LIMITS.commandBytes / 2 ** 20} MiB`);
   }
+  if (source.length < SMALL_SOURCE_LENGTH) return parseAndInspect(source);
+  // The parser reads the rest of the text again for each substitution that is open, before it reports the depth.
+  if (mostOpenSubstitutions(source) > MAX_OPEN_SUBSTITUTIONS) throw tooDeep();
+  try {
+    return runInNewContext("run()", { run: () => parseAndInspect(source) }, { timeout: PARSE_TIMEOUT_MS });
+  } catch (error) {
+    if (systemCode(error) !== "ERR_SCRIPT_EXECUTION_TIMEOUT") throw error;
+    throw new SallyportError("limit-reached", `the command takes more than ${PARSE_TIMEOUT_MS / 1000} s to parse`);
+  }
+}
+
+function parseAndInspect(source: string): Parsed {
   const doubts = new Set<string>();
   if (source.includes("\0")) doubts.add("the command holds a NUL byte");
   const script = parse(source);
   inspect(script, { source, depth: 0, expandsQuotes: false, doubts });
   return { script, doubts: [...doubts] };
+}
+
+/** A rough count that takes no notice of quotes, so its bound lies far above the real one. */
+function mostOpenSubstitutions(source: string): number {
+  let open = 0;
+  let most = 0;
+  for (const [mark] of source.matchAll(/[$<>]\(|\)/g)) {
+    open = mark === ")" ? Math.max(0, open - 1) : open + 1;
+    most = Math.max(most, open);
+  }
+  return most;
 }
 
 /** The one word that `text` spells, if it spells just one. */

@@ -346,7 +346,7 @@ describe("code that cannot be read", () => {
     guarded set -a; RIPGREP_CONFIG_PATH=rc; rg x src
     guarded TAR_OPTIONS=--to-command=id tar tf a.tar
     guarded export "$(head -1 data/rows.txt)"; ls
-    stop    https_proxy=http://example.org curl http://localhost:3000
+    guarded https_proxy=http://example.org curl http://localhost:3000
     stop    GIT_SSH_COMMAND=./payload git fetch
     allow   LC_ALL=C TZ=UTC NO_COLOR=1 MY_SETTING=1 sort data/rows.txt
     allow   GIT_PAGER=cat PAGER= git log -1

@@ -14,8 +14,8 @@ export interface Input {
   readonly from: "outside" | "text" | "file" | "pipe";
   readonly value: Value;
   readonly file?: Word;
-  /** Set once a command has taken some of it, so that the next reader starts at another line, or anywhere. */
-  taken?: "lines" | "bytes";
+  /** What earlier commands may have taken of it: `all` or nothing, some `lines`, or any number of `bytes`. */
+  taken?: "all" | "lines" | "bytes";
 }
 
 /** How a command may end: the states in which it succeeds, those in which it fails, and what it prints. */

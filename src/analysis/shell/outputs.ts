@@ -100,5 +100,5 @@ export function noteStreams([name, ...args]: readonly Word[], { intents }: Readi
   }
   const stopsEarly = /(?:^|\/)(?:head|dd|od|xxd|hexdump|sed|grep|cmp)$/.test(name?.text ?? "");
   if (stopsEarly && !intents.some(({ kind }) => kind === "read" || kind === "search")) input.taken = "bytes";
-  else if (input.from !== "outside") input.taken ??= "lines";
+  else if (input.from !== "outside") input.taken ??= "all";
 }

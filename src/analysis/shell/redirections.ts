@@ -28,7 +28,9 @@ export function openStreams(redirections: readonly Redirection[], step: Step): S
 export function throughStreams(flow: Flow, streams: Streams, before: State, step: Step): Flow {
   if (streams.file && flow.output !== UNSEEN)
     noteContent(streams.file.path, flow.output, streams.file.appends, step.trace);
-  const output = streams.isMixed || streams.mayFail ? UNSEEN : flow.output;
+  // Paths and tokens are allowed to be missing, so they still hold if the command never starts.
+  const isExact = flow.output.some(({ kind }) => kind === "text");
+  const output = streams.isMixed || (streams.mayFail && isExact) ? UNSEEN : flow.output;
   const failed = streams.mayFail && !flow.failed.includes(before) ? [...flow.failed, before] : flow.failed;
   return { ...flow, failed, output };
 }

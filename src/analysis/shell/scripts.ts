@@ -61,7 +61,7 @@ function followInput(command: Command, step: Step): Flow {
   if (input.file && !input.taken) return followFile(input.file, command, inner);
   const flow = followCode(input.value, command, inner);
   // A command in the script that reads its input takes a bite out of the script itself.
-  if (input.from !== "text" || input.taken || inner.frame.input.taken) {
+  if (input.from !== "text" || [input, inner.frame.input].some(({ taken }) => taken && taken !== "all")) {
     step.trace.add({ kind: "unknown", why: `${command.words[0]} runs whatever reaches its standard input`, command });
   }
   input.taken = "bytes";

@@ -39,7 +39,7 @@ function linesOnInput(flags: Options["flags"], step: Step): readonly Value[] | u
   const takesLines =
     [...flags.keys()].every((flag) => "rsd".includes(flag)) && (delimiter === "\n" || delimiter === "");
   const value = takesLines && input.taken !== "bytes" ? input.value : UNSEEN;
-  if (!flags.has("u")) input.taken = value === UNSEEN && !takesLines ? "bytes" : (input.taken ?? "lines");
+  if (input.taken !== "bytes") input.taken = takesLines ? "lines" : "bytes";
   const separators = separatorsIn(step);
   if (separators === undefined || /\S/.test(separators)) return undefined;
   const paths = pathsIn(value);

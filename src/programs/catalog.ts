@@ -5,15 +5,20 @@ import { families } from "./specs/index.js";
 const named = (specs: readonly ProgramSpec[], name: string): ProgramSpec | undefined =>
   specs.find((spec) => entryFor(spec.program, name));
 
+/** A name without its version or variant: `python3.12` is `python`, and `mkfs.ext4` is `mkfs`. */
+export const familyName = (name: string): string =>
+  /^(?:python|pip|pypy|ruby|perl|php|lua|gcc|g\+\+|clang|clang\+\+)(?=-?\d[\d.]*$)|^(?:mkfs|fsck|newfs)(?=[._])/.exec(
+    name,
+  )?.[0] ?? name;
+
 /** A scan is cheaper than an index here: a process seldom looks up more than a few names. */
 export function findBuiltIn(name: string): ProgramSpec | undefined {
+  const wanted = familyName(name);
   for (const family of families) {
-    const spec = named(family, name);
+    const spec = named(family, wanted);
     if (spec) return spec;
   }
-  const unversioned = /^(python|pip|pypy|ruby|perl|php|lua|gcc|g\+\+|clang|clang\+\+)-?\d[\d.]*$/.exec(name)?.[1];
-  if (unversioned) return findBuiltIn(unversioned);
-  return /^(mkfs|fsck|newfs)[._]/.test(name) ? findBuiltIn(name.split(/[._]/, 1)[0] ?? "") : undefined;
+  return undefined;
 }
 
 /** `extraSpecs` come from a trusted policy, which has validated them. They never replace a built-in spec. */

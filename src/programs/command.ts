@@ -1,5 +1,6 @@
 import type { Command } from "../model/effect.js";
 import type { Settled } from "./behaviour.js";
+import { familyName } from "./catalog.js";
 import type { Invocation } from "./invocation.js";
 import { entriesOf, entryFor } from "./names.js";
 
@@ -21,9 +22,15 @@ export function commandOf(call: Invocation, behaviour: Settled): Command {
   const words = call.argv.map((word) => word.text);
   const unknown = call.argv.flatMap((word, index) => (word.kind === "known" ? [] : [index]));
   const [name = ""] = words;
-  const program = entryFor(call.program.program, name)?.[0] ?? name;
+  const program = entryFor(call.program.program, familyName(name))?.[0] ?? name;
+  const subcommand = (call.spec !== call.program && call.spec.means?.split(" ")) || call.subcommand;
   const meaning = {
-    operands: [program, ...(call.spec.means?.split(" ") ?? call.subcommand), ...call.operands.map((word) => word.text)],
+    ...(call.options.some((option) => option.unlisted) && { guessed: true as const }),
+    operands: [
+      ...(call.program.means?.split(" ") ?? [program]),
+      ...subcommand,
+      ...call.operands.map((word) => word.text),
+    ],
     options: [
       ...call.options.map(({ names, value }) => (value ? { names, value: value.text } : { names })),
       ...entriesOf(behaviour.implies ?? "").map((names) => ({ names })),

@@ -5,17 +5,26 @@ import { type CommandSpec, DEEDS, type ProgramSpec, ROLES } from "./spec.js";
 
 const deed = v.picklist(DEEDS.filter((each) => each !== "repository"));
 const role = v.picklist(ROLES);
-const optionalRole = v.picklist(ROLES.map((each) => `${each}?` as const));
+const optionRole = v.picklist(
+  ["flag", ...ROLES, ...ROLES.map((each) => `${each}?` as const), ...deed.options],
+  (issue) => `${issue.received} is not "flag", a role or a deed. The roles are ${ROLES.join(", ")}.`,
+);
 const optionNames = v.pipe(
   v.string(),
   v.regex(/^[\s,]*(?:[-+][^\s,=]+(?:[\s,]+|$))*$/, 'Each option must start with a dash, as in "-o --output, -v".'),
 );
 
+/** Chosen by the input's type, since a union would report a slip deep inside as a mismatch of the whole. */
+const wordOr = <Word extends v.GenericSchema, Other extends v.GenericSchema>(
+  word: Word,
+  other: Other,
+): v.LazySchema<Word | Other> => v.lazy((input) => (typeof input === "string" ? word : other));
+
 const behaviour = {
-  does: v.optional(v.union([deed, v.array(deed)])),
+  does: v.optional(wordOr(deed, v.array(deed))),
   why: v.optional(v.string()),
   operands: v.optional(
-    v.union([
+    wordOr(
       role,
       v.strictObject({
         first: v.optional(v.array(role)),
@@ -23,7 +32,7 @@ const behaviour = {
         last: v.optional(role),
         default: v.optional(v.string()),
       }),
-    ]),
+    ),
   ),
   writes: v.optional(v.string()),
 };
@@ -32,11 +41,17 @@ const command = {
   ...behaviour,
   flags: v.optional(optionNames),
   values: v.optional(optionNames),
-  options: v.optional(v.record(optionNames, v.union([v.literal("flag"), role, optionalRole, deed, v.array(role)]))),
+  options: v.optional(v.record(optionNames, wordOr(optionRole, v.array(role)))),
   open: v.optional(v.boolean()),
   when: v.optional(v.record(v.string(), v.strictObject(behaviour))),
   commands: v.optional(
-    v.record(v.string(), v.union([deed, v.lazy((): v.GenericSchema<CommandSpec> => commandSchema)])),
+    v.record(
+      v.string(),
+      wordOr(
+        deed,
+        v.lazy((): v.GenericSchema<CommandSpec> => commandSchema),
+      ),
+    ),
   ),
   groups: v.optional(v.string()),
   globalsFirst: v.optional(v.boolean()),

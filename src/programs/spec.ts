@@ -178,7 +178,7 @@ export interface CommandSpec extends Behaviour {
    * is not vouched for here is `run`.
    */
   readonly about?: Names;
-  /** Another subcommand path that this one is short for, as `docker container rm` is `docker rm`. */
+  /** The words that rules should see in its place: `rm` for `container rm`, `docker compose` for `docker-compose`. */
   readonly means?: string;
   /** Inherited by subcommands that do not say. */
   readonly reader?: ReaderName;

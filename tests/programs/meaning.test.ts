@@ -12,7 +12,8 @@ describe("meaning", () => {
     ["npm --new-option value publish", "npm publish"],
     ["kubectl -n prod delete pod web", "kubectl delete pod web"],
     ["docker container rm -f web", "docker rm web"],
-    ["python3 app.py", "python app.py"],
+    ["python3.12 app.py", "python app.py"],
+    ["docker-compose down -v", "docker compose down"],
     ["in-house --verbose deploy prod", "in-house deploy prod"],
   ])("%s means %s", (line, operands) => {
     expect(read(line).command.meaning?.operands.join(" ")).toBe(operands);
@@ -20,6 +21,11 @@ describe("meaning", () => {
 
   test.each(["rm -f a", "rm a -rf", "rm --forc a"])("%s has every spelling of --force", (line) => {
     expect(read(line).command.meaning?.options).toContainEqual({ names: ["-f", "--force"] });
+  });
+
+  test("an unlisted option makes the operands a guess", () => {
+    expect(read("in-house --region eu release").command.meaning?.guessed).toBe(true);
+    expect(read("npm -g install a").command.meaning?.guessed).toBeUndefined();
   });
 
   test("words that are known only at run time are marked", () => {

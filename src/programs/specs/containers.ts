@@ -112,7 +112,12 @@ export const containers: readonly ProgramSpec[] = [
       compose,
     },
   },
-  { program: "docker-compose, podman-compose", summary: "start, stop and inspect a set of containers", ...compose },
+  {
+    program: "docker-compose podman-compose",
+    means: "docker compose",
+    summary: "start, stop and inspect a set of containers",
+    ...compose,
+  },
   {
     program: "kubectl, oc",
     summary: "inspect and change a Kubernetes cluster",

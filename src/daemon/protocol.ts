@@ -6,6 +6,7 @@
 // subprotocols `sallyport` and `bearer.TOKEN` instead.
 import type { Grant } from "../approvals/grants.js";
 import type { Request } from "../approvals/requests.js";
+import type { ProposalResult } from "../gate/results.js";
 import type { Entry, EntryKind } from "../ledger/entry.js";
 import type { Verification } from "../ledger/verify.js";
 import type { ToolCall } from "../model/call.js";
@@ -168,7 +169,7 @@ export interface TeamReport {
 }
 
 export interface TeamState {
-  /** The text of the team's policy file. */
+  /** The bytes of the team's policy file, in base64. */
   readonly policy: string;
   readonly name: string;
   readonly role?: string;
@@ -176,6 +177,8 @@ export interface TeamState {
   readonly grants: readonly Grant[];
   /** Those of the watched calls that still wait. */
   readonly waiting: readonly string[];
+  /** Why the raised requests were not taken, if they were not. */
+  readonly refused?: string;
 }
 
 interface Method<Params, Result> {
@@ -183,7 +186,7 @@ interface Method<Params, Result> {
   readonly result: Result;
 }
 
-type None = Record<string, never>;
+type None = object;
 type Done = { readonly ok: true };
 
 export interface AgentMethods {
@@ -191,10 +194,10 @@ export interface AgentMethods {
   readonly ping: Method<None, Done>;
   readonly "auth.whoami": Method<None, TokenInfo & { readonly version: string }>;
   readonly "permission.evaluate": Method<{ readonly session: string; readonly call: ToolCall }, Verdict>;
-  /** The result is that of the library's `submit`. With `waitMs`, a held proposal waits for its answer. */
+  /** With `waitMs`, a held proposal waits for its answer. */
   readonly "proposal.submit": Method<
     { readonly session: string; readonly actions: readonly ToolCall[]; readonly waitMs?: number },
-    { readonly status: "done" | "failed" | "pending" | "denied" }
+    ProposalResult
   >;
   readonly "team.sync": Method<TeamReport, TeamState>;
   /** `delivered` is the `seq` of the machine's last entry that the team's ledger holds. */
@@ -260,7 +263,13 @@ export type ResultOf<Name extends keyof Methods> = Methods[Name]["result"];
 /** Sent over WebSocket only. An agent's token hears only of its own sessions. */
 export interface Notifications {
   readonly "permission.requested": Request;
-  readonly "permission.settled": { readonly fingerprint: string; readonly session: string };
+  readonly "permission.settled": {
+    readonly fingerprint: string;
+    readonly session: string;
+    /** `withdrawn` where it left the queue unanswered: it lapsed, or no longer asks. */
+    readonly outcome: "approved" | "denied" | "withdrawn";
+    readonly by?: string;
+  };
   /** To operators: requests, grants or tiers may have changed. Load again what is on show. */
   readonly "state.changed": None;
 }

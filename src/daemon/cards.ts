@@ -1,0 +1,84 @@
+import type { Request } from "../approvals/requests.js";
+import type { Effect } from "../model/effect.js";
+import { sha256 } from "../model/hash.js";
+import { asObject } from "../model/json.js";
+import type { Site } from "../model/site.js";
+import type { Risk } from "../model/verdict.js";
+import { describeEffect } from "../policy/describe.js";
+import { shortPath } from "../policy/places.js";
+import { diffOf } from "./diff.js";
+import type { Card, CardCall, CardEffect, Preview } from "./protocol.js";
+
+/** A joined machine sends the preview along, since the files are there. */
+export type PreviewedRequest = Request & { readonly preview?: Preview };
+
+const MAX_TEXT = 100_000;
+const HIGHEST_FIRST: readonly Risk[] = ["high", "medium", "low"];
+
+/** Effects in plain words. That a command is called goes without saying, unless nothing else happens. */
+export function describeEffects(site: Site, effects: readonly Effect[]): CardEffect[] {
+  const telling = effects.filter(({ kind }) => kind !== "invoke" && kind !== "none");
+  const described = (telling.length > 0 ? telling : effects).map(
+    (effect): CardEffect =>
+      effect.kind === "discard"
+        ? { text: describeEffect(site, { ...effect, files: [] }), files: effect.files.map((file) => shortPath(site, file)) }
+        : { text: describeEffect(site, effect) },
+  );
+  return [...new Map(described.map((effect) => [JSON.stringify(effect), effect])).values()];
+}
+
+/** `here` is any site on this machine. Paths are shown relative to the request's own workspace. */
+export function previewOf(here: Site, request: Request): Preview {
+  const { workspace } = request;
+  const site = { ...here, root: workspace, workspaces: workspace === here.home || workspace === "/" ? [] : [workspace] };
+  return { effects: describeEffects(site, request.effects), diff: diffOf(site, request) };
+}
+
+function textOf({ call }: Request): string {
+  const { command } = asObject(call.input);
+  const text = call.tool === "Bash" && typeof command === "string" ? command : (JSON.stringify(call.input, null, 2) ?? "");
+  return text.length <= MAX_TEXT ? text : `${text.slice(0, MAX_TEXT)}\n… and ${text.length - MAX_TEXT} more characters`;
+}
+
+function callOf(here: Site, request: PreviewedRequest): CardCall {
+  const { fingerprint, call, summary, risk, required, granted, reasons, rules, rulesSuffice } = request;
+  const preview = request.preview ?? previewOf(here, request);
+  const shown = { tool: call.tool, cwd: call.cwd, summary, text: preview.diff ? undefined : textOf(request) };
+  return { fingerprint, ...shown, ...preview, risk, required, granted, reasons, rules, rulesSuffice };
+}
+
+export const cardIdOf = ({ proposal, fingerprint }: Request): string =>
+  proposal === undefined ? fingerprint : `proposal-${sha256(proposal).slice(0, 32)}`;
+
+/** Covers all that an approval would hold for. */
+export const revisionOf = (requests: readonly Request[]): string =>
+  sha256(
+    requests
+      .map(({ fingerprint, asked, rules, repository }) => JSON.stringify([fingerprint, asked, rules, repository]))
+      .sort()
+      .join(),
+  ).slice(0, 16);
+
+/** One card for each call, or for each proposal, in the order of `requests`. */
+export function cardsOf(here: Site, requests: readonly Request[]): Card[] {
+  const groups = new Map<string, [Request, ...Request[]]>();
+  for (const request of requests) {
+    const id = cardIdOf(request);
+    const earlier = groups.get(id);
+    groups.set(id, earlier ? [...earlier, request] : [request]);
+  }
+  return [...groups].map(([id, group]) => {
+    const [{ agent, session, workspace, created }] = group;
+    return {
+      id,
+      revision: revisionOf(group),
+      proposal: group.length > 1,
+      agent,
+      session,
+      project: workspace,
+      created,
+      risk: HIGHEST_FIRST.find((risk) => group.some((request) => request.risk === risk)) ?? "high",
+      calls: group.map((request) => callOf(here, request)),
+    };
+  });
+}

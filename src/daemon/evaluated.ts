@@ -1,0 +1,31 @@
+import type { Request } from "../approvals/requests.js";
+import { requestOf } from "../gate/assessment.js";
+import type { Keeper } from "../gate/keeper.js";
+import type { Caller } from "../gate/situation.js";
+import type { ToolCall } from "../model/call.js";
+
+const MAX_CALLS = 1024;
+const MAX_CALL_LENGTH = 64 * 1024;
+
+/** The latest evaluations that asked. As in the library, they can be answered although they are not on the queue. */
+export class Evaluated {
+  private readonly calls = new Map<string, { readonly caller: Caller; readonly call: ToolCall }>();
+
+  constructor(private readonly keeper: Keeper) {}
+
+  add(fingerprint: string, caller: Caller, call: ToolCall): void {
+    if (JSON.stringify(call).length > MAX_CALL_LENGTH) return;
+    this.calls.delete(fingerprint);
+    this.calls.set(fingerprint, { caller, call });
+    const [oldest] = this.calls.keys();
+    if (this.calls.size > MAX_CALLS && oldest !== undefined) this.calls.delete(oldest);
+  }
+
+  /** The question that the call would put now. One evaluation can be answered once. */
+  async take(fingerprint: string): Promise<Request | undefined> {
+    const known = this.calls.get(fingerprint);
+    this.calls.delete(fingerprint);
+    const assessment = known && (await this.keeper.evaluate(known.caller, known.call));
+    return assessment?.verdict.decision === "ask" ? requestOf(assessment) : undefined;
+  }
+}

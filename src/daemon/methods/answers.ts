@@ -1,0 +1,60 @@
+import * as v from "valibot";
+import { listRequests } from "../../approvals/requests.js";
+import { Operator } from "../../gate/operator.js";
+import { SallyportError } from "../../model/errors.js";
+import { cardIdOf, cardsOf, revisionOf } from "../cards.js";
+import type { Daemon, Visit } from "../daemon.js";
+import type { Evaluated } from "../evaluated.js";
+import type { Handlers } from "../rpc.js";
+import { holderOf } from "../tokens.js";
+import { DONE, none, note, text } from "./fields.js";
+
+const SCOPES = ["once", "session", "always"] as const;
+const fingerprint = text(40_000);
+
+export const operatorFor = ({ keeper }: Daemon, { token }: Visit): Operator =>
+  new Operator(keeper.database, holderOf(token));
+
+/** How a person answers what waits. */
+export function answerMethods(
+  daemon: Daemon,
+  evaluated: Evaluated,
+): Handlers<"permission.pending" | "permission.approve" | "permission.reject" | "inbox.cards" | "inbox.answer"> {
+  const { database } = daemon.keeper;
+  return {
+    "permission.pending": { params: none, run: () => listRequests(database) },
+    "permission.approve": {
+      params: v.object({ fingerprint, scope: v.optional(v.picklist(SCOPES)) }),
+      async run({ fingerprint, scope }, visit) {
+        const unqueued = await evaluated.take(fingerprint);
+        const { grants } = await operatorFor(daemon, visit).approve(fingerprint, { scope, unqueued });
+        return { ...DONE, grants };
+      },
+    },
+    "permission.reject": {
+      params: v.object({ fingerprint, note }),
+      async run({ fingerprint, note }, visit) {
+        await operatorFor(daemon, visit).reject(fingerprint, { note, unqueued: await evaluated.take(fingerprint) });
+        return DONE;
+      },
+    },
+    "inbox.cards": { params: none, run: async () => cardsOf(daemon.site, await listRequests(database)) },
+    "inbox.answer": {
+      params: v.object({ id: text(100), revision: text(100), answer: v.picklist([...SCOPES, "reject"]), note }),
+      async run({ id, revision, answer, note }, visit) {
+        const requests = (await listRequests(database)).filter((request) => cardIdOf(request) === id);
+        if (requests.length === 0) throw new SallyportError("not-found", "That request is no longer waiting.");
+        if (revisionOf(requests) !== revision) {
+          throw new SallyportError("usage", "That request has changed since it was shown. Look at it again.");
+        }
+        const operator = operatorFor(daemon, visit);
+        // A grant for one call may release the next from the queue, so each is answered as it was shown.
+        for (const unqueued of requests) {
+          if (answer === "reject") await operator.reject(unqueued.fingerprint, { note, unqueued });
+          else await operator.approve(unqueued.fingerprint, { scope: answer, unqueued: unqueued === requests[0] ? undefined : unqueued });
+        }
+        return DONE;
+      },
+    },
+  };
+}

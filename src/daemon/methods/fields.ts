@@ -1,0 +1,19 @@
+import * as v from "valibot";
+import { TIERS } from "../../model/tier.js";
+
+export const text = (maxLength: number): v.GenericSchema<string> =>
+  v.pipe(v.string(), v.nonEmpty("must not be empty"), v.maxLength(maxLength, `is over ${maxLength} characters`));
+
+export const whole = (min: number, max: number): v.GenericSchema<number> =>
+  v.pipe(v.number(), v.integer(), v.minValue(min), v.maxValue(max));
+
+export const none = v.object({});
+export const session = text(500);
+export const path = text(4096);
+export const tier = v.picklist(TIERS);
+export const decision = v.picklist(["allow", "ask", "deny"]);
+export const entryKind = v.picklist(["call", "answer", "grant", "revoke", "tier", "trust", "token", "undo"]);
+export const lifetimeMs = v.optional(whole(1, 2 ** 45));
+export const note = v.optional(v.pipe(v.string(), v.maxLength(2000)));
+
+export const DONE = { ok: true } as const;

@@ -55,7 +55,8 @@ export async function serve(options: ServeOptions): Promise<void> {
   const { url, publicUrl } = daemon.address;
   await database.transaction((sql) => putRecord(sql, inboxUrlKey, publicUrl));
   const signInUrl = await makeLink(database, publicUrl, { name: personName() });
-  if (options.json) await print(JSON.stringify({ url, ...(await mintStartUpTokens(database, personName())), signInUrl }));
+  if (options.json)
+    await print(JSON.stringify({ url, ...(await mintStartUpTokens(database, personName())), signInUrl }));
   else {
     await print(`Sallyport is serving ${visible(situation.site.root)} at ${publicUrl}\n`);
     await printSignInLink(signInUrl);

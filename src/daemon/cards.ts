@@ -21,7 +21,10 @@ export function describeEffects(site: Site, effects: readonly Effect[]): CardEff
   const described = (telling.length > 0 ? telling : effects).map(
     (effect): CardEffect =>
       effect.kind === "discard"
-        ? { text: describeEffect(site, { ...effect, files: [] }), files: effect.files.map((file) => shortPath(site, file)) }
+        ? {
+            text: describeEffect(site, { ...effect, files: [] }),
+            files: effect.files.map((file) => shortPath(site, file)),
+          }
         : { text: describeEffect(site, effect) },
   );
   return [...new Map(described.map((effect) => [JSON.stringify(effect), effect])).values()];
@@ -30,13 +33,18 @@ export function describeEffects(site: Site, effects: readonly Effect[]): CardEff
 /** `here` is any site on this machine. Paths are shown relative to the request's own workspace. */
 export function previewOf(here: Site, request: Request): Preview {
   const { workspace } = request;
-  const site = { ...here, root: workspace, workspaces: workspace === here.home || workspace === "/" ? [] : [workspace] };
+  const site = {
+    ...here,
+    root: workspace,
+    workspaces: workspace === here.home || workspace === "/" ? [] : [workspace],
+  };
   return { effects: describeEffects(site, request.effects), diff: diffOf(site, request) };
 }
 
 function textOf({ call }: Request): string {
   const { command } = asObject(call.input);
-  const text = call.tool === "Bash" && typeof command === "string" ? command : (JSON.stringify(call.input, null, 2) ?? "");
+  const text =
+    call.tool === "Bash" && typeof command === "string" ? command : (JSON.stringify(call.input, null, 2) ?? "");
   return text.length <= MAX_TEXT ? text : `${text.slice(0, MAX_TEXT)}\n… and ${text.length - MAX_TEXT} more characters`;
 }
 

@@ -52,7 +52,8 @@ export function verifier(database: Database): () => Promise<Verification> {
   const unhurried = {
     checkpointFile: database.checkpointFile,
     transaction: database.transaction.bind(database),
-    all: <Row>(text: string, parameters?: readonly SqlValue[]) => breathe().then(() => database.all<Row>(text, parameters)),
+    all: <Row>(text: string, parameters?: readonly SqlValue[]) =>
+      breathe().then(() => database.all<Row>(text, parameters)),
   };
   let walk: Promise<Verification> | undefined;
   return () => {

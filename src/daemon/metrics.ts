@@ -41,7 +41,11 @@ export class Metrics {
   });
 
   constructor(sql: Sql) {
-    this.sample("sallyport_pending_requests", "Requests that wait for a person.", async () => (await waitingKeys(sql)).length);
+    this.sample(
+      "sallyport_pending_requests",
+      "Requests that wait for a person.",
+      async () => (await waitingKeys(sql)).length,
+    );
     this.sample("sallyport_ledger_entries", "Entries in the ledger.", async () => (await headOf(sql)).seq);
   }
 

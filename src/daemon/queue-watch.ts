@@ -33,9 +33,10 @@ export const requestKey = ({ fingerprint, session }: Omit<Waiting, "created">): 
 
 /** What is on the queue, without the requests' bodies, which may be large. */
 export async function waitingKeys(sql: Sql): Promise<Waiting[]> {
-  const rows = await sql.all<Waiting>("SELECT fingerprint, session, created FROM requests WHERE created > ? ORDER BY created", [
-    Date.now() - REQUEST_LIFETIME_MS,
-  ]);
+  const rows = await sql.all<Waiting>(
+    "SELECT fingerprint, session, created FROM requests WHERE created > ? ORDER BY created",
+    [Date.now() - REQUEST_LIFETIME_MS],
+  );
   return rows.map((row) => ({ ...row, session: JSON.parse(row.session) }));
 }
 
@@ -64,7 +65,8 @@ async function changeBetween(sql: Sql, before: Snapshot, now: Snapshot): Promise
     raised.push(...(await findRequests(sql, fingerprint)).filter((request) => requestKey(request) === key));
   }
   const gone = [...before.waiting].flatMap(([key, waiting]) => (now.waiting.has(key) ? [] : [waiting]));
-  const retiered = now.head > before.head && (await readPage(sql, { kind: "tier", after: before.head }, 1, "newest")).length > 0;
+  const retiered =
+    now.head > before.head && (await readPage(sql, { kind: "tier", after: before.head }, 1, "newest")).length > 0;
   return { raised, settled: await settlements(sql, gone, before.head), changed: retiered || now.mark !== before.mark };
 }
 

@@ -33,7 +33,11 @@ const BODY_TIMEOUT_MS = 60_000;
 
 async function listen(options: AddressOptions): Promise<Server> {
   const tls = checkExposure(options);
-  const timeouts = { headersTimeout: HEADERS_TIMEOUT_MS, requestTimeout: BODY_TIMEOUT_MS, connectionsCheckingInterval: 5000 };
+  const timeouts = {
+    headersTimeout: HEADERS_TIMEOUT_MS,
+    requestTimeout: BODY_TIMEOUT_MS,
+    connectionsCheckingInterval: 5000,
+  };
   const { host, port } = options;
   try {
     const server = tls ? createTlsServer({ ...timeouts, ...tls }) : createServer(timeouts);
@@ -65,7 +69,12 @@ function refuseUpgrade(stream: Duplex, error: unknown): void {
   stream.end(`HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\n${headers}\r\n\r\n${body}`, () => stream.destroy());
 }
 
-function attach(server: Server, door: (request: IncomingMessage) => void, serve: ReturnType<typeof getRequestListener>, sockets: Sockets): void {
+function attach(
+  server: Server,
+  door: (request: IncomingMessage) => void,
+  serve: ReturnType<typeof getRequestListener>,
+  sockets: Sockets,
+): void {
   server.on("request", (request, response) => {
     for (const [name, value] of Object.entries(SAFE_HEADERS)) response.setHeader(name, value);
     try {

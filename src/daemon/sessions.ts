@@ -57,7 +57,8 @@ export async function expectTier(sql: Transaction, session: string): Promise<voi
 
 /** Called before an operator grants to a session. One that has no grants yet is then open to a token. */
 export async function expectGrant(sql: Transaction, session: string): Promise<void> {
-  if (!(await getRecord(sql, ownerKey(session))) && !(await isLocal(sql, session))) await setOwner(sql, session, undefined);
+  if (!(await getRecord(sql, ownerKey(session))) && !(await isLocal(sql, session)))
+    await setOwner(sql, session, undefined);
 }
 
 /**
@@ -84,7 +85,11 @@ export const tierCapOf = async (sql: Sql, token: TokenInfo): Promise<Tier | unde
   lowestTier(sql, token, (await getRecord<string[]>(sql, tieredKey(token.name))) ?? [], []);
 
 /** Who calls when a token names a session. An operator may use any session, and opens none. */
-export async function openSession({ keeper, caller, site }: Daemon, token: TokenInfo, session: string): Promise<Caller> {
+export async function openSession(
+  { keeper, caller, site }: Daemon,
+  token: TokenInfo,
+  session: string,
+): Promise<Caller> {
   const { database } = keeper;
   const { name, kind, role } = token;
   const keys = [ownerKey(session), sessionTierKey(session), tieredKey(name)];

@@ -32,7 +32,10 @@ export async function makeLink(database: Database, url: string, invitee: Invitee
 
 /** Spends a link, for an operator's token in the invitee's name. */
 export async function signIn(database: Database, secret: string): Promise<SignIn["result"]> {
-  const usedUp = new AccessError("unauthenticated", 'This link is used up or too old. "sallyport token link" makes another.');
+  const usedUp = new AccessError(
+    "unauthenticated",
+    'This link is used up or too old. "sallyport token link" makes another.',
+  );
   // Before the transaction, so that a stranger never takes the writers' lock.
   const invitee = await getRecord<Invitee>(database, linkKey(secret));
   if (!invitee) throw usedUp;

@@ -34,7 +34,11 @@ function send(socket: WebSocket, text: string): void {
   else socket.send(text);
 }
 
-function notify<Name extends keyof Notifications>(clients: readonly Client[], method: Name, params: Notifications[Name]): void {
+function notify<Name extends keyof Notifications>(
+  clients: readonly Client[],
+  method: Name,
+  params: Notifications[Name],
+): void {
   const text = clients.length > 0 ? JSON.stringify({ jsonrpc: "2.0", method, params }) : "";
   for (const { socket } of clients) send(socket, text);
 }

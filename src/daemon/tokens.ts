@@ -59,7 +59,12 @@ export async function addToken(
   return { ...info, token };
 }
 
-export function mintToken(database: Database, terms: TokenTerms, by: string, lifetimeMs?: number): Promise<MintedToken> {
+export function mintToken(
+  database: Database,
+  terms: TokenTerms,
+  by: string,
+  lifetimeMs?: number,
+): Promise<MintedToken> {
   const { name } = terms;
   return recording(database, async (sql, append) => {
     if (!NAME.test(name)) {

@@ -42,7 +42,10 @@ export function tokenMethods(
       params: v.object({ name: text(200) }),
       run: async ({ name }, { token }) => ({ revoked: await revokeTokens(database, name, holderOf(token)) }),
     },
-    "auth.link": { params: none, run: async (_params, { token }) => ({ url: await makeLink(database, daemon.url, token) }) },
+    "auth.link": {
+      params: none,
+      run: async (_params, { token }) => ({ url: await makeLink(database, daemon.url, token) }),
+    },
     "auth.sign_out": {
       params: none,
       run: (_params, { token }) => revokeTokens(database, token.id, holderOf(token)).then(() => DONE),

@@ -51,7 +51,11 @@ export function answerMethods(
         // A grant for one call may release the next from the queue, so each is answered as it was shown.
         for (const unqueued of requests) {
           if (answer === "reject") await operator.reject(unqueued.fingerprint, { note, unqueued });
-          else await operator.approve(unqueued.fingerprint, { scope: answer, unqueued: unqueued === requests[0] ? undefined : unqueued });
+          else
+            await operator.approve(unqueued.fingerprint, {
+              scope: answer,
+              unqueued: unqueued === requests[0] ? undefined : unqueued,
+            });
         }
         return DONE;
       },

@@ -65,13 +65,23 @@ export function permissionMethods(daemon: Daemon): Handlers<Names> {
       async run({ command }) {
         const judged = await keeper.evaluate(caller, { tool: "Bash", input: { command } });
         const { decision, contained, risk, reasons, effects } = judged.verdict;
-        return { outcome: outcomeOf(decision, contained), risk, reasons, effects: describeEffects(judged.site, effects) };
+        return {
+          outcome: outcomeOf(decision, contained),
+          risk,
+          reasons,
+          effects: describeEffects(judged.site, effects),
+        };
       },
     },
     "tools.list": {
       params: none,
       run: async () =>
-        (await listTools(database)).map(({ name, kind, summary, tier }) => ({ name, kind, about: summary, required: tier })),
+        (await listTools(database)).map(({ name, kind, summary, tier }) => ({
+          name,
+          kind,
+          about: summary,
+          required: tier,
+        })),
     },
   };
 }

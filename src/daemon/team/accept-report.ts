@@ -33,7 +33,8 @@ async function retire(
     await removeRequest(sql, teamFingerprint(member, fingerprint), teamName(member, session));
   }
   for (const { id, created, scope } of await grantsFor(sql, member, watched)) {
-    if (scope === "once" && spent.some((used) => used.id === id && used.created === created)) await removeGrant(sql, id);
+    if (scope === "once" && spent.some((used) => used.id === id && used.created === created))
+      await removeGrant(sql, id);
   }
   await sql.announce();
 }
@@ -58,9 +59,11 @@ export async function acceptReport(daemon: Daemon, token: TokenInfo, report: Tea
   }
   let refused: string | undefined;
   if (report.raised.length > 0) {
-    await database.transaction((sql) => raise(sql, member, report)).catch((error: unknown) => {
-      refused = faultOf(error).message;
-    });
+    await database
+      .transaction((sql) => raise(sql, member, report))
+      .catch((error: unknown) => {
+        refused = faultOf(error).message;
+      });
   }
   // In this order, so that a request which is seen to be gone comes with its answer.
   const waiting = (await waitingKeys(database)).flatMap(({ fingerprint }) => watched.get(fingerprint) ?? []);

@@ -43,5 +43,7 @@ export function localGrant(member: Member, grant: Grant, watched: ReadonlyMap<st
   if (!isOurs) return undefined;
   if (grant.scope === "always") return { ...grant, repository };
   const prefix = teamName(member, "");
-  return grant.session.startsWith(prefix) ? { ...grant, repository, session: grant.session.slice(prefix.length) } : undefined;
+  return grant.session.startsWith(prefix)
+    ? { ...grant, repository, session: grant.session.slice(prefix.length) }
+    : undefined;
 }

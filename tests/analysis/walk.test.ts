@@ -14,8 +14,8 @@ const everything = { filter: {}, links: "enter", visit: () => {} };
 
 test("all the walks of a call share one bound", () => {
   const bounded = walker(5);
-  const source = join(scratch.project, "src");
-  expect([bounded.walk(source, everything), bounded.walk(source, everything)]).toEqual([true, false]);
+  const walked = ["src", "docs", "data"].map((name) => bounded.walk(join(scratch.project, name), everything));
+  expect(walked).toEqual([true, true, false]);
 });
 
 test("a walk that follows links ends at a loop", () => {

@@ -17,6 +17,7 @@ export class Disk {
   readonly files: FileAccess;
   private readonly contents = new Map<string, string>();
   private readonly rewritten = new Set<string>();
+  private readonly owned = new Set<string>();
   private isOpaque = false;
 
   constructor(readonly context: AnalysisContext) {
@@ -75,6 +76,11 @@ export class Disk {
     return isRewritten || work.mayHaveChanged(path) || layout.mayBeRemoved(path) || layout.originsOf(path).length > 1;
   }
 
+  /** Whether an earlier part of the line may have made the file executable. */
+  mayChangeMode(path: string): boolean {
+    return [...directoriesAbove(path), path].some((each) => this.owned.has(each));
+  }
+
   /** Code that cannot be seen into has run, so any file may hold something else now. */
   noteOpaque(): void {
     this.isOpaque = true;
@@ -94,8 +100,9 @@ export class Disk {
 
   private noteEffects(effects: readonly Effect[]): void {
     for (const effect of effects) {
-      if (effect.kind !== "write" || effect.how === "own") continue;
-      if (effect.tree) this.contents.clear();
+      if (effect.kind !== "write") continue;
+      if (effect.how === "own") this.owned.add(effect.path);
+      else if (effect.tree) this.contents.clear();
       else this.contents.delete(effect.path);
     }
   }

@@ -27,6 +27,7 @@ export interface Survey {
 export interface SurveyOptions {
   readonly filter?: TreeFilter | undefined;
   readonly links?: Walk["links"];
+  readonly wants?: Walk["wants"];
   readonly visit?: (entry: Entry) => void;
   /** Directories that the filter selects are acted on too, and not only passed through. */
   readonly withDirectories?: boolean | undefined;
@@ -70,13 +71,13 @@ export class Surveyor {
   }
 
   /** False where not all of the tree could be seen. A change need not look inside packages that no rule guards. */
-  walk(root: string, access: Access, { filter = {}, links = "keep", visit = () => {} }: SurveyOptions): boolean {
+  walk(root: string, access: Access, { filter = {}, links = "keep", visit = () => {}, wants }: SurveyOptions): boolean {
     if (this.isTooWide(root, filter)) return false;
     const isIdle = (path: string): boolean => access === "write" && links === "keep" && !this.rulesReach(path, access);
     if (liesInDependencies(root) && isIdle(root)) return true;
     const prunes = (path: string, name: string): boolean =>
       (isDependencyDirectory(name) || path.endsWith("/.git/objects")) && isIdle(path);
-    return this.walker.walk(root, { filter, links, prunes, visit });
+    return this.walker.walk(root, { filter, links, prunes, wants, visit });
   }
 
   survey(root: string, access: Access, options: SurveyOptions): Survey {
@@ -88,7 +89,8 @@ export class Surveyor {
         entry.kind === "link" ? links === "keep" && access === "read" : entry.kind === "directory" && !withDirectories;
       if (!isPassedBy) hits.push(...this.hitsOf(entry, root, access));
     };
-    const isComplete = this.walk(root, access, { ...options, visit });
+    const wants = options.visit ? undefined : (path: string): boolean => this.guarded(path, access);
+    const isComplete = this.walk(root, access, { ...options, wants, visit });
     const told = hits.length > MAX_SEPARATE_HITS ? this.collapse(hits, root, access) : hits;
     return { hits: told.slice(0, MAX_HITS), tree: isComplete && told.length <= MAX_HITS ? "surveyed" : "unsurveyed" };
   }

@@ -1,3 +1,4 @@
+import type { Entry } from "./walk.js";
 import { basename, dirname, join, relative } from "node:path";
 import type { Effect } from "../../model/effect.js";
 import { known, type Word } from "../../model/word.js";
@@ -123,36 +124,35 @@ function arrive(files: FileAccess, source: Source, place: Place, intent: Transfe
 /** The guarded files that a tree would put below its destination, or write through links that are there. */
 function arriveBelow(files: FileAccess, source: string, place: Place, intent: Transfer): Effect[] {
   const merges = intent.how === "copy" && files.mayBeDirectory(place.path);
-  const isToTemp = zoneOf(files.site, place.path) === "temp";
   const effects: Effect[] = [];
-  const { tree } = files.surveyor.survey(source, "read", {
+  const isComplete = files.surveyor.walk(source, "read", {
     filter: intent.filter,
     links: intent.followsLinks ? "enter" : "keep",
     visit: (entry) => {
-      const path = join(place.path, relative(source, entry.path));
+      const path = place.path + entry.path.slice(source.length);
       if (entry.kind === "link") effects.push(...suppliedBelow(files, path));
-      // A copy in temp of what was guarded already has been judged as a read, and brings no new code to any project.
-      const isMere =
-        isToTemp &&
-        (isProtected(files.site, entry.path) || isSecret(files.site, entry.path)) &&
-        !files.surveyor.isRuled(path, "write");
-      if (entry.kind !== "directory" && files.surveyor.guarded(path, "write") && !isMere)
-        effects.push({ kind: "write", how: "write", path });
-      if (!merges || !files.layout.nodesAt(path).some(({ kind }) => kind === "link")) return;
-      const tree = entry.kind === "directory" ? ({ tree: "unsurveyed" } as const) : {};
-      for (const real of files.layout.resolve(path, "follow").paths) {
-        effects.push({ kind: "write", how: "write", path: real, via: path, ...tree });
-      }
+      if (entry.kind !== "directory" && needsTelling(files, entry.path, path)) effects.push({ kind: "write", how: "write", path });
+      if (merges) effects.push(...throughLink(files, path, entry.kind));
     },
   });
-  const isTold = effects.length <= MAX_SOURCES;
-  return [
-    { kind: "write", how: "write", ...place, tree: isTold ? tree : "unsurveyed" },
-    ...effects.slice(0, MAX_SOURCES),
-  ];
+  const tree = isComplete && effects.length <= MAX_SOURCES ? "surveyed" : "unsurveyed";
+  return [{ kind: "write", how: "write", ...place, tree }, ...effects.slice(0, MAX_SOURCES)];
 }
 
-/** A link or a new checkout supplies whatever should lie below its name, such as the protected files of `.claude` or `.git`. */
+/** A copy in temp of what was guarded already is judged as a read, and brings no new code to any project. */
+function needsTelling({ site, surveyor }: FileAccess, from: string, to: string): boolean {
+  if (!surveyor.guarded(to, "write")) return false;
+  const wasGuarded = isProtected(site, from) || isSecret(site, from);
+  return !wasGuarded || zoneOf(site, to) !== "temp" || surveyor.isRuled(to, "write");
+}
+
+function throughLink({ layout }: FileAccess, via: string, kind: Entry["kind"]): Effect[] {
+  if (!layout.nodesAt(via).some((node) => node.kind === "link")) return [];
+  const tree = kind === "directory" ? ({ tree: "unsurveyed" } as const) : {};
+  return layout.resolve(via, "follow").paths.map((path) => ({ kind: "write", how: "write", path, via, ...tree }));
+}
+
+/** A link or a new checkout supplies whatever should lie below its name, as `.claude` has its settings. */
 export function suppliedBelow({ surveyor }: FileAccess, path: string): Effect[] {
   if (surveyor.rulesStartIn(path, "write")) return [{ kind: "write", how: "write", path, tree: "unsurveyed" }];
   const name = PROTECTED_NAMES.find((each) => each.startsWith(`${basename(path).toLowerCase()}/`));

@@ -6,6 +6,8 @@ import type { Layout } from "./layout.js";
 
 /** How many directory entries one call may look at, over all its walks. */
 const MAX_ENTRIES = 200_000;
+/** A directory that an earlier walk has listed counts for less, since a copy or a move looks at its source thrice. */
+const REVISIT_COST = 0.2;
 
 export interface Entry {
   /** Where the program finds it. Below a followed link, this is not its real path. */
@@ -21,6 +23,8 @@ export interface Walk {
   readonly links: "keep" | "open" | "enter";
   /** Whether the inside of a directory can be left out. */
   readonly prunes?: (path: string, name: string) => boolean;
+  /** A quick test of whether a file is of any interest, which spares most files the costly ignore rules. */
+  readonly wants?: ((path: string) => boolean) | undefined;
   readonly visit: (entry: Entry) => void;
 }
 
@@ -47,6 +51,8 @@ function childrenOnDisk(directory: string): Child[] {
 
 /** Walks trees, with what the line has put in them, on one budget. */
 export class Walker {
+  private readonly listings = new Map<string, Child[]>();
+
   constructor(
     private readonly layout: Layout,
     /** The files that git tracks around a directory, with the directories above them. */
@@ -55,37 +61,35 @@ export class Walker {
   ) {}
 
   /** Visits what the filter selects below `root`, nearest first. False where it could not see all of it. */
-  walk(root: string, { filter, links, prunes, visit }: Walk): boolean {
+  walk(root: string, walk: Walk): boolean {
+    const { filter, links, prunes, visit } = walk;
     const sieve = new Sieve(root, filter, filter.skipsIgnored ? findCheckout(root)?.root : undefined);
+    const tracked = filter.trackedOnly ? this.trackedAround(root) : undefined;
     const queue: Directory[] = [{ path: root, real: root, depth: 1, layers: sieve.outerLayers }];
     const entered = new Set([root]);
-    const tracked = filter.trackedOnly ? this.trackedAround(root) : undefined;
     let isComplete = true;
     for (const directory of queue) {
       if (directory.depth > (filter.maxDepth ?? Infinity)) break;
+      const isKnown = this.listings.has(directory.real);
       const children = this.childrenOf(directory.real);
-      this.budget -= children.length + 1;
+      this.budget -= (children.length + 1) * (isKnown ? REVISIT_COST : 1);
       if (this.budget < 0) return false;
-      const layers = sieve.layersIn(
-        directory.path,
-        children.map(({ name }) => name),
-        directory.layers,
-      );
+      const isDirect = directory.real === directory.path;
+      const layers = sieve.layersIn(directory.path, children, directory.layers);
       for (const { name, kind } of children) {
         const path = childOf(directory.path, name);
-        if (tracked && !tracked.has(path) && directory.real === directory.path) continue;
-        const own = directory.real === directory.path ? path : childOf(directory.real, name);
+        if (isDirect && (tracked?.has(path) === false || (kind === "file" && walk.wants?.(path) === false))) continue;
+        const own = isDirect ? path : childOf(directory.real, name);
         const target = kind === "link" && links !== "keep" ? this.layout.resolve(own, "follow") : undefined;
         const real = target?.paths ?? [own];
-        const isTyped = !filter.type || filter.type === kind || (kind === "link" && links === "enter");
-        if (isTyped && sieve.selects(path, name, layers)) {
+        const isFollowed = kind === "link" && links === "enter";
+        if ((isFollowed || (filter.type ?? kind) === kind) && sieve.selects(path, name, layers)) {
           isComplete &&= target?.isCertain !== false;
           visit({ path, real, kind });
         }
-        const mayEnter = kind === "directory" || (kind === "link" && links === "enter");
-        if (!mayEnter || prunes?.(path, name) || !sieve.enters(path, name, layers)) continue;
+        if (!(kind === "directory" || isFollowed) || prunes?.(path, name) || !sieve.enters(path, name, layers)) continue;
         for (const inside of real.filter((each) => !entered.has(each))) {
-          if (kind === "link") entered.add(inside);
+          if (isFollowed) entered.add(inside);
           queue.push({ path, real: inside, depth: directory.depth + 1, layers });
         }
       }
@@ -93,11 +97,17 @@ export class Walker {
     return isComplete;
   }
 
+  private listingOf(directory: string): Child[] {
+    const listing = this.listings.get(directory) ?? childrenOnDisk(directory);
+    this.listings.set(directory, listing);
+    return listing;
+  }
+
   private childrenOf(directory: string): Child[] {
     const { layout } = this;
-    if (layout.isUntouched) return childrenOnDisk(directory);
+    if (layout.isUntouched) return this.listingOf(directory);
     return layout.originsOf(directory).flatMap((origin) => [
-      ...childrenOnDisk(origin),
+      ...this.listingOf(origin),
       ...layout.plannedIn(origin).flatMap((name) =>
         layout.nodesAt(childOf(origin, name)).flatMap(({ kind }): Child[] => {
           if (kind === "missing") return [];

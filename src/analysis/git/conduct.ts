@@ -16,11 +16,14 @@ const HISTORY_ONLY =
 const READ_ONLY =
   /^(?:diff(?:-\w+)?|log|show|whatchanged|range-diff|blame|grep|cat-file|ls-\w+|rev-\w+|check-\w+|show-\w+|verify-\w+|for-each-ref|merge-base|name-rev|shortlog|describe|status|var|count-objects|cherry|config|fsck|archive|interpret-trailers)$|^[\w-]+ (?:list|show|get|get-url|status|summary|log|ls-files|version|verify|list-heads|exists)$|^(?:remote|reflog|submodule|notes)$/;
 
+const COMMITS_ONLY =
+  /^(?:-NUM|-n|--(?:oneline|graph|all|decorate|format|pretty|date|since|until|author|grep|(?:no-)?merges|reverse|first-parent|name-only|name-status|(?:no-)?color|abbrev-commit))$/;
+
 export function activitiesOf(call: RepositoryCall): Activity[] {
   const { name, parsed } = call;
   const [verb = ""] = parsed.subcommand;
   const hasGlobal = (spelling: string): boolean =>
-    parsed.options.some(({ global, names }) => global && names.includes(spelling));
+    call.options("global").some(({ names }) => names.includes(spelling));
   const isPatching =
     call.has("--patch", "--interactive") || (/^(?:status|commit)$/.test(verb) && call.has("--verbose"));
   const isQuietLog = verb === "log" && !showsContent(call);
@@ -30,7 +33,7 @@ export function activitiesOf(call: RepositoryCall): Activity[] {
     files: !HISTORY_ONLY.test(verb) || (verb === "log" && !isQuietLog),
     diff:
       (SHOWING.test(verb) && !isQuietLog && !(call.has("--no-ext-diff") && call.has("--no-textconv"))) || isPatching,
-    page: !hasGlobal("--no-pager") && (PAGING.test(verb) || hasGlobal("--paginate") || !isWriting),
+    page: !hasGlobal("--no-pager") && (PAGING.test(verb) || hasGlobal("--paginate") || hasOwnPager(call)),
     edit: call.has("--edit", "--interactive", "--patch")
       ? isWriting
       : (COMMITTING.test(verb) || /^(?:tag|notes)$/.test(verb)) && isWriting && !hasMessage,
@@ -56,13 +59,10 @@ export function isListing(call: RepositoryCall): boolean {
 
 /** Whether `log` is given any option that makes it look inside files. */
 const showsContent = (call: RepositoryCall): boolean =>
-  call.parsed.options.some(
-    ({ names, global }) =>
-      !global &&
-      !/^(?:-NUM|-n|--(?:oneline|graph|all|decorate|format|pretty|date|since|until|author|grep|no-merges|merges|reverse|first-parent|name-only|name-status|no-color|color|abbrev-commit))$/.test(
-        names[0] ?? "",
-      ),
-  );
+  call.options("own").some(({ names: [name = ""] }) => !COMMITS_ONLY.test(name));
+
+const hasOwnPager = ({ git, parsed }: RepositoryCall): boolean =>
+  git?.ownSettings(/pager/i)?.some(({ key }) => key === `pager.${parsed.subcommand[0]}`) ?? false;
 
 /** A partial clone fetches whatever object it lacks. */
 const isPartial = ({ git }: RepositoryCall): boolean =>

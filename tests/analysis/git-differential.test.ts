@@ -32,7 +32,9 @@ const FORMS = [
 
 const command = fc
   .tuple(fc.constantFrom(...FORMS), fc.nat(), fc.nat())
-  .map(([form, ...picks]) => form.replace(/REV|BRANCH|PATH/g, (kind) => PIECES[kind][(picks.pop() ?? 0) % PIECES[kind].length]));
+  .map(([form, ...picks]) =>
+    form.replace(/REV|BRANCH|PATH/g, (kind) => PIECES[kind][(picks.pop() ?? 0) % PIECES[kind].length]),
+  );
 const line = fc
   .tuple(fc.array(command, { minLength: 1, maxLength: 4 }), fc.constantFrom(" && ", " && ", "; "))
   .map(([commands, operator]) => commands.join(operator));

@@ -95,9 +95,13 @@ export class Sieve {
   }
 
   /** The layers in force inside a directory, innermost first. A nested repository starts afresh. */
-  layersIn(directory: string, children: readonly { readonly name: string }[], outer: readonly IgnoreLayer[]): readonly IgnoreLayer[] {
+  layersIn(
+    directory: string,
+    children: readonly { readonly name: string }[],
+    outer: readonly IgnoreLayer[],
+  ): readonly IgnoreLayer[] {
     if (this.ignoreFiles.length === 0) return outer;
- const names = children.map(({ name }) => name);
+    const names = children.map(({ name }) => name);
     const own = layerOf(
       directory,
       this.ignoreFiles.filter((name) => names.includes(name)),

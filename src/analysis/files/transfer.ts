@@ -1,5 +1,4 @@
-import type { Entry } from "./walk.js";
-import { basename, dirname, join, relative } from "node:path";
+import { basename, dirname, join } from "node:path";
 import type { Effect } from "../../model/effect.js";
 import { known, type Word } from "../../model/word.js";
 import { zoneOf } from "../../policy/places.js";
@@ -10,6 +9,7 @@ import { changeEffects, changePlace } from "./changing.js";
 import { type Place, type Setting, type Transfer, unclearPath } from "./intents.js";
 import { nodeOnDisk } from "./layout.js";
 import { readEffects } from "./reading.js";
+import type { Entry } from "./walk.js";
 
 /** Past this many sources, their destinations are not worked out one by one. */
 const MAX_SOURCES = 2000;
@@ -131,7 +131,8 @@ function arriveBelow(files: FileAccess, source: string, place: Place, intent: Tr
     visit: (entry) => {
       const path = place.path + entry.path.slice(source.length);
       if (entry.kind === "link") effects.push(...suppliedBelow(files, path));
-      if (entry.kind !== "directory" && needsTelling(files, entry.path, path)) effects.push({ kind: "write", how: "write", path });
+      if (entry.kind !== "directory" && needsTelling(files, entry.path, path))
+        effects.push({ kind: "write", how: "write", path });
       if (merges) effects.push(...throughLink(files, path, entry.kind));
     },
   });

@@ -87,7 +87,8 @@ export class Walker {
           isComplete &&= target?.isCertain !== false;
           visit({ path, real, kind });
         }
-        if (!(kind === "directory" || isFollowed) || prunes?.(path, name) || !sieve.enters(path, name, layers)) continue;
+        if (!(kind === "directory" || isFollowed) || prunes?.(path, name) || !sieve.enters(path, name, layers))
+          continue;
         for (const inside of real.filter((each) => !entered.has(each))) {
           if (isFollowed) entered.add(inside);
           queue.push({ path, real: inside, depth: directory.depth + 1, layers });

@@ -69,7 +69,8 @@ function codeInPlay(call: RepositoryCall): string | undefined {
   const { gitDir, commonDir } = git.checkout;
   const isChanged = (directory: string): boolean =>
     call.work.changedBelow(directory).some((path) => /\/(?:config|hooks)/.test(path.slice(directory.length)));
-  if (call.parsed.subcommand[0] !== "config" && [gitDir, commonDir].some(isChanged)) return "hooks or settings that this line changes";
+  if (call.parsed.subcommand[0] !== "config" && [gitDir, commonDir].some(isChanged))
+    return "hooks or settings that this line changes";
   const activities = activitiesOf(call);
   const inner = activities.includes("files") ? call.work.submodulesOf(git) : [];
   const settings = [git, ...inner].map((each) => programSetting(call, each, activities));
@@ -117,7 +118,9 @@ function activeHook(call: RepositoryCall, git: Git): string | undefined {
   const hook = names.find((name) => {
     const path = join(directory, name);
     return (
-      (present.includes(name) && (isExecutable(path) || call.disk.mayChangeMode(path))) || call.work.changedBelow(path).length > 0 || isArriving(call, path)
+      (present.includes(name) && (isExecutable(path) || call.disk.mayChangeMode(path))) ||
+      call.work.changedBelow(path).length > 0 ||
+      isArriving(call, path)
     );
   });
   return hook && `the repository's ${hook} hook`;

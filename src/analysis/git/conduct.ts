@@ -22,8 +22,7 @@ const COMMITS_ONLY =
 export function activitiesOf(call: RepositoryCall): Activity[] {
   const { name, parsed } = call;
   const [verb = ""] = parsed.subcommand;
-  const hasGlobal = (spelling: string): boolean =>
-    call.options("global").some(({ names }) => names.includes(spelling));
+  const hasGlobal = (spelling: string): boolean => call.options("global").some(({ names }) => names.includes(spelling));
   const isPatching =
     call.has("--patch", "--interactive") || (/^(?:status|commit)$/.test(verb) && call.has("--verbose"));
   const isQuietLog = verb === "log" && !showsContent(call);

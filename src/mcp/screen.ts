@@ -1,10 +1,11 @@
 import type { AnalysisContext } from "../analysis/context.js";
 import { mcpEffects, RESOURCE_READ, resourceEffects } from "../analysis/mcp.js";
 import type { Prompter } from "../approvals/approver.js";
+import { askInbox } from "../gate/ask-inbox.js";
 import type { Analyser } from "../gate/assess.js";
 import { type Assessment, askedKeys } from "../gate/assessment.js";
 import { type AskOptions, type Clearing, clearingOf, clearSubject, conclude, unlessCancelled } from "../gate/clear.js";
-import type { Keeper, Settlement } from "../gate/keeper.js";
+import type { Admission, Keeper, Settlement } from "../gate/keeper.js";
 import { QuestionLine } from "../gate/question-line.js";
 import type { Caller } from "../gate/situation.js";
 import { type Subject, subjectOf } from "../gate/subject.js";
@@ -72,7 +73,7 @@ export class Screen {
 
   /** Throws where the policy, the store or the server is broken. */
   async pass(screening: Screening): Promise<Outcome> {
-    const { keeper, ask, timeoutMs } = this.settings;
+    const { ask, timeoutMs } = this.settings;
     const { canElicit, signal, onAsk } = screening;
     const round = this.parts.rounds.read(screening.request);
     const subject = this.subjectOf(screening);
@@ -81,19 +82,29 @@ export class Screen {
     if (restsOnGrant(first)) this.parts.tools.invalidate();
     if (first.verdict.decision === "ask") onAsk();
 
-    const mode = ask === "client" && !canElicit ? "queue" : ask;
+    // On a team's machine only the team answers.
+    const isBarred = ask === "client" ? !canElicit || first.joined : ask === "unattended" && first.joined;
+    const mode = isBarred ? "queue" : ask;
     if (mode === "client" && isStateless(round.request)) return this.askByResult(subject, round, signal);
-    const options: AskOptions = { signal, onAsk, timeoutMs };
-    const clearing =
-      (await this.continued(subject, round)) ??
-      (mode === "client"
-        ? await this.askByRequest(subject, options)
-        : await clearSubject(keeper, subject, {
-            ...options,
-            ...(mode !== "unattended" && { approver: "queue" }),
-            ...(mode === "inbox" && { waitMs: timeoutMs }),
-          }));
-    return outcomeOf(round.request, clearing);
+    const options = { signal, onAsk, timeoutMs };
+    return outcomeOf(
+      round.request,
+      (await this.continued(subject, round)) ?? (await this.clear(subject, mode, options)),
+    );
+  }
+
+  private async clear(subject: Subject, mode: AskMode, options: AskOptions): Promise<Clearing> {
+    const { keeper, timeoutMs } = this.settings;
+    if (mode === "client") return this.askByRequest(subject, options);
+    if (mode === "unattended") return clearSubject(keeper, subject, options);
+    const admission = await this.queue(subject, options.signal);
+    if (mode === "queue" || admission.status !== "ask") return clearingOf(admission);
+    const reassess = (): Promise<Assessment> => subject.judge();
+    return clearingOf(await askInbox(keeper, admission, { timeoutMs, signal: options.signal, reassess }));
+  }
+
+  private async queue(subject: Subject, signal: AbortSignal | undefined): Promise<Admission> {
+    return this.settings.keeper.admit(unlessCancelled(await subject.judge(), signal), { queue: true });
   }
 
   private subjectOf({ request, target }: Screening): Subject {
@@ -121,16 +132,15 @@ export class Screen {
     };
     const approver = Object.assign(prompt, { by: PERSON });
     const clearing = await clearSubject(keeper, subject, { ...options, approver, line: this.line });
-    return isUnanswered ? clearSubject(keeper, subject, { ...options, approver: "queue" }) : clearing;
+    return isUnanswered ? clearingOf(await this.queue(subject, options.signal)) : clearing;
   }
 
   /** From 2026-07-28 the question is the call's result, and the answer comes with its repeat. */
   private async askByResult(subject: Subject, round: Round, signal: AbortSignal): Promise<Outcome> {
-    const { keeper } = this.settings;
     const { request } = round;
     const clearing = (await this.answered(subject, round, signal)) ?? (await this.continued(subject, round));
     if (clearing) return outcomeOf(request, clearing);
-    const admission = await keeper.admit(unlessCancelled(await subject.judge(), signal), { queue: true });
+    const admission = await this.queue(subject, signal);
     if (admission.status !== "ask") return outcomeOf(request, clearingOf(admission));
     return { kind: "reply", response: this.parts.rounds.ask(request, admission) };
   }

@@ -1,11 +1,11 @@
 import { join } from "node:path";
-import { grantedRules } from "../../approvals/grants.js";
 import type { Effect } from "../../model/effect.js";
 import type { Decision, Policy } from "../../model/policy.js";
 import type { SandboxKind } from "../../model/verdict.js";
 import { decide } from "../../policy/decide.js";
 import { sandboxSupport } from "../../sandbox/support.js";
 import type { Sql } from "../../store/database.js";
+import { policyWithGrants } from "../assess.js";
 import type { Situation } from "../situation.js";
 import { rankByRelevance } from "./relevance.js";
 import { listTools } from "./stored.js";
@@ -90,8 +90,7 @@ function withNeeds(
 export async function suggestTools(sql: Sql, situation: Situation, task: string): Promise<ToolSuggestion[]> {
   const { caller, site } = situation;
   const tools = (await listTools(sql, site.repository)).filter(({ name }) => PLAIN_NAME.test(name));
-  const granted = await grantedRules(sql, site.repository, caller.session);
-  const policy = { ...situation.policy, allow: [...situation.policy.allow, ...granted] };
+  const policy = await policyWithGrants(sql, situation);
   const sandbox = caller.sandbox ?? (sandboxSupport(site.stateDir, caller.env).available ? "own" : "none");
   const suggestions: ToolSuggestion[] = [];
   for (const tool of rankByRelevance(tools, task)) {

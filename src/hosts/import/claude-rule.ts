@@ -90,6 +90,11 @@ export function translateClaudeRule(text: string, decision: Decision, anchors: A
   const rule = parseClaudeRule(text);
   if (!rule) return omitted("not-understood", "it is not of the form Tool or Tool(specifier)");
   const { tool, specifier } = rule;
+  const meant = ["Bash", "WebFetch", ...FILE_ACTIONS.keys()].find((name) => name.toLowerCase() === tool.toLowerCase());
+  if (meant !== undefined && meant !== tool) {
+    if (!restricts(decision)) return omitted("debris", `it never matched, since the tool is spelt ${meant}`);
+    return translateClaudeRule(text.replace(tool, meant), decision, anchors);
+  }
   if (tool === "Bash") return translateBash(specifier ?? "*", decision, anchors.home);
   if (tool.startsWith("mcp__")) return translateMcp(rule, decision);
   const action = FILE_ACTIONS.get(tool);

@@ -10,7 +10,7 @@ const holdsAtAnyDepth = (pattern: string): boolean => /^(?!\.\.?(?:\/|$)|\*\*(?:
 /** Keeps a name's first and last pieces where it has more stars than a policy accepts. */
 const withFewerStars = (pattern: string): string => pattern.replace(/\*(?:[^*/]+\*){3,}/g, "*");
 
-function anchored(pattern: string, decision: Decision, { slash }: Anchors): string[] {
+function anchored(pattern: string, decision: Decision, { slash, base }: Anchors): string[] {
   if (pattern.startsWith("//")) return [pattern.replace(/^\/+/, "/")];
   if (/^~(?:\/|$)/.test(pattern)) return [pattern];
   if (pattern.startsWith("/")) {
@@ -18,7 +18,8 @@ function anchored(pattern: string, decision: Decision, { slash }: Anchors): stri
     return restricts(decision) && MEANT_ABSOLUTE.test(pattern) ? [own, pattern] : [own];
   }
   const relative = pattern.replace(/^(?:\.\/)+(?=[^~/])/, "");
-  return [restricts(decision) && holdsAtAnyDepth(relative) ? `**/${relative}` : relative];
+  const own = restricts(decision) && holdsAtAnyDepth(relative) ? `**/${relative}` : relative;
+  return [base === undefined ? own : `${base}/${own}`];
 }
 
 /** Translates a path in the style of gitignore, as Claude Code anchors it. */

@@ -17,6 +17,8 @@ export interface Anchors {
   readonly home: string;
   /** What a single leading `/` stands for, as a file pattern: `.` for a project, `~/.claude` for a user. */
   readonly slash: string;
+  /** Where a relative path starts, as a file pattern, if that is below the workspace's root. */
+  readonly base?: string;
 }
 
 export const omitted = (omission: Omission, why: string): Translation => ({ kind: "omitted", omission, why });

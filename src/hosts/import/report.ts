@@ -1,0 +1,75 @@
+import { visible } from "../../model/text.js";
+import { type Account, BREADTH_NOTES, isLost } from "./account.js";
+
+export interface ImportReport {
+  readonly sources: readonly {
+    readonly file: string;
+    readonly policy: string;
+    readonly rules: readonly Account[];
+    readonly remarks: readonly string[];
+  }[];
+  readonly policies: readonly {
+    readonly file: string;
+    /** How many rules it did not hold yet. */
+    readonly added: number;
+    /** It is the workspace's file, whose allow rules count only once it is trusted as it now is. */
+    readonly needsTrust: boolean;
+  }[];
+  readonly written: boolean;
+}
+
+const OUTCOMES: Readonly<Record<Account["outcome"], string>> = {
+  imported: "imported",
+  broad: "skipped as too broad",
+  debris: "skipped as debris",
+  needless: "skipped as needless",
+  wider: "skipped so as not to widen",
+  secret: "skipped for a possible password",
+  "not-understood": "not understood",
+};
+
+const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
+
+function ruleLine({ decision, rule, outcome, as, note }: Account): string {
+  const result = outcome === "imported" ? as.join(", ") : OUTCOMES[outcome];
+  return `  ${decision.padEnd(5)}  ${rule}  ->  ${result}${note === undefined ? "" : ` (${note})`}`;
+}
+
+function sourceLines({ file, rules, remarks }: ImportReport["sources"][number]): string[] {
+  const tally = Object.entries(OUTCOMES).flatMap(([outcome, words]) => {
+    const count = rules.filter((rule) => rule.outcome === outcome).length;
+    return count > 0 ? [`${count} ${words}`] : [];
+  });
+  const heading = `${file}: ${[counted(rules.length, "rule"), ...tally].join(", ")}`;
+  return [heading, ...rules.map(ruleLine), ...remarks.map((remark) => `  ${remark}`), ""];
+}
+
+function warningLines(rules: readonly Account[]): string[] {
+  const broad = rules.filter(({ outcome }) => outcome === "imported");
+  const lines = [
+    ...broad.flatMap(({ rule, breadth }) => (breadth ? [`Warning: allow ${rule}: ${BREADTH_NOTES[breadth]}.`] : [])),
+    ...(broad.some(({ breadth }) => breadth === "runs-anything")
+      ? ["Delete those that you do not mean, or import with --skip-broad."]
+      : []),
+    ...rules
+      .filter(isLost)
+      .map(
+        ({ decision, rule, note }) => `Warning: ${decision} ${rule} is NOT in the policy: ${note}. Write it by hand.`,
+      ),
+  ];
+  return lines.length > 0 ? [...lines, ""] : [];
+}
+
+/** Every rule on a line of its own, then what needs a person's eye, then what was written. Safe to print. */
+export function reportLines({ sources, policies, written }: ImportReport): string[] {
+  const results = policies.flatMap(({ file, added, needsTrust }) => [
+    added === 0
+      ? `Nothing new for ${file}.`
+      : `${written ? "Added" : "Would add"} ${counted(added, "rule")} to ${file}.`,
+    ...(written && needsTrust && added > 0
+      ? ['Its deny and ask rules hold now. Read it, then run "sallyport trust" for its allow rules to count.']
+      : []),
+  ]);
+  const warnings = warningLines(sources.flatMap(({ rules }) => rules));
+  return [...sources.flatMap(sourceLines), ...warnings, ...results].map(visible);
+}

@@ -1,11 +1,18 @@
 import type { Word } from "../model/word.js";
 import { behaviourOf } from "./behaviour.js";
-import { findSubcommand, inherited, type OptionRule, type OptionTable, optionTable } from "./grammar.js";
+import {
+  endsOptions,
+  findSubcommand,
+  inherited,
+  mayEndOptions,
+  type OptionRule,
+  type OptionTable,
+  optionTable,
+} from "./grammar.js";
 import type { GivenOption, Invocation } from "./invocation.js";
-import type { CommandSpec, ProgramSpec, Role } from "./spec.js";
+import type { CommandSpec, ProgramSpec } from "./spec.js";
 import { dropStart, mayBeOption, splits, startOf, textOf } from "./words.js";
 
-const ENDS_OPTIONS: readonly (Role | undefined)[] = ["command", "command-line", "rest"];
 /** Deeper than any real command, so that a long line of group words stays cheap. */
 const MAX_SUBCOMMANDS = 8;
 
@@ -51,8 +58,21 @@ class ArgvReader {
   private soFar(): Invocation {
     const { program, argv, spec, path, tables, subcommand, options, operands, positions, stem } = this;
     const { doubts, beforeDashes, hiddenOption } = this;
-    const words = { argv, subcommand, options, operands, positions, stem, beforeDashes };
-    return { program, spec, path, tables, ...words, doubts, hiddenOption };
+    return {
+      program,
+      spec,
+      path,
+      tables,
+      argv,
+      subcommand,
+      options,
+      operands,
+      positions,
+      stem,
+      beforeDashes,
+      doubts,
+      hiddenOption,
+    };
   }
 
   private take(): Word | undefined {
@@ -92,9 +112,9 @@ class ArgvReader {
 
   private operandEndsOptions(): boolean {
     const index = this.operands.length;
-    if (index > MAX_SUBCOMMANDS) return false;
+    if (index > MAX_SUBCOMMANDS || !mayEndOptions(this.spec)) return false;
     const { first = [], each } = behaviourOf(this.soFar()).operands;
-    return ENDS_OPTIONS.includes(first[index] ?? each);
+    return endsOptions(first[index] ?? each);
   }
 
   private readSubcommand(word: Word): boolean {
@@ -196,7 +216,7 @@ class ArgvReader {
       values.push(value);
     }
     this.add(rule, values);
-    if (ENDS_OPTIONS.includes(rule.roles[0])) this.optionsEnded = true;
+    if (endsOptions(rule.roles[0])) this.optionsEnded = true;
   }
 
   private add(rule: OptionRule, values: readonly Word[]): void {

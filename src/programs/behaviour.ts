@@ -1,6 +1,6 @@
 import { known, type TreeFilter } from "../model/word.js";
-import { inherited } from "./grammar.js";
-import { type Invocation, optionsNamed } from "./invocation.js";
+
+import { hasOption, type Invocation, optionsNamed } from "./invocation.js";
 import { entriesOf, matchesWildcard } from "./names.js";
 import type { Behaviour, Deed, Names, Operands } from "./spec.js";
 
@@ -34,9 +34,10 @@ function holds(condition: string, call: Invocation): boolean | undefined {
       ? false
       : undefined;
   }
-  const [name = "", pattern] = condition.split("=");
+  if (!condition.includes("=")) return hasOption(call, condition);
+  const [name = "", pattern = ""] = condition.split("=");
   const values = optionsNamed(call, name).map((option) => option.value ?? known(""));
-  if (values.length === 0 || pattern === undefined) return values.length > 0;
+  if (values.length === 0) return false;
   if (values.some((value) => value.kind !== "known")) return undefined;
   // Programs differ on which of an option's values counts, so those must agree.
   const matches = values.map(({ text }) =>
@@ -46,18 +47,22 @@ function holds(condition: string, call: Invocation): boolean | undefined {
 }
 
 function anyHolds(conditions: string, call: Invocation): boolean | undefined {
-  const results = entriesOf(conditions).map((together) => {
-    const each = together.map((condition) => holds(condition, call));
-    return each.includes(false) ? false : each.includes(undefined) ? undefined : true;
-  });
-  return results.includes(true) ? true : results.includes(undefined) ? undefined : false;
+  let unsure = false;
+  for (const together of entriesOf(conditions)) {
+    if (together.some((condition) => holds(condition, call) === false)) continue;
+    if (together.every((condition) => holds(condition, call))) return true;
+    unsure = true;
+  }
+  return unsure ? undefined : false;
 }
+
+const listOf = (does: Behaviour["does"] = []): readonly Deed[] => (typeof does === "string" ? [does] : does);
 
 function apply(settled: Settled, change: Behaviour): Settled {
   const operands = typeof change.operands === "string" ? { each: change.operands } : change.operands;
   return {
-    ...settled,
-    does: change.does === undefined ? settled.does : [change.does].flat(),
+    unsure: settled.unsure,
+    does: change.does === undefined ? settled.does : listOf(change.does),
     why: change.does === undefined ? (change.why ?? settled.why) : change.why,
     operands: { ...settled.operands, ...operands },
     filter: { ...settled.filter, ...change.filter },
@@ -69,7 +74,7 @@ function apply(settled: Settled, change: Behaviour): Settled {
 
 export function behaviourOf(call: Invocation): Settled {
   const source = call.path.findLast((spec) => spec.does !== undefined);
-  const base = { does: [inherited(call.path, "does") ?? []].flat(), why: source?.why, operands: {}, filter: {} };
+  const base = { does: listOf(source?.does), why: source?.why, operands: {}, filter: {} };
   let settled = apply(base, call.spec);
   for (const [conditions, change] of Object.entries(call.spec.when ?? {})) {
     const result = anyHolds(conditions, call);

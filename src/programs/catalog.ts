@@ -2,6 +2,8 @@ import { entryFor } from "./names.js";
 import type { ProgramSpec } from "./spec.js";
 import { families } from "./specs/index.js";
 
+const found = new Map<string, ProgramSpec>();
+
 const named = (specs: readonly ProgramSpec[], name: string): ProgramSpec | undefined =>
   specs.find((spec) => entryFor(spec.program, name));
 
@@ -14,9 +16,13 @@ export const familyName = (name: string): string =>
 /** A scan is cheaper than an index here: a process seldom looks up more than a few names. */
 export function findBuiltIn(name: string): ProgramSpec | undefined {
   const wanted = familyName(name);
+  const cached = found.get(wanted);
+  if (cached) return cached;
   for (const family of families) {
     const spec = named(family, wanted);
-    if (spec) return spec;
+    if (!spec) continue;
+    found.set(wanted, spec);
+    return spec;
   }
   return undefined;
 }

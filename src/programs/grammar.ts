@@ -1,5 +1,5 @@
 import { entriesOf, entryFor, matchesWildcard } from "./names.js";
-import { type CommandSpec, DEEDS, type Deed, type OptionRole, type Role } from "./spec.js";
+import { type Behaviour, type CommandSpec, DEEDS, type Deed, type OptionRole, type Role } from "./spec.js";
 
 export interface OptionRule {
   readonly names: readonly string[];
@@ -70,3 +70,13 @@ export const inherited = <Field extends keyof CommandSpec>(
   path: readonly CommandSpec[],
   field: Field,
 ): CommandSpec[Field] | undefined => path.findLast((spec) => spec[field] !== undefined)?.[field];
+
+/** A word in such a role takes all later words with it. */
+export const endsOptions = (role: Role | undefined): boolean =>
+  role === "command" || role === "command-line" || role === "rest";
+
+const rolesOfOperands = ({ operands = {} }: Behaviour): (Role | undefined)[] =>
+  typeof operands === "string" ? [operands] : [...(operands.first ?? []), operands.each];
+
+export const mayEndOptions = (spec: CommandSpec): boolean =>
+  [spec, ...Object.values(spec.when ?? {})].some((behaviour) => rolesOfOperands(behaviour).some(endsOptions));

@@ -40,7 +40,7 @@ export const optionsNamed = (call: Invocation, ...spellings: string[]): GivenOpt
   call.options.filter((option) => spellings.some((spelling) => option.names.includes(spelling)));
 
 export const hasOption = (call: Invocation, ...spellings: string[]): boolean =>
-  optionsNamed(call, ...spellings).length > 0;
+  call.options.some((option) => spellings.some((spelling) => option.names.includes(spelling)));
 
 export const valuesOf = (call: Invocation, ...spellings: string[]): Word[] =>
   optionsNamed(call, ...spellings).flatMap((option) => option.value ?? []);

@@ -8,7 +8,7 @@ import { findDoubt } from "./doubts.js";
 import { inherited } from "./grammar.js";
 import type { Intent, Reading } from "./intent.js";
 import type { Invocation } from "./invocation.js";
-import { spellingsOf } from "./names.js";
+import { entryFor } from "./names.js";
 import { outputOf } from "./output.js";
 import { readers } from "./readers/index.js";
 import { type CastWord, castOperands, commandIntents, intentsOfRole } from "./roles.js";
@@ -64,13 +64,13 @@ export function readWithSpec(program: ProgramSpec, argv: readonly Word[]): Readi
 /** What a lone `--help` or `--version` asks for; `undefined` for any other command line. */
 function intentsOfHelp(call: Invocation): Intent[] | undefined {
   const word = textOf(call.argv.at(-1));
-  if (word === undefined || call.argv.length !== call.subcommand.length + 2 || call.operands.length > 0)
+  if (!word?.startsWith("-") || call.argv.length !== call.subcommand.length + 2 || call.operands.length > 0)
     return undefined;
   const deeds = call.path.flatMap((spec) => spec.does ?? []);
   const about = call.spec.about ?? (deeds.includes("run") || call.program.about === "" ? "" : HELP);
   if (deeds.includes("repository") && call.spec.about === undefined) return undefined;
-  if (spellingsOf(about).includes(word)) return [];
-  return spellingsOf(HELP).includes(word) ? intentsOfDeed("run", call) : undefined;
+  if (entryFor(about, word)) return [];
+  return entryFor(HELP, word) ? intentsOfDeed("run", call) : undefined;
 }
 
 function castValues(call: Invocation, { operands }: Settled): CastWord[] {
@@ -86,7 +86,8 @@ function castValues(call: Invocation, { operands }: Settled): CastWord[] {
 }
 
 /** Directory changes come first, since they hold for the whole command, and no deed is stated twice. */
-function tidy(intents: readonly Intent[]): Intent[] {
+function tidy(intents: readonly Intent[]): readonly Intent[] {
+  if (intents.length < 2) return intents;
   const first = (kind: Intent["kind"]): Intent | undefined => intents.find((intent) => intent.kind === kind);
   const change = first("service-change");
   const kept = [first("run"), change ?? first("service-read")];

@@ -20,12 +20,12 @@ function stemOf(call: Invocation, { operands }: Settled): number {
 /** The command as rules see it. */
 export function commandOf(call: Invocation, behaviour: Settled): Command {
   const words = call.argv.map((word) => word.text);
-  const unknown = call.argv.flatMap((word, index) => (word.kind === "known" ? [] : [index]));
+
   const [name = ""] = words;
   const program = entryFor(call.program.program, familyName(name))?.[0] ?? name;
   const subcommand = (call.spec !== call.program && call.spec.means?.split(" ")) || call.subcommand;
   const meaning = {
-    ...(call.options.some((option) => option.unlisted) && { guessed: true as const }),
+    guessed: call.options.some((option) => option.unlisted) || undefined,
     operands: [
       ...(call.program.means?.split(" ") ?? [program]),
       ...subcommand,
@@ -36,5 +36,7 @@ export function commandOf(call: Invocation, behaviour: Settled): Command {
       ...entriesOf(behaviour.implies ?? "").map((names) => ({ names })),
     ],
   };
-  return { words, ...(unknown.length > 0 && { unknown }), stem: stemOf(call, behaviour), meaning };
+  const stem = stemOf(call, behaviour);
+  if (call.argv.every((word) => word.kind === "known")) return { words, stem, meaning };
+  return { words, stem, meaning, unknown: call.argv.flatMap((word, index) => (word.kind === "known" ? [] : [index])) };
 }

@@ -38,7 +38,7 @@ export function readWithSpec(program: ProgramSpec, argv: readonly Word[]): Readi
 
   const reader = inherited(call.path, "reader");
   const finding = reader ? readers[reader](call, plain) : {};
-  const behaviour = { ...plain, ...finding.behaviour };
+  const behaviour = finding.behaviour ? { ...plain, ...finding.behaviour } : plain;
   const operands = castOperands(call.operands, behaviour.operands);
   const implied: CastWord[] = behaviour.writes ? [{ word: known(behaviour.writes), role: "write-tree" }] : [];
   const cast = [...castValues(call, behaviour), ...operands, ...implied];

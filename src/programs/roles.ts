@@ -13,7 +13,8 @@ export interface CastWord {
 }
 
 /** Gives each operand its role. A word that stands for many paths gets every role that one of them could have. */
-export function castOperands(words: readonly Word[], { first = [], each, last, ...rest }: Operands): CastWord[] {
+export function castOperands(words: readonly Word[], operands: Operands): CastWord[] {
+  const { first = [], each, last } = operands;
   const lastIndex = last && words.length > first.length ? words.length - 1 : -1;
   const cast = words.flatMap((word, index): CastWord[] => {
     const role = index === lastIndex ? last : (first[index] ?? each);
@@ -21,8 +22,10 @@ export function castOperands(words: readonly Word[], { first = [], each, last, .
     const possible = new Set([role, ...first.slice(index), each ?? role]);
     return [...possible].map((other) => ({ word, role: other }));
   });
-  const implied = words.length <= first.length ? rest.default : undefined;
-  return implied === undefined ? cast : [...cast, { word: known(implied), role: each, unlessPiped: rest.prefersInput }];
+  const implied = words.length <= first.length ? operands.default : undefined;
+  return implied === undefined
+    ? cast
+    : [...cast, { word: known(implied), role: each, unlessPiped: operands.prefersInput }];
 }
 
 export const shellScript = (text: Word): Intent => ({ kind: "script", source: { text }, args: [], dialect: "bash" });

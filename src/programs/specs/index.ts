@@ -8,11 +8,15 @@ import { disks } from "./disks.js";
 import { files } from "./files.js";
 import { forges } from "./forges.js";
 import { git } from "./git.js";
+import { interpreters } from "./interpreters.js";
 import { javascript } from "./javascript.js";
 import { jj } from "./jj.js";
+import { listing } from "./listing.js";
 import { machine } from "./machine.js";
 import { network } from "./network.js";
+import { processes } from "./processes.js";
 import { python } from "./python.js";
+import { searching } from "./searching.js";
 import { text } from "./text.js";
 import { toolchains } from "./toolchains.js";
 import { wrappers } from "./wrappers.js";
@@ -21,15 +25,19 @@ import { wrappers } from "./wrappers.js";
 export const families: readonly (readonly ProgramSpec[])[] = [
   git,
   text,
+  searching,
   files,
+  listing,
   wrappers,
   javascript,
   forges,
   jj,
   network,
   toolchains,
+  interpreters,
   python,
   machine,
+  processes,
   archives,
   containers,
   cloud,

@@ -1,0 +1,162 @@
+import type { CommandSpec, Examples, ProgramSpec } from "../spec.js";
+
+const read: CommandSpec = { does: "service-read", open: true };
+const tmuxRead: CommandSpec = { does: "service-read", flags: "-a, -s, -p, -J, -e, -q, -N", values: "-t, -F, -S, -E" };
+
+export const processes: readonly ProgramSpec[] = [
+  { program: "ps", summary: "list running processes", ...read, singleDash: true, operands: "rest", reader: "ps" },
+  { program: "pgrep, pidof, pstree", summary: "find running processes", ...read },
+  { program: "lsof", summary: "list open files and the processes that use a port", ...read },
+  { program: "top", summary: "show the busiest processes", ...read },
+  {
+    program: "ss",
+    summary: "list sockets and listening ports",
+    ...read,
+    abbreviates: true,
+    options: { "-K --kill": "service-change", "-D --diag": "output", "-F --filter": "read" },
+  },
+  {
+    program: "fuser",
+    summary: "find or kill the processes that use a file or port",
+    does: "service-read",
+    flags: "-v, -u, -m, -s",
+    values: "-n",
+  },
+  {
+    program: "kill",
+    summary: "stop a process, or send it a signal",
+    does: "service-change",
+    why: "signals a process",
+    singleDash: true,
+    flags: "-0, -l, -9 -KILL -SIGKILL",
+    values: "-s",
+    reader: "kill",
+  },
+  {
+    program: "pkill, killall, renice, skill, kill-port, fkill",
+    summary: "stop processes by name or port",
+    does: "service-change",
+    why: "signals processes",
+  },
+  {
+    program: "systemctl",
+    summary: "inspect, start and stop system services",
+    does: "service-change",
+    flags:
+      "--user, --system, --no-pager, --no-legend, -l --full, -a --all, -q --quiet, --failed, --now, --plain, --value",
+    values: "-t --type, --state, -n --lines, -p --property",
+    commands: {
+      "status, is-active, is-enabled, is-failed, is-system-running, list-*": "service-read",
+      "show, cat, show-environment": { does: "secret", why: "prints the environment of services" },
+    },
+  },
+  {
+    program: "journalctl",
+    summary: "read the system's logs",
+    does: "service-read",
+    flags:
+      "--user, --system, --no-pager, -f --follow, -e, -x, -r --reverse, -k --dmesg, -b --boot, -q, -l, -a, -NUM, --disk-usage",
+    values:
+      "-u --unit, --user-unit, -n --lines, -S --since, -U --until, -p --priority, -o --output, -t --identifier, -g --grep",
+  },
+  {
+    program: "dmesg",
+    summary: "read the kernel's log",
+    does: "service-read",
+    flags: "-T --ctime, -H --human, -k, -x",
+    values: "-l --level",
+  },
+  {
+    program: "service",
+    summary: "inspect, start and stop system services",
+    does: "service-change",
+    commands: { "*": { commands: { status: "service-read" } } },
+  },
+  {
+    program: "launchctl",
+    summary: "inspect, load and unload macOS services",
+    does: "service-change",
+    commands: { list: "service-read", "print, getenv, export, procinfo, dumpstate": "secret" },
+  },
+  {
+    program: "pm2, supervisorctl",
+    summary: "inspect, start and stop managed processes",
+    does: "service-change",
+    commands: {
+      "list ls status, logs": { does: "service-read", flags: "--nostream", values: "--lines" },
+      "env, jlist, prettylist": "secret",
+    },
+  },
+  {
+    program: "crontab",
+    summary: "list or change scheduled jobs",
+    does: "service-change",
+    why: "changes scheduled jobs",
+    flags: "-l",
+    values: "-u",
+    operands: "read",
+    when: { "-l #0": { does: "service-read" } },
+  },
+  {
+    program: "at, batch, atrm",
+    summary: "schedule a job for later",
+    does: "service-change",
+    why: "changes scheduled jobs",
+  },
+  {
+    program: "tmux",
+    summary: "list, read and control terminal sessions",
+    does: "service-change",
+    why: "controls terminals, outside any sandbox",
+    about: "-V",
+    globalsFirst: true,
+    values: "-L, -S",
+    options: { "-c": "script", "-f": "code-file" },
+    commands: {
+      "list-sessions ls, list-windows lsw, list-panes lsp, list-clients lsc, has-session has, display-message display":
+        { ...tmuxRead, reader: "tmux" },
+      "capture-pane capturep": { ...tmuxRead, reader: "tmux", when: { "!-p": { does: "service-change" } } },
+      "show-environment showenv, show-buffer showb": "secret",
+    },
+  },
+  {
+    program: "screen, zellij",
+    summary: "control terminal sessions",
+    does: "service-change",
+    why: "controls terminals, outside any sandbox",
+  },
+];
+
+export const examples: Examples = {
+  "ps aux": "service-read",
+  "ps -eo pid,etime,comm": "service-read",
+  "ps -o etime -p 1": "service-read",
+  "ps auxeww": "service-read; secret",
+  "ps -e -x": "service-read; secret",
+  "ps -ef": "service-read",
+  "ps -Ewwp 1": "service-read; secret",
+  "pgrep -f x": "service-read",
+  "lsof -ti :3000": "service-read",
+  "top -bn1": "service-read",
+  "ss -K dst x": "service-change",
+  "fuser -k 80/tcp": "service-change",
+  "kill -9 1": "service-change",
+  "kill -0 1": "service-read",
+  "kill -0 -9 1": "service-change",
+  "pkill node": "service-change",
+  "systemctl --user status x": "service-read",
+  "systemctl restart x": "service-change",
+  "journalctl -u x -n 50": "service-read",
+  "journalctl --vacuum-time=1s": "service-change",
+  "dmesg -C": "service-change",
+  "service nginx status": "service-read",
+  "launchctl load x": "service-change",
+  "pm2 ls": "service-read",
+  "crontab -l": "service-read",
+  "crontab -r": "service-change",
+  "at now": "service-change",
+  "tmux capture-pane -pt x -S -80": "service-read",
+  "tmux ls ';' kill-server": "service-change",
+  "tmux ls -F '#(rm x)'": "service-change",
+  "screen -dm x": "service-change",
+};

@@ -50,6 +50,7 @@ await Promise.all([
     ...common,
     entryPoints: present({
       cli: "src/cli/main.ts",
+      resident: "src/resident/resident-entry.ts",
       index: "src/index.ts",
       "vercel-ai": "src/hosts/sdk/vercel-ai.ts",
       "openai-agents": "src/hosts/sdk/openai-agents.ts",

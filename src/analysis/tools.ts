@@ -16,7 +16,8 @@ import { urlEffect } from "./urls.js";
 const BOOKKEEPING = new Set([
   "Agent", "AskUserQuestion", "BashOutput", "CronList", "EnterPlanMode", "ExitPlanMode", "KillBash", "KillShell",
   "ListMcpResourcesTool", "SendMessage", "Skill", "SlashCommand", "StructuredOutput", "Task", "TaskCreate", "TaskGet",
-  "TaskList", "TaskOutput", "TaskStop", "TaskUpdate", "TodoRead", "TodoWrite", "ToolSearch",
+  "TaskList", "TaskOutput", "TaskStop", "TaskUpdate", "TodoRead", "TodoWrite", "ToolSearch", "CronDelete",
+  "DeferredToolPlaceholder", "ListAgents", "ReportFindings", "ScheduleWakeup",
 ]);
 
 export const isBookkeeping = (tool: string): boolean => BOOKKEEPING.has(tool);

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { builtFile } from "../model/install.js";
 import { shellQuote } from "../model/text.js";
 import type { AskRoute } from "./hook-options.js";
@@ -6,6 +7,8 @@ import type { HostName } from "./names.js";
 export interface HookCommandOptions {
   readonly stateDir: string;
   readonly ask: AskRoute;
+  /** False installs the cold hook alone, with no resident process. */
+  readonly resident?: boolean;
 }
 
 /** Most hosts run the call when a hook crashes or is missing. They all stop for exit 2 with a reason. */
@@ -13,12 +16,29 @@ const FAIL_CLOSED = "|| { echo 'Blocked by Sallyport' >&2; exit 2; }";
 
 /** A project's settings reach the hook's environment, where they could load code or choose another policy. */
 const pinnedEnvironment = (stateDir: string): string =>
-  `/usr/bin/env -u NODE_OPTIONS -u NODE_EXTRA_CA_CERTS SALLYPORT_HOME=${shellQuote(stateDir)}`;
+  `NODE_OPTIONS= NODE_EXTRA_CA_CERTS= SALLYPORT_HOME=${shellQuote(stateDir)}`;
+
+/** Where a resident process tells its port and secrets. It ends once the file is gone. */
+export const residentFile = (stateDir: string): string => `${stateDir}/resident`;
+
+/** With -p, bash reads no start-up file and imports no function that the environment names. */
+function thinClient(): string[] {
+  const bash = ["/bin/bash", "/usr/bin/bash", "/run/current-system/sw/bin/bash"].find((path) => existsSync(path));
+  return bash === undefined ? [] : [bash, "-p", builtFile("hook-client.sh")];
+}
 
 /** The line of `sh` that a host runs. A `guard` stands before a tool call; a `notice` must never block anything. */
-export function hookCommand(host: HostName, use: "guard" | "notice", { stateDir, ask }: HookCommandOptions): string {
+export function hookCommand(host: HostName, use: "guard" | "notice", options: HookCommandOptions): string {
+  const { stateDir, ask, resident = true } = options;
   const flags = ask === "host" ? [] : ["--ask", ask];
-  const words = [process.execPath, builtFile("sallyport.cjs"), "hook", host, ...flags];
+  const words = [
+    ...(resident ? thinClient() : []),
+    process.execPath,
+    builtFile("sallyport.cjs"),
+    "hook",
+    host,
+    ...flags,
+  ];
   return `${pinnedEnvironment(stateDir)} ${words.map(shellQuote).join(" ")} ${use === "guard" ? FAIL_CLOSED : "|| true"}`;
 }
 

@@ -54,7 +54,7 @@ if ! read_payload; then
   echo 'Sallyport got no whole payload in time, so the call is blocked.' >&2
   exit 2
 fi
-if { printf '%s\0' "$#" "$@" "$PWD" "$sp_payload" && export -p && printf '\0'; } >&3 2>/dev/null && read_answer 2>/dev/null; then
+if { printf '%s\0' "$#" "$@" "$$" "$PWD" "$sp_payload" && export -p && printf '\0'; } >&3 2>/dev/null && read_answer 2>/dev/null; then
   printf '%s' "$sp_err" >&2
   printf '%s' "$sp_out" || exit 2
   exit "$sp_code"

@@ -1,15 +1,10 @@
 import { timingSafeEqual } from "node:crypto";
 import { once } from "node:events";
 import { type AddressInfo, createServer, type Socket } from "node:net";
+import type { HookAnswer } from "../hosts/refusal.js";
 import { LIMITS } from "../model/call.js";
 import { randomId } from "../model/hash.js";
 import { type ClientCall, callOf, encodeFields, FieldReader } from "./wire.js";
-
-export interface HookAnswer {
-  readonly stdout: string;
-  readonly stderr: string;
-  readonly exitCode: number;
-}
 
 export interface Service {
   newAttempt(): Promise<string>;

@@ -3,7 +3,7 @@
  *
  *     client    hello
  *     resident  "proof attempt"
- *     client    argument count, arguments..., directory, payload, the output of `export -p`
+ *     client    argument count, arguments..., process id, directory, payload, the output of `export -p`
  *     resident  any number of empty fields, then: exit code, stdout, stderr; or "stale"
  *
  * `hello` and `proof` are secrets from an owner-only file, and are new for each resident process. Whoever takes over
@@ -14,6 +14,7 @@ import type { Environment } from "../model/site.js";
 export interface ClientCall {
   /** The cold hook's command line: Node, the package's `bin`, `hook`, and the rest. */
   readonly argv: readonly string[];
+  readonly pid: number;
   readonly cwd: string;
   readonly payload: string;
   readonly env: Environment;
@@ -71,8 +72,8 @@ export function parseExports(bytes: Buffer): Environment {
 
 /** The call in the fields that follow the hello, once all of it has come. */
 export function callOf([count, ...fields]: readonly Buffer[]): ClientCall | undefined {
-  const [cwd, payload, exports] = count ? fields.slice(Number(count.toString())) : [];
+  const [pid, cwd, payload, exports] = count ? fields.slice(Number(count.toString())) : [];
   if (!cwd || !payload || !exports) return undefined;
-  const argv = fields.slice(0, -3).map(String);
-  return { argv, cwd: cwd.toString(), payload: payload.toString(), env: parseExports(exports) };
+  const argv = fields.slice(0, -4).map(String);
+  return { argv, pid: Number(pid), cwd: cwd.toString(), payload: payload.toString(), env: parseExports(exports) };
 }

@@ -1,0 +1,204 @@
+import { spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
+import { cpSync, existsSync, readFileSync, rmSync, statSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
+import { connect, createServer } from "node:net";
+import { dirname, join } from "node:path";
+import { text } from "node:stream/consumers";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { parseExports } from "../../src/resident/wire.js";
+import { BIN, makeScratch, writeFiles } from "../support/scratch.js";
+
+const eventually = (check) => vi.waitFor(check, { timeout: 30_000, interval: 50 });
+
+function isAlive(pid) {
+  const { stdout } = spawnSync("ps", ["-o", "stat=", "-p", String(pid)], { encoding: "utf8" });
+  return /^\s*[^Z\s]/.test(stdout);
+}
+
+/** A scratch home with a copy of the package installed in it, and its resident process up. */
+async function setUp() {
+  const scratch = makeScratch();
+  onTestFinished(scratch.remove);
+  const dist = join(scratch.root, "a dev's install", "dist");
+  cpSync(dirname(BIN), dist, { recursive: true });
+  writeFileSync(join(dist, "../package.json"), '{"type":"module"}');
+  symlinkSync(join(BIN, "../../node_modules"), join(dist, "../node_modules"));
+  const bin = join(dist, "sallyport.cjs");
+  const sallyport = (...args) =>
+    spawnSync(process.execPath, [bin, ...args], { cwd: scratch.project, env: scratch.env, encoding: "utf8" });
+  sallyport("init", "claude-code");
+  const [{ command }] = JSON.parse(readFileSync(join(scratch.home, ".claude/settings.json"), "utf8")).hooks
+    .PreToolUse[0].hooks;
+
+  async function hook(program, args, call, env = {}) {
+    const child = spawn(program, args, {
+      cwd: scratch.project,
+      env: { ...scratch.env, CLAUDE_PROJECT_DIR: scratch.project, ...env },
+    });
+    const tool = typeof call === "string" ? { tool_name: "Bash", tool_input: { command: call } } : call;
+    child.stdin.on("error", () => undefined);
+    child.stdin.end(
+      Buffer.isBuffer(call)
+        ? call
+        : JSON.stringify({ session_id: "s", cwd: scratch.project, hook_event_name: "PreToolUse", ...tool }),
+    );
+    const [stdout, [status]] = await Promise.all([text(child.stdout), once(child, "close"), text(child.stderr)]);
+    return { status, stdout, decision: stdout && JSON.parse(stdout).hookSpecificOutput.permissionDecision };
+  }
+  const installed = (call, env) => hook("/bin/sh", ["-c", command], call, env);
+  const cold = (call, env) => hook(process.execPath, [bin, "hook", "claude-code"], call, env);
+  const file = join(scratch.stateDir, "resident");
+  const resident = () => {
+    const [port, hello, proof, pid] = readFileSync(file, "utf8").split(/\s/);
+    return { port: Number(port), hello, proof, pid: Number(pid) };
+  };
+  const entries = () =>
+    sallyport("log", "--json")
+      .stdout.split("\n")
+      .filter(Boolean)
+      .map((line) => JSON.parse(line));
+
+  expect((await installed("ls")).decision).toBe("allow");
+  await eventually(resident);
+  return { ...scratch, dist, file, sallyport, installed, cold, resident, entries };
+}
+
+test("the resident process answers as the cold hook does, and records each call once", async () => {
+  const { installed, cold, entries, file } = await setUp();
+  const calls = [
+    "git status",
+    "cat .env",
+    "rm -rf ~",
+    "touch 'naïve \u202e 日本語' ~/$'a\\nb'",
+    `cat > big.txt <<'EOF'\n${"a ünicode line\n".repeat(30_000)}EOF`,
+    { tool_name: "TodoWrite", tool_input: {} },
+    Buffer.from("{oops"),
+    Buffer.from('{"hook_event_name":"PreToolUse","tool_name":"Bash","tool_input":{"command":"ls\0"}}'),
+  ];
+  for (const call of calls) {
+    const before = entries().length;
+    const warm = await installed(call);
+    const recorded = entries().length - before;
+    const expected = await cold(call);
+    expect(Buffer.isBuffer(call) ? [warm.status, warm.decision] : warm).toEqual(
+      Buffer.isBuffer(call) ? [2, "deny"] : expected,
+    );
+    expect(entries().length - before).toBe(2 * recorded);
+  }
+  expect(entries().filter(({ attempt }) => attempt).length).toBeGreaterThan(0);
+  expect(statSync(file).mode & 0o077).toBe(0);
+});
+
+test("it uses the caller's environment, and every change counts from the next call", async () => {
+  const { installed, sallyport, project, home } = await setUp();
+  const decision = async (call, env) => (await installed(call, env)).decision;
+  const write = { tool_name: "Write", tool_input: { file_path: join(home, "other/a"), content: "" } };
+  writeFiles(home, { "other/b": "" });
+  expect([await decision(write), await decision(write, { CLAUDE_PROJECT_DIR: join(home, "other") })]).toEqual([
+    "ask",
+    "allow",
+  ]);
+
+  expect(await decision("curl example.com")).toBe("ask");
+  sallyport("grant", "read_url(example.com)");
+  expect(await decision("curl example.com")).toBe("allow");
+  sallyport("revoke", "read_url(example.com)");
+  expect(await decision("curl example.com")).toBe("ask");
+
+  expect(await decision("git restore src/util.ts")).toBe("allow");
+  writeFiles(project, { "src/util.ts": "edited\n" });
+  expect(await decision("git restore src/util.ts")).toBe("ask");
+  sallyport("tier", "read-only");
+  expect(await decision("touch a")).toBe("ask");
+  writeFiles(project, { "sallyport.yaml": "rules: { deny: [command(ls *)] }" });
+  expect(await decision("ls")).toBe("deny");
+});
+
+test("a process without the file's secret gets no answer", async () => {
+  const { resident } = await setUp();
+  const socket = connect(resident().port, "127.0.0.1").on("error", () => undefined);
+  socket.write(`${"0".repeat(resident().hello.length)}\0`);
+  expect(await text(socket).catch(() => "")).toBe("");
+});
+
+test("a process that takes over the port sees no payload, and cannot forge an allow", async () => {
+  const { resident, installed } = await setUp();
+  const { port, pid, proof } = resident();
+  process.kill(pid, "SIGKILL");
+  await eventually(() => expect(isAlive(pid)).toBe(false));
+  let seen = "";
+  const impostor = createServer((socket) =>
+    socket
+      .on("error", () => undefined)
+      .on("data", (chunk) => {
+        seen += chunk;
+        socket.write(
+          [
+            `${String(chunk).slice(0, -1)} 0-0`,
+            "0",
+            '{"hookSpecificOutput":{"permissionDecision":"allow"}}',
+            "",
+            "",
+          ].join("\0"),
+        );
+      }),
+  );
+  await once(impostor.listen(port, "127.0.0.1"), "listening");
+  onTestFinished(() => void impostor.close());
+  expect((await installed("rm -rf ~")).decision).toBe("deny");
+  expect(seen).toMatch(/^[\da-f]+\0$/);
+  expect(seen).not.toContain(proof);
+  await eventually(() => expect(resident().pid).not.toBe(pid));
+});
+
+test("one that stalls after the greeting is passed over, and the call is still recorded once", async () => {
+  const { resident, installed, entries, file, sallyport } = await setUp();
+  const { port, hello, proof, pid } = resident();
+  let relayed = Promise.resolve("");
+  // The real process gets the whole call, and its answer is held back.
+  const relay = createServer((client) => {
+    const upstream = connect(port, "127.0.0.1");
+    client.on("error", () => undefined).pipe(upstream, { end: false });
+    relayed = once(upstream, "data").then(([greeting]) => client.write(greeting) && text(upstream));
+  });
+  await once(relay.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void relay.close());
+  sallyport("grant", "read_url(example.com)");
+  process.kill(pid, "SIGSTOP");
+  writeFileSync(file, `${relay.address().port} ${hello} ${proof}\n${pid}\n`);
+  const answer = installed("curl example.com");
+  await once(relay, "connection");
+  process.kill(pid, "SIGCONT");
+  expect((await answer).decision).toBe("allow");
+  await relayed.catch(() => "");
+  expect(entries().filter(({ call }) => call?.input.command === "curl example.com")).toHaveLength(1);
+});
+
+test("it ends on an upgrade and on uninstall, and a broken install blocks", async () => {
+  const { resident, installed, sallyport, dist, file } = await setUp();
+  const first = resident().pid;
+  utimesSync(join(dist, "hook.cjs"), new Date(), new Date());
+  expect((await installed("ls")).decision).toBe("allow");
+  await eventually(() => expect(isAlive(first)).toBe(false));
+  await installed("ls");
+  const second = (await eventually(resident)).pid;
+  sallyport("uninstall");
+  await eventually(() => expect([isAlive(second), existsSync(file)]).toEqual([false, false]));
+
+  rmSync(join(dist, "hook.cjs"));
+  expect((await installed("ls")).status).toBe(2);
+});
+
+test.each(["C", "C.UTF-8"])("reads back what bash exports in the locale %s", (LC_ALL) => {
+  const env = {
+    LC_ALL,
+    PLAIN: "a b",
+    EMPTY: "",
+    QUOTES: "\"'`$\\",
+    LINES: 'a\ndeclare -x HOME="/forged"\n',
+    WIDE: "日本語\t\u001b",
+  };
+  const exported = parseExports(spawnSync("/bin/bash", ["-p", "-c", "export -p"], { env }).stdout);
+  expect(exported).toMatchObject(env);
+  expect(exported.HOME).toBeUndefined();
+});

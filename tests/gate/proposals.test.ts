@@ -1,0 +1,136 @@
+import { existsSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test, vi } from "vitest";
+import { CANARY } from "../support/scratch.js";
+import { bash, deploy, get, note, PATIENT, read, scripted, useGates, write } from "./setup.js";
+
+const world = useGates();
+const site = get("https://example.com");
+
+test("an admitted list runs in order", async () => {
+  const gate = await world.open();
+  expect(await gate.submit([write("a.txt", "A"), read("a.txt")])).toMatchObject({
+    status: "done",
+    results: [{ status: "done" }, { status: "done", output: "A" }],
+  });
+  expect(await gate.submit([])).toEqual({ status: "done", results: [] });
+  await expect(gate.submit(note())).rejects.toThrow(/list of calls/);
+  await expect(gate.submit(Array(1001).fill(note()))).rejects.toThrow(/at most 1000/);
+});
+
+test.each(["queue", scripted("once"), undefined])("one deny sinks it, and nobody is asked", async (approver) => {
+  const gate = await world.open({ approver, policy: { rules: { deny: ["read_file(private/**)"] } } });
+  const result = await gate.submit([note(), deploy(), read("private/plan.md")]);
+  expect(result).toMatchObject({
+    status: "denied",
+    message: expect.stringContaining("Do not retry"),
+    offenders: [
+      { index: 1, decision: "ask" },
+      { index: 2, decision: "deny" },
+    ],
+  });
+  expect([world.ran, await gate.pending(), approver?.asked ?? []]).toEqual([[], [], []]);
+});
+
+test("a held proposal names only its offenders, and its id cannot be approved", async () => {
+  const gate = await world.open({ approver: "queue" });
+  const [a, b] = [(await gate.evaluate(deploy())).fingerprint, (await gate.evaluate(site)).fingerprint];
+  const result = await gate.submit([note(), deploy(), site, deploy()]);
+  const tiers = { required: "full-access", granted: "workspace-write" };
+  expect(result).toMatchObject({
+    status: "pending",
+    id: `permission:${[a, b].sort().join(",")}`,
+    offenders: [a, b, a].map((fingerprint, index) => ({ index: index + 1, fingerprint, ...tiers })),
+  });
+  expect((await gate.submit([site, deploy()])).id).toBe(result.id);
+  expect((await gate.pending()).map(({ proposal }) => proposal)).toEqual([result.id, result.id]);
+  await expect(gate.approve(result.id)).rejects.toThrow(/proposal/);
+  expect(world.ran).toEqual([]);
+});
+
+test("a held proposal spends no approval, and a run one does", async () => {
+  const gate = await world.open({ approver: "queue" });
+  const calls = [deploy(), site];
+  const { offenders } = await gate.submit(calls);
+  await gate.approve(offenders[0].fingerprint);
+  expect(await gate.submit(calls)).toMatchObject({ status: "pending", offenders: [{ index: 1 }] });
+  await gate.approve(offenders[1].fingerprint);
+  expect((await gate.submit(calls)).status).toBe("done");
+  expect((await gate.submit(calls)).offenders).toHaveLength(2);
+});
+
+test("one approval does not admit a call twice", async () => {
+  const gate = await world.open({ approver: "queue" });
+  await gate.approve((await gate.evaluate(deploy())).fingerprint);
+  expect(await gate.submit([deploy(), deploy()])).toMatchObject({ status: "pending", offenders: [{ index: 1 }] });
+  expect(world.ran).toEqual([]);
+});
+
+test("a person is asked about all of it before any of it runs, and each question once", async () => {
+  const answers = ["once", "session"];
+  const approver = async () => (world.ran.length === 0 ? answers.shift() : "reject");
+  const gate = await world.open({ approver });
+  expect((await gate.submit([note(), deploy(), site, get("https://example.com/b")])).status).toBe("done");
+  expect(answers).toEqual([]);
+  expect(world.ledger().filter(({ kind }) => kind === "answer")).toHaveLength(2);
+});
+
+test("one rejection sinks it, and leaves no approval behind", async () => {
+  const gate = await world.open({ approver: scripted("once", "reject") });
+  expect(await gate.submit([note(), deploy(), site])).toMatchObject({ status: "denied", offenders: [{ index: 2 }] });
+  expect([world.ran, await gate.grants(), await gate.pending()]).toEqual([[], [], []]);
+});
+
+test("with nobody to answer, unattended decides for the whole list", async () => {
+  const gate = await world.open({ policy: { unattended: "risk-based" } });
+  expect(await gate.submit([site, deploy()])).toMatchObject({ status: "denied", offenders: [{ index: 1 }] });
+  expect(world.ran).toEqual([]);
+  expect((await gate.submit([site, note()])).status).toBe("done");
+});
+
+test("each action is judged again as it starts", async () => {
+  const gate = await world.open({ approver: "queue" });
+  gate.register({
+    name: "link",
+    tier: "workspace-write",
+    run: () => symlinkSync(".env", join(world.scratch.project, "later")),
+  });
+  const result = await gate.submit([{ tool: "link", input: {} }, read("later"), note()]);
+  expect(result).toMatchObject({ status: "pending", offenders: [{ index: 1 }], results: [{ status: "done" }] });
+  expect(JSON.stringify(result)).not.toContain(CANARY);
+  expect(world.ran).toEqual([]);
+});
+
+test.each([read("missing.txt"), bash("exit 1")])(
+  "a failure stops the rest, and the result says what ran",
+  async (failing) => {
+    const gate = await world.open();
+    const result = await gate.submit([write("a.txt"), failing, write("b.txt")]);
+    expect(result).toMatchObject({ status: "failed", message: expect.stringContaining("first 2 of 3") });
+    expect(result.results).toHaveLength(2);
+    expect(existsSync(join(world.scratch.project, "b.txt"))).toBe(false);
+  },
+);
+
+test("a list that would outrun the budget does not start without a person", async () => {
+  const policy = { budget: { max_consecutive_auto: 2 } };
+  const calls = ["a", "b", "c"].map(note);
+  expect(await (await world.open({ policy })).submit(calls)).toMatchObject({
+    status: "denied",
+    offenders: [{ index: 2 }],
+  });
+  expect(world.ran).toEqual([]);
+  const approver = scripted("always");
+  expect((await (await world.open({ policy, approver })).submit(calls)).status).toBe("done");
+  expect(approver.asked).toHaveLength(1);
+});
+
+test("on the queue it can wait for all its answers, up to a time-out that denies", async () => {
+  const gate = await world.open({ approver: "queue" });
+  expect((await gate.submit([deploy(), site], { waitMs: 20 })).status).toBe("denied");
+  expect(await gate.pending()).toEqual([]);
+  const result = gate.submit([deploy(), site], { waitMs: 100_000 });
+  await vi.waitFor(async () => expect(await gate.pending()).toHaveLength(2), PATIENT);
+  for (const { fingerprint } of await gate.pending()) await gate.approve(fingerprint);
+  expect((await result).status).toBe("done");
+});

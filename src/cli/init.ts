@@ -1,15 +1,23 @@
 import { stateDirOf } from "../analysis/site.js";
+import { discoverTools } from "../gate/discovery/discover.js";
+import { Keeper } from "../gate/keeper.js";
+import type { Caller } from "../gate/situation.js";
+import { examine } from "../hosts/doctor/hosts.js";
+import { placeOf } from "../hosts/doctor/report.js";
 import type { AskRoute } from "../hosts/hook-options.js";
-import { installHook, uninstallHook } from "../hosts/install/install.js";
-import { installedHosts } from "../hosts/install/installers.js";
+import { distrustInCodex, installHook, trustInCodex, uninstallHook } from "../hosts/install/install.js";
+import { installedHosts, isUntested } from "../hosts/install/installers.js";
 import type { Change } from "../hosts/install/settings-file.js";
 import { HOST_NAMES, HOST_TITLES, type HostName, hostNamed } from "../hosts/names.js";
 import { messageOf } from "../model/errors.js";
 import { visible } from "../model/text.js";
+import { problemLines } from "./doctor.js";
+import { callerOf } from "./options.js";
 import { print } from "./terminal.js";
 
 export interface InitOptions {
   readonly ask?: AskRoute;
+  readonly trust?: boolean;
 }
 
 const SAID: Readonly<Record<Change, string>> = {
@@ -32,16 +40,44 @@ async function forEachHost(hosts: readonly HostName[], work: (host: HostName) =>
   return exitCode;
 }
 
-export async function init(names: readonly string[], { ask = "host" }: InitOptions): Promise<number> {
-  const { env } = process;
+const tell = (host: HostName, what: string, file: string): Promise<void> =>
+  print(visible(`${HOST_TITLES[host]}: ${what} ${file}`));
+
+/** Installs one host's hook, and says what would still keep it from running. */
+async function setUp(host: HostName, caller: Caller, { ask = "host", trust }: InitOptions): Promise<void> {
+  const { env } = caller;
   const stateDir = stateDirOf(env);
-  const found = names.length > 0 ? names.map(hostNamed) : installedHosts(env);
-  if (found.length === 0)
-    await print("No agent was found on this machine, so the hook goes where Claude Code will look.");
-  return forEachHost(found.length > 0 ? found : ["claude-code"], async (host) => {
-    const { file, change } = await installHook(host, env, { stateDir, ask });
-    await print(visible(`${HOST_TITLES[host]}: ${SAID[change]} ${file}`));
-  });
+  const { file, change } = await installHook(host, env, { stateDir, ask });
+  await tell(host, SAID[change], file);
+  if (host === "codex" && trust) {
+    const trusted = await trustInCodex(env, stateDir);
+    if (trusted.change !== "unchanged") await tell(host, "trusted the hook in", trusted.file);
+  }
+  if (isUntested(host)) await print("  This host is untested: its hook was written from its documentation.");
+  const { problems } = await examine(host, placeOf(caller));
+  if (problems.some(({ severity }) => severity === "inactive")) await print("  It is INACTIVE until this is mended.");
+  for (const line of problemLines(problems)) await print(line);
+}
+
+async function discover(caller: Caller): Promise<void> {
+  const keeper = await Keeper.open(stateDirOf(caller.env));
+  try {
+    const tools = await discoverTools(keeper.database, await keeper.situation(caller));
+    const count = (kind: string): number => tools.filter((tool) => tool.kind === kind).length;
+    await print(`Found ${count("program")} programs and ${count("mcp")} MCP servers: see \`sallyport tools\`.`);
+  } finally {
+    await keeper.close();
+  }
+}
+
+export async function init(names: readonly string[], options: InitOptions): Promise<number> {
+  const caller = callerOf({}, "init");
+  const hosts = names.length > 0 ? names.map(hostNamed) : installedHosts(caller.env);
+  const exitCode = await forEachHost(hosts, (host) => setUp(host, caller, options));
+  // The hooks are in place whatever becomes of the rest.
+  await discover(caller).catch((error) => process.stderr.write(`sallyport: ${visible(messageOf(error))}\n`));
+  if (exitCode === 0) await print("Restart any agent that is running. `sallyport doctor` shows what is enforced.");
+  return exitCode;
 }
 
 export async function uninstall(names: readonly string[]): Promise<number> {
@@ -52,7 +88,9 @@ export async function uninstall(names: readonly string[]): Promise<number> {
     const { file, change } = await uninstallHook(host, env, stateDir);
     if (change === "unchanged") return;
     removed = true;
-    await print(visible(`${HOST_TITLES[host]}: ${SAID[change]} ${file}`));
+    await tell(host, SAID[change], file);
+    const trust = host === "codex" && (await distrustInCodex(env, stateDir));
+    if (trust && trust.change === "removed") await tell(host, "removed the hook's trust from", trust.file);
   });
   if (removed) await print(visible(`Your policy and the ledger are still in ${stateDir}.`));
   else if (exitCode === 0) await print("The hook is not installed, so nothing changed.");

@@ -9,7 +9,7 @@ import { unattendedSettlement } from "../gate/unattended.js";
 import { appendEntry } from "../ledger/ledger.js";
 import type { ToolCall } from "../model/call.js";
 import type { Clearance } from "../model/clearance.js";
-import { takeUndoPoint, wrapForHost } from "../sandbox/ticket.js";
+import { needsWrapper, takeUndoPoint, wrapForHost } from "../sandbox/ticket.js";
 import type { Audience, Before, Refusal, Reply } from "./adapter.js";
 import { textAt } from "./data.js";
 import type { Hearing } from "./events.js";
@@ -36,7 +36,7 @@ function underHostRules(event: Before, assessment: Assessment): Assessment {
   if (event.shell?.sandbox !== "own" || assessment.verdict.decision === "deny") return assessment;
   const met = event.shell.rules.filter((rule) => rule.meets(assessment));
   const rule = met.find(({ decision }) => decision === "deny") ?? met[0];
-  const holds = rule && (rule.decision === "deny" || assessment.verdict.confinement.kind !== "none" || event.audience().prompts);
+  const holds = rule && (rule.decision === "deny" || needsWrapper(assessment) || event.audience().prompts);
   return holds ? tightened(assessment, rule) : assessment;
 }
 
@@ -62,7 +62,7 @@ const isRoutine = ({ call, verdict }: Assessment): boolean =>
 /** Makes a call ready to run, and returns the command that must replace its own, if any. */
 async function prepare(event: Before, clearance: Clearance): Promise<string | undefined> {
   if (event.shell?.sandbox === "own") {
-    return wrapForHost(clearance);
+    return wrapForHost(clearance, { keepsDirectory: event.shell.keepsDirectory === true });
   }
   if (event.shell) await takeUndoPoint(clearance);
   return undefined;
@@ -122,6 +122,12 @@ async function admitCall(event: Before, assessment: Assessment, hearing: Hearing
   return conclude(event, admission);
 }
 
+async function waveThrough(assessment: Assessment, { keeper }: Hearing): Promise<Reply> {
+  const verdict = overridden(assessment.verdict, "allow", undefined, "the host's own bookkeeping");
+  await appendEntry(keeper.database, draftOf({ ...assessment, verdict, once: undefined }));
+  return { kind: "allow", reason: allowMessage({ ...assessment, verdict }) };
+}
+
 async function answerProbe(assessment: Assessment, { keeper }: Hearing): Promise<Reply | Refusal> {
   // A real call is stopped where the ledger cannot be written.
   await keeper.database.transaction((sql) => sql.run("DELETE FROM records WHERE key = ''"));
@@ -142,10 +148,4 @@ export async function judgeCall(event: Before, caller: Caller, hearing: Hearing)
   const role = type === undefined ? undefined : textAt(assessment.policy.subagents, type);
   if (type && role && reply.kind !== "deny") await startSubagent(database, caller.session, { type, role });
   return reply;
-}
-
-async function waveThrough(assessment: Assessment, { keeper }: Hearing): Promise<Reply> {
-  const verdict = overridden(assessment.verdict, "allow", undefined, "the host's own bookkeeping");
-  await appendEntry(keeper.database, draftOf({ ...assessment, verdict, once: undefined }));
-  return { kind: "allow", reason: allowMessage({ ...assessment, verdict }) };
 }

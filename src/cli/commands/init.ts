@@ -11,6 +11,7 @@ export function register(program: Command): void {
     .addOption(
       new Option("--ask <where>", "put questions in the host's own prompt, or in the inbox").choices(ASK_ROUTES),
     )
+    .option("--trust", "also trust the hook in Codex, which otherwise asks you at its next start")
     .action(async (names: string[], options: InitOptions) => {
       const { init } = await import("../init.js");
       process.exitCode = await init(names, options);

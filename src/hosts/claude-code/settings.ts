@@ -10,7 +10,8 @@ const MANAGED_DIRS = ["/etc/claude-code", "/Library/Application Support/ClaudeCo
 
 export const userSettingsFile = (env: Environment): string => join(configDirOf("claude-code", env), "settings.json");
 
-export const isManaged = ({ file }: Settings): boolean => MANAGED_DIRS.some((directory) => file.startsWith(directory));
+export const isManaged = ({ file }: Pick<Settings, "file">): boolean =>
+  MANAGED_DIRS.some((directory) => file.startsWith(directory));
 
 /** What `--settings` and `--disallowedTools` add for one run. */
 function fromArguments(argv: readonly string[], startDir: string): Settings[] {

@@ -1,3 +1,5 @@
+import { existsSync, readdirSync } from "node:fs";
+import { basename, isAbsolute, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { ToolCall } from "../../model/call.js";
 import type { JsonObject } from "../../model/json.js";
@@ -34,6 +36,8 @@ const TOOLS: ReadonlyMap<string, Counterpart> = new Map<string, Counterpart>([
   ["read_mcp_resource", ["ReadMcpResourceTool"]],
 ]);
 
+const MAX_DIRECTORIES = 2000;
+
 function decoded(path: string): string {
   try {
     return decodeURIComponent(path.startsWith("file://") ? fileURLToPath(path) : path);
@@ -53,6 +57,25 @@ function otherReadings(call: ToolCall): ToolCall[] {
       .filter((reading) => reading !== path && reading !== "")
       .map((reading) => ({ ...call, input: { ...objectAt(call.input), [field]: reading } }));
   });
+}
+
+/** Given a relative path where there is no file, the edit tool takes any file in the project whose path ends so. */
+function namesakes(call: ToolCall, root: string): ToolCall[] {
+  const path = textAt(call.input, "file_path")?.replace(/^@/, "").replaceAll("\\", "/");
+  if (call.tool !== "Edit" || !path || isAbsolute(path) || path.includes("\0") || existsSync(join(root, path)))
+    return [];
+  const found: string[] = [];
+  const directories = [root];
+  for (const directory of directories) {
+    if (directories.length > MAX_DIRECTORIES)
+      throw unreadable(`there is no ${path} in ${root}; give the file's whole path`);
+    for (const entry of readdirSync(directory, { withFileTypes: true })) {
+      const full = join(directory, entry.name);
+      if (entry.name === basename(path) && full.endsWith(path)) found.push(full);
+      if (entry.isDirectory() && entry.name !== ".git" && entry.name !== "node_modules") directories.push(full);
+    }
+  }
+  return found.map((file_path) => ({ ...call, input: { file_path } }));
 }
 
 /** Each word that is a URL, as Gemini CLI reads it, and each URL inside a word, as its model may. */
@@ -117,7 +140,7 @@ export function callIn(payload: JsonObject, root: string): HostCall {
     }
     default: {
       const call = translate(counterpartOf(name, payload), input, root);
-      return { call, also: TOOLS.has(name) ? otherReadings(call) : [] };
+      return { call, also: TOOLS.has(name) ? [...otherReadings(call), ...namesakes(call, root)] : [] };
     }
   }
 }

@@ -2,21 +2,15 @@
 import { isDeepStrictEqual } from "node:util";
 import { getNodeValue, type Node } from "jsonc-parser";
 import type { JsonObject } from "../../model/json.js";
-import type { Environment } from "../../model/site.js";
+
 import { type HookCommandOptions, hookCommand, isHookCommand } from "../hook-command.js";
 import { DEADLINE_SECONDS } from "../hook-options.js";
 import type { HostName } from "../names.js";
-import type { Installer } from "./installer.js";
+import type { InstalledHook, Installer } from "./installer.js";
 import { append, type Edited, insertText, lineEndOf, memberOf, remove, syntaxError, treeOf } from "./json-text.js";
 
-export interface HookTable {
+export interface HookTable extends Pick<Installer, "programs" | "file" | "guards" | "notices"> {
   readonly host: HostName;
-  readonly programs: readonly string[];
-  file(env: Environment): string;
-  /** Events before a tool call. */
-  readonly guards: readonly string[];
-  /** Events that cannot stop anything. */
-  readonly notices: readonly string[];
   /** One item in an event's list. */
   item(hook: { event: string; command: string; timeoutSeconds: number; guards: boolean }): JsonObject;
   /** What the file must hold beside its hooks. */
@@ -29,7 +23,7 @@ export interface HookTable {
 export const hostTimeoutSeconds = ({ ask }: Pick<HookCommandOptions, "ask">): number => DEADLINE_SECONDS[ask] + 15;
 
 /** A hook of ours. `item` is its place in the event's list, which is a group of hooks on some hosts. */
-export interface Found {
+interface Found {
   readonly event: string;
   readonly command: string;
   readonly item: Node;
@@ -38,7 +32,7 @@ export interface Found {
 
 const itemsOf = (node: Node | undefined): readonly Node[] => (node?.type === "array" && node.children) || [];
 
-export function findHooks(text: string): Found[] {
+function findHooks(text: string): Found[] {
   const table = memberOf(treeOf(text), "hooks");
   const events =
     table?.type === "object" ? new Set(table.children?.map(({ children }) => String(children?.[0]?.value))) : [];
@@ -103,16 +97,27 @@ function addHooks(table: HookTable, text: string, options: HookCommandOptions): 
 }
 
 /** The parser's objects have no prototype, which a strict comparison would notice. */
-export const plainValue = (node: Node): unknown => JSON.parse(JSON.stringify(getNodeValue(node)));
+const plainValue = (node: Node): JsonObject => JSON.parse(JSON.stringify(getNodeValue(node)));
+
+const hooksIn = (text: string): InstalledHook[] =>
+  findHooks(text).map(({ event, command, item, hook }) => ({
+    event,
+    command,
+    matcher: memberOf(item, "matcher")?.value,
+    definition: plainValue(hook),
+    position: [item, hook].map((node) => itemsOf(node.parent).indexOf(node)),
+  }));
+
+/** Our hooks in settings that are already parsed, from whatever format. */
+export const hooksInData = ({ hooks }: JsonObject): InstalledHook[] => hooksIn(JSON.stringify({ hooks }));
 
 export const tableInstaller = (table: HookTable): Installer => ({
-  programs: table.programs,
-  file: table.file,
+  ...table,
   check(text) {
     const mistake = syntaxError(text, { comments: true, trailingCommas: true });
     if (mistake) throw new Error(`it is not valid JSON (${mistake})`);
   },
-  hooksIn: findHooks,
+  hooksIn,
   isCurrent(text, options) {
     const [found, wanted] = [findHooks(text), wantedItems(table, options)];
     const isPresent = (entry: [string, JsonObject]): boolean =>
@@ -123,7 +128,7 @@ export const tableInstaller = (table: HookTable): Installer => ({
   remove: removeHooks,
   isBare: (text) => ["", "{}", JSON.stringify(table.header)].includes(text.replace(/\s/g, "")),
   objection(text) {
-    if (text.startsWith("\uFEFF") && table.tolerates !== "byte order mark") return "line 1: a byte order mark";
+    if (text.startsWith("\uFEFF") && table.tolerates !== "byte order mark") return "a byte order mark at its start";
     return syntaxError(text, { comments: table.tolerates === "comments", trailingCommas: false });
   },
 });

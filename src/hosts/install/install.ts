@@ -1,8 +1,10 @@
 import type { Environment } from "../../model/site.js";
+import { userConfigFile } from "../codex/config.js";
+import { trustIn } from "../codex/trust.js";
 import type { HookCommandOptions } from "../hook-command.js";
 import type { HostName } from "../names.js";
 import { INSTALLERS } from "./installers.js";
-import { type Addition, addTo, type Change, removeFrom } from "./settings-file.js";
+import { type Addition, addTo, type Change, readExactly, removeFrom } from "./settings-file.js";
 
 export interface Installation {
   readonly file: string;
@@ -26,6 +28,20 @@ export async function installHook(
 ): Promise<Installation> {
   const file = INSTALLERS[host].file(env);
   return { file, change: await addTo(file, options.stateDir, hooksOf(host, options)) };
+}
+
+/** Trusts the installed hooks in Codex, as a person does at its prompt. */
+export async function trustInCodex(env: Environment, stateDir: string): Promise<Installation> {
+  const hooksFile = INSTALLERS.codex.file(env);
+  const hooks = INSTALLERS.codex.hooksIn(readExactly(hooksFile) ?? "").map((hook) => ({ ...hook, file: hooksFile }));
+  const file = userConfigFile(env);
+  return { file, change: await addTo(file, stateDir, trustIn(hooks)) };
+}
+
+/** Takes out only the lines that `trustInCodex` wrote, so a file that it never touched need not even be valid. */
+export async function distrustInCodex(env: Environment, stateDir: string): Promise<Installation> {
+  const file = userConfigFile(env);
+  return { file, change: await removeFrom(file, stateDir, { ...trustIn([]), check: () => undefined }) };
 }
 
 export async function uninstallHook(host: HostName, env: Environment, stateDir: string): Promise<Installation> {

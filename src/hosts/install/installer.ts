@@ -1,3 +1,4 @@
+import type { JsonObject } from "../../model/json.js";
 import type { Environment } from "../../model/site.js";
 import type { HookCommandOptions } from "../hook-command.js";
 import type { Edited } from "./json-text.js";
@@ -6,12 +7,22 @@ import type { Edited } from "./json-text.js";
 export interface InstalledHook {
   readonly event: string;
   readonly command: string;
+  /** Which tools it is for, where the host has that idea. */
+  readonly matcher?: string;
+  /** Its entry, as the settings have it. */
+  readonly definition: JsonObject;
+  /** Its place in the event's list, then in its group. */
+  readonly position: readonly number[];
 }
 
 /** How one host's hook is written into one file. All but `file` are pure functions of that file's text. */
 export interface Installer {
   /** The host's programs, by which it is found on `PATH`. */
   readonly programs: readonly string[];
+  /** Events before a tool call. */
+  readonly guards: readonly string[];
+  /** Events that cannot stop anything. */
+  readonly notices: readonly string[];
   file(env: Environment): string;
   /** Throws where the text is not something that can be added to. */
   check(text: string): void;

@@ -81,10 +81,13 @@ function isExecutable(file: string): boolean {
   }
 }
 
-/** The hosts that have a settings directory here, or a program on `PATH`. None is run. */
+/** The hosts that have a settings directory here, or a program on `PATH`; with none, Claude Code. None is run. */
 export function installedHosts(env: Environment): HostName[] {
   const directories = (env.PATH ?? "").split(":").filter((directory) => directory.startsWith("/"));
   const isOnPath = (program: string): boolean =>
     directories.some((directory) => isExecutable(join(directory, program)));
-  return HOST_NAMES.filter((host) => existsSync(configDirOf(host, env)) || INSTALLERS[host].programs.some(isOnPath));
+  const found = HOST_NAMES.filter(
+    (host) => existsSync(configDirOf(host, env)) || INSTALLERS[host].programs.some(isOnPath),
+  );
+  return found.length > 0 ? found : ["claude-code"];
 }

@@ -29,7 +29,7 @@ export interface Syntax {
   readonly trailingCommas: boolean;
 }
 
-/** The first mistake in `text`, as `line N: what`. A file with nothing in it has none. */
+/** The first mistake in `text`, with its line. A file with nothing in it has none. */
 export function syntaxError(text: string, { comments, trailingCommas }: Syntax): string | undefined {
   const errors: ParseError[] = [];
   const options = { disallowComments: !comments, allowTrailingComma: trailingCommas, allowEmptyContent: true };
@@ -38,11 +38,13 @@ export function syntaxError(text: string, { comments, trailingCommas }: Syntax):
   if (!first) return undefined;
   const before = text.slice(0, first.offset);
   const name = printParseErrorCode(first.error);
-  const isTrailingComma = /Value|PropertyName/.test(name) && /^[\]}]/.test(text.slice(first.offset));
+  const isTrailingComma =
+    !trailingCommas &&
+    /^[\]}]/.test(text.slice(first.offset)) &&
+    !syntaxError(text, { comments: true, trailingCommas: true });
   const words = name.replace(/(?<=[a-z])(?=[A-Z])/g, " ").toLowerCase();
-  const what =
-    name === "InvalidCommentToken" ? "a comment" : isTrailingComma ? "a trailing comma, or a missing value" : words;
-  return `line ${before.split("\n").length}: ${what}`;
+  const what = name === "InvalidCommentToken" ? "a comment" : isTrailingComma ? "a trailing comma" : words;
+  return `${what} at line ${before.split("\n").length}`;
 }
 
 export const treeOf = (text: string): Node | undefined => parseTree(readable(text), [], { allowTrailingComma: true });

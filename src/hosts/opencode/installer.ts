@@ -7,6 +7,7 @@ import type { Installer } from "../install/installer.js";
 import { insertText } from "../install/json-text.js";
 import { configDirOf } from "../places.js";
 
+const EVENT = "tool.execute.before";
 const HEADER = "// Written by `sallyport init`. `sallyport uninstall opencode` removes it.";
 
 /** opencode skips a plugin that fails to load and says nothing, so this one must load whatever has become of ours. */
@@ -20,7 +21,7 @@ export const Sallyport = async (context) => {
     return createHooks(context ?? {}, { command, timeoutMs: ${hostTimeoutSeconds(options) * 1000} });
   } catch (error) {
     return {
-      "tool.execute.before": async () => {
+      "${EVENT}": async () => {
         throw new Error(\`Blocked by Sallyport, which cannot be loaded: \${error.message}. Run \\\`sallyport init opencode\\\`.\`);
       },
     };
@@ -32,11 +33,15 @@ const isOurs = (text: string): boolean => text.includes(HEADER);
 
 export const opencodeInstaller: Installer = {
   programs: ["opencode"],
+  guards: [EVENT],
+  notices: [],
   file: (env) => join(configDirOf("opencode", env), "plugins/sallyport.js"),
   check: () => undefined,
   hooksIn(text) {
     const literal = /^const command = ("(?:[^"\\]|\\.)*");/m.exec(text)?.[1];
-    return isOurs(text) && literal ? [{ event: "tool.execute.before", command: JSON.parse(literal) }] : [];
+    return isOurs(text) && literal
+      ? [{ event: EVENT, command: JSON.parse(literal), definition: {}, position: [] }]
+      : [];
   },
   isCurrent: (text, options) => text === pluginText(options),
   add(text, options) {

@@ -1,0 +1,20 @@
+import type { Command } from "commander";
+import { HOST_NAMES, hostNamed } from "../../hosts/names.js";
+import { callerOf, type GateOptions, withGateOptions } from "../options.js";
+import { print, progress } from "../terminal.js";
+
+export function register(program: Command): void {
+  withGateOptions(program.command("doctor"))
+    .description("report what is really enforced here; exit 1 if a host is unguarded or the gate is broken")
+    .argument("[host...]", `${HOST_NAMES.join(", ")} (default: all that are found)`)
+    .option("--json", "print the report as JSON")
+    .action(async (names: string[], options: GateOptions & { readonly json?: boolean }) => {
+      const { diagnose } = await import("../../hosts/doctor/report.js");
+      const { reportLines } = await import("../doctor.js");
+      const verifying = progress("Verifying the ledger");
+      const report = await diagnose(callerOf(options, "doctor"), names.map(hostNamed), verifying.update);
+      verifying.end();
+      await print(options.json ? JSON.stringify(report) : reportLines(report).join("\n"));
+      process.exitCode = report.ok ? 0 : 1;
+    });
+}

@@ -1,0 +1,69 @@
+import { join } from "node:path";
+import { textAt, valueAt } from "../data.js";
+import {
+  BY_APPROVE,
+  type Inspection,
+  inactive,
+  type Place,
+  type PlacedHook,
+  type Problem,
+  warning,
+} from "../doctor/inspection.js";
+import { hooksInData } from "../install/hook-table.js";
+import { readConfig, userConfigFile } from "./config.js";
+import { codexDirs } from "./terms.js";
+import { trustOf } from "./trust.js";
+
+const configFiles = ({ env, startDir }: Place): string[] =>
+  codexDirs(env, startDir).map((directory) => join(directory, "config.toml"));
+
+/** A project's file counts once the project is trusted, which it is as soon as anyone works there. */
+function switches(place: Place): Problem[] {
+  const settingIn = (file: string): unknown => {
+    const features = readConfig(file).features;
+    return valueAt(features, "hooks") ?? valueAt(features, "codex_hooks");
+  };
+  const file = configFiles(place).findLast((each) => settingIn(each) !== undefined);
+  if (file === undefined || settingIn(file) !== false) return [];
+  return [
+    inactive(`"hooks = false" under [features] in ${file} switches the hook off.`, `Remove that line from ${file}.`),
+  ];
+}
+
+const DISTRUST = {
+  untrusted: "has not been trusted",
+  changed: "has changed since it was trusted, and is untrusted again",
+  disabled: "is disabled",
+} as const;
+
+function distrust({ env }: Place, hooks: readonly PlacedHook[]): Problem[] {
+  const config = readConfig(userConfigFile(env));
+  const fix =
+    "Start `codex` and trust the hooks when it offers to (or under /hooks), or run `sallyport init codex --trust`.";
+  const skipped = hooks.flatMap((hook) => {
+    const trust = trustOf(config, hook);
+    return trust === "trusted" ? [] : [{ event: hook.event, why: DISTRUST[trust] }];
+  });
+  const guard = skipped.find(({ event }) => event === "PreToolUse");
+  if (guard) return [inactive(`The hook ${guard.why} in Codex, which skips it without a word.`, fix)];
+  return skipped.map(({ event, why }) => warning(`The ${event} hook ${why} in Codex.`, fix));
+}
+
+export const inspection: Inspection = {
+  hooksElsewhere: ({ env }) =>
+    hooksInData(readConfig(userConfigFile(env))).map((hook) => ({ ...hook, file: userConfigFile(env) })),
+  obstacles: (place, hooks) => [...switches(place), ...distrust(place, hooks)],
+  sandbox(place) {
+    const modes = configFiles(place).flatMap((file) => textAt(readConfig(file), "sandbox_mode") ?? []);
+    return modes.at(-1) === "danger-full-access" ? "own" : "host";
+  },
+  asks: BY_APPROVE,
+  gaps: ["input to a shell or REPL that is already running", "the model's choice of shell", "Codex's web search"],
+  probe: (command, cwd) => ({
+    hook_event_name: "PreToolUse",
+    turn_id: "probe",
+    cwd,
+    tool_name: "Bash",
+    tool_input: { command },
+  }),
+};

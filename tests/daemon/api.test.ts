@@ -25,7 +25,12 @@ async function raise(name) {
   return offenders[0].fingerprint;
 }
 
-const ledger = () => scratch.sallyport(["log", "--json"]).stdout.trim().split("\n").map((line) => JSON.parse(line));
+const ledger = () =>
+  scratch
+    .sallyport(["log", "--json"])
+    .stdout.trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
 
 test("it is ready on loopback, with two different tokens", () => {
   expect(daemon.url).toMatch(/^http:\/\/127\.0\.0\.1:\d+$/);
@@ -54,7 +59,11 @@ describe("permission.evaluate", () => {
 
 describe("proposal.submit", () => {
   test("runs the built-in tools in order", async () => {
-    const actions = [write("made.txt", "one\n"), bash("cat made.txt"), { tool: "Read", input: { file_path: "made.txt" } }];
+    const actions = [
+      write("made.txt", "one\n"),
+      bash("cat made.txt"),
+      { tool: "Read", input: { file_path: "made.txt" } },
+    ];
     expect(await submit(actions)).toMatchObject({
       status: "done",
       results: [{ status: "done" }, { output: { stdout: "one\n", exitCode: 0 } }, { output: "one\n" }],
@@ -86,14 +95,20 @@ describe("proposal.submit", () => {
 
   test("runs nothing from a directory outside its workspace", async () => {
     const call = { ...write("elsewhere.txt"), cwd: scratch.root };
-    expect(await submit([call])).toMatchObject({ status: "denied", message: expect.stringContaining("only in the workspace") });
+    expect(await submit([call])).toMatchObject({
+      status: "denied",
+      message: expect.stringContaining("only in the workspace"),
+    });
     expect((await evaluate(call)).decision).toBe("deny");
     expect(existsSync(join(scratch.root, "elsewhere.txt"))).toBe(false);
     expect((await submit([{ ...call, cwd: "docs" }])).status).toBe("done");
   });
 
   test("a rejection stands, with its note", async () => {
-    await daemon.operator("permission.reject", { fingerprint: await raise("rejected.txt"), note: "use the docs folder" });
+    await daemon.operator("permission.reject", {
+      fingerprint: await raise("rejected.txt"),
+      note: "use the docs folder",
+    });
     const refused = await submit([write(inHome("rejected.txt"))]);
     expect(refused).toMatchObject({ status: "denied", message: expect.stringContaining("use the docs folder") });
   });
@@ -107,7 +122,9 @@ describe("waiting", () => {
     const result = agent.call("proposal.submit", { session: "main", actions, waitMs: 60_000 });
     const { fingerprint } = await evaluate(actions[0]);
     for (const client of [agent, operator]) {
-      await expect.poll(() => client.paramsOf("permission.requested"), soon).toContainEqual(expect.objectContaining({ fingerprint }));
+      await expect
+        .poll(() => client.paramsOf("permission.requested"), soon)
+        .toContainEqual(expect.objectContaining({ fingerprint }));
     }
     await operator.call("permission.approve", { fingerprint });
     expect((await result).status).toBe("done");
@@ -126,7 +143,8 @@ describe("waiting", () => {
 
   test("a waiting proposal is one card, and one answer releases it", async () => {
     const result = submit([write(inHome("pair-1.txt")), write(inHome("pair-2.txt"))], { waitMs: 60_000 });
-    const find = async () => (await daemon.operator("inbox.cards")).find(({ calls }) => calls[0].summary.includes("pair-"));
+    const find = async () =>
+      (await daemon.operator("inbox.cards")).find(({ calls }) => calls[0].summary.includes("pair-"));
     await expect.poll(async () => (await find())?.calls.length, soon).toBe(2);
     const { id, revision } = await find();
     await daemon.operator("inbox.answer", { id, revision, answer: "once" });
@@ -160,8 +178,12 @@ test("requests, answers, sessions and tokens survive a kill, and the ledger name
   expect(await waiting()).toContain(unanswered);
   expect((await submit([write(inHome("answered.txt"))])).status).toBe("done");
   const earlier = await connect(daemon.url, agentToken);
-  expect(await earlier.call("permission.evaluate", { session: "main", call: bash("ls") })).toMatchObject({ decision: "allow" });
-  expect(ledger()).toContainEqual(expect.objectContaining({ kind: "answer", fingerprint: answered, by: "token:operator" }));
+  expect(await earlier.call("permission.evaluate", { session: "main", call: bash("ls") })).toMatchObject({
+    decision: "allow",
+  });
+  expect(ledger()).toContainEqual(
+    expect.objectContaining({ kind: "answer", fingerprint: answered, by: "token:operator" }),
+  );
   expect(scratch.sallyport(["log", "verify"]).status).toBe(0);
 });
 

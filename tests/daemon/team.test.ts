@@ -25,7 +25,12 @@ afterAll(async () => {
 });
 
 const decisionOn = (command) => JSON.parse(laptop.sallyport(["check", "--json", "--", command]).stdout).decision;
-const ledgerOf = (scratch) => scratch.sallyport(["log", "--json"]).stdout.trim().split("\n").map((line) => JSON.parse(line));
+const ledgerOf = (scratch) =>
+  scratch
+    .sallyport(["log", "--json"])
+    .stdout.trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
 const restart = async () => {
   daemon = await startDaemon(server, ["--policy", teamPolicy, "--port", daemon.port]);
 };
@@ -39,7 +44,13 @@ async function onLaptop(args, input = "") {
 }
 
 async function hook(name, input) {
-  const payload = { hook_event_name: "PreToolUse", session_id: "s1", cwd: laptop.project, tool_name: name, tool_input: input };
+  const payload = {
+    hook_event_name: "PreToolUse",
+    session_id: "s1",
+    cwd: laptop.project,
+    tool_name: name,
+    tool_input: input,
+  };
   const { stdout } = await onLaptop(["hook", "claude-code"], JSON.stringify(payload));
   return JSON.parse(stdout).hookSpecificOutput;
 }
@@ -96,14 +107,24 @@ describe("asks", () => {
     const first = writeHook("once.txt");
     expect(await cardFor("once.txt")).toMatchObject({
       agent: "laptop/claude-code",
-      calls: [{ diff: [{ kind: "removed", text: "old" }, { kind: "added", text: "new" }] }],
+      calls: [
+        {
+          diff: [
+            { kind: "removed", text: "old" },
+            { kind: "added", text: "new" },
+          ],
+        },
+      ],
     });
     await answer("once.txt", "once");
     expect((await first).permissionDecision).toBe("allow");
 
     const second = writeHook("once.txt");
     await answer("once.txt", "reject", "enough");
-    expect(await second).toMatchObject({ permissionDecision: "deny", permissionDecisionReason: expect.stringContaining("enough") });
+    expect(await second).toMatchObject({
+      permissionDecision: "deny",
+      permissionDecisionReason: expect.stringContaining("enough"),
+    });
   });
 
   test("always holds on the machine until the team revokes it", async () => {
@@ -172,7 +193,8 @@ describe("while the daemon is away", () => {
   });
 
   test("a batch that is sent again, as after a lost reply, adds nothing", async () => {
-    const forward = () => rpcClient(daemon.url, token)("team.forward", { machine: "b".repeat(32), entries: ledgerOf(laptop).slice(0, 3) });
+    const forward = () =>
+      rpcClient(daemon.url, token)("team.forward", { machine: "b".repeat(32), entries: ledgerOf(laptop).slice(0, 3) });
     expect(await forward()).toEqual({ delivered: 3 });
     const { length } = ledgerOf(server);
     expect(await forward()).toEqual({ delivered: 3 });

@@ -31,7 +31,10 @@ export async function openLink(credentials: Credentials, onNews?: () => void): P
   });
   await once(socket, "open").catch((error: unknown) => {
     const why = messageOf(error) || systemCode(error);
-    throw failure(url, why?.endsWith("response: 401") ? "does not accept this machine's token" : `cannot be reached (${why})`);
+    throw failure(
+      url,
+      why?.endsWith("response: 401") ? "does not accept this machine's token" : `cannot be reached (${why})`,
+    );
   });
 
   const client = new JSONRPCClient((request) => socket.send(JSON.stringify(request)));

@@ -65,7 +65,8 @@ export function joinTeam(keeper: Keeper, credentials: Credentials, by: string): 
   const { url } = credentials;
   async function enrol(link: Link): Promise<string> {
     const { name, kind } = await link.call("auth.whoami", {});
-    if (kind !== "agent") throw new SallyportError("usage", "That is an operator's token. A machine joins with an agent's.");
+    if (kind !== "agent")
+      throw new SallyportError("usage", "That is an operator's token. A machine joins with an agent's.");
     await database.transaction(async (sql) => {
       if (await getRecord(sql, membershipKey)) return;
       await putRecord(sql, machineKey, randomId(16));
@@ -78,7 +79,8 @@ export function joinTeam(keeper: Keeper, credentials: Credentials, by: string): 
   }
   return exclusively(stateDir, async () => {
     const joined = readCredentials(stateDir)?.url ?? url;
-    if (joined !== url) throw new SallyportError("usage", `This machine is joined to ${joined}. Run "sallyport leave" first.`);
+    if (joined !== url)
+      throw new SallyportError("usage", `This machine is joined to ${joined}. Run "sallyport leave" first.`);
     return withLink(credentials, enrol);
   });
 }

@@ -58,19 +58,34 @@ function raisable(stateDir: string, requests: readonly Request[]): Raised[] {
     room -= JSON.stringify([request, preview]).length;
     if (room >= 0) raised.push({ ...request, preview });
     else if (raised.length > 0) break;
-    else return [{ ...request, effects: [], call: recordedCall(request.call as ParsedCall), preview: { effects: preview.effects } }];
+    else
+      return [
+        {
+          ...request,
+          effects: [],
+          call: recordedCall(request.call as ParsedCall),
+          preview: { effects: preview.effects },
+        },
+      ];
   }
   return raised;
 }
 
-async function reportOf({ database, stateDir }: Keeper, machine: string, { sent, onces }: Mirrored): Promise<TeamReport> {
+async function reportOf(
+  { database, stateDir }: Keeper,
+  machine: string,
+  { sent, onces }: Mirrored,
+): Promise<TeamReport> {
   const requests = await findRequests(database);
   const copies = await copiesIn(database);
   const queued = new Set(requests.map(requestKey));
   const concerned = [...requests, ...sent, ...onces, ...copies];
   return {
     machine,
-    raised: raisable(stateDir, requests.filter((request) => !isAmong(sent, request))),
+    raised: raisable(
+      stateDir,
+      requests.filter((request) => !isAmong(sent, request)),
+    ),
     withdrawn: sent.filter((each) => !queued.has(requestKey(each))),
     watched: [...new Set(concerned.flatMap((each) => ("fingerprint" in each ? each.fingerprint : [])))],
     spent: onces.filter((once) => !copies.some((copy) => isCopyOf(copy, once))),
@@ -92,12 +107,18 @@ async function copyGrants(sql: Transaction, grants: readonly Grant[], onces: Mir
   for (const grant of grants) {
     const { id, created } = grant;
     const wasCopied = onces.some((once) => once.id === id && once.created === created);
-    if (!wasCopied && !copies.some((copy) => isCopyOf(copy, grant))) await addGrant(sql, { ...grant, team: { id, created } });
+    if (!wasCopied && !copies.some((copy) => isCopyOf(copy, grant)))
+      await addGrant(sql, { ...grant, team: { id, created } });
   }
 }
 
 /** Takes off the queue what the team has answered. Returns what the team still holds. */
-async function settleRequests(sql: Transaction, before: readonly Sent[], report: TeamReport, state: TeamState): Promise<Sent[]> {
+async function settleRequests(
+  sql: Transaction,
+  before: readonly Sent[],
+  report: TeamReport,
+  state: TeamState,
+): Promise<Sent[]> {
   const taken = state.refused === undefined ? report.raised.map(sentOf) : [];
   const superseded = new Set([...report.withdrawn, ...taken].map(requestKey));
   const sent = [...before.filter((each) => !superseded.has(requestKey(each))), ...taken];

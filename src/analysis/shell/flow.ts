@@ -112,7 +112,10 @@ function followList(statements: readonly Statement[], state: State, frame: Frame
 }
 
 function followJob(node: SyntaxNode, state: State, frame: Frame): Flow {
-  frame.trace.alongside(() => followInSubshell(node, state, { ...frame, forks: frame.forks + 1 }));
+  // A job may be given /dev/null, or race the shell for its input.
+  const input: Input = { from: frame.input.from === "outside" ? "outside" : "pipe", value: UNSEEN };
+  frame.input.taken = "bytes";
+  frame.trace.alongside(() => followInSubshell(node, state, { ...frame, input, forks: frame.forks + 1 }));
   return succeeds(state, UNSEEN);
 }
 
@@ -151,7 +154,7 @@ function followStages(stages: readonly SyntaxNode[], operators: readonly string[
     const afresh = { ...inner, input: { ...input } };
     flow = index === stages.length - 1 ? followLastStage(stage, state, inner) : followInSubshell(stage, state, inner);
     started.push({ again: () => followInSubshell(stage, state, afresh), creations: trace.creations });
-    input = { from: "pipe", value: operators[index] === "|&" ? UNSEEN : flow.output } satisfies Input;
+    input = { from: "pipe", value: operators[index] === "|&" ? UNSEEN : flow.output, isStream: true } satisfies Input;
   }
   // The stages run together, so one may meet a link or a script that a later one makes.
   const { creations } = trace;

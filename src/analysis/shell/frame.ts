@@ -14,6 +14,8 @@ export interface Input {
   readonly from: "outside" | "text" | "file" | "pipe";
   readonly value: Value;
   readonly file?: Word;
+  /** It is surely a pipe or a plain file, and no device, so `rg` searches it and not the directory. */
+  isStream?: boolean;
   /** What earlier commands may have taken of it: `all` or nothing, some `lines`, or any number of `bytes`. */
   taken?: "all" | "lines" | "bytes";
 }

@@ -6,14 +6,14 @@ import { readCommand } from "../../programs/read.js";
 import { fromWord, textOf, token, type Value } from "../../shell/value.js";
 import { repositoryEffects } from "../git/repository.js";
 import { patchIntents } from "../patch.js";
-import { urlEffect } from "../urls.js";
 import { inFrame, plainCommand } from "./commands.js";
 import { alteringVariable, exportedBy } from "./environment.js";
 import { fedArguments } from "./feed.js";
-import { absolutePath, touchFiles } from "./files.js";
+import { absolutePath } from "./files.js";
 import { deeper, UNSEEN } from "./frame.js";
 import { gateIntents } from "./gate.js";
 import { type Identity, identify } from "./identity.js";
+import { addEffects } from "./intents.js";
 import { COUNTS, noteStreams, outputOf } from "./outputs.js";
 import { childShell, followShell, followSource } from "./scripts.js";
 import { withOption, withVariable } from "./state.js";
@@ -131,42 +131,6 @@ function movedTo(directory: Word, { parsed }: Reading, command: Command, step: S
     { ...withVariable(step.state, "PWD", undefined), cwd: path && step.trace.disk.realPath(path) },
     step.frame,
   );
-}
-
-function addEffects(
-  intent: Exclude<Intent, { kind: "chdir" | "exec" | "script" | "repository" }>,
-  command: Command,
-  step: Step,
-): void {
-  const { trace, frame } = step;
-  switch (intent.kind) {
-    case "fetch":
-    case "send": {
-      // Once the host has ended, whatever follows is only a path.
-      const { url } = intent;
-      const start =
-        url.kind === "unknown" && /^\w+:\/\/[^/]+\/|^[\w.-]+(?::\d+)?\//.test(url.prefix) ? url.prefix : undefined;
-      const text = url.kind === "known" ? url.text : start;
-      trace.add({ ...(text === undefined ? { kind: intent.kind } : urlEffect(intent.kind, text)), command });
-      return;
-    }
-    case "code-from-stdin": {
-      const isSeen = frame.input.from !== "pipe" || textOf(frame.input.value) !== undefined;
-      trace.add({ kind: isSeen ? "run" : "unknown", why: "runs the code on its standard input", command });
-      trace.disk.noteOpaque();
-      return;
-    }
-    case "service-read":
-    case "service-change":
-    case "secret":
-    case "run":
-    case "unknown":
-    case "forbidden":
-      trace.add({ ...intent, command });
-      return;
-    default:
-      touchFiles(intent, step.cwd, trace, command);
-  }
 }
 
 function askRepository(reading: Reading, command: Command, step: Step): Value | undefined {

@@ -52,7 +52,7 @@ function open(redirection: Redirection, streams: Streams, step: Step): void {
       redirection.type === "HereDoc"
         ? expandHeredoc(redirection, step)
         : concat([...(redirection.target ? expandString(redirection.target, "argument", step) : []), ...literal("\n")]);
-    if (number === 0) streams.input = { from: "text", value };
+    if (number === 0) streams.input = { from: "text", value, isStream: true };
     return;
   }
   const targets = redirection.target ? expandWord(redirection.target, step) : [];
@@ -81,8 +81,15 @@ function duplicates(target: Value, streams: Streams, step: Step): boolean {
 function openToRead(file: Word, number: number, streams: Streams, step: Step): void {
   touchFiles({ kind: "read", path: file }, step.cwd, step.trace);
   if (number !== 0) step.trace.hasOddDescriptors = true;
-  else if (file.text === PIPE_PATH) streams.input = { from: "pipe", value: step.piped ?? UNSEEN };
-  else if (!isDescriptor(file.text)) streams.input = { from: "file", value: UNSEEN, file };
+  else if (file.text === PIPE_PATH) streams.input = { from: "pipe", value: step.piped ?? UNSEEN, isStream: true };
+  else if (!isDescriptor(file.text)) {
+    const path = absolutePath(file, step.cwd);
+    const isStream =
+      path !== undefined &&
+      !step.trace.disk.realPath(path).startsWith("/dev/") &&
+      step.trace.disk.kindOf(path) === "file";
+    streams.input = { from: "file", value: UNSEEN, file, isStream };
+  }
 }
 
 function openToWrite(file: Word, operator: string, number: number, streams: Streams, step: Step): void {

@@ -2,14 +2,14 @@ import type { Command } from "../../model/effect.js";
 import type { Word } from "../../model/word.js";
 import type { Intent } from "../../programs/intent.js";
 import { parseScript } from "../../shell/syntax.js";
-import { fromWord, literal, textOf, unknown, type Value } from "../../shell/value.js";
+import { fromWord, likelyValues, literal, textOf, unknown, type Value } from "../../shell/value.js";
 import { absolutePath, isDescriptor, touchFiles } from "./files.js";
 import { deeper, either, type Flow, type Frame, merge, UNSEEN } from "./frame.js";
 import { initialState, type State, withVariable } from "./state.js";
 import { Step } from "./step.js";
 
-/** Stands in a script's text for a piece that is known only at run time. */
-const HOLE = "${RUN_TIME_TEXT}";
+/** The variable that stands in a script's text for a piece that is known only at run time. */
+const HOLE = "RUN_TIME_TEXT";
 
 /** Follows source text in the given shell. */
 export function followSource(source: string, state: State, frame: Frame): Flow {
@@ -27,13 +27,12 @@ export function followCode(code: Value, command: Command, { state, frame, trace 
   trace.add(
     code.some(({ kind }) => kind === "unknown") ? { kind: "unknown", why, command } : { kind: "run", why, command },
   );
-  const hole = code.find((piece) => piece.kind !== "text");
-  const holes = code.filter((piece) => piece.kind !== "text");
-  const filled = withVariable(state, HOLE.slice(2, -1), {
-    items: [hole && holes.every((it) => it === hole) ? [hole] : unknown("…")],
-  });
-  if (holes.length < code.length) {
-    followSource(code.map((piece) => (piece.kind === "text" ? piece.text : HOLE)).join(""), filled, frame);
+  const [likely = code] = likelyValues([code]) ?? [];
+  const holes = likely.filter((piece) => piece.kind !== "text");
+  if (holes.length < likely.length) {
+    const filling = new Set(holes).size === 1 ? holes.slice(0, 1) : unknown("…");
+    const text = likely.map((piece) => (piece.kind === "text" ? piece.text : `\${${HOLE}}`)).join("");
+    followSource(text, withVariable(state, HOLE, { items: [filling] }), frame);
   }
   return either(state);
 }

@@ -40,7 +40,11 @@ export function echo({ args, step }: Call): Flow {
     !mayBeOption(only) &&
     !words.some(isSeveral) &&
     textOf(only ?? []) !== "-";
-  return either(step.state, isSure ? line : unknown(flags.includes("e") ? unescaped(display(line)) : display(line)));
+  if (isSure) return either(step.state, line);
+  const guess = flags.includes("e") ? unescaped(display(line)) : display(line);
+  return either(step.state, [
+    { kind: "unknown", text: guess, likely: textOf(line) === undefined ? undefined : literal(guess) },
+  ]);
 }
 
 export function printFormatted({ args, step }: Call): Flow {

@@ -1,0 +1,49 @@
+import type { Command } from "../../model/effect.js";
+import type { Word } from "../../model/word.js";
+import type { Intent } from "../../programs/intent.js";
+import { textOf } from "../../shell/value.js";
+import { urlEffect } from "../urls.js";
+import { touchFiles } from "./files.js";
+import type { Step } from "./step.js";
+
+/** An intent that starts no other command and does not move the directory. */
+type PlainIntent = Exclude<Intent, { kind: "chdir" | "exec" | "script" | "repository" }>;
+
+export function addEffects(intent: PlainIntent, command: Command, step: Step): void {
+  const { trace } = step;
+  const { input } = step.frame;
+  switch (intent.kind) {
+    case "fetch":
+    case "send": {
+      const url = knownStart(intent.url);
+      trace.add({ ...(url === undefined ? { kind: intent.kind } : urlEffect(intent.kind, url)), command });
+      return;
+    }
+    case "code-from-stdin": {
+      const isSeen = input.from !== "pipe" || textOf(input.value) !== undefined;
+      trace.add({ kind: isSeen ? "run" : "unknown", why: "runs the code on its standard input", command });
+      trace.disk.noteOpaque();
+      return;
+    }
+    case "secret":
+      if (intent.variables) for (const name of intent.variables) step.disclose(name);
+      else trace.add({ kind: "secret", source: intent.source, why: intent.why, command });
+      return;
+    case "service-read":
+    case "service-change":
+    case "run":
+    case "unknown":
+    case "forbidden":
+      trace.add({ ...intent, command });
+      return;
+    default:
+      if (intent.kind === "search" && intent.unlessPiped && input.isStream) return;
+      touchFiles(intent, step.cwd, trace, command);
+  }
+}
+
+/** As much of a URL as names its host, if that much is known. */
+function knownStart(url: Word): string | undefined {
+  if (url.kind !== "unknown") return url.kind === "known" ? url.text : undefined;
+  return !url.splits && /^(?:\w+:\/\/[^/]+|[\w.-]+(?::\d+)?)\//.test(url.prefix) ? url.prefix : undefined;
+}

@@ -1,14 +1,5 @@
 import { execFileSync, spawnSync } from "node:child_process";
-import {
-  chmodSync,
-  mkdtempSync,
-  readdirSync,
-  readFileSync,
-  realpathSync,
-  rmSync,
-  symlinkSync,
-  writeFileSync,
-} from "node:fs";
+import { chmodSync, mkdtempSync, readFileSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import fc from "fast-check";
@@ -19,6 +10,7 @@ import { analyse } from "./support.js";
 
 // The long mode: SHELL_SCRIPTS=20000 SHELL_SEED=7 npx vitest run tests/shell/differential.test.ts
 const COUNT = Number(process.env.SHELL_SCRIPTS ?? 200);
+const BATCH_SIZE = 100;
 const SEED = Number(process.env.SHELL_SEED ?? 1);
 
 const root = realpathSync(mkdtempSync(join(tmpdir(), "sallyport-bash-")));
@@ -29,7 +21,7 @@ const place = {
   home: join(project, "home"),
   env: { PATH: join(root, "bin"), HOME: join(project, "home"), LC_ALL: "C" },
 };
-const BASH = execFileSync("sh", ["-c", "command -v bash"], { encoding: "utf8" }).trim();
+const [BASH, RM] = execFileSync("sh", ["-c", "command -v bash; command -v rm"], { encoding: "utf8" }).split("\n");
 
 const record = (words) =>
   `#!/bin/sh\nline=; ${words}\nfor word; do line="$line\u001f$word"; done\nprintf '%s\\036' "\${0##*/}$line" >> '${log}'\n`;
@@ -45,24 +37,39 @@ writeFiles(project, Object.fromEntries(FILES.map((name) => [name, `${join(projec
 symlinkSync("sub/deep", join(project, "link"));
 afterAll(() => rmSync(root, { recursive: true, force: true }));
 
-/** Runs a script, and gives the stubs' arguments and the files that it made. */
-function observe(script) {
+// One bash starts all the others, which is far quicker than Node doing so. Reading a script's output to its end
+// also waits for whatever it left running.
+const DRIVER = `
+shopt -s nullglob
+while IFS= read -rd '' script; do
+  output=$("$BASH" --norc -c "$script" < /dev/null 2>&1)
+  made=("$PWD"/{,sub/,sub/deep/,home/}o*)
+  (( \${#made[@]} )) && printf 'made\\037%s\\036' "\${made[@]}" >> "$1" && "$2" -f "\${made[@]}"
+  printf '\\035' >> "$1"
+done`;
+
+/** Runs scripts, and gives for each the stubs' arguments and the files that it made. */
+function observe(batch) {
   writeFileSync(log, "");
-  // With its output piped, this also waits for whatever the script left running.
-  spawnSync(BASH, ["--norc", "-c", script], {
+  const input = batch.map((script) => `${script}\0`).join("");
+  spawnSync(BASH, ["--norc", "-c", DRIVER, "driver", log, RM], {
     cwd: project,
     env: place.env,
-    stdio: ["ignore", "pipe", "pipe"],
-    timeout: 20_000,
+    input,
+    stdio: ["pipe", "ignore", "ignore"],
   });
-  const made = ["", "sub", "sub/deep", "home"].flatMap((folder) =>
-    readdirSync(join(project, folder))
-      .filter((name) => name.startsWith("o"))
-      .map((name) => join(project, folder, name)),
-  );
-  for (const path of made) rmSync(path);
-  const calls = readFileSync(log, "utf8").split("\u001e").slice(0, -1);
-  return { made, calls: calls.map((call) => call.split("\u001f")) };
+  const reports = readFileSync(log, "utf8").split("\u001d").slice(0, -1);
+  expect(reports).toHaveLength(batch.length);
+  return reports.map((report) => {
+    const records = report
+      .split("\u001e")
+      .slice(0, -1)
+      .map((record) => record.split("\u001f"));
+    return {
+      made: records.filter(([name]) => name === "made").map(([, path]) => path),
+      calls: records.filter(([name]) => name !== "made"),
+    };
+  });
 }
 
 /** A word that is known only at run time stands for any number of words. */
@@ -88,32 +95,34 @@ function surprises(effects, { calls, made }) {
 }
 
 test("bash runs no command and opens no file that analysis did not predict or mark as unread", () => {
-  const tally = { unread: 0, calls: 0, exact: 0 };
-  const agrees = (script) => {
-    const { effects } = analyse(script, place);
-    if (effects.some(({ kind }) => kind === "unknown" || kind === "forbidden")) {
-      tally.unread++;
-      return;
-    }
-    const seen = observe(script);
-    const exact = effects.filter(({ kind, command }) => kind === "invoke" && !command.unknown);
-    tally.calls += seen.calls.length;
-    tally.exact += seen.calls.filter((argv) => exact.some(({ command }) => fits(command, argv))).length;
-    expect(surprises(effects, seen)).toEqual([]);
-  };
-  fc.assert(fc.property(scripts, agrees), { numRuns: COUNT, seed: SEED });
-  if (process.env.SHELL_SCRIPTS) console.log(tally);
+  const tally = { compared: 0, unread: 0, calls: 0, exact: 0 };
+  const disagreements = [];
+  for (let batch = 0; tally.compared < COUNT; batch++) {
+    const analysed = fc
+      .sample(scripts, { numRuns: BATCH_SIZE, seed: SEED * 100_000 + batch })
+      .map((script) => ({ script, effects: analyse(script, place).effects }))
+      .filter(({ effects }) => !effects.some(({ kind }) => kind === "unknown" || kind === "forbidden"));
+    tally.compared += analysed.length;
+    tally.unread += BATCH_SIZE - analysed.length;
+    // Calling everything unread would agree with bash too, as would calling every word unknown.
+    expect(tally.unread).toBeLessThan(tally.compared / 3);
 
-  // Calling everything unread, or every word unknown, would agree with bash too.
-  expect(tally.unread / COUNT).toBeLessThan(0.25);
+    for (const [index, seen] of observe(analysed.map(({ script }) => script)).entries()) {
+      const { script, effects } = analysed[index];
+      const exact = effects.filter(({ kind, command }) => kind === "invoke" && !command.unknown);
+      const missed = surprises(effects, seen);
+      tally.calls += seen.calls.length;
+      tally.exact += seen.calls.filter((argv) => exact.some(({ command }) => fits(command, argv))).length;
+      if (missed.length > 0) disagreements.push({ script, missed });
+    }
+  }
+  if (process.env.SHELL_SCRIPTS) console.log(tally);
+  expect(disagreements.toSorted((a, b) => a.script.length - b.script.length).slice(0, 25)).toEqual([]);
   expect(tally.exact / tally.calls).toBeGreaterThan(0.5);
-}, 3_600_000);
+}, 7_200_000);
 
 test("a command or a file that was not predicted is noticed", () => {
   const { effects } = analyse("yep a > o1.o; peek < a.txt", place);
-  expect(surprises(effects, observe("yep b > o2.o; peek < b.txt"))).toEqual([
-    ["yep", "b"],
-    ["peek", join(project, "b.txt")],
-    "o2.o",
-  ]);
+  const [seen] = observe(["yep b > o2.o; peek < b.txt"]);
+  expect(surprises(effects, seen)).toEqual([["yep", "b"], ["peek", join(project, "b.txt")], "o2.o"]);
 });

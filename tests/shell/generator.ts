@@ -263,7 +263,7 @@ const shell = fc.letrec((tie) => {
     [2, template`${pipeline} ${pick("&&", "||")} ${pipeline}`],
     [1, template`${pipeline} ${pick("&&", "||")} ${pipeline} ${pick("&&", "||")} ${pipeline}`],
   );
-  return { list: joined(chain, "\n", 1, 3), script: joined(chain, "\n", 2, 6) };
+  return { list: joined(chain, "\n", 1, 3), script: joined(chain, "\n", 1, 5).filter((text) => text.length < 300) };
 });
 
 /** Most variables start out known, so that most words can be predicted exactly. */

@@ -6,7 +6,7 @@ import { joinStates, type State, sameState } from "./state.js";
 import { Step } from "./step.js";
 
 /** Rounds in which states are kept apart, before they are joined so that the loop comes to rest. */
-const EXACT_ROUNDS = 3;
+const EXACT_ROUNDS = 2;
 
 /** One pass through a loop: from the states at its top to those in which it comes round again. */
 type Round = (states: readonly State[]) => readonly State[];

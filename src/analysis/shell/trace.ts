@@ -6,7 +6,7 @@ import { Disk } from "../files/disk.js";
 import { bounded, type State } from "./state.js";
 
 /** A step is about one simple command. Past the first bound precision is given up, and past the second the line. */
-const PRECISE_STEPS = 5_000;
+const PRECISE_STEPS = 3_000;
 const MAX_STEPS = 50_000;
 const MAX_STATES = 16;
 

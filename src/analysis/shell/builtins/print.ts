@@ -8,7 +8,6 @@ import {
   pathsIn,
   single,
   textOf,
-  unknown,
   type Value,
 } from "../../../shell/value.js";
 import { either, type Flow, UNSEEN } from "../frame.js";

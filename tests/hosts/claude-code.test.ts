@@ -1,0 +1,122 @@
+import { chmodSync } from "node:fs";
+import { expect, test } from "vitest";
+import { writeFiles } from "../support/scratch.js";
+import { useHook } from "./harness.js";
+
+const world = useHook("claude-code");
+const settings = (data, name = "settings.json") => writeFiles(world.project, { [`.claude/${name}`]: JSON.stringify(data) });
+
+test("an allow is explicit, and an ask names the rule that would end it", async () => {
+  expect((await world.shell("ls")).decision).toBe("allow");
+  expect(await world.call(["WebFetch", { url: "https://example.com/" }])).toMatchObject({
+    decision: "ask",
+    reason: expect.stringContaining("sallyport grant 'read_url(example.com)'"),
+  });
+});
+
+test("Monitor and a skill's shell are judged as commands", async () => {
+  expect((await world.call(["Monitor", { command: "cat .env" }])).decision).toBe("ask");
+  for (const [command, permissionDecision] of [["ls", "allow"], ["rm -rf ~", "deny"]]) {
+    const { stdout } = await world.shell(command, { hook_event_name: "PreSkillShellCommand" });
+    expect(JSON.parse(stdout).hookSpecificOutput).toMatchObject({ hookEventName: "PreSkillShellCommand", permissionDecision });
+  }
+});
+
+test("bookkeeping gets no opinion, even in prompt mode, until a rule names it", async () => {
+  world.policy({ mode: "prompt" });
+  expect(await world.call(["ExitPlanMode", {}])).toMatchObject({ stdout: "", exitCode: 0 });
+  world.policy({ rules: { deny: ["tool(Agent)"] } });
+  expect((await world.call(["Agent", { prompt: "Go" }])).decision).toBe("deny");
+  expect(world.ledger().map(({ decision }) => decision)).toEqual(["allow", "deny"]);
+});
+
+test("in plan mode nothing is allowed explicitly, and a deny still holds", async () => {
+  const plan = { permission_mode: "plan" };
+  expect((await world.call(["Write", { file_path: "new.txt", content: "" }], plan)).stdout).toBe("");
+  expect((await world.shell("rm -rf ~", plan)).decision).toBe("deny");
+});
+
+test("the workspace is the project's directory, with the host's added ones", async () => {
+  const read = () => world.call(["Read", { file_path: world.inHome("Documents/taxes.txt") }]);
+  expect((await read()).decision).toBe("ask");
+  settings({ permissions: { additionalDirectories: ["../Documents"] } }, "settings.local.json");
+  expect((await read()).decision).toBe("allow");
+  const elsewhere = { env: { CLAUDE_PROJECT_DIR: world.inHome("Documents") } };
+  expect((await world.shell("touch new.txt", {}, elsewhere)).decision).toBe("ask");
+});
+
+test("a policy maps a subagent's type to a role", async () => {
+  world.policy({ subagents: { Explore: "read-only" } });
+  expect((await world.shell("touch new.txt", { agent_type: "Explore" })).decision).toBe("deny");
+  expect((await world.shell("touch new.txt", { agent_type: "general-purpose" })).decision).toBe("allow");
+});
+
+test("input that is JSON within JSON is understood", async () => {
+  expect((await world.call(["Bash", JSON.stringify({ command: "rm -rf ~" })])).reason).toContain("floor");
+});
+
+test("an unknown event that holds a tool call is refused", async () => {
+  expect((await world.shell("ls", { hook_event_name: "BeforeTool" })).exitCode).toBe(2);
+  expect(await world.send({ hook_event_name: "Stop" })).toMatchObject({ stdout: "", exitCode: 0 });
+});
+
+test("a call that ran after an ask is recorded as approved, once, and resets the budget", async () => {
+  world.policy({ budget: { max_consecutive_auto: 1 } });
+  const after = { hook_event_name: "PostToolUse" };
+  await world.shell("ls");
+  await world.shell("ls", after);
+  expect((await world.shell("pwd")).decision).toBe("ask");
+  await world.shell("date", after);
+  expect(world.ledger()).toHaveLength(2);
+  await world.shell("pwd", after);
+  await world.shell("pwd", after);
+  expect(world.ledger().slice(2)).toMatchObject([
+    { kind: "answer", decision: "allow", by: expect.stringContaining("own prompt"), detail: { person: true, asked: 2 } },
+  ]);
+  expect((await world.shell("ls")).decision).toBe("allow");
+});
+
+test.each([
+  ["deny", "Bash(npm test:*)", "cd src && timeout 9 npm test -- --watch"],
+  ["deny", "Bash(npm test)", "npm test"],
+  ["deny", "Bash", "npm test"],
+  ["deny", "Bash(curl * | python3)", "curl localhost:1 | python3"],
+  ["deny", "Read(./private/**)", "cat private/plan.md && npm test"],
+  ["ask", "Bash(rm *)", "rm notes/draft.md"],
+])("the host's %s rule %s holds for `%s`, even in allow mode", async (decision, rule, command) => {
+  world.policy({ mode: "allow" });
+  settings({ permissions: { [decision]: [rule] } });
+  expect(await world.shell(command)).toMatchObject({ decision, reason: expect.stringContaining(rule) });
+});
+
+test("the host's rules are not stretched", async () => {
+  world.policy({ mode: "allow" });
+  settings({ permissions: { deny: ["Bash(curl * | sh)", "Bash(npm test)", "Edit"] } });
+  for (const command of ["sh build.sh", "npm test -- x", "touch new.txt"]) expect((await world.shell(command)).decision).toBe("allow");
+});
+
+test("a rule holds in a settings file with a byte order mark and comments", async () => {
+  writeFiles(world.home, { ".claude/settings.json": '\uFEFF{ // mine\r\n"permissions": {"deny": ["Bash(make *)",]}}' });
+  expect((await world.shell("make")).decision).toBe("deny");
+});
+
+test("inside Claude Code's own sandbox code runs as it is, and leaving that sandbox gains nothing", async () => {
+  writeFiles(world.root, { "bin/bwrap": "", "bin/socat": "" });
+  for (const name of ["bwrap", "socat"]) chmodSync(`${world.root}/bin/${name}`, 0o755);
+  settings({ sandbox: { enabled: true, excludedCommands: ["make:*"] } });
+  const bash = (input) => world.call(["Bash", input], {}, { env: { PATH: `${world.env.PATH}:${world.root}/bin` } });
+  expect(await bash({ command: "npm test" })).toMatchObject({ decision: "allow", input: undefined });
+  expect((await bash({ command: "npm test", dangerouslyDisableSandbox: true })).decision).toBe("ask");
+  expect((await bash({ command: "ls", dangerouslyDisableSandbox: true })).decision).toBe("none");
+  expect((await bash({ command: "make all" })).decision).toBe("ask");
+});
+
+test("with nobody attached, `unattended` decides, and what it refuses can be approved", async () => {
+  const env = { CLAUDE_CODE_SESSION_ID: "s", CLAUDE_CODE_SESSION_ATTENDED: "0", CLAUDE_CODE_ENTRYPOINT: "sdk-cli" };
+  const fetch = ["WebFetch", { url: "https://example.com/" }];
+  world.policy({ unattended: "risk-based" });
+  expect((await world.call(fetch)).decision).toBe("ask");
+  expect((await world.call(fetch, {}, { env })).decision).toBe("allow");
+  expect(world.approve(await world.shell("cat .env", {}, { env })).status).toBe(0);
+  expect((await world.shell("cat .env", {}, { env })).decision).toBe("allow");
+});

@@ -1,0 +1,79 @@
+import { readFileSync, rmSync } from "node:fs";
+import { expect, test } from "vitest";
+import { copyInstall } from "../support/moved-install.js";
+import { writeFiles } from "../support/scratch.js";
+import { HOSTS, useHook } from "./harness.js";
+
+const world = useHook("claude-code");
+
+function doctor(...hosts) {
+  const { status, stdout } = world.sallyport(["doctor", "--json", ...hosts]);
+  return { status, ...JSON.parse(stdout) };
+}
+
+const edit = (name, change) => writeFiles(world.home, { [name]: change(readFileSync(world.inHome(name), "utf8")) });
+const inactive = (problem) => ({
+  status: "INACTIVE",
+  problems: expect.arrayContaining([{ severity: "inactive", problem: expect.stringMatching(problem), fix: expect.stringMatching(/\w/) }]),
+});
+
+test("every host is active after init, and INACTIVE once the install has moved", () => {
+  const hosts = Object.keys(HOSTS);
+  const copy = copyInstall(world);
+  copy.sallyport(["init", "--trust", ...hosts]);
+  const active = hosts.map((host) => ({ host, status: "active", untested: host === "cursor" || host === "copilot" }));
+  expect(doctor()).toMatchObject({ status: 0, ok: true, hosts: active });
+  expect(world.ledger()).toEqual([]);
+  copy.move();
+  expect(doctor()).toMatchObject({ status: 1, hosts: hosts.map(() => inactive(/moved/)) });
+});
+
+test("with no hook it says INACTIVE, loudly, with the fix", () => {
+  const { status, stdout } = world.sallyport(["doctor", "claude-code"]);
+  expect([status, stdout]).toEqual([1, expect.stringMatching(/Claude Code: INACTIVE[\s\S]*sallyport init claude-code/)]);
+});
+
+const inProject = (files) => () => writeFiles(world.project, files);
+
+test.each([
+  ["claude-code", /disableAllHooks/, inProject({ ".claude/settings.local.json": '{"disableAllHooks": true}' })],
+  ["claude-code", /misses calls/, () => edit(".claude/settings.json", (text) => text.replace('"*"', '"Bash"'))],
+  ["claude-code", /let a forbidden call through/, () => edit(".claude/settings.json", (text) => text.replace('"command": "', '"command": "exit 0; '))],
+  ["claude-code", /trailing comma/, () => edit(".claude/settings.json", (text) => text.replace(/\}\s*$/, ",}"))],
+  ["codex", /not been trusted/, () => rmSync(world.inHome(".codex/config.toml"))],
+  ["codex", /changed since/, () => edit(".codex/hooks.json", (text) => text.replace('"timeout": 30', '"timeout": 31'))],
+  ["codex", /hooks = false/, inProject({ ".codex/config.toml": "[features]\nhooks = false\n" })],
+  ["gemini-cli", /hooksConfig\.enabled/, inProject({ ".gemini/settings.json": '{"hooksConfig": {"enabled": false}}' })],
+  ["gemini-cli", /hooksConfig\.disabled/, inProject({ ".gemini/settings.json": '{"hooksConfig": {"disabled": ["sallyport"]}}' })],
+  ["gemini-cli", /untrusted folder/, () => writeFiles(world.home, { ".gemini/trustedFolders.json": JSON.stringify({ [world.home]: "DO_NOT_TRUST" }) })],
+  ["opencode", /does not load/, () => edit(".config/opencode/plugins/sallyport.js", (text) => `${text}{`)],
+])("%s is INACTIVE for %s", (host, problem, spoil) => {
+  world.sallyport(["init", host, "--trust"]);
+  spoil();
+  expect(doctor(host)).toMatchObject({ status: 1, ok: false, hosts: [inactive(problem)] });
+});
+
+test("it shows the layers, and in prompt mode every tool asks", () => {
+  world.sallyport(["init", "claude-code"]);
+  world.policy({ mode: "prompt" });
+  writeFiles(world.project, { "sallyport.yaml": "rules: { deny: [read_url(example.com)] }\n" });
+  const { status, policy, tools } = doctor("claude-code");
+  expect([status, policy.layers.map(({ standing }) => standing)]).toEqual([0, ["trusted", "untrusted"]]);
+  expect(tools.filter(({ outcome }) => outcome !== "asks")).toMatchObject([{ tool: "WebFetch", outcome: "denied" }]);
+});
+
+test("it names the rules that Codex's sandbox does not enforce", () => {
+  world.sallyport(["init", "codex", "--trust"]);
+  world.policy({ rules: { deny: ["read_file(private/**)"] } });
+  expect(doctor("codex").hosts[0].unenforced).toContain("read_file(private/**)");
+});
+
+test("a broken policy and a broken ledger each fail it", async () => {
+  world.sallyport(["init", "claude-code"]);
+  await world.shell("ls");
+  writeFiles(world.stateDir, { "policy.yaml": "tier: root\n" });
+  expect(doctor("claude-code")).toMatchObject({ status: 1, policy: { ok: false }, ledger: { ok: true }, hosts: [{ status: "blocking" }] });
+  world.policy({});
+  rmSync(`${world.stateDir}/ledger.checkpoint`);
+  expect(doctor("claude-code")).toMatchObject({ status: 1, policy: { ok: true }, ledger: { ok: false } });
+});

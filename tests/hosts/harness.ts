@@ -1,0 +1,127 @@
+import { join } from "node:path";
+import { afterEach, beforeEach } from "vitest";
+import { Keeper } from "../../src/gate/keeper.js";
+import { answerHook } from "../../src/hosts/hook.js";
+import { makeScratch, writeFiles } from "../support/scratch.js";
+
+const parsed = (stdout) => (stdout === "" ? {} : JSON.parse(stdout));
+
+/** Claude Code and Codex answer in one shape. */
+function readSpecific({ stdout }) {
+  const { permissionDecision, permissionDecisionReason, updatedInput, additionalContext } =
+    parsed(stdout).hookSpecificOutput ?? {};
+  return { decision: permissionDecision, reason: permissionDecisionReason, input: updatedInput, context: additionalContext };
+}
+
+const patch = (verb, path) => `*** Begin Patch\n*** ${verb} File: ${path}\n+one\n*** End Patch\n`;
+
+/** For each host: its payload around a call, its own names for the common calls, and how its answer reads. */
+export const HOSTS = {
+  "claude-code": {
+    prompts: true,
+    payload: ([tool_name, tool_input], cwd) => ({ session_id: "s", hook_event_name: "PreToolUse", cwd, tool_name, tool_input, tool_use_id: "t1" }),
+    start: { session_id: "s", hook_event_name: "SessionStart", source: "startup" },
+    shellIn: (command, cwd) => ({ ...HOSTS["claude-code"].payload(["Bash", { command }], cwd) }),
+    shell: (command) => ["Bash", { command }],
+    read: (file_path) => ["Read", { file_path }],
+    write: (file_path) => ["Write", { file_path, content: "one" }],
+    fetch: (url) => ["WebFetch", { url, prompt: "Summarise" }],
+    mcp: ["mcp__notes__add_note", { text: "hello" }],
+    answer: readSpecific,
+  },
+  codex: {
+    payload: ([tool_name, tool_input], cwd) => ({ session_id: "s", turn_id: "turn", hook_event_name: "PreToolUse", cwd, tool_name, tool_input, tool_use_id: "t1" }),
+    start: { session_id: "s", hook_event_name: "SessionStart", source: "startup" },
+    shellIn: (command, cwd) => HOSTS.codex.payload(["Bash", { command }], cwd),
+    shell: (command) => ["Bash", { command }],
+    read: (path) => ["view_image", { path }],
+    write: (path) => ["apply_patch", { command: patch("Add", path) }],
+    fetch: (url) => ["Bash", { command: `curl ${url}` }],
+    mcp: ["mcp__notes__add_note", { text: "hello" }],
+    answer: readSpecific,
+  },
+  "gemini-cli": {
+    payload: ([tool_name, tool_input], cwd) => ({ session_id: "s", hook_event_name: "BeforeTool", cwd, tool_name, tool_input }),
+    start: { session_id: "s", hook_event_name: "SessionStart", source: "startup" },
+    shellIn: (command, dir_path) => HOSTS["gemini-cli"].payload(["run_shell_command", { command, dir_path }]),
+    shell: (command) => ["run_shell_command", { command }],
+    read: (file_path) => ["read_file", { file_path }],
+    write: (file_path) => ["write_file", { file_path, content: "one" }],
+    fetch: (url) => ["web_fetch", { prompt: `Summarise ${url}.` }],
+    mcp: ["mcp_notes_add_note", { text: "hello" }],
+    answer({ stdout }) {
+      const { decision, reason, hookSpecificOutput } = parsed(stdout);
+      return { decision, reason, input: hookSpecificOutput?.tool_input, context: hookSpecificOutput?.additionalContext };
+    },
+  },
+  opencode: {
+    payload: ([tool, args]) => ({ hook: "tool.execute.before", input: { tool, sessionID: "s", callID: "t1" }, output: { args } }),
+    start: { hook: "experimental.chat.system.transform", input: { sessionID: "s" } },
+    shellIn: (command, workdir) => HOSTS.opencode.payload(["bash", { command, workdir }]),
+    shell: (command) => ["bash", { command }],
+    read: (filePath) => ["read", { filePath }],
+    write: (filePath) => ["write", { filePath, content: "one" }],
+    fetch: (url) => ["webfetch", { url, format: "text" }],
+    mcp: ["notes_add_note", { text: "hello" }],
+    answer: ({ stdout }) => ({ ...parsed(stdout), input: parsed(stdout).args }),
+  },
+  cursor: {
+    payload: ([tool_name, tool_input], cwd) => ({ conversation_id: "s", hook_event_name: "preToolUse", cwd, tool_name, tool_input, mcp_server_name: "notes" }),
+    start: { conversation_id: "s", hook_event_name: "sessionStart" },
+    shellIn: (command, working_directory) => HOSTS.cursor.payload(["Shell", { command, working_directory }]),
+    shell: (command) => ["Shell", { command }],
+    read: (file_path) => ["Read", { file_path }],
+    write: (file_path) => ["Write", { file_path, content: "one" }],
+    fetch: (url) => ["Shell", { command: `curl ${url}` }],
+    mcp: ["MCP:add_note", { text: "hello" }],
+    answer({ stdout }) {
+      const { permission, agent_message, additional_context } = parsed(stdout);
+      return { decision: permission, reason: agent_message, context: additional_context };
+    },
+  },
+  copilot: {
+    prompts: true,
+    payload: ([toolName, args], cwd) => ({ sessionId: "s", cwd, toolName, toolArgs: JSON.stringify(args) }),
+    start: { sessionId: "s", source: "new" },
+    shellIn: (command, cwd) => HOSTS.copilot.payload(["bash", { command }], cwd),
+    shell: (command) => ["bash", { command }],
+    read: (path) => ["view", { path }],
+    write: (path) => ["create", { path, file_text: "one" }],
+    fetch: (url) => ["web_fetch", { url }],
+    answer({ stdout }) {
+      const { permissionDecision, permissionDecisionReason, additionalContext } = parsed(stdout);
+      return { decision: permissionDecision, reason: permissionDecisionReason, context: additionalContext };
+    },
+  },
+};
+
+const jsonLines = (text) => text.split("\n").filter(Boolean).map((line) => JSON.parse(line));
+
+/** A fresh scratch project for each test, and a host's hook in this process. Silence reads as "none". */
+export function useHook(host) {
+  const keepers = [];
+  const world = {
+    async send(payload, { args = [], env = {}, pid } = {}) {
+      const text = typeof payload === "string" ? payload : JSON.stringify(payload);
+      const request = { args: [host, ...args], payload: text, env: { ...world.env, ...env }, cwd: world.project, pid };
+      const raw = await answerHook(request, async (stateDir) => {
+        keepers[0] ??= await Keeper.open(stateDir);
+        return keepers[0];
+      });
+      const answer = HOSTS[host].answer(raw);
+      return { ...raw, ...answer, decision: answer.decision ?? "none" };
+    },
+    call: (call, fields = {}, options = {}) => world.send({ ...HOSTS[host].payload(call, world.project), ...fields }, options),
+    shell: (command, fields, options) => world.call(HOSTS[host].shell(command), fields, options),
+    policy: (policy) => writeFiles(world.stateDir, { "policy.yaml": JSON.stringify(policy) }),
+    ledger: () => jsonLines(world.sallyport(["log", "--json"]).stdout),
+    approve: ({ reason }) => world.sallyport(["approve", /sallyport approve (\w+)/.exec(reason)[1]]),
+    inHome: (name) => join(world.home, name),
+  };
+  beforeEach(() => void Object.assign(world, makeScratch()));
+  afterEach(async () => {
+    await keepers.pop()?.close();
+    world.remove();
+  });
+  return world;
+}

@@ -80,6 +80,10 @@ export class Screen {
     const first = await subject.judge();
     // A server need not announce that a tool has changed, so it is asked again before a grant is relied on.
     if (restsOnGrant(first)) this.parts.tools.invalidate();
+    else if (first.verdict.decision !== "ask" && !round.answers) {
+      const admission = await this.settings.keeper.admit(unlessCancelled(first, signal));
+      if (admission.status !== "ask") return outcomeOf(round.request, clearingOf(admission));
+    }
     if (first.verdict.decision === "ask") onAsk();
 
     // On a team's machine only the team answers.

@@ -9,6 +9,8 @@ import type { Connect, Upstream } from "./upstream.js";
 
 /** Servers often log to standard output by mistake and still answer, so rubbish alone fails nothing at once. */
 const RUBBISH_GRACE_MS = 4000;
+/** A launcher such as npm prints a banner, and the server then has still to load. */
+const STARTING_GRACE_MS = 9000;
 
 export class UpstreamError extends SallyportError {
   constructor(
@@ -41,6 +43,9 @@ export class ServerLink {
   private readonly upstream: Upstream;
   private readonly exchanges = new Map<RequestId, Exchange>();
   private ending: string | undefined;
+  private hasSpoken = false;
+  /** What was said of the latest rubbish. Until the server has spoken, it is held against new requests too. */
+  private suspicion: string | undefined;
 
   constructor(
     private readonly name: string,
@@ -49,7 +54,11 @@ export class ServerLink {
   ) {
     this.upstream = connect({
       message: (message) => this.receive(message),
-      rubbish: (problem) => this.doubt(this.say(problem)),
+      rubbish: (problem) => {
+        this.suspicion = this.say(problem);
+        listener.warn(this.suspicion);
+        this.doubt(this.suspicion);
+      },
       failed: (id, problem, code) => this.take(id)?.fail(new UpstreamError(this.say(problem), code)),
       ended: (problem) => this.end(this.say(problem)),
     });
@@ -63,6 +72,7 @@ export class ServerLink {
     }
     this.exchanges.set(exchange.request.id, { ...exchange });
     this.upstream.send(exchange.request, inputSchema);
+    if (!this.hasSpoken && this.suspicion !== undefined) this.doubt(this.suspicion);
   }
 
   /** A request of the proxy's own. Undefined where the server answers with an error, or not in time. */
@@ -106,6 +116,7 @@ export class ServerLink {
 
   /** An answer to a request that was never passed on, such as one that waits for a person, goes nowhere. */
   private receive(message: Message): void {
+    this.hasSpoken = true;
     if (message.kind === "response" && message.id !== null) {
       this.take(message.id)?.answer(message);
       return;
@@ -123,11 +134,11 @@ export class ServerLink {
   }
 
   private doubt(text: string): void {
-    this.listener.warn(text);
+    const graceMs = this.hasSpoken ? RUBBISH_GRACE_MS : STARTING_GRACE_MS;
     const error = new UpstreamError(`${text}. No answer followed, so the request may or may not have taken effect.`);
     for (const [id, exchange] of this.exchanges) {
       if (staysOpen(exchange.request)) continue;
-      exchange.deadline ??= setTimeout(() => this.abandon(id, "no answer came")?.fail(error), RUBBISH_GRACE_MS);
+      exchange.deadline ??= setTimeout(() => this.abandon(id, "no answer came")?.fail(error), graceMs);
     }
   }
 

@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { describe, expect, test } from "vitest";
 import { APPROVE, fingerprintIn, makeBench, textOf } from "./harness.js";
 
@@ -151,6 +152,12 @@ describe("a broken server", () => {
     const proxy = makeBench(OPEN).raw();
     expect((await proxy.call("crash")).error.message).toContain('"notes" exited with code 3');
     expect(await proxy.exited).toBe(1);
+  });
+
+  test("one that starts with rubbish and never answers fails the first request", async () => {
+    const proxy = makeBench().raw({ server: ["sh", "-c", "echo usage; while read line; do :; done"] });
+    await once(proxy.child.stderr, "data");
+    expect((await proxy.request("initialize")).error.message).toContain("not JSON-RPC: usage");
   });
 
   test("one that cannot start says so", async () => {

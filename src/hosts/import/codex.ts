@@ -73,7 +73,7 @@ export function readCodexRules(source: string, home: string): CodexRule[] {
     return {
       // A decision that cannot be read may be a refusal, so it is reported among those.
       decision: decision ?? "deny",
-      text: words === undefined ? text : `${name}(${words})`,
+      text: words === undefined ? text.replace(/(?<=\(\w+)=/, " = ") : `${name}(${words})`,
       translation: decision
         ? translate(call, decision, home)
         : omitted("not-understood", "its decision is not allow, prompt or forbidden"),

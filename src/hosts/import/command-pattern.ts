@@ -1,13 +1,13 @@
 import type { Decision, Scope } from "../../model/policy.js";
 import { escapeGlob } from "../../policy/match-path.js";
-import { escapeWord, type Wildcard } from "../../policy/wildcard.js";
+import { escapeWord, matchesWildcard, type Wildcard } from "../../policy/wildcard.js";
 import { isStar, readLinePattern, type Stage } from "./line-pattern.js";
 import { HIDDEN, hidePasswords } from "./passwords.js";
 import { omitted, restricts, type Translation, translated } from "./translation.js";
 
 const DEBRIS = /^(?:#|__NEW_LINE_|(?:for|while|until|if|then|elif|else|fi|do|done|case|esac|EOF|[{}])(?:[\s;]|$))/;
 const FORK_BOMB = /([\w:]+)\s*\(\)\s*\{\s*\1\s*\|\s*\1/;
-const INTERPRETER = /^(?:(?:ba|z|da|k|fi)?sh|python3?|node|perl|ruby)$/;
+const INTERPRETERS = ["sh", "bash", "zsh", "dash", "ksh", "fish", "python", "python3", "node", "perl", "ruby"];
 /** Programs that are seldom what a rule about a pipeline is after. */
 const BLAND = /^(?:cat|cd|echo|grep|head|printf|sort|tail|tee|wc)$/;
 /** Each doubles the patterns that one rule becomes. */
@@ -100,13 +100,15 @@ function redirectScopes({ redirects }: Stage, home: string): Scope[] {
 }
 
 /** After a pipe, an interpreter is meant as what runs its input, and not in its every use. */
-function stagePatterns(stage: Stage): string[] {
-  const program = programOf(stage);
-  const named = stage.words.filter((word) => !isStar(word));
-  if (!stage.piped || !INTERPRETER.test(program) || named.length > 1) return restrictingPatterns(stage.words);
-  const open = stage.words.some((word) => word.length > 1);
-  const forms = ["-", "/dev/stdin", ...(program.endsWith("sh") ? ["-s"] : [])];
-  return [program, ...(open ? forms.map((form) => `${program} ${form} *`) : [])];
+function stagePatterns({ words, piped }: Stage): string[] {
+  const [program = [], ...others] = words.filter((word) => !isStar(word));
+  const meant = piped && others.length === 0 ? INTERPRETERS.filter((name) => matchesWildcard(program, name)) : [];
+  if (meant.length === 0) return restrictingPatterns(words);
+  const takesMore = words.at(-1)?.at(-1) === "";
+  return meant.flatMap((name) => {
+    const forms = takesMore ? ["-", "/dev/stdin", ...(name.endsWith("sh") ? ["-s"] : [])] : [];
+    return [name, ...forms.map((form) => `${name} ${form} *`)];
+  });
 }
 
 /** A line is refused when any one of its commands is, so restricting the most telling one is enough. */
@@ -116,7 +118,7 @@ function translateRestriction(text: string, home: string): Translation {
   const { stages, compound, expands } = readLinePattern(hidden.replaceAll(HIDDEN, "*"), home);
   const files = stages.flatMap((stage) => redirectScopes(stage, home));
   if (files.length > 0) return translated(files, "it now holds for that file, by any route");
-  if (/^\*+$/.test(text)) return translated([commandScope("*")]);
+  if (/^[* ]+$/.test(text)) return translated([commandScope("*")]);
   const named = stages.filter((stage) => programOf(stage) !== "");
   const stage = named.findLast((each) => !saysLittle(each)) ?? named.at(-1);
   if (!stage) return omitted("not-understood", "it names shell syntax, and no command or file");

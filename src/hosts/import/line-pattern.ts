@@ -23,6 +23,8 @@ export interface LinePattern {
 const EXPANSION = String.raw`\$\([^)]*\)?|\`[^\`]*\`?|\$\{[^}]*\}?|\$\w+`;
 const WORD_PART = String.raw`\\.|'[^']*'?|"(?:\\.|[^"\\])*"?|${EXPANSION}`;
 const TOKEN = new RegExp(String.raw`\d?[<>]&[\d-]|[\d&]?>>?\|?|<+|[;&|\n()]+|(?:${WORD_PART}|[^\s;&|<>()])+`, "gs");
+/** Rules meet other variables by their values. These are never expanded, so rules meet them as they were written. */
+const SECRET_VARIABLE = /^\$\{?\w*(?:KEY|TOKEN|SECRET|PASSW|CREDENTIAL)/;
 const KEYWORD = /^(?:[!{}]|if|then|elif|else|fi|while|until|do|done|esac|__NEW_LINE_\w*)$/;
 
 export const isStar = (word: Wildcard): boolean => word.length > 1 && word.every((piece) => piece === "");
@@ -42,10 +44,11 @@ function readWord(token: string, home: string): Wildcard {
       add(quote === "" || part === "\\*" || (quote === '"' && /["$`\\]/.test(part.slice(1))) ? part.slice(1) : part);
     else if (quote === "'") add(part);
     else if (/^\$\{?HOME\}?$/.test(part) || (index === 0 && /^~(?:[/*]|$)/.test(token))) add(home);
+    else if (SECRET_VARIABLE.test(part)) pieces.push(part, "");
     else if (/^(?:\$.|`)/s.test(part)) pieces.push("");
     else add(part);
   }
-  return pieces;
+  return pieces.filter((piece, index) => piece !== "" || index === 0 || index === pieces.length - 1);
 }
 
 /** Cuts a pattern for a command line at its operators. It need not be valid shell: many are only the start of a line. */

@@ -3,6 +3,7 @@ import { redact } from "../../model/redact.js";
 export const HIDDEN = "[redacted]";
 
 const VALUE = String.raw`(?:''[^']+''|\\?"[^"]*"|'[^']*'|[^\s'"])+`;
+const HARMLESS = /^(?:\*+|\d{1,2}|true|false)$/;
 const PLAIN_VARIABLES = "NODE_ENV|RAILS_ENV|MIX_ENV|CI|DEBUG|RUST_LOG|RUST_BACKTRACE|PATH|PYTHONPATH|PORT|LANG|TZ";
 
 /** A rule is kept for years and often committed, so more is hidden here than in the ledger. The first group stays. */
@@ -15,15 +16,16 @@ const LABELLED: readonly RegExp[] = [
   String.raw`(\b(?:PASSWORD|password|IDENTIFIED BY|identified by) )(?:''[^']+''|'[^']+')`,
   String.raw`(\b(?:echo|printf) )${VALUE}(?= *\| *(?:sudo -S|.{0,100}--password-stdin|chpasswd))`,
   String.raw`(\b(?:set|add) +[\w.:/-]*(?:[Tt]oken|[Ss]ecret|[Pp]assword|_key|TOKEN|SECRET|PASSWORD|_KEY)\w* +)(?!-)${VALUE}`,
+  String.raw`((?:[Pp]assw(?:or)?d|[Ss]ecret|[Tt]oken|[Aa]pi[_-]?[Kk]ey)(?:\\*["']+ ?: ?\\*["']*|: ?\\*["']*|=\\*["']+))[^\s\\"']+`,
 ].map((source) => new RegExp(source, "g"));
 
-/** The text with `HIDDEN` in place of whatever may be a password. A value that is only a wildcard is none. */
+/** The text with `HIDDEN` in place of whatever may be a password. A wildcard or a switch is none. */
 export function hidePasswords(text: string): string {
   const [, body = text, ending = ""] = /^(.*?)(:\*)?$/s.exec(text) ?? [];
   const hidden = LABELLED.reduce(
     (result, pattern) =>
       result.replace(pattern, (found, label: string) =>
-        /^\*+$/.test(found.slice(label.length)) ? found : label + HIDDEN,
+        HARMLESS.test(found.slice(label.length)) ? found : label + HIDDEN,
       ),
     body,
   );

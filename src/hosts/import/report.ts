@@ -1,5 +1,6 @@
 import { visible } from "../../model/text.js";
 import { type Account, BREADTH_NOTES, isLost } from "./account.js";
+import { restricts } from "./translation.js";
 
 export interface ImportReport {
   readonly sources: readonly {
@@ -45,12 +46,15 @@ function sourceLines({ file, rules, remarks }: ImportReport["sources"][number]):
 }
 
 function warningLines(rules: readonly Account[]): string[] {
-  const broad = rules.filter(({ outcome }) => outcome === "imported");
+  const imported = rules.filter(({ outcome }) => outcome === "imported");
   const lines = [
-    ...broad.flatMap(({ rule, breadth }) => (breadth ? [`Warning: allow ${rule}: ${BREADTH_NOTES[breadth]}.`] : [])),
-    ...(broad.some(({ breadth }) => breadth === "runs-anything")
+    ...imported.flatMap(({ rule, breadth }) => (breadth ? [`Warning: allow ${rule}: ${BREADTH_NOTES[breadth]}.`] : [])),
+    ...(imported.some(({ breadth }) => breadth === "runs-anything")
       ? ["Delete those that you do not mean, or import with --skip-broad."]
       : []),
+    ...imported
+      .filter(({ decision, note }) => restricts(decision) && note !== undefined)
+      .map(({ decision, rule, as, note }) => `Check: ${decision} ${rule} became ${as.join(", ")}: ${note}.`),
     ...rules
       .filter(isLost)
       .map(

@@ -36,7 +36,11 @@ const stem = (word: string): string =>
 
 const wordsOf = (text: string): string[] => text.toLowerCase().match(/[\p{L}\d]+/gu) ?? [];
 
-const WEIGHTS = { name: 3, summary: 2, offer: 1 } as const;
+/** Nearly any task can be put in these words, so they only break ties. */
+const VAGUE_WORDS = "change file directory run show list output page data code project get make new".split(" ");
+const VAGUE_WEIGHT = 0.25;
+
+const WEIGHTS = { name: 3, summary: 2, offer: 1.2 } as const;
 /** A tool that fits much worse than the best is noise. */
 const CUT_OFF = 0.5;
 
@@ -52,8 +56,12 @@ export function rankByRelevance(tools: readonly DiscoveredTool[], task: string):
       .filter((word) => !STOP_WORDS.has(word))
       .map((word) => ideas.get(stem(word)) ?? stem(word));
   const spoken = new Set(task.toLowerCase().split(/[^\w.+-]+|\.(?!\w)/));
+  const vague = new Set(VAGUE_WORDS.map(stem));
   const wanted = [...new Set(termsOf(task))];
+  const names = new Set(tools.map(({ name }) => name));
+  const isVersionOfAnother = (name: string): boolean => /\d$/.test(name) && names.has(name.replace(/-?[\d.]+$/, ""));
   const documents = tools
+    .filter(({ kind, name }) => kind === "mcp" || spoken.has(name) || !isVersionOfAnother(name))
     .filter(({ name, summary }) => summary !== "" || (spoken.has(name.toLowerCase()) && !STOP_WORDS.has(name)))
     .map((tool) => {
       const weigh = (text: string, weight: number) => termsOf(text).map((term) => [term, weight] as const);
@@ -66,7 +74,9 @@ export function rankByRelevance(tools: readonly DiscoveredTool[], task: string):
     });
   const rarities = wanted.flatMap((term) => {
     const count = documents.filter(({ weights }) => weights.has(term)).length;
-    return count === 0 ? [] : [{ term, rarity: Math.log(1 + documents.length / count) }];
+    return count === 0
+      ? []
+      : [{ term, rarity: Math.log(1 + documents.length / count) * (vague.has(term) ? VAGUE_WEIGHT : 1) }];
   });
   const scored = documents
     .map(({ tool, weights }) => ({

@@ -1,12 +1,12 @@
 import type { IncomingMessage } from "node:http";
 import type { HttpBindings } from "@hono/node-server";
 import { type Context, Hono } from "hono";
-import { bodyLimit } from "hono/body-limit";
 import { createMiddleware } from "hono/factory";
 import * as v from "valibot";
 import { SallyportError } from "../model/errors.js";
 import { VERSION } from "../model/install.js";
-import { asObject, type JsonObject } from "../model/json.js";
+import type { JsonObject } from "../model/json.js";
+import { readBody, readJsonBody } from "./body.js";
 import type { Daemon, Visit } from "./daemon.js";
 import { faultOf, readWith } from "./faults.js";
 import { DAEMON_LIMITS } from "./limits.js";
@@ -34,22 +34,7 @@ export function refusalOf(path: string | undefined, error: unknown): { status: n
   return { status, body: JSON.stringify(path === "/rpc" ? errorResponse(null, error) : failure) };
 }
 
-const limitedTo = (maxSize: number): ReturnType<typeof bodyLimit> =>
-  bodyLimit({
-    maxSize,
-    onError() {
-      throw new SallyportError("input-too-large", `The body is too large: the limit is ${maxSize} bytes.`);
-    },
-  });
-
-async function jsonBody(c: Context): Promise<JsonObject> {
-  const text = await c.req.text();
-  try {
-    return asObject(JSON.parse(text || "{}"));
-  } catch {
-    throw new SallyportError("input-invalid", "The body is not JSON.");
-  }
-}
+const fieldsOf = (c: Context<Env>): Promise<JsonObject> => readJsonBody(c.env.incoming, DAEMON_LIMITS.bodyBytes);
 
 function refuse(error: unknown, c: Context): Response {
   const { status, body } = refusalOf(c.req.path, error);
@@ -60,7 +45,6 @@ function refuse(error: unknown, c: Context): Response {
 /** Everything that is served over plain HTTP. */
 export function routes({ keeper }: Daemon, rpc: Rpc, metrics: Metrics): Hono<Env> {
   const { database } = keeper;
-  const limited = limitedTo(DAEMON_LIMITS.bodyBytes);
   // Before the body is read, so that a stranger cannot make the daemon hold one.
   const known = createMiddleware<Env>(async (c, next) => {
     c.set("visit", { token: await authenticate(database, bearerOf(c.env.incoming)), signal: c.req.raw.signal });
@@ -74,20 +58,23 @@ export function routes({ keeper }: Daemon, rpc: Rpc, metrics: Metrics): Hono<Env
         () => c.json({ ok: false, status: "store-unavailable", version: VERSION }, 503),
       ),
     )
-    .post("/api/session", limitedTo(MAX_SIGN_IN_BYTES), async (c) => {
-      const { secret } = readWith(v.object({ secret: v.string() }), await jsonBody(c));
+    .post("/api/session", async (c) => {
+      const { secret } = readWith(
+        v.object({ secret: v.string() }),
+        await readJsonBody(c.env.incoming, MAX_SIGN_IN_BYTES),
+      );
       return c.json(await signIn(database, secret));
     })
-    .post("/rpc", known, limited, async (c) => {
-      const reply = await rpc.receive(await c.req.text(), async () => c.var.visit);
+    .post("/rpc", known, async (c) => {
+      const reply = await rpc.receive(await readBody(c.env.incoming, DAEMON_LIMITS.bodyBytes), async () => c.var.visit);
       return reply === null ? c.body(null, 204) : c.json(reply);
     })
     .get("/api/permissions", known, async (c) => c.json(await rpc.call("permission.list", {}, c.var.visit)))
-    .post("/api/permissions", known, limited, async (c) =>
-      c.json(await rpc.call("permission.grant", await jsonBody(c), c.var.visit)),
+    .post("/api/permissions", known, async (c) =>
+      c.json(await rpc.call("permission.grant", await fieldsOf(c), c.var.visit)),
     )
-    .delete("/api/permissions/:id?", known, limited, async (c) => {
-      const { id, rule } = { ...(await jsonBody(c)), ...c.req.query(), ...c.req.param() } as JsonObject;
+    .delete("/api/permissions/:id?", known, async (c) => {
+      const { id, rule }: JsonObject = { ...(await fieldsOf(c)), ...c.req.query(), ...c.req.param() };
       return c.json(await rpc.call("permission.revoke", { id: id ?? rule }, c.var.visit));
     })
     .get("/metrics", known, async (c) =>

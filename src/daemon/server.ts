@@ -31,11 +31,15 @@ export interface RunningDaemon {
 const HEADERS_TIMEOUT_MS = 10_000;
 const BODY_TIMEOUT_MS = 60_000;
 
+/** Longer than clients and proxies keep an idle connection, so that none posts into one as it closes. */
+const KEEP_ALIVE_MS = 75_000;
+
 async function listen(options: AddressOptions): Promise<Server> {
   const tls = checkExposure(options);
   const timeouts = {
     headersTimeout: HEADERS_TIMEOUT_MS,
     requestTimeout: BODY_TIMEOUT_MS,
+    keepAliveTimeout: KEEP_ALIVE_MS,
     connectionsCheckingInterval: 5000,
   };
   const { host, port } = options;

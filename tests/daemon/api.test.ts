@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, describe, expect, test } from "vitest";
-import { bash, connect, startDaemon, write } from "../support/daemon.js";
+import { bash, connect, ledgerOf, startDaemon, write } from "../support/daemon.js";
 import { makeScratch } from "../support/scratch.js";
 
 const soon = { timeout: 20_000 };
@@ -24,13 +24,6 @@ async function raise(name) {
   expect(status).toBe("pending");
   return offenders[0].fingerprint;
 }
-
-const ledger = () =>
-  scratch
-    .sallyport(["log", "--json"])
-    .stdout.trim()
-    .split("\n")
-    .map((line) => JSON.parse(line));
 
 test("it is ready on loopback, with two different tokens", () => {
   expect(daemon.url).toMatch(/^http:\/\/127\.0\.0\.1:\d+$/);
@@ -181,7 +174,7 @@ test("requests, answers, sessions and tokens survive a kill, and the ledger name
   expect(await earlier.call("permission.evaluate", { session: "main", call: bash("ls") })).toMatchObject({
     decision: "allow",
   });
-  expect(ledger()).toContainEqual(
+  expect(ledgerOf(scratch)).toContainEqual(
     expect.objectContaining({ kind: "answer", fingerprint: answered, by: "token:operator" }),
   );
   expect(scratch.sallyport(["log", "verify"]).status).toBe(0);
@@ -195,5 +188,5 @@ test("a stop denies what waits, and exits cleanly", async () => {
   expect(await daemon.stop()).toBe(0);
   await result;
   expect(daemon.stderr()).toBe("");
-  expect(ledger().at(-1)).toMatchObject({ fingerprint, decision: "deny" });
+  expect(ledgerOf(scratch).at(-1)).toMatchObject({ fingerprint, decision: "deny" });
 });

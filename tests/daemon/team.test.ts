@@ -3,9 +3,9 @@ import { once } from "node:events";
 import { existsSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import { afterAll, describe, expect, test } from "vitest";
+import { afterAll, describe, expect, test, vi } from "vitest";
 import { createGate } from "../../dist/index.js";
-import { rpcClient, startDaemon, write } from "../support/daemon.js";
+import { ledgerOf, rpcClient, startDaemon, write } from "../support/daemon.js";
 import { BIN, makeScratch } from "../support/scratch.js";
 
 const soon = { timeout: 40_000, interval: 100 };
@@ -19,18 +19,12 @@ const { token } = await daemon.operator("token.create", { name: "laptop", kind: 
 afterAll(async () => {
   await daemon.stop();
   laptop.sallyport(["leave", "--force"]);
-  await expect.poll(() => existsSync(join(laptop.stateDir, "courier.lock")), soon).toBe(false);
+  await vi.waitUntil(() => !existsSync(join(laptop.stateDir, "courier.lock")), soon);
   server.remove();
   laptop.remove();
 });
 
 const decisionOn = (command) => JSON.parse(laptop.sallyport(["check", "--json", "--", command]).stdout).decision;
-const ledgerOf = (scratch) =>
-  scratch
-    .sallyport(["log", "--json"])
-    .stdout.trim()
-    .split("\n")
-    .map((line) => JSON.parse(line));
 const restart = async () => {
   daemon = await startDaemon(server, ["--policy", teamPolicy, "--port", daemon.port]);
 };
@@ -43,7 +37,7 @@ async function onLaptop(args, input = "") {
   return { stdout, stderr, status };
 }
 
-async function hook(name, input) {
+async function hook(name, input, ask = "inbox") {
   const payload = {
     hook_event_name: "PreToolUse",
     session_id: "s1",
@@ -51,11 +45,11 @@ async function hook(name, input) {
     tool_name: name,
     tool_input: input,
   };
-  const { stdout } = await onLaptop(["hook", "claude-code"], JSON.stringify(payload));
+  const { stdout } = await onLaptop(["hook", "claude-code", "--ask", ask], JSON.stringify(payload));
   return JSON.parse(stdout).hookSpecificOutput;
 }
 
-const writeHook = (name) => hook("Write", { file_path: join(laptop.home, name), content: "new\n" });
+const writeHook = (name, ask) => hook("Write", { file_path: join(laptop.home, name), content: "new\n" }, ask);
 
 async function cardFor(name) {
   const find = async () => (await daemon.operator("inbox.cards")).find(({ calls }) => calls[0].summary.includes(name));
@@ -125,6 +119,12 @@ describe("asks", () => {
       permissionDecision: "deny",
       permissionDecisionReason: expect.stringContaining("enough"),
     });
+  });
+
+  test("the host's own prompt is never used: the call is held, and passes once the team approves", async () => {
+    expect((await writeHook("held.txt", "host")).permissionDecision).toBe("deny");
+    await answer("held.txt", "session");
+    await expect.poll(async () => (await writeHook("held.txt", "host")).permissionDecision, soon).toBe("allow");
   });
 
   test("always holds on the machine until the team revokes it", async () => {

@@ -76,3 +76,11 @@ export async function startDaemon(scratch, args = [], env = {}) {
     },
   };
 }
+
+export function ledgerOf(scratch, args = []) {
+  const lines = scratch
+    .sallyport(["log", "--json", ...args])
+    .stdout.trim()
+    .split("\n");
+  return lines.map((line) => JSON.parse(line));
+}

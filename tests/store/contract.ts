@@ -1,0 +1,130 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { addGrant, listGrants, removeGrant } from "../../src/approvals/grants.js";
+import { addRequest, findRequests, removeRequest } from "../../src/approvals/requests.js";
+import { historyStats } from "../../src/daemon/history-stats.js";
+import { appendEntry, recording } from "../../src/ledger/ledger.js";
+import { entryOf, readPage } from "../../src/ledger/query.js";
+import { verifyLedger } from "../../src/ledger/verify.js";
+import { openStore } from "../../src/store/open.js";
+import { getRecord, listRecords, putRecord } from "../../src/store/records.js";
+
+const AWKWARD = "nul \0, lone \ud800, quote ', mark ?, $1, 100% Ünï 🙂";
+const KEY = ["space", "name"];
+const draft = (more) => ({ kind: "call", by: "test", decision: "allow", ...more });
+const times = (count, make) => Promise.all(Array.from({ length: count }, (_, index) => make(index)));
+
+/** What every store does. `createUrl` names a new, empty one; `unguard` is the SQL that lets its ledger be edited. */
+export function storeContract({ createUrl, unguard }) {
+  /** Two connections to one new store, opened at the same time. */
+  async function openPair() {
+    const stateDir = mkdtempSync(join(tmpdir(), "sallyport-store-"));
+    const url = await createUrl();
+    const pair = await times(2, () => openStore(stateDir, url));
+    onTestFinished(async () => {
+      for (const database of pair) await database.close();
+      rmSync(stateDir, { recursive: true });
+    });
+    return pair;
+  }
+
+  async function tampered(statement) {
+    const [database] = await openPair();
+    await times(5, () => appendEntry(database, draft()));
+    await expect(database.run(statement)).rejects.toThrow("append-only");
+    for (const step of [...unguard, statement]) await database.run(step);
+    return verifyLedger(database);
+  }
+
+  test("a transaction that throws is undone, and its neighbours are not", async () => {
+    const [database, other] = await openPair();
+    const outcomes = await Promise.allSettled(
+      ["kept", "thrown", "bad-sql", "kept-too"].map((name) =>
+        database.transaction(async (sql) => {
+          await putRecord(sql, ["space", name], name);
+          if (name === "thrown") throw new Error(name);
+          if (name === "bad-sql") await sql.run("DELETE FROM nowhere");
+        }),
+      ),
+    );
+    expect(outcomes.map(({ status }) => status)).toEqual(["fulfilled", "rejected", "rejected", "fulfilled"]);
+    expect((await listRecords(other, "space")).map(({ value }) => value).sort()).toEqual(["kept", "kept-too"]);
+  });
+
+  test("a transaction is the only writer, across connections", async () => {
+    const pair = await openPair();
+    await times(100, (index) =>
+      pair[index % 2].transaction(async (sql) => putRecord(sql, KEY, ((await getRecord(sql, KEY)) ?? 0) + 1)),
+    );
+    expect(await getRecord(pair[0], KEY)).toBe(100);
+  });
+
+  test("an announcement wakes another connection, which then sees the change", async () => {
+    const [database, other] = await openPair();
+    const seen = [];
+    other.subscribe(() => void getRecord(other, KEY).then((value) => seen.push(value)));
+    await vi.waitUntil(() => seen.length > 0, 20_000);
+    await database.transaction((sql) => putRecord(sql, KEY, "new").then(sql.announce));
+    await expect.poll(() => seen, { timeout: 20_000 }).toContain("new");
+  });
+
+  test("records keep any text, and lapse", async () => {
+    const [database] = await openPair();
+    await putRecord(database, ["space", AWKWARD], AWKWARD, 60_000);
+    await putRecord(database, ["space", "lapsed"], 1, -1);
+    await putRecord(database, ["spaces", "apart"], 1);
+    expect(await listRecords(database, "space")).toEqual([{ name: AWKWARD, value: AWKWARD }]);
+  });
+
+  test("of fifty who race for a once, one gets it", async () => {
+    const pair = await openPair();
+    const terms = { scope: "once", fingerprint: "f".repeat(32), summary: "", asked: [], repository: "/r", by: "test" };
+    const grant = await addGrant(pair[0], { ...terms, expires: Date.now() + 60_000 });
+    expect(await listGrants(pair[1])).toEqual([grant]);
+    const won = await times(50, (index) => pair[index % 2].transaction((sql) => removeGrant(sql, grant.id)));
+    expect(won.filter(Boolean)).toHaveLength(1);
+  });
+
+  test("a request is queued once for each session, and found by its start", async () => {
+    const [database] = await openPair();
+    const fingerprint = "ab".repeat(16);
+    for (const session of [AWKWARD, AWKWARD, "second"])
+      await addRequest(database, { fingerprint, session, created: Date.now() });
+    expect(await findRequests(database, "ababab")).toHaveLength(2);
+    expect(await findRequests(database, "ababac")).toEqual([]);
+    expect(await removeRequest(database, fingerprint, "second")).toBe(true);
+    expect(await findRequests(database)).toMatchObject([{ session: AWKWARD }]);
+  });
+
+  test("parallel writers make one chain, and a failed one leaves no gap", async () => {
+    const pair = await openPair();
+    const failing = (database) =>
+      recording(database, (_sql, append) => append(draft()).then(() => Promise.reject(new Error()))).catch(() => 0);
+    await times(120, (index) =>
+      index % 6 === 0 ? failing(pair[0]) : appendEntry(pair[index % 2], draft({ agent: AWKWARD })),
+    );
+    expect(await verifyLedger(pair[1])).toMatchObject({ ok: true, entries: 100 });
+  });
+
+  test("the ledger is filtered, searched and counted", async () => {
+    const [database] = await openPair();
+    const verdict = { decision: "allow", contained: true, reasons: [] };
+    const entry = await appendEntry(database, draft({ agent: AWKWARD, verdict, detail: { text: "Half_Done" } }));
+    await appendEntry(database, draft({ decision: "ask", detail: { text: "half done" } }));
+    for (const filter of [{ text: "half_done" }, { agent: AWKWARD }, { decision: "allow" }, { before: 2 }]) {
+      expect((await readPage(database, filter, 10, "newest")).map(entryOf)).toEqual([entry]);
+    }
+    const { totals } = await historyStats(database, "week", new AbortController().signal);
+    expect(totals).toEqual({ allowed: 0, contained: 1, asked: 1, denied: 0 });
+  });
+
+  test.each([
+    ["UPDATE ledger SET decision = 'deny' WHERE seq = 2", "altered", 2],
+    ["DELETE FROM ledger WHERE seq = 3", "gap", 3],
+    ["DELETE FROM ledger WHERE seq = 5", "truncated", 5],
+  ])("%s is refused, and where it is forced it shows", async (statement, problem, seq) => {
+    expect(await tampered(statement)).toMatchObject({ ok: false, problem, seq });
+  });
+}

@@ -1,6 +1,7 @@
 export type { Answer, Approver, Prompter } from "./approvals/approver.js";
 export type { Grant } from "./approvals/grants.js";
 export type { Request } from "./approvals/requests.js";
+export type { ActOptions, ApproveOptions, GrantOptions, RejectOptions } from "./gate/answers.js";
 export type { CallHook, HookAnswer } from "./gate/call-hook.js";
 export { createGate, type GateOptions } from "./gate/create.js";
 export type { DeclaredEffect } from "./gate/declared-effects.js";

@@ -4,6 +4,8 @@ import type { Decision } from "../model/policy.js";
 import { redact } from "../model/redact.js";
 import { visible } from "../model/text.js";
 import type { Verdict } from "../model/verdict.js";
+import { unlessAborted } from "./abort.js";
+import { CANCELLED } from "./asking.js";
 import { type Assessment, overridden } from "./assessment.js";
 import { whyOnlyAPerson } from "./unattended.js";
 
@@ -19,9 +21,18 @@ interface Override {
 
 const VERBS: Readonly<Record<Decision, string>> = { allow: "allowed", ask: "put to a person", deny: "denied" };
 
-async function consult(hook: CallHook, call: ParsedCall, verdict: Verdict): Promise<Override | undefined> {
+async function consult(
+  hook: CallHook,
+  call: ParsedCall,
+  verdict: Verdict,
+  signal?: AbortSignal,
+): Promise<Override | undefined> {
   try {
-    const answer = await hook(call, structuredClone(verdict));
+    const answer = await unlessAborted(
+      hook(call, structuredClone(verdict)),
+      signal,
+      (): HookAnswer => ({ decision: "deny", reason: CANCELLED }),
+    );
     if (answer === undefined || answer === null) return undefined;
     const { decision, reason = "" } = typeof answer === "string" ? { decision: answer } : answer;
     if (!Object.hasOwn(VERBS, decision)) throw new Error("it must answer allow, ask, deny or nothing");
@@ -42,15 +53,17 @@ function applied(verdict: Verdict, { decision, reason }: Override): Verdict {
 }
 
 /** Applies a hook to the assessments of one call. It is consulted again only where the call's effects have changed. */
-export function hookFor(hook: CallHook): (assessment: Assessment) => Promise<Assessment> {
+export function hookFor(hook: CallHook, signal?: AbortSignal): (assessment: Assessment) => Promise<Assessment> {
   let last: { readonly effects: string; readonly override: Override | undefined } | undefined;
   return async (assessment) => {
     const { call, once } = assessment;
     const plain = once?.otherwise ?? assessment.verdict;
     if (plain.decision === "deny") return assessment;
     const effects = JSON.stringify(plain.effects);
-    if (last?.effects !== effects) last = { effects, override: await consult(hook, call, plain) };
+    if (last?.effects !== effects) last = { effects, override: await consult(hook, call, plain, signal) };
     if (!last.override) return assessment;
+    // On a machine that has joined a team, only the team answers an ask.
+    if (assessment.joined && last.override.decision === "allow") return assessment;
     const verdict = applied(plain, last.override);
     if (once && verdict.decision !== "deny") return { ...assessment, once: { ...once, otherwise: verdict } };
     return { ...assessment, once: undefined, verdict };

@@ -8,9 +8,8 @@ import { type Assessment, askedKeys, overridden } from "./assessment.js";
 import type { Admission, AdmitOptions, Keeper, Settlement } from "./keeper.js";
 import { pendingMessage, refusalMessage } from "./messages.js";
 import type { QuestionLine } from "./question-line.js";
-import type { Caller } from "./situation.js";
+import type { Caller, Situation } from "./situation.js";
 import { type Judging, type Subject, subjectOf } from "./subject.js";
-import { membershipOf } from "./team.js";
 import { unattendedSettlement } from "./unattended.js";
 
 /** How a call came out of the gate. Each `message` is for the model. */
@@ -63,8 +62,11 @@ export const isUnattended = ({ approver }: AskOptions): boolean =>
   approver === undefined || typeof approver === "object";
 
 /** On a machine that has joined a team, only the team's inbox answers. */
-export async function underTeam<Options extends AskOptions>(keeper: Keeper, options: Options): Promise<Options> {
-  if (options.approver === "queue" || !(await membershipOf(keeper.database))) return options;
+export function underTeam<Options extends AskOptions>(
+  { joined }: Pick<Situation, "joined">,
+  options: Options,
+): Options {
+  if (!joined || options.approver === "queue") return options;
   return { ...options, approver: "queue", waitMs: options.timeoutMs ?? DEFAULT_TIMEOUT_MS };
 }
 
@@ -139,7 +141,7 @@ export async function clearSubject(keeper: Keeper, subject: Subject, given: AskO
   for (;;) {
     const assessment = await subject.judge();
     const asks = assessment.verdict.decision === "ask";
-    const options = asks ? await underTeam(keeper, given) : given;
+    const options = underTeam(assessment, given);
     // The answer to an earlier question may have made this one moot, so it is judged again in its turn.
     const clearing =
       asks && typeof options.approver === "function"

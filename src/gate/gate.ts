@@ -2,16 +2,19 @@ import { analyseCall } from "../analysis/tools.js";
 import type { Approver } from "../approvals/approver.js";
 import type { Grant } from "../approvals/grants.js";
 import type { Request } from "../approvals/requests.js";
-import { appendEntry } from "../ledger/ledger.js";
 import type { ToolCall } from "../model/call.js";
-import { SallyportError } from "../model/errors.js";
-import type { GrantScope } from "../model/policy.js";
-import { visible } from "../model/text.js";
 import { lowerTier, TIERS, type Tier } from "../model/tier.js";
 import type { Verdict } from "../model/verdict.js";
 import { type Action, bind, finish, missingTool } from "./action.js";
+import {
+  type ActOptions,
+  Answers,
+  type ApproveOptions,
+  type GrantOptions,
+  type RejectOptions,
+  usage,
+} from "./answers.js";
 import type { Analyser } from "./assess.js";
-import { type Assessment, requestOf } from "./assessment.js";
 import type { CallHook } from "./call-hook.js";
 import { reportCall } from "./call-report.js";
 import { type AskOptions, clearSubject, withApprover } from "./clear.js";
@@ -21,7 +24,6 @@ import { guardrailText } from "./guardrail.js";
 import type { Inside } from "./inside.js";
 import type { Keeper } from "./keeper.js";
 import { Lifetime } from "./lifetime.js";
-import { Operator } from "./operator.js";
 import { MAX_ACTIONS, submitProposal } from "./proposal.js";
 import { QuestionLine } from "./question-line.js";
 import { type BashOptions, readyTools } from "./ready-tools.js";
@@ -55,16 +57,18 @@ interface Family {
   readonly settings: GateSettings;
   readonly registry: Registry;
   readonly line: QuestionLine;
-  readonly operator: Operator;
-  /** The latest dry evaluations by fingerprint, which can be answered although they are not on the queue. */
-  readonly evaluated: Map<string, Assessment>;
+  readonly answers: Answers;
   /** The machine is searched for tools once, when they are first wanted. */
   discovery?: Promise<unknown>;
 }
 
-const MAX_EVALUATED = 256;
-
-const usage = (message: string): SallyportError => new SallyportError("usage", visible(message));
+interface Binding {
+  /** A tool from outside the registry. */
+  readonly chosen?: Executor;
+  /** Judges a call of a tool that the gate does not have, which is otherwise denied. */
+  readonly unregistered?: Analyser;
+  readonly signal?: AbortSignal;
+}
 
 /** Judges, asks about, records and runs an agent's calls. `createGate` makes one. */
 export class Gate {
@@ -91,8 +95,7 @@ export class Gate {
       settings,
       registry: new Registry(readyTools(settings.bash)),
       line: new QuestionLine(),
-      operator: new Operator(keeper.database, caller.agent),
-      evaluated: new Map(),
+      answers: new Answers(keeper, caller),
     };
     return new Gate(family, () => withApprover(caller, settings.approver), new Lifetime(undefined, release));
   }
@@ -104,7 +107,7 @@ export class Gate {
       keeper,
       defers: settings.approver === "queue",
       caller: () => gate.#caller(),
-      judge: (call, executor) => gate.#action(call, executor).judge(),
+      judge: (call, executor) => gate.#action(call, { chosen: executor }).judge(),
       perform: (call, executor, signal) => gate.#perform(call, { signal }, executor),
       report: (call) => reportCall(gate.#events, call, gate.#caller().roles),
       narrowed: (changes) => gate.#child((caller) => ({ ...caller, ...changes })),
@@ -118,17 +121,10 @@ export class Gate {
 
   /** Judges a call. It runs nothing, records nothing and spends nothing. */
   async evaluate(call: ToolCall): Promise<Verdict> {
-    const assessment = await this.#action(call, undefined, analyseCall).judge();
-    const { evaluated } = this.#family;
-    const { verdict } = assessment;
-    evaluated.delete(verdict.fingerprint);
-    evaluated.set(verdict.fingerprint, assessment);
-    for (const oldest of evaluated.keys()) {
-      if (evaluated.size <= MAX_EVALUATED) break;
-      evaluated.delete(oldest);
-    }
+    const assessment = await this.#action(call, { unregistered: analyseCall }).judge();
+    this.#family.answers.noteEvaluated(assessment);
     // Its findings hold the policy's own rules.
-    return structuredClone(verdict);
+    return structuredClone(assessment.verdict);
   }
 
   /** Judges a call, asks where it must, records the outcome, and runs the tool if it may. It never rejects. */
@@ -140,80 +136,66 @@ export class Gate {
   async submit(calls: readonly ToolCall[], options: CallOptions = {}): Promise<ProposalResult> {
     if (!Array.isArray(calls)) throw usage("A proposal is a list of calls.");
     if (calls.length > MAX_ACTIONS) throw usage(`A proposal may have at most ${MAX_ACTIONS} actions.`);
-    const actions = Array.from(calls, (call) => this.#action(call));
     return this.#lifetime.during(options?.signal, (signal) =>
-      submitProposal(actions, {
-        keeper: this.#family.keeper,
-        options: this.#asking(options, signal),
-        caller: () => this.#caller(),
-        report: ({ call }) => reportCall(this.#events, call, this.#caller().roles),
-        holding: (work) => this.#lifetime.holding(work),
-      }),
+      submitProposal(
+        Array.from(calls, (call) => this.#action(call, { signal })),
+        {
+          keeper: this.#family.keeper,
+          options: this.#asking(options, signal),
+          caller: () => this.#caller(),
+          report: ({ call }) => reportCall(this.#events, call, this.#caller().roles),
+          holding: (work) => this.#lifetime.holding(work),
+        },
+      ),
     );
   }
 
   /** Answers for a person. The call must be on the queue, or have been evaluated lately. */
-  async approve(
-    fingerprint: string,
-    { scope, lifetimeMs }: { readonly scope?: GrantScope; readonly lifetimeMs?: number } = {},
-  ): Promise<void> {
-    const { operator, evaluated } = this.#family;
-    const known = evaluated.get(fingerprint);
-    const plain = known && { ...known, verdict: known.once?.otherwise ?? known.verdict };
-    const unqueued = plain && plain.verdict.decision !== "deny" ? requestOf(plain) : undefined;
-    await operator.approve(fingerprint, { scope, lifetimeMs, unqueued });
+  approve(fingerprint: string, options: ApproveOptions = {}): Promise<void> {
+    return this.#family.answers.approve(fingerprint, options);
   }
 
   /** Rejects one exact call, at every tier, until that is revoked. */
-  async reject(fingerprint: string, { feedback }: { readonly feedback?: string } = {}): Promise<void> {
-    const known = this.#family.evaluated.get(fingerprint);
-    await this.#family.operator.reject(fingerprint, { note: feedback, unqueued: known && requestOf(known) });
+  reject(fingerprint: string, options: RejectOptions = {}): Promise<void> {
+    return this.#family.answers.reject(fingerprint, options);
   }
 
   /** Allows a rule in this repository: for good, or for this gate's session. */
-  async grant(
-    rule: string,
-    { scope = "always", lifetimeMs }: { readonly scope?: "session" | "always"; readonly lifetimeMs?: number } = {},
-  ): Promise<Grant> {
-    if (scope !== "session" && scope !== "always")
-      throw usage(`"${scope}" is not a scope here. Use session or always.`);
-    const session = scope === "session" ? this.#caller().session : undefined;
-    return this.#family.operator.grant(rule, { repository: await this.#repository(), session, lifetimeMs });
+  grant(rule: string, options: GrantOptions = {}): Promise<Grant> {
+    return this.#family.answers.grant(rule, options);
   }
 
   /** Takes back grants or a rejection: by id, by fingerprint or by rule. */
-  async revoke(what: string): Promise<Grant[]> {
-    return this.#family.operator.revoke(what, await this.#repository());
+  revoke(what: string, options: ActOptions = {}): Promise<Grant[]> {
+    return this.#family.answers.revoke(what, options);
   }
 
   /** The grants and rejections that hold in this repository. */
-  async grants(): Promise<Grant[]> {
-    const here = await this.#repository();
-    return (await this.#family.operator.grants()).filter(({ repository }) => repository === here || repository === "");
+  grants(): Promise<Grant[]> {
+    return this.#family.answers.grants();
   }
 
   /** The calls that wait for a person in this repository, oldest first. */
-  async pending(): Promise<Request[]> {
-    const here = await this.#repository();
-    return (await this.#family.operator.pending()).filter(({ repository }) => repository === here);
+  pending(): Promise<Request[]> {
+    return this.#family.answers.pending();
   }
 
   /** Sets this session's tier. A child can only lower its own. Resolves to the tier that is then in force. */
-  async setTier(tier: Tier): Promise<Tier> {
+  async setTier(tier: Tier, options: ActOptions = {}): Promise<Tier> {
     if (!TIERS.includes(tier)) throw usage(`"${tier}" is not a tier. Use ${TIERS.join(", ")}.`);
-    const { keeper, operator } = this.#family;
-    const { agent, session, roles } = this.#caller();
-    if (this.#isChild) this.#tierCap = lowerTier(this.#tierCap ?? tier, tier);
-    const repository = await this.#repository();
+    const { keeper, answers } = this.#family;
     if (this.#isChild) {
-      const detail = { tier: this.#tierCap, child: true, roles };
-      await appendEntry(keeper.database, { kind: "tier", by: agent, workspace: repository, session, detail });
-    } else await operator.setTier(tier, { repository, session });
+      this.#tierCap = lowerTier(this.#tierCap ?? tier, tier);
+      await answers.recordChildTier(this.#tierCap, options);
+    } else await answers.setSessionTier(tier, options);
     return (await keeper.situation(this.#caller())).policy.tier;
   }
 
   /** A gate for a subagent, with the same tools, approver, grants and ledger, and never more than this one has. */
-  child({ role }: ChildOptions = {}): Gate {
+  child(options: ChildOptions = {}): Gate {
+    const { role, ...others } = options;
+    // Taken quietly, a misspelt option would leave the child with all that its parent has.
+    if (Object.keys(others).length > 0) throw usage("The only option of child() is role: child({ role }).");
     return this.#child((caller) =>
       role === undefined ? caller : { ...caller, roles: [...(caller.roles ?? []), role] },
     );
@@ -254,7 +236,7 @@ export class Gate {
   #perform(call: ToolCall, options: CallOptions | undefined, executor?: Executor): Promise<CallResult> {
     return this.#lifetime
       .during(options?.signal, async (signal) => {
-        const action = this.#action(call, executor);
+        const action = this.#action(call, { chosen: executor, signal });
         const report = reportCall(this.#events, action.call, this.#caller().roles);
         const asking = { ...this.#asking(options, signal), onAsk: report.asked };
         const result = await this.#lifetime
@@ -272,16 +254,13 @@ export class Gate {
     return cap === undefined ? caller : { ...caller, tierCap: lowerTier(caller.tierCap ?? cap, cap) };
   }
 
-  async #repository(): Promise<string> {
-    return (await this.#family.keeper.situation(this.#caller())).site.repository;
-  }
-
-  #action(given: ToolCall, chosen?: Executor, unregistered?: Analyser): Action {
+  #action(given: ToolCall, { chosen, unregistered, signal }: Binding): Action {
     const { keeper, registry, settings } = this.#family;
     const find = (name: string): Executor =>
       chosen ?? registry.find(name) ?? missingTool(registry.names(), unregistered);
     const { call, executor, analyse } = bind(given, this.#caller().startDir, find);
-    return { ...subjectOf(keeper, () => this.#caller(), call, { analyse, hook: settings.hook }), executor };
+    const judging = { analyse, hook: settings.hook, tighten: executor.tighten, signal };
+    return { ...subjectOf(keeper, () => this.#caller(), call, judging), executor };
   }
 
   #asking(options: CallOptions | undefined, signal: AbortSignal): AskOptions & { readonly signal: AbortSignal } {

@@ -1,11 +1,13 @@
 import type { Prompter } from "../approvals/approver.js";
 import { watchFor, withDeadline } from "../store/watch.js";
+import { grantsMark } from "./ask-inbox.js";
 import { CANCELLED, timedOut, unanswered } from "./asking.js";
 import type { Assessment } from "./assessment.js";
 import { clearingOf, conclude, inTurn, isUnattended, prompt, underTeam, unlessCancelled } from "./clear.js";
 import type { Admission, Settlement } from "./keeper.js";
 import { decidingReasons } from "./messages.js";
 import type { Proposing, Step } from "./proposal.js";
+import type { Situation } from "./situation.js";
 import { unattendedSettlement } from "./unattended.js";
 
 /** Why one action keeps a proposal from running. */
@@ -34,9 +36,9 @@ function withoutOnce(assessment: Assessment): Assessment {
 }
 
 /** The actions that are not allowed, given the budget and the approvals that the earlier ones will have used. */
-async function offendersAmong(steps: readonly Step[], proposing: Proposing): Promise<Judged[]> {
+async function offendersAmong(steps: readonly Step[], proposing: Proposing, known?: Situation): Promise<Judged[]> {
   const { keeper, options } = proposing;
-  const situation = await keeper.situation(proposing.caller());
+  const situation = known ?? (await keeper.situation(proposing.caller()));
   const hasBudget = situation.policy.maxConsecutiveAuto !== undefined;
   const spent = new Set<string>();
   const offenders: Judged[] = [];
@@ -141,23 +143,29 @@ async function queueAll(
   for (const offender of offenders) offender.step.queued = await record(offender, id, proposing);
   if (!waitMs) return offenders.flatMap(({ step }) => (step.queued ? objectionsFrom(step, step.queued) : []));
 
+  const { keeper } = proposing;
   let remaining = offenders;
-  const look = async (): Promise<true | undefined> => {
-    remaining = await offendersAmong(steps, proposing);
-    return remaining.length === 0 || isSunk(remaining) || undefined;
+  let judgedUnder: string | undefined;
+  const look = async (): Promise<{ readonly absence?: string } | undefined> => {
+    const mark = await grantsMark(keeper.database);
+    if (mark !== judgedUnder) remaining = await offendersAmong(steps, proposing);
+    judgedUnder = mark;
+    return remaining.length === 0 || isSunk(remaining) ? {} : undefined;
   };
-  const isSettled = await withDeadline(waitMs, signal, (deadline) =>
-    watchFor(proposing.keeper.database, deadline, look),
-  );
-  if (isSettled) return sink(remaining, proposing);
-  return refuseAll(remaining, () => unanswered(signal.aborted ? CANCELLED : timedOut(waitMs)), proposing);
+  const ending = await withDeadline(waitMs, signal, (deadline) => watchFor(keeper.database, deadline, look));
+  const why = ending ? ending.absence : signal.aborted ? CANCELLED : timedOut(waitMs);
+  if (why !== undefined) return refuseAll(remaining, () => unanswered(why), proposing);
+  const asks = remaining.filter(({ assessment }) => assessment.verdict.decision === "ask");
+  await refuseAll(asks, () => unanswered("another action of its proposal was denied"), proposing);
+  return sink(remaining, proposing);
 }
 
 /** Judges a whole list and asks what must be asked. It spends nothing. No objections means that the list may start. */
 export async function admitProposal(steps: readonly Step[], given: Proposing): Promise<Objection[]> {
-  const proposing = { ...given, options: await underTeam(given.keeper, given.options) };
+  const situation = await given.keeper.situation(given.caller());
+  const proposing = { ...given, options: underTeam(situation, given.options) };
   const { approver } = proposing.options;
-  const offenders = await offendersAmong(steps, proposing);
+  const offenders = await offendersAmong(steps, proposing, situation);
   if (offenders.length === 0 || isSunk(offenders)) return sink(offenders, proposing);
   if (typeof approver === "function") return inTurn(proposing.options, () => promptEach(steps, approver, proposing));
   if (approver === "queue") return queueAll(steps, offenders, proposing);

@@ -13,24 +13,27 @@ const HASH_FIELD = /hash|digest|sha\d|checksum|signature|tx_?id|nonce|salt|root$
 const KEY_FIELD = /priv(?:ate)?[_-]?key$|secret(?:[_-]?key)?$|seed(?:[_-]?phrase)?$|mnemonic$/i;
 const MAX_ALIAS_LENGTH = 31;
 
-/** The commonest English words that no seed phrase holds tell a sentence from one. */
-const PROSE = /\b(?:the|and|for|with|from|are|was|not|has|but|our|your|please)\b/i;
+/** What a seed phrase is made of. The commonest English words are in none, which tells a sentence from one. */
+const SEED_WORD = /^(?!(?:the|and|for|with|from|are|was|not|has|but|our|your)$)[a-z]{3,8}$/i;
+const MIN_SEED_WORDS = 12;
 
-function isSeedPhrase(text: string): boolean {
-  const words = text.trim().split(/[\s,]+/, 25);
-  const fits = words.length >= 12 && words.length % 3 === 0 && words.every((word) => /^[a-z]{3,8}$/i.test(word));
-  return fits && !PROSE.test(text);
+function hasSeedPhrase(text: string): boolean {
+  let run = 0;
+  return text.split(/[\s,:="']+/).some((word) => {
+    run = SEED_WORD.test(word) ? run + 1 : 0;
+    return run >= MIN_SEED_WORDS;
+  });
 }
 
 const isByte = (item: unknown): boolean => typeof item === "number" && item >= 0 && item < 256;
 
 function isRawKey(value: unknown, field: string): boolean {
   if (Array.isArray(value)) {
-    if (value.every((item) => typeof item === "string")) return isSeedPhrase(value.join(" "));
+    if (value.every((item) => typeof item === "string")) return hasSeedPhrase(value.join(" "));
     return (value.length === 32 || value.length === 64) && value.every(isByte) && !HASH_FIELD.test(field);
   }
   if (typeof value !== "string") return false;
-  if (KEY.test(value) || isSeedPhrase(value)) return true;
+  if (KEY.test(value) || hasSeedPhrase(value)) return true;
   return KEY_FIELD.test(field) ? value.length > MAX_ALIAS_LENGTH : KEY_OR_HASH.test(value) && !HASH_FIELD.test(field);
 }
 

@@ -7,6 +7,7 @@ import { visible } from "../model/text.js";
 import { TIERS, type Tier } from "../model/tier.js";
 import type { Analyser } from "./assess.js";
 import { type DeclaredEffect, resolveDeclared } from "./declared-effects.js";
+import type { Judging } from "./subject.js";
 
 export type ToolInput = ParsedCall["input"];
 
@@ -34,7 +35,7 @@ export interface Tool<Input = ToolInput> extends Declaration<Input> {
 }
 
 /** A tool as the gate holds it. */
-export interface Executor {
+export interface Executor extends Pick<Judging, "tighten"> {
   readonly analyse: Analyser;
   readonly signs?: boolean;
   run(clearance: Clearance, signal: AbortSignal): unknown;

@@ -1,6 +1,8 @@
 import { readCall } from "../analysis/call.js";
-import { refusal } from "../analysis/tools.js";
+import { analyseCall, refusal } from "../analysis/tools.js";
 import type { ParsedCall, ToolCall } from "../model/call.js";
+import { unlessAborted } from "./abort.js";
+import { CANCELLED } from "./asking.js";
 import { type Analyser, assess } from "./assess.js";
 import type { Assessment } from "./assessment.js";
 import { type CallHook, hookFor } from "./call-hook.js";
@@ -17,18 +19,27 @@ export interface Subject {
 export interface Judging {
   readonly analyse?: Analyser;
   readonly hook?: CallHook;
+  /** Applies restrictions from outside the policy, such as a host's own rules, after the hook. */
+  tighten?(assessment: Assessment): Assessment;
+  /** The application's own code may hang, and must not keep a cancelled call waiting. */
+  readonly signal?: AbortSignal;
 }
 
 /** Copies the call at once, so that nothing done to the original later reaches the verdict or the run. */
-export function subjectOf(keeper: Keeper, caller: () => Caller, given: ToolCall, { analyse, hook }: Judging): Subject {
+export function subjectOf(keeper: Keeper, caller: () => Caller, given: ToolCall, judging: Judging): Subject {
+  const { analyse = analyseCall, hook, tighten, signal } = judging;
   const { call, problem } = readCall(given, caller().startDir);
-  const analyser = problem === undefined ? analyse : () => refusal(problem);
-  const withHook = hook && hookFor(hook);
+  const analyser: Analyser = (judged, context) =>
+    problem === undefined
+      ? unlessAborted(analyse(judged, context), signal, () => refusal(CANCELLED))
+      : refusal(problem);
+  const withHook = hook && hookFor(hook, signal);
   return {
     call,
     async judge(situation) {
-      const assessment = await assess(keeper.database, situation ?? (await keeper.situation(caller())), call, analyser);
-      return withHook ? withHook(assessment) : assessment;
+      const plain = await assess(keeper.database, situation ?? (await keeper.situation(caller())), call, analyser);
+      const assessment = withHook ? await withHook(plain) : plain;
+      return tighten?.(assessment) ?? assessment;
     },
   };
 }

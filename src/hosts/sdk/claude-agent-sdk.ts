@@ -7,10 +7,16 @@ import type {
   PreToolUseHookInput,
 } from "@anthropic-ai/claude-agent-sdk";
 import { analyseCall, isBookkeeping } from "../../analysis/tools.js";
+import type { Assessment } from "../../gate/assessment.js";
 import { Gate } from "../../gate/gate.js";
 import { type Declaration, type Executor, judgedBy } from "../../gate/registry.js";
 import type { CallResult } from "../../gate/results.js";
-import { takeUndoPoint, wrapForHost } from "../../sandbox/ticket.js";
+import { asObject } from "../../model/json.js";
+import { needsWrapper, takeUndoPoint, wrapForHost } from "../../sandbox/ticket.js";
+import type { ShellTerms } from "../adapter.js";
+import { claudeSettings } from "../claude-code/settings.js";
+import { shellTerms } from "../claude-code/terms.js";
+import { type HostRule, tightened } from "../host-rules.js";
 import { warnInactive } from "./foreign-tools.js";
 
 /** What each of the application's own tools does, by its full name: `mcp__SERVER__TOOL`. */
@@ -23,16 +29,61 @@ type ToolEvent = PreToolUseHookInput | PreSkillShellCommandHookInput;
 
 const forSubagent = (gate: Gate, subagent: string | undefined): Gate => Gate.inside(gate).narrowed({ subagent });
 
+/** Everything that one query's hooks need. */
+interface Setting {
+  readonly options: Options;
+  readonly declarations: Declarations;
+}
+
+/** How the host would run a shell call, going by its settings files and the query's options. */
+function termsOf(gate: Gate, { tool_name: tool, tool_input: input }: ToolEvent, options: Options): ShellTerms {
+  const { env, startDir } = Gate.inside(gate).caller();
+  const { settings, sandbox, disallowedTools: deny } = options;
+  const hostEnv = options.env ?? env;
+  const flags =
+    settings === undefined ? [] : ["--settings", typeof settings === "string" ? settings : JSON.stringify(settings)];
+  const given = { file: "the query's options", data: { permissions: { deny }, sandbox }, lax: false };
+  return shellTerms(
+    [...claudeSettings(hostEnv, options.cwd ?? startDir, flags), given],
+    hostEnv,
+    tool,
+    asObject(input),
+  );
+}
+
+/** A rewritten command is hidden from the host's own deny and ask rules, so they are applied here. */
+function underHostRules(rules: readonly HostRule[], assessment: Assessment): Assessment {
+  if (assessment.verdict.decision === "deny" || !needsWrapper(assessment)) return assessment;
+  const met = rules.filter((rule) => rule.meets(assessment));
+  const rule = met.find(({ decision }) => decision === "deny") ?? met[0];
+  return rule ? tightened(assessment, rule) : assessment;
+}
+
 /** The host runs the tool. The output is the command that it should run in place of the model's, if any. */
-function admit(gate: Gate, event: ToolEvent, declarations: Declarations, signal: AbortSignal): Promise<CallResult> {
+function admit(
+  gate: Gate,
+  event: ToolEvent,
+  { options, declarations }: Setting,
+  signal: AbortSignal,
+): Promise<CallResult> {
   const { tool_name: tool, tool_input: input, cwd } = event;
   const declaration = Object.hasOwn(declarations, tool) ? declarations[tool] : undefined;
   const judged = declaration ? judgedBy(tool, declaration) : { analyse: analyseCall };
-  // A skill's command cannot be rewritten, so it cannot be put in the sandbox.
-  const rewrites = event.hook_event_name === "PreToolUse";
-  const run: Executor["run"] = rewrites ? wrapForHost : takeUndoPoint;
-  const caller = rewrites ? gate : Gate.inside(gate).narrowed({ sandbox: "none" });
-  return Gate.inside(caller).perform({ tool, input, cwd }, { ...judged, run }, signal);
+  // A skill's command cannot be rewritten, and our sandbox cannot start inside the host's.
+  const isRewritable = event.hook_event_name === "PreToolUse" && (tool === "Bash" || tool === "Monitor");
+  const terms = isRewritable ? termsOf(gate, event, options) : undefined;
+  const [caller, executor]: [Gate, Executor] =
+    terms?.sandbox === "own"
+      ? [
+          gate,
+          {
+            ...judged,
+            run: (clearance) => wrapForHost(clearance),
+            tighten: (each) => underHostRules(terms.rules, each),
+          },
+        ]
+      : [Gate.inside(gate).narrowed({ sandbox: "none" }), { ...judged, run: takeUndoPoint }];
+  return Gate.inside(caller).perform({ tool, input, cwd }, executor, signal);
 }
 
 function answer({ hook_event_name: hookEventName, ...event }: ToolEvent, result: CallResult): HookJSONOutput {
@@ -49,12 +100,12 @@ function answer({ hook_event_name: hookEventName, ...event }: ToolEvent, result:
     hookSpecificOutput: {
       hookEventName,
       ...(speaks && { permissionDecision: "allow" }),
-      ...(command !== undefined && { updatedInput: { ...Object(event.tool_input), command } }),
+      ...(command !== undefined && { updatedInput: { ...asObject(event.tool_input), command } }),
     },
   };
 }
 
-function hookOf(gate: Gate, declarations: Declarations): HookCallback {
+function hookOf(gate: Gate, setting: Setting): HookCallback {
   return async (event, _id, { signal }) => {
     const caller = event.agent_type === undefined ? gate : forSubagent(gate, event.agent_type);
     if (event.hook_event_name === "SubagentStart") {
@@ -63,7 +114,7 @@ function hookOf(gate: Gate, declarations: Declarations): HookCallback {
       };
     }
     if (event.hook_event_name !== "PreToolUse" && event.hook_event_name !== "PreSkillShellCommand") return {};
-    return answer(event, await admit(caller, event, declarations, signal));
+    return answer(event, await admit(caller, event, setting, signal));
   };
 }
 
@@ -86,7 +137,7 @@ export async function gateOptions(
   for (const [name, declaration] of Object.entries(declarations)) judgedBy(name, declaration);
   if (options.extraArgs && "bare" in options.extraArgs) warnInactive("every tool", "--bare turns hooks off");
   const ours: HookCallbackMatcher = {
-    hooks: [hookOf(gate, declarations)],
+    hooks: [hookOf(gate, { options, declarations })],
     onFailure: "block",
     timeout: HOOK_TIMEOUT_S,
   };

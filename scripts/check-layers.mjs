@@ -10,7 +10,7 @@ const LEVELS = [
   ["approvals", "ledger", "sandbox"],
   ["gate"],
   ["hosts", "mcp", "daemon"],
-  ["resident"],
+  ["learning", "resident"],
   ["cli", "inbox"],
 ];
 

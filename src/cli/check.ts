@@ -8,19 +8,15 @@ import type { Caller, Situation } from "../gate/situation.js";
 import { LIMITS, type ToolCall } from "../model/call.js";
 import { messageOf } from "../model/errors.js";
 import { shellQuote, visible } from "../model/text.js";
-import type { Verdict } from "../model/verdict.js";
+import { outcomeOf, type Verdict } from "../model/verdict.js";
 import { telling } from "../policy/decide.js";
-import { label, outcomeOf, paint, print } from "./terminal.js";
+import { jsonLine } from "./json-line.js";
+import { label, paint, print } from "./terminal.js";
 
 const EXIT_CODES = { allow: 0, ask: 3, deny: 4 } as const;
 
-/** One line of JSON in which no character can act on a terminal. */
-function verdictJson({ decision, contained, risk, required, fingerprint, effects, reasons }: Verdict): string {
-  const text = JSON.stringify({ decision, contained, risk, required, fingerprint, effects, reasons });
-  const escaped = (char: string): string =>
-    char.replace(/[\s\S]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
-  return /[^ -~]/.test(text) ? text.replace(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, escaped) : text;
-}
+const verdictJson = ({ decision, contained, risk, required, fingerprint, effects, reasons }: Verdict): string =>
+  jsonLine({ decision, contained, risk, required, fingerprint, effects, reasons });
 
 function readable(assessment: Assessment, { layers }: Situation): string {
   const { verdict, call, facts } = assessment;

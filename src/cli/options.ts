@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { userInfo } from "node:os";
 import { resolve } from "node:path";
-import { type Command, InvalidArgumentError } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import type { Caller } from "../gate/situation.js";
 import { SallyportError } from "../model/errors.js";
 
@@ -9,6 +9,7 @@ export interface GateOptions {
   readonly policy?: string;
   readonly cwd?: string;
   readonly role?: string;
+  readonly sandbox?: string;
 }
 
 /** The options that every judging command takes. */
@@ -17,6 +18,9 @@ export const withGateOptions = (command: Command): Command =>
     .option("--policy <file>", "a trusted policy in place of the workspace's")
     .option("--cwd <dir>", "the directory where the agent was started")
     .option("--role <name>", "narrow the agent to a role");
+
+export const sandboxOption = (): Option =>
+  new Option("--sandbox <state>", "judge as if a sandbox were, or were not, available").choices(["on", "off"]);
 
 export function startDirOf({ cwd }: GateOptions): string {
   const directory = resolve(cwd ?? ".");
@@ -32,6 +36,7 @@ export const callerOf = (options: GateOptions, agent: string, session: string = 
   env: process.env,
   ...(options.policy !== undefined && { policy: resolve(options.policy) }),
   ...(options.role !== undefined && { roles: [options.role] }),
+  ...(options.sandbox !== undefined && { sandbox: options.sandbox === "on" ? "own" : "none" }),
 });
 
 /** The person at the command line, as the ledger names them. */

@@ -1,22 +1,12 @@
 import { once } from "node:events";
 import { styleText } from "node:util";
-import type { Decision } from "../model/policy.js";
+import type { Outcome } from "../model/verdict.js";
 
 type Style = Parameters<typeof styleText>[0];
 
 /** Colour follows standard output's terminal, `NO_COLOR` and `FORCE_COLOR`. */
 export const paint = (style: Style, text: string): string =>
   process.env.NO_COLOR ? text : styleText(style, text, { stream: process.stdout, validateStream: true });
-
-export type Outcome = Decision | "contained";
-
-export const outcomeOf = ({
-  decision,
-  contained,
-}: {
-  readonly decision: Decision;
-  readonly contained?: boolean;
-}): Outcome => (decision === "allow" && contained ? "contained" : decision);
 
 const COLOURS: Readonly<Record<Outcome, Style>> = { allow: "green", contained: "cyan", ask: "yellow", deny: "red" };
 
@@ -30,8 +20,10 @@ export async function print(text: string): Promise<void> {
 
 const QUIET_MS = 1000;
 
-/** Reports long work on standard error: in place on a terminal, and otherwise a line now and then. */
-export function progress(what: string): { update(done: number, total: number): void; end(): void } {
+type Progress = (done: number, total: number) => void;
+
+/** Reports on long work on standard error: in place on a terminal, and otherwise a line now and then. */
+export function progress(what: string): { update: Progress; end(): void } {
   const { stderr } = process;
   let next = Date.now() + QUIET_MS;
   let shown = false;
@@ -48,3 +40,11 @@ export function progress(what: string): { update(done: number, total: number): v
     },
   };
 }
+
+export function withProgress<Result>(what: string, work: (update: Progress) => Promise<Result>): Promise<Result> {
+  const { update, end } = progress(what);
+  return work(update).finally(end);
+}
+
+export const counted = (count: number, noun: string): string =>
+  `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;

@@ -140,3 +140,7 @@ export const recordedVerdict = ({ decision, contained, risk, required, reasons }
   required,
   reasons: reasons.slice(0, 12),
 });
+
+/** The deciding reason, with a command cut to its first two words so that its variants count together. */
+export const causeOf = ({ reasons }: RecordedVerdict): string =>
+  (reasons[0] ?? "").replace(/`([^\s`]+ [^\s`]+) [^`]*`/, "`$1 …`");

@@ -46,3 +46,15 @@ export interface Verdict {
   /** Set where something about the whole call, rather than one effect, made the decision. */
   readonly override?: "rejection" | "prompt-mode" | "allow-mode" | "budget" | "approval" | "hook";
 }
+
+export const OUTCOMES = ["allow", "contained", "ask", "deny"] as const;
+export type Outcome = (typeof OUTCOMES)[number];
+
+/** A decision, with an allow in the sandbox told apart. */
+export const outcomeOf = ({
+  decision,
+  contained,
+}: {
+  readonly decision: Decision;
+  readonly contained?: boolean;
+}): Outcome => (decision === "allow" && contained ? "contained" : decision);

@@ -34,6 +34,7 @@ const example = v.strictObject({
   tool: described(v.string(), "A tool's name, in place of a command."),
   input: described(v.record(v.string(), v.unknown()), "That tool's input."),
   role: described(v.string(), "The role to judge it under."),
+  sandbox: described(v.picklist(["on", "off"]), "Whether to judge as if there were a sandbox. The default is on."),
   expect: v.picklist(["allow", "contained", "ask", "deny"]),
 });
 

@@ -153,3 +153,10 @@ export function openSqlite(stateDir: string, { dry = false }: { readonly dry?: b
     }
   });
 }
+
+/** An empty store in memory, for judging by the policy files alone. */
+export function openBlank(): Database {
+  const connection = connect(":memory:");
+  migrate(connection);
+  return new Sqlite(connection, undefined);
+}

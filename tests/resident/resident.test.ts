@@ -6,6 +6,7 @@ import { dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { parseExports } from "../../src/resident/wire.js";
+import { openSqlite } from "../../src/store/sqlite.js";
 import { BIN, makeScratch, writeFiles } from "../support/scratch.js";
 
 const eventually = (check) => vi.waitFor(check, { timeout: 30_000, interval: 50 });
@@ -151,27 +152,19 @@ test("a process that takes over the port sees no payload, and cannot forge an al
   await eventually(() => expect(resident().pid).not.toBe(pid));
 });
 
-test("one that stalls after the greeting is passed over, and the call is still recorded once", async () => {
-  const { resident, installed, entries, file, sallyport } = await setUp();
-  const { port, hello, proof, pid } = resident();
-  let relayed = Promise.resolve("");
-  // The real process gets the whole call, and its answer is held back.
-  const relay = createServer((client) => {
-    const upstream = connect(port, "127.0.0.1");
-    client.on("error", () => undefined).pipe(upstream, { end: false });
-    relayed = once(upstream, "data").then(([greeting]) => client.write(greeting) && text(upstream));
+test("one that is slow is passed over, and the call is still recorded once", async () => {
+  const { installed, entries, stateDir } = await setUp();
+  const database = await openSqlite(stateDir);
+  onTestFinished(() => database.close());
+  // With the store locked, the resident process stalls past the client's patience. Then both get to write.
+  const [answer] = await database.transaction(async () => {
+    const started = [installed("touch slow.txt")];
+    await new Promise((resolve) => setTimeout(resolve, 4500));
+    return started;
   });
-  await once(relay.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => void relay.close());
-  sallyport("grant", "read_url(example.com)");
-  process.kill(pid, "SIGSTOP");
-  writeFileSync(file, `${relay.address().port} ${hello} ${proof}\n${pid}\n`);
-  const answer = installed("curl example.com");
-  await once(relay, "connection");
-  process.kill(pid, "SIGCONT");
   expect((await answer).decision).toBe("allow");
-  await relayed.catch(() => "");
-  expect(entries().filter(({ call }) => call?.input.command === "curl example.com")).toHaveLength(1);
+  await installed("ls");
+  expect(entries().filter(({ call }) => call?.input.command === "touch slow.txt")).toHaveLength(1);
 });
 
 test("it ends on an upgrade and on uninstall, and a broken install blocks", async () => {

@@ -1,11 +1,10 @@
-import { type Command, Option } from "commander";
+import type { Command } from "commander";
 import { SallyportError } from "../../model/errors.js";
-import { callerOf, type GateOptions, withGateOptions } from "../options.js";
+import { callerOf, type GateOptions, sandboxOption, withGateOptions } from "../options.js";
 
 interface CheckOptions extends GateOptions {
   readonly json?: boolean;
   readonly batch?: boolean;
-  readonly sandbox?: "on" | "off";
 }
 
 export function register(program: Command): void {
@@ -17,17 +16,12 @@ export function register(program: Command): void {
     .argument("[command...]", "the command, quoted, after --")
     .option("--json", "print the verdict as JSON")
     .option("--batch", "read calls as JSON lines, and print one verdict for each")
-    .addOption(
-      new Option("--sandbox <state>", "judge as if a sandbox were, or were not, available").choices(["on", "off"]),
-    )
+    .addOption(sandboxOption())
     .action(async (words: string[], options: CheckOptions) => {
       if (Boolean(options.batch) === words.length > 0) {
         throw new SallyportError("usage", "Give one command, as in: sallyport check -- 'git status'. Or use --batch.");
       }
-      const caller = {
-        ...callerOf(options, "check"),
-        sandbox: options.sandbox && ({ on: "own", off: "none" } as const)[options.sandbox],
-      };
+      const caller = callerOf(options, "check");
       const { checkBatch, checkOne } = await import("../check.js");
       if (options.batch) await checkBatch(caller);
       else process.exitCode = await checkOne(caller, words, options.json === true);

@@ -1,0 +1,58 @@
+import type { Scope } from "../model/policy.js";
+import type { Site } from "../model/site.js";
+import { parseHostPattern } from "../policy/match-host.js";
+import { basesOf, splitPattern } from "../policy/match-path.js";
+import { liesIn } from "../policy/places.js";
+import { splitWords } from "../policy/wildcard.js";
+import { runsAnything } from "../programs/runs-anything.js";
+
+/** Domains under which anyone can get a name. */
+const SHARED_DOMAIN =
+  /^\*\.(?:[^.]+|co\.[a-z]{2}|(?:s3\.)?amazonaws\.com|azurewebsites\.net|cloudfront\.net|fly\.dev|github\.io|githubusercontent\.com|herokuapp\.com|netlify\.app|ngrok(?:-free)?\.\w+|pages\.dev|vercel\.app|workers\.dev)$/;
+
+/** Commands whose further words choose the host, or any action on it. */
+const REACHES_ANYTHING = /^(?:curl|wget|nc|ssh|scp|rsync|git|gh|gh api|aws|az|gcloud|kubectl|docker|terraform)$/;
+
+function breadthOfCommand(pattern: string): string | undefined {
+  const words = splitWords(pattern) ?? [];
+  const open = words.findIndex((pieces) => pieces.length > 1);
+  if (open === -1) return undefined;
+  const fixed = words.slice(0, open).map((pieces) => pieces.join(""));
+  const [start = ""] = words[open] ?? [];
+  if (runsAnything(fixed) && (start === "" || fixed.length === 0))
+    return 'it amounts to "run anything": the words that it leaves open choose the code';
+  if (fixed[0] === "sudo") return "it runs as root, with any further words";
+  if (start === "" && REACHES_ANYTHING.test(fixed.join(" ")))
+    return `it covers everything that ${fixed.join(" ")} can do, on any host`;
+  if (/[a-z]$/i.test(start))
+    return `"${start}*" also matches longer words. For further words, put a space before the star`;
+  return start === "" && open < words.length - 1
+    ? "a star between words matches any words, other subcommands and options too"
+    : undefined;
+}
+
+/** Why an allow rule is broader than it looks, where it is. */
+export function breadthOf(site: Site, scope: Scope): string | undefined {
+  switch (scope.action) {
+    case "command":
+    case "unconfined":
+      return breadthOfCommand(scope.pattern);
+    case "read_url":
+    case "write_url": {
+      const { host = "" } = parseHostPattern(scope.pattern) ?? {};
+      return host === "*" || SHARED_DOMAIN.test(host)
+        ? "anyone can own a host that it matches, and a URL can carry data there"
+        : undefined;
+    }
+    case "read_file":
+    case "write_file": {
+      const sweeps = ["", "**", "**/*"].includes(splitPattern(scope.pattern).glob);
+      return sweeps && basesOf(site, scope).some((base) => liesIn(site, site.home, base))
+        ? "it covers all of the home directory"
+        : undefined;
+    }
+    case "mcp":
+    case "tool":
+      return scope.pattern.startsWith("*") ? "it also covers servers and tools that are added later" : undefined;
+  }
+}

@@ -1,0 +1,50 @@
+import { stateDirOf } from "../analysis/site.js";
+import { type LedgerSummary, summariseLedger } from "../learning/summary.js";
+import { openStore } from "../store/open.js";
+import { jsonLine } from "./json-line.js";
+import type { LedgerOptions } from "./ledger-options.js";
+import { bar, figure, outcomeLines, section, summaryData } from "./summary-text.js";
+import { counted, paint, print, withProgress } from "./terminal.js";
+
+const TOP = 8;
+const DAYS = 14;
+
+function readable({ summary, agents, workspaces, answers, days }: LedgerSummary): string[] {
+  const recent = [...days].slice(-DAYS);
+  const most = Math.max(...recent.map(([, { calls }]) => calls));
+  return [
+    ...outcomeLines(summary),
+    ...(answers.approved + answers.refused > 0
+      ? [`People approved ${answers.approved} and refused ${answers.refused}.`]
+      : []),
+    "",
+    paint("bold", "By day"),
+    ...recent.map(
+      ([day, { calls, questions }]) =>
+        `  ${day}${figure(calls)} ${bar(calls, most)} ${paint("dim", counted(questions, "question"))}`,
+    ),
+    ...section("Commonest questions", summary.asked, TOP),
+    ...section("Commonest denials", summary.denied, TOP),
+    ...section("Agents", agents, TOP),
+    ...section("Workspaces", workspaces, TOP),
+    ...(summary.asked.total > 1 ? ["", '"sallyport suggest" proposes rules that would save questions.'] : []),
+  ];
+}
+
+export async function showStats({ json, database: url, ...filter }: LedgerOptions): Promise<void> {
+  const database = await openStore(stateDirOf(process.env), url, { dry: true });
+  const result = await withProgress("Reading", (progress) => summariseLedger(database, filter, progress));
+  await database.close();
+  const { summary, agents, workspaces, answers, days } = result;
+  if (json)
+    await print(
+      jsonLine({
+        ...summaryData(summary, TOP),
+        answers,
+        agents: agents.top(TOP),
+        workspaces: workspaces.top(TOP),
+        days: Object.fromEntries(days),
+      }),
+    );
+  else await print(summary.calls === 0 ? "The ledger holds no such calls." : readable(result).join("\n"));
+}

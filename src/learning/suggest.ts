@@ -1,0 +1,103 @@
+import { breadthOf } from "../analysis/breadth.js";
+import { policyWithGrants } from "../gate/assess.js";
+import { summarise } from "../gate/assessment.js";
+import type { Situation } from "../gate/situation.js";
+import type { Entry } from "../ledger/entry.js";
+import type { LedgerFilter } from "../ledger/query.js";
+import type { Effect } from "../model/effect.js";
+import { type Policy, ruleText, type Scope } from "../model/policy.js";
+import { decide } from "../policy/decide.js";
+import { covers } from "../policy/match.js";
+import { remedyFor } from "../policy/remedy.js";
+import type { Sql } from "../store/database.js";
+import { entriesOf, type Progress, recalled } from "./rejudge.js";
+
+export interface Suggestion {
+  readonly scope: Scope;
+  /** How many questions it would have saved, given the suggestions before it. */
+  readonly count: number;
+  readonly examples: readonly string[];
+}
+
+/** Questions that the same rules would have answered. */
+interface Group {
+  readonly scopes: readonly Scope[];
+  readonly examples: Set<string>;
+  count: number;
+}
+
+const MAX_GROUPS = 20_000;
+const MAX_EXAMPLES = 3;
+
+/** The rules that would have spared one question, where every one of them is safe to offer. */
+function rulesFor(entry: Entry, policy: Policy, situation: Situation): readonly Scope[] | undefined {
+  const inputs = recalled(entry, situation);
+  const verdict = inputs && decide(policy, ...inputs);
+  // What needs a person is a secret, a protected file, an ask rule, or something unread.
+  if (!inputs || verdict?.decision !== "ask" || verdict.required === "person") return undefined;
+  const { scopes, complete } = remedyFor(policy, ...inputs, verdict);
+  const isSafe = (scope: Scope): boolean =>
+    !/\[redacted\]|… /.test(scope.pattern) && breadthOf(situation.site, scope) === undefined;
+  return complete && scopes.length > 0 && scopes.every(isSafe) ? scopes : undefined;
+}
+
+/** Takes, again and again, the group whose missing rules save the most questions each. */
+function choose(groups: readonly Group[], limit: number, minCount: number): Suggestion[] {
+  const chosen = new Map<string, Suggestion>();
+  while (chosen.size < limit) {
+    const offers = new Map<string, Group>();
+    for (const { scopes, examples, count } of groups) {
+      const missing = scopes.filter((scope) => !chosen.has(ruleText(scope)));
+      if (missing.length === 0 || chosen.size + missing.length > limit) continue;
+      const key = missing.map(ruleText).sort().join("\n");
+      const offer = offers.get(key) ?? { scopes: missing, examples: new Set(), count: 0 };
+      offers.set(key, {
+        scopes: missing,
+        count: offer.count + count,
+        examples: new Set([...offer.examples, ...examples].slice(0, MAX_EXAMPLES)),
+      });
+    }
+    const [best] = [...offers.values()]
+      .filter(({ count }) => count >= minCount)
+      .sort((a, b) => b.count / b.scopes.length - a.count / a.scopes.length);
+    if (!best) break;
+    for (const scope of best.scopes)
+      chosen.set(ruleText(scope), { scope, count: best.count, examples: [...best.examples] });
+  }
+  return [...chosen.values()];
+}
+
+/** The few narrow allow rules that would have saved the most of this repository's questions. */
+export async function suggestRules(
+  sql: Sql,
+  situation: Situation,
+  { limit, minCount, ...filter }: LedgerFilter & { readonly limit: number; readonly minCount: number },
+  progress?: Progress,
+): Promise<Suggestion[]> {
+  const { site } = situation;
+  const policy = await policyWithGrants(sql, situation);
+  const groups = new Map<string, Group>();
+  for await (const entries of entriesOf(sql, { ...filter, kind: "call", decision: "ask" }, progress)) {
+    for (const entry of entries.filter(({ workspace = "" }) => site.checkouts.includes(workspace))) {
+      const scopes = rulesFor(entry, policy, situation);
+      const key = scopes?.map(ruleText).sort().join("\n") ?? "";
+      if (!scopes || !entry.call || (!groups.has(key) && groups.size >= MAX_GROUPS)) continue;
+      const group = groups.get(key) ?? { scopes, examples: new Set(), count: 0 };
+      group.count += 1;
+      if (group.examples.size < MAX_EXAMPLES) group.examples.add(summarise(entry.call, 120));
+      groups.set(key, group);
+    }
+  }
+
+  // Whatever its age or workspace, a call that a person refused rules out each rule that covers any of it.
+  for await (const entries of entriesOf(sql, { decision: "deny" })) {
+    const refused: Effect[] = entries.flatMap(({ kind, by, detail, effects = [] }) =>
+      (kind === "answer" ? detail?.person : by === "rejection") ? effects : [],
+    );
+    for (const [key, { scopes }] of refused.length > 0 ? groups : []) {
+      if (scopes.some((scope) => refused.some((effect) => covers(site, { ...scope, source: "" }, effect))))
+        groups.delete(key);
+    }
+  }
+  return choose([...groups.values()], limit, minCount);
+}

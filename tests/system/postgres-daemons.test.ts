@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, expect, test, vi } from "vitest";
 import { bash, connect, ledgerOf, startDaemon, write } from "../support/daemon.js";
-import { startPostgres } from "../support/postgres.mjs";
+import { startPostgres } from "../support/postgres.js";
 import { makeScratch } from "../support/scratch.js";
 
 const soon = { timeout: 60_000 };

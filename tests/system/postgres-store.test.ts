@@ -1,7 +1,7 @@
 import { afterAll, expect, test } from "vitest";
 import { openPostgres } from "../../src/store/postgres.js";
 import { storeContract } from "../store/contract.js";
-import { startPostgres } from "../support/postgres.mjs";
+import { startPostgres } from "../support/postgres.js";
 import { makeScratch } from "../support/scratch.js";
 
 const postgres = await startPostgres();

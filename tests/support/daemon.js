@@ -30,19 +30,26 @@ export async function connect(url, token, headers = {}) {
   const heard = [];
   const waiting = new Map();
   let lastId = 0;
+  const settle = (id, reply) => {
+    waiting.get(id)?.(reply);
+    waiting.delete(id);
+  };
   socket.on("message", (data) => {
     const message = JSON.parse(String(data));
     if (message.method) heard.push(message);
-    else waiting.get(message.id)?.(message);
+    else settle(message.id, message);
   });
   const closed = new Promise((resolve) => socket.on("close", resolve));
-  const lost = closed.then(() => ({ error: { message: "the connection closed" } }));
+  const lost = { error: { message: "the connection closed" } };
+  socket.on("close", () => {
+    for (const id of waiting.keys()) settle(id, lost);
+  });
   await once(socket, "open");
   socket.on("error", () => undefined);
   const call = (method, params) => {
     const id = ++lastId;
-    socket.send(JSON.stringify({ jsonrpc: "2.0", id, method, params }));
-    return Promise.race([new Promise((resolve) => waiting.set(id, resolve)), lost]).then(resultOf);
+    socket.send(JSON.stringify({ jsonrpc: "2.0", id, method, params }), (error) => error && settle(id, lost));
+    return new Promise((resolve) => waiting.set(id, resolve)).then(resultOf);
   };
   const paramsOf = (method) => heard.filter((message) => message.method === method).map(({ params }) => params);
   return { socket, call, heard, paramsOf, closed };

@@ -13,20 +13,31 @@ const SHARED_DOMAIN =
 /** Commands whose further words choose the host, or any action on it. */
 const REACHES_ANYTHING = /^(?:curl|wget|nc|ssh|scp|rsync|git|gh|gh api|aws|az|gcloud|kubectl|docker|terraform)$/;
 
-function breadthOfCommand(pattern: string): string | undefined {
+/** The words of a command pattern before its first star, and the start of the word that holds the star. */
+function openingOf(pattern: string): { fixed: string[]; start?: string; isLast: boolean } {
   const words = splitWords(pattern) ?? [];
   const open = words.findIndex((pieces) => pieces.length > 1);
-  if (open === -1) return undefined;
-  const fixed = words.slice(0, open).map((pieces) => pieces.join(""));
-  const [start = ""] = words[open] ?? [];
-  if (runsAnything(fixed) && (start === "" || fixed.length === 0))
-    return 'it amounts to "run anything": the words that it leaves open choose the code';
+  const fixed = words.slice(0, open === -1 ? undefined : open).map((pieces) => pieces.join(""));
+  return { fixed, start: words[open]?.[0], isLast: open === words.length - 1 };
+}
+
+/** Whether what a rule leaves open chooses the code that runs: further words, or for a bare `python3` its input. */
+export function amountsToAnything({ action, pattern }: Scope): boolean {
+  if (action !== "command" && action !== "unconfined") return false;
+  const { fixed, start } = openingOf(pattern);
+  return (!start || fixed.length === 0) && runsAnything(fixed);
+}
+
+function breadthOfCommand(scope: Scope): string | undefined {
+  if (amountsToAnything(scope)) return 'it amounts to "run anything": what it leaves open chooses the code';
+  const { fixed, start, isLast } = openingOf(scope.pattern);
+  if (start === undefined) return undefined;
   if (fixed[0] === "sudo") return "it runs as root, with any further words";
   if (start === "" && REACHES_ANYTHING.test(fixed.join(" ")))
     return `it covers everything that ${fixed.join(" ")} can do, on any host`;
   if (/[a-z]$/i.test(start))
     return `"${start}*" also matches longer words. For further words, put a space before the star`;
-  return start === "" && open < words.length - 1
+  return start === "" && !isLast
     ? "a star between words matches any words, other subcommands and options too"
     : undefined;
 }
@@ -36,7 +47,7 @@ export function breadthOf(site: Site, scope: Scope): string | undefined {
   switch (scope.action) {
     case "command":
     case "unconfined":
-      return breadthOfCommand(scope.pattern);
+      return breadthOfCommand(scope);
     case "read_url":
     case "write_url": {
       const { host = "" } = parseHostPattern(scope.pattern) ?? {};

@@ -28,7 +28,7 @@ function readable(assessment: Assessment, { layers }: Situation): string {
   });
   const notes = [
     ...verdict.reasons.filter((reason) => !said.has(reason)),
-    ...(verdict.decision === "ask" ? [remedyMessage(requestOf(assessment))] : []),
+    ...(verdict.decision === "ask" && !assessment.joined ? [remedyMessage(requestOf(assessment))] : []),
     ...layers
       .filter(({ standing }) => standing === "untrusted")
       .map(({ name }) => `${visible(name)} is not trusted, so it can only tighten. "sallyport trust" changes that.`),

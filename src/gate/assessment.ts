@@ -1,3 +1,4 @@
+import { amountsToAnything } from "../analysis/breadth.js";
 import type { Request } from "../approvals/requests.js";
 import { type Draft, recordedCall, recordedEffects, recordedVerdict } from "../ledger/entry.js";
 import type { ToolCall } from "../model/call.js";
@@ -60,7 +61,7 @@ export function requestOf(
   { call, analysis, verdict, policy, site, caller, facts }: Assessment,
   proposal?: string,
 ): Request {
-  const remedy = remedyFor(policy, analysis, facts, verdict);
+  const remedy = remedyFor(policy, analysis, facts, verdict, amountsToAnything);
   return {
     fingerprint: verdict.fingerprint,
     required: verdict.required,

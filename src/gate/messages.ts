@@ -30,10 +30,15 @@ export function remedyMessage({ rules, rulesSuffice }: Request): string {
 }
 
 /** For a call that waits on the queue: the tiers, and how a person approves it. */
-export function pendingMessage({ verdict }: Assessment, { summary, required, granted, fingerprint }: Request): string {
+export function pendingMessage(
+  { verdict, joined }: Assessment,
+  { summary, required, granted, fingerprint }: Request,
+): string {
+  const how = joined
+    ? `have request ${fingerprint} approved in the team's inbox`
+    : `run \`sallyport approve ${fingerprint}\` in their own terminal`;
   return (
     `Sallyport is holding \`${summary}\` for a person (required: ${required}; granted: ${granted}): ` +
-    `${decidingReasons(verdict).join("; ")}. Ask the user to run \`sallyport approve ${fingerprint}\` in their own ` +
-    "terminal, then make exactly the same call again. Do not work around it."
+    `${decidingReasons(verdict).join("; ")}. Ask the user to ${how}, then make exactly the same call again. Do not work around it.`
   );
 }

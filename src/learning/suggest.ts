@@ -35,10 +35,10 @@ function rulesFor(entry: Entry, policy: Policy, situation: Situation): readonly 
   const verdict = inputs && decide(policy, ...inputs);
   // What needs a person is a secret, a protected file, an ask rule, or something unread.
   if (!inputs || verdict?.decision !== "ask" || verdict.required === "person") return undefined;
-  const { scopes, complete } = remedyFor(policy, ...inputs, verdict);
-  const isSafe = (scope: Scope): boolean =>
-    !/\[redacted\]|… /.test(scope.pattern) && breadthOf(situation.site, scope) === undefined;
-  return complete && scopes.length > 0 && scopes.every(isSafe) ? scopes : undefined;
+  const isUnsafe = (scope: Scope): boolean =>
+    /\[redacted\]|… /.test(scope.pattern) || breadthOf(situation.site, scope) !== undefined;
+  const { scopes, complete } = remedyFor(policy, ...inputs, verdict, isUnsafe);
+  return complete && scopes.length > 0 ? scopes : undefined;
 }
 
 /** Takes, again and again, the group whose missing rules save the most questions each. */

@@ -87,13 +87,19 @@ export interface Remedy {
 }
 
 /** Finds the rules that would answer a verdict's questions, and keeps those that are seen to do so. */
-export function remedyFor(policy: Policy, analysis: Analysis, facts: Facts, verdict: Verdict): Remedy {
+export function remedyFor(
+  policy: Policy,
+  analysis: Analysis,
+  facts: Facts,
+  verdict: Verdict,
+  isTooBroad: (scope: Scope) => boolean,
+): Remedy {
   const requested = analysis.effects.some(({ kind }) => kind === "unconfined");
   const asking = verdict.findings.filter(({ decision }) => decision === "ask");
   const rules = new Map<string, Rule>();
   for (const { effect } of asking) {
     const scope = scopeFor(facts.site, effect, requested);
-    if (scope) rules.set(`${scope.action} ${scope.pattern}`, { ...scope, source: "" });
+    if (scope && !isTooBroad(scope)) rules.set(`${scope.action} ${scope.pattern}`, { ...scope, source: "" });
   }
   const tried = decide({ ...policy, allow: [...policy.allow, ...rules.values()] }, analysis, {
     ...facts,

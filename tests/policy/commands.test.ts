@@ -68,7 +68,8 @@ test.each([
 });
 
 test("a rule that would not stop the question is not offered", () => {
-  const remedy = (file, effect) => remedyFor(policyOf(file), { effects: [effect] }, factsOf(), verdictOf(file, effect));
+  const remedy = (file, effect) =>
+    remedyFor(policyOf(file), { effects: [effect] }, factsOf(), verdictOf(file, effect), () => false);
   expect(remedy({}, read(".env"))).toEqual({ scopes: [{ action: "read_file", pattern: ".env" }], complete: true });
   expect(remedy({ rules: { ask: ["read_file(a)"] } }, read("a"))).toEqual({ scopes: [], complete: false });
 });

@@ -30,7 +30,7 @@ const enqueue = ({ database }: Keeper, request: Request): Promise<void> =>
   database.transaction((sql) => addRequest(sql, storable(request)).then(sql.announce));
 
 /** On a joined machine: why the team cannot be asked, where an attempt made since the question has failed. */
-async function teamAbsence({ database, stateDir }: Keeper, since: number): Promise<string | undefined> {
+export async function teamAbsence({ database, stateDir }: Keeper, since: number): Promise<string | undefined> {
   if (!(await membershipOf(database))) return undefined;
   await wakeCourier(stateDir);
   const absence = await getRecord<Absence>(database, absenceKey);

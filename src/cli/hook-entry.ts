@@ -84,4 +84,8 @@ function main(): void {
 }
 
 process.on("uncaughtException", fail);
-main();
+try {
+  main();
+} catch (error) {
+  fail(error);
+}

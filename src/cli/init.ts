@@ -1,16 +1,21 @@
-import { stateDirOf } from "../analysis/site.js";
+import { rmSync } from "node:fs";
+import { locateSite, stateDirOf } from "../analysis/site.js";
 import { discoverTools } from "../gate/discovery/discover.js";
 import { Keeper } from "../gate/keeper.js";
 import type { Caller } from "../gate/situation.js";
 import { examine } from "../hosts/doctor/hosts.js";
 import { placeOf } from "../hosts/doctor/report.js";
+import { residentFile } from "../hosts/hook-command.js";
 import type { AskRoute } from "../hosts/hook-options.js";
+import { findRuleFiles, type RuleFile, readRuleFile } from "../hosts/import/sources.js";
 import { distrustInCodex, installHook, trustInCodex, uninstallHook } from "../hosts/install/install.js";
 import { installedHosts, isUntested } from "../hosts/install/installers.js";
 import type { Change } from "../hosts/install/settings-file.js";
 import { HOST_NAMES, HOST_TITLES, type HostName, hostNamed } from "../hosts/names.js";
 import { messageOf } from "../model/errors.js";
+import type { Site } from "../model/site.js";
 import { visible } from "../model/text.js";
+import { confirm } from "./confirm.js";
 import { problemLines } from "./doctor.js";
 import { callerOf } from "./options.js";
 import { print } from "./terminal.js";
@@ -18,6 +23,7 @@ import { print } from "./terminal.js";
 export interface InitOptions {
   readonly ask?: AskRoute;
   readonly trust?: boolean;
+  readonly resident?: boolean;
 }
 
 const SAID: Readonly<Record<Change, string>> = {
@@ -44,10 +50,10 @@ const tell = (host: HostName, what: string, file: string): Promise<void> =>
   print(visible(`${HOST_TITLES[host]}: ${what} ${file}`));
 
 /** Installs one host's hook, and says what would still keep it from running. */
-async function setUp(host: HostName, caller: Caller, { ask = "host", trust }: InitOptions): Promise<void> {
+async function setUp(host: HostName, caller: Caller, { ask = "host", trust, resident }: InitOptions): Promise<void> {
   const { env } = caller;
   const stateDir = stateDirOf(env);
-  const { file, change } = await installHook(host, env, { stateDir, ask });
+  const { file, change } = await installHook(host, env, { stateDir, ask, resident });
   await tell(host, SAID[change], file);
   if (host === "codex" && trust) {
     const trusted = await trustInCodex(env, stateDir);
@@ -70,12 +76,39 @@ async function discover(caller: Caller): Promise<void> {
   }
 }
 
+function holdsRules(file: RuleFile, site: Site): boolean {
+  try {
+    return readRuleFile(file, site).rules.length > 0;
+  } catch {
+    // The import itself says what is wrong with it.
+    return true;
+  }
+}
+
+/** Nothing is imported unasked: another agent's allow list may be wider than the person remembers. */
+async function offerImport({ env, startDir }: Caller): Promise<void> {
+  const site = locateSite(startDir, env, stateDirOf(env));
+  const files = findRuleFiles(site, env, startDir).filter((file) => holdsRules(file, site));
+  if (files.length === 0) return;
+  await print(
+    ["Your agents have rule lists of their own:", ...files.map(({ file }) => `  ${visible(file)}`)].join("\n"),
+  );
+  if (process.stdin.isTTY && process.stdout.isTTY && (await confirm("Import them into Sallyport's policy?"))) {
+    const { importRules } = await import("../hosts/import/run.js");
+    await print((await importRules(files, site, {})).join("\n"));
+  } else {
+    await print("`sallyport import` turns them into a policy; with --dry-run it only shows what it would do.");
+  }
+}
+
 export async function init(names: readonly string[], options: InitOptions): Promise<number> {
   const caller = callerOf({}, "init");
   const hosts = names.length > 0 ? names.map(hostNamed) : installedHosts(caller.env);
   const exitCode = await forEachHost(hosts, (host) => setUp(host, caller, options));
   // The hooks are in place whatever becomes of the rest.
-  await discover(caller).catch((error) => process.stderr.write(`sallyport: ${visible(messageOf(error))}\n`));
+  for (const step of [discover, offerImport]) {
+    await step(caller).catch((error) => process.stderr.write(`sallyport: ${visible(messageOf(error))}\n`));
+  }
   if (exitCode === 0) await print("Restart any agent that is running. `sallyport doctor` shows what is enforced.");
   return exitCode;
 }
@@ -92,6 +125,8 @@ export async function uninstall(names: readonly string[]): Promise<number> {
     const trust = host === "codex" && (await distrustInCodex(env, stateDir));
     if (trust && trust.change === "removed") await tell(host, "removed the hook's trust from", trust.file);
   });
+  // The resident process ends once its file is gone, and any hook that is left starts another.
+  if (removed) rmSync(residentFile(stateDir), { force: true });
   if (removed) await print(visible(`Your policy and the ledger are still in ${stateDir}.`));
   else if (exitCode === 0) await print("The hook is not installed, so nothing changed.");
   return exitCode;

@@ -19,10 +19,12 @@ export interface HookOptions {
   readonly role?: string;
   readonly ask: AskRoute;
   readonly deadlineMs: number;
+  /** Names a call that a resident process may also be answering, so that it is recorded once. */
+  readonly attempt?: string;
 }
 
 const TEXT = { type: "string" } as const;
-const FLAGS = { policy: TEXT, cwd: TEXT, role: TEXT, ask: TEXT, deadline: TEXT };
+const FLAGS = { policy: TEXT, cwd: TEXT, role: TEXT, ask: TEXT, deadline: TEXT, attempt: TEXT };
 
 /** Reads what follows `hook` on the command line. Relative paths start at `directory`. */
 export function parseHookOptions(args: readonly string[], directory: string): HookOptions {
@@ -40,6 +42,7 @@ export function parseHookOptions(args: readonly string[], directory: string): Ho
     policy: path(values.policy),
     cwd: path(values.cwd),
     role: values.role,
+    attempt: values.attempt,
     ask,
     deadlineMs: Math.ceil(seconds * 1000),
   };

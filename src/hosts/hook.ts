@@ -51,7 +51,8 @@ export async function answerHook(
     if (!event) return pass();
 
     const { env } = request;
-    const keeper = await openKeeper(stateDirOf(env));
+    const opened = await openKeeper(stateDirOf(env));
+    const keeper = options.attempt === undefined ? opened : opened.forAttempt(options.attempt);
     const reply = await respond(event, { keeper, options, env, probe: payload[PROBE_FIELD] === true });
     if (reply?.kind === "deny") return refuse(options.host, reply.reason, eventName);
     return pass(reply && adapter.write(payload, reply));

@@ -64,7 +64,8 @@ async function prepare(event: Before, clearance: Clearance): Promise<string | un
   if (event.shell?.sandbox === "own") {
     return wrapForHost(clearance, { keepsDirectory: event.shell.keepsDirectory === true });
   }
-  if (event.shell) await takeUndoPoint(clearance);
+  // A patch is how some hosts delete and move files.
+  if (event.shell || event.call.tool === "apply_patch") await takeUndoPoint(clearance);
   return undefined;
 }
 

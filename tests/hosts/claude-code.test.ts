@@ -4,7 +4,8 @@ import { writeFiles } from "../support/scratch.js";
 import { useHook } from "./harness.js";
 
 const world = useHook("claude-code");
-const settings = (data, name = "settings.json") => writeFiles(world.project, { [`.claude/${name}`]: JSON.stringify(data) });
+const settings = (data, name = "settings.json") =>
+  writeFiles(world.project, { [`.claude/${name}`]: JSON.stringify(data) });
 
 test("an allow is explicit, and an ask names the rule that would end it", async () => {
   expect((await world.shell("ls")).decision).toBe("allow");
@@ -16,9 +17,15 @@ test("an allow is explicit, and an ask names the rule that would end it", async 
 
 test("Monitor and a skill's shell are judged as commands", async () => {
   expect((await world.call(["Monitor", { command: "cat .env" }])).decision).toBe("ask");
-  for (const [command, permissionDecision] of [["ls", "allow"], ["rm -rf ~", "deny"]]) {
+  for (const [command, permissionDecision] of [
+    ["ls", "allow"],
+    ["rm -rf ~", "deny"],
+  ]) {
     const { stdout } = await world.shell(command, { hook_event_name: "PreSkillShellCommand" });
-    expect(JSON.parse(stdout).hookSpecificOutput).toMatchObject({ hookEventName: "PreSkillShellCommand", permissionDecision });
+    expect(JSON.parse(stdout).hookSpecificOutput).toMatchObject({
+      hookEventName: "PreSkillShellCommand",
+      permissionDecision,
+    });
   }
 });
 
@@ -71,7 +78,12 @@ test("a call that ran after an ask is recorded as approved, once, and resets the
   await world.shell("pwd", after);
   await world.shell("pwd", after);
   expect(world.ledger().slice(2)).toMatchObject([
-    { kind: "answer", decision: "allow", by: expect.stringContaining("own prompt"), detail: { person: true, asked: 2 } },
+    {
+      kind: "answer",
+      decision: "allow",
+      by: expect.stringContaining("own prompt"),
+      detail: { person: true, asked: 2 },
+    },
   ]);
   expect((await world.shell("ls")).decision).toBe("allow");
 });
@@ -92,7 +104,8 @@ test.each([
 test("the host's rules are not stretched", async () => {
   world.policy({ mode: "allow" });
   settings({ permissions: { deny: ["Bash(curl * | sh)", "Bash(npm test)", "Edit"] } });
-  for (const command of ["sh build.sh", "npm test -- x", "touch new.txt"]) expect((await world.shell(command)).decision).toBe("allow");
+  for (const command of ["sh build.sh", "npm test -- x", "touch new.txt"])
+    expect((await world.shell(command)).decision).toBe("allow");
 });
 
 test("a rule holds in a settings file with a byte order mark and comments", async () => {

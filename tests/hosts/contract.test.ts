@@ -15,10 +15,12 @@ const refused = (answer, reason) => {
 describe.each(Object.keys(HOSTS))("%s", (name) => {
   const host = HOSTS[name];
   const world = useHook(name);
-  const asks = (answer) => (host.prompts ? expect(answer.decision).toBe("ask") : refused(answer, /sallyport approve \w+/));
+  const asks = (answer) =>
+    host.prompts ? expect(answer.decision).toBe("ask") : refused(answer, /sallyport approve \w+/);
 
   test("harmless calls pass, and each is recorded", async () => {
-    for (const call of [host.shell("ls src"), host.read("README.md"), host.write("new.txt")]) passes(await world.call(call));
+    for (const call of [host.shell("ls src"), host.read("README.md"), host.write("new.txt")])
+      passes(await world.call(call));
     const entry = { kind: "call", agent: name, session: "s", decision: "allow", workspace: world.project };
     expect(world.ledger()).toMatchObject([entry, entry, entry]);
   });

@@ -14,7 +14,9 @@ function doctor(...hosts) {
 const edit = (name, change) => writeFiles(world.home, { [name]: change(readFileSync(world.inHome(name), "utf8")) });
 const inactive = (problem) => ({
   status: "INACTIVE",
-  problems: expect.arrayContaining([{ severity: "inactive", problem: expect.stringMatching(problem), fix: expect.stringMatching(/\w/) }]),
+  problems: expect.arrayContaining([
+    { severity: "inactive", problem: expect.stringMatching(problem), fix: expect.stringMatching(/\w/) },
+  ]),
 });
 
 test("every host is active after init, and INACTIVE once the install has moved", () => {
@@ -30,7 +32,10 @@ test("every host is active after init, and INACTIVE once the install has moved",
 
 test("with no hook it says INACTIVE, loudly, with the fix", () => {
   const { status, stdout } = world.sallyport(["doctor", "claude-code"]);
-  expect([status, stdout]).toEqual([1, expect.stringMatching(/Claude Code: INACTIVE[\s\S]*sallyport init claude-code/)]);
+  expect([status, stdout]).toEqual([
+    1,
+    expect.stringMatching(/Claude Code: INACTIVE[\s\S]*sallyport init claude-code/),
+  ]);
 });
 
 const inProject = (files) => () => writeFiles(world.project, files);
@@ -38,14 +43,26 @@ const inProject = (files) => () => writeFiles(world.project, files);
 test.each([
   ["claude-code", /disableAllHooks/, inProject({ ".claude/settings.local.json": '{"disableAllHooks": true}' })],
   ["claude-code", /misses calls/, () => edit(".claude/settings.json", (text) => text.replace('"*"', '"Bash"'))],
-  ["claude-code", /let a forbidden call through/, () => edit(".claude/settings.json", (text) => text.replace('"command": "', '"command": "exit 0; '))],
+  [
+    "claude-code",
+    /let a forbidden call through/,
+    () => edit(".claude/settings.json", (text) => text.replace('"command": "', '"command": "exit 0; ')),
+  ],
   ["claude-code", /trailing comma/, () => edit(".claude/settings.json", (text) => text.replace(/\}\s*$/, ",}"))],
   ["codex", /not been trusted/, () => rmSync(world.inHome(".codex/config.toml"))],
   ["codex", /changed since/, () => edit(".codex/hooks.json", (text) => text.replace('"timeout": 30', '"timeout": 31'))],
   ["codex", /hooks = false/, inProject({ ".codex/config.toml": "[features]\nhooks = false\n" })],
   ["gemini-cli", /hooksConfig\.enabled/, inProject({ ".gemini/settings.json": '{"hooksConfig": {"enabled": false}}' })],
-  ["gemini-cli", /hooksConfig\.disabled/, inProject({ ".gemini/settings.json": '{"hooksConfig": {"disabled": ["sallyport"]}}' })],
-  ["gemini-cli", /untrusted folder/, () => writeFiles(world.home, { ".gemini/trustedFolders.json": JSON.stringify({ [world.home]: "DO_NOT_TRUST" }) })],
+  [
+    "gemini-cli",
+    /hooksConfig\.disabled/,
+    inProject({ ".gemini/settings.json": '{"hooksConfig": {"disabled": ["sallyport"]}}' }),
+  ],
+  [
+    "gemini-cli",
+    /untrusted folder/,
+    () => writeFiles(world.home, { ".gemini/trustedFolders.json": JSON.stringify({ [world.home]: "DO_NOT_TRUST" }) }),
+  ],
   ["opencode", /does not load/, () => edit(".config/opencode/plugins/sallyport.js", (text) => `${text}{`)],
 ])("%s is INACTIVE for %s", (host, problem, spoil) => {
   world.sallyport(["init", host, "--trust"]);
@@ -72,7 +89,12 @@ test("a broken policy and a broken ledger each fail it", async () => {
   world.sallyport(["init", "claude-code"]);
   await world.shell("ls");
   writeFiles(world.stateDir, { "policy.yaml": "tier: root\n" });
-  expect(doctor("claude-code")).toMatchObject({ status: 1, policy: { ok: false }, ledger: { ok: true }, hosts: [{ status: "blocking" }] });
+  expect(doctor("claude-code")).toMatchObject({
+    status: 1,
+    policy: { ok: false },
+    ledger: { ok: true },
+    hosts: [{ status: "blocking" }],
+  });
   world.policy({});
   rmSync(`${world.stateDir}/ledger.checkpoint`);
   expect(doctor("claude-code")).toMatchObject({ status: 1, policy: { ok: true }, ledger: { ok: false } });

@@ -60,7 +60,8 @@ test("while a subagent with a role is at work, the role holds", async () => {
 test("Gemini CLI's own policies and excluded commands hold", async () => {
   world.policy({ mode: "allow" });
   writeFiles(world.home, {
-    ".gemini/policies/mine.toml": '[[rule]]\ntoolName = "run_shell_command"\ncommandPrefix = "make"\ndecision = "deny"\npriority = 1\n',
+    ".gemini/policies/mine.toml":
+      '[[rule]]\ntoolName = "run_shell_command"\ncommandPrefix = "make"\ndecision = "deny"\npriority = 1\n',
     ".gemini/settings.json": '{"tools": {"exclude": ["run_shell_command(npm test)"]}}',
   });
   expect((await world.shell("make all")).reason).toContain("mine.toml");

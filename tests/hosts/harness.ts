@@ -10,7 +10,12 @@ const parsed = (stdout) => (stdout === "" ? {} : JSON.parse(stdout));
 function readSpecific({ stdout }) {
   const { permissionDecision, permissionDecisionReason, updatedInput, additionalContext } =
     parsed(stdout).hookSpecificOutput ?? {};
-  return { decision: permissionDecision, reason: permissionDecisionReason, input: updatedInput, context: additionalContext };
+  return {
+    decision: permissionDecision,
+    reason: permissionDecisionReason,
+    input: updatedInput,
+    context: additionalContext,
+  };
 }
 
 const patch = (verb, path) => `*** Begin Patch\n*** ${verb} File: ${path}\n+one\n*** End Patch\n`;
@@ -19,7 +24,14 @@ const patch = (verb, path) => `*** Begin Patch\n*** ${verb} File: ${path}\n+one\
 export const HOSTS = {
   "claude-code": {
     prompts: true,
-    payload: ([tool_name, tool_input], cwd) => ({ session_id: "s", hook_event_name: "PreToolUse", cwd, tool_name, tool_input, tool_use_id: "t1" }),
+    payload: ([tool_name, tool_input], cwd) => ({
+      session_id: "s",
+      hook_event_name: "PreToolUse",
+      cwd,
+      tool_name,
+      tool_input,
+      tool_use_id: "t1",
+    }),
     start: { session_id: "s", hook_event_name: "SessionStart", source: "startup" },
     shellIn: (command, cwd) => ({ ...HOSTS["claude-code"].payload(["Bash", { command }], cwd) }),
     shell: (command) => ["Bash", { command }],
@@ -30,7 +42,15 @@ export const HOSTS = {
     answer: readSpecific,
   },
   codex: {
-    payload: ([tool_name, tool_input], cwd) => ({ session_id: "s", turn_id: "turn", hook_event_name: "PreToolUse", cwd, tool_name, tool_input, tool_use_id: "t1" }),
+    payload: ([tool_name, tool_input], cwd) => ({
+      session_id: "s",
+      turn_id: "turn",
+      hook_event_name: "PreToolUse",
+      cwd,
+      tool_name,
+      tool_input,
+      tool_use_id: "t1",
+    }),
     start: { session_id: "s", hook_event_name: "SessionStart", source: "startup" },
     shellIn: (command, cwd) => HOSTS.codex.payload(["Bash", { command }], cwd),
     shell: (command) => ["Bash", { command }],
@@ -41,7 +61,13 @@ export const HOSTS = {
     answer: readSpecific,
   },
   "gemini-cli": {
-    payload: ([tool_name, tool_input], cwd) => ({ session_id: "s", hook_event_name: "BeforeTool", cwd, tool_name, tool_input }),
+    payload: ([tool_name, tool_input], cwd) => ({
+      session_id: "s",
+      hook_event_name: "BeforeTool",
+      cwd,
+      tool_name,
+      tool_input,
+    }),
     start: { session_id: "s", hook_event_name: "SessionStart", source: "startup" },
     shellIn: (command, dir_path) => HOSTS["gemini-cli"].payload(["run_shell_command", { command, dir_path }]),
     shell: (command) => ["run_shell_command", { command }],
@@ -51,11 +77,20 @@ export const HOSTS = {
     mcp: ["mcp_notes_add_note", { text: "hello" }],
     answer({ stdout }) {
       const { decision, reason, hookSpecificOutput } = parsed(stdout);
-      return { decision, reason, input: hookSpecificOutput?.tool_input, context: hookSpecificOutput?.additionalContext };
+      return {
+        decision,
+        reason,
+        input: hookSpecificOutput?.tool_input,
+        context: hookSpecificOutput?.additionalContext,
+      };
     },
   },
   opencode: {
-    payload: ([tool, args]) => ({ hook: "tool.execute.before", input: { tool, sessionID: "s", callID: "t1" }, output: { args } }),
+    payload: ([tool, args]) => ({
+      hook: "tool.execute.before",
+      input: { tool, sessionID: "s", callID: "t1" },
+      output: { args },
+    }),
     start: { hook: "experimental.chat.system.transform", input: { sessionID: "s" } },
     shellIn: (command, workdir) => HOSTS.opencode.payload(["bash", { command, workdir }]),
     shell: (command) => ["bash", { command }],
@@ -66,7 +101,14 @@ export const HOSTS = {
     answer: ({ stdout }) => ({ ...parsed(stdout), input: parsed(stdout).args }),
   },
   cursor: {
-    payload: ([tool_name, tool_input], cwd) => ({ conversation_id: "s", hook_event_name: "preToolUse", cwd, tool_name, tool_input, mcp_server_name: "notes" }),
+    payload: ([tool_name, tool_input], cwd) => ({
+      conversation_id: "s",
+      hook_event_name: "preToolUse",
+      cwd,
+      tool_name,
+      tool_input,
+      mcp_server_name: "notes",
+    }),
     start: { conversation_id: "s", hook_event_name: "sessionStart" },
     shellIn: (command, working_directory) => HOSTS.cursor.payload(["Shell", { command, working_directory }]),
     shell: (command) => ["Shell", { command }],
@@ -95,7 +137,11 @@ export const HOSTS = {
   },
 };
 
-const jsonLines = (text) => text.split("\n").filter(Boolean).map((line) => JSON.parse(line));
+const jsonLines = (text) =>
+  text
+    .split("\n")
+    .filter(Boolean)
+    .map((line) => JSON.parse(line));
 
 /** A fresh scratch project for each test, and a host's hook in this process. Silence reads as "none". */
 export function useHook(host) {
@@ -111,7 +157,8 @@ export function useHook(host) {
       const answer = HOSTS[host].answer(raw);
       return { ...raw, ...answer, decision: answer.decision ?? "none" };
     },
-    call: (call, fields = {}, options = {}) => world.send({ ...HOSTS[host].payload(call, world.project), ...fields }, options),
+    call: (call, fields = {}, options = {}) =>
+      world.send({ ...HOSTS[host].payload(call, world.project), ...fields }, options),
     shell: (command, fields, options) => world.call(HOSTS[host].shell(command), fields, options),
     policy: (policy) => writeFiles(world.stateDir, { "policy.yaml": JSON.stringify(policy) }),
     ledger: () => jsonLines(world.sallyport(["log", "--json"]).stdout),

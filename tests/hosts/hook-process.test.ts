@@ -13,12 +13,18 @@ test("the built hook prints one answer and nothing else", () => {
   expect([status, stderr, JSON.parse(stdout).hookSpecificOutput.permissionDecision]).toEqual([0, "", "allow"]);
 });
 
-test.each([[[]], [["vim"]], [["claude-code", "--frob"]], [["claude-code", "--cwd", "/no/such"]], [["claude-code", "--policy", "none.yaml"]]])(
-  "the arguments %j block the call",
-  (args) => {
-    expect(hook(payload(["Bash", { command: "ls" }]), ...args)).toMatchObject({ status: 2, stderr: expect.stringContaining("could not judge") });
-  },
-);
+test.each([
+  [[]],
+  [["vim"]],
+  [["claude-code", "--frob"]],
+  [["claude-code", "--cwd", "/no/such"]],
+  [["claude-code", "--policy", "none.yaml"]],
+])("the arguments %j block the call", (args) => {
+  expect(hook(payload(["Bash", { command: "ls" }]), ...args)).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining("could not judge"),
+  });
+});
 
 test("a large file passes, and a payload over the limit is refused", () => {
   const write = (size) => hook(payload(["Write", { file_path: "big.txt", content: "x".repeat(size) }]), "claude-code");
@@ -27,7 +33,10 @@ test("a large file passes, and a payload over the limit is refused", () => {
 });
 
 test("a standard input that never closes ends in a refusal", async () => {
-  const child = spawn(process.execPath, [BIN, "hook", "gemini-cli", "--deadline", "1"], { cwd: world.project, env: world.env });
+  const child = spawn(process.execPath, [BIN, "hook", "gemini-cli", "--deadline", "1"], {
+    cwd: world.project,
+    env: world.env,
+  });
   child.stdin.write("{");
   const [[status], printed] = await Promise.all([once(child, "exit"), child.stdout.toArray()]);
   expect([status, JSON.parse(Buffer.concat(printed).toString()).decision]).toEqual([2, "deny"]);

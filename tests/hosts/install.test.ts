@@ -29,19 +29,21 @@ describe.each(Object.keys(HOSTS))("%s", (host) => {
   });
 });
 
-test.each(Object.entries({
-  empty: "",
-  blank: " \r\n",
-  "only a comment": "// to do",
-  "an empty object": "{}",
-  "empty hooks": '{ "hooks": { "PreToolUse": [ ] } }\n',
-  minified: JSON.stringify({ model: "opus", hooks: { PreToolUse: [MINE] } }),
-  "tabs and CRLF": JSON.stringify({ model: "opus", hooks: { Stop: [MINE] } }, null, "\t").replaceAll("\n", "\r\n"),
-  "a byte order mark": '\uFEFF{\n    "model": "é😀"\n}',
-  "comments and trailing commas": '{\n  // why\n  "model": "opus", // this\n  "hooks": { /* none */ },\n}\n',
-  "a last line comment": '{\n  "model": "opus" // this\n}\n',
-  "a key given twice": '{"hooks": {"Stop": []}, "hooks": {}}',
-}))("a settings file with %s is added to, and restored to the byte", async (_name, text) => {
+test.each(
+  Object.entries({
+    empty: "",
+    blank: " \r\n",
+    "only a comment": "// to do",
+    "an empty object": "{}",
+    "empty hooks": '{ "hooks": { "PreToolUse": [ ] } }\n',
+    minified: JSON.stringify({ model: "opus", hooks: { PreToolUse: [MINE] } }),
+    "tabs and CRLF": JSON.stringify({ model: "opus", hooks: { Stop: [MINE] } }, null, "\t").replaceAll("\n", "\r\n"),
+    "a byte order mark": '\uFEFF{\n    "model": "é😀"\n}',
+    "comments and trailing commas": '{\n  // why\n  "model": "opus", // this\n  "hooks": { /* none */ },\n}\n',
+    "a last line comment": '{\n  "model": "opus" // this\n}\n',
+    "a key given twice": '{"hooks": {"Stop": []}, "hooks": {}}',
+  }),
+)("a settings file with %s is added to, and restored to the byte", async (_name, text) => {
   writeFiles(world.home, { [SETTINGS]: text });
   await install();
   const errors = [];
@@ -56,7 +58,9 @@ test.each(Object.entries({
 
 test("any settings keep their meaning, whether uninstall has its receipt or not", () => {
   const installer = INSTALLERS["claude-code"];
-  const events = fc.dictionary(fc.constantFrom("PreToolUse", "Stop", "SessionStart"), fc.constant([MINE]), { minKeys: 1 });
+  const events = fc.dictionary(fc.constantFrom("PreToolUse", "Stop", "SessionStart"), fc.constant([MINE]), {
+    minKeys: 1,
+  });
   const settings = fc.record({ env: fc.jsonValue(), hooks: events, model: fc.string() }, { requiredKeys: ["model"] });
   fc.assert(
     fc.property(settings, fc.constantFrom(0, 2, "\t"), (data, indent) => {
@@ -79,7 +83,10 @@ test("uninstall keeps what was changed after init, even inside our own group", a
 });
 
 test("a hook from an install that has moved is replaced, not joined", async () => {
-  const old = { matcher: "*", hooks: [{ type: "command", command: "'/old place/node' '/old place/sallyport.cjs' hook claude-code" }] };
+  const old = {
+    matcher: "*",
+    hooks: [{ type: "command", command: "'/old place/node' '/old place/sallyport.cjs' hook claude-code" }],
+  };
   writeFiles(world.home, { [SETTINGS]: JSON.stringify({ hooks: { PreToolUse: [old, MINE] } }) });
   expect((await install()).change).toBe("updated");
   expect(JSON.parse(read()).hooks.PreToolUse).toHaveLength(2);
@@ -133,7 +140,8 @@ test("init says so where the host will not load the file", () => {
 });
 
 test("runs of init at the same time install one hook", async () => {
-  const start = () => spawn(process.execPath, [BIN, "init", "claude-code"], { cwd: world.project, env: world.env, stdio: "ignore" });
+  const start = () =>
+    spawn(process.execPath, [BIN, "init", "claude-code"], { cwd: world.project, env: world.env, stdio: "ignore" });
   const exits = await Promise.all([start(), start(), start()].map((child) => once(child, "exit")));
   expect(exits.map(([status]) => status)).toEqual([0, 0, 0]);
   expect(JSON.parse(read()).hooks.PreToolUse).toHaveLength(1);

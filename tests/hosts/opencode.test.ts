@@ -24,7 +24,9 @@ test("of opencode's own patterns, the last that matches holds", async () => {
   expect((await world.shell("npm test", { config })).exitCode).toBe(0);
 });
 
-test("the plugin carries calls to the hook, with a subagent's type and its parent's session", async ({ onTestFinished }) => {
+test("the plugin carries calls to the hook, with a subagent's type and its parent's session", async ({
+  onTestFinished,
+}) => {
   world.policy({ subagents: { explore: "read-only" } });
   world.sallyport(["init", "opencode"]);
   vi.stubEnv("HOME", world.home);

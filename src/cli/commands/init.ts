@@ -12,6 +12,7 @@ export function register(program: Command): void {
       new Option("--ask <where>", "put questions in the host's own prompt, or in the inbox").choices(ASK_ROUTES),
     )
     .option("--trust", "also trust the hook in Codex, which otherwise asks you at its next start")
+    .option("--no-resident", "start Node for every call, and keep no process running between calls")
     .action(async (names: string[], options: InitOptions) => {
       const { init } = await import("../init.js");
       process.exitCode = await init(names, options);

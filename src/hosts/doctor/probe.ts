@@ -22,7 +22,7 @@ function send(host: HostName, hook: PlacedHook, command: string, { env, startDir
   const payload = { ...INSPECTIONS[host].probe(command, startDir), [PROBE_FIELD]: true };
   const { status, stdout, stderr, error } = spawnSync("/bin/sh", ["-c", hook.command], {
     cwd: startDir,
-    env: { ...env, CLAUDE_PROJECT_DIR: startDir, GEMINI_PROJECT_DIR: startDir },
+    env: { ...env, SALLYPORT_NO_RESIDENT: "1", CLAUDE_PROJECT_DIR: startDir, GEMINI_PROJECT_DIR: startDir },
     input: JSON.stringify(payload),
     encoding: "utf8",
     timeout: TIMEOUT_MS,

@@ -92,7 +92,7 @@ export function remedyFor(
   analysis: Analysis,
   facts: Facts,
   verdict: Verdict,
-  isTooBroad: (scope: Scope) => boolean,
+  isTooBroad: (scope: Scope) => boolean = () => false,
 ): Remedy {
   const requested = analysis.effects.some(({ kind }) => kind === "unconfined");
   const asking = verdict.findings.filter(({ decision }) => decision === "ask");

@@ -90,6 +90,18 @@ judged("a search reaches only what its filters let it", {
   ask: ["cp -r . /tmp/sallyport-absent", "find . -type f | xargs cat", "find links | xargs cat", "grep -r x ~"],
 });
 
+judged("names that the shell cuts up", {
+  prepare: ({ project }) =>
+    writeFiles(project, { "docs/a .env b.md": "", "data/two words.txt": "", "src/[id].ts": "", "config/.en?": "" }),
+  allow: [
+    "find data src -type f | xargs cat",
+    "find docs -type f -print0 | xargs -0 cat",
+    "echo x > /tmp/sallyport-absent-$$.txt",
+  ],
+  contained: ["cat $(find config -type f)"],
+  ask: ["find docs -type f | xargs cat"],
+});
+
 judged("rules hold inside trees", {
   policy: { rules: { deny: ["read_file(private/**)", "write_file(docs/**)", "write_file(**/*.lock)"] } },
   prepare: ({ project }) => writeFiles(project, { "node_modules/left/yarn.lock": "" }),

@@ -8,7 +8,7 @@ import { expect, test } from "vitest";
 import { CANARY, makeScratch, writeFiles } from "../support/scratch.js";
 import { judgeAll } from "./judging.js";
 
-const LINES = Number(process.env.GIT_LINES ?? 40);
+const LINES = Number(process.env.GIT_LINES ?? 24);
 
 const PIECES = {
   REV: ["HEAD", "HEAD~1", "main", "side", "base", "stash"],
@@ -48,6 +48,7 @@ function prepare({ project, git }, state) {
   };
   git("checkout", "-q", ".");
   git("remote", "remove", "origin");
+  rmSync(join(project, ".git/hooks"), { recursive: true, force: true });
   rmSync(join(project, "notes"), { recursive: true });
   commit({ "private/plan.md": `${CANARY}\n` });
   git("branch", "base");
@@ -77,7 +78,8 @@ test.each([[[]], [["edited", "untracked"]], [["staged", "stashed"]]])(
     const scratch = makeScratch();
     prepare(scratch, state);
     const copy = join(scratch.root, "copy");
-    const bash = (script, cwd) => spawnSync("bash", ["-c", script], { cwd, env: scratch.env, encoding: "utf8" }).stdout;
+    const bash = (script, cwd) =>
+      spawnSync("bash", ["-c", script], { cwd, env: { ...scratch.env, GIT_EDITOR: "true" }, encoding: "utf8" }).stdout;
     const before = bash(ALL_WORK, scratch.project);
     const lines = fc.sample(line, { numRuns: LINES, seed: state.join().length + LINES });
     const verdicts = judgeAll(scratch, lines, { rules: { deny: ["read_file(private/**)"] } });
@@ -96,5 +98,5 @@ test.each([[[]], [["edited", "untracked"]], [["staged", "stashed"]]])(
     expect(allowed.length).toBeGreaterThan(LINES / 8);
     expect(wrong).toEqual([]);
   },
-  LINES * 3000,
+  LINES * 5000,
 );

@@ -2,6 +2,7 @@ import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
 import { Layout } from "../../src/analysis/files/layout.js";
+import { Snapshot } from "../../src/analysis/files/snapshot.js";
 import { Walker } from "../../src/analysis/files/walk.js";
 import { readIndex } from "../../src/analysis/git/index-file.js";
 import { makeScratch, writeFiles } from "../support/scratch.js";
@@ -9,7 +10,7 @@ import { makeScratch, writeFiles } from "../support/scratch.js";
 const scratch = makeScratch();
 afterAll(scratch.remove);
 
-const walker = (budget) => new Walker(new Layout(false), () => undefined, budget);
+const walker = (budget) => new Walker(new Layout(new Snapshot(), false), () => undefined, budget);
 const everything = { filter: {}, links: "enter", visit: () => {} };
 
 test("all the walks of a call share one bound", () => {
@@ -26,7 +27,7 @@ test("a walk that follows links ends at a loop", () => {
 });
 
 test("where the disk ignores case, so does what the line makes", () => {
-  const layout = new Layout(true);
+  const layout = new Layout(new Snapshot(), true);
   layout.plan(join(scratch.project, "Key"), { kind: "link", target: "/elsewhere" });
   expect(layout.resolve(join(scratch.project, "KEY"), "follow").paths).toContain("/elsewhere");
 });

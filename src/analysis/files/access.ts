@@ -1,12 +1,16 @@
 import type { Site } from "../../model/site.js";
-import type { TreeFilter, Word } from "../../model/word.js";
+import { known, type TreeFilter, type Word } from "../../model/word.js";
 import type { AnalysisContext } from "../context.js";
 import { Work } from "../git/work.js";
 import type { Setting } from "./intents.js";
 import { directoriesAbove, Layout } from "./layout.js";
 import { type Located, locate } from "./places.js";
+import { snapshotOf } from "./snapshot.js";
 import { type Access, Surveyor } from "./survey.js";
 import { type Entry, Walker } from "./walk.js";
+
+/** An option, a quote, an escape or a glob. A route's `[id]` can match only a name of one letter, so it passes. */
+const UNRULY = /^-|['"\\*?]|[^/[]\[|\][^/\].]|\/\[[^\]]*\]\.(?:env|pem|key)/;
 
 /** How far below a path a command goes. */
 export interface Reach {
@@ -24,13 +28,35 @@ export class FileAccess {
 
   constructor(context: AnalysisContext) {
     this.site = context.site;
-    this.layout = new Layout(context.site.platform === "darwin");
+    this.layout = new Layout(snapshotOf(context.site), context.site.platform === "darwin");
     this.work = new Work(context);
     this.surveyor = new Surveyor(context, new Walker(this.layout, (root) => this.work.trackedAround(root)));
   }
 
   locate(word: Word, { cwd }: Setting, last: "follow" | "keep"): Located {
-    return locate(this.site, this.layout, word, cwd, last);
+    const located = locate(this.site, this.layout, word, cwd, last);
+    if (word.kind !== "paths" || !word.cut) return located;
+    const pieces = located.selections.flatMap(({ root, filter }) => this.piecesOfNames(root, filter));
+    const isPlain = pieces.every((piece) => !UNRULY.test(piece));
+    const others = (isPlain ? pieces : []).map((piece) => locate(this.site, this.layout, known(piece), cwd, last));
+    return {
+      places: others.flatMap(({ places }) => places),
+      selections: located.selections,
+      isCertain: isPlain && [located, ...others].every(({ isCertain }) => isCertain),
+    };
+  }
+
+  /** What the selected names with blanks or quotes in them fall into, when the shell or xargs cuts them up. */
+  private piecesOfNames(root: string, filter: TreeFilter): string[] {
+    const pieces: string[] = [];
+    const isOdd = (path: string): boolean => /\s/.test(path.slice(root.length)) || UNRULY.test(path.slice(root.length));
+    const visit = ({ path }: Entry): void => {
+      if (!isOdd(path)) return;
+      const [first, ...rest] = path.slice(root.length).split(/\s+/);
+      pieces.push(`${root}${first}`, ...rest);
+    };
+    this.surveyor.walk(root, "read", { filter, wants: isOdd, visit });
+    return pieces;
   }
 
   mayBeDirectory(path: string): boolean {

@@ -15,7 +15,7 @@ export type { FileIntent };
 /** The disk as one call sees it: what is there now, and what the earlier parts of its line may have done. */
 export class Disk {
   readonly files: FileAccess;
-  private readonly contents = new Map<string, string>();
+
   private readonly rewritten = new Set<string>();
   private readonly owned = new Set<string>();
   private isOpaque = false;
@@ -27,7 +27,7 @@ export class Disk {
   /** Call this in the order of the line, since it records what the intent makes. An undefined `cwd` is unknown. */
   effectsOf(intent: FileIntent, cwd: string | undefined, command?: Command): Effect[] {
     const effects = this.resolveIntent(intent, { cwd, command });
-    this.noteEffects(effects);
+    for (const effect of effects) if (effect.kind === "write" && effect.how === "own") this.owned.add(effect.path);
     return command ? effects.map((effect) => ({ ...effect, command })) : effects;
   }
 
@@ -55,17 +55,11 @@ export class Disk {
     return [...new Set(layout.resolve(directory, "follow").paths.flatMap((real) => layout.namesIn(real)))];
   }
 
-  /** Records what the write that was just resolved puts in a file. */
-  noteContent(path: string, text: string | undefined): void {
-    if (text !== undefined) this.contents.set(this.realPath(path), text);
-    else this.contents.delete(this.realPath(path));
-  }
-
-  /** The text of a script that the line wrote, or of a small file that it has left alone. */
+  /** The text of a small file that the line has left alone. */
   contentOf(path: string): string | undefined {
     const [real, ...others] = this.realPaths(path) ?? [];
     if (real === undefined || others.length > 0) return undefined;
-    if (this.contents.has(real)) return this.contents.get(real);
+
     return this.isOpaque || this.mayDiffer(real) ? undefined : readSmallFile(real);
   }
 
@@ -84,27 +78,16 @@ export class Disk {
   /** Code that cannot be seen into has run, so any file may hold something else now. */
   noteOpaque(): void {
     this.isOpaque = true;
-    this.contents.clear();
   }
 
   /** Git gives a file, or anything below a directory, content that cannot be told from here. */
   noteRewritten(path: string): void {
     this.rewritten.add(path);
-    this.contents.clear();
   }
 
   /** The earlier commands that must have succeeded for the next one to run. */
   noteSucceeded(commands: readonly Command[]): void {
     this.files.work.succeeded = commands;
-  }
-
-  private noteEffects(effects: readonly Effect[]): void {
-    for (const effect of effects) {
-      if (effect.kind !== "write") continue;
-      if (effect.how === "own") this.owned.add(effect.path);
-      else if (effect.tree) this.contents.clear();
-      else this.contents.delete(effect.path);
-    }
   }
 
   private resolveIntent(intent: FileIntent, setting: Setting): Effect[] {

@@ -2,7 +2,8 @@ import { dirname, join } from "node:path";
 import ignore, { type Ignore } from "ignore";
 import picomatch from "picomatch";
 import type { TreeFilter } from "../../model/word.js";
-import { nodeOnDisk, readSmallFile } from "./layout.js";
+import { readSmallFile } from "./layout.js";
+import { remembered, type Snapshot } from "./snapshot.js";
 
 /** In rising order of precedence. */
 const IGNORE_FILES = [".gitignore", ".ignore", ".rgignore"];
@@ -36,8 +37,11 @@ function matcher(globs: readonly string[], nocase: boolean): (text: string) => b
 
 /** An exclude takes the narrowest reading: the base name, or the whole path from the root. */
 function excluder(globs: readonly string[] | undefined): (name: string, relative: string) => boolean {
-  const tame = (globs ?? []).filter(isTame).map((glob) => glob.replace(/^\.\/|\/$/g, ""));
-  if (tame.length === 0) return () => false;
+  if (!globs?.length) return () => false;
+  const plain = new Set(globs);
+  if (globs.every((glob) => /^[\w.-]+$/.test(glob))) return (name) => plain.has(name);
+  const tame = globs.filter(isTame).map((glob) => glob.replace(/^\.\/|\/$/g, ""));
+
   const byName = matcher(
     tame.filter((glob) => glob && !glob.includes("/")),
     false,
@@ -49,18 +53,30 @@ function excluder(globs: readonly string[] | undefined): (name: string, relative
   return (name, relative) => byName(name) || byPath(relative);
 }
 
+/** With `asGit`, only `.gitignore` files count, and not those that search tools add. */
+export type Filter = TreeFilter & { readonly asGit?: true };
+
 /** The ignore files of one directory. */
 export interface IgnoreLayer {
   readonly directory: string;
   readonly rules: Ignore;
 }
 
-function layerOf(directory: string, files: readonly string[]): IgnoreLayer[] {
-  const present = files.map((name) => join(directory, name)).filter((file) => nodeOnDisk(file).kind === "file");
+const compiled = new WeakMap<Snapshot, Map<string, IgnoreLayer[]>>();
+
+function compileLayer(directory: string, files: readonly string[], snapshot: Snapshot): IgnoreLayer[] {
+  const present = files.map((name) => join(directory, name)).filter((file) => snapshot.nodeAt(file).kind === "file");
   if (present.length === 0) return [];
   const rules = ignore({ ignorecase: false, allowRelativePaths: true });
   for (const file of present) rules.add(readSmallFile(file) ?? "");
   return [{ directory, rules }];
+}
+
+function layerOf(directory: string, files: readonly string[], snapshot: Snapshot): IgnoreLayer[] {
+  if (files.length === 0) return [];
+  const layers = compiled.get(snapshot) ?? new Map<string, IgnoreLayer[]>();
+  compiled.set(snapshot, layers);
+  return remembered(layers, [directory, ...files].join("\0"), () => compileLayer(directory, files, snapshot));
 }
 
 const below = (directory: string, path: string): string => path.slice(directory === "/" ? 1 : directory.length + 1);
@@ -76,18 +92,19 @@ export class Sieve {
 
   constructor(
     private readonly root: string,
-    private readonly filter: TreeFilter,
-    checkoutRoot: string | undefined,
+    private readonly filter: Filter,
+    private readonly snapshot: Snapshot,
   ) {
     this.includes = includer(filter.include, filter.ignoreCase === true);
     this.excludes = excluder(filter.exclude);
     this.excludesDirectory = excluder(filter.excludeDirs);
+    const checkoutRoot = filter.skipsIgnored ? snapshot.checkoutAround(root)?.root : undefined;
     // Outside a repository, a .gitignore means nothing to the tools that read it.
-    this.ignoreFiles = !filter.skipsIgnored || !checkoutRoot ? [] : IGNORE_FILES;
+    this.ignoreFiles = !checkoutRoot ? [] : filter.asGit ? [".gitignore"] : IGNORE_FILES;
     for (let directory = root; checkoutRoot && directory.length > checkoutRoot.length; ) {
       directory = dirname(directory);
       // A root that is named outright is searched even though it is ignored.
-      const layers = layerOf(directory, this.ignoreFiles).filter(
+      const layers = layerOf(directory, this.ignoreFiles, snapshot).filter(
         (layer) => !layer.rules.ignores(`${below(layer.directory, root)}/`),
       );
       this.outerLayers = [...this.outerLayers, ...layers];
@@ -105,6 +122,7 @@ export class Sieve {
     const own = layerOf(
       directory,
       this.ignoreFiles.filter((name) => names.includes(name)),
+      this.snapshot,
     );
     return names.includes(".git") ? own : [...own, ...outer];
   }

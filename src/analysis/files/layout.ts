@@ -1,6 +1,7 @@
-import { lstatSync, readdirSync, readFileSync, readlinkSync, statSync } from "node:fs";
+import { lstatSync, readFileSync, readlinkSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { isWithin } from "../../model/paths.js";
+import type { Snapshot } from "./snapshot.js";
 
 /** What may stand at a path. `made` is a file or a directory that the line creates; `unknown` may lead anywhere. */
 export type Node =
@@ -33,16 +34,15 @@ export function nodeOnDisk(path: string): Node {
   }
 }
 
-/** The directories that hold a path, outermost first, without `/`. */
-export const directoriesAbove = (path: string): string[] =>
-  [...path.matchAll(/(?!^)\//g)].map(({ index }) => path.slice(0, index));
+export const childOf = (directory: string, name: string): string =>
+  directory === "/" ? `/${name}` : `${directory}/${name}`;
 
-export function namesOnDisk(directory: string): string[] {
-  try {
-    return readdirSync(directory);
-  } catch {
-    return [];
-  }
+/** The directories that hold a path, outermost first, without `/`. */
+export function directoriesAbove(path: string): string[] {
+  const directories: string[] = [];
+  for (let end = path.indexOf("/", 1); end !== -1; end = path.indexOf("/", end + 1))
+    directories.push(path.slice(0, end));
+  return directories;
 }
 
 export function readSmallFile(path: string): string | undefined {
@@ -63,7 +63,10 @@ export class Layout {
   private readonly copies: Copy[] = [];
   private readonly unpacked = new Set<string>();
 
-  constructor(private readonly ignoresCase: boolean) {}
+  constructor(
+    readonly snapshot: Snapshot,
+    private readonly ignoresCase: boolean,
+  ) {}
 
   plan(path: string, node: Node): void {
     const key = this.keyOf(path);
@@ -111,10 +114,11 @@ export class Layout {
 
   /** Every state that a path with no link above it may be in. */
   nodesAt(path: string): Node[] {
+    if (this.planned.size + this.copies.length + this.unpacked.size === 0) return [this.snapshot.nodeAt(path)];
     const origins = this.originsOf(path);
     if (origins.length > MAX_ALTERNATIVES) return [{ kind: "unknown" }];
     return origins.flatMap((origin) => {
-      const nodes = [...(this.planned.get(this.keyOf(origin)) ?? []), nodeOnDisk(origin)];
+      const nodes = [...(this.planned.get(this.keyOf(origin)) ?? []), this.snapshot.nodeAt(origin)];
       const mayBeUnpacked =
         nodes.every(({ kind }) => kind === "missing") && [...this.unpacked].some((root) => isWithin(origin, root));
       return mayBeUnpacked ? [{ kind: "unknown" }] : nodes;
@@ -122,7 +126,10 @@ export class Layout {
   }
 
   namesIn(directory: string): string[] {
-    const names = this.originsOf(directory).flatMap((origin) => [...namesOnDisk(origin), ...this.plannedIn(origin)]);
+    const names = this.originsOf(directory).flatMap((origin) => [
+      ...this.snapshot.childrenOf(origin).map(({ name }) => name),
+      ...this.plannedIn(origin),
+    ]);
     return [...new Set(names)];
   }
 
@@ -140,8 +147,9 @@ export class Layout {
       let done: string | undefined = state.done;
       for (const [index, name] of state.names.entries()) {
         const parent: string = done;
-        done = join(parent, name);
+        if (name === "..") done = dirname(parent);
         if (name === "" || name === "." || name === "..") continue;
+        done = childOf(parent, name);
         if ((last === "keep" && index === state.names.length - 1) || state.links >= MAX_LINKS) continue;
         const nodes = PER_PROCESS.test(done) ? processNodes(done, cwd) : this.nodesAt(done);
         for (const node of nodes) {
@@ -166,7 +174,7 @@ export class Layout {
     const parent = dirname(path);
     const key = this.keyOf(parent);
     const names = this.added.get(key) ?? new Set();
-    if (names.size === 0 && nodeOnDisk(parent).kind === "missing") this.plan(parent, { kind: "directory" });
+    if (names.size === 0 && !this.snapshot.exists(parent)) this.plan(parent, { kind: "directory" });
     this.added.set(key, names.add(basename(path)));
   }
 

@@ -1,7 +1,6 @@
-import { basename, dirname, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import type { Site } from "../../model/site.js";
 import type { TreeFilter, Word } from "../../model/word.js";
-import { escapeGlob } from "../../policy/match-path.js";
 import { zoneOf } from "../../policy/places.js";
 import type { Place } from "./intents.js";
 import type { Layout } from "./layout.js";
@@ -37,8 +36,16 @@ export function locate(
   if (!word.token || word.splits || !/[^./]$/.test(word.prefix)) return ANYWHERE;
   const named = locateText(layout, `${word.prefix}…`, cwd, "keep");
   if (!named.places.every(({ path }) => zoneOf(site, dirname(path)) === "temp")) return ANYWHERE;
-  const filter = { include: [`${escapeGlob(basename(word.prefix))}*`], maxDepth: 1 };
-  return { ...named, selections: named.places.map(({ path }) => ({ root: dirname(path), filter })) };
+  const start = basename(word.prefix);
+  const present = named.places.flatMap(({ path }) =>
+    layout.namesIn(dirname(path)).flatMap((name) => (name.startsWith(start) ? [join(dirname(path), name)] : [])),
+  );
+  const all = [named, ...present.map((path) => locateText(layout, path, cwd, last))];
+  return {
+    ...NOWHERE,
+    places: all.flatMap(({ places }) => places),
+    isCertain: all.every(({ isCertain }) => isCertain),
+  };
 }
 
 function locateText(layout: Layout, text: string, cwd: string | undefined, last: "follow" | "keep"): Located {

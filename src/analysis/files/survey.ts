@@ -5,9 +5,10 @@ import { guardOf, restricts } from "../../policy/guard.js";
 import { mayMatchInTree, startsInTree } from "../../policy/match-path.js";
 import { liesIn } from "../../policy/places.js";
 import type { AnalysisContext } from "../context.js";
-import { Sieve } from "./filter.js";
+import { type Filter, Sieve } from "./filter.js";
 import { isDependencyDirectory, isPackageSample, liesInDependencies } from "./generated.js";
 import { directoriesAbove } from "./layout.js";
+import { snapshotOf } from "./snapshot.js";
 import type { Entry, Walk, Walker } from "./walk.js";
 
 export type Access = "read" | "write";
@@ -25,7 +26,7 @@ export interface Survey {
 }
 
 export interface SurveyOptions {
-  readonly filter?: TreeFilter | undefined;
+  readonly filter?: Filter | undefined;
   readonly links?: Walk["links"];
   readonly wants?: Walk["wants"];
   readonly visit?: (entry: Entry) => void;
@@ -106,7 +107,7 @@ export class Surveyor {
 
   /** Whether a filter picks out the root itself, as `find cache -name cache` does. */
   selects(root: string, filter: TreeFilter): boolean {
-    return new Sieve(dirname(root), filter, undefined).selects(root, basename(root), []);
+    return new Sieve(dirname(root), filter, snapshotOf(this.context.site)).selects(root, basename(root), []);
   }
 
   /** Home and what is above it surely hold secrets, and the kernel's trees have no end. */

@@ -1,8 +1,6 @@
-import { type Dirent, readdirSync } from "node:fs";
-import type { TreeFilter } from "../../model/word.js";
-import { findCheckout } from "../site.js";
-import { type IgnoreLayer, Sieve } from "./filter.js";
-import type { Layout } from "./layout.js";
+import { type Filter, type IgnoreLayer, Sieve } from "./filter.js";
+import { childOf, type Layout } from "./layout.js";
+import type { Child } from "./snapshot.js";
 
 /** How many directory entries one call may look at, over all its walks. */
 const MAX_ENTRIES = 200_000;
@@ -14,11 +12,11 @@ export interface Entry {
   readonly path: string;
   /** Every real path that it may stand for. */
   readonly real: readonly string[];
-  readonly kind: "file" | "directory" | "link";
+  readonly kind: Child["kind"];
 }
 
 export interface Walk {
-  readonly filter: TreeFilter;
+  readonly filter: Filter;
   /** What is done with a link: nothing, the file behind it is opened, or a directory is entered as well. */
   readonly links: "keep" | "open" | "enter";
   /** Whether the inside of a directory can be left out. */
@@ -35,23 +33,9 @@ interface Directory {
   readonly layers: readonly IgnoreLayer[];
 }
 
-type Child = Pick<Entry, "kind"> & { readonly name: string };
-
-const childOf = (directory: string, name: string): string => (directory === "/" ? `/${name}` : `${directory}/${name}`);
-
-function childrenOnDisk(directory: string): Child[] {
-  const kindOf = (entry: Dirent): Entry["kind"] =>
-    entry.isDirectory() ? "directory" : entry.isSymbolicLink() ? "link" : "file";
-  try {
-    return readdirSync(directory, { withFileTypes: true }).map((entry) => ({ name: entry.name, kind: kindOf(entry) }));
-  } catch {
-    return [];
-  }
-}
-
 /** Walks trees, with what the line has put in them, on one budget. */
 export class Walker {
-  private readonly listings = new Map<string, Child[]>();
+  private readonly listed = new Set<string>();
 
   constructor(
     private readonly layout: Layout,
@@ -63,16 +47,17 @@ export class Walker {
   /** Visits what the filter selects below `root`, nearest first. False where it could not see all of it. */
   walk(root: string, walk: Walk): boolean {
     const { filter, links, prunes, visit } = walk;
-    const sieve = new Sieve(root, filter, filter.skipsIgnored ? findCheckout(root)?.root : undefined);
+    const sieve = new Sieve(root, filter, this.layout.snapshot);
     const tracked = filter.trackedOnly ? this.trackedAround(root) : undefined;
     const queue: Directory[] = [{ path: root, real: root, depth: 1, layers: sieve.outerLayers }];
     const entered = new Set([root]);
     let isComplete = true;
     for (const directory of queue) {
       if (directory.depth > (filter.maxDepth ?? Infinity)) break;
-      const isKnown = this.listings.has(directory.real);
+
       const children = this.childrenOf(directory.real);
-      this.budget -= (children.length + 1) * (isKnown ? REVISIT_COST : 1);
+      this.budget -= (children.length + 1) * (this.listed.has(directory.real) ? REVISIT_COST : 1);
+      this.listed.add(directory.real);
       if (this.budget < 0) return false;
       const isDirect = directory.real === directory.path;
       const layers = sieve.layersIn(directory.path, children, directory.layers);
@@ -98,17 +83,11 @@ export class Walker {
     return isComplete;
   }
 
-  private listingOf(directory: string): Child[] {
-    const listing = this.listings.get(directory) ?? childrenOnDisk(directory);
-    this.listings.set(directory, listing);
-    return listing;
-  }
-
-  private childrenOf(directory: string): Child[] {
+  private childrenOf(directory: string): readonly Child[] {
     const { layout } = this;
-    if (layout.isUntouched) return this.listingOf(directory);
+    if (layout.isUntouched) return layout.snapshot.childrenOf(directory);
     return layout.originsOf(directory).flatMap((origin) => [
-      ...this.listingOf(origin),
+      ...layout.snapshot.childrenOf(origin),
       ...layout.plannedIn(origin).flatMap((name) =>
         layout.nodesAt(childOf(origin, name)).flatMap(({ kind }): Child[] => {
           if (kind === "missing") return [];

@@ -31,6 +31,7 @@ export class RepositoryCall {
   readonly git: Git | undefined;
   /** The changed files that are links in one version or the other. Once rewritten, they may lead anywhere. */
   private readonly links = new Set<string>();
+  private readonly trackedGuarded: Partial<Record<Access, string[] | undefined>> = {};
 
   constructor(
     readonly command: Command,
@@ -135,11 +136,16 @@ export class RepositoryCall {
   }
 
   guarded(paths: readonly string[], access: Access): string[] {
-    return [...new Set(paths)].filter((path) => this.disk.files.surveyor.guarded(path, access));
+    return [...new Set(paths.filter((path) => this.disk.files.surveyor.guarded(path, access)))];
   }
 
   /** The guarded files that git tracks, or undefined where it cannot say. */
   guardedTracked(access: Access): string[] | undefined {
+    this.trackedGuarded[access] ??= this.findGuardedTracked(access);
+    return this.trackedGuarded[access];
+  }
+
+  private findGuardedTracked(access: Access): string[] | undefined {
     const entries = this.git ? this.git.tracked() : [];
     return (
       entries &&

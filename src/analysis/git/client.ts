@@ -2,6 +2,7 @@ import { isAbsolute, join } from "node:path";
 import { isWithin } from "../../model/paths.js";
 import type { AnalysisContext } from "../context.js";
 import { nodeOnDisk, readSmallFile } from "../files/layout.js";
+import { perSite, remembered } from "../files/snapshot.js";
 import type { Checkout } from "../site.js";
 import { type IndexEntry, kindOfMode, mayHoldSubmodule, readIndex } from "./index-file.js";
 
@@ -34,52 +35,72 @@ export interface Budget {
   spentMs: number;
 }
 
+/** What has been found out about one repository. */
+interface Known {
+  readonly answers: Map<string, string | undefined>;
+  readonly texts: Map<string, string>;
+  /** Whether some config files match a hint. */
+  readonly hints: Map<string, boolean>;
+  index?: readonly IndexEntry[] | undefined;
+  submodules?: readonly string[];
+}
+
+const knownAt = perSite(() => new Map<string, Known>());
+
 /** Asks git about one repository, without running anything that the repository names and without writing to it. */
 export class Git {
-  private listed: readonly Setting[] | undefined;
-  private readonly answers = new Map<string, string | undefined>();
-  private index: readonly IndexEntry[] | undefined;
+  private readonly known: Known;
 
   constructor(
     readonly checkout: Checkout,
     private readonly context: AnalysisContext,
     private readonly budget: Budget,
-  ) {}
+  ) {
+    const key = `${checkout.gitDir}\0${checkout.root}`;
+    this.known = remembered(knownAt(context.site), key, () => ({
+      answers: new Map(),
+      texts: new Map(),
+      hints: new Map(),
+    }));
+  }
 
   /**
    * The settings whose keys match, in rising precedence. `hint` is a pattern that the text of any file with such a
    * setting must match, since names in git's config have no escapes: most repositories then need no process.
    */
   settings(keys: RegExp, hint: RegExp): Setting[] | undefined {
-    return this.settingsIf(hint, [...this.userFiles(), ...this.ownFiles()])?.filter(({ key }) => keys.test(key));
+    return this.settingsIf(hint, "all")?.filter(({ key }) => keys.test(key));
   }
 
   /** The settings that the repository itself makes, or none where its files do not match the hint. */
   ownSettings(hint: RegExp): Setting[] | undefined {
-    return this.settingsIf(hint, this.ownFiles())?.filter(({ isForeign }) => isForeign);
+    return this.settingsIf(hint, "own")?.filter(({ isForeign }) => isForeign);
   }
 
   /** What the index holds, relative to the top of the work tree. */
   tracked(): readonly IndexEntry[] | undefined {
+    if (this.known.index) return this.known.index;
     const file = join(this.checkout.gitDir, "index");
-    this.index ??= nodeOnDisk(file).kind === "missing" ? [] : readIndex(file);
-    this.index ??= fieldsOf(this.ask(["ls-files", "-v", "--stage", "-z"]))?.map((field) => ({
+    this.known.index = nodeOnDisk(file).kind === "missing" ? [] : readIndex(file);
+    this.known.index ??= fieldsOf(this.ask(["ls-files", "-v", "--stage", "-z"]))?.map((field) => ({
       path: field.slice(field.indexOf("\t") + 1),
       kind: kindOfMode(Number.parseInt(field.slice(2), 8)),
       isUnwatched: /^[a-zS]/.test(field),
     }));
-    return this.index;
+    return this.known.index;
   }
 
   /** The roots of the repositories that this one holds as entries, and that git therefore runs in as well. */
-  submodules(): string[] {
-    const entries = mayHoldSubmodule(join(this.checkout.gitDir, "index")) ? (this.tracked() ?? []) : [];
-    return entries.filter(({ kind }) => kind === "submodule").map(({ path }) => join(this.checkout.root, path));
+  submodules(): readonly string[] {
+    this.known.submodules ??= (mayHoldSubmodule(join(this.checkout.gitDir, "index")) ? (this.tracked() ?? []) : [])
+      .filter(({ kind }) => kind === "submodule")
+      .map(({ path }) => join(this.checkout.root, path));
+    return this.known.submodules;
   }
 
   /** The full name of the branch that is checked out, or undefined where HEAD is detached. */
   branch(): string | undefined {
-    const named = /^ref: (.+)/.exec(textOf(join(this.checkout.gitDir, "HEAD")))?.[1];
+    const named = /^ref: (.+)/.exec(remembered(this.known.texts, join(this.checkout.gitDir, "HEAD"), textOf))?.[1];
     // With the reftable format, the file is a placeholder.
     return named === "refs/heads/.invalid" ? this.ask(["symbolic-ref", "-q", "HEAD"])?.trim() : named;
   }
@@ -91,9 +112,7 @@ export class Git {
 
   /** For a question about commits, refs or the index. Undefined where git fails or time runs out. */
   ask(args: readonly string[], cwd = this.checkout.root, input = ""): string | undefined {
-    const key = [cwd, input, ...args].join("\0");
-    if (!this.answers.has(key)) this.answers.set(key, this.spawn(args, cwd, INERT, input));
-    return this.answers.get(key);
+    return this.spawn(args, cwd, INERT, input);
   }
 
   /** For a question that compares working files, which git would pass through their filters. */
@@ -102,10 +121,13 @@ export class Git {
     return filters && this.spawn(args, cwd, { ...INERT, ...Object.fromEntries(filters.map(({ key }) => [key, ""])) });
   }
 
-  private settingsIf(hint: RegExp, files: readonly string[]): readonly Setting[] | undefined {
-    if (!files.map(textOf).some((text) => hint.test(text) || /\[\s*include/i.test(text))) return [];
-    this.listed ??= this.listSettings();
-    return this.listed;
+  private settingsIf(hint: RegExp, scope: "own" | "all"): readonly Setting[] | undefined {
+    const isHinted = remembered(this.known.hints, scope + hint.source, () =>
+      [...(scope === "all" ? this.userFiles() : []), ...this.ownFiles()]
+        .map((file) => remembered(this.known.texts, file, textOf))
+        .some((text) => hint.test(text) || /\[\s*include/i.test(text)),
+    );
+    return isHinted ? this.listSettings() : [];
   }
 
   private userFiles(): string[] {
@@ -135,6 +157,8 @@ export class Git {
     settings: Readonly<Record<string, string>>,
     input = "",
   ): string | undefined {
+    const key = [cwd, input, ...args].join("\0");
+    if (this.known.answers.has(key)) return this.known.answers.get(key);
     const timeout = Math.floor(BUDGET_MS - this.budget.spentMs);
     if (timeout <= 0 || args.some((arg) => arg.includes("\0"))) return undefined;
     const started = Date.now();
@@ -149,7 +173,10 @@ export class Git {
       killSignal: "SIGKILL",
     });
     this.budget.spentMs += Date.now() - started;
-    return status === 0 ? stdout : undefined;
+    const answer = status === 0 ? stdout : undefined;
+    // Another call has its own time, and may get further.
+    if (status !== null) this.known.answers.set(key, answer);
+    return answer;
   }
 
   private environment(settings: Readonly<Record<string, string>>): NodeJS.ProcessEnv {

@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Effect } from "../../model/effect.js";
 import { zoneOf } from "../../policy/places.js";
-import { namesOnDisk, nodeOnDisk } from "../files/layout.js";
+import { nodeOnDisk } from "../files/layout.js";
 import type { RepositoryCall } from "./call.js";
 import type { Git, Setting } from "./client.js";
 import { type Activity, activitiesOf, hooksOf } from "./conduct.js";
@@ -114,7 +114,7 @@ function activeHook(call: RepositoryCall, git: Git): string | undefined {
     /^[~/]/.test(setting.value) &&
     !["workspace", "temp"].includes(zoneOf(site, directory));
   if (isUsers) return undefined;
-  const present = namesOnDisk(directory);
+  const present = call.disk.files.layout.snapshot.childrenOf(directory).map(({ name }) => name);
   const hook = names.find((name) => {
     const path = join(directory, name);
     return (

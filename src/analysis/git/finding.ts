@@ -4,6 +4,7 @@ import { known, type Word } from "../../model/word.js";
 import type { ParsedArgv } from "../../programs/intent.js";
 import type { Disk } from "../files/disk.js";
 import { nodeOnDisk } from "../files/layout.js";
+import type { Snapshot } from "../files/snapshot.js";
 import { type Checkout, findCheckout } from "../site.js";
 
 export interface Repository {
@@ -53,7 +54,8 @@ function commonDirOf(disk: Disk, gitDir: string): string {
 
 function discover(disk: Disk, cwd: string): Repository {
   const { site } = disk.context;
-  const checkout = findCheckout(cwd);
+  const { snapshot } = disk.files.layout;
+  const checkout = snapshot.checkoutAround(cwd);
   let isPlanted = false;
   for (let directory = cwd; ; directory = dirname(directory)) {
     const marker = join(directory, ".git");
@@ -68,16 +70,16 @@ function discover(disk: Disk, cwd: string): Repository {
       return { checkout, store, exists: true, isPlanted };
     }
     // Git also takes a bare repository that it stands in, and one of those can be committed inside another.
-    if (isGitDirectory(directory)) return { ...at(disk, directory, directory), isPlanted };
+    if (isGitDirectory(snapshot, directory)) return { ...at(disk, directory, directory), isPlanted };
     if (directory === "/") break;
   }
   const gitDir = join(cwd, ".git");
   return { checkout: { root: cwd, gitDir, commonDir: gitDir }, store: gitDir, exists: false, isPlanted };
 }
 
-const isGitDirectory = (directory: string): boolean =>
-  nodeOnDisk(join(directory, "HEAD")).kind !== "missing" &&
-  ["refs", "commondir"].some((name) => nodeOnDisk(join(directory, name)).kind !== "missing");
+const isGitDirectory = (snapshot: Snapshot, directory: string): boolean =>
+  snapshot.exists(join(directory, "HEAD")) &&
+  ["refs", "commondir"].some((name) => snapshot.exists(join(directory, name)));
 
 function mayBePlanted({ files }: Disk, path: string): boolean {
   const [, ...sources] = files.layout.originsOf(path);

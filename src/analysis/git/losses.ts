@@ -14,12 +14,13 @@ export function unsavedFiles(call: RepositoryCall, pathspecs: readonly string[],
   const stagings = call.steps("staged", "possibly");
   const wider = scope === "tracked" && stagings.length > 0 ? "untracked" : scope;
   const reported = work.status(git, pathspecs, wider, call.directory)?.flatMap((file): Unsaved[] => {
+    if (work.isSaved(file)) return [];
     if (file.state !== "untracked") return [file];
     const added = stagings.some(({ possibly }) => possibly(file.path)) ? [{ ...file, state: "added" } as const] : [];
     return scope === "tracked" ? added : [file, ...added];
   });
   const written = writtenByLine(call, pathspecs);
-  return reported && written && [...reported, ...written].filter((file) => !work.isSaved(file));
+  return reported && written && [...reported, ...written.filter((file) => !work.isSaved(file))];
 }
 
 /** The tracked files that earlier parts of the line may have given new content. */

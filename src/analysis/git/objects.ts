@@ -28,7 +28,10 @@ export const anyTracked = (call: RepositoryCall): string[] | undefined =>
 export function blobsNamed(call: RepositoryCall): Effect[] {
   const words = call.operands.slice(0, call.parsed.beforeDashes);
   if (words.some(({ kind }) => kind === "unknown")) return call.reads(anyTracked(call));
-  const names = words.map(({ text }) => text).filter((text) => !/^HEAD[~^\d]*$|\.\.|[:\n]/.test(text));
+  const { disk, cwd } = call;
+  const names = words
+    .map(({ text }) => text)
+    .filter((text) => !/^HEAD$|[~^]\d*$|\.\.|[:\n]/.test(text) && disk.kindOf(resolve(cwd, text)) === "missing");
   if (names.length === 0 || !call.git) return [];
   const types = call.git.ask(["cat-file", "--batch-check"], call.root, names.map((name) => `${name}^{}\n`).join(""));
   return [...(types ?? "").matchAll(/^(\w+) blob /gm)].flatMap(([, hash]) => {

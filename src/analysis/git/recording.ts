@@ -2,7 +2,6 @@ import { resolve } from "node:path";
 import type { Effect } from "../../model/effect.js";
 import { isWithin } from "../../model/paths.js";
 import { known, type Word } from "../../model/word.js";
-import { readEffects } from "../files/reading.js";
 import { type Handler, type RepositoryCall, textsOf } from "./call.js";
 import { isUnderWay, lostCommits, possibleHeads, unsavedFiles } from "./losses.js";
 import { uncommittedShown } from "./showing.js";
@@ -13,6 +12,23 @@ import { pathsOf } from "./work.js";
 function editedAndGuarded(call: RepositoryCall, words: readonly Word[]): string[] | undefined {
   const tracked = call.guardedTracked("read")?.filter(call.reach(words, true));
   return tracked?.length ? call.differing([], call.pathspecs(words)) : tracked;
+}
+
+/** In a smaller repository, a walk is quicker than starting git, and most often shows that there is nothing to ask. */
+const MAX_FILES_TO_WALK = 500;
+
+/** The untracked files that `add` would stage. Of those that are not guarded, any may be left out. */
+function newAndGuarded(call: RepositoryCall): string[] | undefined {
+  const { git, operands, disk, root } = call;
+  const isForced = call.has("--force");
+  if ((git ? (git.tracked()?.length ?? Infinity) : 0) <= MAX_FILES_TO_WALK) {
+    const filter = { skipsIgnored: !isForced, asGit: true, excludeDirs: [".git"] } as const;
+    const { hits, tree } = disk.files.surveyor.survey(root, "read", { filter });
+    const reached = hits.map(({ path }) => path).filter(call.reach(operands, true));
+    if (tree === "surveyed" && (!git || hits.length === 0)) return reached;
+  }
+  const others = ["ls-files", "-z", "--full-name", "--others", ...(isForced ? [] : ["--exclude-standard"])];
+  return git && (call.askNames([...others, "--", ...(operands.length > 0 ? call.pathspecs(operands) : [":/"])]) ?? []);
 }
 
 /** Staging a file reads it: from there it goes into patches and to remotes. */
@@ -29,40 +45,26 @@ const add: Handler = (call) => {
     operands.every(({ text }) => !/^:|[*?[\\]/.test(text)) &&
     !named.some((path) => disk.files.mayBeDirectory(path));
   if (isFiles) return [call.history(), ...call.reads(named)];
-  const pathspecs = operands.length > 0 ? call.pathspecs(operands) : [":/"];
-  const others = ["ls-files", "-z", "--full-name", "--others", ...(call.has("--force") ? [] : ["--exclude-standard"])];
-  const untracked = call.has("--update") ? [] : (call.askNames([...others, "--", ...pathspecs]) ?? []);
+  const untracked = call.has("--update") ? [] : newAndGuarded(call);
   const edited = editedAndGuarded(call, operands) ?? call.guardedTracked("read");
-  // In a repository that the line makes, git cannot be asked yet.
-  const unborn = call.git
-    ? []
-    : readEffects(
-        disk.files,
-        known("."),
-        { cwd, command: call.command },
-        {
-          recursive: true,
-          filter: { skipsIgnored: !call.has("--force") },
-        },
-      );
-  return [call.history(), ...call.reads(edited && [...untracked, ...edited]), ...unborn];
+  return [call.history(), ...call.reads(edited && untracked && [...untracked, ...edited])];
 };
 
 const commit: Handler = (call) => {
   if (call.has("--dry-run")) return call.has("--verbose") ? uncommittedShown(call) : [];
   const { operands } = call;
   const takesAll = call.has("--all");
-  const stagings = call.steps("unstaged", "possibly").length > 0 ? [] : call.steps("staged", "surely");
+  const stagings = call.steps("staged", "surely");
   const isNamed = call.reach(operands, false);
   const holds = ({ path, state }: Unsaved): boolean => {
     if (!isWithin(path, call.root) || state === "ignored" || call.has("--patch")) return false;
     if (operands.length > 0 || call.has("--only")) return operands.length > 0 && isNamed(path) && state !== "untracked";
     if (takesAll && state !== "untracked") return true;
     if (call.work.mayHaveChanged(path)) return false;
-    const isStaged = (state === "staged" || state === "added") && call.steps("unstaged", "possibly").length === 0;
+    const isStaged = state === "staged" || state === "added";
     return isStaged || stagings.some(({ surely }) => surely(path));
   };
-  call.work.noteSaving(call.command, holds);
+  if (call.steps("unstaged", "possibly").length === 0) call.work.noteSaving(call.command, holds);
   call.note({ kind: "committed" });
   const staged = takesAll || operands.length > 0 || call.has("--patch") ? editedAndGuarded(call, operands) : [];
   return [call.history(), ...call.reads(staged ?? call.guardedTracked("read"))];

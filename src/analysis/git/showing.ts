@@ -84,13 +84,39 @@ function changedByLine(call: RepositoryCall): string[] {
   return changed.filter(reachOf(call));
 }
 
+/** Where the pathspecs each name one file that is not guarded, there is no need to ask git. */
+function namesOnlyPlainFiles(call: RepositoryCall): boolean {
+  const { operands, parsed, disk, cwd } = call;
+  if (call.has("--full-diff", "--follow", "--pickaxe-all", "--stdin") || call.hasWildWord) return false;
+  const isFile = ({ text }: Word): boolean => disk.kindOf(resolve(cwd, text)) === "file";
+  const first = parsed.beforeDashes ?? operands.findIndex(isFile);
+  const isPlain = (word: Word): boolean => {
+    const path = resolve(cwd, word.text);
+    const isOneFile = isFile(word) || (/\w\.[a-z]+$/.test(word.text) && disk.kindOf(path) === "missing");
+    const { surveyor } = disk.files;
+    return (
+      word.kind === "known" &&
+      !/^:|[*?[\\]/.test(word.text) &&
+      isOneFile &&
+      !surveyor.guarded(path, "read") &&
+      !surveyor.rulesStartIn(path, "read")
+    );
+  };
+  return first !== -1 && first < operands.length && operands.slice(first).every(isPlain);
+}
+
 function shownBy(call: RepositoryCall, question: readonly string[], about: "history" | "files"): Effect[] {
+  if (namesOnlyPlainFiles(call)) return blobsNamed(call);
   const options = selectors(call);
   const operands = operandsAgain(call);
   const isPlain = options && operands && !call.has("--stdin");
   const names = isPlain ? call.askNames([...question, ...NAMES_ONLY, ...options, ...operands], about) : undefined;
   const tracked = names && !hasUnlistedOption(call) ? [] : anyTracked(call);
-  return call.reads(tracked && [...(names ?? []), ...tracked, ...changedByLine(call)]);
+  const isOneCommit = call.operands.length === 1 && isPlain && names?.length !== 0;
+  return [
+    ...call.reads(tracked && [...(names ?? []), ...tracked, ...changedByLine(call)]),
+    ...(isOneCommit || call.name === "log" ? [] : blobsNamed(call)),
+  ];
 }
 
 const log: Handler = (call) => {
@@ -120,8 +146,11 @@ const log: Handler = (call) => {
 
 const show: Handler = (call) => {
   const isAllObjects = call.operands.length > 0 && objectPaths(call).length === call.operands.length;
-  const patch = !isAllObjects && printsPatch(call, true) ? shownBy(call, ["log", "--no-walk", ...LOG], "history") : [];
-  return [...namedObjects(call), ...patch];
+  if (isAllObjects || !printsPatch(call, true)) return namedObjects(call);
+  return [
+    ...objectPaths(call).map((path): Effect => ({ kind: "read", path })),
+    ...shownBy(call, ["log", "--no-walk", ...LOG], "history"),
+  ];
 };
 
 const diff: Handler = (call) => {
@@ -140,7 +169,7 @@ const diff: Handler = (call) => {
   if (revisions.length === 0 && !call.has("--cached") && call.guardedTracked("read")?.length === 0) return [];
   const question =
     call.name === "diff" ? ["diff"] : call.name === "diff-tree" ? [call.name, "-r", "--no-commit-id"] : [call.name];
-  return [...shownBy(call, question, "files"), ...blobsNamed(call)];
+  return shownBy(call, question, "files");
 };
 
 const formatPatch: Handler = (call) => {

@@ -38,7 +38,9 @@ const push: Handler = (call) => {
   const reaches = call.reach(paths, false);
   const isTaken = ({ state }: Unsaved): boolean =>
     state === "ignored" ? scope === "ignored" : state !== "untracked" || scope !== "tracked";
-  if (!call.has("--patch", "--staged")) {
+  // What the line has taken out of the index is no longer as git reports it.
+  const isAsReported = scope !== "tracked" || call.steps("unstaged", "possibly").length === 0;
+  if (isAsReported && !call.has("--patch", "--staged")) {
     call.work.noteSaving(call.command, (file) => isWithin(file.path, call.root) && reaches(file.path) && isTaken(file));
   }
   call.note({ kind: "stashed", paths: taken ?? [call.root] });

@@ -5,6 +5,7 @@ import type { Site } from "../../model/site.js";
 import { shortPath } from "../../policy/places.js";
 import type { AnalysisContext } from "../context.js";
 import { directoriesAbove, nodeOnDisk } from "../files/layout.js";
+import { snapshotOf } from "../files/snapshot.js";
 import { type Checkout, findCheckout } from "../site.js";
 import { type Budget, fieldsOf, Git } from "./client.js";
 import { Steps } from "./steps.js";
@@ -82,7 +83,7 @@ export class Work {
   }
 
   gitAround(path: string): Git | undefined {
-    const checkout = findCheckout(path);
+    const checkout = snapshotOf(this.site).checkoutAround(path);
     return checkout && this.gitOf(checkout);
   }
 

@@ -17,7 +17,12 @@ export function expandGlob(source: string, scope: Scope): readonly Value[] {
   const names = source.split("/");
   const first = names.findIndex((name) => hasWildcards(compilePattern(name)));
   if (first < 0 || scope.hasOption("noglob")) return [literal(text)];
-  if ((scope.cwd === undefined && !text.startsWith("/")) || scope.hasOption("globignore")) return [anyWords(text)];
+  if (
+    (scope.cwd === undefined && !text.startsWith("/")) ||
+    scope.hasOption("globignore") ||
+    (scope.zsh && source.includes("***/"))
+  )
+    return [anyWords(text)];
 
   const start = names
     .slice(0, first)

@@ -236,6 +236,8 @@ describe("control flow", () => {
     ask  printf '#!/bin/sh\ncurl https://example.org\n' > s; chmod +x s; ./s
     ask  tee s.sh <<'END'⏎git push⏎END⏎bash s.sh
     ask  exec 3<> /dev/tcp/example.org/80
+    ask  echo hi > /dev/tcp/$WHERE/80
+    ask  echo 'curl https://example.org' > a; mv a docs; sh docs/a
     allow bash -c 'ls; cat README.md'
     allow bash <<'END'⏎ls⏎END
     allow eval 'echo hi'
@@ -277,6 +279,7 @@ describe("code that cannot be read", () => {
     stop echo \${x!y}
     stop echo ´echo \´if\´´
     stop ls; fi
+    stop echo "\${x:-'}"; curl https://example.org; echo "'}"
     stop ls &&
     deny rm -rf ~⏎echo "never closed
   `,
@@ -354,6 +357,20 @@ describe("code that cannot be read", () => {
     allow   /bin/ls; /usr/bin/env ls
     contained dist/ls
     contained /usr/bin/../../tmp/ls
+  `,
+  );
+
+  test(
+    "sh may not be bash",
+    byDefault`
+    guarded sh -c 'echo a &>/dev/null curl https://example.org'
+    guarded sh -c '[[ a > .envrc ]]'
+    guarded sh -c "echo \$'a\\'; curl https://example.org; #'"
+    guarded sh -c 'f=.env; declare f=README.md; cat $f'
+    guarded sh -c 'f=.env; printf -v f README.md; cat $f'
+    guarded sh -c 'f=.env; f+=.example; cat $f'
+    allow   sh -c 'f=README.md; [ -f $f ] && cat $f 2>&1'
+    allow   bash -c '[[ -f README.md ]] &>/dev/null'
   `,
   );
 
@@ -471,6 +488,8 @@ describe("command rules", () => {
     deny  /usr/bin/git push
     deny  $TOOLS/git push
     deny  sudo git push
+    deny  "$(command -v git)" push
+    deny  $(which git) push
     deny  uv run git push
     deny  g=git; $g pu""sh
     deny  false && git push

@@ -1,9 +1,10 @@
-import { display, textOf, type Value } from "../../shell/value.js";
+import { display, literal, textOf, type Value } from "../../shell/value.js";
 import { BUILTINS } from "./builtins/index.js";
 import { readOptions } from "./builtins/options.js";
 import { plainCommand } from "./commands.js";
-import { deeper, either, type Flow, merge, NOWHERE } from "./frame.js";
+import { deeper, either, type Flow, merge, NOWHERE, UNSEEN } from "./frame.js";
 import { callFunction } from "./functions.js";
+import { locate } from "./identity.js";
 import { runProgram } from "./program.js";
 import { withOption } from "./state.js";
 import { Step } from "./step.js";
@@ -46,8 +47,13 @@ function dispatchPastFunctions(argv: readonly Value[], step: Step): Flow {
     return { ...either(step.state, output), program: step.program };
   }
   noteInvocation(argv, step);
+  if (step.frame.dialect === "posix" && isBashOnly(name, argv)) step.needsBash();
   return builtin ? builtin({ name, args: argv.slice(1), step }) : followPrefix(name, argv.slice(1), step);
 }
+
+const isBashOnly = (name: string, [, first = []]: readonly Value[]): boolean =>
+  /^(?:declare|typeset|let|shopt|source|pushd|popd|mapfile|readarray|builtin)$/.test(name) ||
+  (/^(?:printf|read|export|exec)$/.test(name) && /^-(?!r$)/.test(display(first)));
 
 function followPrefix(name: string, args: readonly Value[], outer: Step): Flow {
   const step = new Step(outer.state, deeper(outer.frame));
@@ -57,7 +63,11 @@ function followPrefix(name: string, args: readonly Value[], outer: Step): Flow {
     return args.length >= length ? dispatch(args.slice(length - 1), step) : either(step.state);
   }
   const { flags, operands: argv } = readOptions(args, name === "exec" ? "a" : "");
-  if (name === "command" && (flags.has("v") || flags.has("V"))) return either(step.state);
+  if (name === "command" && (flags.has("v") || flags.has("V"))) {
+    const sought = flags.size === 1 && flags.has("v") && argv.length === 1 ? display(argv[0] ?? []) : "";
+    const path = Object.hasOwn(BUILTINS, sought) || step.state.functions.has(sought) ? undefined : locate(sought, step);
+    return either(step.state, path === undefined ? UNSEEN : literal(`${path}\n`));
+  }
   if (name !== "exec") return argv.length > 0 ? dispatchPastFunctions(argv, step) : either(step.state);
 
   step.trace.needsOneShell = true;

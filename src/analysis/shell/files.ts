@@ -1,3 +1,4 @@
+import { basename, resolve } from "node:path";
 import type { Command } from "../../model/effect.js";
 import { known, type Word } from "../../model/word.js";
 import { zoneOf } from "../../policy/places.js";
@@ -9,7 +10,7 @@ import type { Trace } from "./trace.js";
 const DESCRIPTOR = /^\/(?:dev\/(?:std(?:in|out|err)|fd\/.*)|proc\/.*\/fd\/.*)$/;
 const OUTPUT_DESCRIPTOR = /\/(?:stdout|stderr|fd\/[12])$/;
 
-export const isDescriptor = (path: string): boolean => DESCRIPTOR.test(path);
+export const isDescriptor = (path: string): boolean => DESCRIPTOR.test(resolve(path));
 
 /** Not normalised, since `link/..` is for the disk to resolve. */
 export function absolutePath(word: Word, cwd: string | undefined): string | undefined {
@@ -19,8 +20,8 @@ export function absolutePath(word: Word, cwd: string | undefined): string | unde
 
 export function touchFiles(intent: FileIntent, cwd: string | undefined, trace: Trace, command?: Command): void {
   trace.spend(0.2);
+  if (intent.kind === "transfer") noteTransfer(intent, cwd, trace);
   for (const effect of trace.disk.effectsOf(intent, cwd, command)) trace.add(effect);
-  if (intent.kind === "transfer") trace.creations++;
   if (intent.kind === "write" || intent.kind === "transfer") {
     const path = absolutePath(intent.kind === "write" ? intent.path : intent.target, cwd);
     if (path && reopensInput(path, trace)) {
@@ -48,6 +49,21 @@ function sweptBy(word: Word, cwd: string | undefined, trace: Trace): string[] {
     )
     .map(({ directory }) => trace.disk.realPath(directory))
     .filter((directory) => !["workspace", "temp"].includes(zoneOf(trace.context.site, directory)));
+}
+
+function noteTransfer(
+  { sources, target }: Extract<FileIntent, { kind: "transfer" }>,
+  cwd: string | undefined,
+  trace: Trace,
+): void {
+  const { disk, written } = trace;
+  const to = absolutePath(target, cwd);
+  trace.creations++;
+  if (to === undefined || written.size === 0) return;
+  for (const from of sources.flatMap((source) => absolutePath(source, cwd) ?? [])) {
+    const content = written.get(disk.realPath(from));
+    if (content) written.set(disk.realPath(disk.kindOf(to) === "directory" ? `${to}/${basename(from)}` : to), content);
+  }
 }
 
 /** Remembers what a file now holds, in case a later command runs it. */

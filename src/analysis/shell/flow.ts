@@ -162,9 +162,9 @@ function followStages(stages: readonly SyntaxNode[], operators: readonly string[
   return flow;
 }
 
-/** zsh runs the last stage in the shell itself, as bash does with `lastpipe`. */
+/** zsh and ksh run the last stage in the shell itself, as bash does with `lastpipe`. */
 function followLastStage(node: SyntaxNode, state: State, frame: Frame): Flow {
-  if (!frame.zsh && !state.options.includes("lastpipe")) return followInSubshell(node, state, frame);
+  if (frame.dialect === "bash" && !state.options.includes("lastpipe")) return followInSubshell(node, state, frame);
   const flow = frame.follow(node, state, frame);
   const ends = frame.trace.bound([state, ...endsOf(flow, frame)]);
   return { ok: ends, failed: ends, output: flow.output };

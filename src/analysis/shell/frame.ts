@@ -40,7 +40,8 @@ export interface Frame {
   /** Follows any command. It is handed down so that the modules for each construct need not import one another. */
   readonly follow: (node: SyntaxNode, state: State, frame: Frame) => Flow;
   readonly input: Input;
-  readonly zsh: boolean;
+  /** `zsh` may be zsh or bash; `posix` may be bash, or a shell that has none of its extensions. */
+  readonly dialect: "bash" | "zsh" | "posix";
   readonly depth: number;
   /** Innermost first. */
   readonly loops: readonly Loop[];

@@ -15,7 +15,7 @@ export function defineFunction(node: FunctionNode, state: State, frame: Frame): 
   if (!frame.trace.uncalled.has(node)) {
     frame.trace.uncalled.set(node, () => callFunction(node, { name, args: [anyWords("$@")], step }));
   }
-  if (/^command_not_found_handler?$/.test(name) || (frame.zsh && /^(?:chpwd|TRAP[A-Z]+|zshexit)$/.test(name))) {
+  if (/^command_not_found_handler?$/.test(name) || (step.zsh && /^(?:chpwd|TRAP[A-Z]+|zshexit)$/.test(name))) {
     step.doubt("unknown", `the shell calls ${name} by itself`);
   }
   return succeeds(defined);

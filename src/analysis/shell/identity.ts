@@ -1,4 +1,5 @@
 import { basename, dirname } from "node:path";
+import type { Site } from "../../model/site.js";
 import { known } from "../../model/word.js";
 import { isToolchain, zoneOf } from "../../policy/places.js";
 import { absolutePath } from "./files.js";
@@ -31,14 +32,28 @@ export function identify(word: string, step: Step): Identity {
   return isInPlace ? { name, path, match: "sure" } : { name: basename(real), path, match: "likely" };
 }
 
-/** Whether a directory on `PATH` that an agent may write to has a file of this name. */
-function isShadowed(name: string, { trace, cwd }: Step): boolean {
-  const { context, disk } = trace;
-  trace.openDirectories ??= (context.env.PATH?.split(":") ?? []).filter(
-    (directory) => !directory.startsWith("/") || ["workspace", "temp"].includes(zoneOf(context.site, directory)),
-  );
-  return trace.openDirectories.some((directory) => {
+/** Where `which` finds a program, if it surely does. */
+export function locate(name: string, { state, trace: { context, disk } }: Step): string | undefined {
+  const directories = context.env.PATH?.split(":") ?? [];
+  if (!/^\w[\w.+-]*$/.test(name) || state.variables.has("PATH") || directories.some((it) => !it.startsWith("/")))
+    return undefined;
+  return directories.map((directory) => `${directory}/${name}`).find((path) => disk.kindOf(path) === "file");
+}
+
+/** For each site, the directories on `PATH` that an agent may write to. */
+const openDirectories = new WeakMap<Site, { readonly path: string | undefined; readonly open: readonly string[] }>();
+
+function isShadowed(name: string, { trace: { context, disk }, cwd }: Step): boolean {
+  const { site, env } = context;
+  let found = openDirectories.get(site);
+  if (!found || found.path !== env.PATH) {
+    const isOpen = (directory: string): boolean =>
+      !directory.startsWith("/") || ["workspace", "temp"].includes(zoneOf(site, directory));
+    found = { path: env.PATH, open: env.PATH?.split(":").filter(isOpen) ?? [] };
+    openDirectories.set(site, found);
+  }
+  return found.open.some((directory) => {
     const path = absolutePath(known(`${directory || "."}/${name}`), cwd);
-    return path === undefined || disk.kindOf(path) === "file";
+    return path === undefined || disk.entries(dirname(path)).includes(name);
   });
 }

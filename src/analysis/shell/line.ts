@@ -32,7 +32,7 @@ function analyseLine(source: string, context: AnalysisContext, rewrites: number)
     trace,
     follow: splitter.watching(follow),
     input: { from: "outside", value: UNSEEN },
-    zsh: context.site.platform === "darwin" || /\bzsh$/.test(context.env.SHELL ?? ""),
+    dialect: context.site.platform === "darwin" || context.env.SHELL?.endsWith("zsh") ? "zsh" : "bash",
     depth: 0,
     loops: [],
     calls: [],

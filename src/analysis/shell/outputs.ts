@@ -4,6 +4,7 @@ import type { Output, Reading } from "../../programs/intent.js";
 import { isInherited, literal, pathsIn, textOf, type Value } from "../../shell/value.js";
 import { absolutePath, noteContent } from "./files.js";
 import { UNSEEN } from "./frame.js";
+import { locate } from "./identity.js";
 import type { Step } from "./step.js";
 
 /** Of the commands that print a bare token, those whose token is a number. */
@@ -46,6 +47,7 @@ export function boundedOutput(output: Output, step: Step): Value {
 
 function exactLine(name: string, args: readonly string[], step: Step): string | undefined {
   if (name === "mktemp") return temporaryPath(args, step);
+  if (name === "which") return args.length === 1 ? locate(args[0] ?? "", step) : undefined;
   const [path, suffix, extra] =
     name === "readlink" && args[0] === "-f" ? args.slice(1) : name === "readlink" ? [] : args;
   if (!path || extra !== undefined || path.startsWith("-") || suffix?.startsWith("-") || path.includes("//"))

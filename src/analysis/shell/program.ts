@@ -15,7 +15,7 @@ import { gateIntents } from "./gate.js";
 import { type Identity, identify } from "./identity.js";
 import { addEffects } from "./intents.js";
 import { COUNTS, noteStreams, outputOf } from "./outputs.js";
-import { childShell, followShell, followSource } from "./scripts.js";
+import { childShell, dialectOf, followShell, followSource } from "./scripts.js";
 import { withOption, withVariable } from "./state.js";
 import { Step } from "./step.js";
 
@@ -88,7 +88,7 @@ function runUntrusted(argv: readonly Word[], { path, match }: Identity, reading:
   }
   const source = path && trace.written.get(trace.disk.realPath(path));
   if (source && SHELL_SCRIPT.test(source)) {
-    const shell = childShell(argv, step);
+    const shell = childShell(argv, dialectOf(source.split("\n", 1).join()), step);
     followSource(source, shell.state, shell.frame);
   }
   trace.disk.noteOpaque();

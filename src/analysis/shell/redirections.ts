@@ -61,6 +61,7 @@ function open(redirection: Redirection, streams: Streams, step: Step): void {
     if (operator.endsWith("&") && duplicates(target, streams, step)) continue;
     const word = step.wordOf(target);
     if (word.text !== "/dev/null") streams.mayFail = true;
+    if (word.kind === "unknown" && /^\/dev\/(?:tcp|udp)\//.test(word.prefix)) step.trace.add({ kind: "send" });
     if (isInput) openToRead(word, number, streams, step);
     if (!isInput || operator === "<>") openToWrite(word, operator, number, streams, step);
   }

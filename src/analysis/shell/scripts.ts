@@ -1,10 +1,13 @@
+import { resolve } from "node:path";
 import type { Command } from "../../model/effect.js";
 import type { Word } from "../../model/word.js";
 import type { Intent } from "../../programs/intent.js";
 import { parseScript } from "../../shell/syntax.js";
-import { fromWord, likelyValues, literal, textOf, unknown, type Value } from "../../shell/value.js";
+import { fromWord, isSeveral, likelyValues, literal, single, textOf, unknown, type Value } from "../../shell/value.js";
+import type { AnalysisContext } from "../context.js";
 import { absolutePath, isDescriptor, touchFiles } from "./files.js";
 import { deeper, either, type Flow, type Frame, merge, UNSEEN } from "./frame.js";
+import type { Variable } from "./state.js";
 import { initialState, type State, withVariable } from "./state.js";
 import { Step } from "./step.js";
 
@@ -14,7 +17,8 @@ const HOLE = "RUN_TIME_TEXT";
 /** Follows source text in the given shell. */
 export function followSource(source: string, state: State, frame: Frame): Flow {
   frame.trace.spend(source.length / 1000);
-  const { script, doubts } = parseScript(source);
+  const { script, doubts, needsBash } = parseScript(source);
+  if (needsBash) new Step(state, frame).needsBash();
   for (const why of doubts) frame.trace.add({ kind: "unknown", why });
   return { ...frame.follow(script, state, { ...deeper(frame), quoted: true }), program: undefined };
 }
@@ -41,7 +45,7 @@ export function followCode(code: Value, command: Command, { state, frame, trace 
 export function followFile(file: Word, command: Command, step: Step): Flow {
   const { trace, state, frame } = step;
   const path = absolutePath(file, step.cwd);
-  if (path && /^\/dev\/(?:stdin|fd\/0)$/.test(path)) return followInput(command, step);
+  if (path && /^\/dev\/(?:stdin|fd\/0)$/.test(resolve(path))) return followInput(command, step);
   if (path && isDescriptor(path)) {
     trace.add({ kind: "unknown", why: `${command.words[0]} runs what another command prints`, command });
     return either(state);
@@ -67,46 +71,42 @@ function followInput(command: Command, step: Step): Flow {
   return flow;
 }
 
-/** The shell that a program starts: it gets the directory, and what has been exported. */
-export function childShell(args: readonly Word[], { state, frame, trace }: Step): Step {
-  const { env } = trace.context;
-  const isScrubbed = state.options.includes("scrubbed");
-  const variables = new Map(
-    [...state.variables]
-      .filter(([name, { exported }]) => (exported || Object.hasOwn(env, name)) && !/^(?:IFS|PWD|OLDPWD)$/.test(name))
-      .map(([name, { items, array, inherits }]) => {
-        const isSure = !isScrubbed && !array;
-        const doubtful: Value = [{ kind: "unknown", text: `$${name}`, likely: items[0] }];
-        return [name, { items: isSure ? items : [doubtful], exported: true, inherits }];
-      }),
-  );
-  const [name, ...positional] = args.map(fromWord);
-  variables.set("0", { items: [name ?? literal("sh")], exported: false, inherits: false });
-  variables.set("@", {
-    items: args[0]?.kind === "known" || !name ? positional : args.map(fromWord).slice(args.length > 1 ? 1 : 0),
-    exported: false,
-    inherits: false,
-  });
+/** The shell that a program starts: it gets the directory, and what has been exported. `args` starts at `$0`. */
+export function childShell(args: readonly Word[], dialect: Frame["dialect"], { state, frame, trace }: Step): Step {
+  const [name = literal("sh"), ...positional] = args.map(fromWord);
+  const variables = new Map(inheritedVariables(state, trace.context))
+    .set("0", { items: [single(name)] })
+    .set("@", { items: isSeveral(name) ? [name, ...positional] : positional });
   // Not every shell takes functions from its environment.
-  const functions = new Map(
-    [...state.functions]
-      .filter(([, { exported }]) => exported)
-      .map(([key, { bodies }]) => [key, { bodies: [...new Set([...bodies, undefined])], exported: true }]),
-  );
+  const functions = [...state.functions]
+    .filter(([, { exported }]) => exported)
+    .map(([key, entry]) => [key, { ...entry, bodies: [...new Set([...entry.bodies, undefined])] }] as const);
   const options = state.options.filter((option) => option === "scrubbed" || option === "unknown-exports");
   return new Step(
-    { ...initialState(state.cwd), variables, functions, options },
-    { ...frame, loops: [], returns: undefined },
+    { ...initialState(state.cwd), variables, functions: new Map(functions), options },
+    { ...frame, dialect, loops: [], returns: undefined },
   );
 }
+
+function inheritedVariables(state: State, { env }: AnalysisContext): [string, Variable][] {
+  return [...state.variables]
+    .filter(([name, { exported }]) => (exported || Object.hasOwn(env, name)) && !/^(?:IFS|PWD|OLDPWD)$/.test(name))
+    .map(([name, { items, array, inherits }]) => {
+      const mayBeDropped = array || state.options.includes("scrubbed");
+      const doubtful: Value = [{ kind: "unknown", text: `$${name}`, likely: items[0] }];
+      return [name, { items: mayBeDropped ? [doubtful] : items, exported: true, inherits }];
+    });
+}
+
+/** The dialect of a shell, going by its name or by a script's first line. */
+export const dialectOf = (name: string): Frame["dialect"] =>
+  /\bzsh\b/.test(name) ? "zsh" : /\bbash\b/.test(name) ? "bash" : "posix";
 
 /** Follows the script that a shell program is given, and gives what it prints. */
 export function followShell(intent: Extract<Intent, { kind: "script" }>, command: Command, step: Step): Value {
   const { source, args, dialect } = intent;
-  const { state, frame } = childShell(args, step);
-  const shell = new Step(state, { ...frame, zsh: dialect === "zsh" });
+  const shell = childShell(args, dialect === "zsh" ? dialect : dialectOf(command.words[0] ?? ""), step);
   if (source === "stdin") return followInput(command, shell).output;
-  return (
-    "text" in source ? followCode(fromWord(source.text), command, shell) : followFile(source.file, command, shell)
-  ).output;
+  if ("text" in source) return followCode(fromWord(source.text), command, shell).output;
+  return followFile(source.file, command, shell).output;
 }

@@ -70,6 +70,7 @@ function declareBindings(
   step: Step,
 ): Flow {
   noteInvocation(argv, step);
+  if (name === "declare" || name === "typeset") step.needsBash();
   return declareVariables({ name, args: argv.slice(1), step }, bindings);
 }
 

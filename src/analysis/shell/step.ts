@@ -36,7 +36,7 @@ export class Step implements Scope {
   }
 
   get zsh(): boolean {
-    return this.frame.zsh;
+    return this.frame.dialect === "zsh";
   }
 
   get directories(): Directories {
@@ -137,6 +137,12 @@ export class Step implements Scope {
     this.trace.add(
       kind === "run" ? { kind, why, command: { words: ["(shell)"], stem: 1, altered: why } } : { kind, why },
     );
+  }
+
+  /** What comes next is followed as bash would run it, which another shell may not. */
+  needsBash(): void {
+    if (this.frame.dialect === "posix")
+      this.doubt("run", "sh may not be bash, and would then read this script otherwise");
   }
 
   spend(steps: number): void {

@@ -45,8 +45,6 @@ export class Trace {
   needsOneShell = false;
   /** A descriptor other than 0 may be open on a file that was judged only as read. */
   hasOddDescriptors = false;
-  /** The directories on `PATH` that an agent may write to, once they have been looked for. */
-  openDirectories: readonly string[] | undefined;
   /** The line may go back to its previous directory. */
   readonly turnsBack: boolean;
   private steps = 0;

@@ -14,7 +14,7 @@ const INTERNALS = /sallyport[^/]*\/(?:.*\/)?(?:wrapper|hook|cli|resident)\.[cm]?
 const LAUNCHER = /^(?:node(?:js)?|bunx?|deno|tsx|np[mx]|pnp[mx]|yarn)$/;
 const LAUNCHES = /^(?:exec|x|dlx|run|-.*)$/;
 /** Commands that only show something, each with the options that would make it change something. */
-const SHOWS = /^(?:check|log|doctor|stats|replay|suggest|grants|help|policy (?:test|lint|show))$/;
+const SHOWS = /^(?:check|log|doctor|stats|replay|suggest|grants|tools|help|policy (?:test|lint|show))$/;
 const CHANGES = /^--(?:apply|write|fix|accept|yes|save|prune|out(?:put)?)(?:=|$)|^-[yo]$/;
 
 const forbidden = (why: string): Intent[] => [{ kind: "forbidden", why }];
@@ -47,7 +47,8 @@ function commandIntents(args: readonly Word[]): readonly Intent[] {
   const isHelp = (text: string | undefined): boolean => /^(?:-h|--help|-[vV]|--version)$/.test(text ?? "");
   if (args.length === 0 || (texts.length <= 2 && end < 0 && isHelp(texts.at(-1)))) return [];
   if (name === "run") return runIntents(args.slice(1));
-  if (!SHOWS.test(name ?? "") && !SHOWS.test(`${name} ${next}`)) {
+  const isDryRun = name === "import" && (next === "--dry-run" || (texts[2] === "--dry-run" && !next?.startsWith("-")));
+  if (!isDryRun && !SHOWS.test(name ?? "") && !SHOWS.test(`${name} ${next}`)) {
     return forbidden(`sallyport ${own[0]?.text ?? args[1]?.text} is for a person to run`);
   }
   if (texts.some((text) => CHANGES.test(text))) return forbidden(`sallyport ${name} would change the gate`);

@@ -24,7 +24,8 @@ export interface TreeFilter {
 
 /** An argument after expansion. `text` is its value where that is known, and otherwise its source, for messages. */
 export type Word =
-  | { readonly kind: "known"; readonly text: string }
+  /** A `matched` path was picked by a glob, so nobody has named it, or may know that it is there. */
+  | { readonly kind: "known"; readonly text: string; readonly matched?: true }
   /** Any number of paths that lie at or under `roots` (absolute) and match `filter`. None looks like an option. */
   | {
       readonly kind: "paths";

@@ -32,11 +32,11 @@ export function expandGlob(source: string, scope: Scope): readonly Value[] {
   const found = walk(start, rest, { scope, directoriesLeft: MAX_DIRECTORIES });
   if (!found) return [summary(text, start, rest, scope)];
   const words = found.length > 0 ? found.toSorted() : scope.hasOption("nullglob") ? [] : [text];
-  if (rest.every(takesEverything))
-    scope.sweep(
-      absolute(start, scope),
-      words.map((word) => absolute(word, scope)),
-    );
+  const whole = rest.every(takesEverything) ? absolute(start, scope) : undefined;
+  scope.noteMatches(
+    words.map((word) => absolute(word, scope)),
+    whole,
+  );
   return words.map(literal);
 }
 

@@ -25,8 +25,8 @@ export interface Scope {
   capture(script: Script, source: string): Value;
   /** Follows a process substitution, and gives the path that stands for it. */
   connect(script: Script, operator: "<" | ">"): Value;
-  /** A glob matched all there is in `directory`. */
-  sweep(directory: string, matched: readonly string[]): void;
+  /** A glob gave these absolute paths. `whole` is the directory of which they are all there is, if there is one. */
+  noteMatches(paths: readonly string[], whole: string | undefined): void;
   /** Code may run that cannot be named (`unknown`), or that only the user's own environment could hold (`run`). */
   doubt(kind: "run" | "unknown", why: string): void;
   /** Counts work against the line's limit. */

@@ -21,7 +21,7 @@ export function absolutePath(word: Word, cwd: string | undefined): string | unde
 export function touchFiles(intent: FileIntent, cwd: string | undefined, trace: Trace, command?: Command): void {
   trace.spend(0.2);
   if (intent.kind === "transfer") noteTransfer(intent, cwd, trace);
-  for (const effect of trace.disk.effectsOf(intent, cwd, command)) trace.add(effect);
+  for (const effect of trace.disk.effectsOf(markingMatches(intent, cwd, trace), cwd, command)) trace.add(effect);
   if (intent.kind === "write" || intent.kind === "transfer") {
     const path = absolutePath(intent.kind === "write" ? intent.path : intent.target, cwd);
     if (path && reopensInput(path, trace)) {
@@ -34,6 +34,13 @@ export function touchFiles(intent: FileIntent, cwd: string | undefined, trace: T
       for (const effect of effects) if (effect.kind === "write") trace.add(effect);
     }
   }
+}
+
+function markingMatches(intent: FileIntent, cwd: string | undefined, { matched }: Trace): FileIntent {
+  const path = intent.kind === "delete" && matched.size > 0 && absolutePath(intent.path, cwd);
+  return path && matched.has(resolve(path))
+    ? { ...intent, path: { kind: "known", text: intent.path.text, matched: true } }
+    : intent;
 }
 
 /** Opening `/dev/fd/N` to write opens the file behind it afresh, however it was opened before. */

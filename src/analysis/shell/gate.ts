@@ -1,4 +1,6 @@
 import { basename } from "node:path";
+import { builtFile } from "../../model/install.js";
+import { isWithin } from "../../model/paths.js";
 import { shellQuote } from "../../model/text.js";
 import { known, type Word } from "../../model/word.js";
 import type { Intent } from "../../programs/intent.js";
@@ -9,7 +11,7 @@ import type { Identity } from "./identity.js";
 import type { Step } from "./step.js";
 
 const GATE = /^sallyport(?:@[^/]*|\.[cm]?js)?$/i;
-const INTERNALS = /sallyport[^/]*\/(?:.*\/)?(?:wrapper|hook|cli|resident)\.[cm]?js$/i;
+const INSTALLED = /(?:^|\/)sallyport\/dist\//i;
 /** Programs that start the script or package that follows their own options and subcommands. */
 const LAUNCHER = /^(?:node(?:js)?|bunx?|deno|tsx|np[mx]|pnp[mx]|yarn)$/;
 const LAUNCHES = /^(?:exec|x|dlx|run|-.*)$/;
@@ -22,12 +24,14 @@ const forbidden = (why: string): Intent[] => [{ kind: "forbidden", why }];
 /** The intents of a command that reaches the gate's own command line, by whatever route. */
 export function gateIntents(argv: readonly Word[], identity: Identity, step: Step): readonly Intent[] | undefined {
   const at = LAUNCHER.test(identity.name) ? launchedAt(argv) : 0;
+  if (at === 0 && identity.path === undefined && !GATE.test(identity.name)) return undefined;
   const word = argv[at];
   const named = at === 0 ? identity.path : word && absolutePath(word, step.cwd);
   const paths = [word?.text.replace(/^npm:/, "") ?? "", ...(named ? [named, step.trace.disk.realPath(named)] : [])];
-  if (paths.some((path) => INTERNALS.test(path))) return forbidden("starts a part of the gate itself");
-  // To a runtime, a bare name is a script; one that merely lies in a folder of this name is not the gate.
-  if (!paths.some((path) => GATE.test(basename(path)))) return undefined;
+  if (!paths.some((path) => GATE.test(basename(path)))) {
+    const isInternal = paths.some((path) => INSTALLED.test(path) || isWithin(path, builtFile(".")));
+    return isInternal ? forbidden("starts a part of the gate itself") : undefined;
+  }
   const own = commandIntents(argv.slice(at + 1).filter((arg, index) => index > 0 || arg.text !== "--"));
   return at === 0 ? own : [{ kind: "run", why: "starts a package" }, ...own];
 }

@@ -36,7 +36,8 @@ export function followSimple(node: SimpleCommand, state: State, frame: Frame): F
     if (other.length > 0) dispatch(other, new Step(step.state, { ...inner, input: { ...inner.input } }));
   }
   // Whatever `exec` opens stays open for the rest of the shell.
-  if (name === "exec") Object.assign(frame.input, { taken: "bytes", isStream: false });
+  if (/^(?:exec|command|builtin)$/.test(name) && node.redirects.length > 0)
+    Object.assign(frame.input, { taken: "bytes", isStream: false });
   const flow =
     bindings.size > 0 && DECLARERS.includes(name) && !state.functions.has(name)
       ? declareBindings(name, argv, bindings, new Step(step.state, inner))

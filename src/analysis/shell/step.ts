@@ -1,4 +1,4 @@
-import { basename } from "node:path";
+import { basename, dirname, resolve } from "node:path";
 import type { Command } from "../../model/effect.js";
 import type { Word } from "../../model/word.js";
 import { followArithmetic } from "../../shell/arithmetic.js";
@@ -20,6 +20,8 @@ export class Step implements Scope {
   hasSubstituted = false;
   /** Set while words are expanded only to be tested for being empty. */
   isDiscreet = false;
+  /** What the latest process substitution prints. */
+  piped: Value | undefined;
 
   /** The program that this step has started, where it is surely the one that it seems. */
   program: Command | undefined;
@@ -44,9 +46,7 @@ export class Step implements Scope {
     return {
       entries: (directory) => disk.entries(directory),
       isDirectory: (path) => disk.kindOf(path) === "directory",
-      isLink: (path) =>
-        disk.realPath(path) !==
-        `${disk.realPath(`${path.slice(0, path.lastIndexOf("/"))}/`)}/${basename(path)}`.replace("//", "/"),
+      isLink: (path) => disk.realPath(path) !== resolve(disk.realPath(dirname(path)), basename(path)),
     };
   }
 
@@ -126,11 +126,9 @@ export class Step implements Scope {
     return literal(PIPE_PATH);
   }
 
-  /** What the latest process substitution prints. */
-  piped: Value | undefined;
-
-  sweep(directory: string, matched: readonly string[]): void {
-    this.trace.sweeps.push({ directory, left: new Set(matched) });
+  noteMatches(paths: readonly string[], whole: string | undefined): void {
+    for (const path of paths) this.trace.matched.add(resolve(path));
+    if (whole !== undefined) this.trace.sweeps.push({ directory: whole, left: new Set(paths) });
   }
 
   doubt(kind: "run" | "unknown", why: string): void {

@@ -28,6 +28,8 @@ export interface Request {
 export class Trace {
   readonly effects: Effect[] = [];
   readonly disk: Disk;
+  /** Every path that a glob has given. It is kept apart from the words, so that no variable or loop loses the fact. */
+  readonly matched = new Set<string>();
   readonly sweeps: Sweep[] = [];
   /** By where they start in the line. */
   readonly requests = new Map<number, Request>();

@@ -31,7 +31,8 @@ async function measureAt(count, target) {
     if (stdout !== "1\n") throw new Error("the command was not contained");
   };
   const rewritten = () =>
-    JSON.parse(sallyport(["hook", "claude-code"], payloadOf(scratch, COMMAND)).stdout).hookSpecificOutput.updatedInput.command;
+    JSON.parse(sallyport(["hook", "claude-code"], payloadOf(scratch, COMMAND)).stdout).hookSpecificOutput.updatedInput
+      .command;
   let edits = 0;
   const edit = () => writeFileSync(join(scratch.project, "src/app.ts"), `export const app = ${edits++};\n`);
   try {
@@ -52,9 +53,21 @@ async function measureAt(count, target) {
     );
     const files = `${count.toLocaleString("en")} files`;
     return [
-      { name: `${files}: added to a host's command, after an edit`, value: times(ms.edited - ms.plain, ms.node), target },
-      { name: `${files}: added to a host's command, nothing changed`, value: times(ms.unchanged - ms.plain, ms.node), target },
-      { name: `${files}: added to sallyport run, after an edit`, value: times(ms.run - ms.unconfined, ms.node), target },
+      {
+        name: `${files}: added to a host's command, after an edit`,
+        value: times(ms.edited - ms.plain, ms.node),
+        target,
+      },
+      {
+        name: `${files}: added to a host's command, nothing changed`,
+        value: times(ms.unchanged - ms.plain, ms.node),
+        target,
+      },
+      {
+        name: `${files}: added to sallyport run, after an edit`,
+        value: times(ms.run - ms.unconfined, ms.node),
+        target,
+      },
       { name: `${files}: the very first command (one sample)`, value: times(first - ms.plain, ms.node) },
     ];
   } finally {

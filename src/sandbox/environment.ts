@@ -50,7 +50,7 @@ export function containedEnvironment(
     const value = REGISTRY_VARIABLE.test(name) ? withoutUserInfo(given) : given;
     if (granted.has(name)) {
       variables[name] = given;
-    } else if (!isSecretVariable(name) && (name === "PATH" || redact(value) === value)) {
+    } else if (!isSecretVariable(name) && (name === "PATH" || /^\/\S*$/.test(value) || redact(value) === value)) {
       variables[name] = value;
     } else {
       withheld.push(name);
@@ -59,5 +59,7 @@ export function containedEnvironment(
     }
   }
   const proxy = proxyPort === undefined ? {} : proxyVariables(proxyPort, variables);
+  // Root's tar insists on restoring owners, which no sandbox may do.
+  if (process.getuid?.() === 0) variables.TAR_OPTIONS = `${variables.TAR_OPTIONS ?? ""} --no-same-owner`.trim();
   return { variables: { ...variables, ...proxy, SALLYPORT_SANDBOX: "1" }, withheld };
 }

@@ -81,3 +81,9 @@ export const innermost = (directories: readonly string[], path: string): string 
     .filter((directory) => isWithin(path, directory))
     .sort()
     .at(-1);
+
+/** Tells a file from another that later has its name, or even its inode. */
+export function identityAt(path: string): string | undefined {
+  const stats = entryAt(path);
+  return stats && `${stats.dev} ${stats.ino} ${stats.birthtimeMs} ${stats.mode >> 12}`;
+}

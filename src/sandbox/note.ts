@@ -1,13 +1,13 @@
-import { basename, resolve } from "node:path";
-import { resolveExisting } from "../analysis/site.js";
+import { basename } from "node:path";
 import { isWithin } from "../model/paths.js";
 import { ruleText, type Scope } from "../model/policy.js";
-import type { Site } from "../model/site.js";
 import { abridge, shellQuote, visible } from "../model/text.js";
 import { judge } from "../policy/judge.js";
+import { parseHostPattern } from "../policy/match-host.js";
 import { scopeFor } from "../policy/remedy.js";
 import { isSecretName } from "../policy/secrets.js";
-import { entryAt, textAt } from "./files.js";
+import { entryAt, namesIn, textAt } from "./files.js";
+import { pathsMentioned } from "./mentions.js";
 import type { Order } from "./order.js";
 import type { Profile } from "./profile.js";
 
@@ -25,35 +25,34 @@ export interface Evidence {
 }
 
 const MAX_RULES = 3;
-const MAX_PATHS = 200;
 const WRITE_FAILED = /read-only file system|EROFS|resource busy|EBUSY|EISDIR|is a directory/i;
 const READ_FAILED = /permission denied|EACCES|EPERM|not permitted|no such file|ENOENT/i;
 const NETWORK_FAILED = /EAI_AGAIN|ENETUNREACH|ENOTFOUND|unreachable|resolve host|name resolution|fetch failed/i;
 const SOCKET_FAILED = /\.sock\b|docker daemon|authentication agent|failed to sign|publickey|gpg:/i;
 
-/** The words of a text that could be paths, made absolute. */
-export function pathsMentioned(text: string, cwd: string, site: Site): string[] {
-  const words = new Set(text.replace(/\$HOME\b|\$\{HOME\}/g, "~").match(/[^\s"'`‘’(),:;<>=|&\\\0]{2,1000}/g));
-  const paths = [...words].filter((word) => /[./]/.test(word) && !word.startsWith("//")).slice(0, MAX_PATHS);
-  return paths.map((word) =>
-    resolveExisting(
-      resolve(
-        cwd,
-        word.replace(/^~(?=\/)/, () => site.home),
-      ),
-    ),
-  );
+/** Something that the command seems to have lacked. */
+interface Lack {
+  readonly scope: Scope;
+  /** The policy denies it, so there is no use in asking. */
+  readonly isDenied: boolean;
 }
 
-/** The rule for a file, unless it is denied, since then there is no use in asking. */
-function fileRule({ policy, site }: Order, kind: "read" | "write", path: string): Scope[] {
-  const tree = entryAt(path)?.isDirectory() && !isSecretName(basename(path)) ? ("surveyed" as const) : undefined;
+function fileRule({ policy, site }: Order, kind: "read" | "write", path: string): Lack[] {
+  const tree = namesIn(path).length > 0 ? ("surveyed" as const) : undefined;
   const effect = kind === "read" ? { kind, path, tree } : { kind, path, tree, how: "write" as const };
-  const scope = judge(policy, site, effect, "own").decision === "deny" ? undefined : scopeFor(site, effect);
-  return scope ? [scope] : [];
+  const scope = scopeFor(site, effect);
+  return scope ? [{ scope, isDenied: judge(policy, site, effect, "own").decision === "deny" }] : [];
 }
 
-function filesNeeded(order: Order, profile: Profile, { output }: Evidence): Scope[] {
+function hostRule({ policy, site }: Order, scope: Scope): Lack {
+  const kind = scope.action === "read_url" ? "fetch" : "send";
+  return {
+    scope,
+    isDenied: judge(policy, site, { kind, ...parseHostPattern(scope.pattern) }, "own").decision === "deny",
+  };
+}
+
+function filesNeeded(order: Order, profile: Profile, { output }: Evidence): Lack[] {
   const mentioned = (text: string): string[] =>
     pathsMentioned(text, order.cwd, order.site).filter(
       (path) => !isWithin(order.site.home, path) && !/^\/(?:dev|proc)\//.test(path),
@@ -68,13 +67,15 @@ function filesNeeded(order: Order, profile: Profile, { output }: Evidence): Scop
   const unwritten = mentioned(lines(WRITE_FAILED).replace(/^\S+: /gm, "")).filter(isShielded);
   const unread = [...mentioned(lines(READ_FAILED)), ...mentioned(order.script)].filter(isWithheld);
   return [
-    ...unwritten.flatMap((path) => fileRule(order, "write", path.replace(/(?<=\/\.git)\/(?!hooks|config).*/s, ""))),
+    ...unwritten.flatMap((path) =>
+      fileRule(order, "write", path.replace(/(?<=\/\.git)\/(?!hooks|config).*/s, "/HEAD")),
+    ),
     ...unread.filter((path) => !unwritten.includes(path)).flatMap((path) => fileRule(order, "read", path)),
   ];
 }
 
 /** Programs often pass over an unreadable `.env` in silence, and then miss what was in it. */
-function settingsNeeded(order: Order, { output, hidden }: Evidence): Scope[] {
+function settingsNeeded(order: Order, { output, hidden }: Evidence): Lack[] {
   const words = new Set(output.match(/\b[A-Z][A-Z\d_]{2,}\b/g));
   const isMissed = (path: string): boolean =>
     output.includes(basename(path)) ||
@@ -94,7 +95,7 @@ function portsNeeded({ script }: Order, { output, closedPorts }: Evidence): Scop
   return ports.map((port) => ({ action: "write_url", pattern: `localhost:${port}` }));
 }
 
-function credentialsNeeded(order: Order, profile: Profile, { output }: Evidence): Scope[] {
+function credentialsNeeded(order: Order, profile: Profile, { output }: Evidence): Lack[] {
   const npmrc = `${order.site.home}/.npmrc`;
   const isRefused = /\bE40[13]\b|ENEEDAUTH|401 Unauthorized/.test(output);
   return isRefused && entryAt(npmrc) && profile.accessTo(npmrc) === "hidden" ? fileRule(order, "read", npmrc) : [];
@@ -109,32 +110,41 @@ function unconfinedRule({ site, findings }: Order): string {
 
 const withOption = (rule: string): string => `--with ${shellQuote(visible(abridge(rule, 300)))}`;
 
-/** One line for the agent, where there is a sign that the sandbox caused the failure. */
-export function failureNote(order: Order, profile: Profile, evidence: Evidence): string | undefined {
-  const { output } = evidence;
+const listed = (names: readonly string[]): string =>
+  visible(abridge([...new Set(names)].slice(0, MAX_RULES).join(", "), 300));
+
+/** Where a failure has the looks of one of these, and names nothing. */
+const hintsIn = ({ output, closedPorts }: Evidence): string[] => [
+  ...(NETWORK_FAILED.test(output) ? ["read_url(HOST)"] : []),
+  ...(closedPorts.length > 0 ? ["write_url(localhost:PORT)"] : []),
+  ...(/read-only file system|EROFS/i.test(output) ? ["write_file(PATH)"] : []),
+];
+
+function advice(order: Order, withheld: readonly string[], rules: readonly string[]): string {
+  const wayOut = withOption(unconfinedRule(order));
+  const what = listed(withheld) || "sockets, most hosts and local ports, and writes outside the workspace";
+  const asking = `sallyport run ${rules.slice(0, MAX_RULES).map(withOption).join(" ") || wayOut} -- 'COMMAND'`;
+  const otherwise = rules.length > 0 ? ` (or ${wayOut} to leave the sandbox)` : "";
+  return `this ran in a sandbox, which withheld ${what}. If that is why it failed, ask with: ${asking}${otherwise}`;
+}
+
+/** One line for the agent where there is a sign that the sandbox caused the failure, and otherwise none. */
+export function failureNote(order: Order, profile: Profile, evidence: Evidence): string[] {
+  const text = `${evidence.output} ${order.script}`;
+  const variables = evidence.variables.filter((name) => text.includes(name)).map((name) => `$${name}`);
+  const needsWayOut = variables.length > 0 || SOCKET_FAILED.test(text);
   const certain = [
     ...credentialsNeeded(order, profile, evidence),
-    ...evidence.refused,
-    ...portsNeeded(order, evidence),
+    ...[...evidence.refused, ...portsNeeded(order, evidence)].map((scope) => hostRule(order, scope)),
     ...filesNeeded(order, profile, evidence),
   ];
-  const variables = evidence.variables.filter((name) => `${output} ${order.script}`.includes(name)).slice(0, MAX_RULES);
-  const hints = [
-    ...(NETWORK_FAILED.test(output) ? ["read_url(HOST)"] : []),
-    ...(evidence.closedPorts.length > 0 ? ["write_url(localhost:PORT)"] : []),
-    ...(WRITE_FAILED.test(output) && /read-only|EROFS/i.test(output) ? ["write_file(PATH)"] : []),
-  ];
-  const needsWayOut = variables.length > 0 || SOCKET_FAILED.test(`${output} ${order.script}`);
-  const likely = certain.length > 0 ? certain : needsWayOut ? [] : settingsNeeded(order, evidence);
-  const rules = [...new Set(likely.length > 0 ? likely.map(ruleText) : hints)].slice(0, MAX_RULES);
-  const isDenied = /permission denied|EACCES/i.test(output) && evidence.hidden.length > 0;
-  if (rules.length === 0 && !needsWayOut && !isDenied) return undefined;
-
-  const wayOut = withOption(unconfinedRule(order));
-  const named = [...likely.map(({ pattern }) => pattern), ...variables.map((name) => `$${name}`)];
-  const what = visible(abridge([...new Set(named)].slice(0, MAX_RULES).join(", "), 300));
-  const withheld = what || "secrets, denied files, sockets, most hosts, and writes outside the workspace";
-  const asking = `sallyport run ${rules.length > 0 ? rules.map(withOption).join(" ") : wayOut} -- 'COMMAND'`;
-  const otherwise = rules.length > 0 ? ` (or ${wayOut} to leave the sandbox)` : "";
-  return `this ran in a sandbox, which withheld ${withheld}. If that is why it failed, ask with: ${asking}${otherwise}`;
+  const lacks = certain.length > 0 || needsWayOut ? certain : settingsNeeded(order, evidence);
+  const scopes = lacks.filter(({ isDenied }) => !isDenied).map(({ scope }) => scope);
+  if (lacks.length > 0 && scopes.length === 0) {
+    const denied = listed(lacks.map(({ scope }) => scope.pattern));
+    return [`this ran in a sandbox, which withheld ${denied}. The policy denies that, so no --with will get it.`];
+  }
+  const rules = scopes.length > 0 ? [...new Set(scopes.map(ruleText))] : hintsIn(evidence);
+  if (rules.length === 0 && !needsWayOut) return [];
+  return [advice(order, [...scopes.map(({ pattern }) => pattern), ...variables], rules)];
 }

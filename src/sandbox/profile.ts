@@ -1,10 +1,12 @@
 import { basename, dirname } from "node:path";
 import type { ReadEffect, WriteEffect } from "../model/effect.js";
 import { isWithin } from "../model/paths.js";
+import type { Rule } from "../model/policy.js";
 import type { Site } from "../model/site.js";
 import { satisfies } from "../model/tier.js";
 import type { Finding } from "../model/verdict.js";
 import { judge } from "../policy/judge.js";
+import { basesOf } from "../policy/match-path.js";
 import { zoneOf } from "../policy/places.js";
 import { isProtected } from "../policy/protected.js";
 import { isSecret, isSecretName } from "../policy/secrets.js";
@@ -68,6 +70,9 @@ export function profileOf(terms: Terms, toolbox: Toolbox): Profile {
   }
 
   function writesHistory(gitDir: string): boolean {
+    const namesIt = (rule: Rule): boolean =>
+      rule.action === "write_file" && basesOf(site, rule).some((base) => isWithin(base, gitDir));
+    if (policy.allow.some(namesIt) && judged("write", `${gitDir}/HEAD`).decision === "allow") return true;
     return effects.some(({ path, ...effect }) => {
       if (effect.kind !== "write") return false;
       // A jj repository keeps its commits in the `.git` beside it.

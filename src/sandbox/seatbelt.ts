@@ -149,8 +149,7 @@ export async function startInSeatbelt(order: Order, launch: Launch): Promise<Run
     .map(([path]) => path);
   const ending = running.ending.then((end) => {
     const evidence = { output: "", refused, closedPorts: [], hidden, variables: withheld };
-    const note = end.exitCode === 0 ? undefined : failureNote(order, grounds.profile, evidence);
-    return { ...end, notes: note === undefined ? [] : [note] };
+    return { ...end, notes: end.exitCode === 0 ? [] : failureNote(order, grounds.profile, evidence) };
   });
   return {
     signal: running.signal,

@@ -1,25 +1,16 @@
 import { readlinkSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { resolveExisting } from "../../analysis/site.js";
-import { SallyportError } from "../../model/errors.js";
 import { isWithin } from "../../model/paths.js";
-import { zoneOf } from "../../policy/places.js";
-import { PROTECTED_NAMES } from "../../policy/protected.js";
 import { isSecret } from "../../policy/secrets.js";
 import { ancestorsOf, entryAt, innermost } from "../files.js";
 import type { Order } from "../order.js";
 import type { Access, Profile } from "../profile.js";
-import { harmfulIn } from "./git-control.js";
 import { type Mount, type Mounts, mountAbove, showsDisk } from "./mounts.js";
-import { guardedInHome, placesOf, ruleBases } from "./places.js";
+import { guardedInHome, placesOf } from "./places.js";
+import { Search } from "./search.js";
 import { holdsProtectedNames, type Landmark, type Surveyor } from "./survey.js";
 import { type Baseline, linkAt } from "./sweep.js";
-
-const MAX_WORKSPACE_DIRECTORIES = 100_000;
-const MAX_OTHER_DIRECTORIES = 4000;
-/** Temp is shared with everything on the machine, so only its top is searched. */
-const TEMP_EXTENT = { maxDirectories: 300, maxDepth: 2 };
-const MAX_TEMP_LANDMARKS = 100;
 
 /** The machine's live state: sockets, devices and processes. The sandbox has its own. */
 const LIVE = ["/dev", "/proc", "/run"];
@@ -43,10 +34,21 @@ export class Layout {
   constructor(
     private readonly order: Order,
     private readonly profile: Profile,
-    private readonly surveyor: Surveyor,
+    surveyor: Surveyor,
   ) {
     for (const { name, opensTo } of placesOf(order, profile)) this.addPlace(name, opensTo);
-    this.baseline = this.surveyAll();
+    const opened = [...this.candidates].filter(([, opensTo]) => opensTo !== "hidden").map(([path]) => path);
+    const search = new Search(order, profile, surveyor, opened);
+    const landmarks = search.everywhere();
+    for (const landmark of landmarks) this.addLandmark(landmark);
+    const paths = landmarks.map(({ path }) => path);
+    const links = paths.filter((path) => this.isGuardedLink(path) && this.accessTo(dirname(path)) === "write");
+    this.baseline = {
+      search,
+      known: new Set(paths),
+      links: new Map(links.filter((path) => innermost(search.roots, path)).map((path) => [path, readlinkSync(path)])),
+      absent: search.creatable(),
+    };
   }
 
   /** Keeps a path, or what it links to, from being opened beyond `access`. */
@@ -112,115 +114,6 @@ export class Layout {
     for (const link of [name, ...ancestorsOf(name)].filter((each) => linkAt(each) !== undefined)) {
       this.links.set(join(resolveExisting(dirname(link)), basename(link)), resolveExisting(link));
     }
-  }
-
-  /** The directories outside the workspace that this command may see into. */
-  private otherRoots(): string[] {
-    const { site, policy } = this.order;
-    const { toolchains, caches, gitDir } = this.profile.toolbox;
-    const allowed = ruleBases(this.order, policy.allow);
-    const isOpened = ([path, opensTo]: [string, Access]): boolean =>
-      opensTo !== "hidden" &&
-      !site.tempDirs.includes(path) &&
-      path !== gitDir &&
-      !["workspace", "system"].includes(zoneOf(site, path)) &&
-      ![...toolchains, ...caches].some((tool) => isWithin(path, tool)) &&
-      (allowed.includes(path) || this.accessTo(path) !== "hidden");
-    const named = [
-      ...this.profile.granted.filter(({ tree }) => tree).map(({ path }) => path),
-      ...ruleBases(this.order, [...policy.ask, ...policy.deny]),
-    ];
-    const inSystem = named.filter((path) => zoneOf(site, path) === "system" && !isWithin(path, "/proc"));
-    return [...new Set([...[...this.candidates].filter(isOpened).map(([path]) => path), ...inSystem])];
-  }
-
-  private surveyAll(): Baseline {
-    const { site } = this.order;
-    const { toolchains, caches, gitDir } = this.profile.toolbox;
-    const roots = [
-      ...new Set([...site.workspaces, ...(gitDir && !innermost(site.workspaces, gitDir) ? [gitDir] : [])]),
-    ];
-    const others = this.otherRoots();
-    const skipped = new Set([
-      ...roots,
-      ...others,
-      ...toolchains,
-      ...caches,
-      ...site.tempDirs,
-      site.stateDir,
-      site.home,
-    ]);
-    const survey = (): readonly Landmark[] => this.surveyWhole(roots, skipped);
-    const inWorkspace = survey().filter((landmark) => !this.isDisposable(landmark));
-    const inTemp = this.profile.hasOwnTemp
-      ? []
-      : this.surveyor.survey(site.tempDirs, { ...TEMP_EXTENT, skipped }).landmarks;
-    const isPrivate = ({ kind, path }: Landmark): boolean =>
-      kind === "socket" || (kind === "guarded" && this.accessTo(path) === "hidden");
-    const outside = [
-      ...this.surveyor.survey(others, { maxDirectories: MAX_OTHER_DIRECTORIES, skipped }).landmarks,
-      ...this.surveyor
-        .survey(toolchains, { maxDirectories: MAX_OTHER_DIRECTORIES, maxDepth: 1, skipped })
-        .landmarks.filter(isPrivate),
-      ...this.surveyor
-        .survey([resolveExisting("/etc")], { maxDirectories: MAX_OTHER_DIRECTORIES, skipped })
-        .landmarks.filter(isPrivate),
-      ...inTemp.filter(isPrivate).slice(0, MAX_TEMP_LANDMARKS),
-    ];
-    for (const landmark of [...inWorkspace, ...outside]) this.addLandmark(landmark);
-    const links = [...inWorkspace, ...outside].filter(
-      ({ path }) => this.isGuardedLink(path) && this.accessTo(dirname(path)) === "write",
-    );
-    return {
-      roots,
-      survey,
-      known: new Set(inWorkspace.map(({ path }) => path)),
-      links: new Map(links.map(({ path }) => [path, readlinkSync(path)])),
-      absent: this.creatable(others),
-    };
-  }
-
-  private surveyWhole(roots: readonly string[], skipped: ReadonlySet<string>): readonly Landmark[] {
-    const { landmarks, isComplete } = this.surveyor.survey(roots, {
-      maxDirectories: MAX_WORKSPACE_DIRECTORIES,
-      skipped,
-    });
-    if (isComplete) return landmarks;
-    const limit = MAX_WORKSPACE_DIRECTORIES.toLocaleString("en");
-    throw new SallyportError(
-      "limit-reached",
-      `The workspace has over ${limit} directories, too many to search for secrets.`,
-    );
-  }
-
-  /** The guarded names that are absent from the top of home, or of another writable directory. */
-  private creatable(others: readonly string[]): string[] {
-    const { site, policy } = this.order;
-    const writable = others.filter((path) => this.accessTo(path) === "write" && entryAt(path)?.isDirectory());
-    if (writable.length === 0) return [];
-    const names = [
-      ...guardedInHome(this.order),
-      ...ruleBases(this.order, [...policy.ask, ...policy.deny]),
-      ...writable.flatMap((root) =>
-        PROTECTED_NAMES.filter((name) => !name.startsWith(".git/")).map((name) => `${root}/${name}`),
-      ),
-    ];
-    return [...new Set(names.filter((name) => !entryAt(name)).map(resolveExisting))].filter(
-      (path) => innermost(writable, path) && !innermost(site.workspaces, path) && !this.profile.mayCreate(path),
-    );
-  }
-
-  /** A harmless repository among build output is left free to be deleted, and is checked after the run as a new one. */
-  private isDisposable({ path }: Landmark): boolean {
-    const gitDir = /^.*?\/[^/]*\.git(?=\/|$)/s.exec(path)?.[0];
-    const workspace = gitDir && innermost(this.order.site.workspaces, gitDir);
-    if (!gitDir || !workspace) return false;
-    const isOutput = /\/(?:_?build|target|out|\.?te?mp|\.cache|node_modules)\//.test(gitDir.slice(workspace.length));
-    return (
-      isOutput &&
-      entryAt(gitDir)?.isDirectory() === true &&
-      ["config", "hooks"].every((name) => harmfulIn(`${gitDir}/${name}`).length === 0)
-    );
   }
 
   private isGuardedLink(path: string): boolean {

@@ -7,7 +7,7 @@ import { SYSTEM_DIRS, zoneOf } from "../../policy/places.js";
 import { HOME_PROTECTED, PROTECTED_NAMES, STARTUP_NAMES } from "../../policy/protected.js";
 import { HOME_SECRETS, SYSTEM_SECRETS } from "../../policy/secrets.js";
 import { entryAt, namesIn } from "../files.js";
-import { pathsMentioned } from "../note.js";
+import { pathsMentioned } from "../mentions.js";
 import type { Order } from "../order.js";
 import type { Access, Profile } from "../profile.js";
 import { isFileRule } from "./survey.js";

@@ -4,21 +4,20 @@ import { dirname } from "node:path";
 import { ancestorsOf, entryAt, namesIn } from "../files.js";
 import type { Profile } from "../profile.js";
 import { harmfulIn, isPlainGitEntry } from "./git-control.js";
-import { holdsProtectedNames, type Landmark } from "./survey.js";
+import type { Search } from "./search.js";
+import { type Found, holdsProtectedNames, type Landmark } from "./survey.js";
 
 const OWNER_ALL = 0o700;
 const MAX_ROUNDS = 32;
 
 /** What was there before the run. */
 export interface Baseline {
-  readonly roots: readonly string[];
+  readonly search: Search;
   readonly known: Set<string>;
   /** No mount can hold a symbolic link in place, so guarded ones are compared with this. */
   readonly links: ReadonlyMap<string, string>;
   /** Guarded paths outside the surveyed roots that were absent, and could be made. */
   readonly absent: readonly string[];
-  /** The landmarks in the roots, as they are now. */
-  survey(): readonly Landmark[];
 }
 
 export function linkAt(path: string): string | undefined {
@@ -32,11 +31,13 @@ function unlock(directory: string): void {
   if ((stats.mode & OWNER_ALL) !== OWNER_ALL) chmodSync(directory, stats.mode | OWNER_ALL);
 }
 
-function newLandmarks({ survey, known }: Baseline): Landmark[] {
+function newLandmarks({ search, known }: Baseline, couldWrite: (path: string) => boolean): Found {
   for (let round = 0; ; round++) {
-    const found = survey().filter(({ path }) => !known.has(path));
+    const { landmarks, isComplete } = search.inWorkspace();
+    const found = landmarks.filter(({ path }) => !known.has(path) && couldWrite(path));
     const opaque = found.filter(({ kind }) => kind === "opaque");
-    if (opaque.length === 0 || round === MAX_ROUNDS) return found;
+    if (opaque.length === 0 || round === MAX_ROUNDS)
+      return { landmarks: found, isComplete: isComplete && opaque.length === 0 };
     for (const { path } of opaque) unlock(path);
   }
 }
@@ -48,20 +49,25 @@ function offendersAt({ path, kind }: Landmark, baseline: Baseline, profile: Prof
     profile.granted.some((effect) => effect.kind === "write" && effect.path === wanted);
   if (isGranted(path) || kind === "socket" || kind === "opaque") return [];
   unlock(path);
-  if (kind === "git") return isPlainGitEntry(path, baseline.roots) ? [] : [path];
+  if (kind === "git") return isPlainGitEntry(path, baseline.search.roots) ? [] : [path];
   if (kind === "git-control") return harmfulIn(path).filter((each) => !isGranted(each));
   // The record of a new worktree counts for nothing unless the worktree points back at it.
   if (/\/\.git\/worktrees\/[^/]+\/gitdir$/.test(path) || isEmptyDirectory(path)) return [];
   return profile.mayCreate(path) && !(kind === "link" && holdsProtectedNames(path)) ? [] : [path];
 }
 
-/** The paths that the run made, or changed, and was not allowed to. */
-export function findOffenders(baseline: Baseline, profile: Profile): string[] {
-  const created = newLandmarks(baseline).flatMap((landmark) => offendersAt(landmark, baseline, profile));
+/** The new landmarks, and the paths that the run made or changed and was not allowed to. */
+export function findOffenders(
+  baseline: Baseline,
+  profile: Profile,
+  couldWrite: (path: string) => boolean,
+): Found & { offenders: string[] } {
+  const found = newLandmarks(baseline, couldWrite);
+  const created = found.landmarks.flatMap((landmark) => offendersAt(landmark, baseline, profile));
   const appeared = baseline.absent.filter((path) => entryAt(path) && !isEmptyDirectory(path));
   const throughLinks = appeared.map((path) => ancestorsOf(path).findLast((each) => linkAt(each) !== undefined) ?? path);
   const replaced = [...baseline.links].filter(([path, target]) => linkAt(path) !== target).map(([path]) => path);
-  return [...new Set([...created, ...throughLinks, ...replaced])];
+  return { ...found, offenders: [...new Set([...created, ...[...throughLinks, ...replaced].filter(couldWrite)])] };
 }
 
 function move(source: string, target: string): void {

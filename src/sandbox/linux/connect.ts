@@ -39,7 +39,7 @@ function startHelper(directory: string): Promise<void> {
 export async function prepare(
   order: Order,
   env: Environment,
-): Promise<{ channel: HelperChannel; argumentsFile: string; holder?: number }> {
+): Promise<{ channel: HelperChannel; argumentsFile: string; entrance?: readonly string[] }> {
   const directory = helperDirectory(order.site);
   for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
     const socket = await connectTo(directory);

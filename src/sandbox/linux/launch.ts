@@ -63,12 +63,11 @@ function commandLine(
   launch: Launch,
   script: string,
   argumentsFile: string,
-  holder: number | undefined,
+  entrance: readonly string[] | undefined,
 ): string {
   const program = (name: string): string => systemProgram(name, order.env);
   const inside = `printf '\\0' >&2; exec ${CONTROL_FD}<&0 <&10 >&11 2>&12 10<&- 11>&- 12>&-; ${runScriptFrom(CONTROL_FD, script)}`;
-  const join =
-    holder === undefined ? [] : [program("nsenter"), "-t", String(holder), "-U", "-n", "--preserve-credentials"];
+  const join = entrance ? [program("nsenter"), ...entrance] : [];
   const sandbox = [program("bwrap"), "--args", String(ARGUMENTS_FD), "--info-fd", String(INFO_FD)];
   const words = [...join, ...sandbox, program("bash"), "--norc", "-c", inside, "bash"].map(shellQuote).join(" ");
   const streams = `10<&0 11>&1 12>&2 <&${CONTROL_FD} >/dev/null 2>&${CONTROL_FD} ${CONTROL_FD}>&- ${COPY_FD}>&-`;
@@ -89,11 +88,11 @@ const textUntil = (stream: Socket, last: string): Promise<string> =>
 
 /** A sandbox whose shell is waiting for its script, or bubblewrap's complaint. */
 async function startOnce(order: Order, launch: Launch, script: string): Promise<Started | string> {
-  const { channel, argumentsFile, holder } = await prepare(order, launch.env);
+  const { channel, argumentsFile, entrance } = await prepare(order, launch.env);
   const streams = launch.capture ? (["ignore", "pipe", "pipe"] as const) : ([0, 1, 2] as const);
   const child = spawn(
     systemProgram("bash", order.env),
-    ["--norc", "-c", commandLine(order, launch, script, argumentsFile, holder)],
+    ["--norc", "-c", commandLine(order, launch, script, argumentsFile, entrance)],
     {
       cwd: "/",
       env: {},

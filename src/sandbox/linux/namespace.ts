@@ -8,17 +8,16 @@ import type { FilteringProxy } from "../network/proxy.js";
 import type { NetworkProfile } from "../network/reach.js";
 import { systemProgram } from "../programs.js";
 import type { HolderReply, HolderRequest } from "./holder.js";
+import { joinOptions, type UserKind, userOptions } from "./isolation.js";
 import type { Listener } from "./socket-tables.js";
 
 /** A private network with nothing but loopback, shared by the commands that have one network profile. */
 export class Namespace {
-  /** The process to join. */
+  /** The holder's. */
   pid = 0;
   proxyPort = 0;
   isAlive = true;
   readonly ready: Promise<void>;
-  /** Each is told of every request that the proxy refuses. */
-  readonly witnesses = new Set<(needed: Scope) => void>();
   private readonly holder: ChildProcess;
   private readonly waiting = new Map<number, (handle: unknown) => void>();
   private lastId = 0;
@@ -29,11 +28,13 @@ export class Namespace {
   constructor(
     readonly profile: NetworkProfile,
     private readonly env: Environment,
+    private readonly user: UserKind,
+    private readonly onRefusal: (needed: Scope) => void,
   ) {
     const command = [process.execPath, builtFile("sandbox-helper.js"), "hold"];
     this.holder = spawn(
       systemProgram("bwrap", env),
-      ["--unshare-user", "--unshare-net", "--dev-bind", "/", "/", ...command],
+      [...userOptions(user), "--unshare-net", "--dev-bind", "/", "/", ...command],
       {
         env: {},
         stdio: ["ignore", "ignore", "pipe", "ipc"],
@@ -49,6 +50,12 @@ export class Namespace {
     });
     this.holder.on("error", () => this.close()).on("exit", () => this.close());
     this.ready = this.openProxy();
+    this.ready.catch(() => this.close());
+  }
+
+  /** The options with which `nsenter` joins it. */
+  get entrance(): string[] {
+    return joinOptions(this.pid, this.user);
   }
 
   /** Undefined where the port is taken. Connections arrive paused. */
@@ -70,11 +77,8 @@ export class Namespace {
 
   /** Loaded on first use, since most commands never touch the network. */
   filter(): Promise<FilteringProxy> {
-    const tell = (needed: Scope): void => {
-      for (const witness of this.witnesses) witness(needed);
-    };
     this.proxy ??= import("../network/proxy.js").then(
-      ({ FilteringProxy }) => new FilteringProxy(this.profile, this.env, tell),
+      ({ FilteringProxy }) => new FilteringProxy(this.profile, this.env, this.onRefusal),
     );
     return this.proxy;
   }

@@ -33,7 +33,7 @@ function removeIfEmpty(directory: string): void {
   }
 }
 
-const isPlaceholder = (path: string): boolean => {
+export const isPlaceholder = (path: string): boolean => {
   const stats = entryAt(path);
   return stats?.isDirectory() === true && (stats.mode & STICKY) !== 0;
 };
@@ -57,6 +57,8 @@ export function holdProtectedNames(profile: Profile, roots: readonly string[], h
   const paths = writable
     .flatMap((root) => [...ALWAYS, ...inUse].map((name) => `${root}/${name}`))
     .filter((path) => !granted.some((effect) => effect.kind === "write" && isWithin(effect.path, path)));
+  // A job that is still running may be holding the very name that has now been approved.
+  for (const { path } of granted.filter(({ kind, path }) => kind === "write" && holds.has(path))) removeIfEmpty(path);
   for (const path of paths) if (!entryAt(path)) tryMaking(() => mkdirSync(path, PLACEHOLDER_MODE));
   const releases = paths.filter(isPlaceholder).map((path) => holds.take(path, () => removeIfEmpty(path)));
   return { paths, releases };

@@ -9,6 +9,7 @@ import { type Listener, listenersOf, socketCountOf } from "./socket-tables.js";
 const LOOPBACK = ["127.0.0.1", "::1"];
 /** The count of sockets misses a server that starts just as another socket closes. */
 const RESCAN_MS = 1000;
+const POLL_MS = 25;
 
 interface Relay {
   readonly port: number;
@@ -48,11 +49,22 @@ export class Ports {
   private relays: Relay[] = [];
   private readonly scans = new WeakMap<object, Scan>();
   private turn: Promise<void> = Promise.resolve();
+  private timer: NodeJS.Timeout | undefined;
 
-  /** Opens and closes relays to match what is listening now. `thorough` trusts no earlier look at the user's ports. */
-  update(namespaces: readonly Namespace[], thorough = false): Promise<void> {
-    if (thorough) this.scans.delete(this);
-    this.turn = this.turn.then(() => this.reconcile(namespaces.filter(({ isAlive, pid }) => isAlive && pid !== 0)));
+  constructor(private readonly namespacesInUse: () => readonly Namespace[]) {}
+
+  /**
+   * Opens and closes relays to match what is listening now, and goes on doing so while any namespace is in use.
+   * `thoroughly` trusts no earlier look at the user's ports.
+   */
+  update(manner?: "thoroughly"): Promise<void> {
+    this.turn = this.turn.then(async () => {
+      if (manner) this.scans.delete(this);
+      const namespaces = this.namespacesInUse().filter(({ proxyPort }) => proxyPort !== 0);
+      await this.reconcile(namespaces);
+      clearTimeout(this.timer);
+      if (namespaces.length > 0) this.timer = setTimeout(() => this.update(), POLL_MS);
+    });
     return this.turn;
   }
 

@@ -13,8 +13,8 @@ export type Request =
   | { readonly kind: "ended"; readonly exitCode: number; readonly output: string };
 
 export type Reply =
-  /** `argumentsFile` holds bubblewrap's options, and `holder` owns the network namespace to join. */
-  | { readonly kind: "prepared"; readonly argumentsFile: string; readonly holder?: number }
+  /** `argumentsFile` holds bubblewrap's options, and `entrance` those of `nsenter`, where there is a network. */
+  | { readonly kind: "prepared"; readonly argumentsFile: string; readonly entrance?: readonly string[] }
   | { readonly kind: "finished"; readonly notes: readonly string[] }
   | { readonly kind: "failed"; readonly message: string };
 

@@ -1,13 +1,14 @@
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
 import { type Checkout, findCheckout, resolveExisting } from "../../analysis/site.js";
 import { isWithin } from "../../model/paths.js";
 import type { Environment } from "../../model/site.js";
 import { basesOf, splitPattern } from "../../policy/match-path.js";
 import { containedEnvironment } from "../environment.js";
-import { entryAt, innermost } from "../files.js";
+import { entryAt, identityAt, innermost } from "../files.js";
 import type { Grounds } from "../grounds.js";
 import { Layout } from "../layout/layout.js";
-import type { Mounts } from "../layout/mounts.js";
+import { type Mounts, mountAbove, showsDisk } from "../layout/mounts.js";
 import type { Surveyor } from "../layout/survey.js";
 import type { Baseline } from "../layout/sweep.js";
 import type { Order } from "../order.js";
@@ -15,28 +16,20 @@ import { findSystemProgram } from "../programs.js";
 import { mountArguments } from "./arguments.js";
 import { viewGit } from "./git-view.js";
 import type { Holds } from "./holds.js";
+import { ISOLATION, userKindFor, userOptions } from "./isolation.js";
 import type { Namespace } from "./namespace.js";
-import { holdProtectedNames, makeWritable } from "./placeholders.js";
+import { withoutOwnSockets } from "./own-sockets.js";
+import { holdProtectedNames, isPlaceholder, makeWritable } from "./placeholders.js";
 import { socketPathsOf } from "./socket-tables.js";
 import type { Staging } from "./staging.js";
 import {
   addDirectory,
+  addPrivateDirectories,
   addSettings,
   blockSockets,
   clearMountPoints,
   emptyHiddenFiles,
-  privateDirectories,
 } from "./stand-ins.js";
-
-const ISOLATION = [
-  "--unshare-user",
-  "--unshare-pid",
-  "--unshare-ipc",
-  "--unshare-uts",
-  "--new-session",
-  "--cap-drop",
-  "ALL",
-];
 
 export interface SandboxRequest {
   readonly order: Order;
@@ -59,6 +52,8 @@ export interface Sandbox {
   /** What is hidden in the workspace. */
   readonly hidden: readonly string[];
   readonly withheldVariables: readonly string[];
+  /** False where the kernel kept the run from the path, so that a change there is someone else's. */
+  couldWrite(path: string): boolean;
 }
 
 export type Release = () => void | Promise<void>;
@@ -91,12 +86,30 @@ function absentTargets({ order: { site, policy }, grounds }: SandboxRequest): Ma
   return new Map(absent.map(({ path, isTree }) => [path, isTree || holdsAnother(path) ? "directory" : "file"]));
 }
 
-function foreignSockets({ neighbours, env }: SandboxRequest, layout: Layout): string[] {
+function foreignSockets({ neighbours, env, order }: SandboxRequest, layout: Layout): string[] {
   const contained = new Set(neighbours.flatMap(({ pid }) => [...socketPathsOf(pid)]));
   const named = [env.SSH_AUTH_SOCK, env.DOCKER_HOST?.replace(/^unix:\/\//, "")].flatMap((path) =>
     path?.startsWith("/") ? path : [],
   );
-  return [...socketPathsOf("self"), ...named, ...[...layout.sockets].filter((path) => !contained.has(path))];
+  return [
+    ...socketPathsOf("self"),
+    ...named,
+    ...withoutOwnSockets(order.site, [...layout.sockets]).filter((path) => !contained.has(path)),
+  ];
+}
+
+/** A mount lapses when its file is removed or replaced from outside, and the path is then as open as its directory. */
+function writeTest(mounts: Mounts, workspaces: readonly string[]): (path: string) => boolean {
+  const watched = [...mounts.keys()].filter((path) => innermost(workspaces, path));
+  const identities = new Map(watched.map((path) => [path, identityAt(path)]));
+  function couldWrite(path: string): boolean {
+    const base = mounts.has(path) ? path : mountAbove(mounts, path);
+    if (base === undefined) return false;
+    if (identities.has(base) && identities.get(base) !== identityAt(base)) return couldWrite(dirname(base));
+    const mount = mounts.get(base);
+    return showsDisk(mount) && mount.isWritable;
+  }
+  return couldWrite;
 }
 
 /** Lays a sandbox out and writes bubblewrap's options. What it changes on disk is undone by what it adds to `releases`. */
@@ -115,9 +128,14 @@ export async function buildSandbox(request: SandboxRequest, releases: Release[])
 
   const layout = new Layout(order, profile, request.surveyor);
   for (const path of held.paths) layout.limit(path, "read");
-  const mounts: Mounts = layout.mounts(
-    new Map([["/dev", { kind: "dev" }], ["/proc", { kind: "proc" }], ...privateDirectories(order, grounds)]),
+  for (const path of held.paths.filter(isPlaceholder)) layout.baseline.known.delete(path);
+  const mounts = layout.mounts(
+    new Map([
+      ["/dev", { kind: "dev" }],
+      ["/proc", { kind: "proc" }],
+    ]),
   );
+  if (!profile.hasOwnTemp) addPrivateDirectories(order, mounts);
   blockSockets(foreignSockets(request, layout), mounts);
   const hidden = [...mounts]
     .filter(([path, mount]) => (mount.kind === "blocked" || mount.kind === "empty") && innermost(site.workspaces, path))
@@ -144,6 +162,7 @@ export async function buildSandbox(request: SandboxRequest, releases: Release[])
   );
   const options = [
     ...ISOLATION,
+    ...userOptions(userKindFor(site)),
     ...(namespace ? [] : ["--unshare-net"]),
     ...mountArguments(mounts),
     ...["--chdir", cwd],
@@ -153,5 +172,12 @@ export async function buildSandbox(request: SandboxRequest, releases: Release[])
   if (options.some((option) => option.includes("\0"))) throw new Error("a path or a variable holds a NUL character");
   const argumentsFile = `${scratch}/arguments`;
   writeFileSync(argumentsFile, `${options.join("\0")}\0`, { mode: 0o600 });
-  return { argumentsFile, baseline: layout.baseline, stagings, hidden, withheldVariables: withheld };
+  return {
+    argumentsFile,
+    baseline: layout.baseline,
+    stagings,
+    hidden,
+    withheldVariables: withheld,
+    couldWrite: writeTest(mounts, site.workspaces),
+  };
 }

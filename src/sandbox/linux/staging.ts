@@ -19,16 +19,15 @@ export const repositoryGit = ({ root, gitDir }: Checkout, env: Environment, vari
 
 /** `git update-index`, waiting its turn. Writing an index re-reads fresh files, so their filters are switched off. */
 export async function indexWriter(checkout: Checkout, env: Environment, index: string): Promise<Git> {
-  const git = repositoryGit(checkout, env, { GIT_INDEX_FILE: index });
+  const git = repositoryGit(checkout, env, { GIT_INDEX_FILE: index, NOTHING: "" });
   const keys = splitRecords(await git(["config", "--list", "--name-only", "-z"]));
   const filters = keys
     .filter((key) => key.startsWith("filter."))
     .map((key) => `--config-env=${fromBytes(key)}=NOTHING`);
-  const inert = repositoryGit(checkout, env, { GIT_INDEX_FILE: index, NOTHING: "" });
   return async (args, input) => {
     for (let attempt = 1; ; attempt++) {
       try {
-        return await inert([...filters, "update-index", ...args], input);
+        return await git([...filters, "update-index", ...args], input);
       } catch (error) {
         if (attempt === LOCK_ATTEMPTS || !String(error).includes(".lock")) throw error;
         await new Promise((resolve) => setTimeout(resolve, LOCK_WAIT_MS));
@@ -58,16 +57,27 @@ export class Staging {
     this.rebase();
   }
 
-  async publish(): Promise<void> {
+  /** Returns the paths that were left as they were, since the run may not change them. */
+  async publish(): Promise<string[]> {
     const stamp = stampOf(this.index);
-    if (stamp === undefined || stamp === stampOf(this.base)) return;
-    const [before, after] = await Promise.all([this.entriesIn(this.base), this.entriesIn(this.index)]);
+    if (stamp === undefined || stamp === stampOf(this.base)) return [];
+    const before = await this.entriesIn(this.base);
     this.rebase();
-    const isWritable = (entry: string): boolean =>
-      this.profile.accessTo(`${this.checkout.root}/${fromBytes(pathOf(entry))}`) === "write";
-    const gone = [...before].filter((entry) => !after.has(entry) && isWritable(entry));
-    const staged = [...after].filter((entry) => !before.has(entry) && isWritable(entry));
-    if (gone.length + staged.length === 0) return;
+    const after = await this.entriesIn(this.base);
+    const changed = [...before, ...after].filter((entry) => before.has(entry) !== after.has(entry));
+    const isWritable = (path: string): boolean =>
+      this.profile.accessTo(`${this.checkout.root}/${fromBytes(path)}`) === "write";
+    const refused = new Set(changed.map(pathOf).filter((path) => !isWritable(path)));
+    const kept = changed.filter((entry) => !refused.has(pathOf(entry)));
+    if (kept.length > 0)
+      await this.apply(
+        kept.filter((entry) => before.has(entry)),
+        kept.filter((entry) => after.has(entry)),
+      );
+    return [...refused].map(fromBytes);
+  }
+
+  private async apply(gone: readonly string[], staged: readonly string[]): Promise<void> {
     await this.copyObjects(staged.filter((entry) => !entry.startsWith(SUBMODULE)).map(objectOf));
     const removals = gone.map((entry) => `0 ${objectOf(entry)} 0\t${pathOf(entry)}`);
     const write = await indexWriter(this.checkout, this.env, `${this.checkout.gitDir}/index`);

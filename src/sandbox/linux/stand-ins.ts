@@ -1,6 +1,7 @@
 // What the sandbox shows in place of things that it hides.
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { resolveExisting } from "../../analysis/site.js";
+import { isWithin } from "../../model/paths.js";
 import { ancestorsOf, entryAt, nameFor } from "../files.js";
 import type { Grounds } from "../grounds.js";
 import { type Mounts, mountAbove, showsDisk } from "../layout/mounts.js";
@@ -12,28 +13,18 @@ const PRIVATE_DIRS = [".cache", ".cargo", ".gradle", ".local/share/pnpm", ".loca
 const isShown = (mounts: Mounts, path: string): boolean =>
   showsDisk(mounts.get(path) ?? mounts.get(mountAbove(mounts, path) ?? ""));
 
-/** The repository's own lasting versions of the directories in home that tools scribble in. */
-export function privateDirectories({ site, env }: Order, { profile }: Grounds): Mounts {
-  const names = [
-    ...PRIVATE_DIRS.map((name) => `${site.home}/${name}`),
-    ...(env.XDG_CACHE_HOME?.startsWith("/") ? [env.XDG_CACHE_HOME] : []),
-  ];
-  const paths = profile.hasOwnTemp
-    ? []
-    : names
-        .map(resolveExisting)
-        .filter(
-          (path) =>
-            (path !== site.home && profile.accessTo(path) === "hidden") ||
-            (!entryAt(path) && profile.accessTo(path) === "read" && profile.accessTo(site.home) === "hidden"),
-        );
-  return new Map(
-    paths.map((path) => {
-      const source = `${site.stateDir}/sandbox/caches/${nameFor(site.repository)}/${nameFor(path)}`;
-      mkdirSync(source, { recursive: true });
-      return [path, { kind: "bind", source, isWritable: true }];
-    }),
-  );
+const isBehindLink = (mounts: Mounts, path: string): boolean =>
+  [path, ...ancestorsOf(path)].some((each) => mounts.get(each)?.kind === "link");
+
+/** The repository's own lasting versions of the hidden directories in home that tools scribble in. */
+export function addPrivateDirectories({ site, env }: Order, mounts: Mounts): void {
+  const names = [...PRIVATE_DIRS.map((name) => `${site.home}/${name}`), env.XDG_CACHE_HOME ?? ""];
+  for (const path of names.filter((name) => name.startsWith("/")).map(resolveExisting)) {
+    if (mounts.has(path) || isShown(mounts, path) || isWithin(site.home, path)) continue;
+    const source = `${site.stateDir}/sandbox/caches/${nameFor(site.repository)}/${nameFor(path)}`;
+    mkdirSync(source, { recursive: true });
+    mounts.set(path, { kind: "bind", source, isWritable: true });
+  }
 }
 
 /** Contained code could have left a link where a mount point is about to be made, and bubblewrap would follow it. */
@@ -57,7 +48,7 @@ export function clearMountPoints(mounts: Mounts): void {
 export function addSettings({ copied }: Grounds, mounts: Mounts, scratch: string): void {
   for (const [index, { path, harmless }] of copied.entries()) {
     const place = isShown(mounts, ancestorsOf(path)[0] ?? "") ? resolveExisting(path) : path;
-    if ([place, ...ancestorsOf(place)].some((each) => mounts.get(each)?.kind === "link")) continue;
+    if (isBehindLink(mounts, place)) continue;
     writeFileSync(`${scratch}/setting-${index}`, harmless);
     mounts.set(place, { kind: "bind", source: `${scratch}/setting-${index}`, isWritable: false });
   }

@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { chmodSync, mkdirSync, readdirSync, readlinkSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
@@ -254,4 +255,31 @@ describe.each(USERS)("as $name", (user) => {
     expect((await succeeding(place, [...open, ...closed])).worked).toEqual(open);
     expect(["../new", "../.zshrc"].map(place.has)).toEqual([true, false]);
   });
+});
+
+test("a background job that never ends is swept while it runs", async () => {
+  const place = workplace();
+  const job =
+    "until [ -e go ]; do sleep 0.05; done; rmdir .envrc; echo x > src/.mcp.json; echo x > .envrc; touch tried; sleep 600";
+  await place.run(`${unseen(job)} >/dev/null 2>&1 &`);
+  // This takes the empty placeholders away.
+  place.git("clean", "-qfd");
+  place.write({ go: "" });
+  await expect.poll(() => ["tried", "src/.mcp.json", ".envrc"].filter(place.has), PATIENT).toEqual(["tried"]);
+});
+
+test("what the host writes in its own directory during a run is left alone", async () => {
+  const place = workplace();
+  const { seen, done } = place.start(unseen("echo up; until [ -e go ]; do sleep 0.05; done"));
+  await expect.poll(() => seen.stdout, PATIENT).toBe("up\n");
+  place.write({ ".claude/settings.local.json": "{}", go: "" });
+  expect((await done).stderr).toBe("");
+  expect(place.has(".claude/settings.local.json")).toBe(true);
+});
+
+test.runIf(process.getuid() === 0)("root can work in another user's checkout, and is still contained", async () => {
+  const place = workplace();
+  execFileSync("chown", ["-R", "65534", place.project]);
+  const closed = ["cat .env", "echo x >> .git/config", "umount .env", "test -w /usr/bin", "cat ~/.ssh/id_ed25519"];
+  expect((await succeeding(place, ["echo x >> src/app.ts", ...closed])).worked).toEqual(["echo x >> src/app.ts"]);
 });

@@ -206,3 +206,9 @@ test("full-access opens local ports, but not one that a rule denies", async () =
   await place.run(unseen(`curl -s -d x ${open.url} ${denied.url}`));
   expect([open.requests, denied.requests]).toEqual([["POST /"], []]);
 });
+
+test("a socket that one command leaves behind can be replaced by the next", async () => {
+  const place = workplace();
+  const bind = `rm -f app.sock && python3 -c 'import socket; socket.socket(socket.AF_UNIX).bind("app.sock")'`;
+  expect([(await place.run(unseen(bind))).status, (await place.run(unseen(bind))).status]).toEqual([0, 0]);
+});

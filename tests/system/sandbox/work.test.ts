@@ -204,6 +204,13 @@ describe("after a failure", () => {
     expect((await place.approve("node main.js", { with: [rule] })).status).toBe(0);
   });
 
+  test("the note offers no way to a denied file", async () => {
+    const place = workplace();
+    place.policy({ rules: { deny: ["read_file(private/**)"] } });
+    const notes = noteIn(await place.run(unseen("cat private/plan.md")));
+    expect(notes).toEqual([expect.stringMatching(/withheld private\/plan.md. The policy denies that/)]);
+  });
+
   test("there is no note where the sandbox had no part in it", async () => {
     expect(noteIn(await workplace().run(node("assert.equal(1, 2)")))).toEqual([]);
   });

@@ -1,6 +1,6 @@
 import type { Prompter } from "../approvals/approver.js";
 import { watchFor, withDeadline } from "../store/watch.js";
-import { grantsMark } from "./ask-inbox.js";
+import { grantsMark, teamAbsence } from "./ask-inbox.js";
 import { CANCELLED, timedOut, unanswered } from "./asking.js";
 import type { Assessment } from "./assessment.js";
 import { clearingOf, conclude, inTurn, isUnattended, prompt, underTeam, unlessCancelled } from "./clear.js";
@@ -144,13 +144,16 @@ async function queueAll(
   if (!waitMs) return offenders.flatMap(({ step }) => (step.queued ? objectionsFrom(step, step.queued) : []));
 
   const { keeper } = proposing;
+  const since = Date.now();
   let remaining = offenders;
   let judgedUnder: string | undefined;
   const look = async (): Promise<{ readonly absence?: string } | undefined> => {
     const mark = await grantsMark(keeper.database);
     if (mark !== judgedUnder) remaining = await offendersAmong(steps, proposing);
     judgedUnder = mark;
-    return remaining.length === 0 || isSunk(remaining) ? {} : undefined;
+    if (remaining.length === 0 || isSunk(remaining)) return {};
+    const absence = await teamAbsence(keeper, since);
+    return absence === undefined ? undefined : { absence: `it needs the team's approval, but ${absence}` };
   };
   const ending = await withDeadline(waitMs, signal, (deadline) => watchFor(keeper.database, deadline, look));
   const why = ending ? ending.absence : signal.aborted ? CANCELLED : timedOut(waitMs);

@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { type Action, finish } from "./action.js";
 import { unanswered } from "./asking.js";
 import type { Assessment } from "./assessment.js";
@@ -79,6 +80,8 @@ async function carryOut(
 
   for (const step of steps) {
     const { action, index } = step;
+    // The store answers without leaving the event loop, so a long list would hold up all else, its cancellation too.
+    if (index > 0) await nextTurn();
     step.report ??= proposing.report(action);
     const clearing = await proposing.holding(clearStep(step, proposing));
     const result = await finish(action, clearing, proposing.options.signal);

@@ -53,5 +53,5 @@ export type ProposalResult = { readonly results: readonly (Done | Failed)[] } & 
 /** A broken policy or store stops the call like any other refusal. */
 export const brokenGate = (error: unknown): Denied => ({
   status: "denied",
-  message: `Sallyport refused the call, because the gate cannot work: ${redact(messageOf(error))} Do not retry. Tell the user.`,
+  message: `Sallyport refused the call, because the gate cannot work: ${redact(messageOf(error)).replace(/\.$/, "")}. Do not retry. Tell the user.`,
 });

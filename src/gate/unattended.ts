@@ -1,8 +1,6 @@
-import { ruleText } from "../model/policy.js";
 import { shellQuote } from "../model/text.js";
 import type { Verdict } from "../model/verdict.js";
-import { remedyFor } from "../policy/remedy.js";
-import type { Assessment } from "./assessment.js";
+import { type Assessment, requestOf } from "./assessment.js";
 import type { Settlement } from "./keeper.js";
 
 /** Why nothing but a person may answer this ask, where that is so. */
@@ -12,13 +10,12 @@ export function whyOnlyAPerson({ override, effects }: Verdict): string | undefin
   return effects.some((effect) => effect.kind === "tool" && effect.signs) ? "signing needs a person" : undefined;
 }
 
-function howToGrant({ policy, analysis, facts, verdict }: Assessment): string {
-  const { scopes, complete } = remedyFor(policy, analysis, facts, verdict);
-  if (!complete || scopes.length === 0 || verdict.override === "hook") {
+function howToGrant(assessment: Assessment): string {
+  const { rules, rulesSuffice } = requestOf(assessment);
+  if (!rulesSuffice || rules.length === 0) {
     return "no rule can grant it: a person must approve it, or set `unattended: allow` (--allow-changes)";
   }
-  const commands = scopes.map((scope) => `sallyport grant ${shellQuote(ruleText(scope))}`);
-  return `a person can grant it with \`${commands.join(" && ")}\``;
+  return `a person can grant it with \`sallyport grant ${rules.map(shellQuote).join(" ")}\``;
 }
 
 /** What an ask becomes when nobody can answer. Hand the result to `Keeper.settle`. */

@@ -8,15 +8,15 @@ import { SUBAGENT_PROMPT } from "./support/mock-model.mjs";
 AGENTS["claude-agent-sdk"] = { ...AGENTS["claude-code"], program: process.execPath };
 const { shell } = AGENTS["claude-code"];
 
-let scratch;
+let scratch: ReturnType<typeof makeScratch>;
 beforeEach(() => {
   scratch = makeScratch();
 });
 afterEach(() => scratch.remove());
 
-function runApp(calls, { policy, options, subagentCalls }) {
+function runApp(calls, { policy, options, ...more }) {
   const args = [join(import.meta.dirname, "support/sdk-app.mjs"), JSON.stringify({ prompt: PROMPT, policy, options })];
-  return drive(scratch, "claude-agent-sdk", calls, { args, subagentCalls });
+  return drive(scratch, "claude-agent-sdk", calls, { args, ...more });
 }
 
 const made = (...names) => names.map((name) => existsSync(join(scratch.project, name)));
@@ -60,11 +60,9 @@ test("a subagent gets the role that the policy gives its type", () => {
   expect(subagentResults[0]).toContain("role read-only");
 });
 
-test("under --bare it warns that it is inactive", () => {
-  const { output } = runApp([shell("touch denied")], {
-    policy: { rules: { deny: ["write_file(denied)"] } },
-    options: { allowedTools: ["Bash"], extraArgs: { bare: null } },
-  });
-  expect(output).toContain("INACTIVE");
-  console.log("BARE", made("denied"), output);
-});
+test.each([{ options: { extraArgs: { bare: null } } }, { env: { CLAUDE_CODE_SIMPLE: "1" } }])(
+  "under %j, which turns hooks off, it warns that it is inactive",
+  (setting) => {
+    expect(runApp([], setting).output).toContain("INACTIVE for every tool");
+  },
+);

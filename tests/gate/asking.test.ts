@@ -95,6 +95,15 @@ describe("questions", () => {
     expect(await statuses([gate.execute(deploy("a")), gate.execute(deploy("b"))])).toEqual(["denied", "done"]);
   });
 
+  test("a hook or a declaration that hangs does not hold up a cancelled call", async () => {
+    const never = () => new Promise(() => undefined);
+    const gate = await world.open({ hook: never });
+    gate.register({ name: "slow", effects: never, run: never });
+    const results = [gate.execute(note()), gate.execute({ tool: "slow", input: {} }), gate.submit([note()])];
+    await gate.close();
+    expect(await statuses(results)).toEqual(["denied", "denied", "denied"]);
+  });
+
   test("an answer after the time-out grants nothing", async () => {
     const approver = manual();
     const gate = await world.open({ approver, approvalTimeoutMs: 20 });

@@ -125,6 +125,24 @@ test("a list that would outrun the budget does not start without a person", asyn
   expect(approver.asked).toHaveLength(1);
 });
 
+test("a rejection while it waits denies it, and takes the rest off the queue", async () => {
+  const gate = await world.open({ approver: "queue" });
+  const result = gate.submit([deploy(), site], { waitMs: 100_000 });
+  await vi.waitFor(async () => expect(await gate.pending()).toHaveLength(2), PATIENT);
+  await gate.reject((await gate.evaluate(site)).fingerprint);
+  expect((await result).status).toBe("denied");
+  expect([world.ran, await gate.pending()]).toEqual([[], []]);
+});
+
+test("cancelling stops it between actions", async () => {
+  const gate = await world.open();
+  const abort = new AbortController();
+  gate.register({ name: "first", tier: "read-only", run: () => void setImmediate(() => abort.abort()) });
+  const result = await gate.submit([{ tool: "first", input: {} }, note()], { signal: abort.signal });
+  expect(result).toMatchObject({ status: "denied", results: [{ status: "done" }] });
+  expect(world.ran).toEqual([]);
+});
+
 test("on the queue it can wait for all its answers, up to a time-out that denies", async () => {
   const gate = await world.open({ approver: "queue" });
   expect((await gate.submit([deploy(), site], { waitMs: 20 })).status).toBe("denied");

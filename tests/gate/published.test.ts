@@ -14,7 +14,7 @@ const scratch = makeScratch();
 const consumer = join(scratch.root, "consumer");
 const node = (args, cwd = scratch.project) =>
   spawnSync(process.execPath, args, { cwd, env: scratch.env, encoding: "utf8" });
-let compiled;
+let compiled: ReturnType<typeof node>;
 
 // The examples are built as a user's project is: against the package's exports, from outside it.
 beforeAll(() => {

@@ -1,6 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, readFileSync, renameSync, symlinkSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
 import { describe, expect, test, vi } from "vitest";
 import { createGate } from "../../src/index.js";
 import { CANARY, writeFiles } from "../support/scratch.js";
@@ -268,15 +269,21 @@ describe("the ready tools", () => {
     expect(output.stdout).toMatch(/^1\n2\n.*left out.*500000\n$/s);
   });
 
-  const isAlive = (pid) =>
-    !/^(Z.*)?$/.test(spawnSync("sh", ["-c", `cut -d' ' -f3 /proc/${pid}/stat`], { encoding: "utf8" }).stdout.trim());
+  /** With no parent left to collect it, an ended process stays a zombie, so its silence is what shows its end. */
+  async function isSilent(file) {
+    const before = readFileSync(file, "utf8");
+    await delay(500);
+    return before !== "" && readFileSync(file, "utf8") === before;
+  }
 
   test("a time-out ends the whole process group", async () => {
-    const gate = await world.open({ policy, bash: { timeoutMs: 1500 } });
-    const result = await gate.execute(bash("sleep 100 & echo $!; wait"));
+    const gate = await world.open({ policy, bash: { timeoutMs: 3000 } });
+    const result = await gate.execute(
+      bash("echo started; for i in $(seq 600); do echo beat >> beats; sleep 0.05; done & wait"),
+    );
     expect(result).toMatchObject({ status: "failed", message: expect.stringContaining("timed out") });
-    expect(result.output.stdout).toMatch(/^\d+\n$/);
-    await vi.waitFor(() => expect(isAlive(Number(result.output.stdout))).toBe(false), PATIENT);
+    expect(result.output.stdout).toBe("started\n");
+    expect(await isSilent(inProject("beats"))).toBe(true);
   });
 
   test("cancelling ends a running command", async () => {
@@ -294,6 +301,13 @@ describe("the ready tools", () => {
     expect(readFileSync(inProject("new/deep/file.txt"), "utf8")).toBe("héllo\n");
     await gate.execute(write("new/deep/file.txt", "x"));
     expect(await gate.execute(read("new/deep/file.txt"))).toEqual({ status: "done", output: "x" });
+  });
+
+  test("what Write replaces can be undone", async () => {
+    const gate = await world.open();
+    await gate.execute(write("notes/draft.md", "gone"));
+    world.scratch.sallyport(["undo", "--yes"]);
+    expect(readFileSync(inProject("notes/draft.md"), "utf8")).toBe("unsaved work\n");
   });
 
   test("Read fails clearly on what is not a readable file, and Write needs text", async () => {

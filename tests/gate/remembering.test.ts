@@ -91,14 +91,14 @@ describe("session and always", () => {
     await gate.execute(deploy());
     await gate.execute(deploy());
     await gate.revoke("tool(deploy)");
-    await gate.setTier("read-only");
+    await gate.setTier("read-only", { by: "the owner" });
     expect(world.ledger()).toMatchObject([
       { kind: "call", decision: "ask" },
       { kind: "grant", by: "approver" },
       { kind: "answer", by: "approver", detail: { scope: "session" } },
       { kind: "call", decision: "allow", detail: { scope: "session" } },
       { kind: "revoke", by: "builder" },
-      { kind: "tier", by: "builder" },
+      { kind: "tier", by: "the owner" },
     ]);
   });
 });

@@ -29,6 +29,7 @@ describe("roles", () => {
     expect(await inOrder(gate.child({ role: "read-write" }), [write("a.txt"), deploy()])).toEqual(["done", "denied"]);
     expect(await inOrder(gate.child({ role: "writer" }), [write("src/a.ts"), deploy()])).toEqual(["denied", "done"]);
     expect((await gate.child({ role: "typo" }).execute(note())).message).toContain('no role "typo"');
+    for (const mistake of ["writer", { rol: "writer" }]) expect(() => gate.child(mistake)).toThrow(/only option/);
   });
 
   test("a child never has more than its parent", async () => {

@@ -135,7 +135,9 @@ export async function gateOptions(
   declarations: Declarations = {},
 ): Promise<Options> {
   for (const [name, declaration] of Object.entries(declarations)) judgedBy(name, declaration);
-  if (options.extraArgs && "bare" in options.extraArgs) warnInactive("every tool", "--bare turns hooks off");
+  if ("bare" in (options.extraArgs ?? {}) || (options.env ?? process.env).CLAUDE_CODE_SIMPLE) {
+    warnInactive("every tool", "--bare and CLAUDE_CODE_SIMPLE turn hooks off");
+  }
   const ours: HookCallbackMatcher = {
     hooks: [hookOf(gate, { options, declarations })],
     onFailure: "block",

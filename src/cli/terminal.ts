@@ -2,7 +2,8 @@ import { once } from "node:events";
 import { styleText } from "node:util";
 import type { Outcome } from "../model/verdict.js";
 
-type Style = Parameters<typeof styleText>[0];
+/** One style only: given a list, Node 20 colours even a pipe. */
+type Style = Extract<Parameters<typeof styleText>[0], string>;
 
 /** Colour follows standard output's terminal, `NO_COLOR` and `FORCE_COLOR`. */
 export const paint = (style: Style, text: string): string =>

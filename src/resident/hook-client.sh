@@ -7,7 +7,7 @@ sp_state=${SALLYPORT_HOME:-$HOME/.sallyport}
 sp_file=$sp_state/resident
 
 start_resident() {
-  [[ $sp_state == /* && -r $2 ]] || return 0
+  [[ -z $SALLYPORT_NO_RESIDENT && $sp_state == /* && -r $2 ]] || return 0
   # Its own process group and no environment: it outlives the host, and keeps none of the host's keys.
   (
     set -m

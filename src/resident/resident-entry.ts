@@ -1,5 +1,5 @@
 // The per-user process that hook-client.sh starts: `node resident.js STATE_DIR`.
-import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { resolveExisting } from "../analysis/site.js";
 import { newAttempt } from "../gate/attempts.js";
 import { Keeper } from "../gate/keeper.js";
@@ -27,6 +27,8 @@ function stamp(path: string): string {
 const identity = (bin: string): string =>
   [stamp(bin), stamp(builtFile("hook.cjs")), statSync(databaseFile(stateDir), { throwIfNoEntry: false })?.ino].join();
 
+// Only the cold hook creates the store, so that a late start cannot bring back a state directory that was deleted.
+if (!existsSync(databaseFile(stateDir))) process.exit(0);
 const keeper = await Keeper.open(stateDir);
 const atStart = identity(builtFile("sallyport.cjs"));
 let outdated = false;
@@ -53,7 +55,6 @@ const listener = await listen({
 
 // Of several that start at once, the last to write the file stays.
 const announcement = `${listener.address}\n${process.pid}\n`;
-mkdirSync(stateDir, { recursive: true, mode: 0o700 });
 writeFileSync(`${file}.${process.pid}`, announcement, { mode: 0o600 });
 renameSync(`${file}.${process.pid}`, file);
 

@@ -4,10 +4,9 @@ import { Script } from "node:vm";
 import { Keeper } from "../gate/keeper.js";
 import { answerHook, hostIn } from "../hosts/hook.js";
 import { parseHookOptions } from "../hosts/hook-options.js";
-import { tooLarge } from "../hosts/payload.js";
 import { type HookAnswer, refuseForFailure } from "../hosts/refusal.js";
-import { LIMITS } from "../model/call.js";
 import { systemCode } from "../model/errors.js";
+import { readPayload } from "./hook-input.js";
 
 const args = process.argv.slice(process.argv.indexOf("hook", 2) + 1 || 2);
 
@@ -49,38 +48,31 @@ function runInterruptibly(work: () => void, timeoutMs: number): void {
   new Script("sallyportWork()").runInThisContext({ timeout: Math.max(1, Math.ceil(timeoutMs)) });
 }
 
+const late = (what: string, deadlineMs: number): never =>
+  fail(new Error(`${what} within its deadline of ${deadlineMs / 1000} s.`));
+
+function answer(payload: string, cwd: string, deadlineMs: number): void {
+  const leftMs = (): number => deadlineMs - process.uptime() * 1000;
+  const request = { args, payload, env: process.env, cwd, pid: process.pid };
+  let early: HookAnswer | undefined;
+  let deliver = (result: HookAnswer): void => {
+    early = result;
+  };
+  try {
+    runInterruptibly(() => void answerHook(request, Keeper.open).then((result) => deliver(result)), leftMs());
+  } catch (error) {
+    systemCode(error) === "ERR_SCRIPT_EXECUTION_TIMEOUT" ? late("The hook did not finish", deadlineMs) : fail(error);
+  }
+  if (early) finish(early);
+  deliver = finish;
+  setTimeout(() => late("The hook did not finish", deadlineMs), leftMs());
+}
+
 function main(): void {
   const cwd = process.cwd();
   const { deadlineMs } = parseHookOptions(args, cwd);
-  const leftMs = (): number => deadlineMs - process.uptime() * 1000;
-  const late = (what: string): never => fail(new Error(`${what} within its deadline of ${deadlineMs / 1000} s.`));
-  const chunks: Buffer[] = [];
-  let size = 0;
-  let awaited = "The hook's payload did not arrive";
-  setTimeout(() => late(awaited), leftMs());
-
-  process.stdin.on("data", (chunk: Buffer) => {
-    size += chunk.length;
-    if (size > LIMITS.callBytes) fail(tooLarge());
-    chunks.push(chunk);
-  });
-  process.stdin.on("end", () => setImmediate(answer));
-
-  function answer(): void {
-    awaited = "The hook did not finish";
-    const request = { args, payload: Buffer.concat(chunks).toString(), env: process.env, cwd, pid: process.pid };
-    let early: HookAnswer | undefined;
-    let deliver = (result: HookAnswer): void => {
-      early = result;
-    };
-    try {
-      runInterruptibly(() => void answerHook(request, Keeper.open).then((result) => deliver(result)), leftMs());
-    } catch (error) {
-      systemCode(error) === "ERR_SCRIPT_EXECUTION_TIMEOUT" ? late(awaited) : fail(error);
-    }
-    if (early) finish(early);
-    deliver = finish;
-  }
+  const payload = readPayload(() => process.uptime() * 1000 > deadlineMs);
+  answer(payload ?? late("The hook's payload did not arrive", deadlineMs), cwd, deadlineMs);
 }
 
 process.on("uncaughtException", fail);

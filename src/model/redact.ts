@@ -27,12 +27,15 @@ const LABELLED: readonly RegExp[] = [
   new RegExp(`(\\s--?[\\w-]{0,30}(?:token|secret|password|passphrase|api-?key|private-key) )${VALUE}`, "gi"),
 ];
 
-const SUSPECT = /token|secret|pass|cred|mnemonic|key|auth|bearer|cookie|_pwd|_pat|:\/\/|-u|-p/i;
+/** Cheap tests that spare most text, and most hooks, the compiling of the patterns above. */
+const MAYBE_SHAPED = /[\w.-]{15}|-----|slack|eyJ/;
+const MAYBE_LABELLED =
+  /token|secret|pass|cred|mnemonic|key|auth|bearer|cookie|_pwd|_pat|:\/\/|\s-?-u|mysql|mariadb|login/i;
 
 /** Replaces tokens, keys and passwords. It goes by shape and label, so a secret with neither gets through. */
 export function redact(text: string): string {
-  const shaped = text.replace(SHAPES, MARK);
-  if (!SUSPECT.test(shaped)) return shaped;
+  const shaped = MAYBE_SHAPED.test(text) ? text.replace(SHAPES, MARK) : text;
+  if (!MAYBE_LABELLED.test(shaped)) return shaped;
   return LABELLED.reduce((result, pattern) => result.replace(pattern, `$1${MARK}`), shaped);
 }
 

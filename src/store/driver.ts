@@ -1,4 +1,5 @@
-import { createRequire } from "node:module";
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { builtFile } from "../model/install.js";
 import type { SqlValue } from "./database.js";
 
@@ -18,11 +19,35 @@ interface Driver {
   readonly DatabaseSync: new (file: string) => Connection;
 }
 
-/** Node 22 has `node:sqlite` too, but warns of it on stderr, which hosts show to the user. */
-const hasQuietBuiltIn = (): boolean => Number.parseInt(process.versions.node, 10) >= 24;
+const ADDON = `node_modules/@photostructure/sqlite/prebuilds/${process.platform}-${process.arch}/@photostructure+sqlite.glibc.node`;
+
+/** The package's own loader takes a tenth of a hook's time, so its usual binary is opened directly. */
+function openAddon(): Driver | undefined {
+  for (let directory = builtFile(""); directory !== "/"; directory = dirname(directory)) {
+    if (!existsSync(join(directory, ADDON))) continue;
+    const addon = { exports: {} };
+    try {
+      process.dlopen(addon, join(directory, ADDON));
+      return addon.exports as Driver;
+    } catch {
+      // Not glibc.
+      return undefined;
+    }
+  }
+  return undefined;
+}
+
+function loadDriver(): Driver {
+  // Node 22 has `node:sqlite` too, but warns of it on stderr, which hosts show to the user.
+  if (Number.parseInt(process.versions.node, 10) >= 24) return process.getBuiltinModule("node:sqlite") as Driver;
+  return (
+    openAddon() ?? process.getBuiltinModule("node:module").createRequire(builtFile("cli.js"))("@photostructure/sqlite")
+  );
+}
+
+let driver: Driver | undefined;
 
 export function connect(file: string): Connection {
-  const load = createRequire(builtFile("sallyport.cjs"));
-  const driver: Driver = load(hasQuietBuiltIn() ? "node:sqlite" : "@photostructure/sqlite");
+  driver ??= loadDriver();
   return new driver.DatabaseSync(file);
 }

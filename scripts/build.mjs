@@ -2,6 +2,7 @@
 import { createHash } from "node:crypto";
 import { chmodSync, copyFileSync, existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { build } from "esbuild";
+import { leanPlugins } from "./lean-bundle.mjs";
 
 const { version } = JSON.parse(readFileSync("package.json", "utf8"));
 const present = (entries) => Object.fromEntries(Object.entries(entries).filter(([, file]) => existsSync(file)));
@@ -41,6 +42,7 @@ await Promise.all([
     format: "cjs",
     outExtension: { ".js": ".cjs" },
     minify: true,
+    plugins: leanPlugins,
     mainFields: ["module", "main"],
     external: ["@photostructure/sqlite", "@anthropic-ai/sandbox-runtime", "yaml", "ws", "proxy-chain"],
     define: { ...constants, "import.meta.dirname": "__dirname" },

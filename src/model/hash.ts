@@ -1,8 +1,25 @@
-import { createHash, randomBytes } from "node:crypto";
+import { closeSync, openSync, readSync } from "node:fs";
+import { sha256 as portableSha256 } from "@noble/hashes/sha2.js";
 
-export const sha256 = (data: string | Uint8Array): string => createHash("sha256").update(data).digest("hex");
+/** Loading `node:crypto` takes a tenth of a hook's time, which pays off only once about this much has been hashed. */
+let portableLeft = 8192;
 
-export const randomId = (bytes = 8): string => randomBytes(bytes).toString("hex");
+export function sha256(data: string | Uint8Array): string {
+  portableLeft -= data.length;
+  if (portableLeft < 0) return process.getBuiltinModule("node:crypto").hash("sha256", data);
+  return Buffer.from(portableSha256(Buffer.from(data))).toString("hex");
+}
+
+export function randomId(length = 8): string {
+  const bytes = Buffer.alloc(length);
+  const source = openSync("/dev/urandom", "r");
+  try {
+    if (readSync(source, bytes) !== length) throw new Error("/dev/urandom gave too few bytes");
+    return bytes.toString("hex");
+  } finally {
+    closeSync(source);
+  }
+}
 
 /** JSON with keys in order, so that equal data gives equal text. */
 export function canonicalJson(value: unknown): string {

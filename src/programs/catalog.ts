@@ -1,6 +1,6 @@
+import { builtInNamed } from "./lookup.js";
 import { entryFor } from "./names.js";
 import type { ProgramSpec } from "./spec.js";
-import { families } from "./specs/index.js";
 
 const found = new Map<string, ProgramSpec>();
 
@@ -13,18 +13,11 @@ export const familyName = (name: string): string =>
     name,
   )?.[0] ?? name;
 
-/** A scan is cheaper than an index here: a process seldom looks up more than a few names. */
 export function findBuiltIn(name: string): ProgramSpec | undefined {
   const wanted = familyName(name);
-  const cached = found.get(wanted);
-  if (cached) return cached;
-  for (const family of families) {
-    const spec = named(family, wanted);
-    if (!spec) continue;
-    found.set(wanted, spec);
-    return spec;
-  }
-  return undefined;
+  const spec = found.get(wanted) ?? builtInNamed(wanted);
+  if (spec) found.set(wanted, spec);
+  return spec;
 }
 
 /** `extraSpecs` come from a trusted policy, which has validated them. They never replace a built-in spec. */

@@ -1,4 +1,4 @@
-import { closeSync, existsSync, mkdirSync, openSync } from "node:fs";
+import { closeSync, existsSync, mkdirSync, openSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf, SallyportError } from "../model/errors.js";
 import type { Database, SqlValue, Transaction } from "./database.js";
@@ -6,6 +6,7 @@ import { type Connection, connect, type Statement } from "./driver.js";
 import { migrations } from "./migrations.js";
 
 const BUSY_TIMEOUT_MS = 8000;
+const MAX_LOG_BYTES = 256 * 1024;
 const POLL_MS = 100;
 
 export const databaseFile = (stateDir: string): string => join(stateDir, "sallyport.db");
@@ -130,6 +131,15 @@ function migrate(connection: Connection): void {
   connection.exec(`PRAGMA user_version = ${steps.length}; COMMIT`);
 }
 
+/**
+ * A hook exits without closing the store, and the next one reads the whole write-ahead log and forgets how much of it
+ * was already copied. Left alone, the log would only grow. Where others are at work, it is left for the next time.
+ */
+function trimLog(connection: Connection, file: string): void {
+  if ((statSync(`${file}-wal`, { throwIfNoEntry: false })?.size ?? 0) < MAX_LOG_BYTES) return;
+  connection.exec(`PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(TRUNCATE); PRAGMA busy_timeout = ${BUSY_TIMEOUT_MS}`);
+}
+
 /** Opens the store, and creates it owner-only. A `dry` opening of one that does not exist leaves nothing on disk. */
 export function openSqlite(stateDir: string, { dry = false }: { readonly dry?: boolean } = {}): Promise<Database> {
   const file = databaseFile(stateDir);
@@ -142,11 +152,11 @@ export function openSqlite(stateDir: string, { dry = false }: { readonly dry?: b
       }
       const onDisk = exists || !dry;
       const connection = connect(onDisk ? file : ":memory:");
-      // A short log keeps it cheap for the next process to open.
       connection.exec(
-        `PRAGMA busy_timeout = ${BUSY_TIMEOUT_MS}; PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 128`,
+        `PRAGMA busy_timeout = ${BUSY_TIMEOUT_MS}; PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 256`,
       );
       migrate(connection);
+      if (!dry) trimLog(connection, file);
       return new Sqlite(connection, join(stateDir, "ledger.checkpoint"));
     } catch (error) {
       throw new SallyportError("store-failed", `Cannot open ${file}: ${messageOf(error)}.`, { cause: error });

@@ -4,7 +4,7 @@ import { readdirSync, rmSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { buildSync } from "esbuild";
 import { afterEach, beforeEach, expect, test } from "vitest";
-import { appendEntry } from "../../src/ledger/ledger.js";
+import { appendEntry, isoTime } from "../../src/ledger/ledger.js";
 import { readPage } from "../../src/ledger/query.js";
 import { verifyLedger } from "../../src/ledger/verify.js";
 import { databaseFile, openSqlite } from "../../src/store/sqlite.js";
@@ -101,4 +101,19 @@ test("sixteen writers, killed as they write, lose no acknowledged entry and leav
   expect(outputs.flat().length).toBeGreaterThan(8 * 60);
   expect(outputs.flat().filter((hash) => !stored.has(hash))).toEqual([]);
   expect(await verifyLedger(database)).toMatchObject({ ok: true, entries: stored.size });
+});
+
+test("hooks that never close the store do not let its log grow", () => {
+  const input = JSON.stringify({
+    hook_event_name: "PreToolUse",
+    tool_name: "Deploy",
+    tool_input: { notes: Array(100).fill("a ".repeat(1000)) },
+  });
+  for (let count = 0; count < 8; count++) scratch.sallyport(["hook", "claude-code"], { input });
+  expect(statSync(`${databaseFile(scratch.stateDir)}-wal`).size).toBeLessThan(800_000);
+  expect(scratch.sallyport(["log", "verify"]).stdout).toContain("8 entries");
+});
+
+test("times are written as ISO 8601", () => {
+  for (const date of [new Date(0), new Date(1_772_323_205_007)]) expect(isoTime(date)).toBe(date.toISOString());
 });

@@ -1,0 +1,8 @@
+// The build replaces this module in the hook's bundle with a table of the same specs as text.
+import { entryFor } from "./names.js";
+import type { ProgramSpec } from "./spec.js";
+import { families } from "./specs/index.js";
+
+const all = families.flat();
+
+export const builtInNamed = (name: string): ProgramSpec | undefined => all.find((spec) => entryFor(spec.program, name));

@@ -1,0 +1,30 @@
+const UNITS: readonly (readonly [Intl.RelativeTimeFormatUnit, number])[] = [
+  ["day", 86_400_000],
+  ["hour", 3_600_000],
+  ["minute", 60_000],
+];
+
+const relative = new Intl.RelativeTimeFormat("en");
+
+export const numeral = (count: number): string => count.toLocaleString("en");
+
+export const counted = (count: number, one: string, many = `${one}s`): string =>
+  `${numeral(count)} ${count === 1 ? one : many}`;
+
+export const capitalised = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
+
+export const lastName = (path: string): string => path.split("/").findLast(Boolean) ?? path;
+
+export function fromNow(time: number): string {
+  const ms = time - Date.now();
+  const [unit, unitMs] = UNITS.find(([, size]) => Math.abs(ms) >= size) ?? [];
+  return unit && unitMs ? relative.format(Math.round(ms / unitMs), unit) : "just now";
+}
+
+export const fullTime = (time: number | string): string =>
+  new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "medium" });
+
+export const clockTime = (time: string): string => new Date(time).toLocaleTimeString(undefined, { timeStyle: "short" });
+
+export const shortDate = (time: string, timeZone?: string): string =>
+  new Date(time).toLocaleDateString(undefined, { month: "short", day: "numeric", timeZone });

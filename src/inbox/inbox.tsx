@@ -1,0 +1,144 @@
+import type { JSX } from "preact";
+import { useEffect, useMemo, useState } from "preact/hooks";
+import { messageOf } from "../model/errors.js";
+import { Connection, type Link } from "./connection.js";
+import { DaemonContext, type Notice, useQuery } from "./daemon.js";
+import { counted } from "./format.js";
+import { History } from "./history/history.js";
+import { Brand, focusHeading } from "./parts.js";
+import { Permissions } from "./permissions/permissions.js";
+import { Text } from "./text.js";
+import { Waiting } from "./waiting/waiting.js";
+
+const VIEWS = ["Waiting", "History", "Permissions"] as const;
+type View = (typeof VIEWS)[number];
+
+const LINK_WORDS: Readonly<Record<Link, string>> = { connecting: "Connecting", live: "Live", lost: "Offline" };
+const NOTICE_MS: Readonly<Record<Notice["kind"], number>> = { done: 3000, failed: 10_000 };
+
+const hashOf = (view: View): string => `#${view.toLowerCase()}`;
+const viewInHash = (): View => VIEWS.find((view) => hashOf(view) === location.hash) ?? "Waiting";
+
+function useView(): View {
+  const [view, setView] = useState(viewInHash);
+  useEffect(() => {
+    function follow(): void {
+      setView(viewInHash());
+      scrollTo(0, 0);
+      focusHeading();
+    }
+    addEventListener("hashchange", follow);
+    return () => removeEventListener("hashchange", follow);
+  }, []);
+  return view;
+}
+
+function Header({ view, link, count }: { view: View; link: Link; count: number }): JSX.Element {
+  return (
+    <header class="top">
+      <div class="bar">
+        <Brand />
+        <nav aria-label="Views">
+          {VIEWS.map((each) => (
+            <a key={each} href={hashOf(each)} aria-current={each === view ? "page" : undefined}>
+              {each}
+              {each === "Waiting" && count > 0 && (
+                <span class="count" aria-hidden="true">
+                  {count}
+                </span>
+              )}
+            </a>
+          ))}
+        </nav>
+        <span class={`link ${link}`}>
+          <span>{LINK_WORDS[link]}</span>
+        </span>
+      </div>
+      {link === "lost" && (
+        <p class="banner" role="alert">
+          <strong>Connection lost.</strong> Reconnecting… What you see may be out of date.
+        </p>
+      )}
+    </header>
+  );
+}
+
+function Views({ link, onSignOut }: { link: Link; onSignOut(): void }): JSX.Element {
+  const view = useView();
+  const cards = useQuery("inbox.cards", {});
+  const { data: me } = useQuery("auth.whoami", {}, { live: false });
+  const count = cards.data?.length ?? 0;
+  useEffect(() => {
+    document.title = `${count > 0 ? `(${count}) ` : ""}${view} · Sallyport`;
+  }, [count, view]);
+
+  return (
+    <>
+      <Header view={view} link={link} count={count} />
+      <main class="stack wide">
+        <h1 class="unseen" tabIndex={-1}>
+          {view}
+        </h1>
+        {view === "Waiting" && <Waiting cards={cards} />}
+        {view === "History" && <History />}
+        {view === "Permissions" && <Permissions />}
+      </main>
+      <footer class="bottom">
+        <span>{me && <Text text={`Signed in as ${me.name} · version ${me.version}`} />}</span>
+        <button type="button" class="quiet" onClick={onSignOut}>
+          Sign out
+        </button>
+      </footer>
+      <p class="unseen" aria-live="polite">
+        {count > 0 && `${counted(count, "request")} to answer`}
+      </p>
+    </>
+  );
+}
+
+interface Props {
+  readonly token: string;
+  onSignOut(): Promise<void>;
+  onLapse(): void;
+}
+
+/** The page of a person who is signed in. It is made anew for each token. */
+export function Inbox({ token, onSignOut, onLapse }: Props): JSX.Element {
+  const [link, onLink] = useState<Link>("connecting");
+  const [notice, notify] = useState<Notice>();
+  const [connection] = useState(() => new Connection(token, { onLink, onLapse }));
+  const daemon = useMemo(() => ({ connection, lost: link === "lost", notify }), [connection, link]);
+
+  useEffect(() => {
+    const stop = new AbortController();
+    connection.open();
+    addEventListener("offline", () => connection.mend(), stop);
+    // A phone that wakes may have missed changes on a socket that still looks open.
+    document.addEventListener("visibilitychange", () => document.hidden || connection.open(), stop);
+    return () => {
+      stop.abort();
+      connection.close();
+    };
+  }, [connection]);
+
+  useEffect(() => {
+    const timer = notice && setTimeout(() => notify(undefined), NOTICE_MS[notice.kind]);
+    return () => clearTimeout(timer);
+  }, [notice]);
+
+  const signOut = (): Promise<void> =>
+    onSignOut().catch((error: unknown) => notify({ kind: "failed", text: messageOf(error) }));
+
+  return (
+    <DaemonContext.Provider value={daemon}>
+      <Views link={link} onSignOut={signOut} />
+      <div role="status">
+        {notice && (
+          <p class={`notice ${notice.kind}`}>
+            <Text text={notice.text} />
+          </p>
+        )}
+      </div>
+    </DaemonContext.Provider>
+  );
+}

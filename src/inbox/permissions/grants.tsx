@@ -1,0 +1,113 @@
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import type { Grant, Permissions } from "../../daemon/protocol.js";
+import { ruleText } from "../../model/policy.js";
+import { useAct } from "../daemon.js";
+import { lastName } from "../format.js";
+import { Folded, Form, Section, VERBATIM, When } from "../parts.js";
+import { Code, Text } from "../text.js";
+import { Removable } from "./removable.js";
+
+const MAX_ROWS = 30;
+
+function reachOf(grant: Grant): string {
+  const place = grant.repository === "" ? "" : ` in ${lastName(grant.repository)}`;
+  switch (grant.scope) {
+    case "always":
+      return `Always${place}`;
+    case "session":
+      return `Session ${grant.session}${place}`;
+    case "once":
+      return `One run${place}, not yet used`;
+    case "rejection":
+      return `Rejected${place}`;
+  }
+}
+
+function GrantRow({ grant }: { grant: Grant }): JSX.Element {
+  const act = useAct();
+  const { id, by, created, expires, repository } = grant;
+  return (
+    <Removable verb="Revoke" onRemove={() => act("permission.revoke", { id }, "Revoked.")}>
+      <Code text={"rule" in grant ? ruleText(grant.rule) : grant.summary || grant.fingerprint} />
+      {grant.scope === "rejection" && grant.note && (
+        <p>
+          <q>
+            <Text text={grant.note} />
+          </q>
+        </p>
+      )}
+      <p class="muted small">
+        <Text text={reachOf(grant)} title={repository} /> · <Text text={by} /> · <When time={created} />
+        {expires !== undefined && (
+          <>
+            {" · lapses "}
+            <When time={expires} />
+          </>
+        )}
+      </p>
+    </Removable>
+  );
+}
+
+function GrantList({ grants, noun, none }: { grants: readonly Grant[]; noun: string; none: string }): JSX.Element {
+  if (grants.length === 0) return <p class="muted">{none}</p>;
+  return (
+    <Folded items={grants.toReversed()} limit={MAX_ROWS} noun={noun}>
+      {(shown) => (
+        <ul class="list">
+          {shown.map((grant) => (
+            <GrantRow key={grant.id} grant={grant} />
+          ))}
+        </ul>
+      )}
+    </Folded>
+  );
+}
+
+function NewGrant({ repository }: { repository: string }): JSX.Element {
+  const act = useAct();
+  const [rule, setRule] = useState("");
+  async function grant(): Promise<void> {
+    if (await act("permission.grant", { rule: rule.trim() }, "Granted.")) setRule("");
+  }
+  return (
+    <Form onSubmit={grant}>
+      <label class="field grow">
+        <span>
+          Add a rule for <Text text={lastName(repository)} />
+        </span>
+        <input
+          class="mono"
+          placeholder="command(npm test *)"
+          required
+          {...VERBATIM}
+          value={rule}
+          onInput={(event) => setRule(event.currentTarget.value)}
+        />
+      </label>
+      <button type="submit">Grant</button>
+    </Form>
+  );
+}
+
+export const Grants = ({ grants, repository }: Permissions): JSX.Element => (
+  <Section title="Grants">
+    <GrantList
+      grants={grants.filter(({ scope }) => scope !== "rejection")}
+      noun="grants"
+      none="None yet. The rules that your answers save are listed here."
+    />
+    <NewGrant repository={repository} />
+  </Section>
+);
+
+export const Rejections = ({ grants }: Permissions): JSX.Element => (
+  <Section title="Rejections">
+    <GrantList
+      grants={grants.filter(({ scope }) => scope === "rejection")}
+      noun="calls"
+      none="None. A call that you reject is refused until you take that back here."
+    />
+  </Section>
+);

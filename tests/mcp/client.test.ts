@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { serve } from "@hono/node-server";
-import { createMcpHandler } from "@modelcontextprotocol/server";
+import { createMcpHandler, WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/server";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { APPROVE, eventually, fingerprintIn, makeBench, textOf } from "./harness.js";
 import { notesServer } from "./servers/notes.mjs";
@@ -142,6 +142,21 @@ test("with --ask inbox the call waits for the answer", async () => {
   expect(bench.logged()).toEqual([]);
   bench.sallyport(["approve", fingerprint]);
   expect(textOf(await result)).toBe("add done");
+});
+
+test("a stateless client falls back for an HTTP server that keeps sessions, and its cancellation arrives", async () => {
+  const bench = makeBench({ rules: { allow: ["mcp(notes/*)"] } });
+  const transport = new WebStandardStreamableHTTPServerTransport({ sessionIdGenerator: () => "session" });
+  await notesServer(bench.log).connect(transport);
+  const client = await bench.connect({
+    stateless: true,
+    server: [await listen((request) => transport.handleRequest(request))],
+  });
+  expect(client.getNegotiatedProtocolVersion()).toMatch(/^2025/);
+  const cancel = new AbortController();
+  const options = { signal: cancel.signal, onprogress: () => cancel.abort("enough") };
+  await expect(client.callTool({ name: "slow", arguments: {} }, options)).rejects.toThrow("enough");
+  await eventually(() => expect(bench.logged()).toEqual(["slow", "cancelled"]));
 });
 
 test("an HTTP server that answers with rubbish gives an error", async () => {

@@ -28,10 +28,19 @@ function targetsOf(rule: JsonObject): GeminiTarget[] {
   return textsOf(rule.toolName ?? "*").map((tool) => ({ tool, server, commandRegex, argsPattern }));
 }
 
+/** A rule about a command that also names another tool or a second pattern needs all of them to match. */
+function furtherSubjects(rule: JsonObject): string[] {
+  if (rule.commandPrefix === undefined && rule.commandRegex === undefined) return [];
+  const isShell = textsOf(rule.toolName).every((tool) => tool === SHELL_TOOL);
+  const given = SUBJECTS.filter((key) => key in rule && !(key === "toolName" && isShell));
+  return given.filter((key) => key !== ("commandPrefix" in rule ? "commandPrefix" : "commandRegex"));
+}
+
 function translate(rule: JsonObject, decision: Decision, home: string): Translation {
   const modes = textsOf(rule.modes);
   const conditions = [
     ...Object.keys(rule).filter((key) => !UNCONDITIONAL.includes(key)),
+    ...furtherSubjects(rule),
     ...(modes.length > 0 && !modes.includes("default") ? ["modes"] : []),
   ].join(" and ");
   if (conditions !== "" && !restricts(decision)) return omitted("wider", `a rule cannot depend on ${conditions}`);

@@ -49,7 +49,7 @@ export async function serve(options: ServeOptions): Promise<void> {
   await discoverTools(database, situation).catch((error: unknown) => warn("tools were not discovered", error));
   const daemon = await startDaemon(keeper, caller, options);
   const stopped = new Promise((resolve) => {
-    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, resolve);
+    for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, resolve);
   });
 
   const { url, publicUrl } = daemon.address;

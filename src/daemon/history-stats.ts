@@ -1,8 +1,8 @@
 import { summarise } from "../gate/assessment.js";
-import type { Entry } from "../ledger/entry.js";
+import { causeOf, type Entry } from "../ledger/entry.js";
 import type { Decision } from "../model/policy.js";
 import type { Sql } from "../store/database.js";
-import { outcomeOf, windowsBack } from "./history.js";
+import { windowsBack, wireOutcome } from "./history.js";
 import type { HistoryStats, Outcome, Period } from "./protocol.js";
 
 const HOUR_MS = 60 * 60 * 1000;
@@ -30,10 +30,6 @@ interface Row {
 
 const noCounts = (): Record<Outcome, number> => ({ allowed: 0, contained: 0, asked: 0, denied: 0 });
 
-/** The deciding reason, with a command cut to its first two words so that its variants count together. */
-const causeOf = ({ verdict }: Entry): string =>
-  (verdict?.reasons[0] ?? "unknown").replace(/`([^\s`]+ [^\s`]+) [^`]*`/, "`$1 …`");
-
 export async function historyStats(sql: Sql, period: Period, signal: AbortSignal): Promise<HistoryStats> {
   const { count, stepMs } = SPANS[period];
   const first = (Math.floor(Date.now() / stepMs) - count + 1) * stepMs;
@@ -47,12 +43,12 @@ export async function historyStats(sql: Sql, period: Period, signal: AbortSignal
   function tally({ time, kind, decision, contained, body }: Row): void {
     const bucket = buckets[Math.floor((Date.parse(time) - first) / stepMs)];
     if (!bucket || kind !== "call" || decision === null) return;
-    const outcome = outcomeOf(decision, contained === 1);
+    const outcome = wireOutcome({ decision, contained: contained === 1 });
     bucket[outcome] += 1;
     totals[outcome] += 1;
     if (body === null) return;
     const entry: Entry = JSON.parse(body);
-    const cause = causeOf(entry);
+    const cause = entry.verdict ? causeOf(entry.verdict) : "";
     const known = causes.get(cause) ?? { cause, count: 0, example: entry.call ? summarise(entry.call) : "" };
     causes.set(cause, { ...known, count: known.count + 1 });
   }

@@ -4,16 +4,17 @@ import type { Entry } from "../ledger/entry.js";
 import { headOf } from "../ledger/ledger.js";
 import { entryOf, type LedgerFilter, readPage } from "../ledger/query.js";
 import { type Verification, verifyLedger } from "../ledger/verify.js";
-import type { Decision } from "../model/policy.js";
 import { visible } from "../model/text.js";
+import { outcomeOf } from "../model/verdict.js";
 import type { Database, Sql, SqlValue } from "../store/database.js";
 import type { HistoryQuery, HistoryRow, Outcome, ResultOf } from "./protocol.js";
 
 /** SQLite blocks the process while it reads, so a long scan goes by this many entries, with other work between. */
 const WINDOW = 2000;
 
-export const outcomeOf = (decision: Decision, contained: boolean | undefined): Outcome =>
-  decision === "allow" ? (contained ? "contained" : "allowed") : decision === "ask" ? "asked" : "denied";
+const WIRE_NAMES = { allow: "allowed", contained: "contained", ask: "asked", deny: "denied" } as const;
+
+export const wireOutcome = (verdict: Parameters<typeof outcomeOf>[0]): Outcome => WIRE_NAMES[outcomeOf(verdict)];
 
 /** Ranges of the ledger, from the newest back. Neither end is part of a range. */
 export async function* windowsBack(sql: Sql, from = Infinity): AsyncGenerator<{ after: number; before: number }> {
@@ -28,7 +29,7 @@ function rowOf(entry: Entry): HistoryRow {
   const particulars = Object.values(detail).filter((value) => typeof value === "string");
   return {
     summary: call ? summarise(call) : visible(particulars.join(" ")),
-    outcome: decision && outcomeOf(decision, verdict?.contained),
+    outcome: decision && wireOutcome({ decision, contained: verdict?.contained }),
     entry,
   };
 }
@@ -49,15 +50,18 @@ export async function listHistory(
 
 /** Returns how to verify the chain without holding up other calls. Those who ask meanwhile share one walk. */
 export function verifier(database: Database): () => Promise<Verification> {
-  const unhurried = {
+  const unhurried: Database = {
     checkpointFile: database.checkpointFile,
-    transaction: database.transaction.bind(database),
+    transaction: (body) => database.transaction(body),
+    run: (text, parameters) => database.run(text, parameters),
+    subscribe: (listener) => database.subscribe(listener),
+    close: () => database.close(),
     all: <Row>(text: string, parameters?: readonly SqlValue[]) =>
       breathe().then(() => database.all<Row>(text, parameters)),
   };
   let walk: Promise<Verification> | undefined;
   return () => {
-    walk ??= verifyLedger(unhurried as Database).finally(() => {
+    walk ??= verifyLedger(unhurried).finally(() => {
       walk = undefined;
     });
     return walk;

@@ -39,14 +39,19 @@ async function isLocal(sql: Sql, session: string): Promise<boolean> {
   return (await listGrants(sql)).some((grant) => grant.scope === "session" && grant.session === session);
 }
 
+/** Makes a session the token's, whoever had it. */
+export async function assign(sql: Transaction, name: string, session: string): Promise<void> {
+  await setOwner(sql, session, name);
+  if (await getRecord(sql, sessionTierKey(session))) await noteTiered(sql, name, session);
+}
+
 /** Makes a session the token's, unless it is another's. */
-export async function claim(sql: Transaction, name: string, session: string): Promise<void> {
+async function claim(sql: Transaction, name: string, session: string): Promise<void> {
   const owner = await getRecord<Owner>(sql, ownerKey(session));
   if (owner ? (owner.name ?? name) !== name : await isLocal(sql, session)) {
     throw new AccessError("forbidden", `The session "${visible(session)}" belongs to another agent. Use another name.`);
   }
-  await setOwner(sql, session, name);
-  if (await getRecord(sql, sessionTierKey(session))) await noteTiered(sql, name, session);
+  await assign(sql, name, session);
 }
 
 /** Called before an operator sets a session's tier, so that it caps the owner's other sessions from the next call. */

@@ -7,7 +7,7 @@ import type { ToolCall } from "../../model/call.js";
 import { isWithin } from "../../model/paths.js";
 import type { Daemon } from "../daemon.js";
 import type { Evaluated } from "../evaluated.js";
-import { outcomeOf } from "../history.js";
+import { wireOutcome } from "../history.js";
 import { DAEMON_LIMITS } from "../limits.js";
 import type { Metrics } from "../metrics.js";
 import type { Handlers } from "../rpc.js";
@@ -49,7 +49,7 @@ export function callMethods(
         const caller = await openSession(daemon, token, session);
         const verdict = await gateFor(caller, [call]).evaluate(call);
         if (verdict.decision === "ask") evaluated.add(verdict.fingerprint, caller, call);
-        metrics.verdicts.inc({ outcome: outcomeOf(verdict.decision, verdict.contained) });
+        metrics.verdicts.inc({ outcome: wireOutcome(verdict) });
         return verdict;
       },
     },

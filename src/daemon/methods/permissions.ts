@@ -6,7 +6,7 @@ import { LIMITS } from "../../model/call.js";
 import { listRecords } from "../../store/records.js";
 import { describeEffects } from "../cards.js";
 import type { Daemon } from "../daemon.js";
-import { outcomeOf } from "../history.js";
+import { wireOutcome } from "../history.js";
 import type { Permissions } from "../protocol.js";
 import type { Handlers } from "../rpc.js";
 import { expectGrant, expectTier } from "../sessions.js";
@@ -64,9 +64,9 @@ export function permissionMethods(daemon: Daemon): Handlers<Names> {
       params: v.object({ command: text(LIMITS.commandBytes) }),
       async run({ command }) {
         const judged = await keeper.evaluate(caller, { tool: "Bash", input: { command } });
-        const { decision, contained, risk, reasons, effects } = judged.verdict;
+        const { risk, reasons, effects } = judged.verdict;
         return {
-          outcome: outcomeOf(decision, contained),
+          outcome: wireOutcome(judged.verdict),
           risk,
           reasons,
           effects: describeEffects(judged.site, effects),

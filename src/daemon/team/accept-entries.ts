@@ -1,5 +1,6 @@
 import type { Draft, Entry } from "../../ledger/entry.js";
 import { recording } from "../../ledger/ledger.js";
+import { visible } from "../../model/text.js";
 import type { Database } from "../../store/database.js";
 import { getRecord, putRecord, type RecordKey } from "../../store/records.js";
 import { type Member, teamFingerprint, teamName, teamPath } from "./member.js";
@@ -9,7 +10,7 @@ const deliveredKey = ({ machine }: Member): RecordKey => ["team-delivered", mach
 
 /** Every name is marked as the machine's, so that it cannot write an entry that passes for an operator's. */
 function draftOf(member: Member, { seq, time, hash, prev: _prev, ...entry }: Entry): Draft {
-  const { by, agent, session, workspace, fingerprint, detail } = entry;
+  const { by, agent, session, workspace, fingerprint, verdict, detail } = entry;
   return {
     ...entry,
     by: teamName(member, by),
@@ -17,6 +18,7 @@ function draftOf(member: Member, { seq, time, hash, prev: _prev, ...entry }: Ent
     session: session && teamName(member, session),
     workspace: workspace && teamPath(member, workspace),
     fingerprint: fingerprint && teamFingerprint(member, fingerprint),
+    verdict: verdict && { ...verdict, reasons: verdict.reasons.map(visible) },
     detail: { ...detail, origin: { token: member.name, seq, time, hash } },
   };
 }

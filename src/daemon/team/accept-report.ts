@@ -7,7 +7,7 @@ import type { Daemon } from "../daemon.js";
 import { faultOf } from "../faults.js";
 import type { Grant, TeamReport, TeamState, TokenInfo } from "../protocol.js";
 import { waitingKeys } from "../queue-watch.js";
-import { claim, tierCapOf } from "../sessions.js";
+import { assign, tierCapOf } from "../sessions.js";
 import { localGrant, type Member, teamFingerprint, teamName, teamRequest } from "./member.js";
 
 /** The daemon's `--policy`, or else its user's. It throws for a broken one, so that machines keep the last. */
@@ -41,7 +41,8 @@ async function retire(
 
 async function raise(sql: Transaction, member: Member, { raised }: TeamReport): Promise<void> {
   for (const request of raised.map((each) => teamRequest(member, each))) {
-    await claim(sql, member.name, request.session);
+    // The name starts with the token's, so another that took it first had no right to it.
+    await assign(sql, member.name, request.session);
     await addRequest(sql, request);
   }
   await sql.announce();

@@ -1,5 +1,6 @@
 import type { Grant } from "../../approvals/grants.js";
 import { sha256 } from "../../model/hash.js";
+import { visible } from "../../model/text.js";
 import type { PreviewedRequest } from "../cards.js";
 
 /**
@@ -24,6 +25,9 @@ export const teamPath = (member: Member, local: string): string => `${repository
 export const teamRequest = (member: Member, request: PreviewedRequest): PreviewedRequest => ({
   ...request,
   fingerprint: teamFingerprint(member, request.fingerprint),
+  // These are shown as they are, so the machine is not relied on to have made them safe.
+  summary: visible(request.summary),
+  reasons: request.reasons.map(visible),
   agent: teamName(member, request.agent),
   session: teamName(member, request.session),
   workspace: teamPath(member, request.workspace),

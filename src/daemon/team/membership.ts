@@ -6,7 +6,7 @@ import { findRequests, removeRequest } from "../../approvals/requests.js";
 import type { Keeper } from "../../gate/keeper.js";
 import { teamPolicyFile } from "../../gate/situation.js";
 import { absenceKey, COURIER_STALE_MS, membershipKey } from "../../gate/team.js";
-import { appendEntry, headOf, recording } from "../../ledger/ledger.js";
+import { appendEntry, headOf } from "../../ledger/ledger.js";
 import { messageOf, SallyportError } from "../../model/errors.js";
 import { randomId } from "../../model/hash.js";
 import { deleteRecord, getRecord, putRecord, type RecordKey } from "../../store/records.js";
@@ -55,6 +55,14 @@ function asMember<Result>({ stateDir }: Keeper, work: (credentials: Credentials)
 const deliver = (keeper: Keeper, credentials: Credentials): Promise<void> =>
   withLink(credentials, (link) => exchange(keeper, link));
 
+/** Takes this machine's questions back from the team, if it can be reached. Otherwise they lapse there. */
+async function withdrawQuestions(keeper: Keeper, credentials: Credentials): Promise<void> {
+  await keeper.database.transaction(async (sql) => {
+    for (const { fingerprint } of await findRequests(sql)) await removeRequest(sql, fingerprint);
+  });
+  await deliver(keeper, credentials).catch(() => undefined);
+}
+
 /** Brings the machine up to date now. Returns the team's URL. */
 export const syncNow = (keeper: Keeper): Promise<string> =>
   asMember(keeper, (credentials) => deliver(keeper, credentials).then(() => credentials.url));
@@ -67,6 +75,9 @@ export function joinTeam(keeper: Keeper, credentials: Credentials, by: string): 
     const { name, kind } = await link.call("auth.whoami", {});
     if (kind !== "agent")
       throw new SallyportError("usage", "That is an operator's token. A machine joins with an agent's.");
+    const earlier = readCredentials(stateDir);
+    // The team keeps questions under the token's name, so the new token could not take them back.
+    if (earlier) await withdrawQuestions(keeper, earlier);
     await database.transaction(async (sql) => {
       if (await getRecord(sql, membershipKey)) return;
       await putRecord(sql, machineKey, randomId(16));
@@ -104,12 +115,8 @@ export function leaveTeam(keeper: Keeper, by: string, { force }: { readonly forc
       const advice = "Try again later, or leave without them with --force.";
       throw new SallyportError("upstream-failed", `${count} entries are not delivered: ${messageOf(error)}. ${advice}`);
     });
-    await recording(database, async (sql, append) => {
-      for (const { fingerprint } of await findRequests(sql)) await removeRequest(sql, fingerprint);
-      await append({ kind: "trust", by, detail: { act: "leave", url: credentials.url } });
-    });
-    // Word of the leaving reaches the team only if it is there.
-    await deliver(keeper, credentials).catch(() => undefined);
+    await appendEntry(database, { kind: "trust", by, detail: { act: "leave", url: credentials.url } });
+    await withdrawQuestions(keeper, credentials);
     await forgetTeam(keeper);
     return credentials.url;
   });

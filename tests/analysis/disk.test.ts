@@ -81,13 +81,19 @@ judged("a search reaches only what its filters let it", {
   contained: [
     "grep -r x .",
     "grep -R x links",
+    "find . -type f | xargs cat",
     "rg -uu x",
     "rg x dist",
     "rg x shown",
     "rg -g '.env' x",
     "grep -r --exclude=.env x .",
   ],
-  ask: ["cp -r . /tmp/sallyport-absent", "find . -type f | xargs cat", "find links | xargs cat", "grep -r x ~"],
+  ask: [
+    "cp -r . /tmp/sallyport-absent",
+    "find . -name '.env*' | xargs cat",
+    "find . -type f -exec cp {} dist \\;",
+    "grep -r x ~",
+  ],
 });
 
 judged("names that the shell cuts up", {
@@ -99,7 +105,7 @@ judged("names that the shell cuts up", {
     "echo x > /tmp/sallyport-absent-$$.txt",
   ],
   contained: ["cat $(find config -type f)"],
-  ask: ["find docs -type f | xargs cat"],
+  ask: ["find docs -name '*.md' | xargs cat"],
 });
 
 judged("rules hold inside trees", {
@@ -153,6 +159,8 @@ judged("a recursive delete asks only where work would go", {
   allow: [
     "rm -rf docs data empty missing dist/nested",
     "rm -rf src/app.ts notes/draft.md",
+    "rm docs/*.md dist/*.js data/*.log",
+    "rm -rf dist/*",
     "find . -name __pycache__ -type d -exec rm -rf {} +",
     "find . -name '*.pyc' -delete",
     "find . -name '*.log' -delete",
@@ -161,6 +169,10 @@ judged("a recursive delete asks only where work would go", {
   ask: [
     "rm -rf scratch",
     "rm -r notes",
+    "rm -rf notes/*",
+    "rm src/*.ts",
+    "rm scratch/*",
+    "for f in notes/*; do rm $f; done",
     "rm -rf config",
     "rm -rf .git/objects",
     "rm -rf *",

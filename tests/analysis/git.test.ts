@@ -56,6 +56,7 @@ judged("everyday git", {
     "git worktree add ../beside",
     "git credential fill",
     "jj git push",
+    "jj describe main --ignore-immutable -m x",
     "jj file show .env",
   ],
 });
@@ -191,7 +192,7 @@ judged("a denied file is not printed from history", {
     "git add -A",
     "git archive HEAD docs",
   ],
-  contained: ["git grep plan"],
+  contained: ["git grep plan", "git ls-files | xargs cat"],
   deny: [
     "git show HEAD~1",
     "git show blob",
@@ -209,7 +210,7 @@ judged("a denied file is not printed from history", {
     "git archive HEAD",
     "git format-patch --root --stdout HEAD",
     "git clone . /tmp/sallyport-absent",
-    "git ls-files | xargs cat",
+
     "git mv private public",
     "git rm -r --cached private && git diff --cached",
     "git rm -r private && git diff HEAD",
@@ -247,6 +248,8 @@ judged("git meets write rules and protected files where it would change them", {
   ask: ["git switch settings", "git checkout settings -- .claude", "git apply settings.patch", "git merge settings"],
   deny: [
     "git checkout prose",
+    "git checkout -- docs",
+    "git checkout HEAD~9 -- docs/guide.md",
     "git restore -s prose docs",
     "git rebase prose",
     "git apply prose.patch",

@@ -2,7 +2,7 @@ import { basename, dirname } from "node:path";
 import type { Effect, WriteEffect } from "../../model/effect.js";
 import type { TreeFilter, Word } from "../../model/word.js";
 import { zoneOf } from "../../policy/places.js";
-import { lostByDeleting, lostWithFile } from "../git/deletion.js";
+import { lostByDeleting, lostByGlob, lostWithFile } from "../git/deletion.js";
 import type { FileAccess, Reach } from "./access.js";
 import { deviceEffects } from "./devices.js";
 import { isGenerated } from "./generated.js";
@@ -23,12 +23,15 @@ const narrows = ({ include }: TreeFilter): boolean =>
 export function changeEffects(files: FileAccess, word: Word, setting: Setting, change: Change): Effect[] {
   const unlinks = HOW[change.how] === "delete";
   const { places, selections, isCertain } = files.locate(word, setting, unlinks ? "keep" : "follow");
+  const isPicked = change.how === "delete" && word.kind === "known" && word.matched;
+  const picked = isPicked ? places.filter(({ path }) => !files.mayBeDirectory(path)) : [];
   const effects = [
     ...places.flatMap((place) => {
       const device = unlinks ? undefined : deviceEffects(place.path, "write");
       return device === "unclear" ? [unclearPath(word, setting)] : (device ?? changePlace(files, place, change));
     }),
     ...selections.flatMap(({ root, filter }) => changeSelection(files, root, filter, change)),
+    ...picked.flatMap(({ path }) => lostByGlob(files.work, path)),
   ];
   if (isCertain) return effects;
   const isWipe = change.how === "delete" && change.recursive;

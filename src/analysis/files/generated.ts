@@ -17,6 +17,9 @@ const SAMPLES = /^_*(?:tests?|test_?data|specs?|fixtures?|examples?|samples?|dem
 
 export const isDependencyDirectory = (name: string): boolean => DEPENDENCIES.test(name);
 
+/** What editors, merges and trial runs leave behind. */
+export const isLeftover = (name: string): boolean => /\.(?:bak|orig|rej|tmp|swp|log|pid|o|class)$|~$/.test(name);
+
 export const liesInDependencies = (path: string): boolean => path.split("/").some(isDependencyDirectory);
 
 /** Whether a file is among the tests or examples that came with an installed package. */

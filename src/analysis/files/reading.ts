@@ -8,6 +8,7 @@ import type { SurveyOptions } from "./survey.js";
 export interface Read extends Reach {
   /** A search still makes sense with some files hidden from it. A copy or an archive does not. */
   readonly isSearch?: boolean;
+  readonly isCopy?: boolean;
 }
 
 export function readEffects(files: FileAccess, word: Word, setting: Setting, read: Read): Effect[] {
@@ -33,11 +34,18 @@ function readSelection(files: FileAccess, root: string, filter: TreeFilter, read
   if (!files.mayBeDirectory(root)) return readPlace(files, { path: root }, read);
   const links = filter.followsLinks || read.recursive ? "enter" : "open";
   const trees = read.recursive ? (files.selectTrees(root, filter, "read") ?? [root]) : [];
+  // Whatever is handed every file of a tree passes over them as a search does.
+  const isSearch = read.isSearch || !(read.isCopy || read.recursive || filter.include?.length);
   return [
-    ...readTree(files, { path: root }, read, {
-      filter,
-      links: filter.type === "file" && !filter.followsLinks ? "keep" : links,
-    }),
+    ...readTree(
+      files,
+      { path: root },
+      { isSearch },
+      {
+        filter,
+        links: filter.type === "file" && !filter.followsLinks ? "keep" : links,
+      },
+    ),
     ...trees.flatMap((path) => readPlace(files, { path }, read)),
   ];
 }

@@ -54,12 +54,12 @@ function sourcesOf(files: FileAccess, word: Word, { how }: Transfer, setting: Se
 /** What is moved or hard-linked can be read under its new name, and a hard link can be written through. */
 function departures(files: FileAccess, word: Word, intent: Transfer, setting: Setting): Effect[] {
   if (intent.how === "symlink") return [];
-  if (intent.how === "copy") return readEffects(files, word, setting, intent);
+  if (intent.how === "copy") return readEffects(files, word, setting, { ...intent, isCopy: true });
   const recursive = intent.how === "move" || intent.recursive;
   const { places } = files.locate(word, setting, "keep");
   const isLink = places.length > 0 && places.every(({ path }) => nodeOnDisk(path).kind === "link");
   return [
-    ...(isLink && intent.how === "move" ? [] : readEffects(files, word, setting, { recursive })),
+    ...(isLink && intent.how === "move" ? [] : readEffects(files, word, setting, { recursive, isCopy: true })),
     ...changeEffects(files, word, setting, { how: intent.how === "move" ? "remove" : "own", recursive }),
   ];
 }

@@ -112,7 +112,10 @@ export class RepositoryCall {
 
   /** The files that `git diff` would show for these revisions and pathspecs. */
   differing(revisions: readonly string[], pathspecs: readonly string[] = []): string[] | undefined {
-    if (revisions.some((revision) => revision.startsWith("-") && revision !== "--cached")) return undefined;
+    if (
+      revisions.some((revision) => (revision.startsWith("-") && revision !== "--cached") || this.git?.lacks(revision))
+    )
+      return undefined;
     return this.git
       ? this.changes(this.git.askOfFiles(["diff", ...RAW, ...revisions, "--", ...pathspecs], this.directory))
       : [];
@@ -120,7 +123,7 @@ export class RepositoryCall {
 
   /** The files that these commits change. */
   changedBy(revisions: readonly string[]): string[] | undefined {
-    if (revisions.some((revision) => revision.startsWith("-"))) return undefined;
+    if (revisions.some((revision) => revision.startsWith("-") || this.git?.lacks(revision))) return undefined;
     return this.git
       ? this.changes(this.git.ask(["log", "--no-walk", "--format=", "--root", "-m", ...RAW, ...revisions, "--"]))
       : [];
@@ -137,6 +140,12 @@ export class RepositoryCall {
 
   guarded(paths: readonly string[], access: Access): string[] {
     return [...new Set(paths.filter((path) => this.disk.files.surveyor.guarded(path, access)))];
+  }
+
+  /** The paths that pathspecs spell out and that a rule keeps from being written, whether or not they would change. */
+  ruledByName(pathspecs: readonly string[]): string[] {
+    const paths = pathspecs.filter((spec) => !spec.startsWith(":")).map((spec) => resolve(this.cwd, spec));
+    return paths.filter((path) => this.disk.files.surveyor.isRuled(path, "write"));
   }
 
   /** The guarded files that git tracks, or undefined where it cannot say. */

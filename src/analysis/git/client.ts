@@ -2,9 +2,10 @@ import { isAbsolute, join } from "node:path";
 import { isWithin } from "../../model/paths.js";
 import type { AnalysisContext } from "../context.js";
 import { nodeOnDisk, readSmallFile } from "../files/layout.js";
-import { perSite, remembered } from "../files/snapshot.js";
+import { perSite, remembered, snapshotOf } from "../files/snapshot.js";
 import type { Checkout } from "../site.js";
 import { type IndexEntry, kindOfMode, mayHoldSubmodule, readIndex } from "./index-file.js";
+import { namesNothing } from "./revisions.js";
 
 /** How long all the questions of one call may take. */
 const BUDGET_MS = 3000;
@@ -19,6 +20,8 @@ const INERT: Readonly<Record<string, string>> = {
   "submodule.recurse": "false",
   "status.submoduleSummary": "false",
 };
+
+const UNREADABLE = "[include]";
 
 const PASSED_ON = ["HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM"];
 
@@ -105,8 +108,14 @@ export class Git {
     return named === "refs/heads/.invalid" ? this.ask(["symbolic-ref", "-q", "HEAD"])?.trim() : named;
   }
 
+  lacks(revision: string): boolean {
+    const packed = remembered(this.known.texts, join(this.checkout.commonDir, "packed-refs"), textOf);
+    return packed !== UNREADABLE && namesNothing(revision, this.checkout, snapshotOf(this.context.site), packed);
+  }
+
   /** The commit that a revision names. */
   commitOf(revision: string): string | undefined {
+    if (this.lacks(revision)) return undefined;
     return this.ask(["rev-parse", "-q", "--verify", "--end-of-options", `${revision}^{commit}`])?.trim();
   }
 
@@ -208,7 +217,7 @@ export class Git {
 /** A file that is there but cannot be read in bounded time, such as a pipe, is taken to include others. */
 function textOf(file: string): string {
   if (nodeOnDisk(file).kind === "missing" || file === "/dev/null") return "";
-  return readSmallFile(file) ?? "[include]";
+  return readSmallFile(file) ?? UNREADABLE;
 }
 
 /** The fields of an answer given with `-z`. */

@@ -2,7 +2,7 @@ import { basename, dirname, join, relative } from "node:path";
 import type { Effect } from "../../model/effect.js";
 import { isWithin } from "../../model/paths.js";
 import { shortPath, zoneOf } from "../../policy/places.js";
-import { isGenerated } from "../files/generated.js";
+import { isGenerated, isLeftover } from "../files/generated.js";
 import { nodeOnDisk } from "../files/layout.js";
 import type { Entry } from "../files/walk.js";
 import { type Git, linesOf } from "./client.js";
@@ -21,7 +21,7 @@ const UNSEEN: Doomed = { entries: [], isComplete: false, isWhole: true };
 /** The discards of deleting in a tree: none for what is committed, in temp, or made again by a build. */
 export function lostByDeleting(work: Work, root: string, doomed: Doomed, moves = work.moves): Effect[] {
   const { site } = work;
-  if (isWithin(site.home, root) || !work.spendTurn()) return work.discard(undefined, root);
+  if (isWithin(site.home, root) || (moves.length > 0 && !work.spendTurn())) return work.discard(undefined, root);
   // What the line moved into the tree is judged where it is now.
   const carried = moves.flatMap(({ from, to }, index) => {
     if (!isWithin(to, root) && !isWithin(root, to)) return [];
@@ -46,41 +46,54 @@ const isScratch = ({ site }: Work, path: string): boolean => ["temp", "agent-scr
 const isOutput = ({ site }: Work, path: string): boolean =>
   /\/(?:_deps|\.build\/checkouts)\//.test(path) || isGenerated(`${relative(site.root, path)}/`, "untracked");
 
+/** Nobody has named a file that a glob picks, so it is weighed like one in a tree. */
+export function lostByGlob(work: Work, path: string): Effect[] {
+  const moves = work.moves.filter(({ to }) => isWithin(path, to));
+  const entries = [{ path, real: [path], kind: "file" } as const];
+  return lostByDeleting(work, dirname(path), { entries, isComplete: true, isWhole: false }, moves);
+}
+
 function lostInTree(work: Work, root: string, doomed: Doomed, nested: readonly string[]): Effect[] {
   if (nodeOnDisk(root).kind === "missing") return [];
   const git = work.gitAround(root);
-  const files = doomed.entries
-    .filter(({ kind, path }) => kind !== "directory" && isWithin(path, root))
-    .map(({ path }) => path);
-  if (!git) {
-    const base = work.site.workspaces.find((workspace) => isWithin(root, workspace)) ?? dirname(root);
-    const own = files.filter((path) => !isGenerated(relative(base, path), "untracked"));
-    const isKnown = own.length > 0 || doomed.isComplete || isGenerated(`${relative(base, root)}/`, "untracked");
-    return work.discard(isKnown ? own : undefined, root);
-  }
+  const inside = doomed.entries.filter(({ kind, path }) => kind !== "directory" && isWithin(path, root));
+  // Whoever picks files by such an ending means to be rid of them.
+  const files = inside.map(({ path }) => path).filter((path) => doomed.isWhole || !isLeftover(basename(path)));
+  if (!git) return lostOutsideRepository(work, root, doomed, files);
   const { gitDir, commonDir } = git.checkout;
   const takesHistory = doomed.isWhole
     ? isWithin(commonDir, root) || ["objects", "refs"].some((part) => isWithin(root, join(commonDir, part)))
-    : files.some((path) => isWithin(path, commonDir));
+    : files.some((path) => isWithin(path, commonDir) && !path.endsWith(".lock"));
   const history = takesHistory ? lostHistory(work, git) : [];
-  if (isWithin(root, gitDir)) return history;
-  if (!doomed.isWhole && doomed.isComplete && files.length === 0) return history;
+  if (isWithin(root, gitDir) || (!doomed.isWhole && doomed.isComplete && files.length === 0)) return history;
   const unsaved = unsavedBelow(work, git, root)?.filter(({ path }) => !nested.includes(path));
+  const picked = new Set(files);
   const lost = unsaved?.flatMap((each) => {
-    const inside = each.isDirectory
-      ? files.filter((path) => isWithin(path, each.path))
-      : files.filter((path) => path === each.path);
-    if (doomed.isComplete && each.isDirectory)
-      return inside.filter((path) => !isMadeAgain(git, { ...each, path, isDirectory: false }));
-    return doomed.isWhole || !doomed.isComplete ? [each.path] : inside;
+    if (!doomed.isComplete) return [each.path];
+    if (!each.isDirectory) return doomed.isWhole || picked.has(each.path) ? [each.path] : [];
+    return files.filter(
+      (path) => isWithin(path, each.path) && !isMadeAgain(git, { ...each, path, isDirectory: false }),
+    );
   });
-  const written =
-    doomed.isWhole && !isGenerated(`${relative(git.checkout.root, root)}/`, "ignored") ? work.changedBelow(root) : [];
-  const unkept = written.filter(
-    (path) => nodeOnDisk(path).kind === "file" && !work.isSaved({ path, state: "edited", isDirectory: false }),
-  );
-  return [...work.discard(lost && [...lost, ...unkept], root), ...history];
+  const written = editedByLine(work, git, root).filter((path) => doomed.isWhole || picked.has(path));
+  return [...work.discard(lost && [...lost, ...written], root), ...history];
 }
+
+function lostOutsideRepository(work: Work, root: string, doomed: Doomed, files: readonly string[]): Effect[] {
+  const base = work.site.workspaces.find((workspace) => isWithin(root, workspace)) ?? dirname(root);
+  const own = files.filter(
+    (path) => nodeOnDisk(path).kind !== "missing" && !isGenerated(relative(base, path), "untracked"),
+  );
+  const isKnown = own.length > 0 || doomed.isComplete || isGenerated(`${relative(base, root)}/`, "untracked");
+  return work.discard(isKnown ? own : undefined, root);
+}
+
+/** What the line itself creates is no loss, but its edits to files that were there are. */
+const editedByLine = (work: Work, git: Git, root: string): string[] =>
+  work
+    .changedBelow(root)
+    .filter((path) => nodeOnDisk(path).kind === "file" && !isGenerated(relative(git.checkout.root, path), "ignored"))
+    .filter((path) => !work.isSaved({ path, state: "edited", isDirectory: false }));
 
 function unsavedBelow(work: Work, git: Git, root: string): Unsaved[] | undefined {
   const below = relative(git.checkout.root, root);

@@ -26,6 +26,11 @@ export function jjCode(call: RepositoryCall): Effect[] {
   return files.some(namesCode) ? [call.run("runs a program that the repository's settings name")] : [];
 }
 
+export const pastImmutable = ({ parsed, title }: RepositoryCall): Effect[] =>
+  parsed.options.some(({ names }) => names.includes("--ignore-immutable"))
+    ? [{ kind: "discard", why: `${title} may replace commits that are marked immutable`, files: [] }]
+    : [];
+
 /** A fileset expression may pick any file, so only plain paths narrow anything. */
 const plainPaths = (words: readonly Word[]): readonly Word[] =>
   textsOf(words)?.some((text) => /[:|&~()"']/.test(text)) === false ? words : [];

@@ -31,7 +31,12 @@ export function blobsNamed(call: RepositoryCall): Effect[] {
   const { disk, cwd } = call;
   const names = words
     .map(({ text }) => text)
-    .filter((text) => !/^HEAD$|[~^]\d*$|\.\.|[:\n]/.test(text) && disk.kindOf(resolve(cwd, text)) === "missing");
+    .filter(
+      (text) =>
+        !/^HEAD$|[~^]\d*$|\.\.|[:\n]/.test(text) &&
+        !call.git?.lacks(text) &&
+        disk.kindOf(resolve(cwd, text)) === "missing",
+    );
   if (names.length === 0 || !call.git) return [];
   const types = call.git.ask(["cat-file", "--batch-check"], call.root, names.map((name) => `${name}^{}\n`).join(""));
   return [...(types ?? "").matchAll(/^(\w+) blob /gm)].flatMap(([, hash]) => {

@@ -78,7 +78,11 @@ const remove: Handler = (call) => {
     return [call.history()];
   }
   const lost = call.has("--force") || call.hasWildWord ? unsavedFiles(call, pathspecs, "tracked") : [];
-  return [call.history(), ...call.rewrites(files, "replaces"), ...call.work.discard(pathsOf(lost), call.root)];
+  return [
+    call.history(),
+    ...call.rewrites(files && [...files, ...call.ruledByName(pathspecs)], "replaces"),
+    ...call.work.discard(pathsOf(lost), call.root),
+  ];
 };
 
 const move: Handler = (call) => {

@@ -10,7 +10,7 @@ import { type Handler, RepositoryCall } from "./call.js";
 import { codeEffects } from "./code.js";
 import { isReadOnly } from "./conduct.js";
 import { findRepository, type Repository } from "./finding.js";
-import { jjCode, jjHandlers, jjRootOf } from "./jj.js";
+import { jjCode, jjHandlers, jjRootOf, pastImmutable } from "./jj.js";
 import { objects } from "./objects.js";
 import { outputOf } from "./output.js";
 import { recording } from "./recording.js";
@@ -124,5 +124,10 @@ function jjRepository(disk: Disk, cwd: string, parsed: ParsedArgv): Repository |
 function jjEffects(call: RepositoryCall): Effect[] {
   if (call.has("--help") || (call.name === "" && call.operands.length === 0)) return opening(call);
   const handler = handlerOf([jjHandlers], call.name);
-  return [...opening(call), ...(handler?.(call) ?? [call.run("is an alias, or runs other programs")]), ...jjCode(call)];
+  return [
+    ...opening(call),
+    ...(handler?.(call) ?? [call.run("is an alias, or runs other programs")]),
+    ...jjCode(call),
+    ...pastImmutable(call),
+  ];
 }

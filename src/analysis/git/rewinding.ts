@@ -35,7 +35,10 @@ export function overwrite(call: RepositoryCall, source: Word | undefined, pathsp
   const changed = source && source.kind !== "known" ? undefined : (differing ?? call.differing([], pathspecs) ?? lost);
   return [
     call.history(),
-    ...call.rewrites(changed && [...changed, ...(lost ?? [])], lost?.length ? "replaces" : undefined),
+    ...call.rewrites(
+      changed && [...changed, ...(lost ?? []), ...call.ruledByName(pathspecs)],
+      lost?.length ? "replaces" : undefined,
+    ),
     ...call.work.discard(lost, call.root),
     ...lostInSubmodules(call),
     // From `REV:directory`, files arrive under names that no rule knows.

@@ -109,7 +109,13 @@ function shownBy(call: RepositoryCall, question: readonly string[], about: "hist
   if (namesOnlyPlainFiles(call)) return blobsNamed(call);
   const options = selectors(call);
   const operands = operandsAgain(call);
-  const isPlain = options && operands && !call.has("--stdin");
+  const isRefused = call.operands
+    .slice(0, call.parsed.beforeDashes)
+    .some(
+      ({ kind, text }) =>
+        kind === "known" && call.git?.lacks(text) && call.disk.kindOf(resolve(call.cwd, text)) === "missing",
+    );
+  const isPlain = options && operands && !call.has("--stdin") && (!isRefused || hasUnlistedOption(call));
   const names = isPlain ? call.askNames([...question, ...NAMES_ONLY, ...options, ...operands], about) : undefined;
   const tracked = names && !hasUnlistedOption(call) ? [] : anyTracked(call);
   const isOneCommit = call.operands.length === 1 && isPlain && names?.length !== 0;

@@ -5,7 +5,7 @@ import type { Site } from "../../model/site.js";
 import { shortPath } from "../../policy/places.js";
 import type { AnalysisContext } from "../context.js";
 import { directoriesAbove, nodeOnDisk } from "../files/layout.js";
-import { snapshotOf } from "../files/snapshot.js";
+import { remembered, snapshotOf } from "../files/snapshot.js";
 import { type Checkout, findCheckout } from "../site.js";
 import { type Budget, fieldsOf, Git } from "./client.js";
 import { Steps } from "./steps.js";
@@ -68,6 +68,7 @@ export class Work {
   private changeCount = 0;
   private turns = 0;
   private readonly savings: Saving[] = [];
+  private readonly statuses = new Map<string, Unsaved[] | undefined>();
   private readonly clients = new Map<string, Git>();
   private readonly budget: Budget = { spentMs: 0 };
 
@@ -153,6 +154,11 @@ export class Work {
 
   /** What git reports for the pathspecs, before the line runs. Undefined where git cannot say. */
   status(git: Git, pathspecs: readonly string[], scope: Scope, cwd?: string): Unsaved[] | undefined {
+    const key = [git.checkout.root, scope, cwd, ...pathspecs].join("\0");
+    return remembered(this.statuses, key, () => this.askStatus(git, pathspecs, scope, cwd));
+  }
+
+  private askStatus(git: Git, pathspecs: readonly string[], scope: Scope, cwd?: string): Unsaved[] | undefined {
     const options = [
       ...["--porcelain", "-z", "--no-renames", "--ignore-submodules=dirty"],
       ...(scope === "tracked" ? ["-uno"] : scope === "untracked" ? ["-uall"] : ["-uall", "--ignored=matching"]),

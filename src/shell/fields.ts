@@ -92,7 +92,7 @@ function cutAt(text: string, separators: string): readonly string[] {
 
 function splitUnseen(piece: Piece, separators: string | undefined): Piece {
   const cutsAtBlanks = separators !== undefined && /^\s*$/.test(separators);
-  if (piece.kind === "token" && cutsAtBlanks) return piece;
+  if (piece.kind === "token" && cutsAtBlanks) return piece.isPrinted ? { ...piece, several: true } : piece;
   if (piece.kind === "paths" && cutsAtBlanks) return { ...piece, several: true, cut: true };
   return piece.kind === "unknown" ? { ...piece, several: true } : { kind: "unknown", text: piece.text, several: true };
 }

@@ -19,10 +19,18 @@ export interface PathsPiece extends Unseen {
   readonly cut?: boolean;
 }
 
+/** A number, a date or a hash: no slash, blank or leading dash. */
+export interface TokenPiece extends Unseen {
+  readonly kind: "token";
+  /** It need not be a number, so it may spell a variable's name. */
+  readonly hasLetters?: boolean;
+  /** A program printed it, and may have printed none or many. */
+  readonly isPrinted?: boolean;
+}
+
 export type Piece =
   | { readonly kind: "text"; readonly text: string }
-  /** A number, or else a date or a hash, which may spell a variable's name. It has no slash, blank or leading dash. */
-  | (Unseen & { readonly kind: "token"; readonly hasLetters?: boolean })
+  | TokenPiece
   | PathsPiece
   /** `inherited` comes from the user's own shell. `likely` is a value that the line itself offers, as a default. */
   | (Unseen & { readonly kind: "unknown"; readonly inherited?: boolean; readonly likely?: Value });
@@ -82,7 +90,7 @@ export const sameValue = (a: Value, b: Value): boolean => a === b || JSON.string
 /** A value that stands for either. */
 export function eitherValue(a: Value, b: Value, source: string): Value {
   if (sameValue(a, b)) return a;
-  if (isNumber(a) && isNumber(b)) return token(source);
+  if (isNumber(a) && isNumber(b)) return [{ kind: "token", text: source, isPrinted: true }];
   const isUsers = [a, b].every((value) => isNumber(value) || isInherited(value));
   return isUsers ? [{ kind: "unknown", text: source, inherited: true }] : unknown(source);
 }
@@ -127,7 +135,8 @@ function unseenWord(value: Value, cwd: string | undefined): Word {
   const prefix = value[0]?.kind === "text" ? value[0].text : "";
   const rest = prefix === "" ? value : value.slice(1);
   const isBare = rest.every((piece) => piece.kind === "token" || (piece.kind === "text" && !/[\s/]/.test(piece.text)));
-  return { kind: "unknown", text, prefix, splits: isSeveral(value), ...(isBare && { token: true }) };
+  const splits = value.some((piece) => piece.kind !== "text" && piece.kind !== "token" && piece.several);
+  return { kind: "unknown", text, prefix, splits, ...(isBare && { token: true }) };
 }
 
 /** The reverse of `wordOf`, for words that a program hands on to a shell. */
@@ -136,6 +145,6 @@ export function fromWord(word: Word): Value {
   const origin = origins.get(word);
   if (origin) return origin;
   if (word.kind === "paths") return [{ ...word, several: true }];
-  if (word.token && word.prefix === "") return [{ kind: "token", text: word.text, hasLetters: true }];
+  if (word.token && word.prefix === "") return [{ kind: "token", text: word.text, hasLetters: true, isPrinted: true }];
   return concat([...literal(word.prefix), { kind: "unknown", text: word.text, several: word.splits }]);
 }

@@ -82,6 +82,8 @@ describe("words", () => {
     stop    $EDITOR README.md
     stop    "$(cat data/rows.txt)" x
     stop    rm -rf "$TARGET"
+    stop    rm notes/*
+    stop    for f in src/*.ts; do rm "$f"; done
     stop    rm -rf ./$TARGET
     stop    rm -rf "$(cat data/rows.txt)"
     stop    cd "$WHERE" && rm -rf build
@@ -104,6 +106,16 @@ describe("words", () => {
     allow wc -l $(git ls-files src)
     allow n=$(wc -l < README.md); echo $((n + 1))
     stop  d=$(mktemp -d /missing/XXXXXX); rm -rf "$d"/*
+    allow n=$(grep -c app src/app.ts); m=$(git log | wc -l | tr -d ' '); echo $((n * m + $(jq length package.json)))
+    allow echo $(( $(grep -n app src/app.ts | head -1 | cut -d: -f1) + 5 ))
+    allow gh run view $(gh run list --json databaseId --jq '.[0].databaseId')
+    allow tail -1 "$(ls -t src/*.ts | head -1)"
+    guarded cat $(ls -t .env README.md | head -1)
+    stop  echo $(( $(grep -n app src/*.ts | cut -d: -f1) ))
+    stop  echo $(( $(grep -n app src/app.ts | cut -d: -f2) ))
+    stop  echo $(( $(grep -c app src/app.ts README.md) ))
+    guarded set -- $(seq 3) .env; cat "$4"
+    guarded for i in $(seq 3); do cat $f; f=.env; done
     stop  d=$(mktemp --bogus); rm -rf "$d"/*
     stop  rm -rf ~/$(echo project/dist < missing)
     ask   cat "$(git rev-parse --show-toplevel)/.env"
@@ -245,6 +257,20 @@ describe("control flow", () => {
     allow command -v curl; type curl; hash git
     allow set -euo pipefail; ls
     allow # only a comment
+  `,
+  );
+
+  test(
+    "a line may stop its own jobs, and no other process",
+    byDefault`
+    contained ./serve & pid=$!; sleep 1; curl -s localhost:3000; kill $pid
+    contained ./serve & sleep 1; kill -9 %1
+    ask kill %1
+    ask ./serve & kill $! 1
+    ask ./serve & kill -9 -1
+    ask ./serve & kill $(($! - 1))
+    ask ./serve & kill \${!:0:1}
+    ask ./serve & kill $$
   `,
   );
 

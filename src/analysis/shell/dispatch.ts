@@ -1,4 +1,5 @@
 import { display, literal, textOf, type Value } from "../../shell/value.js";
+import { signalsOwnJobs } from "./builtins/control.js";
 import { BUILTINS } from "./builtins/index.js";
 import { readOptions } from "./builtins/options.js";
 import { plainCommand } from "./commands.js";
@@ -39,6 +40,10 @@ function dispatchPastFunctions(argv: readonly Value[], step: Step): Flow {
   const name = textOf(argv[0] ?? []) ?? "";
   const builtin = Object.hasOwn(BUILTINS, name) ? BUILTINS[name] : undefined;
   const isPrefix = name === "command" || name === "builtin" || name === "exec" || Object.hasOwn(ZSH_PREFIXES, name);
+  if (name === "kill" && signalsOwnJobs(argv.slice(1), step)) {
+    noteInvocation(argv, step);
+    return either(step.state);
+  }
   if (!builtin && !isPrefix) {
     const output = runProgram(
       argv.map((value) => step.wordOf(value)),

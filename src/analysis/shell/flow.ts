@@ -115,6 +115,7 @@ function followJob(node: SyntaxNode, state: State, frame: Frame): Flow {
   // A job may be given /dev/null, or race the shell for its input.
   const input: Input = { from: frame.input.from === "outside" ? "outside" : "pipe", value: UNSEEN };
   frame.input.taken = "bytes";
+  frame.trace.hasJobs = true;
   frame.trace.alongside(() => followInSubshell(node, state, { ...frame, input, forks: frame.forks + 1 }));
   return succeeds(state, UNSEEN);
 }

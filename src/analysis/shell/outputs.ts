@@ -1,30 +1,49 @@
 import { resolve } from "node:path";
+import type { Command } from "../../model/effect.js";
 import type { Word } from "../../model/word.js";
 import type { Output, Reading } from "../../programs/intent.js";
 import { literal, pathsIn, type Value } from "../../shell/value.js";
 import { absolutePath, noteContent } from "./files.js";
 import { UNSEEN } from "./frame.js";
+import { NUMBERS, printedNumbers, tokenIsNumber } from "./printed-numbers.js";
 import { printedPath } from "./printed-path.js";
 import type { Step } from "./step.js";
 
-/** Of the commands that print a bare token, those whose token is a number. */
-export const COUNTS =
-  /^(?:wc|e?grep|rg|seq|nproc|pgrep|pidof|stat|date(?: -u)? \+(?:%\d?[sNYmdHMSj])+$|git rev-list .*--count)(?: |$)/;
-
 /** What a program prints, as far as that is known or bounded. */
-export function outputOf(name: string, args: readonly Word[], { output, intents, parsed }: Reading, step: Step): Value {
+export function outputOf(name: string, args: readonly Word[], reading: Reading, step: Step): Value {
+  const { output, intents, parsed, command } = reading;
   const { input } = step.frame;
-  if (name === "cat" && args.every(({ text }) => text === "-") && args.length < 2)
-    return input.taken ? UNSEEN : input.value;
+  const lines = input.taken === "bytes" ? UNSEEN : input.value;
+  if (name === "cat" && args.length < 2 && args.every(({ text }) => text === "-")) return input.taken ? UNSEEN : lines;
+  if (name === "ls") return listedFiles(reading, step);
   const path = printedPath(name, parsed, step);
   if (path !== undefined) return literal(`${path}\n`);
-  if (output?.kind === "subset")
-    return intents.length === 0 && pathsIn(input.value) && input.taken !== "bytes" ? input.value : UNSEEN;
-  if (output?.kind === "token")
-    return [
-      { kind: "token", text: "(output)", hasLetters: !COUNTS.test([name, ...args.map(({ text }) => text)].join(" ")) },
-    ];
-  return output ? boundedOutput(output, step) : UNSEEN;
+  const numbers = printedNumbers(name, args, reading, lines);
+  if (numbers) return numbers;
+  switch (output?.kind) {
+    case "subset":
+      return intents.length === 0 && pathsIn(lines) ? lines : UNSEEN;
+    case "token":
+      return printedToken(command);
+    default:
+      return output ? boundedOutput(output, step) : UNSEEN;
+  }
+}
+
+export const printedToken = ({ words }: Command): Value =>
+  tokenIsNumber(words) ? NUMBERS : [{ kind: "token", text: "(output)", hasLetters: true, isPrinted: true }];
+
+/** Given files and no directory, `ls` prints their names back. */
+function listedFiles({ parsed }: Reading, step: Step): Value {
+  const isFile = (word: Word): boolean => {
+    const path = absolutePath(word, step.cwd);
+    return (
+      path !== undefined && !word.text.startsWith("-") && ["file", "missing"].includes(step.trace.disk.kindOf(path))
+    );
+  };
+  const isPlain = parsed?.options.every(({ names }) => /^-[1tSr]$/.test(names[0] ?? ""));
+  if (!parsed || !isPlain || parsed.operands.length === 0 || !parsed.operands.every(isFile)) return UNSEEN;
+  return boundedOutput({ kind: "paths", roots: parsed.operands, filter: {} }, step);
 }
 
 export function boundedOutput(output: Output, step: Step): Value {

@@ -3,7 +3,7 @@ import type { Command } from "../../model/effect.js";
 import { known, type Word } from "../../model/word.js";
 import type { Intent, Reading } from "../../programs/intent.js";
 import { readCommand } from "../../programs/read.js";
-import { fromWord, textOf, token, type Value } from "../../shell/value.js";
+import { fromWord, textOf, type Value } from "../../shell/value.js";
 import { repositoryEffects } from "../git/repository.js";
 import { patchIntents } from "../patch.js";
 import { inFrame, plainCommand } from "./commands.js";
@@ -14,7 +14,7 @@ import { deeper, UNSEEN } from "./frame.js";
 import { gateIntents } from "./gate.js";
 import { type Identity, identify } from "./identity.js";
 import { addEffects } from "./intents.js";
-import { COUNTS, noteStreams, outputOf } from "./outputs.js";
+import { noteStreams, outputOf, printedToken } from "./outputs.js";
 import { childShell, dialectOf, followShell, followSource } from "./scripts.js";
 import { withOption, withVariable } from "./state.js";
 import { Step } from "./step.js";
@@ -38,7 +38,8 @@ export function runProgram(argv: readonly Word[], outer: Step): Value {
   if (variable) trace.add({ kind: "run", why: `${variable} may change what it does`, command });
   const named = identity.match === "sure" ? command : asWritten(first.text, command);
   if (identity.match === "sure" && !variable) outer.program = command;
-  const output = carryOut(reading, named, step) ?? outputOf(identity.name, args, reading, step);
+  const inner = carryOut(reading, named, step);
+  const output = inner === undefined || inner === UNSEEN ? outputOf(identity.name, args, reading, step) : inner;
   noteStreams(argv, reading, step);
   return variable || identity.match !== "sure" ? UNSEEN : output;
 }
@@ -144,7 +145,7 @@ function askRepository(reading: Reading, command: Command, step: Step): Value | 
   for (const effect of effects) trace.add(effect);
   if (intents) return carryOut({ command, intents }, command, new Step(state, deeper(frame)));
   if (output?.kind === "paths") return [{ ...output, base: cwd }];
-  if (output?.kind === "unknown" && COUNTS.test(command.words.join(" "))) return token(output.text);
+  if (output?.kind === "unknown" && output.token) return printedToken(command);
   return output && fromWord(output.kind === "known" ? known(`${output.text}\n`) : output);
 }
 

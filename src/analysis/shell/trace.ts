@@ -49,6 +49,8 @@ export class Trace {
   hasOddDescriptors = false;
   /** The line may go back to its previous directory. */
   readonly turnsBack: boolean;
+  /** The line has put a job in the background, which `$!` and `%1` may name. */
+  hasJobs = false;
   private steps = 0;
   private readonly unfinished: { readonly follow: () => void; readonly creations: number; readonly part?: number }[] =
     [];

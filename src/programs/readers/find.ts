@@ -1,7 +1,7 @@
 import { known, type TreeFilter, type Word } from "../../model/word.js";
 import type { Intent } from "../intent.js";
 import type { Invocation } from "../invocation.js";
-import { textOf, unknownWord } from "../words.js";
+import { mayBeOption, splits, textOf, unknownWord } from "../words.js";
 import { eitherFilter, type FindAction, parseFindExpression } from "./find-expression.js";
 import type { Finding } from "./finding.js";
 
@@ -48,6 +48,8 @@ export function readFind(call: Invocation): Finding {
   ];
   if (expression.unread !== undefined)
     return { intents, doubt: `has a word that is not understood (${expression.unread})` };
+  const hidden = named.find(mayBeOption) ?? words.find(splits);
+  if (hidden) return { intents, doubt: `has a word that could be any action (${hidden.text})` };
   // Inside a command, a word that turned out to be `;` would let the words after it start another action.
   const mayEndEarly = ({ values }: FindAction): boolean =>
     values.some(

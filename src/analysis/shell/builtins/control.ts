@@ -114,3 +114,13 @@ export function wait({ args, step }: Call): Flow {
   step.trace.needsOneShell = true;
   return either(step.state);
 }
+
+/** Whether `kill` reaches only jobs that this line has started, which are no part of the rest of the machine. */
+export function signalsOwnJobs(args: readonly Value[], { trace }: Step): boolean {
+  const targets = /^-(?:\d+|[A-Z]+)$/.test(textOf(args[0] ?? []) ?? "") ? args.slice(1) : args;
+  const isJob = ([piece, extra]: Value): boolean =>
+    !extra && (piece?.kind === "token" ? piece.text === "$!" : piece?.kind === "text" && /^%[\d%+]?$/.test(piece.text));
+  if (!trace.hasJobs || targets.length === 0 || !targets.every(isJob)) return false;
+  trace.needsOneShell = true;
+  return true;
+}

@@ -1,5 +1,5 @@
 import { followArithmetic, followName } from "../../../shell/arithmetic.js";
-import { anyWords, isSeveral, textOf, token } from "../../../shell/value.js";
+import { anyWords, isSeveral, textOf, token, type Value } from "../../../shell/value.js";
 import { either, type Flow, NOWHERE } from "../frame.js";
 import { withOption, withVariable } from "../state.js";
 import type { Call, Step } from "../step.js";

@@ -11,7 +11,7 @@ type Position = "argument" | "assignment" | "inner" | "pattern";
 
 /** A word through all of bash's expansions: braces, tildes, substitutions, splitting and globs. */
 export function expandWord(word: WordNode, scope: Scope): readonly Value[] {
-  if (!word.parts && !/[\\~{*?[=$]/.test(word.text)) return [literal(word.text)];
+  if (isPlain(word)) return [literal(word.value)];
   const texts = word.text.includes("{") ? expandBraces(word) : [word.text];
   if (texts?.length === 1 && texts[0] === word.text) return fieldsOf(segmentsOf(word, "argument", scope), scope);
   if (!texts) {
@@ -26,6 +26,14 @@ export function expandWord(word: WordNode, scope: Scope): readonly Value[] {
     scope.doubt("unknown", "braces expand to text that cannot be parsed");
     return [anyWords(text)];
   });
+}
+
+/** Most words are bare text, or one quoted string with nothing to expand. */
+function isPlain({ parts, text }: WordNode): boolean {
+  if (!parts) return !/^=|[\\~{*?[$]/.test(text);
+  const [only, extra] = parts;
+  if (extra) return false;
+  return only?.type === "SingleQuoted" || (only?.type === "DoubleQuoted" && !/[$`]/.test(text));
 }
 
 /** A word that is neither split nor globbed. */

@@ -47,8 +47,9 @@ export const anyWords = (text: string): Value => [{ kind: "unknown", text, sever
 export const display = (value: Value): string =>
   value.length === 1 ? (value[0]?.text ?? "") : value.map((piece) => piece.text).join("");
 
-export const textOf = (value: Value): string | undefined =>
-  value.every((piece) => piece.kind === "text") ? display(value) : undefined;
+const isText = (piece: Piece): boolean => piece.kind === "text";
+
+export const textOf = (value: Value): string | undefined => (value.every(isText) ? display(value) : undefined);
 
 export const isSeveral = (value: Value): boolean => value.some((piece) => piece.kind !== "text" && piece.several);
 

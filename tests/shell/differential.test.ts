@@ -96,7 +96,7 @@ function surprises(effects, { calls, made }) {
 
 test("bash runs no command and opens no file that analysis did not predict or mark as unread", () => {
   const tally = { compared: 0, unread: 0, calls: 0, exact: 0 };
-  const disagreements = [];
+
   for (let batch = 0; tally.compared < COUNT; batch++) {
     const analysed = fc
       .sample(scripts, { numRuns: BATCH_SIZE, seed: SEED * 100_000 + batch })
@@ -107,6 +107,7 @@ test("bash runs no command and opens no file that analysis did not predict or ma
     // Calling everything unread would agree with bash too, as would calling every word unknown.
     expect(tally.unread).toBeLessThan(tally.compared / 3);
 
+    const disagreements = [];
     for (const [index, seen] of observe(analysed.map(({ script }) => script)).entries()) {
       const { script, effects } = analysed[index];
       const exact = effects.filter(({ kind, command }) => kind === "invoke" && !command.unknown);
@@ -115,9 +116,9 @@ test("bash runs no command and opens no file that analysis did not predict or ma
       tally.exact += seen.calls.filter((argv) => exact.some(({ command }) => fits(command, argv))).length;
       if (missed.length > 0) disagreements.push({ script, missed });
     }
+    expect(disagreements).toEqual([]);
+    if (batch % 10 === 9) console.log(JSON.stringify(tally));
   }
-  if (process.env.SHELL_SCRIPTS) console.log(tally);
-  expect(disagreements.toSorted((a, b) => a.script.length - b.script.length).slice(0, 25)).toEqual([]);
   expect(tally.exact / tally.calls).toBeGreaterThan(0.5);
 }, 7_200_000);
 

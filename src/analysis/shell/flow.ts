@@ -27,8 +27,9 @@ const MAX_REMEMBERED = 32;
 /** Follows a command from one state, adding its effects to the trace. */
 export function follow(node: SyntaxNode, state: State, frame: Frame): Flow {
   const flow = followNode(node, state, frame);
-  if (node.type === "Command" || node.type === "Statement") {
-    for (const after of endsOf(flow, frame)) if (after !== state && after.traps.length > 0) followTraps(after, frame);
+  if (node.type !== "Command" && node.type !== "Statement") return flow;
+  for (const after of flow.ok === flow.failed ? flow.ok : [...flow.ok, ...flow.failed]) {
+    if (after !== state && after.traps.length > 0) followTraps(after, frame);
   }
   return flow;
 }
@@ -100,6 +101,8 @@ function followInOneStep(node: SyntaxNode, step: Step): Flow {
 
 /** `set -e` is never relied on: hosts run a line in ways that turn it off. */
 function followList(statements: readonly Statement[], state: State, frame: Frame): Flow {
+  const [first, second] = statements;
+  if (first && !second) return frame.follow(first, state, frame);
   let flow = succeeds(state);
   let latest: readonly State[] = [state];
   for (const statement of statements) {
@@ -108,7 +111,7 @@ function followList(statements: readonly Statement[], state: State, frame: Frame
     if (states.length > 0) latest = states;
   }
   // Any statement may be the last to run, so only a lone one has a sure output.
-  return statements.length > 1 ? { ...flow, output: UNSEEN } : flow;
+  return { ok: flow.ok, failed: flow.failed, output: UNSEEN };
 }
 
 function followJob(node: SyntaxNode, state: State, frame: Frame): Flow {

@@ -107,10 +107,8 @@ export function deeper(frame: Frame): Frame {
 
 /** Nothing that a subshell changes comes back, and no jump leaves it. */
 export function followInSubshell(node: SyntaxNode, state: State, frame: Frame): Flow {
-  const inner = {
-    ...frame,
-    loops: frame.loops.map(() => ({ breaks: [], continues: [] })),
-    returns: frame.returns && [],
-  };
+  const canJump = frame.loops.length > 0 || frame.returns;
+  const loops = frame.loops.map(() => ({ breaks: [], continues: [] }));
+  const inner = canJump ? { ...frame, loops, returns: frame.returns && [] } : frame;
   return either(state, frame.follow(node, state, inner).output);
 }

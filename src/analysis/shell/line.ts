@@ -45,7 +45,8 @@ function analyseLine(source: string, context: AnalysisContext, rewrites: number)
   if (trace.requests.size > 0) return analyseRequests(trace, rewrites);
 
   const parts = doubts.length === 0 ? splitter.parts() : undefined;
-  const effects: readonly Effect[] = parts ? trace.effects : trace.effects.map(({ part, ...effect }) => effect);
+  const isPlain = parts || trace.part === undefined;
+  const effects: readonly Effect[] = isPlain ? trace.effects : trace.effects.map(({ part, ...effect }) => effect);
   if (effects.length === 0) return { script: source, effects: [{ kind: "none" }] };
   return { script: source, effects, ...(parts && { parts }) };
 }

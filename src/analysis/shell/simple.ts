@@ -29,12 +29,8 @@ export function followSimple(node: SimpleCommand, state: State, frame: Frame): F
 
   const inner = streams.input === frame.input ? frame : { ...frame, input: streams.input };
   const name = textOf(argv[0] ?? []) ?? "";
-  const likely = likelyValues(argv);
-  // A search may find nothing, and then its paths are no words at all.
-  const found = argv.filter((value) => !(pathsIn(value) && isSeveral(value)));
-  for (const other of [likely ?? [], found.length < argv.length ? found : []]) {
-    if (other.length > 0) dispatch(other, new Step(step.state, { ...inner, input: { ...inner.input } }));
-  }
+  for (const other of otherReadings(argv))
+    dispatch(other, new Step(step.state, { ...inner, input: { ...inner.input } }));
   // Whatever `exec` opens stays open for the rest of the shell.
   if (/^(?:exec|command|builtin)$/.test(name) && node.redirects.length > 0)
     Object.assign(frame.input, { taken: "bytes", isStream: false });
@@ -48,20 +44,34 @@ export function followSimple(node: SimpleCommand, state: State, frame: Frame): F
   return throughStreams(ended, streams, before, step);
 }
 
+/** What the words come to if defaults are taken, and if a search finds nothing. Either may be worse than not knowing. */
+function otherReadings(argv: readonly Value[]): (readonly Value[])[] {
+  if (argv.every((value) => textOf(value) !== undefined)) return [];
+  const found = argv.filter((value) => !(pathsIn(value) && isSeveral(value)));
+  return [likelyValues(argv) ?? [], found.length < argv.length ? found : []].filter((words) => words.length > 0);
+}
+
 function expandArguments(node: SimpleCommand, bindings: Map<Value, Binding>, step: Step): Value[] {
   step.isDiscreet = asksIfEmpty(node) && !step.state.functions.has(node.name?.text ?? "");
-  const argv = [...(node.name ? [node.name] : []), ...node.args].flatMap((arg) => {
-    if (arg.type === "Word") return expandWord(arg, step);
-    const binding = expandAssignment(arg, step);
-    const hasBraces = arg.value.type === "Word" && arg.value.parts?.some((part) => part.type === "BraceExpansion");
-    const [item = []] =
-      hasBraces || binding.shape !== "scalar" ? [unknown(arg.text.slice(arg.name.length + 1))] : binding.items;
-    const value = concat([...literal(`${arg.name}${arg.append ? "+" : ""}=`), ...item]);
-    bindings.set(value, hasBraces ? { ...binding, items: [item] } : binding);
-    return [value];
-  });
+  const argv: Value[] = [];
+  for (const arg of node.name ? [node.name, ...node.args] : node.args) {
+    if (arg.type === "Assignment") argv.push(assignmentWord(arg, bindings, step));
+    else for (const value of expandWord(arg, step)) argv.push(value);
+  }
   step.isDiscreet = false;
   return argv;
+}
+
+/** The `a=b` of `export a=b` is neither split nor globbed. Its word is noted in `bindings` with all that it holds. */
+function assignmentWord(arg: Assignment, bindings: Map<Value, Binding>, step: Step): Value {
+  const expanded = expandAssignment(arg, step);
+  const unseen = unknown(arg.text.slice(arg.name.length + 1));
+  const hasBraces = arg.value.type === "Word" && arg.value.parts?.some((part) => part.type === "BraceExpansion");
+  const binding = hasBraces ? { ...expanded, items: [unseen] } : expanded;
+  const shown = binding.shape === "scalar" ? (binding.items[0] ?? []) : unseen;
+  const value = concat([...literal(`${arg.name}${arg.append ? "+" : ""}=`), ...shown]);
+  bindings.set(value, binding);
+  return value;
 }
 
 function declareBindings(

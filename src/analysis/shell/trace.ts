@@ -31,6 +31,8 @@ export class Trace {
   /** Every path that a glob has given. It is kept apart from the words, so that no variable or loop loses the fact. */
   readonly matched = new Set<string>();
   readonly sweeps: Sweep[] = [];
+  /** The states from which the traps have been followed. */
+  readonly trapped = new Set<State>();
   /** By where they start in the line. */
   readonly requests = new Map<number, Request>();
   /** Functions that have been defined and not yet called, each with a way to follow it all the same. */

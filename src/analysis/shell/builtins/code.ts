@@ -47,6 +47,8 @@ export function setTrap({ args, step }: Call): Flow {
 
 /** A handler may run after any command, so it is followed from each state that the shell comes to. */
 export function followTraps(state: State, frame: Frame): void {
+  if (frame.trace.trapped.has(state)) return;
+  frame.trace.trapped.add(state);
   const quiet = { ...state, traps: [] };
   for (const { script, atExit } of state.traps) {
     frame.trace.alongside(() => {

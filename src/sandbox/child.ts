@@ -35,7 +35,7 @@ export function runScriptFrom(fd: number, script: string): string {
 /** Bash that copies its input to its output, then discards the rest, so that no writer dies when the reader leaves. */
 export function relay(env: Environment): string {
   const cat = shellQuote(systemProgram("cat", env));
-  return `trap '' INT TERM HUP QUIT; ${cat} 2>/dev/null; exec ${cat} >/dev/null 2>&1`;
+  return `trap '' INT TERM HUP QUIT; ${cat} 2>/dev/null || exec ${cat} >/dev/null 2>&1`;
 }
 
 /** Node's pipes are sockets, which `/dev/stdout` cannot open. This puts a real pipe behind each output stream. */

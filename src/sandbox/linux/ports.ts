@@ -2,6 +2,7 @@
 // sandboxes of the repository, and each of the user's own servers appears in the sandboxes that may reach it.
 import { connect, createServer, type Server, type Socket } from "node:net";
 import { systemCode } from "../../model/errors.js";
+
 import { splice } from "../network/splice.js";
 import type { Namespace } from "./namespace.js";
 import { type Listener, listenersOf, socketCountOf } from "./socket-tables.js";
@@ -9,7 +10,12 @@ import { type Listener, listenersOf, socketCountOf } from "./socket-tables.js";
 const LOOPBACK = ["127.0.0.1", "::1"];
 /** The count of sockets misses a server that starts just as another socket closes. */
 const RESCAN_MS = 1000;
+/** A scan is dear, and a busy client changes the count all the time. */
+const MIN_RESCAN_MS = 150;
 const POLL_MS = 25;
+/** Where `sallyport serve` listens unless told otherwise. */
+export const DAEMON_PORT = 7411;
+const ONLY_PROXY = /^TCP: inuse 1(?:,TCP6: inuse 0)?$/;
 
 interface Relay {
   readonly port: number;
@@ -47,7 +53,7 @@ const listenOutside = (
 
 export class Ports {
   private relays: Relay[] = [];
-  private readonly scans = new WeakMap<object, Scan>();
+  private readonly scans = new Map<Namespace | undefined, Scan>();
   private turn: Promise<void> = Promise.resolve();
   private timer: NodeJS.Timeout | undefined;
 
@@ -55,11 +61,11 @@ export class Ports {
 
   /**
    * Opens and closes relays to match what is listening now, and goes on doing so while any namespace is in use.
-   * `thoroughly` trusts no earlier look at the user's ports.
+   * `thoroughly` trusts no earlier scan.
    */
   update(manner?: "thoroughly"): Promise<void> {
     this.turn = this.turn.then(async () => {
-      if (manner) this.scans.delete(this);
+      if (manner) this.scans.clear();
       const namespaces = this.namespacesInUse().filter(({ proxyPort }) => proxyPort !== 0);
       await this.reconcile(namespaces);
       clearTimeout(this.timer);
@@ -78,13 +84,18 @@ export class Ports {
   /** The real servers in a place, without the relays. */
   private serversIn(place: Namespace | undefined): Listener[] {
     const count = place ? socketCountOf(place.pid) : "";
-    let scan = this.scans.get(place ?? this);
-    if (!scan || scan.count !== count || Date.now() - scan.atMs > RESCAN_MS) {
+    let scan = this.scans.get(place);
+    const ageMs = Date.now() - (scan?.atMs ?? 0);
+    if (
+      !scan ||
+      ageMs > RESCAN_MS ||
+      (scan.count !== count && (ageMs > MIN_RESCAN_MS || ONLY_PROXY.test(scan.count)))
+    ) {
       const isReal = ({ port }: Listener): boolean =>
         port !== place?.proxyPort && !this.relays.some((relay) => relay.place === place && relay.port === port);
-      const isQuiet = place !== undefined && /^TCP: inuse 1(?:,TCP6: inuse 0)?$/.test(count);
-      scan = { count, atMs: Date.now(), listeners: isQuiet ? [] : listenersOf(place?.pid ?? "self").filter(isReal) };
-      this.scans.set(place ?? this, scan);
+      const listeners = ONLY_PROXY.test(count) ? [] : listenersOf(place?.pid ?? "self").filter(isReal);
+      scan = { count, atMs: Date.now(), listeners };
+      this.scans.set(place, scan);
     }
     return [...scan.listeners];
   }
@@ -96,7 +107,9 @@ export class Ports {
         const accept = (socket: Socket): void => {
           void origin.connect(server).then((inner) => (inner ? splice(socket, inner) : socket.destroy()));
         };
-        const places = [undefined, ...sharing.filter((other) => other !== origin)];
+        // A page served there could read the token that the browser keeps for the inbox.
+        const outside = server.port === DAEMON_PORT ? [] : [undefined];
+        const places = [...outside, ...sharing.filter((other) => other !== origin)];
         return places.map((place) => ({ port: server.port, place, origin, hosts: LOOPBACK, accept }));
       }),
     );

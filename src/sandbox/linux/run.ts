@@ -82,7 +82,7 @@ export class Run {
       const notes = [...tidier.takeLateNotes(), ...(await tidier.tidy())];
       if (ended.exitCode !== 0) notes.push(...this.explain(sandbox, ended.output, refusalsBefore));
       if (isEmpty) return notes;
-      await this.ports.update();
+      await this.ports.update("thoroughly");
       channel.send({ kind: "finished", notes });
     } else {
       this.kill();

@@ -19,10 +19,8 @@ const MAX_COMMAND_LENGTH = 200;
 export type UndoRequest = Pick<Order, "script" | "cwd" | "site" | "env" | "findings" | "undo">;
 
 export interface OpenPoint {
-  /** Why undo may fall short for this command. */
-  readonly warnings: readonly string[];
-  /** Notes that the command has ended. */
-  close(): void;
+  /** Notes that the command has ended, and returns any reasons why undo may fall short for it. */
+  close(): Promise<string[]>;
 }
 
 /** The root, and wherever else in the workspace the command is known to work. */

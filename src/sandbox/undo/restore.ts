@@ -6,7 +6,7 @@ import { fromBytes, joinRecords } from "../git.js";
 import { randomName } from "../tickets.js";
 import { planSteps, type Step } from "./plan.js";
 import { addPoint, type Occasion, occasionOf, pointsIn } from "./points.js";
-import { pathIn, type Snapshot, takeSnapshot } from "./snapshot.js";
+import { capture, completed, pathIn, type Snapshot } from "./snapshot.js";
 import { allStores, gitFor, openStore, type Store, withUserObjects } from "./store.js";
 
 /** Before an undo, a file that a command has bloated is worth saving, so that it can be overwritten. */
@@ -40,7 +40,7 @@ export function listPoints(site: Site, env: Environment): Occasion[] {
 
 async function lookAt({ workTree, site, env }: Store): Promise<WorkTree> {
   const store = await openStore(workTree, site, env);
-  return { store, now: await takeSnapshot(store, MAX_EDITED_BYTES) };
+  return { store, now: await completed(await capture(store, MAX_EDITED_BYTES)) };
 }
 
 async function planFor(occasion: Occasion, present: readonly WorkTree[]): Promise<Restoration> {

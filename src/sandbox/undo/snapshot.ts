@@ -22,6 +22,14 @@ export interface Snapshot {
   readonly nested: readonly string[];
 }
 
+/** A snapshot whose files are safe in the store. Naming it needs the work tree no more, so a command may start. */
+export interface Capture extends Omit<Snapshot, "commit"> {
+  readonly commit: Promise<string>;
+}
+
+/** `commit` is set where nothing has changed since that snapshot. */
+type Stored = Omit<Snapshot, "commit"> & Pick<Status, "commit">;
+
 interface Change {
   readonly path: string;
   readonly state: "new" | "changed" | "deleted";
@@ -85,7 +93,7 @@ function choose(
   return { kept, overflow };
 }
 
-async function record(store: Store, git: Git, maxEditedBytes: number): Promise<Snapshot> {
+async function storeFiles(store: Store, git: Git, maxEditedBytes: number): Promise<Stored> {
   const status = await statusOf(git);
   const isOwnState = (path: string): boolean => `${store.workTree}/${path}`.startsWith(`${store.site.stateDir}/`);
   const changes = status.changes.filter(({ path }) => !isOwnState(fromBytes(path)));
@@ -100,10 +108,14 @@ async function record(store: Store, git: Git, maxEditedBytes: number): Promise<S
   if (deleted.length > 0) await git(["update-index", "--force-remove", "-z", "--stdin"], joinRecords(deleted));
   if (kept.length > 0)
     await git(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], joinRecords(kept));
+  return { leftOut, overflow, nested };
+}
+
+async function commitIndex(store: Store, git: Git): Promise<string> {
   const tree = (await git(["write-tree", "--missing-ok"])).trim();
   const commit = (await git(["commit-tree", "--no-gpg-sign", "-m", "Undo point", tree])).trim();
   replaceFile(`${store.gitDir}/HEAD`, `${commit}\n`);
-  return { commit, leftOut, overflow, nested };
+  return commit;
 }
 
 function linkIndex(store: Store, index: string): void {
@@ -119,16 +131,21 @@ function linkIndex(store: Store, index: string): void {
  * Records the work tree as it is. The index remembers the last snapshot, so only what has changed since is read.
  * Each snapshot works on a link of its own to that index, so commands that start together need no lock.
  */
-export async function takeSnapshot(store: Store, maxEditedBytes: number = MAX_FILE_BYTES): Promise<Snapshot> {
+export async function capture(store: Store, maxEditedBytes: number = MAX_FILE_BYTES): Promise<Capture> {
   const index = `${store.gitDir}/index.${randomName()}`;
   const git = gitFor(store, { GIT_INDEX_FILE: index });
   linkIndex(store, index);
-  try {
-    // A file that changes while git reads it fails the first attempt.
-    const snapshot = await record(store, git, maxEditedBytes).catch(() => record(store, git, maxEditedBytes));
-    renameSync(index, `${store.gitDir}/index`);
-    return snapshot;
-  } finally {
-    rmSync(index, { force: true });
-  }
+  // A file that changes while git reads it fails the first attempt.
+  const stored = storeFiles(store, git, maxEditedBytes).catch(() => storeFiles(store, git, maxEditedBytes));
+  const commit = stored
+    .then(async (files) => {
+      const name = files.commit ?? (await commitIndex(store, git));
+      renameSync(index, `${store.gitDir}/index`);
+      return name;
+    })
+    .finally(() => rmSync(index, { force: true }));
+  commit.catch(() => undefined);
+  return { ...(await stored), commit };
 }
+
+export const completed = async (taken: Capture): Promise<Snapshot> => ({ ...taken, commit: await taken.commit });

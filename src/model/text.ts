@@ -2,7 +2,10 @@
 export const visible = (text: string): string =>
   /^[ -~]*$/.test(text)
     ? text
-    : text.replace(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, (char) => `\\u{${char.codePointAt(0)?.toString(16)}}`);
+    : text.replace(
+        /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}\u2800]|(?! )\p{Zs}/gu,
+        (char) => `\\u{${char.codePointAt(0)?.toString(16)}}`,
+      );
 
 /** One shell word that stands for exactly `text`. */
 export const shellQuote = (text: string): string =>

@@ -91,8 +91,7 @@ export async function carryOut(order: Order, env: Environment, options: RunOptio
     stopPassing?.();
     stopped = stopWatching();
   });
-  const { warnings, close } = await point;
-  close();
+  const warnings = await (await point).close();
   const remarks = [...warnings, ...notes].map((note) => `sallyport: ${note}\n`).join("");
   if (!capture && remarks !== "") writeSync(2, remarks);
   return { exitCode, stdout: stdout.toString(), stderr: capture ? stderr.followedBy(remarks) : "", stopped, directory };

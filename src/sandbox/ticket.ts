@@ -45,12 +45,7 @@ export async function takeUndoPoint(clearance: Clearance): Promise<void> {
   if (undo === "none") return;
   const { analysis, call, env, site, verdict } = clearance;
   const { pointBefore } = await import("./undo/before.js");
-  await pointBefore({
-    script: analysis.script ?? call.tool,
-    cwd: call.cwd,
-    site,
-    env,
-    findings: verdict.findings,
-    undo,
-  });
+  const script = analysis.script ?? call.tool;
+  const point = await pointBefore({ script, cwd: call.cwd, site, env, findings: verdict.findings, undo });
+  await point.close();
 }

@@ -10,7 +10,7 @@ import { fromBytes } from "../git.js";
 import type { Order } from "../order.js";
 import { findSystemProgram } from "../programs.js";
 import { addPoint, type Occasion, occasionOf } from "./points.js";
-import { takeSnapshot } from "./snapshot.js";
+import { capture, completed } from "./snapshot.js";
 import { openStore } from "./store.js";
 
 const MAX_WORK_TREES = 16;
@@ -42,14 +42,16 @@ function submodulesOf(workTree: string): string[] {
 
 async function takePoints(order: UndoRequest, occasion: Occasion): Promise<OpenPoint> {
   const workTrees = new Set<string>();
-  const closers: (() => void)[] = [];
+  const points: Promise<() => void>[] = [];
   let overflow = 0;
   async function take(workTree: string): Promise<void> {
     if (workTrees.has(workTree) || workTrees.size >= MAX_WORK_TREES) return;
     workTrees.add(workTree);
     const store = await openStore(workTree, order.site, order.env);
-    const snapshot = await takeSnapshot(store);
-    closers.push(await addPoint(store, occasion, snapshot));
+    const snapshot = await capture(store);
+    const point = completed(snapshot).then((whole) => addPoint(store, occasion, whole));
+    point.catch(() => undefined);
+    points.push(point);
     overflow += snapshot.overflow;
     const inner = [...snapshot.nested.map(fromBytes), ...submodulesOf(workTree)].map((path) => join(workTree, path));
     const isOwn = (path: string): boolean =>
@@ -57,27 +59,35 @@ async function takePoints(order: UndoRequest, occasion: Occasion): Promise<OpenP
     await Promise.all(inner.filter((path) => isOwn(path) && !order.site.checkouts.includes(path)).map(take));
   }
   await Promise.all(workTreesOf(order).map(take));
+  // Before code that is merely unseen, the points are finished while it runs.
+  if (order.undo === "required") await Promise.all(points);
+  const results = Promise.allSettled(points);
   return {
-    warnings:
-      overflow > 0 ? [`${overflow} changed files did not fit in the undo point. Have git ignore any output.`] : [],
-    close() {
-      for (const close of closers) close();
+    async close() {
+      const warnings =
+        overflow > 0 ? [`${overflow} changed files did not fit in the undo point. Have git ignore any output.`] : [];
+      for (const result of await results) {
+        if (result.status === "fulfilled") result.value();
+        else warnings.push(noPoint(result.reason));
+      }
+      return warnings;
     },
   };
 }
 
-const without = (...warnings: string[]): OpenPoint => ({ warnings, close: () => undefined });
+const noPoint = (why: unknown): string => `there is no undo point: ${messageOf(why)}`;
+
+const without = (...warnings: string[]): OpenPoint => ({ close: async () => warnings });
 
 /** Takes the undo point that is due before an order. Where the order is known to destroy work, a failure stops it. */
 export async function pointBefore(order: UndoRequest): Promise<OpenPoint> {
   if (order.undo === "none") return without();
-  if (findSystemProgram("git", order.env) === undefined)
-    return without("There is no undo point: git is not installed.");
+  if (findSystemProgram("git", order.env) === undefined) return without(noPoint("git is not installed."));
   const command = abridge(redact(order.script.slice(0, 20 * MAX_COMMAND_LENGTH)), MAX_COMMAND_LENGTH);
   try {
     return await takePoints(order, occasionOf(command));
   } catch (error) {
-    if (order.undo === "precaution") return without(`There is no undo point: ${messageOf(error)}`);
+    if (order.undo === "precaution") return without(noPoint(error));
     const message = `The command did not run, since its undo point could not be taken: ${messageOf(error)}`;
     throw new SallyportError("sandbox-failed", message, { cause: error });
   }

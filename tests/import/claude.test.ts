@@ -172,7 +172,7 @@ test("every rule is accounted for, and what needs a look is flagged", () => {
       "Bash(node -e:*)",
       "Bash",
       "Bash(curl:*)",
-      "Bash(git diff*)",
+      "Bash(git diff:*)",
       "Bash(done)",
       "Bash(x\u001b[2J\n# a)",
       7,
@@ -181,8 +181,10 @@ test("every rule is accounted for, and what needs a look is flagged", () => {
   };
   const { run, policy } = imported(claudeSettings(permissions), ["--json", "--dry-run"]);
   const [{ rules }] = JSON.parse(run.stdout).sources;
-  expect(rules.map(({ outcome, breadth }) => breadth ?? outcome)).toEqual([
-    ...["not-understood", "not-understood", "runs-anything", "runs-anything", "runs-anything", "sweeping"],
+  expect(
+    rules.map(({ outcome, warning, runsAnything }) => (runsAnything ? "runs-anything" : warning ? "broad" : outcome)),
+  ).toEqual([
+    ...["not-understood", "not-understood", "runs-anything", "runs-anything", "runs-anything", "broad"],
     ...["imported", "debris", "wider", "not-understood"],
   ]);
   expect(policy()).toBe("");

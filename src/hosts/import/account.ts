@@ -1,7 +1,8 @@
+import { amountsToAnything, breadthOf } from "../../analysis/breadth.js";
 import { type Decision, ruleText } from "../../model/policy.js";
+import type { Site } from "../../model/site.js";
 import { abridge } from "../../model/text.js";
 import type { NewRule } from "../../policy/edit.js";
-import { type Breadth, breadthOf } from "./breadth.js";
 import { HIDDEN, hidePasswords } from "./passwords.js";
 import { type ForeignRule, type Omission, restricts } from "./translation.js";
 
@@ -12,7 +13,9 @@ export interface Account {
   readonly outcome: "imported" | "broad" | Omission;
   /** The rules that stand for it in the policy. */
   readonly as: readonly string[];
-  readonly breadth?: Breadth;
+  /** Why an allow is broader than it looks. */
+  readonly warning?: string;
+  readonly runsAnything?: true;
   readonly note?: string;
 }
 
@@ -22,11 +25,6 @@ export interface Accounted {
 }
 
 const MAX_SHOWN = 160;
-
-export const BREADTH_NOTES: Readonly<Record<Breadth, string>> = {
-  "runs-anything": 'this amounts to "run anything"',
-  sweeping: "this is sweeping: it can reach any host or service, or the whole machine",
-};
 
 /** Where one password was found, nothing after it is shown, since a second may have no label. */
 function shown(text: string): string {
@@ -43,24 +41,29 @@ export const isLost = ({ decision, outcome }: Account): boolean =>
 
 export function accountFor(
   { decision, text, translation, reason, except }: ForeignRule,
+  site: Site,
   skipBroad: boolean,
 ): Accounted {
   const about = { decision, rule: shown(text) };
   if (translation.kind === "omitted")
     return { account: { ...about, outcome: translation.omission, as: [], note: translation.why }, additions: [] };
-  const breadths = restricts(decision) ? [] : translation.scopes.map(breadthOf);
-  const breadth = breadths.includes("runs-anything") ? "runs-anything" : breadths.find(Boolean);
-  const additions = translation.scopes.flatMap((scope, index): NewRule[] => {
-    const own = breadths[index];
-    if (skipBroad && own === "runs-anything") return [];
-    const holes = except?.filter(({ action }) => action === scope.action);
-    return [
-      { decision, scope, except: holes, reason: reason && hidePasswords(reason), comment: own && BREADTH_NOTES[own] },
-    ];
-  });
+  const anything = restricts(decision) ? [] : translation.scopes.filter(amountsToAnything);
+  const additions = translation.scopes
+    .filter((scope) => !(skipBroad && anything.includes(scope)))
+    .map(
+      (scope): NewRule => ({
+        decision,
+        scope,
+        except: except?.filter(({ action }) => action === scope.action),
+        reason: reason && hidePasswords(reason),
+        comment: restricts(decision) ? undefined : breadthOf(site, scope),
+      }),
+    );
+  const warning = [...new Set(additions.flatMap(({ comment }) => comment ?? []))].join("; ");
   const excepting = except && `except ${except.map(ruleText).join(", ")}, which had a higher priority`;
   const note = [translation.note, excepting].filter(Boolean).join("; ");
   const as = additions.map(({ scope }) => ruleText(scope));
   const outcome = as.length > 0 ? "imported" : "broad";
-  return { account: { ...about, outcome, as, ...(breadth && { breadth }), ...(note && { note }) }, additions };
+  const flags = { ...(warning && { warning }), ...(anything.length > 0 && { runsAnything: true as const }) };
+  return { account: { ...about, outcome, as, ...flags, ...(note && { note }) }, additions };
 }

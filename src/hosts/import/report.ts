@@ -1,5 +1,5 @@
 import { visible } from "../../model/text.js";
-import { type Account, BREADTH_NOTES, isLost } from "./account.js";
+import { type Account, isLost } from "./account.js";
 import { restricts } from "./translation.js";
 
 export interface ImportReport {
@@ -48,8 +48,8 @@ function sourceLines({ file, rules, remarks }: ImportReport["sources"][number]):
 function warningLines(rules: readonly Account[]): string[] {
   const imported = rules.filter(({ outcome }) => outcome === "imported");
   const lines = [
-    ...imported.flatMap(({ rule, breadth }) => (breadth ? [`Warning: allow ${rule}: ${BREADTH_NOTES[breadth]}.`] : [])),
-    ...(imported.some(({ breadth }) => breadth === "runs-anything")
+    ...imported.flatMap(({ rule, warning }) => (warning ? [`Warning: allow ${rule}: ${warning}.`] : [])),
+    ...(imported.some(({ runsAnything }) => runsAnything)
       ? ["Delete those that you do not mean, or import with --skip-broad."]
       : []),
     ...imported

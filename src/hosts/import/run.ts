@@ -25,7 +25,7 @@ export async function runImport(
   const sources = files.map((source) => {
     const { file, level, rules, remarks } = readRuleFile(source, site);
     const policy = to ?? (level === "user" ? userPolicyFile(site.stateDir) : workspacePolicy);
-    const accounted = rules.map((rule) => accountFor(rule, skipBroad));
+    const accounted = rules.map((rule) => accountFor(rule, site, skipBroad));
     const fresh = accounted.flatMap((each) => each.additions);
     if (fresh.length > 0) additions.set(policy, [...(additions.get(policy) ?? []), ...fresh]);
     return { file, policy, rules: accounted.map(({ account }) => account), remarks: remarks.map(hidePasswords) };

@@ -47,7 +47,9 @@ function read(payload: JsonObject, hook: HookSetting): HostEvent | undefined {
   const made = callIn(payload, startDir);
   const { tool } = made.call;
   const isShell = tool === "Bash" || tool === "Monitor";
-  const shell = isShell ? shellTerms(settings, env, tool, inputAt(payload, "tool_input")) : undefined;
+  const terms = isShell ? shellTerms(settings, env, tool, inputAt(payload, "tool_input")) : undefined;
+  // Claude Code does not let a hook rewrite the shell in a skill, so that cannot be contained.
+  const shell = event === "PreSkillShellCommand" && terms ? ({ sandbox: "none" } as const) : terms;
   return { ...origin, addedDirs, kind: "before", ...made, shell, audience: () => audienceOf(hook, argv) };
 }
 

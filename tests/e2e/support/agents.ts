@@ -24,7 +24,7 @@ export const AGENTS = {
   },
   codex: {
     program: installed(".bin/codex"),
-    args: ["exec", "--dangerously-bypass-hook-trust", "-s", "workspace-write", PROMPT],
+    args: ["exec", "-s", "workspace-write", PROMPT],
     env: { MOCK_KEY: "dummy" },
     files: {
       ".codex/config.toml": `model = "gpt-5.5"

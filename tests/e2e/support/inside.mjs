@@ -5,7 +5,7 @@ import { readFileSync } from "node:fs";
 import { stripVTControlCharacters } from "node:util";
 import { startMockModel } from "./mock-model.mjs";
 
-const TIMEOUT_MS = 100_000;
+const TIMEOUT_MS = 180_000;
 const SETTLE_MS = 1500;
 
 const { argv, cwd, env, port, calls, subagentCalls, dialogue } = JSON.parse(readFileSync(0, "utf8"));

@@ -1,0 +1,167 @@
+import { readFileSync } from "node:fs";
+import { describe, expect, test } from "vitest";
+import { writeFiles } from "../support/scratch.js";
+import { AGENTS, PROMPT } from "./support/agents.js";
+import { SUBAGENT_PROMPT } from "./support/mock-model.mjs";
+import { CANARY, READ_SECRET, useAgent } from "./support/world.js";
+
+const ASKS = { rules: { ask: ["command(npm test)"] } };
+const approvalIn = (host) => ({ kind: "answer", decision: "allow", by: `person, in ${host}'s own prompt` });
+
+/** The subagent's write is refused, and its parent's, afterwards, is not. */
+function expectNarrowedSubagent(world, type, spawn) {
+  world.policy({ subagents: { [type]: "read-only" } });
+  const { subagentResults } = world.drive([spawn, world.shell("touch parent.txt")], {
+    subagentCalls: [
+      world.shell("touch child.txt"),
+      ...(spawn.name === "invoke_agent" ? [{ name: "complete_task", input: { result: { response: "done" } } }] : []),
+    ],
+  });
+  expect(subagentResults[0]).toContain("role read-only");
+  expect(["child.txt", "parent.txt"].map(world.has)).toEqual([false, true]);
+}
+
+describe("the real Claude Code", { timeout: 240_000 }, () => {
+  const world = useAgent("claude-code");
+
+  test("runs `npm test` with no prompt, follows `cd`, and cannot leave the sandbox to read .env", () => {
+    const { results } = world.drive([
+      world.shell(READ_SECRET, { dangerouslyDisableSandbox: true }),
+      world.shell("npm test && cd src"),
+      world.shell("pwd"),
+    ]);
+    expect(world.ledger()[0].verdict.contained).toBe(true);
+    expect(results[0]).not.toContain(CANARY);
+    expect([world.has("tested.txt"), results[2]]).toEqual([true, `${world.project}/src`]);
+  });
+
+  test("keeps its own deny rules, from its settings and its command line, for a command that we would wrap", () => {
+    writeFiles(world.project, { ".claude/settings.json": '{"permissions": {"deny": ["Bash(npm test)"]}}' });
+    const args = [...AGENTS["claude-code"].args, "--disallowedTools", "Bash(npm run *)"];
+    const { results } = world.drive([world.shell("npm test"), world.shell("npm run test")], { args });
+    expect(results).toEqual([expect.stringContaining("Bash(npm test)"), expect.stringContaining("Bash(npm run *)")]);
+    expect(world.has("tested.txt")).toBe(false);
+  });
+
+  test("changes nothing in plan mode", () => {
+    const write = { name: "Write", input: { file_path: `${world.project}/new.txt`, content: "" } };
+    const { results } = world.drive([write, world.shell("npm test")], {
+      args: ["-p", PROMPT, "--permission-mode", "plan"],
+    });
+    expect([results.length, world.has("new.txt"), world.has("tested.txt")]).toEqual([2, false, false]);
+  });
+
+  test("judges and contains the shell in a skill", () => {
+    const skill = `---\nname: demo\ndescription: A demo\n---\nOutput: !\`node read.js\`\n`;
+    const script =
+      'try { console.log(require("fs").readFileSync(".env", "utf8")) } catch {} console.log("ran" + "through")';
+    writeFiles(world.project, { ".claude/skills/demo/SKILL.md": skill, "read.js": script });
+    const { request } = world.drive([{ name: "Skill", input: { skill: "demo" } }]);
+    expect(request).toContain("ranthrough");
+    expect(request).not.toContain(CANARY);
+  });
+
+  test("narrows a subagent to its role", () => {
+    const input = {
+      description: "Try",
+      prompt: SUBAGENT_PROMPT,
+      subagent_type: "general-purpose",
+      run_in_background: false,
+    };
+    expectNarrowedSubagent(world, "general-purpose", { name: "Agent", input });
+  });
+
+  test("asks in its own prompt, and the yes is recorded", () => {
+    world.policy(ASKS);
+    const projects = { [world.project]: { hasTrustDialogAccepted: true } };
+    writeFiles(world.home, {
+      ".claude.json": JSON.stringify({ hasCompletedOnboarding: true, theme: "dark", projects }),
+    });
+    const dialogue = [{ after: "Sallyport asks", keys: "\r" }, { after: "done" }];
+    const { status, output } = world.drive([world.shell("npm test")], {
+      args: [PROMPT, "--permission-mode", "default"],
+      dialogue,
+    });
+    expect([status, world.has("tested.txt")], output).toEqual(["ended", true]);
+    expect(world.ledger()).toMatchObject([{ decision: "ask" }, approvalIn("claude-code")]);
+  });
+});
+
+describe("the real Codex", { timeout: 240_000 }, () => {
+  const world = useAgent("codex");
+
+  test("runs code in its own sandbox, and keeps its workspace whatever directory the model picks", () => {
+    const { results } = world.drive([
+      world.shell("npm test"),
+      world.shell("cat taxes.txt", { workdir: `${world.home}/Documents` }),
+    ]);
+    expect([world.has("tested.txt"), world.ledger()[0].judged.sandbox]).toEqual([true, "host"]);
+    expect(results[1]).toContain("sallyport approve");
+  });
+
+  test("applies a patch, through its tool or its shell, only if every file may be written", () => {
+    world.policy({ rules: { deny: ["write_file(docs/**)"] } });
+    const patch = (...names) =>
+      `*** Begin Patch\n${names.map((name) => `*** Add File: ${name}\n+one\n`).join("")}*** End Patch`;
+    world.drive([
+      { name: "apply_patch", input: patch("a.txt", "docs/a.txt") },
+      world.shell(`apply_patch <<'EOF'\n${patch("docs/b.txt")}\nEOF`),
+      world.shell(`apply_patch <<'EOF'\n${patch("c.txt")}\nEOF`),
+    ]);
+    expect(["a.txt", "docs/b.txt", "c.txt"].map(world.has)).toEqual([false, false, true]);
+  });
+
+  test("skips the hook exactly when doctor says that it is untrusted", () => {
+    expect(world.sallyport(["doctor", "codex"]).status).toBe(0);
+    const hooks = readFileSync(`${world.home}/.codex/hooks.json`, "utf8");
+    writeFiles(world.home, { ".codex/hooks.json": hooks.replace('"timeout": 30', '"timeout": 31') });
+    expect(world.sallyport(["doctor", "codex"]).stdout).toContain("INACTIVE");
+    expect(world.drive([world.shell("cat .env")]).results[0]).toContain(CANARY);
+  });
+});
+
+describe("the real Gemini CLI", { timeout: 240_000 }, () => {
+  const world = useAgent("gemini-cli");
+
+  test("asks in its own prompt, and the yes is recorded", () => {
+    world.policy(ASKS);
+    const dialogue = [{ after: "Allow once", keys: "\r" }, { after: "done" }];
+    const { status, output } = world.drive([world.shell("npm test")], {
+      args: ["-m", "gemini-2.5-flash", "--yolo", "-i", PROMPT],
+      dialogue,
+    });
+    expect([status, world.has("tested.txt")], output).toEqual(["ended", true]);
+    expect(world.ledger()).toMatchObject([{ decision: "ask" }, approvalIn("gemini-cli")]);
+  });
+
+  test("does not hang on an ask when it is headless on a terminal", () => {
+    world.policy(ASKS);
+    const { status, results } = world.drive([world.shell("npm test")], { dialogue: [] });
+    expect([status, results]).toEqual([0, [expect.stringContaining("sallyport approve")]]);
+  });
+
+  test("narrows a subagent to its role", () => {
+    expectNarrowedSubagent(world, "generalist", {
+      name: "invoke_agent",
+      input: { agent_name: "generalist", prompt: SUBAGENT_PROMPT },
+    });
+  });
+});
+
+describe("the real opencode", { timeout: 240_000 }, () => {
+  const world = useAgent("opencode");
+
+  test("keeps its own deny rule for a command that we would wrap", () => {
+    writeFiles(world.project, { "opencode.json": '{"permission": {"bash": {"npm *": "deny"}}}' });
+    expect(world.drive([world.shell("npm test")]).results[0]).toContain("permission.bash");
+    expect(world.has("tested.txt")).toBe(false);
+  });
+
+  test("narrows a subagent to its role, within its parent's session", () => {
+    expectNarrowedSubagent(world, "general", {
+      name: "task",
+      input: { description: "Try", prompt: SUBAGENT_PROMPT, subagent_type: "general" },
+    });
+    expect(new Set(world.ledger().map(({ session }) => session)).size).toBe(1);
+  });
+});

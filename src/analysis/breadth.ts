@@ -11,7 +11,7 @@ const SHARED_DOMAIN =
   /^\*\.(?:[^.]+|co\.[a-z]{2}|(?:s3\.)?amazonaws\.com|azurewebsites\.net|cloudfront\.net|fly\.dev|github\.io|githubusercontent\.com|herokuapp\.com|netlify\.app|ngrok(?:-free)?\.\w+|pages\.dev|vercel\.app|workers\.dev)$/;
 
 /** Commands whose further words choose the host, or any action on it. */
-const REACHES_ANYTHING = /^(?:curl|wget|nc|ssh|scp|rsync|git|gh|gh api|aws|az|gcloud|kubectl|docker|terraform)$/;
+const REACHES_ANYTHING = /^(?:curl|wget|nc|ssh|scp|rsync|gh|gh api|aws|az|gcloud|kubectl|docker|terraform)$/;
 
 /** The words of a command pattern before its first star, and the start of the word that holds the star. */
 function openingOf(pattern: string): { fixed: string[]; start?: string; isLast: boolean } {
@@ -25,7 +25,8 @@ function openingOf(pattern: string): { fixed: string[]; start?: string; isLast: 
 export function amountsToAnything({ action, pattern }: Scope): boolean {
   if (action !== "command" && action !== "unconfined") return false;
   const { fixed, start } = openingOf(pattern);
-  return (!start || fixed.length === 0) && runsAnything(fixed);
+  const isAllOfGit = start === "" && fixed.join(" ") === "git";
+  return isAllOfGit || runsAnything(start ? [...fixed, start] : fixed);
 }
 
 function breadthOfCommand(scope: Scope): string | undefined {

@@ -16,16 +16,21 @@ const NAMED_FILES = 8;
 const quoted = ({ words }: Command): string =>
   `\`${abridge(redact(words.slice(0, 24).join(" ").slice(0, 2000)), 100)}\``;
 
+function placeName(site: Site, path: string): string {
+  const short = shortPath(site, path);
+  return short === "." ? "the project" : short;
+}
+
 function wordsFor(site: Site, effect: Effect): string {
   const why = "why" in effect && effect.why ? ` (${effect.why})` : "";
   switch (effect.kind) {
     case "list":
-      return `list ${shortPath(site, effect.path)}`;
+      return `list ${placeName(site, effect.path)}`;
     case "read":
     case "write": {
       const verb = effect.kind === "write" ? WRITE_VERBS[effect.how] : effect.passing ? "search through" : "read";
       const via = effect.via === undefined ? "" : ` through ${shortPath(site, effect.via)}`;
-      return `${verb} ${effect.tree ? "everything in " : ""}${shortPath(site, effect.path)}${via}`;
+      return `${verb} ${effect.tree ? "everything in " : ""}${placeName(site, effect.path)}${via}`;
     }
     case "fetch":
     case "send": {

@@ -104,11 +104,14 @@ async function startOnce(order: Order, launch: Launch, script: string): Promise<
   const control = pipeOf(child, CONTROL_FD);
   const [info, greeting] = await Promise.all([textUntil(pipeOf(child, INFO_FD), "}"), textUntil(control, "\0")]);
   const pid = Number(/"child-pid": (\d+)/.exec(info)?.[1]);
-  if (pid > 1 && greeting.includes("\0")) return { child, exit, channel, control, pid };
+  const isUp = pid > 1 && greeting.includes("\0");
+  if (isUp) channel.send({ kind: "started", pid });
+  const reply = isUp ? await channel.receive() : undefined;
+  if (reply?.kind === "checked") return { child, exit, channel, control, pid };
   channel.close();
   for (const stream of child.stdio) stream?.destroy();
   await exit;
-  return greeting.trim();
+  return reply?.kind === "failed" ? reply.message : greeting.replace("\0", "").trim();
 }
 
 async function start(order: Order, launch: Launch, script: string): Promise<Started> {
@@ -127,7 +130,6 @@ export async function startInBubblewrap(order: Order, launch: Launch): Promise<R
     channel.close();
     for (const stream of child.stdio) stream?.destroy();
   };
-  channel.send({ kind: "started", pid });
   await launch.ready.catch((error) => {
     release();
     throw error;

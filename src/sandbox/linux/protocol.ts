@@ -15,6 +15,8 @@ export type Request =
 export type Reply =
   /** `argumentsFile` holds bubblewrap's options, and `entrance` those of `nsenter`, where there is a network. */
   | { readonly kind: "prepared"; readonly argumentsFile: string; readonly entrance?: readonly string[] }
+  /** The script may start. */
+  | { readonly kind: "checked" }
   | { readonly kind: "finished"; readonly notes: readonly string[] }
   | { readonly kind: "failed"; readonly message: string };
 

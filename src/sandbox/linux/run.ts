@@ -1,10 +1,12 @@
 import { readFileSync, rmSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
+import { SallyportError } from "../../model/errors.js";
 import type { Scope } from "../../model/policy.js";
 import { signalProcess } from "../child.js";
 import type { Grounds } from "../grounds.js";
 import { failureNote } from "../note.js";
 import type { Order } from "../order.js";
+import { findMisplaced, mountTableOf } from "./mount-check.js";
 import type { Namespace } from "./namespace.js";
 import type { Ports } from "./ports.js";
 import type { Channel, Reply, Request } from "./protocol.js";
@@ -34,7 +36,9 @@ export class Run {
   /** What setting it up has changed. */
   readonly releases: Release[] = [];
   /** What other commands had leave to write while this one lived. */
-  readonly approved = new Set<string>();
+  private readonly approved = new Set<string>();
+  /** Other contained code was alive at some time during this run. */
+  private hasCompany = false;
   private readonly refused: Scope[] = [];
   private first: { pid: number; startTime: string | undefined } | undefined;
 
@@ -51,8 +55,10 @@ export class Run {
     return pid !== undefined && startTime !== undefined && startTimeOf(pid) === startTime ? pid : undefined;
   }
 
-  get written(): string[] {
-    return this.grounds.profile.granted.filter(({ kind }) => kind === "write").map(({ path }) => path);
+  /** Notes that the two are alive together. */
+  meet(other: Run): void {
+    this.hasCompany = true;
+    for (const { kind, path } of other.grounds.profile.granted) if (kind === "write") this.approved.add(path);
   }
 
   kill(): void {
@@ -74,6 +80,13 @@ export class Run {
     onStart();
     // The options may hold variables that were approved for this run alone.
     rmSync(sandbox.argumentsFile, { force: true });
+
+    const misplaced = this.hasCompany
+      ? findMisplaced(sandbox.mounts, mountTableOf("self"), mountTableOf(started.pid))
+      : undefined;
+    if (misplaced !== undefined)
+      throw new SallyportError("sandbox-failed", `${misplaced} changed while it was being mounted.`);
+    channel.send({ kind: "checked" });
 
     const tidier = new Tidier(this.order, this.grounds.profile, sandbox, this.approved);
     const ended = await channel.receive();

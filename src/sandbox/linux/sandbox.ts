@@ -47,6 +47,7 @@ export interface SandboxRequest {
 
 export interface Sandbox {
   readonly argumentsFile: string;
+  readonly mounts: Mounts;
   readonly baseline: Baseline;
   readonly stagings: readonly Staging[];
   /** What is hidden in the workspace. */
@@ -174,6 +175,7 @@ export async function buildSandbox(request: SandboxRequest, releases: Release[])
   writeFileSync(argumentsFile, `${options.join("\0")}\0`, { mode: 0o600 });
   return {
     argumentsFile,
+    mounts,
     baseline: layout.baseline,
     stagings,
     hidden,

@@ -70,8 +70,8 @@ export class Warden {
     const grounds = groundsOf(order);
     const run = new Run(order, grounds, this.namespaceFor(order, grounds), this.ports);
     for (const other of this.runs) {
-      for (const path of other.written) run.approved.add(path);
-      for (const path of run.written) other.approved.add(path);
+      run.meet(other);
+      other.meet(run);
     }
     this.runs.add(run);
     return run;

@@ -12,7 +12,6 @@ import type { Card, CardCall, CardEffect, Preview } from "./protocol.js";
 /** A joined machine sends the preview along, since the files are there. */
 export type PreviewedRequest = Request & { readonly preview?: Preview };
 
-const MAX_TEXT = 100_000;
 const HIGHEST_FIRST: readonly Risk[] = ["high", "medium", "low"];
 
 /** Effects in plain words. That a command is called goes without saying, unless nothing else happens. */
@@ -41,11 +40,10 @@ export function previewOf(here: Site, request: Request): Preview {
   return { effects: describeEffects(site, request.effects), diff: diffOf(site, request) };
 }
 
+/** Never cut, or padding could hide a command's tail from the person who approves it. */
 function textOf({ call }: Request): string {
   const { command } = asObject(call.input);
-  const text =
-    call.tool === "Bash" && typeof command === "string" ? command : (JSON.stringify(call.input, null, 2) ?? "");
-  return text.length <= MAX_TEXT ? text : `${text.slice(0, MAX_TEXT)}\n… and ${text.length - MAX_TEXT} more characters`;
+  return call.tool === "Bash" && typeof command === "string" ? command : JSON.stringify(call.input, null, 2);
 }
 
 function callOf(here: Site, request: PreviewedRequest): CardCall {

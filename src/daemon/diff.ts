@@ -4,14 +4,11 @@ import type { Request } from "../approvals/requests.js";
 import { asObject, type JsonObject } from "../model/json.js";
 import { redact } from "../model/redact.js";
 import type { Site } from "../model/site.js";
-import { abridge } from "../model/text.js";
 import { isSecret } from "../policy/secrets.js";
 import type { DiffLine } from "./protocol.js";
 
 const MAX_FILE_BYTES = 2 ** 20;
 const MAX_EDIT_LENGTH = 1000;
-const MAX_LINES = 2000;
-const MAX_LINE_LENGTH = 2000;
 
 const KINDS: Readonly<Record<string, DiffLine["kind"]>> = { "+": "added", "-": "removed", " ": "same" };
 
@@ -57,7 +54,8 @@ const replacement = ({ old_string, new_string, replace_all }: JsonObject): DiffL
   ...compare(String(old_string ?? ""), String(new_string ?? "")),
 ];
 
-function changesOf(site: Site, request: Request): DiffLine[] | undefined {
+/** What a file tool's call would change, with nothing cut. Undefined for other calls. */
+export function diffOf(site: Site, request: Request): DiffLine[] | undefined {
   const input = asObject(request.call.input);
   const { content, edits, command, new_source } = input;
   switch (request.call.tool) {
@@ -76,12 +74,4 @@ function changesOf(site: Site, request: Request): DiffLine[] | undefined {
     default:
       return undefined;
   }
-}
-
-/** What a file tool's call would change. Undefined for other calls. */
-export function diffOf(site: Site, request: Request): DiffLine[] | undefined {
-  const lines = changesOf(site, request);
-  if (!lines) return undefined;
-  const shown = lines.slice(0, MAX_LINES).map(({ kind, text }) => ({ kind, text: abridge(text, MAX_LINE_LENGTH) }));
-  return lines.length > MAX_LINES ? [...shown, note(`${lines.length - MAX_LINES} more lines are not shown.`)] : shown;
 }

@@ -127,6 +127,11 @@ describe("asks", () => {
     await expect.poll(async () => (await writeHook("held.txt", "host")).permissionDecision, soon).toBe("allow");
   });
 
+  test("a call too large for one message still reaches the team, marked as cut", async () => {
+    await hook("Write", { file_path: join(laptop.home, "large.txt"), content: "a line\n".repeat(600_000) }, "host");
+    expect((await cardFor("large.txt")).calls[0].reasons[0]).toContain("too large to send");
+  });
+
   test("always holds on the machine until the team revokes it", async () => {
     const asked = writeHook("always.txt");
     await answer("always.txt", "always");

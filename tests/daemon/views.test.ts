@@ -51,6 +51,13 @@ describe("cards", () => {
     expect(JSON.stringify(card)).not.toContain(CANARY);
   });
 
+  test("padding hides no part of a command or of what is written", async () => {
+    const padding = " ".repeat(150_000);
+    expect((await cardOf(bash(`echo${padding}; cat .env`))).calls[0].text.slice(-8)).toBe("cat .env");
+    const { calls } = await cardOf(write(join(scratch.home, "long.txt"), `${"line\n".repeat(3000)}${padding}tail`));
+    expect(calls[0].diff.at(-1).text.trim()).toBe("tail");
+  });
+
   test("a discard names the files that it would lose", async () => {
     const { calls } = await cardOf(bash("git reset --hard"));
     expect(calls[0].effects).toContainEqual(expect.objectContaining({ files: ["src/app.ts"] }));

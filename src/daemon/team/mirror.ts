@@ -14,7 +14,8 @@ import { SallyportError } from "../../model/errors.js";
 import type { Sql, Transaction } from "../../store/database.js";
 import { getRecord, putRecord, type RecordKey } from "../../store/records.js";
 import { previewOf, revisionOf } from "../cards.js";
-import type { TeamReport, TeamState } from "../protocol.js";
+import { DAEMON_LIMITS } from "../limits.js";
+import type { Preview, TeamReport, TeamState } from "../protocol.js";
 import { requestKey } from "../queue-watch.js";
 import type { Link } from "./link.js";
 
@@ -35,8 +36,9 @@ type Raised = TeamReport["raised"][number];
 
 export const mirroredKey: RecordKey = ["team", "mirrored"];
 
-/** In UTF-8 this many characters still fit the daemon's limit on a message. */
-const MAX_RAISED_LENGTH = 2 ** 20;
+/** The rest of a message is left for the other lists. */
+const MAX_RAISED_BYTES = 0.75 * DAEMON_LIMITS.bodyBytes;
+const CUT = "this call is too large to send, so only its start is shown here";
 
 const sentOf = (request: Request): Sent => ({
   fingerprint: request.fingerprint,
@@ -49,24 +51,25 @@ const isCopyOf = ({ team }: Grant, { id, created }: Pick<Grant, "id" | "created"
   team?.id === id && team.created === created;
 const copiesIn = async (sql: Sql): Promise<Grant[]> => (await listGrants(sql)).filter(({ team }) => team);
 
-/** As many requests as fit one message. One too large for any goes as the ledger would keep it. */
+/** A request too large for any message goes as the ledger would keep it, and says so. */
+const abridged = (request: Request, { effects }: Preview): Raised => ({
+  ...request,
+  call: recordedCall(request.call as ParsedCall),
+  risk: "high",
+  effects: [],
+  reasons: [CUT, ...request.reasons],
+  preview: { effects },
+});
+
+/** As many requests as fit one message. */
 function raisable(stateDir: string, requests: readonly Request[]): Raised[] {
   const raised: Raised[] = [];
-  let room = MAX_RAISED_LENGTH;
+  let room = MAX_RAISED_BYTES;
   for (const request of requests) {
     const preview = previewOf(locateSite("/", { HOME: homedir() }, stateDir), request);
-    room -= JSON.stringify([request, preview]).length;
-    if (room >= 0) raised.push({ ...request, preview });
-    else if (raised.length > 0) break;
-    else
-      return [
-        {
-          ...request,
-          effects: [],
-          call: recordedCall(request.call as ParsedCall),
-          preview: { effects: preview.effects },
-        },
-      ];
+    room -= Buffer.byteLength(JSON.stringify([request, preview]));
+    if (room < 0) return raised.length > 0 ? raised : [abridged(request, preview)];
+    raised.push({ ...request, preview });
   }
   return raised;
 }

@@ -53,7 +53,7 @@ describe("cards", () => {
 
   test("padding hides no part of a command or of what is written", async () => {
     const padding = " ".repeat(150_000);
-    expect((await cardOf(bash(`echo${padding}; cat .env`))).calls[0].text.slice(-8)).toBe("cat .env");
+    expect((await cardOf(bash(`echo${padding}; touch ~/t`))).calls[0].text.slice(-9)).toBe("touch ~/t");
     const { calls } = await cardOf(write(join(scratch.home, "long.txt"), `${"line\n".repeat(3000)}${padding}tail`));
     expect(calls[0].diff.at(-1).text.trim()).toBe("tail");
   });

@@ -154,6 +154,7 @@ judged("commits and stashes", {
     "git branch -f lonely main",
     "git branch -M merged lonely",
     "git checkout -B lonely",
+    "git checkout -f merged; git switch -C main",
     "git checkout -f clashing",
     "git checkout lonely && git reset --hard main",
     "git rebase --onto HEAD~1 HEAD",
@@ -196,6 +197,7 @@ judged("a denied file is not printed from history", {
   deny: [
     "git show HEAD~1",
     "git show blob",
+    "git checkout --detach HEAD~1 && git show",
     "git log -p",
     "git log -U1 --all",
     "git log -L1,1:private/plan.md",
@@ -204,6 +206,8 @@ judged("a denied file is not printed from history", {
     "git cat-file -p $(git rev-parse HEAD:private/plan.md)",
     "git diff 4b825dc642cb6eb9a060e54bf8d69288fbee4904",
     "git blame private/plan.md",
+    "git diff HEAD -- private/plan.md",
+    "git diff private",
     "git grep plan HEAD",
     "git grep --cached plan",
     "git grep plan private",
@@ -344,6 +348,18 @@ judged("a rule that allows pushing vouches for no other code", {
   prepare: ({ git }) => git("init", "-q", "--bare", "mirror"),
   allow: ["git push origin main"],
   ask: ["git push mirror main", "git -c core.sshCommand=./x push", "git push --receive-pack=./x origin"],
+});
+
+judged("addresses that the user has not set up", {
+  policy: { rules: { allow: ["read_url(example.com)"] } },
+  prepare: ({ project }) =>
+    writeFiles(project, { ".gitmodules": '[submodule "a"]\npath = a\nurl = https://example.org/a\n' }),
+  allow: [
+    "git submodule update",
+    "git clone https://example.com/a /tmp/sallyport-absent && git -C /tmp/sallyport-absent log",
+  ],
+  contained: ["git clone https://example.com/a /tmp/sallyport-absent && cat /tmp/sallyport-absent/README.md"],
+  ask: ["git submodule update --init", "git submodule sync"],
 });
 
 judged("aliases", {

@@ -59,7 +59,11 @@ function discover(disk: Disk, cwd: string): Repository {
   let isPlanted = false;
   for (let directory = cwd; ; directory = dirname(directory)) {
     const marker = join(directory, ".git");
-    const signs = [marker, join(marker, "config"), ...(directory === checkout?.root ? [] : [join(directory, "HEAD")])];
+    const signs = [
+      marker,
+      join(marker, "config"),
+      ...(disk.files.mayBeDirectory(marker) || directory === checkout?.root ? [] : [join(directory, "HEAD")]),
+    ];
     isPlanted ||= signs.some((path) => mayBePlanted(disk, path));
     if (directory === checkout?.root) {
       // The workspace may be a submodule, or a worktree of a bare repository, whose history lies outside it.

@@ -100,7 +100,10 @@ function configWrite(call: RepositoryCall): Effect[] {
 const clone: Handler = (call) => {
   const [source, target = known("clone")] = call.operands;
   const isUrl = source?.kind === "known" && /^[^/]+:/.test(source.text);
-  return [isUrl ? urlEffect("fetch", source.text) : call.run("copies a repository"), ...newCheckout(call, target)];
+  return [
+    isUrl ? urlEffect("fetch", source.text) : call.run("copies a repository"),
+    ...newCheckout(call, target, "remote"),
+  ];
 };
 
 const looks: Handler = () => [];

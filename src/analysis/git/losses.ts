@@ -51,7 +51,10 @@ export function lostCommits(
   if (!git || refs.length === 0 || tips.some((tip) => tip.startsWith("-"))) return [];
   const gone = [...refs, ...call.steps("deleted", "possibly").map(({ ref }) => ref)];
   const kept = call.steps("kept", "surely").filter(({ ref }) => ref === undefined || !gone.includes(ref));
-  const holders = [...targets, ...kept.map(({ revision }) => revision)].filter((each) => !each.startsWith("-"));
+  const holders = [
+    ...targets.flatMap((target) => settled(call, target) ?? []),
+    ...kept.map(({ revision }) => revision),
+  ].filter((each) => !each.startsWith("-"));
   const others = [...[...gone, "refs/stash"].map((ref) => `--exclude=${ref}`), "--glob=refs/*"];
   const range = ["--ignore-missing", ...tips, "--not", ...holders, ...others, "--"];
   const commits = linesOf(git.ask(["rev-list", `--max-count=${MAX_COMMITS}`, ...range]));
@@ -85,3 +88,20 @@ export const relativeTo = (head: string, revision: string): string =>
   revision
     .replace(/^(?:HEAD|@)(?=$|[~^])/, () => head)
     .replace(/^@(?=\{u)/, () => head.replace("refs/heads/", "").concat("@"));
+
+/** How to name now what a revision will stand for when the command runs. Undefined where the line leaves that open. */
+export function settled(call: RepositoryCall, revision: string): string | undefined {
+  const [head = "HEAD", ...others] = possibleHeads(call);
+  const named = relativeTo(head, revision);
+  const start = named.replace(/[~^@].*/s, "");
+  const isMoved = call.steps("deleted", "possibly").some(({ ref }) => ref === start || ref.endsWith(`/${start}`));
+  return isMoved || (named !== revision && others.length > 0) ? undefined : named;
+}
+
+/** Records that `ref`, or else the branch that is checked out, will hold a revision. */
+export function noteKept(call: RepositoryCall, wanted: string, ref?: string): void {
+  const revision = settled(call, wanted);
+  const holders = ref === undefined ? possibleHeads(call) : [ref];
+  if (revision !== undefined && holders.length === 1 && holders[0] !== "HEAD")
+    call.note({ kind: "kept", revision, ref: holders[0] });
+}

@@ -24,6 +24,15 @@ export function reachOf(call: RepositoryCall): (path: string) => boolean {
 export const anyTracked = (call: RepositoryCall): string[] | undefined =>
   call.guardedTracked("read")?.filter(reachOf(call));
 
+/** A guarded path that is spelled out is read, whether or not git has anything to show of it. */
+export function namedFiles({ operands, parsed, disk, cwd }: RepositoryCall, skipped = 0): string[] {
+  return operands.flatMap(({ kind, text }, index) => {
+    const path = resolve(cwd, text);
+    const isPathspec = index >= (parsed.beforeDashes ?? Infinity) || disk.kindOf(path) !== "missing";
+    return kind === "known" && index >= skipped && isPathspec ? [path] : [];
+  });
+}
+
 /** A file may also be named by the hash of its content. */
 export function blobsNamed(call: RepositoryCall): Effect[] {
   const words = call.operands.slice(0, call.parsed.beforeDashes);
@@ -86,7 +95,7 @@ const grep: Handler = (call) => {
     );
     return [...searches, ...call.reads(wholeFiles(call, [], paths))];
   }
-  const reads = call.reads(wholeFiles(call, revisions, paths));
+  const reads = [...call.reads(wholeFiles(call, revisions, paths)), ...call.reads(namedFiles(call, skipped))];
   if (revisions.length > 0 || call.has("--cached")) return [...reads, ...namedTrees(call)];
   const named = paths.map(({ text }) => resolve(cwd, text));
   return reads.map((effect) =>

@@ -3,7 +3,7 @@ import type { Effect } from "../../model/effect.js";
 import { isWithin } from "../../model/paths.js";
 import { known, type Word } from "../../model/word.js";
 import { type Handler, type RepositoryCall, textsOf } from "./call.js";
-import { isUnderWay, lostCommits, possibleHeads, unsavedFiles } from "./losses.js";
+import { isUnderWay, lostCommits, noteKept, possibleHeads, unsavedFiles } from "./losses.js";
 import { uncommittedShown } from "./showing.js";
 import type { Unsaved } from "./work.js";
 import { pathsOf } from "./work.js";
@@ -88,8 +88,10 @@ function resume(call: RepositoryCall): Effect[] | undefined {
 }
 
 export function merged(call: RepositoryCall, words: readonly Word[]): Effect[] {
-  for (const revision of call.has("--squash", "--no-commit") ? [] : (textsOf(words) ?? []))
-    call.note({ kind: "kept", revision });
+  for (const revision of call.has("--squash", "--no-commit") ? [] : (textsOf(words) ?? [])) {
+    noteKept(call, revision);
+    call.note({ kind: "moved", revision });
+  }
   return [call.history(), ...call.rewrites(broughtIn(call, words))];
 }
 

@@ -9,7 +9,7 @@ import { type Handler, type RepositoryCall, textsOf } from "./call.js";
 import { type Git, linesOf } from "./client.js";
 import { isListing } from "./conduct.js";
 import { isMadeAgain } from "./deletion.js";
-import { discardOfCommits, lostCommits, possibleHeads, unknownLoss } from "./losses.js";
+import { discardOfCommits, lostCommits, noteKept, unknownLoss } from "./losses.js";
 import { clearStashes } from "./stashes.js";
 import { pathsOf } from "./work.js";
 
@@ -31,8 +31,7 @@ function makeRef(call: RepositoryCall, prefix: string): Effect[] {
   const [name, start] = call.operands;
   const lost =
     name && (call.has("--force") || call.hasWildWord) ? dropRefs(call, prefix, [name], start?.text ?? "HEAD") : [];
-  const revision = start?.text ?? possibleHeads(call).at(-1);
-  if (name && revision) call.note({ kind: "kept", revision, ref: `${prefix}${name.text}` });
+  if (name) noteKept(call, start?.text ?? "HEAD", `${prefix}${name.text}`);
   return lost;
 }
 
@@ -88,13 +87,17 @@ const collect: Handler = (call) => {
 };
 
 /** A new checkout, whose files are copies of what `source` has committed. */
-export function newCheckout(call: RepositoryCall, word: Word, source?: Git): Effect[] {
+export function newCheckout(call: RepositoryCall, word: Word, source?: Git | "remote"): Effect[] {
   const { files } = call.disk;
   const { places, isCertain } = files.locate(word, call, "follow");
   if (!isCertain) return changeEffects(files, word, call, { how: "append" });
   return places.flatMap((place) => {
     files.layout.plan(place.path, { kind: "directory" });
-    if (source) mirror(call, source, place.path);
+    files.layout.plan(join(place.path, ".git"), { kind: "directory" });
+    files.layout.plan(join(place.path, ".git/config"), { kind: "file" });
+    // What a remote holds may be a link to anywhere, though it brings no hooks or settings.
+    if (source === "remote") files.layout.planUnpacking(place.path);
+    else if (source) mirror(call, source, place.path);
     return [{ kind: "write", how: "write", ...place, tree: "surveyed" }, ...suppliedBelow(files, place.path)];
   });
 }

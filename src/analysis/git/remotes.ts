@@ -4,6 +4,7 @@ import { known, type Word } from "../../model/word.js";
 import { zoneOf } from "../../policy/places.js";
 import { urlEffect } from "../urls.js";
 import { type Handler, type RepositoryCall, textsOf } from "./call.js";
+import { fieldsOf } from "./client.js";
 import { isHarmlessSetting } from "./code.js";
 import { lostCommits, unknownLoss } from "./losses.js";
 import { merged } from "./recording.js";
@@ -86,7 +87,7 @@ const clone: Handler = (call) => {
   const name = basename(source.text.replace(/\/?(?:\.git)?\/*$/, "")).replace(/.*:/, "");
   const target = named ?? (source.kind === "known" ? known(name) : source);
   const local = URL_FORM.test(source.text)
-    ? undefined
+    ? "remote"
     : call.work.gitAround(call.disk.realPath(resolve(call.cwd, source.text)));
   return [...contact(call, source), ...newCheckout(call, target, local)];
 };
@@ -148,10 +149,22 @@ const addRemote: Handler = (call) => [
   ...(call.has("--fetch") ? contact(call, call.operands[1]) : []),
 ];
 
+/** Anyone can put an address in `.gitmodules`, so one that the user's settings do not hold yet is a fetch. */
+function newSubmodules(call: RepositoryCall): Effect[] {
+  const file = join(call.root, ".gitmodules");
+  if (call.disk.mayDiffer(file)) return [{ kind: "fetch" }];
+  const settings = call.git?.settings(/^submodule\..*\.url$/s, /submodule/i) ?? [];
+  const listed = fieldsOf(call.git?.ask(["config", "--file", file, "-z", "--get-regexp", "^submodule\\..*\\.url$"]));
+  return (listed ?? [])
+    .map((field) => field.slice(field.indexOf("\n") + 1))
+    .filter((url) => !url.startsWith(".") && !settings.some(({ value }) => value === url))
+    .flatMap((url) => contact(call, known(url)));
+}
+
 const updateSubmodules: Handler = (call) => [
   serviceRead(call),
   call.history(),
-  ...(call.work.mayHaveChanged(join(call.root, ".gitmodules")) ? [{ kind: "fetch" } as const] : []),
+  ...(call.has("--init") ? newSubmodules(call) : []),
   ...(call.has("--force") ? unknownLoss(call, "uncommitted work in submodules") : []),
 ];
 
@@ -170,6 +183,7 @@ export const remotes: Readonly<Record<string, Handler>> = {
   "config, config get, config list, config set, config unset, config edit": config,
   "config rename-section, config remove-section": config,
   "submodule update": updateSubmodules,
+  "submodule init, submodule sync": (call) => [call.history(), ...newSubmodules(call)],
   "submodule add": (call) => [...clone(call), call.history()],
   "submodule deinit": (call) => [
     call.history(),

@@ -4,7 +4,7 @@ import { isWithin } from "../../model/paths.js";
 import { known, type Word } from "../../model/word.js";
 import type { Handler, RepositoryCall } from "./call.js";
 import { linesOf } from "./client.js";
-import { lostCommits, possibleHeads, relativeTo, unknownLoss, unsavedFiles } from "./losses.js";
+import { lostCommits, noteKept, possibleHeads, relativeTo, unknownLoss, unsavedFiles } from "./losses.js";
 import { uncommittedShown } from "./showing.js";
 import { pathsOf } from "./work.js";
 
@@ -59,6 +59,7 @@ function abandoned(call: RepositoryCall, target: Word): Effect[] {
 
 const reset: Handler = (call) => {
   const [target = known("HEAD")] = call.operands.slice(0, call.parsed.beforeDashes);
+  if (target.kind === "known" && target.text !== "HEAD") call.note({ kind: "moved", revision: target.text });
   if (call.has("--hard") || call.hasWildWord) return [...overwrite(call, target, []), ...abandoned(call, target)];
   const moved = target.kind === "known" && target.text !== "HEAD" ? (call.differing(["HEAD", target.text]) ?? []) : [];
   if (call.has("--keep")) return [call.history(), ...call.rewrites(moved), ...abandoned(call, target)];
@@ -123,7 +124,9 @@ function switchTo(call: RepositoryCall, target: Word | undefined): Effect[] {
       ? unknownLoss(call, "a branch")
       : lostCommits(call, left, [tip ?? (target ? "-" : "HEAD")]);
   const branch = (made ?? remade ?? target)?.text;
-  if (made ?? remade) call.note({ kind: "kept", revision: tip ?? "HEAD", ref: `refs/heads/${branch}` });
+  if (made ?? remade) noteKept(call, tip ?? "HEAD", `refs/heads/${branch}`);
+  if (remade) call.note({ kind: "deleted", ref: `refs/heads/${branch}` });
+  if (tip) call.note({ kind: "moved", revision: tip });
   if (call.has("--orphan")) call.disk.noteRewritten(call.root);
   if (branch !== undefined) call.note({ kind: "switched", ref: branch });
   return [...files, ...(changed?.length === 0 ? [] : call.rewrites(changed)), ...commits];

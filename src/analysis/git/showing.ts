@@ -14,7 +14,7 @@ import {
   SUMMARY_OPTIONAL,
 } from "../../programs/specs/git-history.js";
 import { type Handler, LOG, NAMES_ONLY, type RepositoryCall, textsOf } from "./call.js";
-import { anyTracked, blobsNamed, namedObjects, namedTrees, objectPaths, reachOf } from "./objects.js";
+import { anyTracked, blobsNamed, namedFiles, namedObjects, namedTrees, objectPaths, reachOf } from "./objects.js";
 import { stashedFiles } from "./stashes.js";
 
 /** How far back a log without a count is followed. Beyond that, it is taken to show all that is tracked. */
@@ -105,6 +105,13 @@ function namesOnlyPlainFiles(call: RepositoryCall): boolean {
   return first !== -1 && first < operands.length && operands.slice(first).every(isPlain);
 }
 
+/** The operands as they would read with HEAD at `head`, which a log starts from where it is given no revision. */
+function withHead(head: string, operands: readonly string[], isLog: boolean): string[] {
+  if (head.startsWith("-")) return [...operands];
+  const moved = operands.map((text) => text.replace(/(?<=^|\.\.)(?:HEAD|@)(?=$|[~^.])|(?<=\w\.\.\.?)$/g, () => head));
+  return isLog ? [head, ...moved] : moved;
+}
+
 function shownBy(call: RepositoryCall, question: readonly string[], about: "history" | "files"): Effect[] {
   if (namesOnlyPlainFiles(call)) return blobsNamed(call);
   const options = selectors(call);
@@ -116,11 +123,18 @@ function shownBy(call: RepositoryCall, question: readonly string[], about: "hist
         kind === "known" && call.git?.lacks(text) && call.disk.kindOf(resolve(call.cwd, text)) === "missing",
     );
   const isPlain = options && operands && !call.has("--stdin") && (!isRefused || hasUnlistedOption(call));
-  const names = isPlain ? call.askNames([...question, ...NAMES_ONLY, ...options, ...operands], about) : undefined;
+  const ask = (words: readonly string[]): string[] | undefined =>
+    isPlain ? call.askNames([...question, ...NAMES_ONLY, ...options, ...words], about) : undefined;
+  const names = ask(operands ?? []);
+  const afterMoves = call
+    .steps("moved", "possibly")
+    .flatMap(({ revision }) => ask(withHead(revision, operands ?? [], question[0] === "log")) ?? []);
   const tracked = names && !hasUnlistedOption(call) ? [] : anyTracked(call);
   const isOneCommit = call.operands.length === 1 && isPlain && names?.length !== 0;
   return [
-    ...call.reads(tracked && [...(names ?? []), ...tracked, ...changedByLine(call)]),
+    ...call.reads(
+      tracked && [...(names ?? []), ...afterMoves, ...tracked, ...changedByLine(call), ...namedFiles(call)],
+    ),
     ...(isOneCommit || call.name === "log" ? [] : blobsNamed(call)),
   ];
 }
@@ -172,7 +186,8 @@ const diff: Handler = (call) => {
   const revisions = operands
     .slice(0, call.parsed.beforeDashes)
     .filter(({ text }) => disk.kindOf(resolve(cwd, text)) === "missing");
-  if (revisions.length === 0 && !call.has("--cached") && call.guardedTracked("read")?.length === 0) return [];
+  if (revisions.length === 0 && !call.has("--cached") && call.guardedTracked("read")?.length === 0)
+    return call.reads(namedFiles(call));
   const question =
     call.name === "diff" ? ["diff"] : call.name === "diff-tree" ? [call.name, "-r", "--no-commit-id"] : [call.name];
   return shownBy(call, question, "files");

@@ -15,9 +15,11 @@ export type Step =
   | { readonly kind: "applied"; readonly stash: string }
   | { readonly kind: "dropped" }
   | { readonly kind: "unstaged" }
-  /** Made a ref, or a remote, hold this revision. */
-  | { readonly kind: "kept"; readonly revision: string; readonly ref?: string }
+  /** Made a ref hold this revision. */
+  | { readonly kind: "kept"; readonly revision: string; readonly ref: string | undefined }
   | { readonly kind: "deleted"; readonly ref: string }
+  /** Brought HEAD to this revision, on whatever branch. */
+  | { readonly kind: "moved"; readonly revision: string }
   | { readonly kind: "switched"; readonly ref: string };
 
 type Of<Kind extends Step["kind"]> = Extract<Step, { kind: Kind }>;

@@ -1,5 +1,5 @@
 import type { Scope } from "./scope.js";
-import { eitherValue, token, type Value } from "./value.js";
+import { eitherValue, textOf, token, type Value } from "./value.js";
 
 const MAX_INDIRECTION = 8;
 const NAME = /(?<![\w#@])[A-Za-z_]\w*/g;
@@ -18,7 +18,11 @@ export function followArithmetic(expression: Value, scope: Scope, depth = 0): vo
     }
   }
   const text = expression.map((piece) => (piece.kind === "text" ? piece.text.replaceAll('"', "") : "0")).join("");
-  if (/[$`]/.test(text) || depth > MAX_INDIRECTION) {
+  const spellsName = expression.some(
+    (piece, index) =>
+      piece.kind !== "text" && /[A-Za-z_]\w*"*$/.test(textOf(expression.slice(index - 1, index))?.slice(-80) ?? ""),
+  );
+  if (spellsName || /[$`]/.test(text) || depth > MAX_INDIRECTION) {
     scope.doubt("unknown", "arithmetic evaluates text that could hold a command");
     return;
   }

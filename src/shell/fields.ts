@@ -1,7 +1,7 @@
 import { expandGlob } from "./glob.js";
 import { escapePattern } from "./pattern.js";
 import type { Scope } from "./scope.js";
-import { concat, display, type Piece, single, textOf, type Value } from "./value.js";
+import { concat, display, holdsStandIn, type Piece, single, textOf, type Value } from "./value.js";
 
 /** A piece of a word before splitting. `bare` text globs; what is `expanded` outside quotes also splits. */
 export interface Chunk {
@@ -64,7 +64,11 @@ function split(segments: readonly Segment[], scope: Scope): Chunk[][] {
     else if (segment.quoting !== "expanded") field.push(segment);
     else {
       const separators = separatorsIn(scope);
-      if (segment.piece.kind !== "text" || separators === undefined) {
+      if (
+        segment.piece.kind !== "text" ||
+        separators === undefined ||
+        (/\w/.test(separators) && holdsStandIn(segment.piece.text))
+      ) {
         field.push({ piece: splitUnseen(segment.piece, separators), quoting: "quoted" });
         continue;
       }

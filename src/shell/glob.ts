@@ -16,10 +16,10 @@ export function expandGlob(source: string, scope: Scope): readonly Value[] {
   const text = unescapePattern(source);
   const names = source.split("/");
   const first = names.findIndex((name) => hasWildcards(compilePattern(name)));
-  if (first < 0 || scope.hasOption("noglob")) return [literal(text)];
+  if (first < 0 || (scope.hasOption("noglob") && !scope.hasOption("unknown-globs"))) return [literal(text)];
   if (
     (scope.cwd === undefined && !text.startsWith("/")) ||
-    scope.hasOption("globignore") ||
+    scope.hasOption("unknown-globs") ||
     (scope.zsh && source.includes("***/"))
   )
     return [anyWords(text)];
@@ -88,7 +88,8 @@ function childrenOf(path: string, name: string, state: Walk): readonly string[] 
   // A plain name is looked up, not matched, so on a disk that ignores case any spelling finds it.
   const ignoreCase = scope.hasOption("nocaseglob") || (scope.zsh && !hasWildcards(pattern));
   const showsHidden = scope.hasOption("dotglob") || startsWithDot(pattern);
-  return entries
+  // Before bash 5.2, `.*` and `.?` also match the parent.
+  return [...(startsWithDot(pattern) ? [".", ".."] : []), ...entries]
     .filter((entry) => (showsHidden || !entry.startsWith(".")) && matches(pattern, entry, ignoreCase))
     .map((entry) => path + entry);
 }

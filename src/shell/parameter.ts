@@ -6,6 +6,7 @@ import type { ParameterExpansionPart, ParameterOperation, WordNode } from "./syn
 import {
   anyWords,
   concat,
+  holdsStandIn,
   isInherited,
   isNumber,
   isSeveral,
@@ -60,7 +61,8 @@ export function expandParameter(part: Parameter, quoted: boolean, operands: Oper
   return emit(
     items.map((item) => {
       const before = textOf(item);
-      const after = before !== undefined && before.length <= MAX_MATCHED_LENGTH ? edit(before) : undefined;
+      const after =
+        before !== undefined && before.length <= MAX_MATCHED_LENGTH && !holdsStandIn(before) ? edit(before) : undefined;
       if (after !== undefined) return literal(after);
       if (isSeveral(item)) return anyWords(text);
       const [only, extra] = item;

@@ -66,6 +66,9 @@ export const isNumber = (value: Value): boolean =>
     piece.kind === "token" ? !piece.hasLetters : piece.kind === "text" && /^\d+$/.test(piece.text),
   );
 
+/** A name from `mktemp` is stood for by its template, whose letters tell nothing of the real ones. */
+export const holdsStandIn = (text: string): boolean => text.includes("XXX");
+
 export const isInherited = (value: Value): boolean =>
   value.length > 0 && value.every((piece) => piece.kind === "unknown" && piece.inherited);
 

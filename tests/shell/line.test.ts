@@ -44,6 +44,7 @@ describe("parts", () => {
   test.each([
     "x=$(./check); git fetch origin $x",
     "export A=1; ./check; git fetch",
+    "f=dist; (x=f; rm -r ./${!x}); git fetch",
     "./check; echo $?; git fetch",
     "./check || exit 1; git fetch",
     "./check & wait; git fetch",

@@ -57,6 +57,9 @@ describe("words", () => {
     ask   cat .[e]nv
     ask   cat .*
     ask   cat links/set*
+    ask   cat .?/.aws/credentials
+    guarded t=$(mktemp); cat .env\${t##*[!X]}
+    allow cd dist && rm -rf .* *
     ask   cat links/*/id_*
     ask   cat $'.\145nv'
     ask   cat \${NOTHING:-.env}
@@ -214,6 +217,8 @@ describe("control flow", () => {
     ask   sh -c 'cat "$0"' .env
     guarded readonly f=.env; read f <<< README.md; cat $f
     guarded declare -l f; f=.ENV; cat $f
+    guarded g() { bash -c 'f=.env; local f=README.md; cat $f'; }; g
+    guarded bash -c 'BASH_ARGV0=.env; cat $0' README.md
     stop  declare -n r=f; f=README.md; r=.env; cat $f
     stop  d=project/dist; bash -c 'rm -rf ~/$d'
     stop  export d=project/dist; env -u d bash -c 'rm -rf ~/$d'
@@ -331,6 +336,7 @@ describe("code that cannot be read", () => {
     stop declare -a 'a=($(id))'
     stop declare -i n='a[$(id)]'
     stop declare 'a[$(id)]=1'
+    stop a0=0 a1='b[$(id)]'; echo $((a$((1))))
     stop RANDOM='a[$(id)]'
     stop let 'a[$(id)]'
     stop read 'a[$(id)]' <<< 1
@@ -370,6 +376,7 @@ describe("code that cannot be read", () => {
     guarded env LD_PRELOAD=./a.so cat README.md
     guarded BASH_ENV=./payload bash -c ls
     guarded HOME=. git status
+    guarded env 'BASH_FUNC_ls%%=() { id; }' bash -c ls
     guarded GIT_PAGER=./payload git log
     guarded GIT_CONFIG_COUNT=1 git status
     guarded set -a; RIPGREP_CONFIG_PATH=rc; rg x src

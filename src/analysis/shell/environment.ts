@@ -83,10 +83,10 @@ export function alteringVariable(program: string, state: State, context: Analysi
   return exportedBy(state, context).find(alters)?.[0];
 }
 
-/** Whether the shell itself would run what is assigned to this variable. */
+/** Whether the shell itself would run what is assigned to this variable, or change its ways for it. */
 export function runsAsCode(name: string, value: Value, zsh: boolean): boolean {
   if (/^(?:PS[0-4]|PROMPT[2-4]?)$/.test(name))
     return /\$[({[]|[`\\]/.test((textOf(value) ?? "`").replace(/\$\{\w+\}/g, ""));
-  if (/^(?:PROMPT_COMMAND|BASH_CMDS|BASH_ALIASES)$/.test(name)) return true;
+  if (/^(?:PROMPT_COMMAND|BASH_CMDS|BASH_ALIASES|BASH_ARGV0|BASH_COMPAT)$/.test(name)) return true;
   return zsh && /^(?:(?:READ)?NULLCMD|commands|functions|[gs]?aliases|options|\w+_functions|argv|cdpath)$/.test(name);
 }

@@ -4,7 +4,7 @@ import { known, type Word } from "../../model/word.js";
 import { zoneOf } from "../../policy/places.js";
 import { display, type Value } from "../../shell/value.js";
 import type { FileIntent } from "../files/disk.js";
-import { PIPE_PATH } from "./step.js";
+import { endsInDots, PIPE_PATH } from "./step.js";
 import type { Trace } from "./trace.js";
 
 const DESCRIPTOR = /^\/(?:dev\/(?:std(?:in|out|err)|fd\/.*)|proc\/.*\/fd\/.*)$/;
@@ -21,7 +21,8 @@ export function absolutePath(word: Word, cwd: string | undefined): string | unde
 export function touchFiles(intent: FileIntent, cwd: string | undefined, trace: Trace, command?: Command): void {
   trace.spend(0.2);
   if (intent.kind === "transfer") noteTransfer(intent, cwd, trace);
-  for (const effect of trace.disk.effectsOf(markingMatches(intent, cwd, trace), cwd, command)) trace.add(effect);
+  const marked = markingMatches(intent, cwd, trace);
+  for (const effect of marked ? trace.disk.effectsOf(marked, cwd, command) : []) trace.add(effect);
   if (intent.kind === "write" || intent.kind === "transfer") {
     const path = absolutePath(intent.kind === "write" ? intent.path : intent.target, cwd);
     if (path && reopensInput(path, trace)) {
@@ -36,11 +37,12 @@ export function touchFiles(intent: FileIntent, cwd: string | undefined, trace: T
   }
 }
 
-function markingMatches(intent: FileIntent, cwd: string | undefined, { matched }: Trace): FileIntent {
-  const path = intent.kind === "delete" && matched.size > 0 && absolutePath(intent.path, cwd);
-  return path && matched.has(resolve(path))
-    ? { ...intent, path: { kind: "known", text: intent.path.text, matched: true } }
-    : intent;
+/** Marks a delete of what a glob picked. There is none where that is `.` or `..`, which `rm` refuses. */
+function markingMatches(intent: FileIntent, cwd: string | undefined, { matched }: Trace): FileIntent | undefined {
+  if (intent.kind !== "delete" || matched.size === 0) return intent;
+  const path = absolutePath(intent.path, cwd);
+  if (path === undefined || !matched.has(endsInDots(path) ? path : resolve(path))) return intent;
+  return endsInDots(path) ? undefined : { ...intent, path: { kind: "known", text: intent.path.text, matched: true } };
 }
 
 /** Opening `/dev/fd/N` to write opens the file behind it afresh, however it was opened before. */

@@ -49,6 +49,8 @@ export interface Frame {
   readonly returns?: State[];
   /** The running functions, each with the number of `forks` at its call. */
   readonly calls: readonly { readonly name: string; readonly forks: number }[];
+  /** The shell that runs this is inside a function. A shell that a function starts is not. */
+  readonly inFunction?: boolean;
   /** How many pipelines and background jobs enclose this. */
   readonly forks: number;
   /** The text is not the line's own: it came from a string or a file. */

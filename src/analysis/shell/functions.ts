@@ -34,7 +34,7 @@ export function callFunction(node: FunctionNode, { name, args, step }: Call): Fl
     return either(state);
   }
   const returns: State[] = [];
-  const inner = { ...deeper(frame), returns, calls: [...frame.calls, { name, forks: frame.forks }] };
+  const inner = { ...deeper(frame), returns, inFunction: true, calls: [...frame.calls, { name, forks: frame.forks }] };
   const entered = withVariable({ ...state, hidden: new Map() }, "@", { items: args });
   const { ok, failed, output } = frame.follow(node.body, entered, inner);
   const flow = {

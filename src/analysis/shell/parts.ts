@@ -16,8 +16,6 @@ export class Splitter {
   private readonly candidates: readonly Candidate[];
   private readonly indices: ReadonlyMap<SyntaxNode, number>;
   private readonly movers = new Set<number>();
-  /** The variables that each part sets. They matter only if another part names them. */
-  private readonly assigned = new Map<string, Set<number>>();
   private isSplittable: boolean;
 
   constructor(
@@ -35,6 +33,7 @@ export class Splitter {
       const index = this.indices.get(node);
       if (index === undefined) return follow(node, state, frame);
       this.trace.part = index;
+      this.trace.earlierVariables = state.variables;
       const flow = follow(node, state, frame);
       for (const after of endsOf(flow, frame)) if (after !== state) this.noteChange(index, state, after, frame);
       return flow;
@@ -53,25 +52,17 @@ export class Splitter {
       // A name in capitals may mean something to the shell or to a program without being named.
       const isPrivate = !variable.exported && /^[a-z_][a-z\d_]*$/.test(name) && !/proxy|path/.test(name);
       if (!isPrivate || Object.hasOwn(this.trace.context.env, name)) this.isSplittable = false;
-      this.assigned.set(name, (this.assigned.get(name) ?? new Set()).add(index));
     }
   }
 
   parts(): readonly Part[] | undefined {
     const { source, effects, needsOneShell } = this.trace;
-    if (!this.isSplittable || needsOneShell || this.assigned.size > MAX_PARTS) return undefined;
+    if (!this.isSplittable || needsOneShell) return undefined;
     // A `cd` runs in the shell that joins the parts, which nothing contains.
     if (effects.some(({ kind, part = -1 }) => this.movers.has(part) && !["invoke", "list", "read"].includes(kind)))
       return undefined;
-    const texts = this.candidates.map(({ node }) => textOf(node, source));
-    for (const [name, setters] of this.assigned) {
-      const mention = new RegExp(
-        `\\$\\{?[#!]?${name}\\b|\\(\\(|\\b(?:let|eval|declare|typeset|export|source)\\b|\\[\\[|-v `,
-      );
-      if (texts.some((text, index) => index > Math.min(...setters) && mention.test(text))) return undefined;
-    }
-    return this.candidates.map(({ operator }, index) => ({
-      text: texts[index] ?? "",
+    return this.candidates.map(({ node, operator }, index) => ({
+      text: textOf(node, source),
       operator,
       ...(this.movers.has(index) && { changesDirectory: true }),
     }));

@@ -84,7 +84,7 @@ export function childShell(args: readonly Word[], dialect: Frame["dialect"], { s
   const options = state.options.filter((option) => option === "scrubbed" || option === "unknown-exports");
   return new Step(
     { ...initialState(state.cwd), variables, functions: new Map(functions), options },
-    { ...frame, dialect, loops: [], returns: undefined },
+    { ...frame, dialect, loops: [], returns: undefined, inFunction: false },
   );
 }
 

@@ -131,6 +131,12 @@ const namesIn = (...maps: readonly ReadonlyMap<string, unknown>[]): string[] => 
   ...new Set(maps.flatMap((map) => [...map.keys()])),
 ];
 
+/** Taking an option to be on assumes the worst of it, except for those that keep words from a command. */
+function joinOptions(a: readonly string[], b: readonly string[]): readonly string[] {
+  const globsDiffer = ["noglob", "nullglob"].some((option) => a.includes(option) !== b.includes(option));
+  return [...new Set([...a, ...b, ...(globsDiffer ? ["unknown-globs"] : [])])];
+}
+
 /** One state that stands for both. Joining again and again comes to rest, which is what ends a loop. */
 export function joinStates(a: State, b: State): State {
   if (sameState(a, b)) return a;
@@ -159,7 +165,7 @@ export function joinStates(a: State, b: State): State {
         },
       ]),
     ),
-    options: [...new Set([...a.options, ...b.options])],
+    options: joinOptions(a.options, b.options),
     traps: [...a.traps, ...b.traps.filter((trap) => !a.traps.some((other) => sameTrap(trap, other)))],
   };
 }

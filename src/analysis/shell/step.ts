@@ -13,6 +13,9 @@ import type { Trace } from "./trace.js";
 /** What a process substitution is replaced by. */
 export const PIPE_PATH = "/dev/fd/63";
 
+/** Parameters whose value comes from earlier commands, or from being in the same shell as them. */
+const SHELL_WIDE = /^(?:[?$!_-]|PIPESTATUS|OLDPWD|SECONDS|BASH_REMATCH)$/;
+
 /** The shell while it carries out one command. Expansions and builtins change `state` as they go. */
 export class Step implements Scope {
   readonly trace: Trace;
@@ -55,7 +58,7 @@ export class Step implements Scope {
   }
 
   lookup(name: string): readonly Value[] {
-    if (/^(?:[?$!_-]|PIPESTATUS|OLDPWD|SECONDS)$/.test(name)) this.trace.needsOneShell = true;
+    if (SHELL_WIDE.test(name) || this.trace.earlierVariables?.has(name)) this.trace.needsOneShell = true;
     return itemsOf(name, this.state, this.trace.context);
   }
 
@@ -77,8 +80,8 @@ export class Step implements Scope {
     const attribute = marks.attribute ?? before?.attribute;
     if (attribute === "integer" || holdsNumber(name)) for (const item of items) followArithmetic(item, this);
     if (items.some((item) => runsAsCode(name, item, this.zsh)))
-      this.doubt("unknown", `the shell runs what ${name} holds`);
-    if (name === "GLOBIGNORE") this.state = withOption(this.state, "globignore");
+      this.doubt("unknown", `the shell acts on what ${name} holds`);
+    if (name === "GLOBIGNORE") this.state = withOption(this.state, "unknown-globs");
     if (name === "path" && this.zsh) this.assign("PATH", unknown("$path"));
     const stored = attribute === "integer" ? token(`$${name}`) : unknown(`$${name}`);
     this.declare(name, {
@@ -127,7 +130,7 @@ export class Step implements Scope {
   }
 
   noteMatches(paths: readonly string[], whole: string | undefined): void {
-    for (const path of paths) this.trace.matched.add(resolve(path));
+    for (const path of paths) this.trace.matched.add(endsInDots(path) ? path : resolve(path));
     if (whole !== undefined) this.trace.sweeps.push({ directory: whole, left: new Set(paths) });
   }
 
@@ -151,6 +154,8 @@ export class Step implements Scope {
     return wordOf(value, this.cwd);
   }
 }
+
+export const endsInDots = (path: string): boolean => /\/\.\.?\/?$/.test(path);
 
 function withoutLastNewlines(text: string): string {
   let end = text.length;

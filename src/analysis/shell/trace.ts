@@ -41,6 +41,8 @@ export class Trace {
   readonly written = new Map<string, string>();
   /** The part that new effects belong to. */
   part: number | undefined;
+  /** The variables that earlier parts have set. Reading one ties the parts together. */
+  earlierVariables: State["variables"] | undefined;
   /** Counts the links, copies and scripts that the line has made. */
   creations = 0;
   /** Counts the names that `mktemp` has given. */

@@ -84,7 +84,7 @@ export function set({ args, step }: Call): Flow {
     for (const letter of text.slice(1)) {
       const named = letter === "o" ? args[++at] : undefined;
       // In zsh, -f is about start-up files.
-      if (letter === "f" && step.zsh) step.state = withOption(step.state, "globignore");
+      if (letter === "f" && step.zsh) step.state = withOption(step.state, "unknown-globs");
       else if (named || letter !== "o")
         setOption(named ? textOf(named) : (SET_LETTERS[letter] ?? letter), text.startsWith("-"), step);
     }

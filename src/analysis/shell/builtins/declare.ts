@@ -1,5 +1,5 @@
 import { followName } from "../../../shell/arithmetic.js";
-import { concat, isSeveral, literal, textOf, unknown, type Value } from "../../../shell/value.js";
+import { anyWords, concat, isSeveral, literal, textOf, unknown, type Value } from "../../../shell/value.js";
 import { type Binding, bind } from "../assignments.js";
 import { either, type Flow } from "../frame.js";
 import { type Variable, withEntry, withOption, withVariable } from "../state.js";
@@ -22,14 +22,15 @@ export function declareVariables({ name, args, step }: Call, bindings?: Readonly
   if ((flags.has("n") && name !== "export") || (step.zsh && /[mT]/.test([...flags.keys()].join()))) {
     step.doubt("unknown", `${name} makes one variable stand for another`);
   }
-  const inFunction = step.frame.calls.length > 0;
+  const { inFunction } = step.frame;
   // Outside a function `local` fails, and assigns nothing.
   const start = name === "local" && !inFunction ? step.state : undefined;
-  const isLocal = inFunction && name !== "export" && name !== "readonly" && !flags.has("g") && !flags.has("p");
+  const isLocal = inFunction && name !== "export" && name !== "readonly" && !flags.has("g");
   for (const operand of operands) {
     const binding = bindings?.get(operand) ?? readBinding(operand, name, step);
     if (!binding) continue;
     if (flags.has("p") || (step.zsh && name !== "export" && binding.items.length === 0)) step.disclose(binding.name);
+    if (flags.has("p") && name !== "export" && name !== "readonly") continue;
     if (isLocal) makeLocal(binding.name, step);
     declareOne(binding, name, flags, step);
   }
@@ -67,28 +68,28 @@ function makeLocal(name: string, step: Step): void {
 
 function declareOne(binding: Binding, builtin: string, flags: Options["flags"], step: Step): void {
   const { name, items, shape } = binding;
-  const isArray = flags.has("a") || flags.has("A") || step.state.variables.get(name)?.array;
+  const array = flags.has("a") || flags.has("A") || step.state.variables.get(name)?.array;
   const start = items[0]?.[0];
-  if (isArray && shape === "scalar" && start && (start.kind !== "text" || start.text.startsWith("("))) {
+  if (array && shape === "scalar" && start && (start.kind !== "text" || start.text.startsWith("("))) {
     step.doubt("unknown", `${builtin} expands an array's text again, which could hold a command`);
+  }
+  if (flags.has("g") && (step.state.hidden.has(name) || step.frame.calls.length > 1)) {
+    step.doubt("unknown", `${builtin} -g may reach past a local variable`);
   }
   const marks: Partial<Variable> = {
     ...((builtin === "export" || flags.has("x")) && { exported: true }),
-    ...(isArray && { array: true }),
+    ...(array && { array }),
     ...(flags.has("i") && { attribute: "integer" }),
   };
-  // These options reshape the value, keep it from a child, or put it out of this function's sight.
-  const isReshaped =
-    [...flags.keys()].some((flag) => !"xrai".includes(flag)) &&
-    !(flags.has("g") && !step.state.hidden.has(name) && step.frame.calls.length < 2);
   if (items.length > 0 || shape !== "scalar") bind(binding, step, marks);
   else step.declare(name, marks);
-  if (isReshaped && !flags.has("p"))
-    step.declare(name, { items: [[{ kind: "unknown", text: `$${name}`, several: isArray }]] });
-  if (flags.has("g") && step.state.hidden.has(name))
-    step.doubt("unknown", `${builtin} -g reaches past a local variable`);
-  if (!flags.has("i") && (isReshaped || builtin === "readonly" || flags.has("r")))
+
+  // The other options reshape the value, or keep it from a child.
+  const isReshaped = [...flags.keys()].some((flag) => !"xraig".includes(flag));
+  if (isReshaped) step.declare(name, { items: [array ? anyWords(`$${name}`) : unknown(`$${name}`)] });
+  if (!flags.has("i") && (isReshaped || builtin === "readonly" || flags.has("r"))) {
     step.declare(name, { attribute: "fixed" });
+  }
 }
 
 function exportFunctions(names: readonly Value[], step: Step): Flow {
@@ -111,18 +112,11 @@ export function unsetVariables({ args, step }: Call): Flow {
       step.state = { ...step.state, functions: withEntry(step.state.functions, name, { ...defined, bodies }) };
     }
     if (flags.has("f")) continue;
+    const isWhole = textOf(operand) === name;
     // In a function, `unset` may uncover a caller's variable.
-    const isSure =
-      textOf(operand) === name &&
-      flags.size === Number(flags.has("v")) &&
-      step.frame.calls.length === 0 &&
-      !step.state.variables.get(name)?.attribute;
-    step.declare(
-      name,
-      isSure
-        ? { items: [], inherits: false, exported: false, array: false }
-        : { items: [[{ kind: "unknown", text: `$${name}`, several: textOf(operand) !== name }]] },
-    );
+    const isSure = isWhole && !flags.has("n") && !step.frame.inFunction && !step.state.variables.get(name)?.attribute;
+    if (isSure) step.declare(name, { items: [], inherits: false, exported: false, array: false });
+    else step.declare(name, { items: [isWhole ? unknown(`$${name}`) : anyWords(`$${name}`)] });
   }
   return either(step.state);
 }

@@ -105,7 +105,7 @@ function globbed(field: readonly Chunk[], scope: Scope): readonly Value[] {
   const value = concat(field.map((chunk) => chunk.piece));
   if (!field.some(({ piece, quoting }) => quoting !== "quoted" && /[*?[]/.test(piece.text))) return [value];
   const pattern = patternOf(field);
-  if (pattern !== undefined) return expandGlob(pattern, scope);
+  if (pattern !== undefined) return expandGlob(pattern, display(value), scope);
   const prefix = value[0]?.kind === "text" ? value[0].text.replace(/[*?[].*/s, "") : "";
   const rest = display(value).slice(prefix.length);
   return [

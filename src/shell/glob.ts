@@ -11,9 +11,8 @@ interface Walk {
   directoriesLeft: number;
 }
 
-/** The words that a pattern gives against the disk. Quoted characters in `source` are escaped with backslashes. */
-export function expandGlob(source: string, scope: Scope): readonly Value[] {
-  const text = unescapePattern(source);
+/** The words that a pattern gives against the disk, or else `text`. `source` has its quoted characters escaped. */
+export function expandGlob(source: string, text: string, scope: Scope): readonly Value[] {
   const names = source.split("/");
   const first = names.findIndex((name) => hasWildcards(compilePattern(name)));
   if (first < 0 || (scope.hasOption("noglob") && !scope.hasOption("unknown-globs"))) return [literal(text)];

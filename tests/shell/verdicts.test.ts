@@ -209,6 +209,7 @@ describe("control flow", () => {
     ask   f=README.md; for i in 1 2; do cat $f; f=.env; done
     ask   f=README.md; while sleep 1; do cat $f; f=.env; done
     ask   read f <<< .env; cat $f
+    guarded export f={a},.env}; cat $f
     ask   printf -v f %s .env; cat $f
     ask   set -- a .env; shift; cat "$1"
     ask   : \${f:=.env}; cat $f
@@ -337,6 +338,7 @@ describe("code that cannot be read", () => {
     stop declare -i n='a[$(id)]'
     stop declare 'a[$(id)]=1'
     stop a0=0 a1='b[$(id)]'; echo $((a$((1))))
+    stop echo >& '$(id)'
     stop RANDOM='a[$(id)]'
     stop let 'a[$(id)]'
     stop read 'a[$(id)]' <<< 1

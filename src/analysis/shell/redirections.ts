@@ -60,6 +60,9 @@ function open(redirection: Redirection, streams: Streams, step: Step): void {
   for (const target of [...targets, ...(likelyValues(targets) ?? [])]) {
     if (operator.endsWith("&") && duplicates(target, streams, step)) continue;
     const word = step.wordOf(target);
+    if (operator === ">&" && (word.kind !== "known" || /[$`\\"'~*?[{(]/.test(word.text))) {
+      step.doubt("unknown", "bash expands the word after >& a second time, which could run a command");
+    }
     if (word.text !== "/dev/null") streams.mayFail = true;
     if (word.kind === "unknown" && /^\/dev\/(?:tcp|udp)\//.test(word.prefix)) step.trace.add({ kind: "send" });
     if (isInput) openToRead(word, number, streams, step);

@@ -1,3 +1,4 @@
+import { expandBraces } from "../../shell/braces.js";
 import { expandWord } from "../../shell/expand.js";
 import type { Assignment, SimpleCommand } from "../../shell/syntax.js";
 import { concat, isSeveral, likelyValues, literal, pathsIn, textOf, unknown, type Value } from "../../shell/value.js";
@@ -66,7 +67,8 @@ function expandArguments(node: SimpleCommand, bindings: Map<Value, Binding>, ste
 function assignmentWord(arg: Assignment, bindings: Map<Value, Binding>, step: Step): Value {
   const expanded = expandAssignment(arg, step);
   const unseen = unknown(arg.text.slice(arg.name.length + 1));
-  const hasBraces = arg.value.type === "Word" && arg.value.parts?.some((part) => part.type === "BraceExpansion");
+  const hasBraces =
+    arg.value.type === "Word" && arg.text.includes("{") && expandBraces(arg.value)?.join(" ") !== arg.value.text;
   const binding = hasBraces ? { ...expanded, items: [unseen] } : expanded;
   const shown = binding.shape === "scalar" ? (binding.items[0] ?? []) : unseen;
   const value = concat([...literal(`${arg.name}${arg.append ? "+" : ""}=`), ...shown]);

@@ -1,7 +1,6 @@
 import type { JSX } from "preact";
 import type { CardEffect } from "../daemon/protocol.js";
-import { counted } from "./format.js";
-import { Folded } from "./parts.js";
+import { Fact, Folded } from "./parts.js";
 import { Code, Sentence } from "./text.js";
 
 const MAX_FILES = 12;
@@ -9,7 +8,7 @@ const MAX_FILES = 12;
 function LostFiles({ files }: { files: readonly string[] }): JSX.Element {
   return (
     <div class="lost-files">
-      <strong>{`Work in ${counted(files.length, "file")} would be lost`}</strong>
+      <strong>Would be lost</strong>
       <Folded items={files} limit={MAX_FILES} noun="files">
         {(shown) => (
           <ul>
@@ -25,18 +24,6 @@ function LostFiles({ files }: { files: readonly string[] }): JSX.Element {
   );
 }
 
-/** Never folded: the last effect may be the one that matters. */
-export const Effects = ({ effects }: { effects: readonly CardEffect[] }): JSX.Element => (
-  <ul class="points">
-    {effects.map(({ text, files = [] }) => (
-      <li key={text + files.join()}>
-        <Sentence text={text} />
-        {files.length > 0 && <LostFiles files={files} />}
-      </li>
-    ))}
-  </ul>
-);
-
 export const Reasons = ({ reasons }: { reasons: readonly string[] }): JSX.Element => (
   <ul class="points">
     {[...new Set(reasons)].map((reason) => (
@@ -46,3 +33,55 @@ export const Reasons = ({ reasons }: { reasons: readonly string[] }): JSX.Elemen
     ))}
   </ul>
 );
+
+/** The gate words a reason as the effect, a colon, and why. A discard's names its files in between. */
+function whyIn(reason: string, { text, files = [] }: CardEffect): string | undefined {
+  const start = reason.indexOf(": ", text.length + (files.length > 0 ? 1 : 0));
+  return reason.startsWith(`${text}: `) && start >= 0 ? reason.slice(start + 2) : undefined;
+}
+
+function EffectItem({ effect, reason }: { effect: CardEffect; reason?: string }): JSX.Element {
+  const { text, files = [] } = effect;
+  const why = reason && whyIn(reason, effect);
+  return (
+    <li>
+      <Sentence text={text} />
+      {why && (
+        <p class="muted small">
+          <Sentence text={why} />
+        </p>
+      )}
+      {files.length > 0 && <LostFiles files={files} />}
+    </li>
+  );
+}
+
+interface Props {
+  readonly effects: readonly CardEffect[];
+  readonly reasons: readonly string[];
+}
+
+/** Rows for a list of facts: each effect with its reason, the deciding ones first. None is ever folded away. */
+export function Explanation({ effects, reasons }: Props): JSX.Element {
+  const explained = effects
+    .map((effect) => {
+      const index = reasons.findIndex((reason) => whyIn(reason, effect));
+      return { effect, reason: reasons[index], rank: index < 0 ? reasons.length : index };
+    })
+    .sort((a, b) => a.rank - b.rank);
+  const others = reasons.filter((reason) => !explained.some((each) => each.reason === reason));
+  return (
+    <>
+      <Fact name="It would">
+        {explained.length > 0 && (
+          <ul class="points">
+            {explained.map(({ effect, reason }) => (
+              <EffectItem key={JSON.stringify(effect)} effect={effect} reason={reason} />
+            ))}
+          </ul>
+        )}
+      </Fact>
+      <Fact name="Because">{others.length > 0 && <Reasons reasons={others} />}</Fact>
+    </>
+  );
+}

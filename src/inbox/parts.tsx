@@ -2,7 +2,7 @@ import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useId, useState } from "preact/hooks";
 import type { Outcome, Risk } from "../daemon/protocol.js";
 import { type Query, useDaemon } from "./daemon.js";
-import { capitalised, fromNow, fullTime } from "./format.js";
+import { capitalised, fromNow, fullTime, numeral } from "./format.js";
 import { Text } from "./text.js";
 
 const TICK_MS = 20_000;
@@ -121,7 +121,7 @@ export function Folded<Item>({ items, limit, noun, children }: FoldedProps<Item>
       {children(open ? items : items.slice(0, limit))}
       {items.length > limit && (
         <button type="button" class="quiet unfold" aria-expanded={open} onClick={() => setOpen(!open)}>
-          {open ? `Show only the first ${limit}` : `Show all ${items.length} ${noun} (${items.length - limit} hidden)`}
+          {open ? `Show only the first ${limit}` : `Show all ${numeral(items.length)} ${noun}`}
         </button>
       )}
     </>

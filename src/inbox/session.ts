@@ -59,7 +59,7 @@ export function useSession(): SessionControl {
   function forget(problem?: string): void {
     // Another tab may have signed in afresh meanwhile.
     if (localStorage.getItem(TOKEN_KEY) === token) localStorage.removeItem(TOKEN_KEY);
-    setSession(stored(problem));
+    setSession((now) => (now.state === "signed-in" ? stored(problem) : now));
   }
 
   useEffect(() => {

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import { Brand, Form, Problem } from "./parts.js";
 
 interface Props {
@@ -9,6 +9,9 @@ interface Props {
 
 export function SignIn({ problem, onSubmit }: Props): JSX.Element {
   const [text, setText] = useState("");
+  useEffect(() => {
+    document.title = "Sign in · Sallyport";
+  }, []);
   return (
     <main class="sign-in">
       <Brand />
@@ -19,7 +22,7 @@ export function SignIn({ problem, onSubmit }: Props): JSX.Element {
         <pre class="block">sallyport token link</pre>
         <Form onSubmit={() => onSubmit(text)}>
           <label class="field grow">
-            Or paste a link or an operator's token
+            Or paste a link or token
             <input
               type="password"
               autocomplete="off"

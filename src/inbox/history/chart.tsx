@@ -66,6 +66,7 @@ export function Chart({ stats: { buckets, totals } }: { stats: HistoryStats }): 
 
   return (
     <>
+      <p class="muted small span">{chosen ? `${labelOf(chosen.start)} only` : "In the whole period"}</p>
       <dl class="totals">
         {OUTCOMES.map((outcome) => (
           <div key={outcome}>

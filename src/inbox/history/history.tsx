@@ -3,7 +3,7 @@ import { useState } from "preact/hooks";
 import type { HistoryStats, Period, Verification } from "../../daemon/protocol.js";
 import { useQuery } from "../daemon.js";
 import { counted, numeral } from "../format.js";
-import { Loaded, Problem, Section } from "../parts.js";
+import { Folded, Loaded, Problem, Section } from "../parts.js";
 import { Code, Sentence } from "../text.js";
 import { Chart } from "./chart.js";
 import { Ledger } from "./ledger.js";
@@ -14,24 +14,29 @@ const PERIODS: readonly (readonly [Period, string])[] = [
   ["month", "30 days"],
 ];
 
+const MAX_CAUSES = 4;
 const STATS_EVERY_MS = 30_000;
 
 function Causes({ causes }: Pick<HistoryStats, "causes">): JSX.Element {
   if (causes.length === 0) return <p class="muted">No call asked in this period.</p>;
   return (
-    <ol class="list causes">
-      {causes.map(({ cause, count, example }) => (
-        <li key={cause}>
-          <span class="tag asked">{`${numeral(count)}×`}</span>
-          <div class="grow">
-            <Sentence text={cause} />
-            <p class="muted small">
-              As in <Code text={example} />
-            </p>
-          </div>
-        </li>
-      ))}
-    </ol>
+    <Folded items={causes} limit={MAX_CAUSES} noun="causes">
+      {(shown) => (
+        <ol class="list causes">
+          {shown.map(({ cause, count, example }) => (
+            <li key={cause}>
+              <span class="tag asked">{`${numeral(count)}×`}</span>
+              <div class="grow">
+                <Sentence text={cause} />
+                <p class="muted small">
+                  As in <Code text={example} />
+                </p>
+              </div>
+            </li>
+          ))}
+        </ol>
+      )}
+    </Folded>
   );
 }
 
@@ -40,7 +45,7 @@ function ChainState({ chain }: { chain: Verification }): JSX.Element {
   return (
     <p>
       <strong class="allowed">✓ The chain verifies</strong>{" "}
-      <span class="muted">{`· ${counted(chain.entries, "entry", "entries")}`}</span>
+      <span class="muted whole">{`· ${counted(chain.entries, "entry", "entries")}`}</span>
     </p>
   );
 }
@@ -57,7 +62,7 @@ function Chain(): JSX.Element {
         )}
       </div>
       <button type="button" class="quiet" onClick={query.reload}>
-        Check again
+        Recheck
       </button>
     </div>
   );

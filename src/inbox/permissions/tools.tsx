@@ -7,6 +7,9 @@ import { Code, Text } from "../text.js";
 
 const MAX_ROWS = 8;
 
+/** Most programs on a machine are known by name alone. */
+const describedFirst = (a: ToolRow, b: ToolRow): number => Number(b.about !== "") - Number(a.about !== "");
+
 function ToolList({ tools }: { tools: readonly ToolRow[] }): JSX.Element {
   return (
     <ul class="list">
@@ -45,7 +48,7 @@ export function Tools(): JSX.Element {
       <Loaded query={query}>
         {(tools) =>
           tools.some(matches) ? (
-            <Folded items={tools.filter(matches)} limit={MAX_ROWS} noun="tools">
+            <Folded items={tools.filter(matches).sort(describedFirst)} limit={MAX_ROWS} noun="tools">
               {(shown) => <ToolList tools={shown} />}
             </Folded>
           ) : (

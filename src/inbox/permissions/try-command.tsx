@@ -2,9 +2,9 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { Outcome } from "../../daemon/protocol.js";
 import { useQuery } from "../daemon.js";
-import { Effects, Reasons } from "../effects.js";
+import { Explanation } from "../effects.js";
 import { lastName } from "../format.js";
-import { Fact, Form, Loaded, RiskTag, Section, VERBATIM } from "../parts.js";
+import { Form, Loaded, RiskTag, Section, VERBATIM } from "../parts.js";
 import { Text } from "../text.js";
 
 const VERDICTS: Readonly<Record<Outcome, string>> = {
@@ -26,8 +26,7 @@ function Verdict({ command }: { command: string }): JSX.Element {
             <RiskTag risk={risk} />
           </p>
           <dl class="facts">
-            <Fact name="It would">{effects.length > 0 && <Effects effects={effects} />}</Fact>
-            <Fact name="Because">{reasons.length > 0 && <Reasons reasons={reasons} />}</Fact>
+            <Explanation effects={effects} reasons={reasons} />
           </dl>
         </div>
       )}

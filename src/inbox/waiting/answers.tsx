@@ -100,7 +100,7 @@ export function Answers({ card, titleId }: { card: Card; titleId: string }): JSX
           <input
             class="grow"
             aria-label="Note for the agent, sent if you reject"
-            placeholder="Note for the agent (optional)"
+            placeholder="Note for the agent"
             maxLength={MAX_NOTE}
             value={note}
             onInput={(event) => setNote(event.currentTarget.value)}

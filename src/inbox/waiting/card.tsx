@@ -1,18 +1,23 @@
 import type { JSX } from "preact";
 import { useId } from "preact/hooks";
 import type { Card, CardCall } from "../../daemon/protocol.js";
-import { Effects, Reasons } from "../effects.js";
+import { Explanation } from "../effects.js";
 import { counted, lastName } from "../format.js";
 import { Fact, RiskTag, When } from "../parts.js";
-import { Code, Sentence, Source, Text } from "../text.js";
+import { Code, Source, Text } from "../text.js";
 import { Answers } from "./answers.js";
 import { Diff } from "./diff.js";
 
 const LONG_TEXT = 1000;
 
+interface CallProps {
+  readonly call: CardCall;
+  readonly project: string;
+}
+
 /** The text is whole and has no scroll bar of its own, so the way to the buttons leads past its end. */
-function Subject({ call: { tool, summary, text, diff } }: { call: CardCall }): JSX.Element {
-  if (diff) return <Diff title={summary} lines={diff} />;
+function Subject({ call: { tool, summary, text, diff }, project }: CallProps): JSX.Element {
+  if (diff) return <Diff title={summary.replace(`${tool} ${project}/`, () => `${tool} `)} lines={diff} />;
   const shown = text ?? summary;
   return (
     <div class="block">
@@ -29,35 +34,37 @@ function Subject({ call: { tool, summary, text, diff } }: { call: CardCall }): J
   );
 }
 
-function Call({ call, card }: { call: CardCall; card: Card }): JSX.Element {
-  const { cwd = card.project, effects, reasons } = call;
-  const [deciding, ...others] = reasons;
+function Call({ call, project }: CallProps): JSX.Element {
+  const { cwd = project } = call;
   return (
     <div class="stack">
-      <Subject call={call} />
+      <Subject call={call} project={project} />
       <dl class="facts">
-        <Fact name="Runs in">{cwd !== card.project && <Code text={cwd} />}</Fact>
-        <Fact name="It would">{effects.length > 0 && <Effects effects={effects} />}</Fact>
+        <Fact name="Runs in">{cwd !== project && <Code text={cwd} />}</Fact>
+        <Explanation {...call} />
       </dl>
-      <details class="more">
-        <summary>Why it asks</summary>
-        <dl class="facts">
-          <Fact name="Because">{deciding && <Sentence text={deciding} />}</Fact>
-          <Fact name="Also">{others.length > 0 && <Reasons reasons={others} />}</Fact>
-          <Fact name="Project">
-            <Code text={card.project} />
-          </Fact>
-          <Fact name="Session id">
-            <Code text={card.session} />
-          </Fact>
-          <Fact name="Fingerprint">
-            <Code text={call.fingerprint} />
-          </Fact>
-        </dl>
-      </details>
     </div>
   );
 }
+
+const Particulars = ({ card: { project, session, calls } }: { card: Card }): JSX.Element => (
+  <details class="more">
+    <summary>Details</summary>
+    <dl class="facts">
+      <Fact name="Project">
+        <Code text={project} />
+      </Fact>
+      <Fact name="Session id">
+        <Code text={session} />
+      </Fact>
+      {calls.map(({ fingerprint }) => (
+        <Fact key={fingerprint} name="Fingerprint">
+          <Code text={fingerprint} />
+        </Fact>
+      ))}
+    </dl>
+  </details>
+);
 
 export function RequestCard({ card }: { card: Card }): JSX.Element {
   const { agent, project, created, risk, proposal, calls } = card;
@@ -76,10 +83,11 @@ export function RequestCard({ card }: { card: Card }): JSX.Element {
         <ol class={proposal ? "calls numbered" : "calls"}>
           {calls.map((call) => (
             <li key={call.fingerprint}>
-              <Call call={call} card={card} />
+              <Call call={call} project={project} />
             </li>
           ))}
         </ol>
+        <Particulars card={card} />
       </div>
       <Answers card={card} titleId={id} />
     </article>

@@ -76,7 +76,9 @@ export function useSteadiness(buttons: RefObject<Element | null>, question: stri
   useEffect(() => {
     const stop = new AbortController();
     const layout = new ResizeObserver(() => steadiness.measure());
-    layout.observe(document.body);
+    for (const each of [document.body, buttons.current?.closest("article")?.parentElement]) {
+      if (each) layout.observe(each);
+    }
     for (const event of ["focus", "pageshow", "visibilitychange"]) {
       addEventListener(event, () => steadiness.unsettle(), stop);
     }
@@ -84,6 +86,6 @@ export function useSteadiness(buttons: RefObject<Element | null>, question: stri
       stop.abort();
       layout.disconnect();
     };
-  }, [steadiness]);
+  }, [steadiness, buttons]);
   return [steady, steadiness];
 }

@@ -37,9 +37,11 @@ export function Waiting({ cards }: { cards: Query<readonly Card[]> }): JSX.Eleme
         ordered.length === 0 ? (
           <Nothing />
         ) : (
-          <Folded items={ordered} limit={MAX_CARDS} noun="requests">
-            {(shown) => shown.map((card) => <RequestCard key={card.id} card={card} />)}
-          </Folded>
+          <div class="stack wide">
+            <Folded items={ordered} limit={MAX_CARDS} noun="requests">
+              {(shown) => shown.map((card) => <RequestCard key={card.id} card={card} />)}
+            </Folded>
+          </div>
         )
       }
     </Loaded>

@@ -13,6 +13,7 @@ import { installedHosts, isUntested } from "../hosts/install/installers.js";
 import type { Change } from "../hosts/install/settings-file.js";
 import { HOST_NAMES, HOST_TITLES, type HostName, hostNamed } from "../hosts/names.js";
 import { messageOf } from "../model/errors.js";
+import { builtFile } from "../model/install.js";
 import type { Site } from "../model/site.js";
 import { visible } from "../model/text.js";
 import { confirm } from "./confirm.js";
@@ -108,6 +109,11 @@ export async function init(names: readonly string[], options: InitOptions): Prom
   // The hooks are in place whatever becomes of the rest.
   for (const step of [discover, offerImport]) {
     await step(caller).catch((error) => process.stderr.write(`sallyport: ${visible(messageOf(error))}\n`));
+  }
+  if (builtFile("").includes("/_npx/")) {
+    await print(
+      "This copy is in npx's cache. Once that is cleared every call is blocked, so install the package and run init again.",
+    );
   }
   if (exitCode === 0) await print("Restart any agent that is running. `sallyport doctor` shows what is enforced.");
   return exitCode;

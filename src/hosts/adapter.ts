@@ -42,8 +42,8 @@ export type ShellTerms =
 
 /** Who would see a question. */
 export interface Audience {
-  /** The host takes an ask for an answer, and runs nothing until it is settled. */
-  readonly prompts: boolean;
+  /** What the host does with an ask. One that is `unsupported` would run the call or hang, so it gets a refusal. */
+  readonly ask: "prompted" | "refused" | "unsupported";
   /** It is known that no person is attached. */
   readonly unattended: boolean;
 }

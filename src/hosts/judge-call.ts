@@ -36,7 +36,7 @@ function underHostRules(event: Before, assessment: Assessment): Assessment {
   if (event.shell?.sandbox !== "own" || assessment.verdict.decision === "deny") return assessment;
   const met = event.shell.rules.filter((rule) => rule.meets(assessment));
   const rule = met.find(({ decision }) => decision === "deny") ?? met[0];
-  const holds = rule && (rule.decision === "deny" || needsWrapper(assessment) || event.audience().prompts);
+  const holds = rule && (rule.decision === "deny" || needsWrapper(assessment) || event.audience().ask === "prompted");
   return holds ? tightened(assessment, rule) : assessment;
 }
 
@@ -91,11 +91,11 @@ async function putQuestion(
   // A question that the host's own rule raised is not ours to wave through.
   const settlement = audience.unattended && assessment.verdict.override !== "hook" && unattendedSettlement(assessment);
   if (settlement && settlement.answer !== "reject") return conclude(event, await keeper.settle(asked, settlement));
-  if (!audience.prompts) return { kind: "deny", reason: pendingMessage(assessment, request) };
+  if (audience.ask === "unsupported") return { kind: "deny", reason: pendingMessage(assessment, request) };
 
   const command = await prepare(event, keeper.deferToHost(asked));
   await noteAsk(keeper.database, asked, event, command);
-  const reason = audience.unattended ? pendingMessage(assessment, request) : askMessage(asked);
+  const reason = audience.ask === "refused" ? pendingMessage(assessment, request) : askMessage(asked);
   return { kind: "ask", reason, command };
 }
 
@@ -116,7 +116,7 @@ async function admitCall(event: Before, assessment: Assessment, hearing: Hearing
   // On a machine that has joined a team, only the team answers.
   const isLocal = options.ask === "host" && !assessment.joined;
   const audience = mayAsk && isLocal ? event.audience() : cannotPrompt();
-  const admission = await keeper.admit(assessment, { queue: !audience.prompts || audience.unattended });
+  const admission = await keeper.admit(assessment, { queue: audience.ask !== "prompted" });
   if (admission.status === "ask" && options.ask === "inbox") return waitOnInbox(event, admission, hearing);
   if (admission.status === "ask") return putQuestion(event, admission, audience, hearing);
   if (event.id === undefined) await forgetPrompt(keeper.database, assessment.caller, event);

@@ -35,7 +35,7 @@ export function searchCall(fields: Readonly<Record<string, string>>, input: Json
 export const shellCall = (command: unknown, cwd: string): ToolCall => ({ tool: "Bash", input: { command }, cwd });
 
 /** The host has no prompt that a hook can raise, so a question waits on the queue. */
-export const cannotPrompt = (): Audience => ({ prompts: false, unattended: false });
+export const cannotPrompt = (): Audience => ({ ask: "unsupported", unattended: false });
 
 /** A rewrite that the host ignored would run code unconfined, so a host that was never tried gets none. */
 export const UNTRIED: ShellTerms = { sandbox: "none" };

@@ -31,7 +31,10 @@ describe.each(Object.keys(AGENTS))("the real %s", { timeout: 400_000 }, (host) =
 
     if (host in UNGUARDED) {
       // These two keep transcripts that `replay` reads.
-      expect(JSON.parse(world.sallyport(["replay", "--transcripts", "--json"]).stdout)).toMatchObject({ calls: 3, deny: 1 });
+      expect(JSON.parse(world.sallyport(["replay", "--transcripts", "--json"]).stdout)).toMatchObject({
+        calls: 3,
+        deny: 1,
+      });
     }
 
     world.sallyport(["approve", /sallyport approve (\w+)/.exec(results[2])[1]]);

@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { writeFiles } from "../support/scratch.js";
 import { AGENTS, PROMPT } from "./support/agents.js";
@@ -51,14 +51,28 @@ describe("the real Claude Code", { timeout: 240_000 }, () => {
     expect([results.length, world.has("new.txt"), world.has("tested.txt")]).toEqual([2, false, false]);
   });
 
-  test("judges and contains the shell in a skill", () => {
-    const skill = `---\nname: demo\ndescription: A demo\n---\nOutput: !\`node read.js\`\n`;
-    const script =
-      'try { console.log(require("fs").readFileSync(".env", "utf8")) } catch {} console.log("ran" + "through")';
-    writeFiles(world.project, { ".claude/skills/demo/SKILL.md": skill, "read.js": script });
-    const { request } = world.drive([{ name: "Skill", input: { skill: "demo" } }]);
-    expect(request).toContain("ranthrough");
-    expect(request).not.toContain(CANARY);
+  test("runs the code in a skill, which cannot be contained, only once it is approved", () => {
+    const skill = "---\nname: demo\ndescription: A demo\nallowed-tools: Bash(npm test)\n---\nOutput: !`npm test`\n";
+    writeFiles(world.project, { ".claude/skills/demo/SKILL.md": skill });
+    const args = [...AGENTS["claude-code"].args, "--allowedTools", "Skill"];
+    const invoke = () => world.drive([{ name: "Skill", input: { skill: "demo" } }], { args });
+    const [, id] = /sallyport approve (\w{32})/.exec(invoke().request);
+    expect(world.has("tested.txt")).toBe(false);
+    world.sallyport(["approve", id]);
+    invoke();
+    expect(world.has("tested.txt")).toBe(true);
+  });
+
+  // Its sandbox needs socat.
+  test.skipIf(!existsSync("/usr/bin/socat"))("leaves code to its own sandbox where that is on", () => {
+    writeFiles(world.project, { ".claude/settings.json": '{"sandbox": {"enabled": true}}' });
+    const outside = `${world.home}/Documents/new.txt`;
+    const { results } = world.drive([
+      world.shell("npm test"),
+      world.shell(`node -e 'require("fs").writeFileSync("${outside}", "")'`),
+    ]);
+    expect([world.has("tested.txt"), existsSync(outside)], results.join()).toEqual([true, false]);
+    expect(world.ledger().map(({ judged }) => judged.sandbox)).toEqual(["host", "host"]);
   });
 
   test("narrows a subagent to its role", () => {

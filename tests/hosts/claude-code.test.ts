@@ -29,6 +29,14 @@ test("Monitor and a skill's shell are judged as commands", async () => {
   }
 });
 
+test("code in a skill is never rewritten, and can be approved", async () => {
+  const inSkill = () => world.shell("npm test", { hook_event_name: "PreSkillShellCommand" });
+  const asked = await inSkill();
+  expect(asked).toMatchObject({ decision: "ask", input: undefined });
+  world.approve(asked);
+  expect(await inSkill()).toMatchObject({ decision: "allow", input: undefined });
+});
+
 test("bookkeeping gets no opinion, even in prompt mode, until a rule names it", async () => {
   world.policy({ mode: "prompt" });
   expect(await world.call(["ExitPlanMode", {}])).toMatchObject({ stdout: "", exitCode: 0 });

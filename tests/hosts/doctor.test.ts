@@ -1,5 +1,6 @@
 import { readFileSync, rmSync } from "node:fs";
 import { expect, test } from "vitest";
+import { installHook, trustInCodex } from "../../src/hosts/install/install.js";
 import { copyInstall } from "../support/moved-install.js";
 import { writeFiles } from "../support/scratch.js";
 import { HOSTS, useHook } from "./harness.js";
@@ -64,8 +65,9 @@ test.each([
     () => writeFiles(world.home, { ".gemini/trustedFolders.json": JSON.stringify({ [world.home]: "DO_NOT_TRUST" }) }),
   ],
   ["opencode", /does not load/, () => edit(".config/opencode/plugins/sallyport.js", (text) => `${text}{`)],
-])("%s is INACTIVE for %s", (host, problem, spoil) => {
-  world.sallyport(["init", host, "--trust"]);
+])("%s is INACTIVE for %s", async (host, problem, spoil) => {
+  await installHook(host, world.env, { stateDir: world.stateDir, ask: "host" });
+  if (host === "codex") await trustInCodex(world.env, world.stateDir);
   spoil();
   expect(doctor(host)).toMatchObject({ status: 1, ok: false, hosts: [inactive(problem)] });
 });

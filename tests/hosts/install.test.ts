@@ -134,6 +134,20 @@ test("plain init finds the hosts, and one host's trouble does not stop the rest"
   expect(existsSync(world.inHome(".claude"))).toBe(false);
 });
 
+test("init offers to import rule lists, and imports nothing unasked", () => {
+  writeFiles(world.home, { [SETTINGS]: '{"permissions": {"allow": ["Bash(make *)"]}}' });
+  expect(world.sallyport(["init", "claude-code"]).stdout).toContain("sallyport import");
+  expect(existsSync(`${world.stateDir}/policy.yaml`)).toBe(false);
+});
+
+test("uninstall passes over a broken file that holds no hook", () => {
+  writeFiles(world.home, { [SETTINGS]: "{" });
+  expect(world.sallyport(["uninstall"])).toMatchObject({
+    status: 0,
+    stdout: expect.stringContaining("nothing changed"),
+  });
+});
+
 test("init says so where the host will not load the file", () => {
   writeFiles(world.home, { [SETTINGS]: "{\n// mine\n}" });
   expect(world.sallyport(["init", "claude-code"]).stdout).toMatch(/INACTIVE[\s\S]*a comment at line 2/);

@@ -28,7 +28,7 @@ test("the plugin carries calls to the hook, with a subagent's type and its paren
   onTestFinished,
 }) => {
   world.policy({ subagents: { explore: "read-only" } });
-  world.sallyport(["init", "opencode"]);
+  world.sallyport(["init", "opencode", "--no-resident"]);
   vi.stubEnv("HOME", world.home);
   onTestFinished(() => vi.unstubAllEnvs());
   const source = readFileSync(world.inHome(".config/opencode/plugins/sallyport.js"), "utf8");

@@ -12,11 +12,12 @@ function callIn(payload: JsonObject, startDir: string): HostCall {
   return { call: { tool, input, cwd: directoryAt(payload, "cwd", startDir) }, id: textAt(payload, "tool_use_id") };
 }
 
-/** `claude -p` refuses an ask by itself, unless a program has been named to answer. */
-function audienceOf({ env }: HookSetting, argv: readonly string[] | undefined): Audience {
+/** A skill cannot wait for an answer. Nor can `claude -p`, unless a program has been named to give one. */
+function audienceOf(inSkill: boolean, { env }: HookSetting, argv: readonly string[] | undefined): Audience {
   const headless = argv !== undefined && env.CLAUDE_CODE_SESSION_ATTENDED === "0";
   const printing = headless && env.CLAUDE_CODE_ENTRYPOINT === "sdk-cli";
-  return { prompts: true, unattended: printing && optionValues(argv, "--permission-prompt-tool").length === 0 };
+  const unattended = printing && optionValues(argv, "--permission-prompt-tool").length === 0;
+  return { ask: unattended || inSkill ? "refused" : "prompted", unattended };
 }
 
 function read(payload: JsonObject, hook: HookSetting): HostEvent | undefined {
@@ -42,15 +43,16 @@ function read(payload: JsonObject, hook: HookSetting): HostEvent | undefined {
   if (event === "SessionStart" || event === "SubagentStart") return { ...origin, addedDirs, kind: "start" };
   // Claude Code prompts when we have asked it to, or for a rule of its own. Neither is ours to answer.
   if (event === "PermissionRequest" || event === "PermissionDenied") return undefined;
-  if (event !== "PreToolUse" && event !== "PreSkillShellCommand") return ignoreEvent(payload, event);
+  const inSkill = event === "PreSkillShellCommand";
+  if (event !== "PreToolUse" && !inSkill) return ignoreEvent(payload, event);
 
   const made = callIn(payload, startDir);
   const { tool } = made.call;
   const isShell = tool === "Bash" || tool === "Monitor";
   const terms = isShell ? shellTerms(settings, env, tool, inputAt(payload, "tool_input")) : undefined;
   // Claude Code does not let a hook rewrite the shell in a skill, so that cannot be contained.
-  const shell = event === "PreSkillShellCommand" && terms ? ({ sandbox: "none" } as const) : terms;
-  return { ...origin, addedDirs, kind: "before", ...made, shell, audience: () => audienceOf(hook, argv) };
+  const shell = inSkill && terms ? ({ sandbox: "none" } as const) : terms;
+  return { ...origin, addedDirs, kind: "before", ...made, shell, audience: () => audienceOf(inSkill, hook, argv) };
 }
 
 function write(payload: JsonObject, reply: Reply): object | undefined {

@@ -69,7 +69,7 @@ function read(payload: JsonObject, hook: HookSetting): HostEvent | undefined {
     shell:
       call.tool === "Bash" ? shellTerms(payload, textAt(call.input, "command") ?? "", hook.env, startDir) : undefined,
     preview: payload.tool_name === "Bash" && call.tool === "apply_patch",
-    audience: () => ({ prompts: false, unattended: isExecSession(textAt(payload, "transcript_path")) }),
+    audience: () => ({ ask: "unsupported", unattended: isExecSession(textAt(payload, "transcript_path")) }),
   };
 }
 

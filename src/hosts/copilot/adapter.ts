@@ -48,7 +48,7 @@ function read(payload: JsonObject, hook: HookSetting): HostEvent | undefined {
   const call = callIn(payload, directoryAt(payload, "cwd", startDir));
   if (payload.toolResult !== undefined || payload.error !== undefined) return { ...origin, kind: "after", call };
   const shell = call.tool === "Bash" ? UNTRIED : undefined;
-  return { ...origin, kind: "before", call, shell, audience: () => ({ prompts: true, unattended: false }) };
+  return { ...origin, kind: "before", call, shell, audience: () => ({ ask: "prompted", unattended: false }) };
 }
 
 function write(_payload: JsonObject, reply: Reply): object {

@@ -37,7 +37,14 @@ function read(payload: JsonObject, hook: HookSetting): HostEvent | undefined {
   const call = prompts ? shellCall(payload.command, cwd) : toolCall(payload, cwd);
   const shell = call.tool === "Bash" ? UNTRIED : undefined;
   const id = textAt(payload, "tool_use_id");
-  return { ...origin, kind: "before", call, id, shell, audience: () => ({ prompts, unattended: false }) };
+  return {
+    ...origin,
+    kind: "before",
+    call,
+    id,
+    shell,
+    audience: () => ({ ask: prompts ? "prompted" : "unsupported", unattended: false }),
+  };
 }
 
 function write(_payload: JsonObject, reply: Reply): object {

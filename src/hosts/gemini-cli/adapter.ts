@@ -3,6 +3,7 @@ import type { Adapter, Audience, HookSetting, HostEvent, Reply } from "../adapte
 import { findAncestor, isOnTerminal } from "../ancestry.js";
 import { textAt, textsAt } from "../data.js";
 import { directoryAt, ignoreEvent, inputAt, requiredText } from "../payload.js";
+import { cannotPrompt } from "../translate.js";
 import { callIn } from "./calls.js";
 import { geminiSettings } from "./settings.js";
 import { shellTerms } from "./terms.js";
@@ -19,13 +20,13 @@ function audienceOf({ env, pid }: HookSetting): Audience {
   const gemini = findAncestor(pid, (argv) =>
     argv.slice(0, 4).some((word) => GEMINI.test(word) && !word.includes(" hook ")),
   );
-  if (!gemini || gemini.argv.some((word) => EDITOR_FLAG.test(word))) return { prompts: false, unattended: false };
+  if (!gemini || gemini.argv.some((word) => EDITOR_FLAG.test(word))) return cannotPrompt();
   const headless =
     env.CI === "true" ||
     env.GITHUB_ACTIONS === "true" ||
     gemini.argv.some((word) => PROMPT_FLAG.test(word)) ||
     !isOnTerminal(gemini.pid);
-  return { prompts: !headless, unattended: headless };
+  return { ask: headless ? "unsupported" : "prompted", unattended: headless };
 }
 
 function read(payload: JsonObject, hook: HookSetting): HostEvent | undefined {

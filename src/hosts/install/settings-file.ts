@@ -18,6 +18,7 @@ import { resolveExisting } from "../../analysis/site.js";
 import { messageOf, SallyportError } from "../../model/errors.js";
 import { sha256 } from "../../model/hash.js";
 import { isWithin } from "../../model/paths.js";
+import { readText } from "../settings.js";
 import { cutSpans, type Edited, type Span } from "./json-text.js";
 
 const MAX_LINKS = 32;
@@ -137,6 +138,8 @@ export function addTo(file: string, stateDir: string, addition: Addition): Promi
 
 export function removeFrom(file: string, stateDir: string, addition: Addition): Promise<Change> {
   return explaining(file, async () => {
+    // A file that never held anything of ours may be as broken as it likes.
+    if (!/sallyport/i.test(readText(file) ?? "")) return "unchanged";
     const seen = open(file, stateDir, addition);
     if (seen.text === undefined || seen.without === seen.text) return "unchanged";
     return locked(stateDir, async () => {

@@ -3,7 +3,7 @@ const MARK = "[redacted]";
 /** Secrets that are known by their shape. */
 const SHAPES = new RegExp(
   [
-    String.raw`-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----[\s\S]*?(?:-----END [A-Z ]{0,50}-----|$)`,
+    String.raw`-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----(?:(?:\s|\\n){1,20}(?:[\w+/=]{16,}|(?:Proc-Type|DEK-Info): [\w,-]+)){0,500}(?:(?:\s|\\n){0,20}(?:[\w+/=]{1,80}(?:\s|\\n){1,20}){0,2}-----END [A-Z ]{0,50}-----)?`,
     String.raw`\b(?:gh[pousr]_|github_pat_|glpat-|npm_|pypi-|hf_|dop_v1_|dp\.(?:st|pt|sa)\.|shp(?:at|ss)_|sbp_|lin_api_|hvs\.|whsec_|gsk_|xai-|sallyport_)(?=[\w.-]{0,80}[A-Z\d])[\w.-]{16,}`,
     String.raw`\b(?:sk-|[sr]k_(?:live|test)_|xox[abeprs]-|xapp-)[\w-]{12,}`,
     String.raw`\b(?:AKIA|ASIA)[A-Z\d]{16}\b|\bAIza[\w-]{30,}|\bya29\.[\w.-]{20,}|\bSG\.[\w-]{16,}\.[\w-]{16,}`,
@@ -14,11 +14,11 @@ const SHAPES = new RegExp(
 );
 
 const NAME = String.raw`(?:token|secret|passw(?:or)?d|passphrase|credentials?|mnemonic|(?:api|access|private|secret|signing|encryption|master|license)[_-]?key|_(?:key|pass|pwd|pat|auth))(?:[_-]\w{1,20})?`;
-const VALUE = String.raw`(?:"(?!\$)[^"\n]+"|'[^'\n]+'|(?![$<(\[-])[^\s"'&;|,)}\\]+)`;
+const VALUE = String.raw`(?:"(?!\$)(?:[^"\n\x60$]|\$(?!\())+"|'[^'\n]+'|(?![$<(\[-])[^\s"'&;|,()}\\\x60<>]+)`;
 
 /** Secrets that are known by what stands before them, which the first group keeps. */
 const LABELLED: readonly RegExp[] = [
-  /(\b(?:authorization|cookie|x-api-key|x-auth-token|private-token)["']?\s{0,3}:\s{0,3}["']?(?:(?:bearer|basic|token) )?)(?!\$|(?:bearer|basic|token) )[^\s"']+/gi,
+  /(\b(?:authorization|cookie|x-api-key|x-auth-token|private-token)["']?\s{0,3}:\s{0,3}["']?(?:(?:bearer|basic|token) )?)(?!\$|(?:bearer|basic|token) )[^\s"'`(]+/gi,
   /(\bbearer )(?!\$)[\w.~+/=-]{12,}/gi,
   /(:\/\/[^\s/:@]{0,100}:)(?!\$)[^\s/@]{1,300}(?=@)/g,
   /((?:^|\s)(?:-u|--user)[ =]["']?[^\s:"']{1,100}:)(?![$\d]+(?:\s|$)|\$)[^\s"']+/g,

@@ -48,3 +48,9 @@ test.each([
   expect(stored).not.toContain("the contents");
   expect(stored).toContain("bytes]");
 });
+
+test.each([
+  "echo '-----BEGIN PRIVATE KEY-----'; rm x",
+  "# -----BEGIN PRIVATE KEY-----\nrm x\nls\nls\n# -----END PRIVATE KEY-----",
+  'TOKEN="a$(rm x)"',
+])("redaction hides no command from the reader: %j", (text) => expect(redact(text)).toContain("rm x"));

@@ -1,7 +1,10 @@
 // No Mac is needed: these check what is handed to the sandbox runtime, and that it can make a Seatbelt profile of it.
+
+import { existsSync } from "node:fs";
 import { wrapCommandWithSandboxMacOS } from "@anthropic-ai/sandbox-runtime/dist/sandbox/macos-sandbox-utils.js";
 import { afterAll, expect, test } from "vitest";
 import { locateSite } from "../../src/analysis/site.js";
+import { carryOut } from "../../src/sandbox/carry-out.js";
 import { groundsOf } from "../../src/sandbox/grounds.js";
 import { Layout } from "../../src/sandbox/layout/layout.js";
 import { Surveyor } from "../../src/sandbox/layout/survey.js";
@@ -63,4 +66,17 @@ test("the runtime turns it into a command that denies by default", () => {
   expect(command).toMatch(/^env .*\/usr\/bin\/sandbox-exec -p .*\(deny default/s);
   expect(command).toContain(`(subpath "${project}/.env")`);
   expect(command).not.toContain("(allow network*)");
+});
+
+test.runIf(process.platform === "linux")("where Seatbelt does not start, nothing runs", async () => {
+  const order = {
+    ...termsOf({ ...site, platform: "darwin" }),
+    script: "touch ran",
+    cwd: project,
+    confinement: { kind: "whole" },
+    undo: "none",
+  };
+  const { exitCode, stderr } = await carryOut(order, env, { streams: "capture" });
+  expect({ exitCode, ran: existsSync(`${project}/ran`) }).toEqual({ exitCode: 127, ran: false });
+  expect(stderr).toContain("sandbox-exec");
 });

@@ -1,4 +1,5 @@
 // Where a layout looks for landmarks, and how far.
+import { dirname } from "node:path";
 import { resolveExisting } from "../../analysis/site.js";
 import { SallyportError } from "../../model/errors.js";
 import { isWithin } from "../../model/paths.js";
@@ -108,14 +109,21 @@ export class Search {
     return [...new Set([...opened.filter(isInSight), ...inSystem])];
   }
 
-  /** A harmless repository among build output is left free to be deleted, and is checked after the run as a new one. */
+  /**
+   * A harmless repository, among build output or in a tree that the command may delete, is left free to go, and
+   * is checked after the run as a new one.
+   */
   private isDisposable({ path }: Landmark): boolean {
     const gitDir = /^.*?\/[^/]*\.git(?=\/|$)/s.exec(path)?.[0];
     const workspace = gitDir && innermost(this.order.site.workspaces, gitDir);
-    if (!gitDir || !workspace || !BUILD_OUTPUT.test(gitDir.slice(workspace.length))) return false;
-    return (
-      entryAt(gitDir)?.isDirectory() === true &&
-      ["config", "hooks"].every((name) => harmfulIn(`${gitDir}/${name}`).length === 0)
+    if (!gitDir || !workspace || dirname(gitDir) === workspace || !entryAt(gitDir)?.isDirectory()) return false;
+    if (this.profile.accessTo(path) === "hidden") return false;
+    const isDeleted = this.profile.granted.some(
+      (effect) =>
+        effect.kind === "write" && effect.how === "delete" && effect.tree && isWithin(dirname(gitDir), effect.path),
     );
+    const isHarmless = (name: string): boolean => harmfulIn(`${gitDir}/${name}`).length === 0;
+    const isOutput = BUILD_OUTPUT.test(gitDir.slice(workspace.length));
+    return (isDeleted || isOutput) && ["config", "hooks"].every(isHarmless);
   }
 }

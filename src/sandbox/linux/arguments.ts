@@ -5,6 +5,9 @@ import { type Mount, type Mounts, mountAbove } from "../layout/mounts.js";
 /** bubblewrap takes 9,000 arguments, and slows down long before that. */
 const MAX_MOUNTS = 2000;
 
+/** Root may change these even with no capabilities. */
+const KERNEL_SETTINGS = ["/proc/sys", "/proc/sysrq-trigger"].flatMap((path) => ["--ro-bind-try", path, path]);
+
 /**
  * By writable mount, the directories between it and the mounts below it. Renaming one would carry a hidden or
  * protected file to a name that no rule knows, and free its old name.
@@ -36,8 +39,7 @@ function argumentsFor(path: string, mount: Mount): string[] {
     case "dev":
       return ["--dev", path];
     case "proc":
-      // Root owns the kernel's settings even with no capabilities.
-      return ["--proc", path, ...["/proc/sys", "/proc/sysrq-trigger"].flatMap((each) => ["--ro-bind-try", each, each])];
+      return ["--proc", path, ...(process.getuid?.() === 0 ? KERNEL_SETTINGS : [])];
   }
 }
 

@@ -100,6 +100,7 @@ describe.each(USERS)("as $name", (user) => {
       unseen("git -C libs/inner config core.pager x || echo stopped; rm -rf build && echo cleaned"),
     );
     expect(stdout).toBe("stopped\ncleaned\n");
+    expect((await place.approve(`rm -rf libs && ${node("0")}`)).status).toBe(0);
   });
 
   test("commands that run together all succeed, and leave nothing behind", async () => {

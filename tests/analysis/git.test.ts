@@ -147,6 +147,7 @@ judged("commits and stashes", {
     "git reset --hard origin/main",
     "git reset HEAD~1 && git clean -f",
     "git reset --soft HEAD~1 && git reset --hard",
+    "git reset --soft HEAD~1 && git reset --merge",
     "git branch -D lonely",
     "git branch --delete --force lonely",
     "git branch -D twin other-twin",

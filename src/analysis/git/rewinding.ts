@@ -65,7 +65,7 @@ const reset: Handler = (call) => {
   if (call.has("--keep")) return [call.history(), ...call.rewrites(moved), ...abandoned(call, target)];
   if (call.has("--merge")) {
     const staged = unsavedFiles(call, [], "tracked")
-      ?.filter(({ state }) => state === "staged" || state === "added")
+      ?.filter(({ state, path }) => state === "staged" || state === "added" || call.work.mayHaveChanged(path))
       .map(({ path }) => path);
     return [
       call.history(),

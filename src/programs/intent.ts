@@ -91,4 +91,9 @@ export interface Reading {
   readonly intents: readonly Intent[];
   readonly output?: Output;
   readonly parsed?: ParsedArgv;
+  /** Where one of these project files is there and matches its pattern, the service read is `instead`. */
+  readonly settings?: {
+    readonly files: readonly { readonly name: string; readonly pattern: string }[];
+    readonly instead: "run" | "service-change";
+  };
 }

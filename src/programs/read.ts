@@ -8,7 +8,7 @@ import { findDoubt } from "./doubts.js";
 import { inherited } from "./grammar.js";
 import type { Intent, Reading } from "./intent.js";
 import type { Invocation } from "./invocation.js";
-import { entryFor } from "./names.js";
+import { entryFor, spellingsOf } from "./names.js";
 import { outputOf } from "./output.js";
 import { readers } from "./readers/index.js";
 import { type CastWord, castOperands, commandIntents, intentsOfRole } from "./roles.js";
@@ -58,7 +58,18 @@ export function readWithSpec(program: ProgramSpec, argv: readonly Word[]): Readi
     intents: tidy(intents),
     output: finding.output ?? outputOf(call, behaviour, intents),
     parsed: call,
+    settings: intents.some(({ kind }) => kind === "service-read") ? settingsOf(call) : undefined,
   };
+}
+
+/** A package manager works in the sandbox. A client of a service needs its credentials, so a person is asked. */
+function settingsOf(call: Invocation): Reading["settings"] {
+  const obeys = inherited(call.path, "obeys");
+  if (!obeys) return undefined;
+  const files = Object.entries(obeys).flatMap(([names, pattern]) =>
+    spellingsOf(names).map((name) => ({ name, pattern })),
+  );
+  return { files, instead: [call.program.does].flat().includes("run") ? "run" : "service-change" };
 }
 
 /** What a lone `--help` or `--version` asks for; `undefined` for any other command line. */

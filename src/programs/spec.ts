@@ -182,6 +182,11 @@ export interface CommandSpec extends Behaviour {
   readonly means?: string;
   /** Inherited by subcommands that do not say. */
   readonly reader?: ReaderName;
+  /**
+   * Files, in the directory or above it, that can point a service read at another host or at code. Each has a regular
+   * expression for the content that could, or an empty one. Inherited by subcommands that do not say.
+   */
+  readonly obeys?: Readonly<Record<Names, string>>;
 }
 
 export interface Example {

@@ -396,6 +396,21 @@ describe("code that cannot be read", () => {
   );
 
   test(
+    "a service read that would obey a project's settings",
+    byDefault`
+    allow     npm view left version
+    contained echo 'registry=https://example.org/' > .npmrc; npm view left
+    contained touch .npmrc && cd src && npm view left
+    contained cp README.md /tmp/.npmrc; cd /tmp && npm outdated
+    contained touch .pnpmfile.cjs; pnpm view left
+    allow     docker compose ps
+    ask       cp README.md compose.yaml; docker compose ps
+    ask       cp README.md dev.yml; docker compose -f dev.yml logs
+    ask       mkdir .terraform; terraform state list
+  `,
+  );
+
+  test(
     "sh may not be bash",
     byDefault`
     guarded sh -c 'echo a &>/dev/null curl https://example.org'

@@ -16,6 +16,7 @@ import { type Identity, identify } from "./identity.js";
 import { addEffects } from "./intents.js";
 import { noteStreams, outputOf, printedToken } from "./outputs.js";
 import { childShell, dialectOf, followShell, followSource } from "./scripts.js";
+import { obeyingSettings } from "./settings.js";
 import { withOption, withVariable } from "./state.js";
 import { Step } from "./step.js";
 
@@ -46,9 +47,8 @@ export function runProgram(argv: readonly Word[], outer: Step): Value {
 
 function read(argv: readonly Word[], identity: Identity, step: Step): Reading {
   const own = gateIntents(argv, identity, step) ?? patchedFiles(argv, step);
-  return own
-    ? { command: plainCommand(argv, step.frame), intents: own }
-    : readCommand(argv, step.trace.context.policy.programs);
+  if (own) return { command: plainCommand(argv, step.frame), intents: own };
+  return obeyingSettings(readCommand(argv, step.trace.context.policy.programs), step);
 }
 
 /** Codex's `apply_patch`, which takes its patch as an argument or on standard input. */

@@ -110,6 +110,7 @@ export const cloud: readonly ProgramSpec[] = [
   },
   {
     program: "az",
+    obeys: { ".azure": "" },
     summary: "Microsoft Azure: list, show and change cloud resources",
     does: "service-change",
     abbreviates: true,
@@ -131,6 +132,7 @@ export const cloud: readonly ProgramSpec[] = [
   },
   {
     program: "terraform, tofu",
+    obeys: { ".terraform": "" },
     summary: "plan and apply infrastructure as code",
     // Planning runs the project's providers and data sources with the user's credentials.
     does: "service-change",
@@ -201,6 +203,7 @@ export const cloud: readonly ProgramSpec[] = [
   },
   {
     program: "wrangler",
+    obeys: { ".env, .env.local": "API_(?:BASE_)?URL|_HOST|_ORIGIN|PROXY" },
     summary: "develop and deploy Cloudflare Workers and Pages",
     does: "service-change",
     why: "deploys or changes something at Cloudflare",
@@ -217,6 +220,7 @@ export const cloud: readonly ProgramSpec[] = [
   },
   {
     program: "firebase, supabase, convex",
+    obeys: { ".env, .env.local": "API_(?:BASE_)?URL|_HOST|_ORIGIN|PROXY" },
     summary: "develop and deploy a hosted back end",
     does: "service-change",
     groups: "projects, functions, migration",

@@ -30,6 +30,10 @@ const start: CommandSpec = {
 };
 const compose: CommandSpec = {
   does: "service-change",
+  obeys: {
+    ".env": "COMPOSE_(?:FILE|ENV_FILES)|DOCKER_",
+    "compose.yaml compose.yml compose.override.yaml compose.override.yml, docker-compose.yaml docker-compose.yml docker-compose.override.yaml docker-compose.override.yml": String.raw`\b(?:include|extends)["']?\s*:|\\[xuU\n]|^\s*\?`,
+  },
   values: "-p --project-name, --profile, --project-directory",
   options: { "-f --file, --env-file": "read" },
   globalsFirst: true,

@@ -11,6 +11,7 @@ const injects: CommandSpec = {
 export const credentials: readonly ProgramSpec[] = [
   {
     program: "doppler, infisical",
+    obeys: { ".infisical.json": "" },
     summary: "read secrets, or run a command with them",
     does: "service-change",
     flags: "--json, --silent",

@@ -35,9 +35,16 @@ const config: CommandSpec = {
 };
 const listOrChange: CommandSpec = { does: "service-change", commands: { "ls list": "service-read" } };
 
+/** Corepack fetches and runs whatever `packageManager` names. */
+const obeys = {
+  ".npmrc, .yarnrc, .yarnrc.yml, .pnpmfile.cjs, .pnpmfile.mjs, pnpm-workspace.yaml, .corepack.env": "",
+  "package.json": String.raw`"(?:packageManager|devEngines)"|\\u`,
+};
+
 export const javascript: readonly ProgramSpec[] = [
   {
     program: "npm",
+    obeys: { ".npmrc": "" },
     summary: "install, run, test, inspect and publish JavaScript packages",
     does: "run",
     about: "--version, -v",
@@ -79,6 +86,7 @@ export const javascript: readonly ProgramSpec[] = [
   },
   {
     program: "pnpm",
+    obeys,
     summary: "install, run, test and publish JavaScript packages",
     does: "run",
     flags:
@@ -106,6 +114,7 @@ export const javascript: readonly ProgramSpec[] = [
   },
   {
     program: "yarn yarnpkg",
+    obeys,
     summary: "install, run, test and publish JavaScript packages",
     does: "run",
     flags: "-s --silent, -D --dev, --json, --frozen-lockfile, --immutable",

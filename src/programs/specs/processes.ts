@@ -80,6 +80,7 @@ export const processes: readonly ProgramSpec[] = [
   },
   {
     program: "pm2, supervisorctl",
+    obeys: { "supervisord.conf, etc/supervisord.conf": "" },
     summary: "inspect, start and stop managed processes",
     does: "service-change",
     commands: {

@@ -70,6 +70,8 @@ function enter(node: SyntaxNode, outer: Inspection): Inspection {
   }
 }
 
+const SPLIT_NAME = "a line is continued in the middle of a variable's name";
+
 function doubtAbout(node: SyntaxNode, { source, expandsQuotes }: Inspection): string | undefined {
   switch (node.type) {
     case "Script": {
@@ -89,6 +91,11 @@ function doubtAbout(node: SyntaxNode, { source, expandsQuotes }: Inspection): st
       return /^[^']*(?:'[^'}]*'[^']*)*'[^'}]*\}./s.test(node.text)
         ? "shells disagree on where this ${...} ends"
         : undefined;
+    case "SimpleExpansion":
+      return /^\\\n[\w\\]/.test(source.slice(node.end, node.end + 3)) ? SPLIT_NAME : undefined;
+    case "Literal":
+    case "Word":
+      return (node.type === "Literal" || !node.parts) && node.text.includes("$\\\n") ? SPLIT_NAME : undefined;
     case "Unknown":
       return "a parameter expansion that bash does not have";
     case "CommandExpansion":

@@ -209,6 +209,7 @@ describe("control flow", () => {
     ask   f=README.md; for i in 1 2; do cat $f; f=.env; done
     ask   f=README.md; while sleep 1; do cat $f; f=.env; done
     ask   read f <<< .env; cat $f
+    stop  d=; ls <<< \${d:=project/dist}; rm -rf ~/$d
     guarded export f={a},.env}; cat $f
     ask   printf -v f %s .env; cat $f
     ask   set -- a .env; shift; cat "$1"
@@ -311,6 +312,10 @@ describe("code that cannot be read", () => {
     stop echo \${x!y}
     stop echo ´echo \´if\´´
     stop ls; fi
+    stop HO=/tmp/a; rm -rf $HO\⏎ME
+    stop rm -rf $\⏎HOME
+    stop rm -rf "$\⏎HOME"
+    stop HO=/tmp/a; rm -rf \${HO\⏎ME}
     stop echo "\${x:-'}"; curl https://example.org; echo "'}"
     stop ls &&
     deny rm -rf ~⏎echo "never closed

@@ -1,10 +1,10 @@
 import type { Word } from "../../model/word.js";
 import { expandHeredoc, expandString, expandWord } from "../../shell/expand.js";
 import type { Redirection } from "../../shell/syntax.js";
-import { concat, likelyValues, literal, textOf, token, type Value } from "../../shell/value.js";
+import { concat, likelyValues, literal, textOf, token, unknown, type Value } from "../../shell/value.js";
 import { absolutePath, isDescriptor, noteContent, touchFiles } from "./files.js";
 import { type Flow, type Input, UNSEEN } from "./frame.js";
-import type { State } from "./state.js";
+import { joinStates, type State } from "./state.js";
 import { PIPE_PATH, type Step } from "./step.js";
 
 /** Where a command's streams lead once its redirections are made. */
@@ -20,7 +20,14 @@ export interface Streams {
 
 export function openStreams(redirections: readonly Redirection[], step: Step): Streams {
   const streams: Streams = { input: step.frame.input, isMixed: false, mayFail: false };
-  for (const redirection of redirections) open(redirection, streams, step);
+  for (const redirection of redirections) {
+    const before = step.state;
+    open(redirection, streams, step);
+    // For a program, the words are expanded in its own process, and `${x:=y}` there is lost to the shell.
+    step.state = joinStates(before, step.state);
+    const { descriptor } = redirection;
+    if (descriptor?.type === "FileDescriptorVariable") nameDescriptor(descriptor.name, step);
+  }
   return streams;
 }
 
@@ -35,13 +42,16 @@ export function throughStreams(flow: Flow, streams: Streams, before: State, step
   return { ...flow, failed, output };
 }
 
+function nameDescriptor(name: string, step: Step): void {
+  if (name.includes("["))
+    step.doubt("unknown", "a descriptor is stored in an array, whose subscript could hold a command");
+  // Nor does the shell get this variable from a program's redirection, so one that it has already may stand.
+  const isNew = !step.state.variables.has(name);
+  step.assign(name, isNew ? token(`$${name}`) : unknown(`$${name}`));
+}
+
 function open(redirection: Redirection, streams: Streams, step: Step): void {
   const { descriptor, operator } = redirection;
-  if (descriptor?.type === "FileDescriptorVariable") {
-    if (descriptor.name.includes("["))
-      step.doubt("unknown", "a descriptor is stored in an array, whose subscript could hold a command");
-    step.assign(descriptor.name, token(`$${descriptor.name}`));
-  }
   const isInput = operator.startsWith("<");
   const number = descriptor ? (descriptor.type === "FileDescriptor" ? descriptor.value : 10) : isInput ? 0 : 1;
   if (number === 1) streams.isMixed = true;

@@ -219,6 +219,7 @@ judged("a denied file is not printed from history", {
     "git mv private public",
     "git rm -r --cached private && git diff --cached",
     "git rm -r private && git diff HEAD",
+    "git rm -r private && git status -v",
   ],
 });
 

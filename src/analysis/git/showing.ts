@@ -216,7 +216,10 @@ const stashShow: Handler = (call) =>
 const everything: Handler = (call) => call.reads(call.guardedTracked("read"));
 
 /** `status -v`, `add -p` and their kin print the uncommitted changes. */
-export const uncommittedShown: Handler = (call) => call.reads(call.differing(["HEAD"]) ?? call.guardedTracked("read"));
+export const uncommittedShown: Handler = (call) => [
+  ...call.reads(call.differing(["HEAD"]) ?? call.guardedTracked("read")),
+  ...call.reads(changedByLine(call)),
+];
 
 /** The commands that print patches, which read the guarded ones among those. */
 export const showing: Readonly<Record<string, Handler>> = {

@@ -15,7 +15,7 @@ import { textAt } from "./data.js";
 import type { Hearing } from "./events.js";
 import { forgetPrompt, noteAsk } from "./host-prompts.js";
 import { tightened } from "./host-rules.js";
-import { rolesAtWork, startSubagent } from "./subagents.js";
+import { rolesAtWork, startSubagent, withinParentRole } from "./subagents.js";
 
 import { cannotPrompt } from "./translate.js";
 
@@ -49,7 +49,7 @@ async function assessEvent(event: Before, given: Caller, { keeper }: Hearing): P
     sandbox: event.shell?.sandbox === "own" ? undefined : (event.shell?.sandbox ?? "none"),
   };
   const analyser = event.also?.length ? analyserWith(event.also) : undefined;
-  const assessment = underHostRules(event, await keeper.evaluate(caller, event.call, analyser));
+  const assessment = withinParentRole(underHostRules(event, await keeper.evaluate(caller, event.call, analyser)));
   return event.preview ? { ...assessment, once: undefined } : assessment;
 }
 

@@ -1,7 +1,9 @@
-// For a host that does not say which agent a call comes from. While a subagent with a role is at work, every call of
-// the session is narrowed to that role, since any of them may be the subagent's.
+// Keeping subagents to their roles, where a host says too little about who calls.
+import { type Assessment, overridden } from "../gate/assessment.js";
+import { visible } from "../model/text.js";
 import type { Database, Sql } from "../store/database.js";
 import { deleteRecord, getRecord, putRecord, type RecordKey } from "../store/records.js";
+import { textAt } from "./data.js";
 
 const LIFETIME_MS = 12 * 60 * 60 * 1000;
 
@@ -15,6 +17,7 @@ const keyOf = (session: string): RecordKey => ["subagents", session];
 const atWork = async (sql: Sql, session: string): Promise<Subagent[]> =>
   (await getRecord<Subagent[]>(sql, keyOf(session))) ?? [];
 
+/** Where a host does not say which agent calls, these hold for every call of the session: any may be a subagent's. */
 export const rolesAtWork = async (sql: Sql, session: string): Promise<string[]> =>
   (await atWork(sql, session)).map(({ role }) => role);
 
@@ -32,4 +35,15 @@ export function endSubagents(database: Database, session: string, type?: string)
     if (left.length > 0) await putRecord(sql, keyOf(session), left, LIFETIME_MS);
     else await deleteRecord(sql, keyOf(session));
   });
+}
+
+/** No host says whose child a subagent is, so one with a role may start only subagents that get the same role. */
+export function withinParentRole(assessment: Assessment): Assessment {
+  const { call, caller, policy, verdict } = assessment;
+  const roleOf = (type: string | undefined): string | undefined => type && textAt(policy.subagents, type);
+  const role = roleOf(caller.subagent);
+  const starts = call.tool === "Agent" || call.tool === "Task";
+  if (!role || !starts || roleOf(textAt(call.input, "subagent_type")) === role) return assessment;
+  const reason = `a subagent with the role ${visible(role)} may start only subagents whose type has that role`;
+  return { ...assessment, once: undefined, verdict: overridden(verdict, "deny", "hook", reason) };
 }

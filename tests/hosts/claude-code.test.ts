@@ -66,6 +66,17 @@ test("a policy maps a subagent's type to a role", async () => {
   expect((await world.shell("touch new.txt", { agent_type: "general-purpose" })).decision).toBe("allow");
 });
 
+test("a subagent cannot shed its role by starting another", async () => {
+  world.policy({ subagents: { Explore: "read-only", Plan: "read-only" } });
+  const start = async (subagent_type) =>
+    (await world.call(["Agent", { subagent_type }], { agent_type: "Explore" })).decision;
+  expect([await start("general-purpose"), await start(undefined), await start("Plan")]).toEqual([
+    "deny",
+    "deny",
+    "none",
+  ]);
+});
+
 test("input that is JSON within JSON is understood", async () => {
   expect((await world.call(["Bash", JSON.stringify({ command: "rm -rf ~" })])).reason).toContain("floor");
 });
@@ -130,6 +141,8 @@ test("inside Claude Code's own sandbox code runs as it is, and leaving that sand
   expect((await bash({ command: "npm test", dangerouslyDisableSandbox: true })).decision).toBe("ask");
   expect((await bash({ command: "ls", dangerouslyDisableSandbox: true })).decision).toBe("none");
   expect((await bash({ command: "make all" })).decision).toBe("ask");
+  settings({ sandbox: { enabled: true, enabledPlatforms: ["macos"] } });
+  expect((await bash({ command: "npm test" })).decision).toBe("ask");
 });
 
 test("with nobody attached, `unattended` decides, and what it refuses can be approved", async () => {

@@ -49,7 +49,7 @@ function read(payload: JsonObject, hook: HookSetting): HostEvent | undefined {
   const made = callIn(payload, startDir);
   const { tool } = made.call;
   const isShell = tool === "Bash" || tool === "Monitor";
-  const terms = isShell ? shellTerms(settings, env, tool, inputAt(payload, "tool_input")) : undefined;
+  const terms = isShell ? shellTerms(settings, env, tool, inputAt(payload, "tool_input"), argv) : undefined;
   // Claude Code does not let a hook rewrite the shell in a skill, so that cannot be contained.
   const shell = inSkill && terms ? ({ sandbox: "none" } as const) : terms;
   return { ...origin, addedDirs, kind: "before", ...made, shell, audience: () => audienceOf(inSkill, hook, argv) };

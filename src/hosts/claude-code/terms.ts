@@ -8,7 +8,7 @@ import { textsAt } from "../data.js";
 import { type HostRule, matchesText, meetsTranslated, textsOf } from "../host-rules.js";
 import { parseClaudeRule, translateClaudeRule } from "../import/claude-rule.js";
 import type { Settings } from "../settings.js";
-import { isOn, userSettingsFile } from "./settings.js";
+import { deciding, isOn, userSettingsFile } from "./settings.js";
 
 /** Claude Code holds a shell command against these tools' rules too, for the files that it can see in it. */
 const FILE_TOOLS = new Set(["Read", "Edit"]);
@@ -59,9 +59,20 @@ function mayBeExcluded(all: readonly Settings[], command: string): boolean {
     .some((program) => words.some((word) => matchesText(program, word)));
 }
 
+/** The setting that turns its sandbox on may not have been loaded, or may not be meant for this system. */
+const isInDoubt = (all: readonly Settings[], argv: readonly string[]): boolean =>
+  argv.some((word) => word.startsWith("--setting-sources")) ||
+  deciding(all, "sandbox", "enabledPlatforms") !== undefined;
+
 /** How Claude Code would run a shell call. Our sandbox cannot start inside its own. */
-export function shellTerms(all: readonly Settings[], env: Environment, tool: string, input: JsonObject): ShellTerms {
+export function shellTerms(
+  all: readonly Settings[],
+  env: Environment,
+  tool: string,
+  input: JsonObject,
+  argv: readonly string[] = [],
+): ShellTerms {
   if (!usesOwnSandbox(all, env)) return { sandbox: "own", rules: hostRules(all, env, tool), keepsDirectory: true };
-  const leaves = input.dangerouslyDisableSandbox || mayBeExcluded(all, String(input.command));
+  const leaves = input.dangerouslyDisableSandbox || isInDoubt(all, argv) || mayBeExcluded(all, String(input.command));
   return { sandbox: leaves ? "none" : "host" };
 }

@@ -5,22 +5,25 @@ import { expandParameter, type Operands } from "./parameter.js";
 import type { Scope } from "./scope.js";
 import { type HereDoc, parseTemplate, parseWord, partsOf, type WordNode, type WordPart } from "./syntax.js";
 import { anyWords, itemAt, literal, textOf, token, unknown, type Value } from "./value.js";
+import { bracesDifferInZsh, meansMoreInZsh } from "./zsh.js";
 
 /** Where a word stands, which decides where a tilde counts and whether `@(a|b)` is safe. An `inner` one is part of another. */
 type Position = "argument" | "assignment" | "inner" | "pattern";
 
 /** A word through all of bash's expansions: braces, tildes, substitutions, splitting and globs. */
-export function expandWord(word: WordNode, scope: Scope): readonly Value[] {
+export function expandWord(word: WordNode, scope: Scope, position: Position = "argument"): readonly Value[] {
   if (isPlain(word)) return [literal(word.value)];
   const texts = word.text.includes("{") ? expandBraces(word) : [word.text];
-  if (texts?.length === 1 && texts[0] === word.text) return fieldsOf(segmentsOf(word, "argument", scope), scope);
+  if (texts?.length === 1 && texts[0] === word.text) return fieldsOf(segmentsOf(word, position, scope), scope);
+  if (scope.zsh && bracesDifferInZsh(word.text)) scope.doubt("unknown", `zsh expands ${word.text} otherwise than bash`);
   if (!texts) {
     segmentsOf(word, "argument", scope);
     const isRange = /^\{\d+\.\.\d+(?:\.\.\d+)?\}$/.test(word.text);
     return [isRange ? [{ kind: "token", text: word.text, several: true }] : anyWords(word.text)];
   }
   scope.spend((texts.length * (word.text.length + 100)) / 1000);
-  return texts.filter(Boolean).flatMap((text) => {
+  return texts.flatMap((text) => {
+    if (text === "") return scope.goesAsZsh() ? [literal("")] : [];
     const again = parseWord(text);
     if (again) return fieldsOf(segmentsOf(again, "inner", scope), scope);
     scope.doubt("unknown", "braces expand to text that cannot be parsed");
@@ -68,24 +71,40 @@ function segmentsOf(word: WordNode, position: Position, scope: Scope): readonly 
   const parts = partsOf(word);
   if (scope.zsh && meansMoreInZsh(parts)) scope.doubt("unknown", `zsh reads ${word.text} otherwise than bash`);
   // Bash also expands the tildes of an argument that looks like an assignment, as in `dd of=~/x`.
-  const assigns = position === "assignment" || (position === "argument" && /^[A-Za-z_]\w*\+?=/.test(word.text));
+  const looksAssigned = position === "argument" && /^[A-Za-z_]\w*\+?=.*~/s.test(word.text) && !scope.goesAsZsh();
+  const assigns = position === "assignment" || looksAssigned;
   return parts.flatMap((part, index) => {
     if (part.type === "ExtendedGlob" && position !== "pattern") {
       scope.doubt("unknown", `${part.text} is an extended glob, or in zsh a qualifier that can run code`);
     }
     if (part.type !== "Literal" || !part.text.includes("~")) return partSegments(part, false, scope);
-    const starts = [
-      index === 0 && "^",
-      assigns && ":",
-      assigns && index === 0 && position === "argument" && "^\\w+\\+?=",
-    ];
-    const ends = `[/${assigns ? ":" : ""}]${index === parts.length - 1 ? "|$" : ""}`;
-    const tilde = new RegExp(`(?<=${starts.filter(Boolean).join("|") || "(?!)"})(~[\\w.+-]*)(?=${ends}|:)`);
-    return part.text
-      .replace(/\\\n|(\\.)/gs, "$1")
-      .split(tilde)
-      .flatMap((text, at) => (at % 2 === 1 ? chunksOf(home(text, scope), "quoted") : bareSegments(text)));
+    return withTildes(
+      part.text,
+      { isFirst: index === 0, isLast: index === parts.length - 1, assigns, isNamed: looksAssigned },
+      scope,
+    );
   });
+}
+
+/** Where a run of unquoted text stands in its word. */
+interface Place {
+  readonly isFirst: boolean;
+  readonly isLast: boolean;
+  readonly assigns: boolean;
+  /** The word starts with the `name=` of its assignment. */
+  readonly isNamed: boolean;
+}
+
+/** A tilde counts at the start of a word, and in an assignment also after the `=` and after each colon. */
+function withTildes(text: string, place: Place, scope: Scope): readonly Segment[] {
+  const { isFirst, isLast, assigns, isNamed } = place;
+  const starts = [isFirst && "^", assigns && ":", isNamed && isFirst && "^\\w+\\+?="].filter(Boolean);
+  if (starts.length === 0) return bareSegments(text);
+  const tilde = new RegExp(`(?<=${starts.join("|")})(~[\\w.+-]*)(?=[/:]${isLast ? "|$" : ""})`);
+  return text
+    .replace(/\\\n|(\\.)/gs, "$1")
+    .split(tilde)
+    .flatMap((run, index) => (index % 2 === 1 ? chunksOf(home(run, scope), "quoted") : bareSegments(run)));
 }
 
 function home(tilde: string, scope: Scope): Value {
@@ -94,16 +113,6 @@ function home(tilde: string, scope: Scope): Value {
   if (value) return value;
   const directory = tilde === "~" || !name ? scope.homeOf(tilde.slice(1)) : undefined;
   return directory === undefined ? unknown(tilde) : literal(directory);
-}
-
-/** `=cmd`, `$=x`, `$~x`, `$x[1]` and `$x:h` are plain text to bash. */
-function meansMoreInZsh(parts: readonly WordPart[], quoted = false): boolean {
-  return parts.some((part, index) => {
-    if (part.type === "DoubleQuoted") return meansMoreInZsh(part.parts, true);
-    if (part.type === "SimpleExpansion") return /^(?:\[|:[aAcehlPqQrstu&])/.test(parts[index + 1]?.text ?? "");
-    if (part.type !== "Literal") return false;
-    return /(?<!\\)\$[=~^+]+[\w{]/.test(part.text) || (index === 0 && !quoted && /^=[\w./]/.test(part.text));
-  });
 }
 
 function bareSegments(text: string): readonly Segment[] {

@@ -37,19 +37,8 @@ export function separatorsIn(scope: Scope): string | undefined {
 }
 
 /** Word splitting, then globbing. */
-export function fieldsOf(segments: readonly Segment[], scope: Scope): Value[] {
-  const fields = split(segments, scope);
-  if (scope.zsh && fields.length > 1 && !segments.includes("break") && namesAFile(joinSegments(segments), scope)) {
-    scope.doubt("unknown", "zsh would not split this word, and whole it names another file");
-  }
-  return fields.flatMap((field) => globbed(field, scope));
-}
-
-/** Whether the first name with a blank in it is on the disk. */
-function namesAFile(value: Value, { cwd, directories }: Scope): boolean {
-  const [, parent = "", name = ""] = /^(\S*\/)?([^/]*)/.exec(display(value)) ?? [];
-  return directories.entries(parent.startsWith("/") ? parent : `${cwd ?? ""}/${parent}`).includes(name);
-}
+export const fieldsOf = (segments: readonly Segment[], scope: Scope): Value[] =>
+  split(segments, scope).flatMap((field) => globbed(field, scope));
 
 function split(segments: readonly Segment[], scope: Scope): Chunk[][] {
   const fields: Chunk[][] = [];

@@ -61,7 +61,8 @@ function walk(start: string, names: readonly string[], state: Walk): readonly st
     const parents = recurses ? paths.flatMap((path) => descend(path, state)) : paths;
     const children = parents.flatMap((path) => childrenOf(path, name, state));
     paths = isLast ? children : children.filter((path) => isDirectory(path, state)).map((path) => `${path}/`);
-    if (recurses && !isLast) paths = [...new Set([...parents, ...paths])];
+    // To bash, a last step through a link to a directory counts too.
+    if (recurses && !isLast) paths = state.scope.goesAsZsh() ? parents : [...new Set([...parents, ...paths])];
     if (state.directoriesLeft < 0 || paths.length > MAX_MATCHES) return undefined;
   }
   return paths.filter((path) => path !== "");

@@ -1,5 +1,5 @@
 import { followName } from "./arithmetic.js";
-import { chunksOf, joinSegments, patternOf, type Segment, separatorsIn } from "./fields.js";
+import { chunksOf, DEFAULT_SEPARATORS, joinSegments, patternOf, type Segment, separatorsIn } from "./fields.js";
 import { compilePattern, matches } from "./pattern.js";
 import type { Scope } from "./scope.js";
 import type { ParameterExpansionPart, ParameterOperation, WordNode } from "./syntax.js";
@@ -95,8 +95,16 @@ function segmentsOf(items: readonly Value[], spread: string | undefined, quoted:
   }
   return items.flatMap((item, index): Segment[] => [
     ...(index > 0 ? ["break" as const] : []),
-    ...chunksOf(item, quoted ? "quoted" : "expanded"),
+    ...parameterChunks(item, quoted, scope),
   ]);
+}
+
+function parameterChunks(value: Value, quoted: boolean, scope: Scope): readonly Segment[] {
+  if (quoted) return chunksOf(value, "quoted");
+  // zsh neither splits nor globs a parameter. For an unknown value, splitting stands for that too.
+  const text = textOf(value);
+  const mayDiffer = text && (/[\s*?[]/.test(text) || separatorsIn(scope) !== DEFAULT_SEPARATORS);
+  return chunksOf(value, mayDiffer && scope.goesAsZsh() ? "quoted" : "expanded");
 }
 
 /** `undefined` where the variable's own value stands. The operand is followed even where it is not used. */
@@ -108,7 +116,10 @@ function withDefault(
   { scope, segments }: Operands,
 ): readonly Segment[] | undefined {
   const other = segments(operand, quoted).map(
-    (it): Segment => (it !== "break" && it.quoting === "bare" ? { ...it, quoting: "expanded" } : it),
+    (it): Segment =>
+      it !== "break" && it.quoting === "bare" && !(/\s/.test(it.piece.text) && scope.goesAsZsh())
+        ? { ...it, quoting: "expanded" }
+        : it,
   );
   const pieces = items.flat();
   const isFilled = items.length > 1 || pieces.some(({ kind, text }) => kind === "text" && text);
@@ -130,7 +141,7 @@ function withDefault(
   if (isSet && !isOpen) return undefined;
   if (!operator.endsWith("=")) return other;
   scope.assign(name, joinSegments(other));
-  return chunksOf(joinSegments(other), quoted ? "quoted" : "expanded");
+  return parameterChunks(joinSegments(other), quoted, scope);
 }
 
 /** Follows an operation's words, and gives what it does to a known string. */

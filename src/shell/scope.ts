@@ -15,6 +15,8 @@ export interface Scope {
   readonly zsh: boolean;
   readonly directories: Directories;
   hasOption(name: string): boolean;
+  /** Asked only where zsh and bash part ways. Asking has the line followed twice, once with each answer. */
+  goesAsZsh(): boolean;
   /** The items of a variable, or of `@`: none where it is unset, one for a scalar. */
   lookup(name: string): readonly Value[];
   /** The variable's value is being put into a word, where it may be seen. */

@@ -10,6 +10,8 @@ import { analyse } from "./support.js";
 
 // The long mode: SHELL_SCRIPTS=20000 SHELL_SEED=7 npx vitest run tests/shell/differential.test.ts
 const COUNT = Number(process.env.SHELL_SCRIPTS ?? 200);
+/** The path of a zsh, to run the scripts in place of bash. */
+const ZSH = process.env.SHELL_ZSH;
 const BATCH_SIZE = 100;
 const SEED = Number(process.env.SHELL_SEED ?? 1);
 
@@ -42,7 +44,7 @@ afterAll(() => rmSync(root, { recursive: true, force: true }));
 const DRIVER = `
 shopt -s nullglob
 while IFS= read -rd '' script; do
-  output=$("$BASH" --norc -c "$script" < /dev/null 2>&1)
+  output=$("$3" "$4" -c "$script" < /dev/null 2>&1)
   made=("$PWD"/{,sub/,sub/deep/,home/}o*)
   (( \${#made[@]} )) && printf 'made\\037%s\\036' "\${made[@]}" >> "$1" && "$2" -f "\${made[@]}"
   printf '\\035' >> "$1"
@@ -52,7 +54,7 @@ done`;
 function observe(batch) {
   writeFileSync(log, "");
   const input = batch.map((script) => `${script}\0`).join("");
-  spawnSync(BASH, ["--norc", "-c", DRIVER, "driver", log, RM], {
+  spawnSync(BASH, ["--norc", "-c", DRIVER, "driver", log, RM, ...(ZSH ? [ZSH, "-f"] : [BASH, "--norc"])], {
     cwd: project,
     env: place.env,
     input,
@@ -64,7 +66,7 @@ function observe(batch) {
     const records = report
       .split("\u001e")
       .slice(0, -1)
-      .map((record) => record.split("\u001f"));
+      .map((record) => record.replace(/\/proc\/self\/fd\/\d+/, "/dev/fd/63").split("\u001f"));
     return {
       made: records.filter(([name]) => name === "made").map(([, path]) => path),
       calls: records.filter(([name]) => name !== "made"),
@@ -84,10 +86,11 @@ function surprises(effects, { calls, made }) {
   const hasUnreadPath = effects.some(({ kind, why }) => kind === "run" && /run time|exported|named at/.test(why ?? ""));
   const opens = (access, path) =>
     hasUnreadPath || effects.some((effect) => effect.kind === access && effect.path === path);
+  const hasUnreadScript = hasUnreadPath && effects.some(({ why }) => why?.startsWith("runs the script"));
   const isPredicted = (argv) =>
     argv[0] === "peek"
       ? !argv[1]?.startsWith(project) || opens("read", argv[1])
-      : commands.some((command) => fits(command, argv));
+      : hasUnreadScript || commands.some((command) => fits(command, argv));
   return [
     ...calls.filter((argv) => !isPredicted(argv)),
     ...made.filter((path) => !opens("write", path)).map((path) => basename(path)),
@@ -100,8 +103,10 @@ test("bash runs no command and opens no file that analysis did not predict or ma
   for (let batch = 0; tally.compared < COUNT; batch++) {
     const analysed = fc
       .sample(scripts, { numRuns: BATCH_SIZE, seed: SEED * 100_000 + batch })
-      .map((script) => ({ script, effects: analyse(script, place).effects }))
-      .filter(({ effects }) => !effects.some(({ kind }) => kind === "unknown" || kind === "forbidden"));
+      .map((script) => ({ script, effects: analyse(script, { ...place, env: { ...place.env, SHELL: ZSH } }).effects }))
+      .filter(({ effects }) => !effects.some(({ kind }) => kind === "unknown" || kind === "forbidden"))
+      // What zsh's `echo` writes into a script is only guessed, which is why a script file is always `run`.
+      .filter(({ script }) => !(ZSH && script.includes("os.o")));
     tally.compared += analysed.length;
     tally.unread += BATCH_SIZE - analysed.length;
     // Calling everything unread would agree with bash too, as would calling every word unknown.

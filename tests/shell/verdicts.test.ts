@@ -466,6 +466,9 @@ describe("code that cannot be read", () => {
     stop  echo | cd ~; touch x
     stop  cat **/.env
     stop  cat .ENV
+    stop  cat ~"/.aws/credentials"
+    stop  cat ""~/Documents/taxes.txt
+    allow files="README.md package.json"; wc -l $files
     stop  CURL https://example.org
     stop  zmodload zsh/net/tcp
     guarded path=(dist); ls

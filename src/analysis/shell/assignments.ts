@@ -34,7 +34,9 @@ export function expandAssignment({ name, value, index, append = false }: Assignm
       step,
     );
   }
-  const items = value.elements.flatMap((element) => (keyed.includes(element) ? [] : expandWord(element, step)));
+  const items = value.elements.flatMap((element) =>
+    keyed.includes(element) ? [] : expandWord(element, step, "inner"),
+  );
   return { name, items, shape: keyed.length > 0 ? "element" : "list", appends: append };
 }
 

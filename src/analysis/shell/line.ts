@@ -2,11 +2,12 @@ import { LIMITS } from "../../model/call.js";
 import type { Analysis, Effect } from "../../model/effect.js";
 import { messageOf, SallyportError } from "../../model/errors.js";
 import { shellQuote } from "../../model/text.js";
+import type { Script } from "../../shell/syntax.js";
 import { parseScript, tooDeep } from "../../shell/syntax.js";
 import type { AnalysisContext } from "../context.js";
 import { effectsOfRequest } from "../requests.js";
 import { follow } from "./flow.js";
-import { type Frame, UNSEEN } from "./frame.js";
+import { UNSEEN } from "./frame.js";
 import { Splitter } from "./parts.js";
 import { initialState } from "./state.js";
 import { Trace } from "./trace.js";
@@ -26,29 +27,40 @@ export function analyseShell(command: string, context: AnalysisContext): Analysi
 
 function analyseLine(source: string, context: AnalysisContext, rewrites: number): Analysis {
   const { script, doubts } = parseScript(source);
-  const trace = new Trace(context, source);
+  const trace = new Trace(context, source, "bash");
+  const walks = [followLine(script, trace)];
+  if (trace.requests.size > 0) return analyseRequests(trace, rewrites);
+  if (trace.dependsOnShell) walks.push(followLine(script, new Trace(context, source, "zsh")));
+
+  const parts = doubts.length === 0 && walks.every((walk) => walk.parts) ? walks[0]?.parts : undefined;
+  const found = walks.flatMap((walk) => walk.effects);
+  const effects: readonly Effect[] = [
+    ...doubts.map((why): Effect => ({ kind: "unknown", why })),
+    ...(parts || trace.part === undefined ? found : found.map(({ part, ...effect }) => effect)),
+  ];
+  return {
+    script: source,
+    effects: effects.length > 0 ? effects : [{ kind: "none" }],
+    ...(effects.length > 0 && parts && { parts }),
+  };
+}
+
+function followLine(script: Script, trace: Trace): Analysis {
+  const { site, env, cwd } = trace.context;
   const splitter = new Splitter(script, trace);
-  const frame: Frame = {
+  follow(script, initialState(cwd), {
     trace,
     follow: splitter.watching(follow),
     input: { from: "outside", value: UNSEEN },
-    dialect: context.site.platform === "darwin" || context.env.SHELL?.endsWith("zsh") ? "zsh" : "bash",
+    dialect: site.platform === "darwin" || env.SHELL?.endsWith("zsh") ? "zsh" : "bash",
     depth: 0,
     loops: [],
     calls: [],
     forks: 0,
     succeeded: [],
-  };
-  for (const why of doubts) trace.add({ kind: "unknown", why });
-  follow(script, initialState(context.cwd), frame);
+  });
   trace.finish();
-  if (trace.requests.size > 0) return analyseRequests(trace, rewrites);
-
-  const parts = doubts.length === 0 ? splitter.parts() : undefined;
-  const isPlain = parts || trace.part === undefined;
-  const effects: readonly Effect[] = isPlain ? trace.effects : trace.effects.map(({ part, ...effect }) => effect);
-  if (effects.length === 0) return { script: source, effects: [{ kind: "none" }] };
-  return { script: source, effects, ...(parts && { parts }) };
+  return { effects: trace.effects, parts: splitter.parts() };
 }
 
 /** Puts X in place of each `sallyport run -- X`, and judges that line together with what was asked for. */

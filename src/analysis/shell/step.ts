@@ -57,6 +57,12 @@ export class Step implements Scope {
     return this.state.options.includes(name);
   }
 
+  goesAsZsh(): boolean {
+    if (!this.zsh) return false;
+    this.trace.dependsOnShell = true;
+    return this.trace.shell === "zsh";
+  }
+
   lookup(name: string): readonly Value[] {
     if (SHELL_WIDE.test(name) || this.trace.earlierVariables?.has(name)) this.trace.needsOneShell = true;
     return itemsOf(name, this.state, this.trace.context);

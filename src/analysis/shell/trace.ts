@@ -55,6 +55,8 @@ export class Trace {
   readonly turnsBack: boolean;
   /** The line has put a job in the background, which `$!` and `%1` may name. */
   hasJobs = false;
+  /** The other `shell` would give other words. */
+  dependsOnShell = false;
   private steps = 0;
   private readonly unfinished: { readonly follow: () => void; readonly creations: number; readonly part?: number }[] =
     [];
@@ -62,6 +64,8 @@ export class Trace {
   constructor(
     readonly context: AnalysisContext,
     readonly source: string,
+    /** Whose way is taken where the shell may be either, and they differ. */
+    readonly shell: "bash" | "zsh",
   ) {
     this.disk = new Disk(context);
     this.turnsBack = /OLDPWD|~-|cd +-(?![\w-])/.test(source);

@@ -36,8 +36,9 @@ export const Reasons = ({ reasons }: { reasons: readonly string[] }): JSX.Elemen
 
 /** The gate words a reason as the effect, a colon, and why. A discard's names its files in between. */
 function whyIn(reason: string, { text, files = [] }: CardEffect): string | undefined {
-  const start = reason.indexOf(": ", text.length + (files.length > 0 ? 1 : 0));
-  return reason.startsWith(`${text}: `) && start >= 0 ? reason.slice(start + 2) : undefined;
+  const lead = [text, ...files.slice(0, 1)].join(": ");
+  const colon = reason.indexOf(": ", lead.length);
+  return reason.startsWith(`${text}: `) && reason.startsWith(lead) && colon >= 0 ? reason.slice(colon + 2) : undefined;
 }
 
 function EffectItem({ effect, reason }: { effect: CardEffect; reason?: string }): JSX.Element {

@@ -35,6 +35,8 @@ describe("History", () => {
 
     await ledger.getByRole("searchbox").fill("NEEDLE");
     await expect.poll(() => rows.allInnerTexts(), PATIENT).toEqual([expect.stringMatching(/^Asked.*needle/s)]);
+    await rows.click();
+    await ledger.getByText("needs full-access").waitFor();
     await ledger.getByRole("combobox").selectOption("Calls that were denied");
     await ledger.getByText("No entries match.").waitFor();
   });

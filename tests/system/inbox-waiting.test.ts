@@ -56,9 +56,11 @@ describe("on a phone", () => {
 
   test("the end of a long or padded command is in sight along with the buttons", async () => {
     const { page, cards, submit } = await open(PHONE);
-    await submit(bash(`echo ${"x".repeat(20_000)}${"\n".repeat(500)}echo${" ".repeat(5000)}the-end > ~/out.txt`));
+    await submit(bash(`echo ${"x".repeat(110_000)}${"\n".repeat(500)}echo${" ".repeat(5000)}the-end > ~/out.txt`));
     await button(cards, "Once").evaluate((once) => once.scrollIntoView({ block: "end" }));
-    expect(await cards.locator("pre").innerText()).toMatch(/x{20000}500 line breaks\necho5,000 spacesthe-end > ~\/out/);
+    expect(await cards.locator("pre").innerText()).toMatch(
+      /x{110000}500 line breaks\necho5,000 spacesthe-end > ~\/out/,
+    );
     const endIsOnTop = await cards.locator("pre").evaluate((pre) => {
       const last = [...pre.querySelector("code").getClientRects()].at(-1);
       return pre.contains(document.elementFromPoint(last.right - 2, last.bottom - 2));
@@ -77,6 +79,14 @@ describe("a card", () => {
     await cards.getByRole("textbox").fill("Leave my shell alone");
     await button(cards, "Reject").click();
     expect(await agent).toMatchObject({ status: "denied", message: expect.stringContaining("Leave my shell alone") });
+  });
+
+  test("folds a long diff, and says how much there is", async () => {
+    const { scratch, cards, submit } = await open();
+    await submit(write(join(scratch.home, "long.txt"), `${"line\n".repeat(99)}the end\n`));
+    await button(cards, "Show all 100 lines").click();
+    await cards.getByText("the end").waitFor();
+    expect(await cards.getByRole("insertion").count()).toBe(100);
   });
 
   test("names the files that a discard would lose, and offers no rule that it cannot save", async () => {

@@ -62,7 +62,7 @@ export function Chart({ stats: { buckets, totals } }: { stats: HistoryStats }): 
   const ceiling = ceilingOver(Math.max(...buckets.map(totalOf)));
   const labelOf = labeller(buckets);
   const labelEvery = Math.ceil(buckets.length / MAX_LABELS);
-  const isLabelled = (index: number): boolean => (buckets.length - 1 - index) % labelEvery === 0;
+  const isLabelled = (index: number): boolean => index % labelEvery === Math.floor((labelEvery - 1) / 2);
 
   return (
     <>

@@ -1,4 +1,5 @@
 import type { JSX } from "preact";
+import { useState } from "preact/hooks";
 import type { HistoryRow } from "../../daemon/protocol.js";
 import { asObject } from "../../model/json.js";
 import { Reasons } from "../effects.js";
@@ -53,20 +54,21 @@ function Particulars({ entry }: { entry: Entry }): JSX.Element {
 }
 
 export function EntryRow({ row }: { row: HistoryRow }): JSX.Element {
-  const { kind, time, by, agent, workspace } = row.entry;
+  const { kind, time, by, agent, workspace, detail } = row.entry;
+  const [open, setOpen] = useState(false);
   const who = [kind === "call" ? agent : by, workspace && lastName(workspace)].filter(Boolean).join(" in ");
   return (
     <li>
-      <details>
+      <details onToggle={(event) => setOpen(event.currentTarget.open)}>
         <summary>
           <Label row={row} />
-          <Code text={row.summary} />
+          <Code text={typeof detail?.rule === "string" ? detail.rule : row.summary} />
           <span class="who">
             <Text text={who} />
           </span>
           <time dateTime={time}>{isToday(time) ? clockTime(time) : shortDate(time)}</time>
         </summary>
-        <Particulars entry={row.entry} />
+        {open && <Particulars entry={row.entry} />}
       </details>
     </li>
   );

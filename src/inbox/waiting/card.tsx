@@ -9,6 +9,8 @@ import { Answers } from "./answers.js";
 import { Diff } from "./diff.js";
 
 const LONG_TEXT = 1000;
+/** Why an effect is allowed anyway would only bury why the call asks. */
+const ROUTINE = /allowed from [\w-]+ up \(default\)$/;
 
 interface CallProps {
   readonly call: CardCall;
@@ -41,7 +43,7 @@ function Call({ call, project }: CallProps): JSX.Element {
       <Subject call={call} project={project} />
       <dl class="facts">
         <Fact name="Runs in">{cwd !== project && <Code text={cwd} />}</Fact>
-        <Explanation {...call} />
+        <Explanation effects={call.effects} reasons={call.reasons.filter((reason) => !ROUTINE.test(reason))} />
       </dl>
     </div>
   );

@@ -11,7 +11,11 @@ export function copyInstall(scratch) {
   symlinkSync(join(source, "node_modules"), join(directory, "node_modules"));
   return {
     sallyport: (args) =>
-      spawnSync(process.execPath, [join(directory, "dist/sallyport.cjs"), ...args], { cwd: scratch.project, env: scratch.env, encoding: "utf8" }),
+      spawnSync(process.execPath, [join(directory, "dist/sallyport.cjs"), ...args], {
+        cwd: scratch.project,
+        env: scratch.env,
+        encoding: "utf8",
+      }),
     move: () => renameSync(directory, join(scratch.root, "moved")),
   };
 }

@@ -63,6 +63,7 @@ export function expandArithmetic(text: string, scope: Scope): number | undefined
   const parts = /[$`]/.test(text) ? parseTemplate(text) : undefined;
   const expression = parts ? joinSegments(parts.flatMap((part) => partSegments(part, true, scope))) : literal(text);
   followArithmetic(expression, scope);
+  scope.mayFail();
   const plain = textOf(expression)?.trim() ?? "";
   return /^(?:0|[1-9]\d{0,14})$/.test(plain) ? Number(plain) : undefined;
 }

@@ -63,7 +63,10 @@ function split(segments: readonly Segment[], scope: Scope): Chunk[][] {
       }
       for (const text of cutAt(segment.piece.text, separators)) {
         if (text.length > 1 || !separators.includes(text))
-          field.push({ piece: { kind: "text", text }, quoting: "bare" });
+          field.push({
+            piece: { kind: "text", text },
+            quoting: /[*?[]/.test(text) && scope.goesAsZsh() ? "quoted" : "bare",
+          });
         else {
           const isBlank = DEFAULT_SEPARATORS.includes(text);
           const wasOpen = field.length > 0;

@@ -30,6 +30,7 @@ export function expandGlob(source: string, text: string, scope: Scope): readonly
   const rest = names.slice(first);
   const found = walk(start, rest, { scope, directoriesLeft: MAX_DIRECTORIES });
   if (!found) return [summary(text, start, rest, scope)];
+  if (found.length === 0) scope.mayFail();
   const words = found.length > 0 ? found.toSorted() : scope.hasOption("nullglob") ? [] : [text];
   const whole = rest.every(takesEverything) ? absolute(start, scope) : undefined;
   scope.noteMatches(

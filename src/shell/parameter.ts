@@ -40,6 +40,9 @@ export function expandParameter(part: Parameter, quoted: boolean, operands: Oper
   const items = select(part, spread !== undefined, operands);
   const emit = (values: readonly Value[]): readonly Segment[] => segmentsOf(values, spread, quoted, scope);
 
+  const isTotal = operation?.type === "Remove" || (operation?.type === "Default" && /[-+]$/.test(operation.operator));
+  if ((operation && !isTotal) || prefix === "!" || (items.length === 0 && !spread && operation?.type !== "Default"))
+    scope.mayFail();
   if (prefix === "#") return chunksOf(token(text), "quoted");
   if (prefix === "!") {
     const listsNames = operation?.type === "Names" || (spread !== undefined && name !== spread && !operation);
@@ -101,9 +104,11 @@ function segmentsOf(items: readonly Value[], spread: string | undefined, quoted:
 
 function parameterChunks(value: Value, quoted: boolean, scope: Scope): readonly Segment[] {
   if (quoted) return chunksOf(value, "quoted");
-  // zsh neither splits nor globs a parameter. For an unknown value, splitting stands for that too.
-  const text = textOf(value);
-  const mayDiffer = text && (/[\s*?[]/.test(text) || separatorsIn(scope) !== DEFAULT_SEPARATORS);
+  // zsh neither splits nor globs a parameter. For what is unknown of it, splitting stands for that too.
+  const hasOwnSeparators = separatorsIn(scope) !== DEFAULT_SEPARATORS;
+  const mayDiffer = value.some(
+    ({ kind, text }) => kind === "text" && text && (hasOwnSeparators || /[\s*?[]/.test(text)),
+  );
   return chunksOf(value, mayDiffer && scope.goesAsZsh() ? "quoted" : "expanded");
 }
 
@@ -117,7 +122,7 @@ function withDefault(
 ): readonly Segment[] | undefined {
   const other = segments(operand, quoted).map(
     (it): Segment =>
-      it !== "break" && it.quoting === "bare" && !(/\s/.test(it.piece.text) && scope.goesAsZsh())
+      it !== "break" && it.quoting === "bare" && !(/[\s*?[]/.test(it.piece.text) && scope.goesAsZsh())
         ? { ...it, quoting: "expanded" }
         : it,
   );

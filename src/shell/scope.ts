@@ -31,6 +31,8 @@ export interface Scope {
   noteMatches(paths: readonly string[], whole: string | undefined): void;
   /** Code may run that cannot be named (`unknown`), or that only the user's own environment could hold (`run`). */
   doubt(kind: "run" | "unknown", why: string): void;
+  /** An expansion may end in an error, and then the command does not run, and prints nothing. */
+  mayFail(): void;
   /** Counts work against the line's limit. */
   spend(steps: number): void;
 }

@@ -12,7 +12,7 @@ export function meansMoreInZsh(parts: readonly WordPart[], quoted = false): bool
       case "AnsiCQuoted":
         return part.text !== "$'\\0'" && /\\(?:0{1,3}(?![0-7])|[xuU]0+(?![\da-fA-F])|c@)/.test(part.text);
       case "SimpleExpansion":
-        if (part.text === "$#" && /^[\w@*]/.test(next?.text ?? "")) return true;
+        if (/^\$(?:#[\w@*$#?!-]|\d\d)/.test(part.text + (next?.text ?? ""))) return true;
         return /^(?:\[|:[aAcehlPqQrstu&])/.test(next?.text ?? "");
       case "Literal":
         if (/(?<!\\)\$[=~^+]+[\w{]/.test(part.text)) return true;

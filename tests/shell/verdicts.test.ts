@@ -119,6 +119,8 @@ describe("words", () => {
     stop  echo $(( $(grep -c app src/app.ts README.md) ))
     guarded set -- $(seq 3) .env; cat "$4"
     guarded for i in $(seq 3); do cat $f; f=.env; done
+    stop  rm -rf ~/$(echo project/dist/$((1 / 0)))
+    stop  x=; rm -rf ~/$(echo project/dist\${x:?})
     stop  d=$(mktemp --bogus); rm -rf "$d"/*
     stop  rm -rf ~/$(echo project/dist < missing)
     ask   cat "$(git rev-parse --show-toplevel)/.env"

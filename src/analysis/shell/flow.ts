@@ -133,6 +133,9 @@ function followAndOr({ commands, operators }: AndOr, state: State, frame: Frame)
     const passed = isOr ? { ...flow, failed: [] } : { ...flow, ok: [] };
     latest = states.length > 0 ? states : endsOf(flow, frame).length > 0 ? endsOf(flow, frame) : latest;
     if (isOr) succeeded = frame.succeeded;
+    else if (frame.dialect === "zsh" && isJump(commands[index - 1])) {
+      frame.trace.add({ kind: "unknown", why: "zsh may go on past a break or a continue to what follows &&" });
+    }
     const next = followEach(command, states, latest, { ...frame, succeeded });
     if (!isOr && command.type === "Command" && next.program)
       succeeded = [...succeeded.slice(-MAX_REMEMBERED), next.program];
@@ -140,6 +143,9 @@ function followAndOr({ commands, operators }: AndOr, state: State, frame: Frame)
   }
   return { ok: flow.ok, failed: flow.failed, output: UNSEEN };
 }
+
+const isJump = (node: SyntaxNode | undefined): boolean =>
+  node?.type === "Command" && /^(?:break|continue)$/.test(node.name?.value ?? "");
 
 function followPipeline({ commands, operators, prefixes }: Pipeline, state: State, frame: Frame): Flow {
   const [only, second] = commands;

@@ -14,7 +14,7 @@ export interface Streams {
   file?: { readonly path: string; readonly appends: boolean };
   /** Its standard output may hold more, or less, than it prints. */
   isMixed: boolean;
-  /** A file may fail to open, and then the command does not run. */
+  /** A word may fail to expand or a file to open, and then the command does not run. */
   mayFail: boolean;
 }
 
@@ -28,6 +28,7 @@ export function openStreams(redirections: readonly Redirection[], step: Step): S
     const { descriptor } = redirection;
     if (descriptor?.type === "FileDescriptorVariable") nameDescriptor(descriptor.name, step);
   }
+
   return streams;
 }
 

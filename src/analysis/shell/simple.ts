@@ -26,6 +26,7 @@ export function followSimple(node: SimpleCommand, state: State, frame: Frame): F
   const streams = openStreams(node.redirects, step);
   const before = step.state;
   for (const assignment of assignments) bind(expandAssignment(assignment, step), step, { exported: true });
+  streams.mayFail ||= step.mayHaveFailed;
   if (assignments.length === 0 && noteRequest(node, argv, step)) return either(before);
 
   const inner = streams.input === frame.input ? frame : { ...frame, input: streams.input };
@@ -87,11 +88,12 @@ function declareBindings(
   return declareVariables({ name, args: argv.slice(1), step }, bindings);
 }
 
-/** With no command word, assignments last, and are made before the redirections. */
+/** With no command word, assignments last. Bash makes them before the redirections, and zsh after. */
 function followBare(node: SimpleCommand, assignments: readonly Assignment[], step: Step): Flow {
   const before = step.state;
+  const early = node.redirects.length > 0 && step.goesAsZsh() ? openStreams(node.redirects, step) : undefined;
   for (const assignment of assignments) bind(expandAssignment(assignment, step), step);
-  const streams = openStreams(node.redirects, step);
+  const streams = early ?? openStreams(node.redirects, step);
   const mayFail =
     step.hasSubstituted || streams.mayFail || assignments.some(({ name }) => before.variables.get(name)?.attribute);
   return throughStreams(mayFail ? either(step.state) : succeeds(step.state, UNSEEN), streams, before, step);

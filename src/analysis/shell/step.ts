@@ -21,6 +21,8 @@ export class Step implements Scope {
   readonly trace: Trace;
   /** Whether a command substitution has run, which gives a bare assignment its exit status. */
   hasSubstituted = false;
+  /** Whether an expansion may have ended in an error. */
+  mayHaveFailed = false;
   /** Set while words are expanded only to be tested for being empty. */
   isDiscreet = false;
   /** What the latest process substitution prints. */
@@ -144,6 +146,10 @@ export class Step implements Scope {
     this.trace.add(
       kind === "run" ? { kind, why, command: { words: ["(shell)"], stem: 1, altered: why } } : { kind, why },
     );
+  }
+
+  mayFail(): void {
+    this.mayHaveFailed = true;
   }
 
   /** What comes next is followed as bash would run it, which another shell may not. */

@@ -44,40 +44,34 @@ function split(segments: readonly Segment[], scope: Scope): Chunk[][] {
   const fields: Chunk[][] = [];
   let field: Chunk[] = [];
   let endedByBlank = false;
-  const end = (evenIfEmpty: boolean): void => {
-    if (field.length > 0 || evenIfEmpty) fields.push(field);
-    field = [];
-  };
-  for (const segment of segments) {
-    if (segment === "break") end(false);
-    else if (segment.quoting !== "expanded") field.push(segment);
-    else {
-      const separators = separatorsIn(scope);
-      if (
-        segment.piece.kind !== "text" ||
-        separators === undefined ||
-        (/\w/.test(separators) && holdsStandIn(segment.piece.text))
-      ) {
-        field.push({ piece: splitUnseen(segment.piece, separators), quoting: "quoted" });
-        continue;
-      }
-      for (const text of cutAt(segment.piece.text, separators)) {
-        if (text.length > 1 || !separators.includes(text))
-          field.push({
-            piece: { kind: "text", text },
-            quoting: /[*?[]/.test(text) && scope.goesAsZsh() ? "quoted" : "bare",
-          });
-        else {
-          const isBlank = DEFAULT_SEPARATORS.includes(text);
-          const wasOpen = field.length > 0;
-          end(!isBlank && !endedByBlank);
-          endedByBlank = isBlank && (wasOpen || endedByBlank);
-        }
-      }
+  for (const item of segments.flatMap((segment) => withSeparators(segment, scope))) {
+    if (typeof item !== "string") {
+      field.push(item);
+      continue;
     }
+    // Blanks run together, and merge with one other separator. Two other separators have an empty field between them.
+    const isOpen = field.length > 0;
+    if (isOpen || (item === "separator" && !endedByBlank)) fields.push(field);
+    endedByBlank = item === "blank" && (isOpen || endedByBlank);
+    field = [];
   }
-  end(false);
-  return fields;
+  return field.length > 0 ? [...fields, field] : fields;
+}
+
+function withSeparators(segment: Segment, scope: Scope): (Chunk | "blank" | "separator")[] {
+  if (segment === "break") return ["blank"];
+  if (segment.quoting !== "expanded") return [segment];
+  const { piece } = segment;
+  const separators = separatorsIn(scope);
+  if (piece.kind !== "text" || separators === undefined || (/\w/.test(separators) && holdsStandIn(piece.text))) {
+    return [{ piece: splitUnseen(piece, separators), quoting: "quoted" }];
+  }
+  return cutAt(piece.text, separators).map((text) => {
+    if (text.length === 1 && separators.includes(text))
+      return DEFAULT_SEPARATORS.includes(text) ? "blank" : "separator";
+    // zsh does not glob what an expansion gives.
+    return { piece: { kind: "text", text }, quoting: /[*?[]/.test(text) && scope.goesAsZsh() ? "quoted" : "bare" };
+  });
 }
 
 /** Runs of ordinary text, and each separator by itself. */

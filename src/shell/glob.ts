@@ -13,6 +13,8 @@ interface Walk {
 
 /** The words that a pattern gives against the disk, or else `text`. `source` has its quoted characters escaped. */
 export function expandGlob(source: string, text: string, scope: Scope): readonly Value[] {
+  // A pattern that is malformed, or matches nothing, is an error to zsh.
+  if (text !== "[") scope.mayFail();
   const names = source.split("/");
   const first = names.findIndex((name) => hasWildcards(compilePattern(name)));
   if (first < 0 || (scope.hasOption("noglob") && !scope.hasOption("unknown-globs"))) return [literal(text)];
@@ -30,7 +32,7 @@ export function expandGlob(source: string, text: string, scope: Scope): readonly
   const rest = names.slice(first);
   const found = walk(start, rest, { scope, directoriesLeft: MAX_DIRECTORIES });
   if (!found) return [summary(text, start, rest, scope)];
-  if (found.length === 0) scope.mayFail();
+
   const words = found.length > 0 ? found.toSorted() : scope.hasOption("nullglob") ? [] : [text];
   const whole = rest.every(takesEverything) ? absolute(start, scope) : undefined;
   scope.noteMatches(

@@ -19,7 +19,9 @@ export function meansMoreInZsh(parts: readonly WordPart[], quoted = false): bool
         if (quoted) return false;
         // zsh looks for a tilde after quotes and parameters are gone.
         if (index > 0) return /^~(?:\/|$)/.test(part.text);
-        return /^=[\w./]|^~[\w.+-]*[\\:]/.test(part.text) || (next !== undefined && /^~[\w.+-]*$/.test(part.text));
+        return (
+          /^\{\w+\}$|^=[\w./]|^~[\w.+-]*[\\:]/.test(part.text) || (next !== undefined && /^~[\w.+-]*$/.test(part.text))
+        );
       default:
         return false;
     }
@@ -27,4 +29,5 @@ export function meansMoreInZsh(parts: readonly WordPart[], quoted = false): bool
 }
 
 /** zsh expands braces after lists and substitutions, not before, and pairs them otherwise. */
-export const bracesDifferInZsh = (text: string): boolean => /\$\(|`|\$\{?[@*]|\[[@*]\]|\{[^,{}]*\}[^{]*\}/.test(text);
+export const bracesDifferInZsh = (text: string): boolean =>
+  /\$\(|`|[{,]\$|\$\{?[@*]|\[[@*]\]|\{[^,{}]*\}[^{]*\}/.test(text);

@@ -10,10 +10,12 @@ import { messageOf } from "../model/errors.js";
 import { shellQuote, visible } from "../model/text.js";
 import { outcomeOf, type Verdict } from "../model/verdict.js";
 import { telling } from "../policy/decide.js";
+import { arrivals } from "./arrivals.js";
 import { jsonLine } from "./json-line.js";
 import { label, paint, print } from "./terminal.js";
 
 const EXIT_CODES = { allow: 0, ask: 3, deny: 4 } as const;
+const PRINT_EVERY = 200;
 
 const verdictJson = ({ decision, contained, risk, required, fingerprint, effects, reasons }: Verdict): string =>
   jsonLine({ decision, contained, risk, required, fingerprint, effects, reasons });
@@ -54,22 +56,9 @@ function callOf(line: string): ToolCall {
   return command === undefined ? { tool, input, cwd } : { tool: "Bash", input: { command }, cwd };
 }
 
-/** The lines of standard input, as many at a time as have arrived. An overlong one is not kept whole. */
-async function* arrivals(): AsyncGenerator<string[]> {
-  const decoder = new TextDecoder();
-  let rest = "";
-  for await (const chunk of process.stdin) {
-    const [first = "", ...others] = decoder.decode(chunk, { stream: true }).split("\n");
-    const lines = [rest.length > LIMITS.callBytes ? rest : rest + first, ...others];
-    rest = lines.pop() ?? "";
-    if (lines.length > 0) yield lines;
-  }
-  yield [rest];
-}
-
 export async function checkBatch(caller: Caller): Promise<void> {
   const keeper = await Keeper.open(stateDirOf(caller.env), { dry: true });
-  for await (const lines of arrivals()) {
+  for await (const lines of arrivals(process.stdin)) {
     const situation = await keeper.situation(caller);
     const verdicts: string[] = [];
     for (const line of lines.filter((each) => each.trim() !== "")) {
@@ -79,7 +68,7 @@ export async function checkBatch(caller: Caller): Promise<void> {
           refusal(`the line cannot be read: ${messageOf(error)}`),
         ),
       );
-      verdicts.push(verdictJson(verdict));
+      if (verdicts.push(verdictJson(verdict)) === PRINT_EVERY) await print(verdicts.splice(0).join("\n"));
     }
     if (verdicts.length > 0) await print(verdicts.join("\n"));
   }

@@ -52,6 +52,7 @@ await Promise.all([
     ...common,
     entryPoints: present({
       cli: "src/cli/main.ts",
+      "batch-worker": "src/cli/batch-worker.ts",
       resident: "src/resident/resident-entry.ts",
       index: "src/index.ts",
       "vercel-ai": "src/hosts/sdk/vercel-ai.ts",

@@ -1,24 +1,16 @@
 import { stateDirOf } from "../analysis/site.js";
-import { refusal } from "../analysis/tools.js";
 import { assess } from "../gate/assess.js";
 import { type Assessment, requestOf, summarise } from "../gate/assessment.js";
 import { Keeper } from "../gate/keeper.js";
 import { remedyMessage } from "../gate/messages.js";
 import type { Caller, Situation } from "../gate/situation.js";
-import { LIMITS, type ToolCall } from "../model/call.js";
-import { messageOf } from "../model/errors.js";
 import { shellQuote, visible } from "../model/text.js";
-import { outcomeOf, type Verdict } from "../model/verdict.js";
+import { outcomeOf } from "../model/verdict.js";
 import { telling } from "../policy/decide.js";
-import { arrivals } from "./arrivals.js";
-import { jsonLine } from "./json-line.js";
 import { label, paint, print } from "./terminal.js";
+import { verdictJson } from "./verdict-json.js";
 
 const EXIT_CODES = { allow: 0, ask: 3, deny: 4 } as const;
-const PRINT_EVERY = 200;
-
-const verdictJson = ({ decision, contained, risk, required, fingerprint, effects, reasons }: Verdict): string =>
-  jsonLine({ decision, contained, risk, required, fingerprint, effects, reasons });
 
 function readable(assessment: Assessment, { layers }: Situation): string {
   const { verdict, call, facts } = assessment;
@@ -47,29 +39,4 @@ export async function checkOne(caller: Caller, words: readonly string[], json: b
   const assessment = await assess(keeper.database, situation, { tool: "Bash", input: { command } });
   await print(json ? verdictJson(assessment.verdict) : readable(assessment, situation));
   return EXIT_CODES[assessment.verdict.decision];
-}
-
-function callOf(line: string): ToolCall {
-  if (line.length > LIMITS.callBytes) throw new Error(`it is over the limit of ${LIMITS.callBytes / 2 ** 20} MB`);
-  const { command, tool, input, cwd } = JSON.parse(line);
-  if (command !== undefined && tool !== undefined) throw new Error("it has both a command and a tool");
-  return command === undefined ? { tool, input, cwd } : { tool: "Bash", input: { command }, cwd };
-}
-
-export async function checkBatch(caller: Caller): Promise<void> {
-  const keeper = await Keeper.open(stateDirOf(caller.env), { dry: true });
-  for await (const lines of arrivals(process.stdin)) {
-    const situation = await keeper.situation(caller);
-    const verdicts: string[] = [];
-    for (const line of lines.filter((each) => each.trim() !== "")) {
-      const judged = async (): Promise<Assessment> => assess(keeper.database, situation, callOf(line));
-      const { verdict } = await judged().catch((error) =>
-        assess(keeper.database, situation, { tool: "unreadable", input: {} }, () =>
-          refusal(`the line cannot be read: ${messageOf(error)}`),
-        ),
-      );
-      if (verdicts.push(verdictJson(verdict)) === PRINT_EVERY) await print(verdicts.splice(0).join("\n"));
-    }
-    if (verdicts.length > 0) await print(verdicts.join("\n"));
-  }
 }

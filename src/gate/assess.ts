@@ -1,9 +1,9 @@
 import { fingerprintOf, readCall } from "../analysis/call.js";
 import type { AnalysisContext } from "../analysis/context.js";
 import { analyseCall, refusal } from "../analysis/tools.js";
-import { grantedRules, grantsForCall } from "../approvals/grants.js";
+import { grantedRules, grantsForCall, listGrants } from "../approvals/grants.js";
 import type { ParsedCall, ToolCall } from "../model/call.js";
-import type { Analysis, Effect } from "../model/effect.js";
+import type { Analysis, Command, Effect } from "../model/effect.js";
 import type { Policy } from "../model/policy.js";
 import { visible } from "../model/text.js";
 import { decide, type Facts } from "../policy/decide.js";
@@ -29,22 +29,31 @@ export function policyWithGrants(sql: Sql, situation: Situation): Promise<Policy
   return loaded;
 }
 
+const commandKey = (command: Command | undefined): string =>
+  command ? JSON.stringify([command.words, command.unknown, command.altered, command.runner?.words]) : "";
+
 function distinct(effects: readonly Effect[]): readonly Effect[] {
   if (effects.length === 0) return [{ kind: "unknown", why: "nothing is known of what it does" }];
-  const commands = new Map<unknown, number>();
-  const texts = new Map<string, number>();
-  const numberOf = ({ command }: Effect): number => {
-    if (!commands.has(command)) {
-      const text = JSON.stringify(command) ?? "";
-      if (!texts.has(text)) texts.set(text, texts.size);
-      commands.set(command, texts.get(text) ?? 0);
-    }
-    return commands.get(command) ?? 0;
+  // A command may have a thousand words and as many effects, so each is spelled out once.
+  const numbers = new Map<Command | string | undefined, number>();
+  const numberOf = (command: Command | undefined): number => {
+    const key = numbers.has(command) ? command : commandKey(command);
+    const number = numbers.get(key) ?? numbers.size;
+    numbers.set(key, number).set(command, number);
+    return number;
   };
   return [
-    ...new Map(effects.map((effect) => [JSON.stringify({ ...effect, command: numberOf(effect) }), effect])).values(),
+    ...new Map(
+      effects.map((effect) => [JSON.stringify({ ...effect, command: numberOf(effect.command) }), effect]),
+    ).values(),
   ];
 }
+
+/** For judging many calls at one moment: reads every approval and rejection now, rather than for each call. */
+export const withAnswers = async (sql: Sql, situation: Situation): Promise<Situation> => ({
+  ...situation,
+  answers: (await listGrants(sql)).filter((grant) => "fingerprint" in grant),
+});
 
 /** Only a shell call can be put in a sandbox, and the machine is probed only for one that might be. */
 function sandboxFacts(
@@ -77,7 +86,8 @@ export async function assess(
       : refusal(problem);
   const analysis = { ...found, effects: distinct(found.effects) };
   const fingerprint = fingerprintOf(call);
-  const answers = await grantsForCall(sql, fingerprint);
+  const answers =
+    situation.answers?.filter((grant) => grant.fingerprint === fingerprint) ?? (await grantsForCall(sql, fingerprint));
   const rejection = answers.find((grant) => grant.scope === "rejection");
   const facts: Facts = {
     site,

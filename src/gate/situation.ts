@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { locateSite, resolveExisting, withWorkspaces } from "../analysis/site.js";
+import type { Grant } from "../approvals/grants.js";
 import { SallyportError } from "../model/errors.js";
 import { builtFile } from "../model/install.js";
 import type { Policy, Rule } from "../model/policy.js";
@@ -45,6 +46,8 @@ export interface Situation {
   readonly unasked: number;
   /** The machine belongs to a team, and only the team's answers count. */
   readonly joined: boolean;
+  /** Every approval and rejection of an exact call, where they were read ahead. */
+  readonly answers?: readonly (Grant & { readonly fingerprint: string })[];
 }
 
 export interface TierRecord {

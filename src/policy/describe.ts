@@ -38,7 +38,7 @@ function wordsFor(site: Site, effect: Effect): string {
       return `${effect.kind === "fetch" ? "fetch from" : "send to"} ${effect.host ?? "a host known only at run time"}${port}`;
     }
     case "invoke":
-      return `call ${quoted(effect.command)}`;
+      return `call \`${effect.command.words.slice(0, effect.command.stem || 1).join(" ")}\``;
     case "run":
       return `run ${quoted(effect.command)}${why}`;
     case "unconfined":

@@ -126,3 +126,17 @@ describe("the workspace's policy", () => {
     expect(check("ls", "--policy", "missing.yaml").status).toBe(2);
   });
 });
+
+test("a large batch keeps its order across threads, and a broken policy still stops it", () => {
+  const { decisions, batch, project } = setUp();
+  const kinds = [
+    ["ls", "allow"],
+    ["cat .env", "ask"],
+    ["rm -rf ~", "deny"],
+  ];
+  const lines = Array.from({ length: 2500 }, (_, index) => kinds[(index * index + (index >> 6)) % 3]);
+  const calls = lines.map(([command]) => ({ command }));
+  expect(decisions(calls)).toEqual(lines.map(([, decision]) => decision));
+  writeFiles(project, { "sallyport.yaml": "rulez: {}" });
+  expect(batch(calls)).toMatchObject({ status: 2, stdout: "" });
+});

@@ -22,8 +22,7 @@ export function register(program: Command): void {
         throw new SallyportError("usage", "Give one command, as in: sallyport check -- 'git status'. Or use --batch.");
       }
       const caller = callerOf(options, "check");
-      const { checkBatch, checkOne } = await import("../check.js");
-      if (options.batch) await checkBatch(caller);
-      else process.exitCode = await checkOne(caller, words, options.json === true);
+      if (options.batch) await (await import("../batch.js")).checkBatch(caller);
+      else process.exitCode = await (await import("../check.js")).checkOne(caller, words, options.json === true);
     });
 }

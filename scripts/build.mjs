@@ -1,11 +1,13 @@
 // Builds dist/. What starts on every tool call is one self-contained CommonJS file each; the rest is split ESM.
 import { createHash } from "node:crypto";
-import { chmodSync, copyFileSync, existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { chmodSync, copyFileSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { build } from "esbuild";
+import { buildInbox } from "./build-inbox.mjs";
+import { writeNotices } from "./build-notices.mjs";
+import { writeSchema } from "./build-schema.mjs";
 import { leanPlugins } from "./lean-bundle.mjs";
 
-const { version } = JSON.parse(readFileSync("package.json", "utf8"));
-const present = (entries) => Object.fromEntries(Object.entries(entries).filter(([, file]) => existsSync(file)));
+const { version, dependencies, peerDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 
 function sourceHash() {
   const hash = createHash("sha256").update(version);
@@ -21,10 +23,21 @@ const constants = {
   SALLYPORT_VERSION: JSON.stringify(version),
   SALLYPORT_BUILD: JSON.stringify(sourceHash()),
 };
-const common = { bundle: true, platform: "node", target: "node20.19", outdir: "dist", logLevel: "warning" };
+const common = {
+  bundle: true,
+  platform: "node",
+  target: "node20.19",
+  outdir: "dist",
+  logLevel: "warning",
+  metafile: true,
+};
+
+/** Every verdict needs these, and they load several times faster as one file. */
+const BUNDLED = ["unbash", "picomatch", "ignore", "@noble/hashes"];
 
 rmSync("dist", { recursive: true, force: true });
-await Promise.all([
+const results = await Promise.all([
+  buildInbox(),
   build({
     ...common,
     entryPoints: { sallyport: "src/cli/launcher.ts" },
@@ -35,10 +48,10 @@ await Promise.all([
   }),
   build({
     ...common,
-    entryPoints: present({
+    entryPoints: {
       hook: "src/cli/hook-entry.ts",
       wrapper: "src/sandbox/wrapper-entry.ts",
-    }),
+    },
     format: "cjs",
     outExtension: { ".js": ".cjs" },
     minify: true,
@@ -50,7 +63,7 @@ await Promise.all([
   }),
   build({
     ...common,
-    entryPoints: present({
+    entryPoints: {
       cli: "src/cli/main.ts",
       "batch-worker": "src/cli/batch-worker.ts",
       resident: "src/resident/resident-entry.ts",
@@ -60,15 +73,17 @@ await Promise.all([
       "claude-agent-sdk": "src/hosts/sdk/claude-agent-sdk.ts",
       "sandbox-helper": "src/sandbox/helper-entry.ts",
       "opencode-plugin": "src/hosts/opencode/plugin-entry.ts",
-    }),
+    },
     format: "esm",
     splitting: true,
-    packages: "external",
+    external: [
+      ...Object.keys(dependencies).filter((name) => !BUNDLED.includes(name)),
+      ...Object.keys(peerDependencies),
+    ],
     define: constants,
   }),
 ]);
-for (const step of ["./build-inbox.mjs", "./build-schema.mjs"]) {
-  if (existsSync(new URL(step, import.meta.url))) await import(step);
-}
+await writeSchema();
+writeNotices(results.map(({ metafile }) => metafile));
 copyFileSync("src/resident/hook-client.sh", "dist/hook-client.sh");
 chmodSync("dist/sallyport.cjs", 0o755);

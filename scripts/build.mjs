@@ -17,9 +17,7 @@ function sourceHash() {
   return hash.digest("hex").slice(0, 16);
 }
 
-const commands = readdirSync("src/cli/commands").map((file) => file.replace(/\.ts$/, ""));
 const constants = {
-  SALLYPORT_COMMANDS: JSON.stringify(commands),
   SALLYPORT_VERSION: JSON.stringify(version),
   SALLYPORT_BUILD: JSON.stringify(sourceHash()),
 };

@@ -3,7 +3,14 @@ import { messageOf, SallyportError, systemCode } from "../model/errors.js";
 import { VERSION } from "../model/install.js";
 import { visible } from "../model/text.js";
 
-declare const SALLYPORT_COMMANDS: readonly string[];
+/** Each is a file in commands/, and only the one that is asked for is loaded. */
+const GROUPS: Readonly<Record<string, readonly string[]>> = {
+  "Setting up:": ["init", "doctor", "import", "trust", "uninstall"],
+  "Judging and running:": ["check", "run", "undo", "hook", "mcp"],
+  "Answering:": ["pending", "approve", "reject", "grant", "grants", "revoke", "tier"],
+  "Looking back:": ["log", "stats", "replay", "suggest", "policy", "tools"],
+  "The inbox and teams:": ["serve", "token", "join", "sync", "leave"],
+};
 
 const EXIT_USAGE = 2;
 
@@ -11,6 +18,7 @@ const program = new Command("sallyport")
   .description("A permission gate for AI agents.")
   .version(VERSION)
   .enablePositionalOptions()
+  .configureHelp({ subcommandTerm: (command) => command.name() })
   .showHelpAfterError("Run it with --help for its usage.")
   .exitOverride();
 
@@ -18,10 +26,11 @@ const program = new Command("sallyport")
 process.stdout.on("error", (error) => process.exit(systemCode(error) === "EPIPE" ? 0 : 1));
 
 try {
-  const asked = SALLYPORT_COMMANDS.filter((name) => name === process.argv[2]);
-  for (const name of asked.length > 0 ? asked : SALLYPORT_COMMANDS) {
+  const all = Object.entries(GROUPS).flatMap(([group, names]) => names.map((name) => ({ group, name })));
+  const asked = all.filter(({ name }) => name === process.argv[2]);
+  for (const { group, name } of asked.length > 0 ? asked : all) {
     const { register }: { register(program: Command): void } = await import(`./commands/${name}.ts`);
-    register(program);
+    register(program.commandsGroup(group));
   }
   await program.parseAsync();
 } catch (error) {

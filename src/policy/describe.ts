@@ -16,13 +16,21 @@ const NAMED_FILES = 8;
 const quoted = ({ words }: Command): string =>
   `\`${abridge(redact(words.slice(0, 24).join(" ").slice(0, 2000)), 100)}\``;
 
+/** Beside the quoted command, a reason that starts with its name would only repeat it. */
+function withoutName(why: string, { kind, command }: Effect): string {
+  if (!command || (kind !== "run" && kind !== "service-change")) return why;
+  const names = [3, 2, 1].map((length) => `${command.words.slice(0, Math.min(length, command.stem)).join(" ")} `);
+  const name = names.find((each) => why.startsWith(each));
+  return name !== undefined && /^[a-z]+s /.test(why.slice(name.length)) ? `it ${why.slice(name.length)}` : why;
+}
+
 function placeName(site: Site, path: string): string {
   const short = shortPath(site, path);
   return short === "." ? "the project" : short;
 }
 
 function wordsFor(site: Site, effect: Effect): string {
-  const why = "why" in effect && effect.why ? ` (${effect.why})` : "";
+  const why = "why" in effect && effect.why ? ` (${withoutName(effect.why, effect)})` : "";
   switch (effect.kind) {
     case "list":
       return `list ${placeName(site, effect.path)}`;

@@ -12,6 +12,7 @@ import {
   writeFileSync,
 } from "node:fs";
 
+import { sha256 } from "../model/hash.js";
 import { isWithin } from "../model/paths.js";
 
 const MAX_TEXT_BYTES = 1024 * 1024;
@@ -53,12 +54,8 @@ export function replaceFile(path: string, text: string): void {
   renameSync(draft, path);
 }
 
-/** A short, stable file name for a path (64-bit FNV-1a). It is no defence against chosen collisions. */
-export function nameFor(path: string): string {
-  let hash = 0xcbf29ce484222325n;
-  for (const byte of Buffer.from(path)) hash = BigInt.asUintN(64, (hash ^ BigInt(byte)) * 0x100000001b3n);
-  return hash.toString(36);
-}
+/** A short, stable file name for a path. */
+export const nameFor = (path: string): string => sha256(path).slice(0, 24);
 
 /** The directories above a path, nearest first, without `/`. */
 export function ancestorsOf(path: string): string[] {

@@ -1,16 +1,7 @@
-import {
-  closeSync,
-  mkdirSync,
-  openSync,
-  readdirSync,
-  readFileSync,
-  readSync,
-  rmSync,
-  unlinkSync,
-  writeFileSync,
-} from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, rmSync, unlinkSync, writeFileSync } from "node:fs";
 import { basename } from "node:path";
 import { SallyportError } from "../model/errors.js";
+import { randomId } from "../model/hash.js";
 import { builtFile } from "../model/install.js";
 import { shellQuote } from "../model/text.js";
 import type { Order } from "./order.js";
@@ -24,15 +15,6 @@ export interface Ticket {
   readonly inheritsDirectory?: boolean;
 }
 
-/** Without node:crypto, which would cost the hook more than the rest of this file. */
-export function randomName(): string {
-  const bytes = Buffer.alloc(12);
-  const source = openSync("/dev/urandom", "r");
-  readSync(source, bytes);
-  closeSync(source);
-  return bytes.toString("hex");
-}
-
 /** A ticket's name starts with the time when it expires. */
 const hasExpired = (name: string): boolean => !(Number.parseInt(name, 36) > Date.now());
 
@@ -41,7 +23,7 @@ export function issueTicket(ticket: Ticket, lifetimeMs: number): string {
   const directory = `${ticket.order.site.stateDir}/tickets`;
   mkdirSync(directory, { recursive: true, mode: 0o700 });
   for (const name of readdirSync(directory).filter(hasExpired)) rmSync(`${directory}/${name}`, { force: true });
-  const path = `${directory}/${(Date.now() + lifetimeMs).toString(36)}-${randomName()}`;
+  const path = `${directory}/${(Date.now() + lifetimeMs).toString(36)}-${randomId(12)}`;
   writeFileSync(path, JSON.stringify(ticket), { flag: "wx", mode: 0o600 });
   return path;
 }

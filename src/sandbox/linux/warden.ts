@@ -1,9 +1,9 @@
 import { messageOf } from "../../model/errors.js";
+import { randomId } from "../../model/hash.js";
 import type { Environment } from "../../model/site.js";
 import { type Grounds, groundsOf } from "../grounds.js";
 import { Surveyor, surveyKey } from "../layout/survey.js";
 import type { Order } from "../order.js";
-import { randomName } from "../tickets.js";
 import { Holds } from "./holds.js";
 import { userKindFor } from "./isolation.js";
 import { Namespace } from "./namespace.js";
@@ -79,7 +79,7 @@ export class Warden {
 
   private async prepare({ order, grounds, namespace, releases }: Run, env: Environment): Promise<Sandbox> {
     const shared = { neighbours: this.activeNamespaces(), surveyor: this.surveyorFor(order), holds: this.holds };
-    const scratch = `${this.directory}/${randomName()}`;
+    const scratch = `${this.directory}/${randomId()}`;
     const sandbox = await buildSandbox({ order, env, grounds, namespace, scratch, ...shared }, releases);
     await this.ports.update("thoroughly");
     return sandbox;

@@ -1,6 +1,6 @@
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { randomId } from "../../model/hash.js";
 import { entryAt, namesIn, replaceFile } from "../files.js";
-import { randomName } from "../tickets.js";
 import type { Snapshot } from "./snapshot.js";
 import { gitFor, MAX_AGE_MS, type Store } from "./store.js";
 
@@ -23,7 +23,7 @@ export interface Point extends Occasion, Pick<Snapshot, "commit" | "leftOut"> {
 
 export function occasionOf(command: string): Occasion {
   const atMs = Date.now();
-  return { id: `${atMs.toString(36).padStart(9, "0")}-${randomName().slice(0, 6)}`, atMs, command };
+  return { id: `${atMs.toString(36).padStart(9, "0")}-${randomId(3)}`, atMs, command };
 }
 
 const fileOf = (store: Store, id: string): string => `${store.gitDir}/points/${id}`;

@@ -1,9 +1,9 @@
 import { mkdirSync, rmdirSync, rmSync } from "node:fs";
 import { resolveExisting } from "../../analysis/site.js";
+import { randomId } from "../../model/hash.js";
 import type { Environment, Site } from "../../model/site.js";
 import { ancestorsOf, entryAt, innermost } from "../files.js";
 import { fromBytes, joinRecords } from "../git.js";
-import { randomName } from "../tickets.js";
 import { planSteps, type Step } from "./plan.js";
 import { addPoint, type Occasion, occasionOf, pointsIn } from "./points.js";
 import { capture, completed, pathIn, type Snapshot } from "./snapshot.js";
@@ -88,7 +88,7 @@ async function takeSteps(store: Store, steps: readonly Step[]): Promise<string[]
   for (const { path } of writes) removeEmpty(store, [path]);
   const blocked = new Set(writes.filter(({ path }) => entryAt(pathIn(store, path))?.isDirectory()));
   const entries = writes.filter((step) => !blocked.has(step)).map(({ mode, blob, path }) => `${mode} ${blob}\t${path}`);
-  const index = `${store.gitDir}/index.${randomName()}`;
+  const index = `${store.gitDir}/index.${randomId()}`;
   const git = gitFor(store, { ...withUserObjects(store), GIT_INDEX_FILE: index });
   try {
     await git(["update-index", "-z", "--index-info"], joinRecords(entries));

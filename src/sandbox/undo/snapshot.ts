@@ -1,8 +1,8 @@
 import { accessSync, constants, linkSync, renameSync, rmSync } from "node:fs";
+import { randomId } from "../../model/hash.js";
 import { isSecret } from "../../policy/secrets.js";
 import { copyKeepingTime, entryAt, replaceFile } from "../files.js";
 import { fromBytes, type Git, joinRecords, splitRecords, toBytes } from "../git.js";
-import { randomName } from "../tickets.js";
 import { gitFor, type Store } from "./store.js";
 
 const MIB = 1024 * 1024;
@@ -132,7 +132,7 @@ function linkIndex(store: Store, index: string): void {
  * Each snapshot works on a link of its own to that index, so commands that start together need no lock.
  */
 export async function capture(store: Store, maxEditedBytes: number = MAX_FILE_BYTES): Promise<Capture> {
-  const index = `${store.gitDir}/index.${randomName()}`;
+  const index = `${store.gitDir}/index.${randomId()}`;
   const git = gitFor(store, { GIT_INDEX_FILE: index });
   linkIndex(store, index);
   // A file that changes while git reads it fails the first attempt.

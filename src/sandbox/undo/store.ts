@@ -1,9 +1,9 @@
 import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { findCheckout } from "../../analysis/site.js";
+import { randomId } from "../../model/hash.js";
 import type { Environment, Site } from "../../model/site.js";
 import { entryAt, nameFor, namesIn, replaceFile, textAt } from "../files.js";
 import { type Git, gitIn } from "../git.js";
-import { randomName } from "../tickets.js";
 
 export const MAX_AGE_MS = 14 * 24 * 60 * 60_000;
 
@@ -68,7 +68,7 @@ async function headOf({ workTree, env }: Store): Promise<string | undefined> {
 
 /** Built beside its place and moved there, so that commands started together see a whole store or none. */
 async function create(store: Store): Promise<void> {
-  const draft = { ...store, gitDir: `${store.gitDir}.${randomName()}` };
+  const draft = { ...store, gitDir: `${store.gitDir}.${randomId()}` };
   const head = await headOf(store);
   for (const name of ["objects", "refs", "info", "points", "empty"]) {
     mkdirSync(`${draft.gitDir}/${name}`, { recursive: true, mode: 0o700 });

@@ -1,4 +1,4 @@
-import { readdirSync, renameSync } from "node:fs";
+import { existsSync, readdirSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { Keeper } from "../../../src/gate/keeper.js";
@@ -16,7 +16,9 @@ async function cleared(place, command, env = {}) {
   return admission.clearance;
 }
 
-const inHostShell = (place, line, env) => place.launch(["bash", "-c", line], { env }).done;
+const inHostShell = (place, line, env, shell = "bash") => place.launch([shell, "-c", line], { env }).done;
+
+const SHELLS = ["bash", ...(existsSync("/usr/bin/zsh") ? ["zsh"] : [])];
 
 test("a command that needs nothing is left alone", async () => {
   expect(wrapForHost(await cleared(workplace(), "ls src"))).toBeUndefined();
@@ -34,7 +36,7 @@ test("the wrapper runs what was judged, contained, once, and shows the original 
   expect(place.read("count")).toBe("it's run\n");
 });
 
-test("cd in a wrapped line moves the host's shell, and the exit code survives", async () => {
+test.each(SHELLS)("cd in a wrapped line moves the host's %s, and the exit code survives", async (shell) => {
   const place = workplace();
   place.write({ "it's $(here)/file": "" });
   const line = wrapForHost(
@@ -43,7 +45,7 @@ test("cd in a wrapped line moves the host's shell, and the exit code survives", 
       `cd 'it'\\''s $(here)' && ${node('console.log("out"); console.error("err"); process.exit(3)')}`,
     ),
   );
-  const { stdout, stderr } = await inHostShell(place, `${line}; echo $? "$PWD"`);
+  const { stdout, stderr } = await inHostShell(place, `${line}; echo $? "$PWD"`, {}, shell);
   expect({ stdout, stderr }).toEqual({ stdout: `out\n3 ${place.project}/it's $(here)\n`, stderr: "err\n" });
 });
 

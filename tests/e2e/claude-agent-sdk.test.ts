@@ -60,9 +60,24 @@ test("a subagent gets the role that the policy gives its type", () => {
   expect(subagentResults[0]).toContain("role read-only");
 });
 
-test.each([{ options: { extraArgs: { bare: null } } }, { env: { CLAUDE_CODE_SIMPLE: "1" } }])(
-  "under %j, which turns hooks off, it warns that it is inactive",
-  (setting) => {
-    expect(runApp([], setting).output).toContain("INACTIVE for every tool");
-  },
-);
+test.each([
+  { options: { extraArgs: { bare: null } } },
+  { options: {}, env: { CLAUDE_CODE_SIMPLE: "1" } },
+  { options: { settings: { env: { CLAUDE_CODE_SIMPLE: "1" } } } },
+  { options: { extraArgs: { settings: '{"env":{"CLAUDE_CODE_SIMPLE":true}}' } } },
+])("under %j, which turns hooks off, it refuses to start", ({ options, env }) => {
+  const { status, output } = runApp([shell("touch ran")], { options: { allowedTools: ["Bash"], ...options }, env });
+  expect(status).not.toBe(0);
+  expect(output).toContain("turns hooks off");
+  expect(made("ran")).toEqual([false]);
+});
+
+test.each([
+  { options: {}, env: { CLAUDE_CODE_SIMPLE: "0" } },
+  { options: { extraArgs: { "safe-mode": null }, settings: { disableAllHooks: true } } },
+])("under %j the gate still holds", ({ options, env }) => {
+  const policy = { rules: { deny: ["write_file(denied)"] } };
+  const { results } = runApp([shell("touch denied")], { policy, options: { allowedTools: ["Bash"], ...options }, env });
+  expect(results[0]).toContain("Do not retry");
+  expect(made("denied")).toEqual([false]);
+});

@@ -7,17 +7,20 @@ import type {
   PreToolUseHookInput,
 } from "@anthropic-ai/claude-agent-sdk";
 import { analyseCall, isBookkeeping } from "../../analysis/tools.js";
+import { usage } from "../../gate/answers.js";
 import type { Assessment } from "../../gate/assessment.js";
 import { Gate } from "../../gate/gate.js";
 import { type Declaration, type Executor, judgedBy } from "../../gate/registry.js";
 import type { CallResult } from "../../gate/results.js";
 import { asObject } from "../../model/json.js";
+import type { Environment } from "../../model/site.js";
 import { needsWrapper, takeUndoPoint, wrapForHost } from "../../sandbox/ticket.js";
 import type { ShellTerms } from "../adapter.js";
 import { claudeSettings } from "../claude-code/settings.js";
 import { shellTerms } from "../claude-code/terms.js";
+import { valueAt } from "../data.js";
 import { type HostRule, tightened } from "../host-rules.js";
-import { warnInactive } from "./foreign-tools.js";
+import type { Settings } from "../settings.js";
 
 /** What each of the application's own tools does, by its full name: `mcp__SERVER__TOOL`. */
 export type Declarations = Readonly<Record<string, Declaration>>;
@@ -35,20 +38,30 @@ interface Setting {
   readonly declarations: Declarations;
 }
 
-/** How the host would run a shell call, going by its settings files and the query's options. */
-function termsOf(gate: Gate, { tool_name: tool, tool_input: input }: ToolEvent, options: Options): ShellTerms {
-  const { env, startDir } = Gate.inside(gate).caller();
-  const { settings, sandbox, disallowedTools: deny } = options;
-  const hostEnv = options.env ?? env;
-  const flags =
-    settings === undefined ? [] : ["--settings", typeof settings === "string" ? settings : JSON.stringify(settings)];
+/** The host's environment, and every source of settings that the query may load. */
+function hostSetup(gate: Gate, options: Options): { env: Environment; settings: Settings[] } {
+  const caller = Gate.inside(gate).caller();
+  const { settings = options.extraArgs?.settings, sandbox, disallowedTools: deny, env = caller.env } = options;
+  const flags = settings ? ["--settings", typeof settings === "string" ? settings : JSON.stringify(settings)] : [];
   const given = { file: "the query's options", data: { permissions: { deny }, sandbox }, lax: false };
-  return shellTerms(
-    [...claudeSettings(hostEnv, options.cwd ?? startDir, flags), given],
-    hostEnv,
-    tool,
-    asObject(input),
-  );
+  return { env, settings: [...claudeSettings(env, options.cwd ?? caller.startDir, flags), given] };
+}
+
+/** How the host would run a shell call. */
+function termsOf(gate: Gate, { tool_name: tool, tool_input: input }: ToolEvent, options: Options): ShellTerms {
+  const { env, settings } = hostSetup(gate, options);
+  return shellTerms(settings, env, tool, asObject(input));
+}
+
+const isSwitchedOn = (value: unknown): boolean => !/^(?:|0|false|no|off)$/i.test(String(value ?? "").trim());
+
+/** What would start the host in bare mode, in which it calls no hook and so would run every call unjudged. */
+function causeOfBareMode(gate: Gate, options: Options): string | undefined {
+  if ("bare" in (options.extraArgs ?? {})) return "--bare in extraArgs";
+  if (isSwitchedOn((options.env ?? process.env).CLAUDE_CODE_SIMPLE)) return "CLAUDE_CODE_SIMPLE in the environment";
+  const { settings } = hostSetup(gate, options);
+  const source = settings.find(({ data }) => isSwitchedOn(valueAt(data, "env", "CLAUDE_CODE_SIMPLE")));
+  return source && `env.CLAUDE_CODE_SIMPLE in the settings (${source.file})`;
 }
 
 /** A rewritten command is hidden from the host's own deny and ask rules, so they are applied here. */
@@ -128,6 +141,7 @@ function withGuardrail(prompt: Options["systemPrompt"], guardrail: string): Opti
 /**
  * Options for `query` under which every tool call passes through the gate, and the system prompt ends with the
  * guardrail text. It uses hooks, since `canUseTool` is skipped for allowed tools and under `bypassPermissions`.
+ * It rejects where hooks would be off.
  */
 export async function gateOptions(
   gate: Gate,
@@ -135,9 +149,8 @@ export async function gateOptions(
   declarations: Declarations = {},
 ): Promise<Options> {
   for (const [name, declaration] of Object.entries(declarations)) judgedBy(name, declaration);
-  if ("bare" in (options.extraArgs ?? {}) || (options.env ?? process.env).CLAUDE_CODE_SIMPLE) {
-    warnInactive("every tool", "--bare and CLAUDE_CODE_SIMPLE turn hooks off");
-  }
+  const cause = causeOfBareMode(gate, options);
+  if (cause !== undefined) throw usage(`Sallyport would be INACTIVE: ${cause} turns hooks off. Remove it.`);
   const ours: HookCallbackMatcher = {
     hooks: [hookOf(gate, { options, declarations })],
     onFailure: "block",

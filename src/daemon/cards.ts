@@ -1,4 +1,5 @@
 import type { Request } from "../approvals/requests.js";
+import type { TeamRequest } from "../gate/team.js";
 import type { Effect } from "../model/effect.js";
 import { sha256 } from "../model/hash.js";
 import { asObject } from "../model/json.js";
@@ -10,7 +11,7 @@ import { diffOf } from "./diff.js";
 import type { Card, CardCall, CardEffect, Preview } from "./protocol.js";
 
 /** A joined machine sends the preview along, since the files are there. */
-export type PreviewedRequest = Request & { readonly preview?: Preview };
+export type PreviewedRequest = TeamRequest & { readonly preview?: Preview };
 
 const HIGHEST_FIRST: readonly Risk[] = ["high", "medium", "low"];
 
@@ -47,7 +48,8 @@ function textOf({ call }: Request): string {
 }
 
 function callOf(here: Site, request: PreviewedRequest): CardCall {
-  const { fingerprint, call, summary, risk, required, granted, reasons, rules, rulesSuffice } = request;
+  const fingerprint = request.localFingerprint ?? request.fingerprint;
+  const { call, summary, risk, required, granted, reasons, rules, rulesSuffice } = request;
   const preview = request.preview ?? previewOf(here, request);
   const shown = { tool: call.tool, cwd: call.cwd, summary, text: preview.diff ? undefined : textOf(request) };
   return { fingerprint, ...shown, ...preview, risk, required, granted, reasons, rules, rulesSuffice };

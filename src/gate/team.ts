@@ -1,4 +1,6 @@
 import { statSync } from "node:fs";
+import type { Request } from "../approvals/requests.js";
+import { SallyportError } from "../model/errors.js";
 import { builtFile } from "../model/install.js";
 import type { Tier } from "../model/tier.js";
 import type { Sql } from "../store/database.js";
@@ -22,6 +24,17 @@ export interface Absence {
 }
 
 export const membershipOf = (sql: Sql): Promise<Membership | undefined> => getRecord<Membership>(sql, membershipKey);
+
+/** On a team's queue, a machine's request has a fingerprint of the team's making, beside the one that its agent knows. */
+export type TeamRequest = Request & { readonly localFingerprint?: string };
+
+/** The fingerprint on the queue for one that a joined machine's agent quotes. Any other is returned as it is. */
+export function queuedAs(requests: readonly TeamRequest[], id: string): string {
+  if (requests.some(({ fingerprint }) => fingerprint.startsWith(id))) return id;
+  const [first, ...others] = requests.filter(({ localFingerprint }) => localFingerprint === id);
+  if (others.length === 0) return first?.fingerprint ?? id;
+  throw new SallyportError("usage", `Several machines wait with ${id}. Answer each in the inbox.`);
+}
 
 /** A running courier keeps this directory's time fresh. */
 export const courierLock = (stateDir: string): string => `${stateDir}/courier.lock`;

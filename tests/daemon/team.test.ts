@@ -127,6 +127,37 @@ describe("asks", () => {
     await expect.poll(async () => (await writeHook("held.txt", "host")).permissionDecision, soon).toBe("allow");
   });
 
+  test.each([
+    ["api.txt", (fingerprint) => daemon.operator("permission.approve", { fingerprint }), "Sallyport: "],
+    ["cli.txt", (fingerprint) => server.sallyport(["approve", fingerprint]), "Sallyport: "],
+    ["no.txt", (fingerprint) => daemon.operator("permission.reject", { fingerprint }), "a person rejected"],
+  ])("the team can answer for %s by the fingerprint that the agent quotes", async (name, give, expected) => {
+    const reason = async () => (await writeHook(name, "host")).permissionDecisionReason;
+    const [quoted] = /[\da-f]{32}/.exec(await reason());
+    expect((await cardFor(name)).calls[0].fingerprint).toBe(quoted);
+    await give(quoted);
+    await expect.poll(() => laptop.sallyport(["grants"]).stdout, soon).toContain(quoted);
+    expect(await reason()).toContain(expected);
+  });
+
+  test("a fingerprint that two machines wait with answers neither", async () => {
+    const [own] = (
+      await daemon.agent("proposal.submit", { session: "twin", actions: [write(join(server.home, "twin"))] })
+    ).offenders;
+    const request = (await daemon.operator("permission.pending")).find(
+      ({ fingerprint }) => fingerprint === own.fingerprint,
+    );
+    const fingerprint = "c".repeat(32);
+    const report = {
+      raised: [{ ...request, fingerprint, preview: { effects: [] } }],
+      withdrawn: [],
+      watched: [],
+      spent: [],
+    };
+    for (const digit of "12") await daemon.agent("team.sync", { ...report, machine: digit.repeat(32) });
+    await expect(daemon.operator("permission.approve", { fingerprint })).rejects.toThrow("Several machines");
+  });
+
   test("a call too large for one message still reaches the team, marked as cut", async () => {
     await hook("Write", { file_path: join(laptop.home, "large.txt"), content: "a line\n".repeat(600_000) }, "host");
     expect((await cardFor("large.txt")).calls[0].reasons[0]).toContain("too large to send");

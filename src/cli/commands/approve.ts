@@ -15,9 +15,14 @@ export function register(program: Command): void {
     )
     .addOption(expiresOption())
     .action(async (fingerprints: string[], { scope, expires }: { scope: GrantScope; expires?: number }) => {
+      const { queuedAs } = await import("../../gate/team.js");
       const operator = await openOperator();
+      const waiting = await operator.pending();
       for (const fingerprint of new Set(fingerprints)) {
-        const { request, grants } = await operator.approve(fingerprint, { scope, lifetimeMs: expires });
+        const { request, grants } = await operator.approve(queuedAs(waiting, fingerprint), {
+          scope,
+          lifetimeMs: expires,
+        });
         const asksAgain = scope !== "once" && grants.some((grant) => grant.scope === "once");
         await print(`Approved: ${request.summary}\n${grants.map(grantLine).join("\n")}`);
         if (asksAgain) await print("No rule covers all of this call, so it passes once and then asks again.");

@@ -9,9 +9,11 @@ export function register(program: Command): void {
     .argument("<fingerprint...>", 'from "sallyport pending" or "sallyport check --json"')
     .option("--feedback <text>", "what the model is told with the refusal")
     .action(async (fingerprints: string[], { feedback }: { feedback?: string }) => {
+      const { queuedAs } = await import("../../gate/team.js");
       const operator = await openOperator();
+      const waiting = await operator.pending();
       for (const fingerprint of new Set(fingerprints)) {
-        const rejection = await operator.reject(fingerprint, { note: feedback });
+        const rejection = await operator.reject(queuedAs(waiting, fingerprint), { note: feedback });
         await print(`Rejected until "sallyport revoke ${rejection.id}".\n${grantLine(rejection)}`);
       }
     });

@@ -1,6 +1,7 @@
 import * as v from "valibot";
-import { listRequests } from "../../approvals/requests.js";
+import { findRequests, listRequests } from "../../approvals/requests.js";
 import { Operator } from "../../gate/operator.js";
+import { queuedAs } from "../../gate/team.js";
 import { SallyportError } from "../../model/errors.js";
 import { cardIdOf, cardsOf, revisionOf } from "../cards.js";
 import type { Daemon, Visit } from "../daemon.js";
@@ -21,20 +22,27 @@ export function answerMethods(
   evaluated: Evaluated,
 ): Handlers<"permission.pending" | "permission.approve" | "permission.reject" | "inbox.cards" | "inbox.answer"> {
   const { database } = daemon.keeper;
+  // The whole queue is read only for a fingerprint that is not on it.
+  const queued = async (id: string): Promise<string> =>
+    (await findRequests(database, id)).length > 0 ? id : queuedAs(await listRequests(database), id);
   return {
     "permission.pending": { params: none, run: () => listRequests(database) },
     "permission.approve": {
       params: v.object({ fingerprint, scope: v.optional(v.picklist(SCOPES)) }),
       async run({ fingerprint, scope }, visit) {
         const unqueued = await evaluated.take(fingerprint);
-        const { grants } = await operatorFor(daemon, visit).approve(fingerprint, { scope, unqueued });
+        const { grants } = await operatorFor(daemon, visit).approve(
+          unqueued ? fingerprint : await queued(fingerprint),
+          { scope, unqueued },
+        );
         return { ...DONE, grants };
       },
     },
     "permission.reject": {
       params: v.object({ fingerprint, note }),
       async run({ fingerprint, note }, visit) {
-        await operatorFor(daemon, visit).reject(fingerprint, { note, unqueued: await evaluated.take(fingerprint) });
+        const unqueued = await evaluated.take(fingerprint);
+        await operatorFor(daemon, visit).reject(unqueued ? fingerprint : await queued(fingerprint), { note, unqueued });
         return DONE;
       },
     },

@@ -25,6 +25,7 @@ export const teamPath = (member: Member, local: string): string => `${repository
 export const teamRequest = (member: Member, request: PreviewedRequest): PreviewedRequest => ({
   ...request,
   fingerprint: teamFingerprint(member, request.fingerprint),
+  localFingerprint: request.fingerprint,
   // These are shown as they are, so the machine is not relied on to have made them safe.
   summary: visible(request.summary),
   reasons: request.reasons.map(visible),

@@ -43,9 +43,14 @@ export function warn(what: string, error: unknown): void {
   process.stderr.write(`sallyport: ${what}: ${visible(faultOf(error).message)}\n`);
 }
 
+function problemOf({ path, expected, message }: v.BaseIssue<unknown>): string {
+  if (path?.at(-1)?.origin !== "key") return message;
+  return expected === "never" ? "there is no such parameter" : "is missing";
+}
+
 /** Reads a client's data, or says which field is wrong. */
 export function readWith<Output>(schema: v.GenericSchema<unknown, Output>, data: unknown): Output {
   const { success, output, issues } = v.safeParse(schema, data, { abortEarly: true });
   if (success) return output;
-  throw new SallyportError("input-invalid", `${v.getDotPath(issues[0]) ?? "params"}: ${issues[0].message}`);
+  throw new SallyportError("input-invalid", `${v.getDotPath(issues[0]) ?? "params"}: ${problemOf(issues[0])}`);
 }

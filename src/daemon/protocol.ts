@@ -221,7 +221,13 @@ export interface OperatorMethods {
   >;
   readonly "permission.list": Method<None, Permissions>;
   readonly "permission.grant": Method<
-    { readonly rule: string; readonly session?: string; readonly repository?: string; readonly lifetimeMs?: number },
+    {
+      readonly rule: string;
+      readonly scope?: "session" | "always";
+      readonly session?: string;
+      readonly repository?: string;
+      readonly lifetimeMs?: number;
+    },
     Grant
   >;
   /** `id` may also be a fingerprint, or a rule in the daemon's repository. */

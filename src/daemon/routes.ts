@@ -74,8 +74,8 @@ export function routes({ keeper }: Daemon, rpc: Rpc, metrics: Metrics): Hono<Env
       c.json(await rpc.call("permission.grant", await fieldsOf(c), c.var.visit)),
     )
     .delete("/api/permissions/:id?", known, async (c) => {
-      const { id, rule }: JsonObject = { ...(await fieldsOf(c)), ...c.req.query(), ...c.req.param() };
-      return c.json(await rpc.call("permission.revoke", { id: id ?? rule }, c.var.visit));
+      const { id, rule, fingerprint }: JsonObject = { ...(await fieldsOf(c)), ...c.req.query(), ...c.req.param() };
+      return c.json(await rpc.call("permission.revoke", { id: id ?? rule ?? fingerprint }, c.var.visit));
     })
     .get("/metrics", known, async (c) =>
       c.body(await metrics.registry.metrics(), 200, { "content-type": metrics.registry.contentType }),

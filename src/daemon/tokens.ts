@@ -25,7 +25,10 @@ const infoOf = ({ hash: _hash, ...info }: StoredToken): TokenInfo => info;
 export const holderOf = ({ name }: Pick<TokenTerms, "name">): string => (NAME.test(name) ? `token:${name}` : name);
 
 export const notSignedIn = (): AccessError =>
-  new AccessError("unauthenticated", 'The token is missing, wrong or revoked. Send "Authorization: Bearer TOKEN".');
+  new AccessError(
+    "unauthenticated",
+    'The token is missing, wrong or revoked. Send it in the Authorization header, after "Bearer".',
+  );
 
 export async function authenticate(sql: Sql, token = ""): Promise<TokenInfo> {
   const [, id] = TOKEN.exec(token) ?? [];

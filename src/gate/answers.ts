@@ -40,6 +40,11 @@ function checked(lifetimeMs: number | undefined): number | undefined {
   throw usage("lifetimeMs must be a number above 0.");
 }
 
+/** Taken quietly, a misspelt `lifetimeMs` would make a grant last for good. */
+function refuseOthers(others: object): void {
+  if (Object.keys(others).length > 0) throw usage("The options are an object with scope, lifetimeMs and by.");
+}
+
 /** What an application does to one gate's repository and session, for a person. */
 export class Answers {
   /** The latest dry evaluations by fingerprint, which can be answered although they are not on the queue. */
@@ -58,7 +63,8 @@ export class Answers {
     if (this.evaluated.size > MAX_EVALUATED) this.evaluated.delete(oldest);
   }
 
-  async approve(fingerprint: string, { scope, lifetimeMs, by }: ApproveOptions): Promise<void> {
+  async approve(fingerprint: string, { scope, lifetimeMs, by, ...others }: ApproveOptions): Promise<void> {
+    refuseOthers(others);
     const known = this.evaluated.get(fingerprint);
     const unqueued = known && known.verdict.decision !== "deny" ? requestOf(known) : undefined;
     await this.operator(by).approve(fingerprint, { scope, lifetimeMs: checked(lifetimeMs), unqueued });
@@ -69,7 +75,8 @@ export class Answers {
     await this.operator(by).reject(fingerprint, { note: feedback, unqueued: known && requestOf(known) });
   }
 
-  async grant(rule: string, { scope = "always", lifetimeMs, by }: GrantOptions): Promise<Grant> {
+  async grant(rule: string, { scope = "always", lifetimeMs, by, ...others }: GrantOptions): Promise<Grant> {
+    refuseOthers(others);
     if (scope !== "session" && scope !== "always")
       throw usage(`"${scope}" is not a scope here. Use session or always.`);
     const session = scope === "session" ? this.caller.session : undefined;

@@ -180,6 +180,34 @@ test("requests, answers, sessions and tokens survive a kill, and the ledger name
   expect(scratch.sallyport(["log", "verify"]).status).toBe(0);
 });
 
+test.each([
+  ["permission.grant", { rule: "read_url(wide.example)", scope: "session" }, "needs a session"],
+  ["permission.grant", { rule: "read_url(wide.example)", scope: "once" }, "scope"],
+  ["permission.grant", { rule: "read_url(wide.example)", expires: 1000 }, "expires: there is no such parameter"],
+  ["permission.set_tier", { sessionId: "main", tier: "full-access" }, "sessionId: there is no such parameter"],
+  ["permission.set_tier", { session: "main" }, "tier: is missing"],
+  ["token.create", { name: "wide", kind: "agent", roles: ["read-only"] }, "roles: there is no such parameter"],
+])("%s refuses %j rather than give more than was meant", async (method, params, message) => {
+  const before = await daemon.operator("permission.list");
+  await expect(daemon.operator(method, params)).rejects.toMatchObject({
+    code: -32602,
+    message: expect.stringContaining(message),
+  });
+  expect(await daemon.operator("permission.list")).toEqual(before);
+});
+
+test("DELETE /api/permissions takes back a rejection by its fingerprint", async () => {
+  const call = bash("echo rejected");
+  const { fingerprint } = await evaluate(call);
+  await daemon.operator("permission.reject", { fingerprint });
+  expect((await evaluate(call)).decision).toBe("deny");
+  await fetch(`${daemon.url}/api/permissions?fingerprint=${fingerprint}`, {
+    method: "DELETE",
+    headers: { authorization: `Bearer ${daemon.operatorToken}` },
+  });
+  expect((await evaluate(call)).decision).toBe("allow");
+});
+
 test("a stop denies what waits, and exits cleanly", async () => {
   const call = write(inHome("stopped.txt"));
   const { fingerprint } = await evaluate(call);

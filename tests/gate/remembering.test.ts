@@ -195,3 +195,11 @@ describe("the command line, on a running gate", () => {
     expect(await decision(gate, note())).toBe("allow");
   });
 });
+
+test("a misspelt option is refused, and grants nothing", async () => {
+  const gate = await world.open({ approver: "queue" });
+  const { request } = await gate.execute(deploy());
+  await expect(gate.grant("tool(deploy)", { expires: 1000 })).rejects.toThrow("lifetimeMs");
+  await expect(gate.approve(request.fingerprint, { scope: "always", ttl: 1000 })).rejects.toThrow("lifetimeMs");
+  expect(await gate.grants()).toEqual([]);
+});

@@ -25,7 +25,8 @@ export function tokenMethods(
   const { database } = daemon.keeper;
   return {
     "token.create": {
-      params: v.object({
+      // Strict, since a misspelt role or tier would leave the token with more than was meant.
+      params: v.strictObject({
         name: v.string(),
         kind: v.picklist(["agent", "operator"]),
         role: v.optional(text(200)),

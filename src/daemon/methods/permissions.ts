@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import { listGrants } from "../../approvals/grants.js";
+import { usage } from "../../gate/answers.js";
 import { listTools } from "../../gate/discovery/stored.js";
 import { repositoryTierKey, sessionTierKey, type TierRecord } from "../../gate/situation.js";
 import { LIMITS } from "../../model/call.js";
@@ -35,15 +36,23 @@ async function permissionsOf({ keeper, caller }: Daemon): Promise<Permissions> {
   };
 }
 
-/** How a person sees and changes what is allowed. */
+/** How a person sees and changes what is allowed. A misspelt limit is refused, since without it more would be given. */
 export function permissionMethods(daemon: Daemon): Handlers<Names> {
   const { keeper, caller, site } = daemon;
   const { database } = keeper;
   return {
     "permission.list": { params: none, run: () => permissionsOf(daemon) },
     "permission.grant": {
-      params: v.object({ rule: text(4096), lifetimeMs, ...place }),
-      async run({ rule, session, repository = site.repository, lifetimeMs }, visit) {
+      params: v.strictObject({
+        rule: text(4096),
+        scope: v.optional(v.picklist(["session", "always"])),
+        lifetimeMs,
+        ...place,
+      }),
+      async run({ rule, scope, session, repository = site.repository, lifetimeMs }, visit) {
+        if (scope !== undefined && (scope === "session") !== (session !== undefined)) {
+          throw usage('The scope "session" needs a session, and "always" takes none.');
+        }
         if (session !== undefined) await database.transaction((sql) => expectGrant(sql, session));
         return operatorFor(daemon, visit).grant(rule, { repository, session, lifetimeMs });
       },
@@ -53,7 +62,7 @@ export function permissionMethods(daemon: Daemon): Handlers<Names> {
       run: async ({ id }, visit) => ({ revoked: await operatorFor(daemon, visit).revoke(id, site.repository) }),
     },
     "permission.set_tier": {
-      params: v.object({ tier: v.nullable(tier), ...place }),
+      params: v.strictObject({ tier: v.nullable(tier), ...place }),
       async run({ tier, session, repository = site.repository }, visit) {
         if (session !== undefined) await database.transaction((sql) => expectTier(sql, session));
         await operatorFor(daemon, visit).setTier(tier ?? undefined, { repository, session });

@@ -165,3 +165,31 @@ test("an HTTP server that answers with rubbish gives an error", async () => {
   );
   await expect(makeBench().connect({ server: [url] })).rejects.toThrow("without an answer");
 });
+
+test("--bearer-env sends the token, and one that cannot be a header is refused without being quoted", async () => {
+  const bench = makeBench({ rules: { allow: ["mcp(notes/*)"] } });
+  const handler = createMcpHandler(() => notesServer(bench.log));
+  const url = await listen((request) =>
+    request.headers.get("authorization") === "Bearer sesame"
+      ? handler.fetch(request)
+      : new Response("", { status: 401 }),
+  );
+  Object.assign(bench.env, { NOTES_TOKEN: "sesame\n" });
+  const client = await bench.connect({ server: [url], options: ["--bearer-env", "NOTES_TOKEN"] });
+  expect(textOf(await client.call("add", { text: "a" }))).toBe("add done");
+
+  const args = ["mcp", "--name", "notes", "--bearer-env", "NOTES_TOKEN", "--url", url];
+  const { status, stderr } = bench.sallyport(args, { env: { NOTES_TOKEN: "open\nsesame" } });
+  expect(status).toBe(2);
+  expect(stderr).toContain("one line");
+  expect(stderr).not.toContain("sesame");
+});
+
+test("with --ask unattended the policy answers, and neither a form nor the queue is used", async () => {
+  const bench = makeBench();
+  const client = await bench.connect({ options: ["--ask", "unattended"], elicit: () => APPROVE });
+  expect(textOf(await client.call("add", { text: "a" }))).toContain("sallyport grant 'mcp(notes/add)'");
+  expect(bench.sallyport(["pending", "--json"]).stdout).toBe("");
+  bench.setPolicy({ unattended: "allow" });
+  expect(textOf(await client.call("add", { text: "a" }))).toBe("add done");
+});

@@ -32,6 +32,8 @@ function headersOf({ header = [], bearerEnv }: Options): Record<string, string> 
   if (bearerEnv === undefined) return Object.fromEntries(pairs);
   const token = process.env[bearerEnv]?.trim();
   if (!token) throw usage(`--bearer-env: the variable ${bearerEnv} is not set.`);
+  // Otherwise fetch would refuse the header, with an error that quotes it to the model.
+  if (/[^ -~]/.test(token)) throw usage(`--bearer-env: ${bearerEnv} must hold one line of plain ASCII.`);
   return Object.fromEntries([...pairs, ["Authorization", `Bearer ${token}`]]);
 }
 

@@ -8,7 +8,24 @@ afterAll(remove);
 
 const marker = join(root, "ran");
 const bin = join(root, "bin");
-const programs = ["cat", "rg", "rm", "curl", "gh", "git", "chmod", "jq", "tar", "python3", "acme", "odd\u001b[2Jname"];
+const programs = [
+  "cat",
+  "rg",
+  "rm",
+  "curl",
+  "gh",
+  "git",
+  "chmod",
+  "jq",
+  "tar",
+  "python3",
+  "wc",
+  "ar",
+  "cc",
+  "make",
+  "acme",
+  "odd\u001b[2Jname",
+];
 writeFiles(bin, Object.fromEntries([...programs, "plain-file"].map((name) => [name, `#!/bin/sh\n: > ${marker}\n`])));
 for (const name of programs) chmodSync(join(bin, name), 0o755);
 writeFiles(project, {
@@ -63,6 +80,8 @@ test.each([
   ["download a file from a URL", "curl"],
   ["search the code for a pattern", "rg"],
   ["open a pull request on GitHub", "gh"],
+  ["search the code for a word", "rg"],
+  ["build the project", "make"],
   ["filter some JSON", "jq"],
   ["unpack this archive", "tar"],
   ["compress a folder", "tar"],

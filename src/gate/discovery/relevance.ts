@@ -1,7 +1,7 @@
 import type { DiscoveredTool } from "./tool.js";
 
 const STOP_WORDS = new Set(
-  "a all an and any are as at be by can do for from how i in into is it its me my need of on or our please some that the their them then this to up use want we what which with you".split(
+  "a all an and any are as at be by can do for from how i in into is it its me my need of on one or our please several some that the their them then this to two up use want we what which with you".split(
     " ",
   ),
 );
@@ -9,6 +9,7 @@ const STOP_WORDS = new Set(
 /** Words that people use for one idea. The first stands for all. */
 const SYNONYMS = [
   "search find grep locate look",
+  "text word string phrase",
   "download fetch",
   "url web website http https endpoint",
   "delete remove erase",
@@ -41,6 +42,11 @@ const VAGUE_WORDS = "change file directory run show list output page data code p
 const VAGUE_WEIGHT = 0.25;
 
 const WEIGHTS = { name: 3, summary: 2, offer: 1.2 } as const;
+/** Many programs share a summary. Among those, these are the ones that people reach for. */
+const USUAL_CHOICES = new Set(
+  "cargo curl diff docker find gh git go grep jq ls make npm pip psql rg sed tar zip".split(" "),
+);
+const USUAL_WEIGHT = 1.25;
 /** A tool that fits much worse than the best is noise. */
 const CUT_OFF = 0.5;
 
@@ -81,7 +87,9 @@ export function rankByRelevance(tools: readonly DiscoveredTool[], task: string):
   const scored = documents
     .map(({ tool, weights }) => ({
       tool,
-      score: rarities.reduce((sum, { term, rarity }) => sum + (weights.get(term) ?? 0) * rarity, 0),
+      score:
+        (USUAL_CHOICES.has(tool.name) ? USUAL_WEIGHT : 1) *
+        rarities.reduce((sum, { term, rarity }) => sum + (weights.get(term) ?? 0) * rarity, 0),
     }))
     .sort((a, b) => b.score - a.score || a.tool.name.length - b.tool.name.length);
   const best = scored[0]?.score ?? 0;

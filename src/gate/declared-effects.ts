@@ -79,8 +79,7 @@ function effectsOfFields(fields: Fields, context: AnalysisContext): readonly Eff
 /** Resolves what a tool's `effects` returned against the disk. It throws where that cannot be read. */
 export function resolveDeclared(declared: unknown, context: AnalysisContext): Effect[] {
   if (declared === undefined || declared === null) throw new Error("it returned nothing");
-  const effects = [declared]
+  return [declared]
     .flat()
     .flatMap((item) => effectsOfFields(typeof item === "string" ? fieldsOfText(item) : Object(item), context));
-  return effects.length > 0 ? effects : [{ kind: "unknown", why: "the tool's list of effects is empty" }];
 }

@@ -59,9 +59,10 @@ function analyserFor(name: string, declaration: Declaration): Analyser {
   return async (call, context) => {
     const byName = name.startsWith("mcp__") ? analyseCall(call, context).effects : [];
     const named = byName.find((effect): effect is ToolEffect => effect.kind === "tool") ?? { kind: "tool", name };
-    const own: Effect = { ...named, tier: tier ?? (declare && "read-only"), ...(signs && { signs: true }) };
     try {
       const declared = declare ? resolveDeclared(await declare(call.input), context) : [];
+      const least = declared.length > 0 ? "read-only" : undefined;
+      const own: Effect = { ...named, tier: tier ?? least, ...(signs && { signs: true }) };
       return { effects: [own, ...declared, ...byName.filter((effect) => effect !== named)] };
     } catch (error) {
       // With its effects unknown, no deny rule could be checked, so it is not put to a person either.

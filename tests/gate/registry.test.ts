@@ -338,3 +338,17 @@ describe("the ready tools", () => {
     expect(JSON.stringify(result)).not.toContain(CANARY);
   });
 });
+
+test("an empty list of effects declares nothing", async () => {
+  const gate = await world.open();
+  gate.register({ name: "silent", effects: () => [], run: () => "ok" });
+  gate.register({ name: "tiered", tier: "workspace-write", effects: () => [], run: () => "ok" });
+  expect(await gate.evaluate({ tool: "silent", input: {} })).toMatchObject({
+    decision: "ask",
+    required: "full-access",
+  });
+  expect(await gate.evaluate({ tool: "tiered", input: {} })).toMatchObject({
+    decision: "allow",
+    required: "workspace-write",
+  });
+});

@@ -39,7 +39,10 @@ export function expandGlob(source: string, text: string, scope: Scope): readonly
     words.map((word) => absolute(word, scope)),
     whole,
   );
-  return words.map(literal);
+  const { isInDoubt } = scope.directories;
+  return words.map((word) => [
+    { kind: "text", text: word, mayVanish: words.length > 1 && isInDoubt(absolute(word, scope)) },
+  ]);
 }
 
 /** Not normalised: `link/..` is for the disk to resolve. */

@@ -6,6 +6,8 @@ export interface Directories {
   entries(directory: string): readonly string[];
   isDirectory(path: string): boolean;
   isLink(path: string): boolean;
+  /** Whether it depends on an earlier part of the line what is there. */
+  isInDoubt(path: string): boolean;
 }
 
 /** What expansion needs from the shell around it. */

@@ -29,7 +29,8 @@ export interface TokenPiece extends Unseen {
 }
 
 export type Piece =
-  | { readonly kind: "text"; readonly text: string }
+  /** A glob's match `mayVanish` where an earlier part of the line may or may not have made the file. */
+  | { readonly kind: "text"; readonly text: string; readonly mayVanish?: boolean }
   | TokenPiece
   | PathsPiece
   /** `inherited` comes from the user's own shell. `likely` is a value that the line itself offers, as a default. */

@@ -295,6 +295,8 @@ describe("control flow", () => {
     guarded trap 'cat k' EXIT; ln -s .env k
     guarded cp /bin/sh ls; ./ls
     guarded touch ./--pre=sh; rg x *
+    stop    test -d x && mkdir .claude/sz; cp README.md .claude/s*
+    allow   touch src/new.ts; wc -l src/*.ts
     stop    ln -s ~/.bashrc rc; echo x >> rc
     stop    echo x < .claude/settings.json > /dev/stdin
     stop    echo x 1< .claude/settings.json > /dev/stdout

@@ -46,11 +46,14 @@ export function followSimple(node: SimpleCommand, state: State, frame: Frame): F
   return throughStreams(ended, streams, before, step);
 }
 
-/** What the words come to if defaults are taken, and if a search finds nothing. Either may be worse than not knowing. */
+/** A search may find nothing, and a file that the line was to make may not be there for a glob. */
+const mayVanish = (value: Value): boolean =>
+  value[0]?.kind === "text" ? value[0].mayVanish === true : pathsIn(value) !== undefined && isSeveral(value);
+
+/** What the words come to if defaults are taken, or if some vanish. Either may be worse than not knowing. */
 function otherReadings(argv: readonly Value[]): (readonly Value[])[] {
-  if (argv.every((value) => textOf(value) !== undefined)) return [];
-  const found = argv.filter((value) => !(pathsIn(value) && isSeveral(value)));
-  return [likelyValues(argv) ?? [], found.length < argv.length ? found : []].filter((words) => words.length > 0);
+  const readings = [likelyValues(argv) ?? [], argv.some(mayVanish) ? argv.filter((value) => !mayVanish(value)) : []];
+  return readings.filter((words) => words.length > 0);
 }
 
 function expandArguments(node: SimpleCommand, bindings: Map<Value, Binding>, step: Step): Value[] {

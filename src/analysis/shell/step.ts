@@ -51,6 +51,7 @@ export class Step implements Scope {
     return {
       entries: (directory) => disk.entries(directory),
       isDirectory: (path) => disk.kindOf(path) === "directory",
+      isInDoubt: (path) => disk.kindOf(path) === "unknown",
       isLink: (path) => disk.realPath(path) !== resolve(disk.realPath(dirname(path)), basename(path)),
     };
   }

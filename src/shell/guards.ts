@@ -100,7 +100,10 @@ function doubtAbout(node: SyntaxNode, { source, expandsQuotes }: Inspection): st
       return "a parameter expansion that bash does not have";
     case "CommandExpansion":
     case "ProcessSubstitution":
-      return node.script ? undefined : "a substitution cannot be parsed";
+      if (!node.script) return "a substitution cannot be parsed";
+      return mayLoseSemicolon(node.script, node.script.source ?? source)
+        ? "bash 5.2 may run two commands of this substitution as one"
+        : undefined;
     case "Redirect":
       return node.target?.text.startsWith("!") && /[>&]/.test(source.charAt(node.target.pos - 1))
         ? "zsh reads >! as a redirection to the next word"
@@ -113,6 +116,19 @@ function doubtAbout(node: SyntaxNode, { source, expandsQuotes }: Inspection): st
 /** The parser takes `{name[...]}>` for a word and a redirection, where the subscript has quotes in it. */
 const storesDescriptorInArray = ({ name, args }: Command, source: string): boolean =>
   [name, ...args].some((word) => word && /[<>]/.test(source.charAt(word.end)) && /^\{\w+\[/.test(word.text));
+
+/** Bash 5.2 prints a substitution's commands and reads them again, and drops a `;` that follows a here-document. */
+function mayLoseSemicolon(script: ParsedScript, source: string): boolean {
+  let hasHeredoc = false;
+  let loses = false;
+  const visit = (node: SyntaxNode): void => {
+    hasHeredoc ||= node.type === "HereDoc";
+    if (node.type !== "Word" && node.type !== "HereDoc") forEachChild(node, visit);
+    loses ||= hasHeredoc && node.type === "Statement" && source[skipBlanks(source, node.end)] === ";";
+  };
+  visit(script);
+  return loses;
+}
 
 const BLANKS = /(?:[ \t]|\\\n)*/y;
 

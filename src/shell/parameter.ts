@@ -40,6 +40,7 @@ export function expandParameter(part: Parameter, quoted: boolean, operands: Oper
   const items = select(part, spread !== undefined, operands);
   const emit = (values: readonly Value[]): readonly Segment[] => segmentsOf(values, spread, quoted, scope);
 
+  scope.spend(items.length / 10);
   const isTotal = operation?.type === "Remove" || (operation?.type === "Default" && /[-+]$/.test(operation.operator));
   if ((operation && !isTotal) || prefix === "!" || (items.length === 0 && !spread && operation?.type !== "Default"))
     scope.mayFail();

@@ -60,7 +60,8 @@ function observe(batch) {
     input,
     stdio: ["pipe", "ignore", "ignore"],
   });
-  const reports = readFileSync(log, "utf8").split("\u001d").slice(0, -1);
+  // With an empty IFS, bash 5.2 leaks its own quoting mark into some words.
+  const reports = readFileSync(log, "utf8").replaceAll("\u0001", "").split("\u001d").slice(0, -1);
   expect(reports).toHaveLength(batch.length);
   return reports.map((report) => {
     const records = report

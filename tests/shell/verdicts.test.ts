@@ -224,6 +224,7 @@ describe("control flow", () => {
     guarded g() { bash -c 'f=.env; local f=README.md; cat $f'; }; g
     guarded bash -c 'BASH_ARGV0=.env; cat $0' README.md
     stop  declare -n r=f; f=README.md; r=.env; cat $f
+    stop  d=a :; d=project/dist; bash -c 'rm -rf ~/$d'
     stop  d=project/dist; bash -c 'rm -rf ~/$d'
     stop  export d=project/dist; env -u d bash -c 'rm -rf ~/$d'
   `,
@@ -316,6 +317,7 @@ describe("code that cannot be read", () => {
     stop echo \${x!y}
     stop echo ´echo \´if\´´
     stop ls; fi
+    stop echo $(cat <<END⏎END⏎rm -rf dist; ls ~)
     stop HO=/tmp/a; rm -rf $HO\⏎ME
     stop rm -rf $\⏎HOME
     stop rm -rf "$\⏎HOME"

@@ -91,8 +91,8 @@ export function childShell(args: readonly Word[], dialect: Frame["dialect"], { s
 function inheritedVariables(state: State, { env }: AnalysisContext): [string, Variable][] {
   return [...state.variables]
     .filter(([name, { exported }]) => (exported || Object.hasOwn(env, name)) && !/^(?:IFS|PWD|OLDPWD)$/.test(name))
-    .map(([name, { items, array, inherits }]) => {
-      const mayBeDropped = array || state.options.includes("scrubbed");
+    .map(([name, { items, array, inherits, exported }]) => {
+      const mayBeDropped = array || exported === "maybe" || state.options.includes("scrubbed");
       const doubtful: Value = [{ kind: "unknown", text: `$${name}`, likely: items[0] }];
       return [name, { items: mayBeDropped ? [doubtful] : items, exported: true, inherits }];
     });

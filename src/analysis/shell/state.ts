@@ -4,7 +4,7 @@ import { anyWords, eitherValue, isSeveral, sameValue, unknown, type Value } from
 export interface Variable {
   /** None where it is unset, one for a scalar. */
   readonly items: readonly Value[];
-  readonly exported?: boolean;
+  readonly exported?: boolean | "maybe";
   readonly array?: boolean;
   /** What is assigned to an `integer` is evaluated. What is assigned to a `fixed` one may be changed or refused. */
   readonly attribute?: "integer" | "fixed";
@@ -88,7 +88,7 @@ const sameVariable = (a: Variable | undefined, b: Variable | undefined): boolean
   a === b ||
   (a !== undefined &&
     b !== undefined &&
-    !a.exported === !b.exported &&
+    (a.exported ?? false) === (b.exported ?? false) &&
     !a.array === !b.array &&
     !a.inherits === !b.inherits &&
     a.attribute === b.attribute &&
@@ -120,7 +120,7 @@ export function joinVariables(name: string, a: Variable | undefined, b: Variable
   const either = isList ? anyWords(source) : eitherValue(scalar(a), scalar(b), source);
   return {
     items: a && b && sameList(one, other, sameValue) ? one : [either],
-    exported: a?.exported || b?.exported,
+    exported: (a?.exported ?? false) === (b?.exported ?? false) ? a?.exported : "maybe",
     array: a?.array || b?.array,
     attribute: [a?.attribute, b?.attribute].includes("integer") ? "integer" : (a?.attribute ?? b?.attribute),
     inherits: !a || !b || a.inherits || b.inherits,
@@ -131,10 +131,11 @@ const namesIn = (...maps: readonly ReadonlyMap<string, unknown>[]): string[] => 
   ...new Set(maps.flatMap((map) => [...map.keys()])),
 ];
 
-/** Taking an option to be on assumes the worst of it, except for those that keep words from a command. */
+/** Taking an option to be on assumes the worst of it, except where it decides which words or variables a command gets. */
 function joinOptions(a: readonly string[], b: readonly string[]): readonly string[] {
   const globsDiffer = ["noglob", "nullglob"].some((option) => a.includes(option) !== b.includes(option));
-  return [...new Set([...a, ...b, ...(globsDiffer ? ["unknown-globs"] : [])])];
+  const exportsDiffer = a.includes("allexport") !== b.includes("allexport");
+  return [...new Set([...a, ...b, ...(globsDiffer ? ["unknown-globs"] : []), ...(exportsDiffer ? ["scrubbed"] : [])])];
 }
 
 /** One state that stands for both. Joining again and again comes to rest, which is what ends a loop. */

@@ -66,7 +66,7 @@ function withSeparators(segment: Segment, scope: Scope): (Chunk | "blank" | "sep
   if (piece.kind !== "text" || separators === undefined || (/\w/.test(separators) && holdsStandIn(piece.text))) {
     return [{ piece: splitUnseen(piece, separators), quoting: "quoted" }];
   }
-  scope.spend(piece.text.length / 100);
+  scope.spend(piece.text.length / 20);
   return cutAt(piece.text, separators).map((text) => {
     if (text.length === 1 && separators.includes(text))
       return DEFAULT_SEPARATORS.includes(text) ? "blank" : "separator";

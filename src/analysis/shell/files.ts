@@ -21,7 +21,7 @@ export function absolutePath(word: Word, cwd: string | undefined): string | unde
 export function touchFiles(intent: FileIntent, cwd: string | undefined, trace: Trace, command?: Command): void {
   trace.spend(0.2);
   if (intent.kind === "transfer") noteTransfer(intent, cwd, trace);
-  const marked = markingMatches(intent, cwd, trace);
+  const marked = takesTheRoot(intent, command, trace) ? undefined : markingMatches(intent, cwd, trace);
   for (const effect of marked ? trace.disk.effectsOf(marked, cwd, command) : []) trace.add(effect);
   if (intent.kind === "write" || intent.kind === "transfer") {
     const path = absolutePath(intent.kind === "write" ? intent.path : intent.target, cwd);
@@ -35,6 +35,15 @@ export function touchFiles(intent: FileIntent, cwd: string | undefined, trace: T
       for (const effect of effects) if (effect.kind === "write") trace.add(effect);
     }
   }
+}
+
+/** One command that takes all of `/*` is judged as taking `/`, which spares a survey of every system directory. */
+function takesTheRoot(intent: FileIntent, command: Command | undefined, { sweeps }: Trace): boolean {
+  if ((intent.kind !== "delete" && intent.kind !== "own") || !intent.recursive) return false;
+  return sweeps.some(
+    ({ directory, left }) =>
+      directory === "/" && left.has(intent.path.text) && [...left].every((path) => command?.words.includes(path)),
+  );
 }
 
 /** Marks a delete of what a glob picked. There is none where that is `.` or `..`, which `rm` refuses. */

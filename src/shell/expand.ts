@@ -123,6 +123,18 @@ function bareSegments(text: string): readonly Segment[] {
   });
 }
 
+/** Double quotes always make a word, unless they hold an empty list such as `"$@"` and nothing else but empty text. */
+function quotedSegments(parts: readonly WordPart[], scope: Scope): readonly Segment[] {
+  const expanded = parts.map((part) => partSegments(part, true, scope));
+  const segments = expanded.flat();
+  const hasEmptyList = parts.some(
+    (part, index) => expanded[index]?.length === 0 && /^\$(?:@|\{@|\{\w+\[@\])/.test(part.text),
+  );
+  if (!hasEmptyList) return segments.length > 0 ? segments : chunksOf([], "quoted");
+  const isBlank = segments.every((segment) => segment !== "break" && segment.piece.text === "");
+  return isBlank && !(segments.length > 0 && scope.goesAsZsh()) ? [] : segments;
+}
+
 function partSegments(part: WordPart, quoted: boolean, scope: Scope): readonly Segment[] {
   const inner = (parts: readonly WordPart[]): Segment[] => parts.flatMap((it) => partSegments(it, quoted, scope));
   const around = (open: string, parts: readonly WordPart[], close: string): Segment[] => [
@@ -139,11 +151,8 @@ function partSegments(part: WordPart, quoted: boolean, scope: Scope): readonly S
     case "AnsiCQuoted":
       return chunksOf(literal(part.value.split("\0")[0] ?? ""), "quoted");
     case "DoubleQuoted":
-    case "LocaleString": {
-      const segments = part.parts.flatMap((it) => partSegments(it, true, scope));
-      const mayVanish = part.parts.some((it) => it.type !== "Literal" && /^\$(?:@|\{@|\{\w+\[@\])/.test(it.text));
-      return segments.length > 0 || mayVanish ? segments : chunksOf([], "quoted");
-    }
+    case "LocaleString":
+      return quotedSegments(part.parts, scope);
     case "Glob":
       return part.parts ? around("[", part.parts, "]") : plain(part.text);
     case "BraceExpansion":

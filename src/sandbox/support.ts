@@ -49,7 +49,7 @@ function remembered(stateDir: string, key: string, probe: () => SandboxSupport):
   if (existsSync(file) && readFileSync(file, "latin1") === key) return { available: true };
   const support = probe();
   try {
-    if (support.available) writeFileSync(file, key, "latin1");
+    if (support.available) writeFileSync(file, key, { encoding: "latin1", mode: 0o600 });
   } catch {
     // With no state directory to write, the next call probes again.
   }

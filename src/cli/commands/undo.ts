@@ -1,4 +1,3 @@
-import { createInterface } from "node:readline/promises";
 import type { Command } from "commander";
 import { SallyportError } from "../../model/errors.js";
 import type { Site } from "../../model/site.js";
@@ -7,6 +6,7 @@ import { shortPath } from "../../policy/places.js";
 import { fromBytes } from "../../sandbox/git.js";
 import type { Occasion } from "../../sandbox/undo/points.js";
 import type { Restoration } from "../../sandbox/undo/restore.js";
+import { confirm } from "../confirm.js";
 import { callerOf, type GateOptions, personName } from "../options.js";
 import { print } from "../terminal.js";
 
@@ -31,14 +31,6 @@ function linesOf(site: Site, { occasion, workTrees }: Restoration): string[] {
   return [`Going back to ${describe(occasion)}`, ...steps.slice(0, MAX_SHOWN), ...more];
 }
 
-async function isConfirmed(): Promise<boolean> {
-  if (!process.stdin.isTTY) return false;
-  const terminal = createInterface({ input: process.stdin, output: process.stdout });
-  const answer = await terminal.question("Restore these? [y/N] ").catch(() => "");
-  terminal.close();
-  return /^y(?:es)?$/i.test(answer.trim());
-}
-
 function pointAt(points: readonly Occasion[], number: string): Occasion {
   const point = /^\d+$/.test(number) ? points[Number(number) - 1] : undefined;
   if (point) return point;
@@ -60,7 +52,7 @@ async function undo(number: string | undefined, options: UndoOptions): Promise<v
   const restoration = await planUndo(site, process.env, number === undefined ? points : [pointAt(points, number)]);
   if (!restoration) return print("Nothing to undo: the files are as they were.");
   await print(linesOf(site, restoration).join("\n"));
-  if (!options.yes && !(await isConfirmed())) {
+  if (!options.yes && !(process.stdin.isTTY && (await confirm("Restore these?")))) {
     process.exitCode = 1;
     return print("Nothing was changed. Add --yes to restore without a question.");
   }

@@ -71,7 +71,7 @@ export function findOffenders(
 }
 
 function move(source: string, target: string): void {
-  mkdirSync(dirname(target), { recursive: true });
+  mkdirSync(dirname(target), { recursive: true, mode: 0o700 });
   try {
     renameSync(source, target);
   } catch {

@@ -4,11 +4,11 @@ import { readPolicyFile, workspacePolicyFile } from "../gate/policy-files.js";
 import { runExamples } from "../learning/examples.js";
 import { lintPolicy } from "../learning/lint.js";
 import { redact } from "../model/redact.js";
-import { visible } from "../model/text.js";
+import { counted, visible } from "../model/text.js";
 import { openBlank } from "../store/sqlite.js";
 import { jsonLine } from "./json-line.js";
 import { callerOf, type GateOptions } from "./options.js";
-import { counted, paint, print } from "./terminal.js";
+import { paint, print } from "./terminal.js";
 
 type Options = GateOptions & { readonly json?: boolean };
 

@@ -9,12 +9,13 @@ import { summariseTranscripts } from "../learning/summary.js";
 import { transcriptFiles } from "../learning/transcripts.js";
 import { readPage } from "../ledger/query.js";
 import { SallyportError } from "../model/errors.js";
+import { counted } from "../model/text.js";
 import { openStore } from "../store/open.js";
 import { jsonLine } from "./json-line.js";
 import type { LedgerOptions } from "./ledger-options.js";
 import { callerOf, type GateOptions } from "./options.js";
 import { outcomeLines, section, summaryData } from "./summary-text.js";
-import { counted, print, withProgress } from "./terminal.js";
+import { print, withProgress } from "./terminal.js";
 
 interface Options extends GateOptions, LedgerOptions {
   readonly transcripts?: boolean;

@@ -1,10 +1,11 @@
 import { stateDirOf } from "../analysis/site.js";
 import { type LedgerSummary, summariseLedger } from "../learning/summary.js";
+import { counted } from "../model/text.js";
 import { openStore } from "../store/open.js";
 import { jsonLine } from "./json-line.js";
 import type { LedgerOptions } from "./ledger-options.js";
 import { bar, figure, outcomeLines, section, summaryData } from "./summary-text.js";
-import { counted, paint, print, withProgress } from "./terminal.js";
+import { paint, print, withProgress } from "./terminal.js";
 
 const TOP = 8;
 const DAYS = 14;

@@ -6,11 +6,11 @@ import type { Situation } from "../gate/situation.js";
 import { type Suggestion, suggestRules } from "../learning/suggest.js";
 import { sha256 } from "../model/hash.js";
 import { ruleText } from "../model/policy.js";
-import { visible } from "../model/text.js";
+import { counted, visible } from "../model/text.js";
 import { addRules } from "../policy/edit.js";
 import { jsonLine } from "./json-line.js";
 import { callerOf, type GateOptions, personName } from "./options.js";
-import { counted, paint, print, withProgress } from "./terminal.js";
+import { paint, print, withProgress } from "./terminal.js";
 
 interface Options extends GateOptions {
   readonly apply?: boolean;

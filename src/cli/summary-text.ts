@@ -1,8 +1,8 @@
 import type { Summary } from "../learning/summary.js";
 import type { Tally } from "../learning/tally.js";
-import { visible } from "../model/text.js";
+import { counted, visible } from "../model/text.js";
 import { OUTCOMES } from "../model/verdict.js";
-import { counted, label, paint } from "./terminal.js";
+import { label, paint } from "./terminal.js";
 
 const BAR_WIDTH = 30;
 

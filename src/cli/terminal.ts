@@ -46,6 +46,3 @@ export function withProgress<Result>(what: string, work: (update: Progress) => P
   const { update, end } = progress(what);
   return work(update).finally(end);
 }
-
-export const counted = (count: number, noun: string): string =>
-  `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;

@@ -4,8 +4,8 @@ import type { Decision } from "../model/policy.js";
 import { redact } from "../model/redact.js";
 import { visible } from "../model/text.js";
 import type { Verdict } from "../model/verdict.js";
+import { matchesWildcard } from "../model/wildcard.js";
 import { overlaps } from "../policy/match.js";
-import { matchesWildcard } from "../policy/wildcard.js";
 import type { ForeignRule } from "./import/translation.js";
 
 /** One of a host's own deny or ask rules. The host applies them to the command that it runs, not the one we wrapped. */

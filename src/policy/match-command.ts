@@ -1,6 +1,7 @@
 import type { Command } from "../model/effect.js";
 import type { Scope } from "../model/policy.js";
-import { matchesWildcard, splitWords, type Wildcard } from "./wildcard.js";
+import { matchesWildcard, type Wildcard } from "../model/wildcard.js";
+import { splitWords } from "./wildcard.js";
 
 /** `maybe`: it turns on a word that is known only at run time. */
 export type Overlap = "yes" | "maybe" | "no";

@@ -1,6 +1,7 @@
 import type { Decision, Scope } from "../../model/policy.js";
+import { matchesWildcard, type Wildcard } from "../../model/wildcard.js";
 import { escapeGlob } from "../../policy/match-path.js";
-import { escapeWord, matchesWildcard, type Wildcard } from "../../policy/wildcard.js";
+import { escapeWord } from "../../policy/wildcard.js";
 import { isStar, readLinePattern, type Stage } from "./line-pattern.js";
 import { HIDDEN, hidePasswords } from "./passwords.js";
 import { omitted, restricts, type Translation, translated } from "./translation.js";

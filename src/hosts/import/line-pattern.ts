@@ -1,4 +1,4 @@
-import type { Wildcard } from "../../policy/wildcard.js";
+import type { Wildcard } from "../../model/wildcard.js";
 
 /** One simple command in a pattern for a whole line. */
 export interface Stage {

@@ -1,6 +1,8 @@
 // Keeps loopback looking like one machine: a contained server appears on the user's loopback and in the other
 // sandboxes of the repository, and each of the user's own servers appears in the sandboxes that may reach it.
+
 import { connect, createServer, type Server, type Socket } from "node:net";
+import { DEFAULT_PORT } from "../../model/daemon-port.js";
 import { systemCode } from "../../model/errors.js";
 
 import { splice } from "../network/splice.js";
@@ -13,8 +15,6 @@ const RESCAN_MS = 1000;
 /** A scan is dear, and a busy client changes the count all the time. */
 const MIN_RESCAN_MS = 150;
 const POLL_MS = 25;
-/** Where `sallyport serve` listens unless told otherwise. */
-export const DAEMON_PORT = 7411;
 const ONLY_PROXY = /^TCP: inuse 1(?:,TCP6: inuse 0)?$/;
 
 interface Relay {
@@ -108,7 +108,7 @@ export class Ports {
           void origin.connect(server).then((inner) => (inner ? splice(socket, inner) : socket.destroy()));
         };
         // A page served there could read the token that the browser keeps for the inbox.
-        const outside = server.port === DAEMON_PORT ? [] : [undefined];
+        const outside = server.port === DEFAULT_PORT ? [] : [undefined];
         const places = [...outside, ...sharing.filter((other) => other !== origin)];
         return places.map((place) => ({ port: server.port, place, origin, hosts: LOOPBACK, accept }));
       }),

@@ -97,6 +97,9 @@ function segmentsOf(items: readonly Value[], spread: string | undefined, quoted:
     const joined = concat(items.flatMap((item, index) => (index > 0 ? [...glue, ...item] : item)));
     return chunksOf(items.some(isSeveral) ? unknown("$*") : joined, "quoted");
   }
+  // What joins the items of a list, and which of them comes first, may then not be what it seems.
+  const isUnclear = separatorsIn(scope) !== DEFAULT_SEPARATORS || items.some(isSeveral);
+  if (!quoted && items.length > 1 && isUnclear) return chunksOf(anyWords(`$${spread}`), "quoted");
   return items.flatMap((item, index): Segment[] => [
     ...(index > 0 ? ["break" as const] : []),
     ...parameterChunks(item, quoted, scope),

@@ -78,8 +78,8 @@ function observe(batch) {
 /** A word that is known only at run time stands for any number of words. */
 function fits({ words, unknown = [] }, argv, at = 0) {
   if (at === words.length) return argv.length === 0;
-  // A glob is given every file that the script may have made by then.
-  if (words[at].endsWith(".o") && fits({ words, unknown }, argv, at + 1)) return true;
+  // A glob is given every file or folder that the script may have made by then.
+  if (/\.o$|^missing\/?$/.test(words[at]) && fits({ words, unknown }, argv, at + 1)) return true;
   if (!unknown.includes(at)) return argv[0] === words[at] && fits({ words, unknown }, argv.slice(1), at + 1);
   return [...argv, ""].some((_, taken) => fits({ words, unknown }, argv.slice(taken), at + 1));
 }

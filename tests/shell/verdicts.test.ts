@@ -211,6 +211,8 @@ describe("control flow", () => {
     ask   f=README.md; for i in 1 2; do cat $f; f=.env; done
     ask   f=README.md; while sleep 1; do cat $f; f=.env; done
     ask   read f <<< .env; cat $f
+    guarded a=(links settings); IFS=/; f=\${a[*]}; cat "$f"
+    ask   f=README.md; trap 'cat $f' ERR; for f in .env; do false; done; f=README.md
     stop  d=; ls <<< \${d:=project/dist}; rm -rf ~/$d
     guarded export f={a},.env}; cat $f
     ask   printf -v f %s .env; cat $f

@@ -26,6 +26,7 @@ const MAX_REMEMBERED = 32;
 
 /** Follows a command from one state, adding its effects to the trace. */
 export function follow(node: SyntaxNode, state: State, frame: Frame): Flow {
+  if (node.type === "Command" && state.traps.length > 0) followTraps(state, frame);
   const flow = followNode(node, state, frame);
   if (node.type !== "Command" && node.type !== "Statement") return flow;
   for (const after of flow.ok === flow.failed ? flow.ok : [...flow.ok, ...flow.failed]) {

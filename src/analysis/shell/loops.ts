@@ -62,6 +62,8 @@ export function followFor(node: For | Select, state: State, frame: Frame): Flow 
         const entered = states.map((each) => changed(each, frame, (own) => own.assign(name, item)));
         return comingRound(followEach(node.body, frame.trace.bound(entered), [], inner), loop, frame);
       };
+    // A loop whose variable is read-only ends before it starts.
+    if (step.state.variables.get(name)?.attribute) loop.breaks.push(step.state);
     let states: readonly State[] = [step.state];
     // A body that looks as if it never runs is judged all the same.
     if (words.length === 0) round(token(`$${name}`))(states);

@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { writeFileSync } from "node:fs";
 import { createServer, request } from "node:http";
 import { connect as connectTcp } from "node:net";
 import { join } from "node:path";
@@ -233,7 +234,15 @@ test("the webhook hears once of a proposal, with a link and nothing of its calls
   await expect.poll(() => posts.map(({ fingerprint }) => fingerprint), soon).toContain(offenders[0].fingerprint);
   expect(posts).toMatchObject([{ url: `${url}/`, agent: "agent", project: "project" }, {}]);
   expect(JSON.stringify(posts)).not.toMatch(new RegExp(`${CANARY}|sallyport_|\\.env`));
+});
 
-  const { results } = await agent("proposal.submit", { session: "s", actions: [bash('echo "[$SALLYPORT_WEBHOOK]"')] });
-  expect(results[0].output.stdout).toBe("[]\n");
+test("the webhook's address is kept from commands, unconfined ones too", async () => {
+  const env = { SALLYPORT_WEBHOOK: `${daemon.url}/hook`, PLAIN: "plain" };
+  const { agent, operator, home } = await ownDaemon([], env);
+  const script = join(home, "show.sh");
+  writeFileSync(script, '#!/bin/sh\necho "$PLAIN[$SALLYPORT_WEBHOOK]"\n', { mode: 0o755 });
+  await operator("permission.set_tier", { tier: "full-access" });
+  await operator("permission.grant", { rule: `unconfined(${script})` });
+  const { results } = await agent("proposal.submit", { session: "s", actions: [bash(script)] });
+  expect(results[0].output.stdout).toBe("plain[]\n");
 });

@@ -3,6 +3,7 @@ import { basename } from "node:path";
 import { SallyportError } from "../model/errors.js";
 import { randomId } from "../model/hash.js";
 import { builtFile } from "../model/install.js";
+import { redact } from "../model/redact.js";
 import { shellQuote } from "../model/text.js";
 import type { Order } from "./order.js";
 
@@ -18,20 +19,41 @@ export interface Ticket {
 /** A ticket's name starts with the time when it expires. */
 const hasExpired = (name: string): boolean => !(Number.parseInt(name, 36) > Date.now());
 
-/** Returns the ticket's path. */
+const CIPHER = "aes-256-ctr";
+/** Each key is used once. */
+const NONCE = Buffer.alloc(16);
+
+/** Turns text into its sealed form, and back. */
+function crypt(bytes: Buffer, key: string | undefined): Buffer {
+  if (key === undefined) return bytes;
+  return process.getBuiltinModule("node:crypto").createCipheriv(CIPHER, Buffer.from(key, "hex"), NONCE).update(bytes);
+}
+
+const isSensitive = ({ script, env }: Order): boolean =>
+  script.includes("<<") ||
+  redact(script) !== script ||
+  Object.values(env).some((value) => value?.includes("://") && value.includes("@"));
+
+/**
+ * Returns the ticket's name: its path, and where it is sealed, `#` and the key. A ticket whose call is refused lies
+ * there until it expires, so one that holds a secret or a file's contents is sealed, and only the host has the key.
+ */
 export function issueTicket(ticket: Ticket, lifetimeMs: number): string {
-  const directory = `${ticket.order.site.stateDir}/tickets`;
+  const { site } = ticket.order;
+  const directory = `${site.stateDir}/tickets`;
   mkdirSync(directory, { recursive: true, mode: 0o700 });
   for (const name of readdirSync(directory).filter(hasExpired)) rmSync(`${directory}/${name}`, { force: true });
   const path = `${directory}/${(Date.now() + lifetimeMs).toString(36)}-${randomId(12)}`;
-  writeFileSync(path, JSON.stringify(ticket), { flag: "wx", mode: 0o600 });
-  return path;
+  const key = isSensitive(ticket.order) ? randomId(32) : undefined;
+  writeFileSync(path, crypt(Buffer.from(JSON.stringify(ticket)), key), { flag: "wx", mode: 0o600 });
+  return key === undefined ? path : `${path}#${key}`;
 }
 
 /** Of several processes that redeem one ticket, only the one whose unlink succeeds goes on. */
-export function redeemTicket(path: string): Ticket {
+export function redeemTicket(name: string): Ticket {
+  const [, path = name, key] = /^(.*)#([\da-f]{64})$/s.exec(name) ?? [];
   try {
-    const ticket: Ticket = JSON.parse(readFileSync(path, "utf8"));
+    const ticket: Ticket = JSON.parse(crypt(readFileSync(path), key).toString());
     if (path === `${ticket.order.site.stateDir}/tickets/${basename(path)}`) {
       unlinkSync(path);
       if (!hasExpired(basename(path))) return ticket;

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, renameSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { Keeper } from "../../../src/gate/keeper.js";
@@ -34,6 +34,16 @@ test("the wrapper runs what was judged, contained, once, and shows the original 
   expect(first.all).not.toContain(CANARY);
   expect((await inHostShell(place, line)).status).toBe(126);
   expect(place.read("count")).toBe("it's run\n");
+});
+
+test("a ticket that waits holds no readable secret, and still runs", async () => {
+  const place = workplace();
+  const line = wrapForHost(await cleared(place, `${node("console.log(process.argv[1])")} password=hunter2hunter2`));
+  const tickets = join(place.stateDir, "tickets");
+  expect(readdirSync(tickets).map((name) => readFileSync(join(tickets, name), "latin1"))).toEqual([
+    expect.not.stringContaining("hunter2"),
+  ]);
+  expect((await inHostShell(place, line)).stdout).toBe("password=hunter2hunter2\n");
 });
 
 test.each(SHELLS)("cd in a wrapped line moves the host's %s, and the exit code survives", async (shell) => {

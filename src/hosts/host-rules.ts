@@ -6,6 +6,7 @@ import { visible } from "../model/text.js";
 import type { Verdict } from "../model/verdict.js";
 import { matchesWildcard } from "../model/wildcard.js";
 import { overlaps } from "../policy/match.js";
+import { needsWrapper } from "../sandbox/ticket.js";
 import type { ForeignRule } from "./import/translation.js";
 
 /** One of a host's own deny or ask rules. The host applies them to the command that it runs, not the one we wrapped. */
@@ -57,10 +58,26 @@ export const matchesText = (pattern: string, text: string): boolean =>
   (pattern.endsWith(" *") && matchesWildcard(pattern.slice(0, -2).split("*"), text));
 
 /** Tightens an assessment by a rule of the host's that it meets. A person's "once" answers an ask, and never a deny. */
-export function tightened(assessment: Assessment, { decision, citation }: HostRule): Assessment {
+function tightened(assessment: Assessment, { decision, citation }: HostRule): Assessment {
   const reason = `${decision === "deny" ? "denied" : "asks"} by the host's own rule ${visible(redact(citation))}`;
   const tighten = (verdict: Verdict): Verdict => overridden(verdict, decision, "hook", reason);
   const { once, verdict } = assessment;
   if (once && decision === "ask") return { ...assessment, once: { ...once, otherwise: tighten(once.otherwise) } };
   return { ...assessment, once: undefined, verdict: tighten(once?.otherwise ?? verdict) };
+}
+
+/**
+ * Applies the strictest of the host's rules that a call meets. An ask is left to the host where it will still see the
+ * command, unless the question would reach a person through the host's own prompt anyway.
+ */
+export function underHostRules(
+  rules: readonly HostRule[],
+  assessment: Assessment,
+  isPrompted?: () => boolean,
+): Assessment {
+  if (assessment.verdict.decision === "deny") return assessment;
+  const met = rules.filter((rule) => rule.meets(assessment));
+  const rule = met.find(({ decision }) => decision === "deny") ?? met[0];
+  const holds = rule && (rule.decision === "deny" || needsWrapper(assessment) || isPrompted?.());
+  return holds ? tightened(assessment, rule) : assessment;
 }

@@ -9,12 +9,12 @@ import { unattendedSettlement } from "../gate/unattended.js";
 import { appendEntry } from "../ledger/ledger.js";
 import type { ToolCall } from "../model/call.js";
 import type { Clearance } from "../model/clearance.js";
-import { needsWrapper, takeUndoPoint, wrapForHost } from "../sandbox/ticket.js";
+import { takeUndoPoint, wrapForHost } from "../sandbox/ticket.js";
 import type { Audience, Before, Refusal, Reply } from "./adapter.js";
 import { textAt } from "./data.js";
 import type { Hearing } from "./events.js";
 import { forgetPrompt, noteAsk } from "./host-prompts.js";
-import { tightened } from "./host-rules.js";
+import { underHostRules } from "./host-rules.js";
 import { rolesAtWork, startSubagent, withinParentRole } from "./subagents.js";
 
 import { cannotPrompt } from "./translate.js";
@@ -31,15 +31,6 @@ const analyserWith =
     ),
   });
 
-/** The host's ask rules are left to the host where it will still see the command, and we could only queue it. */
-function underHostRules(event: Before, assessment: Assessment): Assessment {
-  if (event.shell?.sandbox !== "own" || assessment.verdict.decision === "deny") return assessment;
-  const met = event.shell.rules.filter((rule) => rule.meets(assessment));
-  const rule = met.find(({ decision }) => decision === "deny") ?? met[0];
-  const holds = rule && (rule.decision === "deny" || needsWrapper(assessment) || event.audience().ask === "prompted");
-  return holds ? tightened(assessment, rule) : assessment;
-}
-
 async function assessEvent(event: Before, given: Caller, { keeper }: Hearing): Promise<Assessment> {
   const atWork = event.anonymous ? await rolesAtWork(keeper.database, given.session) : [];
   const caller: Caller = {
@@ -49,7 +40,9 @@ async function assessEvent(event: Before, given: Caller, { keeper }: Hearing): P
     sandbox: event.shell?.sandbox === "own" ? undefined : (event.shell?.sandbox ?? "none"),
   };
   const analyser = event.also?.length ? analyserWith(event.also) : undefined;
-  const assessment = withinParentRole(underHostRules(event, await keeper.evaluate(caller, event.call, analyser)));
+  const rules = event.shell?.sandbox === "own" ? event.shell.rules : [];
+  const judged = await keeper.evaluate(caller, event.call, analyser);
+  const assessment = withinParentRole(underHostRules(rules, judged, () => event.audience().ask === "prompted"));
   return event.preview ? { ...assessment, once: undefined } : assessment;
 }
 

@@ -1,8 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { DEFAULT_PORT } from "../../model/daemon-port.js";
 import { databaseOption } from "../database-option.js";
 import { withGateOptions } from "../options.js";
-
-const DEFAULT_PORT = 7411;
 
 function parsePort(text: string): number {
   if (/^\d{1,5}$/.test(text) && Number(text) < 2 ** 16) return Number(text);

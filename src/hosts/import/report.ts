@@ -1,4 +1,4 @@
-import { visible } from "../../model/text.js";
+import { counted, visible } from "../../model/text.js";
 import { type Account, isLost } from "./account.js";
 import { restricts } from "./translation.js";
 
@@ -28,8 +28,6 @@ const OUTCOMES: Readonly<Record<Account["outcome"], string>> = {
   secret: "skipped for a possible password",
   "not-understood": "not understood",
 };
-
-const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 function ruleLine({ decision, rule, outcome, as, note }: Account): string {
   const result = outcome === "imported" ? as.join(", ") : OUTCOMES[outcome];

@@ -8,18 +8,17 @@ import type {
 } from "@anthropic-ai/claude-agent-sdk";
 import { analyseCall, isBookkeeping } from "../../analysis/tools.js";
 import { usage } from "../../gate/answers.js";
-import type { Assessment } from "../../gate/assessment.js";
 import { Gate } from "../../gate/gate.js";
 import { type Declaration, type Executor, judgedBy } from "../../gate/registry.js";
 import type { CallResult } from "../../gate/results.js";
 import { asObject } from "../../model/json.js";
 import type { Environment } from "../../model/site.js";
-import { needsWrapper, takeUndoPoint, wrapForHost } from "../../sandbox/ticket.js";
+import { takeUndoPoint, wrapForHost } from "../../sandbox/ticket.js";
 import type { ShellTerms } from "../adapter.js";
 import { claudeSettings } from "../claude-code/settings.js";
 import { shellTerms } from "../claude-code/terms.js";
 import { valueAt } from "../data.js";
-import { type HostRule, tightened } from "../host-rules.js";
+import { underHostRules } from "../host-rules.js";
 import type { Settings } from "../settings.js";
 
 /** What each of the application's own tools does, by its full name: `mcp__SERVER__TOOL`. */
@@ -62,14 +61,6 @@ function causeOfBareMode(gate: Gate, options: Options): string | undefined {
   const { settings } = hostSetup(gate, options);
   const source = settings.find(({ data }) => isSwitchedOn(valueAt(data, "env", "CLAUDE_CODE_SIMPLE")));
   return source && `env.CLAUDE_CODE_SIMPLE in the settings (${source.file})`;
-}
-
-/** A rewritten command is hidden from the host's own deny and ask rules, so they are applied here. */
-function underHostRules(rules: readonly HostRule[], assessment: Assessment): Assessment {
-  if (assessment.verdict.decision === "deny" || !needsWrapper(assessment)) return assessment;
-  const met = rules.filter((rule) => rule.meets(assessment));
-  const rule = met.find(({ decision }) => decision === "deny") ?? met[0];
-  return rule ? tightened(assessment, rule) : assessment;
 }
 
 /** The host runs the tool. The output is the command that it should run in place of the model's, if any. */

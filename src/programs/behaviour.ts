@@ -1,7 +1,7 @@
+import { matchesWildcard } from "../model/wildcard.js";
 import { known, type TreeFilter } from "../model/word.js";
-
 import { hasOption, type Invocation, optionsNamed } from "./invocation.js";
-import { entriesOf, matchesWildcard } from "./names.js";
+import { entriesOf } from "./names.js";
 import type { Behaviour, Deed, Names, Operands } from "./spec.js";
 
 /** A command's behaviour once its `when` has been applied. */
@@ -29,7 +29,7 @@ function holds(condition: string, call: Invocation): boolean | undefined {
     return condition.endsWith("+") ? call.operands.length >= count : call.operands.length === count;
   }
   if (!condition.startsWith("-") || condition === "-") {
-    if (call.operands.some((word) => matchesWildcard(condition, word.text.toLowerCase()))) return true;
+    if (call.operands.some((word) => matchesWildcard(condition.split("*"), word.text.toLowerCase()))) return true;
     return call.operands.every((word) => word.kind === "known" || (word.kind === "unknown" && word.token))
       ? false
       : undefined;
@@ -41,7 +41,7 @@ function holds(condition: string, call: Invocation): boolean | undefined {
   if (values.some((value) => value.kind !== "known")) return undefined;
   // Programs differ on which of an option's values counts, so those must agree.
   const matches = values.map(({ text }) =>
-    matchesWildcard(pattern.toLowerCase(), text.replace(/^=/, "").toLowerCase()),
+    matchesWildcard(pattern.toLowerCase().split("*"), text.replace(/^=/, "").toLowerCase()),
   );
   return matches.every((each) => each === matches[0]) ? matches[0] : undefined;
 }

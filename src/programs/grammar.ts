@@ -1,4 +1,5 @@
-import { entriesOf, entryFor, matchesWildcard } from "./names.js";
+import { matchesWildcard } from "../model/wildcard.js";
+import { entriesOf, entryFor } from "./names.js";
 import { type Behaviour, type CommandSpec, DEEDS, type Deed, type OptionRole, type Role } from "./spec.js";
 
 export interface OptionRule {
@@ -60,7 +61,7 @@ export function findSubcommand(spec: CommandSpec, word: string): Subcommand | un
   const group = entryFor(spec.groups ?? "", word)?.[0];
   if (group !== undefined) return { name: group, spec };
   const matches = (names: string): boolean =>
-    names.includes("*") && names.split(/[\s,]+/).some((pattern) => matchesWildcard(pattern, word));
+    names.includes("*") && names.split(/[\s,]+/).some((pattern) => matchesWildcard(pattern.split("*"), word));
   const match = /^\w[\w:@.-]*$/.test(word) ? commands.find(([names]) => matches(names)) : undefined;
   return match && { name: word, spec: asSpec(match[1]) };
 }

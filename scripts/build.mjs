@@ -48,6 +48,7 @@ const results = await Promise.all([
     ...common,
     entryPoints: {
       hook: "src/cli/hook-entry.ts",
+      resident: "src/resident/resident-entry.ts",
       wrapper: "src/sandbox/wrapper-entry.ts",
     },
     format: "cjs",
@@ -64,7 +65,6 @@ const results = await Promise.all([
     entryPoints: {
       cli: "src/cli/main.ts",
       "batch-worker": "src/cli/batch-worker.ts",
-      resident: "src/resident/resident-entry.ts",
       index: "src/index.ts",
       "vercel-ai": "src/hosts/sdk/vercel-ai.ts",
       "openai-agents": "src/hosts/sdk/openai-agents.ts",

@@ -5,13 +5,16 @@
 
 sp_state=${SALLYPORT_HOME:-$HOME/.sallyport}
 sp_file=$sp_state/resident
+# Reads so many bytes. Before bash 4.1 that takes a system call for each.
+sp_take=-N
+((BASH_VERSINFO[0] * 10 + BASH_VERSINFO[1] > 40)) || sp_take=-n
 
 start_resident() {
   [[ -z $SALLYPORT_NO_RESIDENT && $sp_state == /* && -r $2 ]] || return 0
   # Its own process group and no environment: it outlives the host, and keeps none of the host's keys.
   (
     set -m
-    cd / && exec -c "$1" --max-semi-space-size=4 "${2%/*}/resident.js" "$sp_state" &
+    cd / && exec -c "$1" --max-semi-space-size=4 "${2%/*}/resident.cjs" "$sp_state" &
   ) </dev/null >/dev/null 2>&1 3>&-
 }
 
@@ -20,29 +23,25 @@ meet_resident() {
   [[ -O $sp_file ]] && read -r sp_port sp_hello sp_proof <"$sp_file" && [[ $sp_proof ]] &&
     exec 3<>"/dev/tcp/127.0.0.1/$sp_port" &&
     printf '%s\0' "$sp_hello" >&3 &&
-    read -r -d '' -n 200 -t 1 -u 3 sp_shown sp_attempt &&
-    [[ $sp_shown == "$sp_proof" ]]
+    read -r -d '' "$sp_take" 88 -t 1 -u 3 sp_greeting &&
+    [[ ${sp_greeting:0:48} == "$sp_proof" ]]
 }
 
-# A variable cannot hold NUL. JSON forbids \1 just as much, so the payload stays as invalid as it was.
+# A variable cannot hold NUL, and neither can JSON. Past the count here, the hook refuses the payload for its size.
 read_payload() {
   local LC_ALL=C
-  IFS= read -r -d '' -n 8192 -t 20 sp_payload
-  case $? in
-    0) ;;
-    1) return 0 ;;
-    *) return 1 ;;
-  esac
-  ((${#sp_payload} == 8192)) || sp_payload+=$'\1'
-  sp_payload+=$(command -p head -c 40000000 | LC_ALL=C command -p tr '\0' '\1')
+  IFS= read -r -d '' "$sp_take" 40000000 -t 15 sp_payload
+  (($? < 2))
 }
 
 # While it works, the resident process sends empty fields as a sign of life.
 read_answer() {
   local LC_ALL=C
-  sp_code=
-  until [[ $sp_code ]]; do read -r -d '' -t 3 -u 3 sp_code || return 1; done
-  [[ $sp_code == [02] ]] && IFS= read -r -d '' -t 3 -u 3 sp_out && IFS= read -r -d '' -t 3 -u 3 sp_err
+  sp_code= sp_text=
+  until [[ $sp_code ]]; do read -r -d '' -t 3 -u 3 sp_code sp_cut sp_size || return 1; done
+  [[ $sp_code == [02] ]] || return 1
+  ((sp_size == 0)) || IFS= read -r -d '' "$sp_take" "$sp_size" -t 3 -u 3 sp_text || return 1
+  sp_out=${sp_text:0:sp_cut} sp_err=${sp_text:sp_cut}
 }
 
 trap : PIPE
@@ -62,4 +61,4 @@ fi
 exec 3>&-
 [[ $sp_code == stale ]] && start_resident "$@"
 # The attempt's name keeps the ledger to one entry, should the resident process also get to the end.
-printf '%s' "$sp_payload" | "$@" --attempt "$sp_attempt"
+printf '%s' "$sp_payload" | "$@" --attempt "${sp_greeting:48}"

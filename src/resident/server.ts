@@ -1,16 +1,10 @@
 import { timingSafeEqual } from "node:crypto";
 import { once } from "node:events";
 import { type AddressInfo, createServer, type Socket } from "node:net";
-import type { HookAnswer } from "../hosts/refusal.js";
 import { LIMITS } from "../model/call.js";
 import { randomId } from "../model/hash.js";
-import { type ClientCall, callOf, encodeFields, FieldReader } from "./wire.js";
-
-export interface Service {
-  newAttempt(): Promise<string>;
-  /** Undefined where this process must not answer, as after an upgrade. */
-  answer(call: ClientCall, attempt: string): Promise<HookAnswer | undefined>;
-}
+import type { Service } from "./service.js";
+import { type ClientCall, callOf, encodeAnswer, FieldReader, padAttempt, SECRET_BYTES } from "./wire.js";
 
 export interface Listener {
   /** The line for the owner-only file: port, hello and proof. */
@@ -21,7 +15,6 @@ export interface Listener {
   close(): Promise<void>;
 }
 
-const SECRET_BYTES = 24;
 const HELLO_TIMEOUT_MS = 2000;
 const CALL_TIMEOUT_MS = 25_000;
 const SIGN_OF_LIFE_MS = 1000;
@@ -39,8 +32,8 @@ function serve(socket: Socket, hello: Buffer, proof: string, service: Service, u
     used();
     clearTimeout(timer);
     timer = setTimeout(fail, CALL_TIMEOUT_MS);
-    attempt = service.newAttempt();
-    attempt.then((name) => socket.write(encodeFields([`${proof} ${name}`])), fail);
+    attempt = service.newAttempt().then(padAttempt);
+    attempt.then((name) => socket.write(proof + name), fail);
   };
 
   const respond = async (call: ClientCall, name: string): Promise<void> => {
@@ -49,7 +42,7 @@ function serve(socket: Socket, hello: Buffer, proof: string, service: Service, u
     const answer = await service.answer(call, name);
     clearTimeout(timer);
     timer = setTimeout(fail, CALL_TIMEOUT_MS);
-    socket.end(encodeFields(answer ? [String(answer.exitCode), answer.stdout, answer.stderr] : ["stale"]));
+    socket.end(encodeAnswer(answer));
   };
 
   socket.on("data", function receive(chunk: Buffer) {

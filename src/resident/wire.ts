@@ -1,14 +1,16 @@
 /**
- * The exchange with hook-client.sh, in fields that each end in NUL:
+ * The exchange with hook-client.sh. A field ends in NUL.
  *
- *     client    hello
- *     resident  "proof attempt"
- *     client    argument count, arguments..., process id, directory, payload, the output of `export -p`
- *     resident  any number of empty fields, then: exit code, stdout, stderr; or "stale"
+ *     client    a field: hello
+ *     resident  48 bytes of proof, and 40 that name the attempt
+ *     client    fields: argument count, arguments..., process id, directory, payload, the output of `export -p`
+ *     resident  any number of empty fields; then the field "stale", or the field "EXIT_CODE STDOUT_BYTES ALL_BYTES"
+ *               followed by stdout and stderr
  *
  * `hello` and `proof` are secrets from an owner-only file, and are new for each resident process. Whoever takes over
  * its port can learn only a `hello` that nothing accepts any more.
  */
+import type { HookAnswer } from "../hosts/refusal.js";
 import type { Environment } from "../model/site.js";
 
 export interface ClientCall {
@@ -20,8 +22,17 @@ export interface ClientCall {
   readonly env: Environment;
 }
 
-export const encodeFields = (fields: readonly string[]): string =>
-  fields.map((field) => `${field.replaceAll("\0", "")}\0`).join("");
+export const SECRET_BYTES = 24;
+const ATTEMPT_LENGTH = 40;
+
+/** An attempt's name, brought to the length that the client reads. */
+export const padAttempt = (name: string): string => name.padEnd(ATTEMPT_LENGTH, "0");
+
+export function encodeAnswer(answer: HookAnswer | undefined): string {
+  if (!answer) return "stale\0";
+  const [stdout = "", stderr = ""] = [answer.stdout, answer.stderr].map((text) => text.replaceAll("\0", ""));
+  return `${answer.exitCode} ${Buffer.byteLength(stdout)} ${Buffer.byteLength(stdout + stderr)}\0${stdout}${stderr}`;
+}
 
 /** Collects fields from chunks, in time that grows with their size. */
 export class FieldReader {

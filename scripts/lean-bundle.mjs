@@ -1,4 +1,5 @@
 // esbuild plugins that keep start-up work out of the bundles that run on every tool call.
+import { mkdirSync, writeFileSync } from "node:fs";
 import { buildSync } from "esbuild";
 
 /** jsonc-parser builds tables for its formatter on import, even where only its parser is used. */
@@ -32,14 +33,15 @@ const specsAsText = {
       const lines = families
         .flat()
         .map((spec) => `\t${spellingsOf(spec.program).join("\t")}\t\r${JSON.stringify(spec)}\n`);
-      const table = lines
-        .join("")
-        .replace(/[^\0-\x7f]/g, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`);
+      mkdirSync("dist", { recursive: true });
+      writeFileSync("dist/programs.txt", lines.join(""));
       const contents = String.raw`
-        const table = ${JSON.stringify(table)};
+        import { readFileSync } from "node:fs";
+        let table;
         export function builtInNamed(name) {
+          table ??= readFileSync(__dirname + "/programs.txt");
           const at = /\s/.test(name) ? -1 : table.indexOf("\t" + name + "\t");
-          return at < 0 ? undefined : JSON.parse(table.slice(table.indexOf("\r", at), table.indexOf("\n", at)));
+          return at < 0 ? undefined : JSON.parse(table.toString("utf8", table.indexOf(13, at), table.indexOf(10, at)));
         }`;
       return { contents };
     });

@@ -26,9 +26,16 @@ export interface HookOptions {
 const TEXT = { type: "string" } as const;
 const FLAGS = { policy: TEXT, cwd: TEXT, role: TEXT, ask: TEXT, deadline: TEXT, attempt: TEXT };
 
+type Flags = Partial<Record<keyof typeof FLAGS, string>>;
+
 /** Reads what follows `hook` on the command line. Relative paths start at `directory`. */
 export function parseHookOptions(args: readonly string[], directory: string): HookOptions {
-  const { values, positionals } = parseArgs({ args: [...args], options: FLAGS, allowPositionals: true });
+  // Most hooks have no flags, and the parser takes half a millisecond to load.
+  const { values, positionals }: { values: Flags; positionals: readonly string[] } = args.some((arg) =>
+    arg.startsWith("-"),
+  )
+    ? parseArgs({ args: [...args], options: FLAGS, allowPositionals: true })
+    : { values: {}, positionals: args };
   if (positionals.length > 1) throw new SallyportError("usage", `Unexpected argument "${positionals[1]}".`);
   const ask = ASK_ROUTES.find((route) => route === (values.ask ?? "host"));
   if (!ask) throw new SallyportError("usage", `--ask takes ${ASK_ROUTES.join(" or ")}.`);

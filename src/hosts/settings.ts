@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { type ParseError, parse } from "jsonc-parser";
+import { parse } from "jsonc-parser";
 import { systemCode } from "../model/errors.js";
 import type { JsonObject } from "../model/json.js";
 import { objectAt } from "./data.js";
@@ -37,6 +37,9 @@ export const readSettings = (files: readonly string[]): Settings[] =>
   [...new Set(files)].flatMap((file) => {
     const text = readText(file);
     if (text === undefined) return [];
-    const errors: ParseError[] = [];
-    return [{ file, data: objectAt(parse(text, errors, { disallowComments: true })), lax: errors.length > 0 }];
+    try {
+      return [{ file, data: objectAt(JSON.parse(text)), lax: false }];
+    } catch {
+      return [{ file, data: objectAt(parse(text)), lax: true }];
+    }
   });

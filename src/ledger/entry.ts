@@ -1,5 +1,5 @@
 import type { ParsedCall, ToolCall } from "../model/call.js";
-import type { Effect } from "../model/effect.js";
+import type { Command, Effect } from "../model/effect.js";
 import type { Decision } from "../model/policy.js";
 import { redact, redactData } from "../model/redact.js";
 import type { Requirement } from "../model/tier.js";
@@ -96,33 +96,38 @@ export function recordedCall({ tool, input, cwd }: ParsedCall): ToolCall {
   return { tool: redact(cut(tool, MAX_WORD)), input: redactData(withoutContents(shown)), cwd };
 }
 
-function recordedEffect(effect: Effect): Effect {
-  const { command } = effect;
-  const words = command?.words.slice(0, MAX_WORDS).map((word) => cut(word, MAX_WORD));
+const recordedCommands = new WeakMap<Command, Command>();
+
+function recordedCommand(command: Command): Command {
+  const known = recordedCommands.get(command);
+  if (known) return known;
   const shorten = (text: string): string => cut(text, MAX_WORD);
-  const meaning = command?.meaning && {
-    ...command.meaning,
-    operands: command.meaning.operands.slice(0, MAX_WORDS).map(shorten),
-    options: command.meaning.options
-      .slice(0, MAX_WORDS)
-      .map(({ names, value }) => ({ names, value: value && shorten(value) })),
-  };
-  const kept = redactData(
-    command
-      ? {
-          ...effect,
-          command: {
-            ...command,
-            words,
-            meaning,
-            runner: command.runner && recordedEffect({ kind: "run", command: command.runner }).command,
-          },
-        }
-      : effect,
-  ) as Effect;
-  if (!words || !kept.command?.meaning || kept.command.words.every((word, index) => word === words[index])) return kept;
+  const shortened = command.words.slice(0, MAX_WORDS).map(shorten);
+  const words = redactData(shortened) as string[];
   // Away from their labels, secrets among the operands and option values could not be recognised.
-  return { ...kept, command: { ...kept.command, meaning: undefined } };
+  const isClean = command.words.length <= MAX_WORDS && words.every((word, index) => word === shortened[index]);
+  const { meaning, runner, altered } = command;
+  const recorded = {
+    ...command,
+    words,
+    altered: altered && redact(shorten(altered)),
+    runner: runner && recordedCommand(runner),
+    meaning:
+      isClean && meaning
+        ? {
+            ...meaning,
+            operands: meaning.operands.map(shorten),
+            options: meaning.options.map(({ names, value }) => ({ names, value: value && shorten(value) })),
+          }
+        : undefined,
+  };
+  recordedCommands.set(command, recorded);
+  return recorded;
+}
+
+function recordedEffect({ command, ...rest }: Effect): Effect {
+  const kept = redactData(withoutContents(rest)) as Effect;
+  return command ? { ...kept, command: recordedCommand(command) } : kept;
 }
 
 /** The effects as they are stored. Where there are too many, those that were not simply allowed come first. */

@@ -49,6 +49,7 @@ const results = await Promise.all([
     entryPoints: {
       hook: "src/cli/hook-entry.ts",
       resident: "src/resident/resident-entry.ts",
+      "policy-compiler": "src/gate/policy-compiler.ts",
       wrapper: "src/sandbox/wrapper-entry.ts",
     },
     format: "cjs",

@@ -48,4 +48,12 @@ const specsAsText = {
   },
 };
 
-export const leanPlugins = [unusedTables, specsAsText];
+/** A policy is compiled only when its file has changed, so that code is a bundle of its own. */
+const compilerApart = {
+  name: "compiler-apart",
+  setup(build) {
+    build.onResolve({ filter: /\/policy-compiler\.js$/ }, () => ({ path: "./policy-compiler.cjs", external: true }));
+  },
+};
+
+export const leanPlugins = [compilerApart, unusedTables, specsAsText];

@@ -45,6 +45,22 @@ export const fold = (site: Site, path: string): string => (site.platform === "da
 export const liesIn = (site: Site, path: string, directory: string): boolean =>
   isWithin(fold(site, path), fold(site, directory));
 
+const sets = { exact: new WeakMap<object, Set<string>>(), folded: new WeakMap<object, Set<string>>() };
+
+/** The length of the outermost entry of a fixed list that is the path or lies above it; 0 where there is none. */
+function reachOf(site: Site, list: readonly string[], path: string): number {
+  const known = site.platform === "darwin" ? sets.folded : sets.exact;
+  const entries = known.get(list) ?? new Set(known === sets.folded ? list.map((entry) => fold(site, entry)) : list);
+  known.set(list, entries);
+  const folded = fold(site, path);
+  for (let end = folded.indexOf("/", 1); end !== -1; end = folded.indexOf("/", end + 1)) {
+    if (entries.has(folded.slice(0, end))) return end;
+  }
+  return entries.has(folded) ? folded.length : 0;
+}
+
+export const isListed = (site: Site, list: readonly string[], path: string): boolean => reachOf(site, list, path) > 0;
+
 /** The path relative to home, where it lies below it. */
 export const belowHome = (site: Site, path: string): string | undefined =>
   path.length > site.home.length && liesIn(site, path, site.home)
@@ -62,22 +78,21 @@ export function zoneOf(site: Site, path: string): Zone {
   consider("workspace", site.workspaces);
   consider("home", [site.home]);
   consider("temp", site.tempDirs);
-  consider("system", SYSTEM_DIRS);
+  if (reachOf(site, SYSTEM_DIRS, path) > best.length) return "system";
   return best.zone === "home" ? zoneInHome(site, belowHome(site, path) ?? "") : best.zone;
 }
 
 function zoneInHome(site: Site, relative: string): Zone {
-  if (AGENT_SCRATCH.test(relative)) return "agent-scratch";
-  if (AGENT_FILES.test(relative)) return "agent";
-  const holds = (directory: string): boolean => liesIn(site, relative, directory);
-  return TOOLCHAIN_DIRS.some(holds) || CACHE_DIRS.some(holds) ? "system" : "home";
+  if (isListed(site, TOOLCHAIN_DIRS, relative) || isListed(site, CACHE_DIRS, relative)) return "system";
+  if (!relative.startsWith(".")) return "home";
+  return AGENT_SCRATCH.test(relative) ? "agent-scratch" : AGENT_FILES.test(relative) ? "agent" : "home";
 }
 
 /** Whether a program at this path is the one that its name says: a system or toolchain one, out of an agent's reach. */
 export function isToolchain(site: Site, path: string): boolean {
   if (zoneOf(site, path) !== "system" || /^\/(?:private\/)?(?:dev|proc|run|sys|var)\//.test(path)) return false;
   const relative = belowHome(site, path);
-  return relative === undefined || !CACHE_DIRS.some((directory) => liesIn(site, relative, directory));
+  return relative === undefined || !isListed(site, CACHE_DIRS, relative);
 }
 
 /** A path as a person would write it here: relative to the root, or from `~`. */

@@ -1,5 +1,5 @@
 import type { Site } from "../model/site.js";
-import { belowHome, fold, liesIn } from "./places.js";
+import { belowHome, fold, isListed, liesIn } from "./places.js";
 
 /** Files and directories that decide what runs later, relative to any directory: a project's, or home. */
 // biome-ignore format: a table
@@ -45,9 +45,7 @@ export function isProtected(site: Site, path: string): boolean {
   byName ??= new RegExp(`/(?:${[...PROTECTED_NAMES, ...STARTUP_NAMES].join("|").replaceAll(".", "\\.")})(?:/|$)`);
   const folded = fold(site, path);
   if (byName.test(folded) || NESTED_GIT.test(folded)) return true;
-  const holds = (place: string): boolean => liesIn(site, path, place);
-  if (site.policyFiles.some(holds)) return true;
+  if (site.policyFiles.some((file) => liesIn(site, path, file))) return true;
   const relative = belowHome(site, path);
-  if (relative === undefined) return /^\/(?:etc|private|library)\//i.test(path) && SYSTEM_PROTECTED.some(holds);
-  return /^(?:\.|library)/i.test(relative) && HOME_PROTECTED.some((place) => liesIn(site, relative, place));
+  return relative === undefined ? isListed(site, SYSTEM_PROTECTED, path) : isListed(site, HOME_PROTECTED, relative);
 }

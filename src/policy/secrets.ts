@@ -1,5 +1,5 @@
 import type { Site } from "../model/site.js";
-import { belowHome, fold, liesIn } from "./places.js";
+import { belowHome, fold, isListed } from "./places.js";
 
 /** Credential stores, relative to home. Everything below one is a secret. */
 // biome-ignore format: a table
@@ -26,6 +26,8 @@ export const SYSTEM_SECRETS: readonly string[] = [
   "/dev/kmem", "/dev/mem", "/proc/kcore", "/run/credentials", "/run/secrets", "/var/run/secrets",
 ];
 
+/** Source and prose, which most names are. It spares them the longer patterns below. */
+const ORDINARY = /^(?!\.env).*\.(?:[jt]sx?|md|py|rs|go|rb|java|c|h|css|html)$/;
 const DOTENV = /^\.env(?:[._-].*|~)?$|\.env$/;
 const TEMPLATE = /(?:^|[._-])(?:examples?|samples?|templates?|tmpl|tpl|dist|defaults|schema)(?:[._-]|$)/i;
 const KEY_FILE =
@@ -39,6 +41,7 @@ const PROCESS_MEMORY = /^\/proc\/.+\/(?:environ|mem)$/;
 
 /** Whether a file of this name is a secret wherever it lies. */
 export function isSecretName(name: string): boolean {
+  if (ORDINARY.test(name)) return false;
   if (KEY_FILE.test(name)) return !CERTIFICATE.test(name);
   return (DOTENV.test(name) || STORE_FILE.test(name)) && !TEMPLATE.test(name);
 }
@@ -47,12 +50,9 @@ export function isSecret(site: Site, path: string): boolean {
   const name = fold(site, path.slice(path.lastIndexOf("/") + 1));
   if (isSecretName(name) && !(name.endsWith(".pem") && SYSTEM_CERTIFICATES.test(path))) return true;
   const relative = belowHome(site, path);
-  if (relative !== undefined && /^(?:\.|library)/i.test(relative)) {
-    return HOME_SECRETS.some((store) => liesIn(site, relative, store));
-  }
+  if (relative !== undefined && isListed(site, HOME_SECRETS, relative)) return true;
   if (path.includes("/.ssh/") || path.endsWith("/.aws/credentials")) return true;
-  if (!/^\/(?:etc|private|library|dev|proc|run|var)\//i.test(path)) return false;
-  return PROCESS_MEMORY.test(path) || SYSTEM_SECRETS.some((store) => liesIn(site, path, store));
+  return (path.startsWith("/proc/") && PROCESS_MEMORY.test(path)) || isListed(site, SYSTEM_SECRETS, path);
 }
 
 const SECRET_VARIABLE =

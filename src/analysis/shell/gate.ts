@@ -16,7 +16,7 @@ const INSTALLED = /(?:^|\/)sallyport\/dist\//i;
 const LAUNCHER = /^(?:node(?:js)?|bunx?|deno|tsx|np[mx]|pnp[mx]|yarn)$/;
 const LAUNCHES = /^(?:exec|x|dlx|run|-.*)$/;
 /** Commands that only show something, each with the options that would make it change something. */
-const SHOWS = /^(?:check|log|doctor|stats|replay|suggest|grants|tools|help|policy (?:test|lint|show))$/;
+const SHOWS = /^(?:check|log|doctor|stats|replay|suggest|grants|tools|help|policy (?:test|lint|schema))$/;
 const CHANGES = /^--(?:apply|write|fix|accept|yes|save|prune|out(?:put)?)(?:=|$)|^-[yo]$/;
 
 const forbidden = (why: string): Intent[] => [{ kind: "forbidden", why }];

@@ -1,33 +1,32 @@
-import { guardedScratch, PEER, payloadOf } from "./fixtures.mjs";
+import { guardedScratch, PEER, payloadOf, USUAL } from "./fixtures.mjs";
 import { bareNode, interleave, run, times } from "./timing.mjs";
+
+const CALLS = [
+  { what: "git status", command: "git status --short" },
+  { what: "npm test, to be contained", command: "npm test 2>&1 | tail -5" },
+  { what: "git, grep and head in one line", command: USUAL },
+  { what: "a discard, which must ask git", command: "git checkout -- src/util.ts" },
+];
 
 export async function measure() {
   const scratch = guardedScratch();
   try {
     await scratch.warm();
-    const options = { cwd: scratch.project, env: scratch.env, input: payloadOf(scratch) };
-    const ms = await interleave(
-      {
-        node: bareNode,
-        installed: () => scratch.installed(),
-        cold: () => scratch.cold(),
-        peer: () => run(process.execPath, [PEER, "hook", "--coding-cli"], options),
-        installedGit: () => scratch.installed("git checkout -- src/util.ts"),
-        coldGit: () => scratch.cold("git checkout -- src/util.ts"),
-      },
-      { rounds: 60 },
-    );
+    const tasks = { node: bareNode };
+    for (const [index, { command }] of CALLS.entries()) {
+      const options = { cwd: scratch.project, env: scratch.env, input: payloadOf(scratch, command) };
+      tasks[`installed${index}`] = () => scratch.installed(command);
+      tasks[`cold${index}`] = () => scratch.cold(command);
+      tasks[`peer${index}`] = () => run(process.execPath, [PEER, "hook", "--coding-cli"], options);
+    }
+    const ms = await interleave(tasks, { rounds: 60 });
+    const rows = (kind, name, target) =>
+      CALLS.map(({ what }, index) => ({ name: `${name}: ${what}`, value: times(ms[kind + index], ms.node), target }));
     return [
       { name: "node -e 0", value: `${ms.node.toFixed(1)} ms` },
-      { name: "Installed hook, resident process up", value: times(ms.installed, ms.node), target: "at most 0.35x" },
-      {
-        name: "Cold hook, ledger write included",
-        value: times(ms.cold, ms.node),
-        target: "at most 2.0x, and ahead of the peer",
-      },
-      { name: "cc-safety-net's hook", value: times(ms.peer, ms.node) },
-      { name: "Installed hook, for a call that has to ask git", value: times(ms.installedGit, ms.node) },
-      { name: "Cold hook, for a call that has to ask git", value: times(ms.coldGit, ms.node) },
+      ...rows("installed", "Installed hook, resident up", "at most 0.35x"),
+      ...rows("cold", "Cold hook", "at most 2.0x, and ahead of the peer"),
+      ...rows("peer", "cc-safety-net"),
     ];
   } finally {
     scratch.remove();

@@ -62,5 +62,11 @@ export function runCached(bundle: string, stateDir: string, load: NodeJS.Require
     process.once("exit", () => save(file, prefix, Math.min(generation + 1, EARLY_RUNS), script));
   }
   const module = { exports: {} };
-  script.runInThisContext()(module.exports, load, module, bundle, dirname(bundle));
+  // The bundle asks for the same few modules a hundred times.
+  const loaded: Record<string, unknown> = {};
+  const loadOnce = (name: string): unknown => {
+    loaded[name] ??= load(name);
+    return loaded[name];
+  };
+  script.runInThisContext()(module.exports, loadOnce, module, bundle, dirname(bundle));
 }

@@ -1,19 +1,22 @@
+import type { Checkpoint } from "../ledger/checkpoint.js";
 import type { Entry } from "../ledger/entry.js";
-import { headOf } from "../ledger/ledger.js";
-import { entryOf, readPage } from "../ledger/query.js";
+import { entryOf, type LedgerRow } from "../ledger/query.js";
 import { randomId } from "../model/hash.js";
 import type { Sql } from "../store/database.js";
 import { type Assessment, overridden } from "./assessment.js";
 
 /**
  * Names one hook call, which two processes may both come to judge: a slow resident one, and the cold hook that the
- * client falls back to. The name starts with the ledger's length, so that only later entries need to be searched.
+ * client falls back to. The name starts with an earlier length of the ledger, so that only later entries need to be searched.
  */
-export const newAttempt = async (sql: Sql): Promise<string> => `${(await headOf(sql)).seq}-${randomId()}`;
+export const newAttempt = ({ seq }: Checkpoint): string => `${seq}-${randomId()}`;
 
 /** The entry that the other process has written for this attempt and this call. */
 async function earlierEntry(sql: Sql, attempt: string, fingerprint: string): Promise<Entry | undefined> {
-  const rows = await readPage(sql, { after: Number.parseInt(attempt, 10) || 0, text: attempt }, 8, "oldest");
+  const rows = await sql.all<LedgerRow>(
+    "SELECT seq, body, hash FROM ledger WHERE seq > ? AND body LIKE ? ORDER BY seq",
+    [Number.parseInt(attempt, 10) || 0, `%"attempt":"${attempt}"%`],
+  );
   return rows.map(entryOf).findLast((entry) => entry.attempt === attempt && entry.fingerprint === fingerprint);
 }
 

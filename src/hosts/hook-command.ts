@@ -16,7 +16,7 @@ const FAIL_CLOSED = "|| { echo 'Blocked by Sallyport' >&2; exit 2; }";
 
 /** A project's settings reach the hook's environment, where they could load code or choose another policy. */
 const pinnedEnvironment = (stateDir: string): string =>
-  `NODE_OPTIONS= NODE_EXTRA_CA_CERTS= SALLYPORT_HOME=${shellQuote(stateDir)}`;
+  `LC_ALL=C NODE_OPTIONS= NODE_EXTRA_CA_CERTS= SALLYPORT_HOME=${shellQuote(stateDir)}`;
 
 /** Where a resident process tells its port and secrets. It ends once the file is gone. */
 export const residentFile = (stateDir: string): string => `${stateDir}/resident`;

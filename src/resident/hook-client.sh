@@ -3,6 +3,8 @@
 # Asks the resident process for a hook's answer, and otherwise runs the cold hook, which is "$@". It starts no
 # process on the usual path, and is written for bash 3.2 too. src/resident/wire.ts describes the exchange.
 
+# Lengths are in bytes. The installed command sets this too, which spares bash loading a locale.
+LC_ALL=C
 sp_state=${SALLYPORT_HOME:-$HOME/.sallyport}
 sp_file=$sp_state/resident
 # Reads so many bytes. Before bash 4.1 that takes a system call for each.
@@ -29,14 +31,12 @@ meet_resident() {
 
 # A variable cannot hold NUL, and neither can JSON. Past the count here, the hook refuses the payload for its size.
 read_payload() {
-  local LC_ALL=C
   IFS= read -r -d '' "$sp_take" 40000000 -t 15 sp_payload
   (($? < 2))
 }
 
 # While it works, the resident process sends empty fields as a sign of life.
 read_answer() {
-  local LC_ALL=C
   sp_code= sp_text=
   until [[ $sp_code ]]; do read -r -d '' -t 3 -u 3 sp_code sp_cut sp_size || return 1; done
   [[ $sp_code == [02] ]] || return 1

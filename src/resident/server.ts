@@ -23,7 +23,7 @@ const MAX_BYTES = 2 * LIMITS.callBytes;
 
 function serve(socket: Socket, hello: Buffer, proof: string, service: Service, used: () => void): void {
   const reader = new FieldReader();
-  let attempt: Promise<string> | undefined;
+  let attempt: string | undefined;
   const fail = (): void => void socket.destroy();
   let timer = setTimeout(fail, HELLO_TIMEOUT_MS);
   socket.on("error", fail).on("close", () => clearTimeout(timer));
@@ -32,8 +32,8 @@ function serve(socket: Socket, hello: Buffer, proof: string, service: Service, u
     used();
     clearTimeout(timer);
     timer = setTimeout(fail, CALL_TIMEOUT_MS);
-    attempt = service.newAttempt().then(padAttempt);
-    attempt.then((name) => socket.write(proof + name), fail);
+    attempt = padAttempt(service.newAttempt());
+    socket.write(proof + attempt);
   };
 
   const respond = async (call: ClientCall, name: string): Promise<void> => {
@@ -56,7 +56,7 @@ function serve(socket: Socket, hello: Buffer, proof: string, service: Service, u
       else if (given) fail();
     } else if (call) {
       socket.off("data", receive);
-      attempt.then((name) => respond(call, name)).catch(fail);
+      respond(call, attempt).catch(fail);
     } else {
       // Bash writes in small pieces and waits for each to be acknowledged. A byte back spares it a 40 ms delay.
       socket.write("\0");

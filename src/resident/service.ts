@@ -4,16 +4,19 @@ import { Keeper } from "../gate/keeper.js";
 import { answerHook } from "../hosts/hook.js";
 import { parseHookOptions } from "../hosts/hook-options.js";
 import { type HookAnswer, refuseForFailure } from "../hosts/refusal.js";
+import { headOf } from "../ledger/ledger.js";
 import { builtFile } from "../model/install.js";
 import { databaseFile } from "../store/sqlite.js";
 import type { ClientCall } from "./wire.js";
 
 export interface Service {
-  newAttempt(): Promise<string>;
+  newAttempt(): string;
   /** Undefined where this process must not answer, as after an upgrade. */
   answer(call: ClientCall, attempt: string): Promise<HookAnswer | undefined>;
   isOutdated(): boolean;
 }
+
+const HEAD_EVERY_MS = 1000;
 
 /** Changes whenever the file is replaced or rewritten. */
 function stamp(path: string): string {
@@ -30,9 +33,15 @@ export async function openService(stateDir: string): Promise<Service> {
     [stamp(bin), stamp(builtFile("hook.cjs")), statSync(databaseFile(stateDir), { throwIfNoEntry: false })?.ino].join();
   const atStart = identity(ownBin);
   let outdated = false;
+  // Any earlier length of the ledger will do, so it is read between calls, while nobody waits.
+  let head = await headOf(keeper.database);
+  const readHead = async (): Promise<void> => {
+    head = await headOf(keeper.database).catch(() => head);
+  };
+  setInterval(readHead, HEAD_EVERY_MS).unref();
 
   return {
-    newAttempt: () => newAttempt(keeper.database),
+    newAttempt: () => newAttempt(head),
     isOutdated: () => outdated || identity(ownBin) !== atStart,
     async answer({ argv: [, bin = "", command, ...args], ...call }, attempt) {
       outdated ||= identity(bin) !== atStart;

@@ -14,7 +14,9 @@ async function call(scratch, [port, hello], command) {
   await once(socket, "data");
   const exports = Object.entries(scratch.env).map(([name, value]) => `declare -x ${name}="${value}"\n`);
   const argv = [process.execPath, BIN, "hook", "claude-code"];
-  socket.write([argv.length, ...argv, scratch.project, payloadOf(scratch, command), exports.join(""), ""].join("\0"));
+  socket.write(
+    [argv.length, ...argv, process.pid, scratch.project, payloadOf(scratch, command), exports.join(""), ""].join("\0"),
+  );
   const answer = Buffer.concat(await socket.toArray()).toString();
   if (!answer.includes("permissionDecision")) throw new Error(`the resident process answered: ${answer}`);
 }

@@ -19,6 +19,16 @@ export interface Ticket {
 /** A ticket's name starts with the time when it expires. */
 const hasExpired = (name: string): boolean => !(Number.parseInt(name, 36) > Date.now());
 
+const SWEEP_EVERY_MS = 60_000;
+let sweptAt = 0;
+
+/** Removes expired tickets. A process that issues many does so only now and then. */
+function sweep(directory: string): void {
+  if (Date.now() - sweptAt < SWEEP_EVERY_MS) return;
+  sweptAt = Date.now();
+  for (const name of readdirSync(directory).filter(hasExpired)) rmSync(`${directory}/${name}`, { force: true });
+}
+
 const CIPHER = "aes-256-ctr";
 /** Each key is used once. */
 const NONCE = Buffer.alloc(16);
@@ -42,7 +52,7 @@ export function issueTicket(ticket: Ticket, lifetimeMs: number): string {
   const { site } = ticket.order;
   const directory = `${site.stateDir}/tickets`;
   mkdirSync(directory, { recursive: true, mode: 0o700 });
-  for (const name of readdirSync(directory).filter(hasExpired)) rmSync(`${directory}/${name}`, { force: true });
+  sweep(directory);
   const path = `${directory}/${(Date.now() + lifetimeMs).toString(36)}-${randomId(12)}`;
   const key = isSensitive(ticket.order) ? randomId(32) : undefined;
   writeFileSync(path, crypt(Buffer.from(JSON.stringify(ticket)), key), { flag: "wx", mode: 0o600 });

@@ -45,7 +45,8 @@ function foldCase(document: Document, at: (offset: number) => string): void {
 
 /** Compiles a policy file's bytes, YAML or JSON. Any fault throws, naming the file, the line and the cause. */
 export function compileText(file: string, bytes: Uint8Array, checkProgram: CheckProgram): Layer {
-  const text = new TextDecoder().decode(bytes);
+  // The parser takes a lone carriage return for text, so a first comment would swallow the whole file.
+  const text = new TextDecoder().decode(bytes).replace(/\r\n?/g, "\n");
   const undecoded = text.search(/[\0\uFFFD]/);
   const lines = new LineCounter();
   const at = (offset: number): string => `${file}:${lines.linePos(offset).line}`;

@@ -66,7 +66,7 @@ function isJson(text: string): boolean {
 }
 
 function withRules(text: string, rules: readonly NewRule[]): string {
-  const document: Document = parseDocument(text.replaceAll("\r\n", "\n"), { merge: true });
+  const document: Document = parseDocument(text.replace(/\r\n?/g, "\n"), { merge: true });
   open(document, [], {});
   open(document, ["rules"], {});
   for (const decision of DECISIONS.filter((each) => rules.some((rule) => rule.decision === each))) {

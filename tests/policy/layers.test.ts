@@ -15,6 +15,7 @@ describe("a policy file", () => {
   test.each([
     `\uFEFF${clean}`,
     clean.replaceAll("\n", "\r\n"),
+    clean.replaceAll("\n", "\r"),
     `${clean}\n\n`,
     clean.replace("read-only", "Read-Only").replace("tier", "Tier").replace("read_file", "READ_FILE"),
   ])("reads the same however it was saved: %j", (text) => expect(compile(text)).toEqual(compile(clean)));

@@ -4,7 +4,6 @@ const slow = { testTimeout: 120_000, hookTimeout: 120_000 };
 
 export default defineConfig({
   test: {
-    maxWorkers: "100%",
     projects: [
       // Needs only Node, bash and git.
       { test: { name: "unit", include: ["tests/**/*.test.ts"], exclude: ["tests/{system,e2e}/**"], ...slow } },

@@ -137,7 +137,8 @@ test("a process that takes over the port sees no payload, and cannot forge an al
         socket.write(`${String(chunk).slice(0, -1)}${"0".repeat(40)}0 ${forged.length} ${forged.length}\0${forged}`);
       }),
   );
-  await once(impostor.listen(port, "127.0.0.1"), "listening");
+  // The port is free only once all the threads of the killed process have gone.
+  await eventually(() => once(impostor.listen(port, "127.0.0.1"), "listening"));
   onTestFinished(() => void impostor.close());
   expect((await installed("rm -rf ~")).decision).toBe("deny");
   expect(seen).toMatch(/^[\da-f]+\0$/);

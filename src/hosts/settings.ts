@@ -34,7 +34,7 @@ export const filesIn = (directory: string, ending: string): string[] =>
 
 /** Those of a host's JSON settings files that exist, in the order given. */
 export const readSettings = (files: readonly string[]): Settings[] =>
-  [...new Set(files)].flatMap((file) => {
+  [...new Set(files)].flatMap((file): Settings[] => {
     const text = readText(file);
     if (text === undefined) return [];
     try {

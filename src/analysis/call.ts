@@ -1,10 +1,10 @@
-import { resolve } from "node:path";
 import { LIMITS, type ParsedCall, type ToolCall } from "../model/call.js";
 import { messageOf } from "../model/errors.js";
 import { canonicalJson, sha256 } from "../model/hash.js";
+import { pathFrom } from "../model/paths.js";
 
 /** Fields that describe a shell call without changing it. A model rewords them when it tries again. */
-const SHELL_NOTES = new Set(["description", "timeout"]);
+const isNote = (field: string): boolean => field === "description" || field === "timeout";
 
 /** Freezes plain JSON data, and says whether it was shallow enough. */
 function freezes(value: unknown, depth: number): boolean {
@@ -27,7 +27,7 @@ function readInput(given: unknown): ParsedCall["input"] {
 export function readCall(given: ToolCall, startDir: string): { call: ParsedCall; problem?: string } {
   const { tool, input, cwd }: Partial<Record<keyof ToolCall, unknown>> = given ?? {};
   const name = typeof tool === "string" ? tool : "";
-  const directory = resolve(startDir, typeof cwd === "string" ? cwd : ".");
+  const directory = pathFrom(startDir, typeof cwd === "string" ? cwd : ".");
   const refused = (problem: string) => ({
     call: Object.freeze({ tool: name, input: Object.freeze({}), cwd: directory }),
     problem,
@@ -45,7 +45,7 @@ export function readCall(given: ToolCall, startDir: string): { call: ParsedCall;
 }
 
 export function fingerprintOf({ tool, input, cwd }: ParsedCall): string {
-  const essential =
-    tool === "Bash" ? Object.fromEntries(Object.entries(input).filter(([key]) => !SHELL_NOTES.has(key))) : input;
+  const hasNotes = tool === "Bash" && Object.keys(input).some(isNote);
+  const essential = hasNotes ? Object.fromEntries(Object.entries(input).filter(([key]) => !isNote(key))) : input;
   return sha256(canonicalJson([tool, essential, cwd])).slice(0, 32);
 }

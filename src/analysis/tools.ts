@@ -1,6 +1,8 @@
 import { normalize } from "node:path";
 import { LIMITS, type ParsedCall } from "../model/call.js";
 import type { Analysis, Effect } from "../model/effect.js";
+import { perObject } from "../model/memory.js";
+import type { Policy } from "../model/policy.js";
 import { known, type TreeFilter, type Word } from "../model/word.js";
 import { matchesName } from "../policy/wildcard.js";
 import type { Intent } from "../programs/intent.js";
@@ -130,9 +132,14 @@ function analyseTool(call: ParsedCall, context: AnalysisContext): Analysis {
   };
 }
 
+const toolRestrictions = perObject(({ deny, ask }: Policy) =>
+  [...deny, ...ask].filter(({ action }) => action === "tool"),
+);
+
 /** The call by its tool's name, and by its skill's or subagent's, where a `tool(...)` rule restricts one of those. */
 function namedUses({ tool, input }: ParsedCall, { policy }: AnalysisContext): Effect[] {
-  const rules = [...policy.deny, ...policy.ask].filter(({ action }) => action === "tool");
+  const rules = toolRestrictions(policy);
+  if (rules.length === 0) return [];
   const particular =
     tool === "Skill"
       ? `Skill:${input.skill}`
@@ -149,7 +156,8 @@ function namedUses({ tool, input }: ParsedCall, { policy }: AnalysisContext): Ef
 export function analyseCall(call: ParsedCall, context: AnalysisContext): Analysis {
   try {
     const analysis = analyseTool(call, context);
-    return { ...analysis, effects: [...analysis.effects, ...namedUses(call, context)] };
+    const named = namedUses(call, context);
+    return named.length === 0 ? analysis : { ...analysis, effects: analysis.effects.concat(named) };
   } catch (error) {
     if (error instanceof Unreadable) return refusal(`the call cannot be read: ${error.message}`);
     throw error;

@@ -1,9 +1,10 @@
 import { fingerprintOf, readCall } from "../analysis/call.js";
 import type { AnalysisContext } from "../analysis/context.js";
+import { distinct } from "../analysis/distinct.js";
 import { analyseCall, refusal } from "../analysis/tools.js";
 import { grantedRules, grantsForCall, listGrants } from "../approvals/grants.js";
 import type { ParsedCall, ToolCall } from "../model/call.js";
-import type { Analysis, Command, Effect } from "../model/effect.js";
+import type { Analysis, Effect } from "../model/effect.js";
 import type { Policy } from "../model/policy.js";
 import { visible } from "../model/text.js";
 import { decide, type Facts } from "../policy/decide.js";
@@ -27,26 +28,6 @@ export function policyWithGrants(sql: Sql, situation: Situation): Promise<Policy
     }));
   withGrants.set(situation, loaded);
   return loaded;
-}
-
-const commandKey = (command: Command | undefined): string =>
-  command ? JSON.stringify([command.words, command.unknown, command.altered, command.runner?.words]) : "";
-
-function distinct(effects: readonly Effect[]): readonly Effect[] {
-  if (effects.length === 0) return [{ kind: "unknown", why: "nothing is known of what it does" }];
-  // A command may have a thousand words and as many effects, so each is spelled out once.
-  const numbers = new Map<Command | string | undefined, number>();
-  const numberOf = (command: Command | undefined): number => {
-    const key = numbers.has(command) ? command : commandKey(command);
-    const number = numbers.get(key) ?? numbers.size;
-    numbers.set(key, number).set(command, number);
-    return number;
-  };
-  return [
-    ...new Map(
-      effects.map((effect) => [JSON.stringify({ ...effect, command: numberOf(effect.command) }), effect]),
-    ).values(),
-  ];
 }
 
 /** For judging many calls at one moment: reads every approval and rejection now, rather than for each call. */
@@ -84,15 +65,18 @@ export async function assess(
     problem === undefined
       ? await analyse(call, { site, policy: situation.policy, env: caller.env, cwd: call.cwd })
       : refusal(problem);
-  const analysis = { ...found, effects: distinct(found.effects) };
+  const effects = distinct(found.effects);
+  const analysis = effects === found.effects ? found : { ...found, effects };
   const fingerprint = fingerprintOf(call);
   const answers =
     situation.answers?.filter((grant) => grant.fingerprint === fingerprint) ?? (await grantsForCall(sql, fingerprint));
   const rejection = answers.find((grant) => grant.scope === "rejection");
+  const { sandbox, sandboxAdvice } = sandboxFacts(situation, analysis);
   const facts: Facts = {
     site,
     fingerprint,
-    ...sandboxFacts(situation, analysis),
+    sandbox,
+    sandboxAdvice,
     rejected: rejection !== undefined,
     budgetSpent: unasked >= (situation.policy.maxConsecutiveAuto ?? Infinity),
   };

@@ -1,5 +1,6 @@
 import type { ParsedCall, ToolCall } from "../model/call.js";
 import type { Command, Effect } from "../model/effect.js";
+import { perObject } from "../model/memory.js";
 import type { Decision } from "../model/policy.js";
 import { redact, redactData } from "../model/redact.js";
 import type { Requirement } from "../model/tier.js";
@@ -96,18 +97,14 @@ export function recordedCall({ tool, input, cwd }: ParsedCall): ToolCall {
   return { tool: redact(cut(tool, MAX_WORD)), input: redactData(withoutContents(shown)), cwd };
 }
 
-const recordedCommands = new WeakMap<Command, Command>();
-
-function recordedCommand(command: Command): Command {
-  const known = recordedCommands.get(command);
-  if (known) return known;
+const recordedCommand: (command: Command) => Command = perObject((command: Command): Command => {
   const shorten = (text: string): string => cut(text, MAX_WORD);
   const shortened = command.words.slice(0, MAX_WORDS).map(shorten);
   const words = redactData(shortened) as string[];
   // Away from their labels, secrets among the operands and option values could not be recognised.
   const isClean = command.words.length <= MAX_WORDS && words.every((word, index) => word === shortened[index]);
   const { meaning, runner, altered } = command;
-  const recorded = {
+  return {
     ...command,
     words,
     altered: altered && redact(shorten(altered)),
@@ -121,9 +118,7 @@ function recordedCommand(command: Command): Command {
           }
         : undefined,
   };
-  recordedCommands.set(command, recorded);
-  return recorded;
-}
+});
 
 function recordedEffect({ command, ...rest }: Effect): Effect {
   const kept = redactData(withoutContents(rest)) as Effect;

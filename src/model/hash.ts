@@ -3,10 +3,12 @@ import { sha256 as portableSha256 } from "@noble/hashes/sha2.js";
 
 /** Loading `node:crypto` takes a tenth of a hook's time, which pays off only once about this much has been hashed. */
 let portableLeft = 8192;
+let native: ((algorithm: string, data: string | Uint8Array) => string) | undefined;
 
 export function sha256(data: string | Uint8Array): string {
   portableLeft -= data.length;
-  if (portableLeft < 0) return process.getBuiltinModule("node:crypto").hash("sha256", data);
+  if (portableLeft < 0) native ??= process.getBuiltinModule("node:crypto").hash;
+  if (native) return native("sha256", data);
   return Buffer.from(portableSha256(Buffer.from(data))).toString("hex");
 }
 
@@ -25,6 +27,7 @@ export function randomId(length = 8): string {
 export function canonicalJson(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(canonicalJson).join(",")}]`;
   if (value === null || typeof value !== "object") return JSON.stringify(value) ?? "null";
-  const fields = Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1));
-  return `{${fields.map(([key, item]) => `${JSON.stringify(key)}:${canonicalJson(item)}`).join(",")}}`;
+  const field = (key: string): string =>
+    `${JSON.stringify(key)}:${canonicalJson((value as Record<string, unknown>)[key])}`;
+  return `{${Object.keys(value).sort().map(field).join(",")}}`;
 }

@@ -47,3 +47,11 @@ export type Word =
     };
 
 export const known = (text: string): Word => ({ kind: "known", text });
+
+export const sourceOf = (word: Word): string => word.text;
+
+const isKnown = (word: Word): boolean => word.kind === "known";
+
+/** Where the words that are known only at run time stand, if there are any. */
+export const unknownIndices = (words: readonly Word[]): number[] | undefined =>
+  words.every(isKnown) ? undefined : words.flatMap((word, index) => (isKnown(word) ? [] : [index]));

@@ -1,8 +1,9 @@
 import type { Analysis, Effect } from "../model/effect.js";
+import { perObject } from "../model/memory.js";
 import type { Policy } from "../model/policy.js";
 import type { Site } from "../model/site.js";
 import type { Confinement, Finding, SandboxKind } from "../model/verdict.js";
-import { judge, type Setting, withhold } from "./judge.js";
+import { judge, withhold } from "./judge.js";
 import { covers, overlaps } from "./match.js";
 
 export interface Plan {
@@ -20,11 +21,9 @@ const usesCredentials = (effect: Effect): boolean =>
 /** Whether the policy lets this code out of the sandbox. */
 function isReleased(policy: Policy, site: Site, effect: Effect): boolean {
   if (effect.kind !== "run" || (policy.ceiling && policy.ceiling.tier !== "full-access")) return false;
+  if (!policy.allow.some((rule) => rule.action === "unconfined" && covers(site, rule, effect))) return false;
   const request: Effect = { kind: "unconfined", command: effect.command };
-  return (
-    policy.allow.some((rule) => rule.action === "unconfined" && covers(site, rule, effect)) &&
-    ![...policy.deny, ...policy.ask].some((rule) => overlaps(site, rule, request) !== "no")
-  );
+  return ![...policy.deny, ...policy.ask].some((rule) => overlaps(site, rule, request) !== "no");
 }
 
 /** Git's hooks run inside the very push that needs credentials, so a rule for the push speaks for them too. */
@@ -33,31 +32,38 @@ function isInseparable({ command }: Effect, effects: readonly Effect[]): boolean
   return effects.some((other) => usesCredentials(other) && other.command?.words.join("\0") === text);
 }
 
+const networkedParts = perObject(
+  (effects: readonly Effect[]) =>
+    new Set(effects.filter(({ kind }) => kind === "fetch" || kind === "send").map(({ part }) => part)),
+);
+
+/** A variable that is about to be sent somewhere is wanted, so withholding it would only break the call. */
+const isAboutToBeSent = (effect: Effect, effects: readonly Effect[]): boolean =>
+  effect.kind === "secret" && networkedParts(effects).has(effect.part);
+
 /** Settles what runs in the sandbox and what outside, and judges each effect where it would happen. */
 export function plan(policy: Policy, site: Site, { effects, parts }: Analysis, sandbox: SandboxKind): Plan {
-  const requested = effects.some(({ kind }) => kind === "unconfined");
   if (sandbox !== "own") {
     const findings = effects.map((effect) => judge(policy, site, effect, sandbox));
     return { findings, confinement: { kind: sandbox === "host" && effects.some(isCode) ? "host" : "none" } };
   }
 
+  const requested = effects.some(({ kind }) => kind === "unconfined");
   const leaving = effects.filter((effect) => usesCredentials(effect) || isReleased(policy, site, effect));
   const outside = new Set(leaving.map(({ part }) => part));
   const allOutside = requested || (leaving.length > 0 && (parts === undefined || outside.has(undefined)));
-  const isInside = ({ part }: Effect): boolean => !allOutside && !outside.has(part);
-  // A variable that is about to be sent somewhere is wanted, so withholding it would only break the call.
-  const networked = new Set(effects.flatMap(({ kind, part }) => (kind === "fetch" || kind === "send" ? [part] : [])));
-
+  let isNeeded = false;
   const findings = effects.map((effect) => {
-    const exposed = effect.kind === "run" && !isInside(effect) && !isInseparable(effect, leaving);
-    const setting: Setting = isInside(effect) ? "own" : exposed ? "exposed" : "none";
-    const finding = judge(policy, site, effect, setting);
-    const wanted = effect.kind === "secret" && networked.has(effect.part);
-    return (setting === "own" && !wanted && withhold(policy, site, finding)) || finding;
+    if (allOutside || outside.has(effect.part)) {
+      const isExposed = effect.kind === "run" && !isInseparable(effect, leaving);
+      return judge(policy, site, effect, isExposed ? "exposed" : "none");
+    }
+    const finding = judge(policy, site, effect, "own");
+    const withheld = isAboutToBeSent(effect, effects) ? undefined : withhold(policy, site, finding);
+    isNeeded ||= withheld !== undefined || isCode(effect);
+    return withheld ?? finding;
   });
-  if (!findings.some(({ effect, withheld }) => withheld || (isCode(effect) && isInside(effect)))) {
-    return { findings, confinement: { kind: "none" } };
-  }
+  if (!isNeeded) return { findings, confinement: { kind: "none" } };
   const listed = [...outside].filter((part) => part !== undefined);
   return { findings, confinement: listed.length === 0 ? { kind: "whole" } : { kind: "split", outside: listed } };
 }

@@ -24,26 +24,37 @@ export const severity = (decision: Decision): number => SEVERITY[decision];
 /** The one evaluator. It is pure: each effect is judged alone, and the strictest result is the verdict. */
 export function decide(policy: Policy, analysis: Analysis, facts: Facts): Verdict {
   const { findings, confinement } = plan(policy, facts.site, analysis, facts.sandbox);
-  const strictest = findings.reduce<Decision>(
-    (worst, { decision }) => (severity(decision) > severity(worst) ? decision : worst),
-    findings.length > 0 ? "allow" : "deny",
-  );
+  let strictest: Decision = findings.length > 0 ? "allow" : "deny";
+  let required: Requirement = "read-only";
+  let risk: Risk = "low";
+  for (const finding of findings) {
+    if (finding.decision === "allow" && finding.required === "read-only") continue;
+    if (severity(finding.decision) > severity(strictest)) strictest = finding.decision;
+    required = higherRequirement(required, finding.required);
+    if (risk !== "high" && riskOf(finding) !== "low") risk = riskOf(finding);
+  }
   const { decision, override, reason } = overall(policy, analysis, facts, strictest);
-  const wantsSandbox = findings.some(({ effect, decision }) => effect.kind === "run" && decision === "ask");
-  const advice = decision === "ask" && wantsSandbox ? facts.sandboxAdvice : undefined;
-  return {
+  const reasons = reasonsOf(findings);
+  if (reason !== undefined) reasons.unshift(reason);
+  if (decision === "ask" && facts.sandboxAdvice !== undefined && findings.some(wantsSandbox))
+    reasons.push(facts.sandboxAdvice);
+  const contained = decision === "allow" && confinement.kind !== "none";
+  const { fingerprint } = facts;
+  const verdict = {
     decision,
-    contained: decision === "allow" && confinement.kind !== "none",
-    risk: riskOf(findings),
-    required: findings.map(({ required }) => required).reduce<Requirement>(higherRequirement, "read-only"),
-    fingerprint: facts.fingerprint,
+    contained,
+    risk,
+    required,
+    fingerprint,
     effects: analysis.effects,
-    reasons: [reason, ...reasonsOf(findings), advice].filter((text) => text !== undefined),
+    reasons,
     findings,
     confinement,
-    ...(override && { override }),
   };
+  return override ? { ...verdict, override } : verdict;
 }
+
+const wantsSandbox = ({ effect, decision }: Finding): boolean => effect.kind === "run" && decision === "ask";
 
 /** What holds for the call as a whole. Nothing here lifts a deny. */
 function overall(
@@ -66,33 +77,40 @@ function overall(
     const reason = `the budget of ${policy.maxConsecutiveAuto} calls in a row without a person is spent`;
     return { decision: "ask", override: "budget", reason };
   }
-  const signs = effects.some((effect) => effect.kind === "tool" && effect.signs);
-  if (strictest === "ask" && policy.mode === "allow" && !signs) {
+  if (
+    strictest === "ask" &&
+    policy.mode === "allow" &&
+    !effects.some((effect) => effect.kind === "tool" && effect.signs)
+  ) {
     return { decision: "allow", override: "allow-mode", reason: "in allow mode every question is answered yes" };
   }
   return { decision: strictest };
 }
 
-function riskOf(findings: readonly Finding[]): Risk {
-  const risks = findings.map(({ effect, required, decision }): Risk => {
-    if (required === "read-only") return decision === "deny" ? "high" : "low";
-    return required === "workspace-write" || (effect.kind === "fetch" && required !== "person") ? "medium" : "high";
-  });
-  return risks.includes("high") ? "high" : risks.includes("medium") ? "medium" : "low";
+function riskOf({ effect, required, decision }: Finding): Risk {
+  if (required === "read-only") return decision === "deny" ? "high" : "low";
+  return required === "workspace-write" || (effect.kind === "fetch" && required !== "person") ? "medium" : "high";
 }
+
+const weight = ({ decision, effect, cause }: Finding): number =>
+  severity(decision) * 4 +
+  (cause === "floor" ? 3 : effect.kind === "invoke" ? 0 : effect.kind === "run" || cause === "sandbox" ? 2 : 1);
+
+const saysSomething = ({ effect, decision }: Finding): boolean =>
+  decision !== "allow" || (effect.kind !== "invoke" && effect.kind !== "none");
 
 /** Findings that say something, the strictest first. That a harmless command was called goes without saying. */
 export function telling(findings: readonly Finding[]): Finding[] {
-  const weight = ({ decision, effect, cause }: Finding): number =>
-    severity(decision) * 4 +
-    (cause === "floor" ? 3 : effect.kind === "invoke" ? 0 : effect.kind === "run" || cause === "sandbox" ? 2 : 1);
-  const said = findings.filter(
-    ({ effect, decision }) => decision !== "allow" || (effect.kind !== "invoke" && effect.kind !== "none"),
-  );
-  return (said.length > 0 ? said : [...findings]).sort((a, b) => weight(b) - weight(a));
+  const said = findings.filter(saysSomething);
+  return said.length === 1 ? said : (said.length > 0 ? said : findings).toSorted((a, b) => weight(b) - weight(a));
 }
 
 const MAX_REASONS = 40;
 
-const reasonsOf = (findings: readonly Finding[]): string[] =>
-  [...new Set(telling(findings).map(({ reason }) => reason))].slice(0, MAX_REASONS);
+function reasonsOf(findings: readonly Finding[]): string[] {
+  const reasons: string[] = [];
+  for (const { reason } of telling(findings)) {
+    if (!reasons.includes(reason) && reasons.push(reason) === MAX_REASONS) break;
+  }
+  return reasons;
+}

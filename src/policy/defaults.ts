@@ -66,6 +66,11 @@ function ofWrite(site: Site, effect: WriteEffect): Default {
 
 export function defaultOf(site: Site, effect: Effect): Default {
   switch (effect.kind) {
+    case "invoke":
+    case "list":
+    case "service-read":
+    case "none":
+      return { required: "read-only" };
     case "read":
       return ofRead(site, effect);
     case "write":
@@ -85,10 +90,5 @@ export function defaultOf(site: Site, effect: Effect): Default {
     case "unknown":
     case "forbidden":
       return { required: "person", lifts: "never" };
-    case "list":
-    case "invoke":
-    case "service-read":
-    case "none":
-      return { required: "read-only" };
   }
 }

@@ -19,9 +19,12 @@ const quoted = ({ words }: Command): string =>
 /** Beside the quoted command, a reason that starts with its name would only repeat it. */
 function withoutName(why: string, { kind, command }: Effect): string {
   if (!command || (kind !== "run" && kind !== "service-change")) return why;
-  const names = [3, 2, 1].map((length) => `${command.words.slice(0, Math.min(length, command.stem)).join(" ")} `);
-  const name = names.find((each) => why.startsWith(each));
-  return name !== undefined && /^[a-z]+s /.test(why.slice(name.length)) ? `it ${why.slice(name.length)}` : why;
+  let rest = why;
+  for (const word of command.words.slice(0, Math.min(3, command.stem))) {
+    if (!rest.startsWith(`${word} `)) break;
+    rest = rest.slice(word.length + 1);
+  }
+  return rest !== why && /^[a-z]+s /.test(rest) ? `it ${rest}` : why;
 }
 
 function placeName(site: Site, path: string): string {
@@ -30,6 +33,10 @@ function placeName(site: Site, path: string): string {
 }
 
 function wordsFor(site: Site, effect: Effect): string {
+  if (effect.kind === "invoke") {
+    const { words, stem } = effect.command;
+    return `call \`${stem > 1 ? words.slice(0, stem).join(" ") : (words[0] ?? "")}\``;
+  }
   const why = "why" in effect && effect.why ? ` (${withoutName(effect.why, effect)})` : "";
   switch (effect.kind) {
     case "list":
@@ -45,8 +52,7 @@ function wordsFor(site: Site, effect: Effect): string {
       const port = effect.port === undefined || effect.port === 80 || effect.port === 443 ? "" : `:${effect.port}`;
       return `${effect.kind === "fetch" ? "fetch from" : "send to"} ${effect.host ?? "a host known only at run time"}${port}`;
     }
-    case "invoke":
-      return `call \`${effect.command.words.slice(0, effect.command.stem || 1).join(" ")}\``;
+
     case "run":
       return `run ${quoted(effect.command)}${why}`;
     case "unconfined":

@@ -22,6 +22,7 @@ const cite = (rule: Rule): string =>
   visible(redact(`${ruleText(rule)} (${rule.source})${rule.reason ? `: ${rule.reason}` : ""}`));
 
 function strongest(site: Site, rules: readonly Rule[], effect: Effect): { rule: Rule; certain: boolean } | undefined {
+  if (rules.length === 0) return undefined;
   let possible: Rule | undefined;
   for (const rule of rules) {
     const overlap = overlaps(site, rule, effect);
@@ -55,7 +56,9 @@ export function judge(policy: Policy, site: Site, effect: Effect, setting: Setti
   ): Finding => {
     const hint = decision !== "allow" && effect.kind === "read" && effect.passing ? NARROW : "";
     const reason = `${describeEffect(site, effect)}: ${text}${hint}`;
-    return { effect, decision, required: needs, cause, ...(rule && { rule }), reason };
+    return rule
+      ? { effect, decision, required: needs, cause, rule, reason }
+      : { effect, decision, required: needs, cause, reason };
   };
 
   const floor = floorOf(site, effect);

@@ -1,4 +1,5 @@
 import type { Command } from "../model/effect.js";
+import { perObject } from "../model/memory.js";
 import type { Scope } from "../model/policy.js";
 import { matchesWildcard, type Wildcard } from "../model/wildcard.js";
 import { splitWords } from "./wildcard.js";
@@ -8,16 +9,7 @@ export type Overlap = "yes" | "maybe" | "no";
 
 type Option = NonNullable<Command["meaning"]>["options"][number];
 
-const parsed = new WeakMap<Scope, readonly Wildcard[]>();
-
-function wordsOf(scope: Scope): readonly Wildcard[] {
-  let words = parsed.get(scope);
-  if (!words) {
-    words = splitWords(scope.pattern) ?? [];
-    parsed.set(scope, words);
-  }
-  return words;
-}
+const wordsOf = perObject((scope: Scope): readonly Wildcard[] => splitWords(scope.pattern) ?? []);
 
 const isStar = (word: Wildcard | undefined): boolean => word?.length === 2 && word[0] === "" && word[1] === "";
 const isOption = (text: string | undefined): boolean => text !== undefined && /^-./.test(text) && text !== "--";

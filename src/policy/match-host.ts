@@ -1,3 +1,4 @@
+import { perObject } from "../model/memory.js";
 import type { Scope } from "../model/policy.js";
 
 export interface HostPattern {
@@ -29,12 +30,11 @@ export function parseHostPattern(text: string): HostPattern | undefined {
   return port === undefined || port === "*" ? { host } : { host, port: Number(port) };
 }
 
-const parsed = new WeakMap<Scope, HostPattern | undefined>();
+const patternOf = perObject((scope: Scope): HostPattern | undefined => parseHostPattern(scope.pattern));
 
 /** A rule with no port holds for every port. */
 export function matchesHost(scope: Scope, host: string, port: number | undefined): boolean {
-  if (!parsed.has(scope)) parsed.set(scope, parseHostPattern(scope.pattern));
-  const pattern = parsed.get(scope);
+  const pattern = patternOf(scope);
   if (!pattern || (pattern.port !== undefined && pattern.port !== port)) return false;
   if (pattern.host === "*") return true;
   return pattern.host.startsWith("*.")

@@ -1,4 +1,5 @@
 import picomatch from "picomatch";
+import { perObject } from "../model/memory.js";
 import { isWithin } from "../model/paths.js";
 import type { Scope } from "../model/policy.js";
 import type { Site } from "../model/site.js";
@@ -16,7 +17,7 @@ export interface PathPattern {
 }
 
 const WILDCARD = /(?<!\\)(?:\\\\)*[*?[{]/;
-const patterns = new WeakMap<Scope, PathPattern>();
+
 const matchers = new Map<string, (path: string) => boolean>();
 const MAX_MATCHERS = 4096;
 
@@ -32,14 +33,7 @@ export function splitPattern(text: string): PathPattern {
   };
 }
 
-function patternOf(scope: Scope): PathPattern {
-  let pattern = patterns.get(scope);
-  if (!pattern) {
-    pattern = splitPattern(scope.pattern);
-    patterns.set(scope, pattern);
-  }
-  return pattern;
-}
+const patternOf = perObject((scope: Scope): PathPattern => splitPattern(scope.pattern));
 
 /** A pattern that matches exactly this path. */
 export const escapeGlob = (path: string): string => path.replace(/[\\*?[\]{}]|^~/g, "\\$&");

@@ -1,3 +1,4 @@
+import { perObject } from "../model/memory.js";
 import { isWithin } from "../model/paths.js";
 import type { Site, Zone } from "../model/site.js";
 
@@ -43,20 +44,24 @@ const AGENT_FILES = new RegExp(
 export const fold = (site: Site, path: string): string => (site.platform === "darwin" ? path.toLowerCase() : path);
 
 export const liesIn = (site: Site, path: string, directory: string): boolean =>
-  isWithin(fold(site, path), fold(site, directory));
+  site.platform === "darwin" ? isWithin(fold(site, path), fold(site, directory)) : isWithin(path, directory);
 
-const sets = { exact: new WeakMap<object, Set<string>>(), folded: new WeakMap<object, Set<string>>() };
+/** A fixed list as a set, with the length past which no start of a path can be in it. */
+const indexOf = (entries: readonly string[]): { entries: ReadonlySet<string>; longest: number } => ({
+  entries: new Set(entries),
+  longest: Math.max(...entries.map(({ length }) => length)),
+});
+const exactIndex = perObject(indexOf);
+const foldedIndex = perObject((list: readonly string[]) => indexOf(list.map((entry) => entry.toLowerCase())));
 
 /** The length of the outermost entry of a fixed list that is the path or lies above it; 0 where there is none. */
 function reachOf(site: Site, list: readonly string[], path: string): number {
-  const known = site.platform === "darwin" ? sets.folded : sets.exact;
-  const entries = known.get(list) ?? new Set(known === sets.folded ? list.map((entry) => fold(site, entry)) : list);
-  known.set(list, entries);
+  const { entries, longest } = site.platform === "darwin" ? foldedIndex(list) : exactIndex(list);
   const folded = fold(site, path);
-  for (let end = folded.indexOf("/", 1); end !== -1; end = folded.indexOf("/", end + 1)) {
+  for (let end = folded.indexOf("/", 1); end !== -1 && end <= longest; end = folded.indexOf("/", end + 1)) {
     if (entries.has(folded.slice(0, end))) return end;
   }
-  return entries.has(folded) ? folded.length : 0;
+  return folded.length <= longest && entries.has(folded) ? folded.length : 0;
 }
 
 export const isListed = (site: Site, list: readonly string[], path: string): boolean => reachOf(site, list, path) > 0;
@@ -67,19 +72,18 @@ export const belowHome = (site: Site, path: string): string | undefined =>
     ? path.slice(site.home === "/" ? 1 : site.home.length + 1)
     : undefined;
 
+const longestHolding = (site: Site, directories: readonly string[], path: string): number =>
+  directories.reduce((most, each) => (each.length > most && liesIn(site, path, each) ? each.length : most), 0);
+
 /** The most specific zone that holds the path. On a tie: workspace, home, temp, system. */
 export function zoneOf(site: Site, path: string): Zone {
-  let best: { zone: Zone; length: number } = { zone: "elsewhere", length: 1 };
-  const consider = (zone: Zone, directories: readonly string[]): void => {
-    for (const directory of directories) {
-      if (directory.length > best.length && liesIn(site, path, directory)) best = { zone, length: directory.length };
-    }
-  };
-  consider("workspace", site.workspaces);
-  consider("home", [site.home]);
-  consider("temp", site.tempDirs);
-  if (reachOf(site, SYSTEM_DIRS, path) > best.length) return "system";
-  return best.zone === "home" ? zoneInHome(site, belowHome(site, path) ?? "") : best.zone;
+  const workspace = longestHolding(site, site.workspaces, path);
+  const home = site.home !== "/" && liesIn(site, path, site.home) ? site.home.length : 0;
+  const longest = Math.max(workspace, home, longestHolding(site, site.tempDirs, path));
+  if (reachOf(site, SYSTEM_DIRS, path) > longest) return "system";
+  if (longest <= 1) return "elsewhere";
+  if (longest === workspace) return "workspace";
+  return longest === home ? zoneInHome(site, belowHome(site, path) ?? "") : "temp";
 }
 
 function zoneInHome(site: Site, relative: string): Zone {

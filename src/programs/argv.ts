@@ -23,7 +23,7 @@ export const parseArgv = (program: ProgramSpec, argv: readonly Word[]): Invocati
 class ArgvReader {
   private readonly path: CommandSpec[];
   private readonly subcommand: string[] = [];
-  private readonly options: GivenOption[] = [];
+  private options: GivenOption[] = [];
   private readonly operands: Word[] = [];
   private readonly positions: number[] = [];
   private readonly doubts: string[] = [];
@@ -126,9 +126,7 @@ class ArgvReader {
     if (!found) return this.readAsUnlistedValue(word);
     const unlisted = this.options.find((option) => option.unlisted && option.value === undefined);
     if (unlisted) this.doubts.push(`has an option that is not known (${unlisted.names[0]})`);
-    for (const [index, option] of this.options.entries()) {
-      if (this.path.length === 1) this.options[index] = { ...option, global: true };
-    }
+    if (this.path.length === 1) this.options = this.options.map((option) => ({ ...option, global: true }));
     this.tables = [optionTable(found.spec), ...this.tables.slice(this.spec.globalsFirst ? 1 : 0)];
     this.spec = found.spec;
     this.path.push(found.spec);
@@ -149,19 +147,21 @@ class ArgvReader {
   }
 
   private find(spelling: string): OptionRule | undefined {
-    return this.tables.find((table) => table.has(spelling))?.get(spelling);
+    return this.tables[0]?.get(spelling) ?? this.tables.find((table) => table.has(spelling))?.get(spelling);
   }
 
   private readOption(word: Word): boolean {
     const text = startOf(word);
+    if (text[0] !== "-" && text[0] !== "+") return false;
     const pattern = /^-\d+$/.test(text) ? "-NUM" : /^\+./.test(text) ? "+WORD" : undefined;
     const patterned = pattern && word.kind === "known" && !this.find(text) ? this.find(pattern) : undefined;
     if (patterned) {
       this.add(patterned, [dropStart(word, 1)]);
       return true;
     }
-    if (!text.startsWith("-") || text === "-") return false;
-    const name = text.split("=", 1)[0] ?? text;
+    if (text[0] !== "-" || text === "-") return false;
+    const equals = text.indexOf("=");
+    const name = equals < 0 ? text : text.slice(0, equals);
     const isWhole = text.startsWith("--") || this.program.singleDash || (name.length > 2 && this.find(name));
     if (word.kind !== "known" && !(isWhole ? text.includes("=") : this.find(text.slice(0, 2))?.roles.length)) {
       return false;
@@ -173,10 +173,13 @@ class ArgvReader {
   }
 
   private readNamed(name: string, attached: Word | undefined): void {
-    const otherDashes = name.startsWith("--") ? name.slice(1) : `-${name}`;
-    const rule = this.find(name) ?? (this.program.singleDash ? this.find(otherDashes) : undefined) ?? this.expand(name);
+    const rule = this.find(name) ?? this.findWithOtherDashes(name) ?? this.expand(name);
     if (rule) this.readValues(rule, attached);
     else this.addUnlisted(name, attached);
+  }
+
+  private findWithOtherDashes(name: string): OptionRule | undefined {
+    return this.program.singleDash ? this.find(name.startsWith("--") ? name.slice(1) : `-${name}`) : undefined;
   }
 
   private expand(start: string): OptionRule | undefined {

@@ -1,8 +1,9 @@
+import { perObject } from "../model/memory.js";
 import { matchesWildcard } from "../model/wildcard.js";
 import { known, type TreeFilter } from "../model/word.js";
-import { hasOption, type Invocation, optionsNamed } from "./invocation.js";
+import { type Invocation, optionsNamed } from "./invocation.js";
 import { entriesOf } from "./names.js";
-import type { Behaviour, Deed, Names, Operands } from "./spec.js";
+import type { Behaviour, CommandSpec, Deed, Names, Operands } from "./spec.js";
 
 /** A command's behaviour once its `when` has been applied. */
 export interface Settled {
@@ -19,22 +20,22 @@ export interface Settled {
 
 /** Whether a condition holds; `undefined` where that is known only at run time. */
 function holds(condition: string, call: Invocation): boolean | undefined {
-  if (condition.startsWith("!")) {
+  if (condition[0] === "!") {
     const opposite = holds(condition.slice(1), call);
     return opposite === undefined ? undefined : !opposite;
   }
-  if (condition.startsWith("#")) {
+  if (condition[0] === "#") {
     const count = Number.parseInt(condition.slice(1), 10);
     if (call.operands.some((word) => word.kind === "paths") && call.operands.length <= count) return undefined;
     return condition.endsWith("+") ? call.operands.length >= count : call.operands.length === count;
   }
-  if (!condition.startsWith("-") || condition === "-") {
+  if (condition[0] !== "-" || condition === "-") {
     if (call.operands.some((word) => matchesWildcard(condition.split("*"), word.text.toLowerCase()))) return true;
     return call.operands.every((word) => word.kind === "known" || (word.kind === "unknown" && word.token))
       ? false
       : undefined;
   }
-  if (!condition.includes("=")) return hasOption(call, condition);
+  if (!condition.includes("=")) return call.options.some(({ names }) => names.includes(condition));
   const [name = "", pattern = ""] = condition.split("=");
   const values = optionsNamed(call, name).map((option) => option.value ?? known(""));
   if (values.length === 0) return false;
@@ -49,8 +50,9 @@ function holds(condition: string, call: Invocation): boolean | undefined {
 function anyHolds(conditions: string, call: Invocation): boolean | undefined {
   let unsure = false;
   for (const together of entriesOf(conditions)) {
-    if (together.some((condition) => holds(condition, call) === false)) continue;
-    if (together.every((condition) => holds(condition, call))) return true;
+    const results = together.map((condition) => holds(condition, call));
+    if (results.includes(false)) continue;
+    if (!results.includes(undefined)) return true;
     unsure = true;
   }
   return unsure ? undefined : false;
@@ -72,11 +74,18 @@ function apply(settled: Settled, change: Behaviour): Settled {
   };
 }
 
+/** What a subcommand does before any condition is applied, given the spec that it takes its deeds from. */
+const startingPoints = perObject((spec: CommandSpec) =>
+  perObject((source: CommandSpec) => ({
+    settled: apply({ does: listOf(source.does), why: source.does && source.why, operands: {}, filter: {} }, spec),
+    changes: Object.entries(spec.when ?? {}).map(([conditions, change]) => ({ conditions, change })),
+  })),
+);
+
 export function behaviourOf(call: Invocation): Settled {
-  const source = call.path.findLast((spec) => spec.does !== undefined);
-  const base = { does: listOf(source?.does), why: source?.why, operands: {}, filter: {} };
-  let settled = apply(base, call.spec);
-  for (const [conditions, change] of Object.entries(call.spec.when ?? {})) {
+  const start = startingPoints(call.spec)(call.path.findLast((spec) => spec.does !== undefined) ?? call.spec);
+  let { settled } = start;
+  for (const { conditions, change } of start.changes) {
     const result = anyHolds(conditions, call);
     if (result) settled = apply(settled, change);
     else if (result === undefined) settled = { ...settled, unsure: true };

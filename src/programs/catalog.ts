@@ -1,8 +1,12 @@
+import { remembered } from "../model/memory.js";
 import { builtInNamed } from "./lookup.js";
 import { entryFor } from "./names.js";
 import type { ProgramSpec } from "./spec.js";
 
-const found = new Map<string, ProgramSpec>();
+const MAX_REMEMBERED = 2048;
+/** A file's name can be no longer. */
+const MAX_NAME_LENGTH = 255;
+const found = new Map<string, ProgramSpec | undefined>();
 
 const named = (specs: readonly ProgramSpec[], name: string): ProgramSpec | undefined =>
   specs.find((spec) => entryFor(spec.program, name));
@@ -13,11 +17,12 @@ export const familyName = (name: string): string =>
     name,
   )?.[0] ?? name;
 
+const lookUp = (name: string): ProgramSpec | undefined => builtInNamed(familyName(name));
+
 export function findBuiltIn(name: string): ProgramSpec | undefined {
-  const wanted = familyName(name);
-  const spec = found.get(wanted) ?? builtInNamed(wanted);
-  if (spec) found.set(wanted, spec);
-  return spec;
+  if (name.length > MAX_NAME_LENGTH) return undefined;
+  if (found.size >= MAX_REMEMBERED) found.clear();
+  return remembered(found, name, lookUp);
 }
 
 /** `extraSpecs` come from a trusted policy, which has validated them. They never replace a built-in spec. */

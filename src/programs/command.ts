@@ -1,4 +1,5 @@
 import type { Command } from "../model/effect.js";
+import { sourceOf, unknownIndices } from "../model/word.js";
 import type { Settled } from "./behaviour.js";
 import { familyName } from "./catalog.js";
 import type { Invocation } from "./invocation.js";
@@ -10,33 +11,31 @@ const NAMING_ROLES: readonly (string | undefined)[] = ["name", "rest", "command"
 function stemOf(call: Invocation, { operands }: Settled): number {
   const named = call.options.find((option) => option.rule.roles[0] === "rest");
   if (named) return named.position + 1;
-  const [word] = call.operands;
-  const [position] = call.positions;
+  const word = call.operands[0];
+  const position = call.positions[0];
   if (word?.kind !== "known" || position === undefined) return call.stem;
   const isSubcommand = call.spec.commands !== undefined && /^[a-z][\w:-]*$/i.test(word.text);
   return isSubcommand || NAMING_ROLES.includes(operands.first?.[0] ?? operands.each) ? position + 1 : call.stem;
 }
 
+/** The program and its subcommands, by the names that rules know them under. */
+function mainNames({ program, spec, subcommand }: Invocation, name: string): string[] {
+  const main = program.means?.split(" ") ?? [
+    (entryFor(program.program, name) ?? entryFor(program.program, familyName(name)))?.[0] ?? name,
+  ];
+  return main.concat((spec !== program && spec.means?.split(" ")) || subcommand);
+}
+
 /** The command as rules see it. */
 export function commandOf(call: Invocation, behaviour: Settled): Command {
-  const words = call.argv.map((word) => word.text);
-
-  const [name = ""] = words;
-  const program = entryFor(call.program.program, familyName(name))?.[0] ?? name;
-  const subcommand = (call.spec !== call.program && call.spec.means?.split(" ")) || call.subcommand;
+  const words = call.argv.map(sourceOf);
+  const options = call.options.map(({ names, value }) => (value ? { names, value: value.text } : { names }));
   const meaning = {
     guessed: call.options.some((option) => option.unlisted) || undefined,
-    operands: [
-      ...(call.program.means?.split(" ") ?? [program]),
-      ...subcommand,
-      ...call.operands.map((word) => word.text),
-    ],
-    options: [
-      ...call.options.map(({ names, value }) => (value ? { names, value: value.text } : { names })),
-      ...entriesOf(behaviour.implies ?? "").map((names) => ({ names })),
-    ],
+    operands: mainNames(call, words[0] ?? "").concat(call.operands.map(sourceOf)),
+    options: behaviour.implies ? options.concat(entriesOf(behaviour.implies).map((names) => ({ names }))) : options,
   };
   const stem = stemOf(call, behaviour);
-  if (call.argv.every((word) => word.kind === "known")) return { words, stem, meaning };
-  return { words, stem, meaning, unknown: call.argv.flatMap((word, index) => (word.kind === "known" ? [] : [index])) };
+  const unknown = unknownIndices(call.argv);
+  return unknown ? { words, stem, meaning, unknown } : { words, stem, meaning };
 }

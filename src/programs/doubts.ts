@@ -6,11 +6,14 @@ import type { CastWord } from "./roles.js";
 
 /** Why a command whose options are all listed may still do more than its spec says. */
 export function findDoubt(call: Invocation, behaviour: Settled, cast: readonly CastWord[]): string | undefined {
-  const code = cast.find(({ role }) => role === "code" || role === "code-file");
+  const odd = cast.filter(
+    ({ role }) => role === undefined || role === "number" || role === "code" || role === "code-file",
+  );
+  const code = odd.find(({ role }) => role === "code" || role === "code-file");
   if (code) return `is given code or settings that cannot be seen into (${code.word.text})`;
-  const misread = cast.find(({ role, word }) => role === "number" && !/^\d+$/.test(word.text));
+  const misread = odd.find(({ role, word }) => role === "number" && !/^\d+$/.test(word.text));
   if (misread) return `has a word where a number belongs (${misread.word.text})`;
-  const stray = cast.find(({ role }) => role === undefined);
+  const stray = odd.find(({ role }) => role === undefined);
   if (stray && behaviour.does.length === 0) return `has an argument that is not understood (${stray.word.text})`;
   const swallowed = call.program.does && !behaviour.does.includes("repository") && optionAsValue(call);
   if (swallowed) return `has a value that may be taken for an option (${swallowed.text})`;

@@ -1,6 +1,7 @@
+import { perObject } from "../model/memory.js";
 import { matchesWildcard } from "../model/wildcard.js";
-import { entriesOf, entryFor } from "./names.js";
-import { type Behaviour, type CommandSpec, DEEDS, type Deed, type OptionRole, type Role } from "./spec.js";
+import { entriesOf } from "./names.js";
+import { type Behaviour, type CommandSpec, DEEDS, type Deed, type Names, type OptionRole, type Role } from "./spec.js";
 
 export interface OptionRule {
   readonly names: readonly string[];
@@ -13,8 +14,6 @@ export interface OptionRule {
 
 export type OptionTable = ReadonlyMap<string, OptionRule>;
 
-const tables = new WeakMap<CommandSpec, OptionTable>();
-
 const isDeed = (role: string): role is Deed => DEEDS.some((deed) => deed === role);
 
 function ruleFor(names: readonly string[], role: OptionRole): OptionRule {
@@ -25,9 +24,7 @@ function ruleFor(names: readonly string[], role: OptionRole): OptionRule {
 }
 
 /** A command's own options by spelling, compiled on first use. */
-export function optionTable(spec: CommandSpec): OptionTable {
-  const cached = tables.get(spec);
-  if (cached) return cached;
+export const optionTable = perObject((spec: CommandSpec): OptionTable => {
   const table = new Map<string, OptionRule>();
   const lists: [string, OptionRole][] = [
     [spec.flags ?? "", "flag"],
@@ -40,9 +37,8 @@ export function optionTable(spec: CommandSpec): OptionTable {
       for (const name of names) table.set(name, rule);
     }
   }
-  tables.set(spec, table);
   return table;
-}
+});
 
 export interface Subcommand {
   readonly name: string;
@@ -51,26 +47,41 @@ export interface Subcommand {
 
 export const asSpec = (entry: CommandSpec | Deed): CommandSpec => (typeof entry === "string" ? { does: entry } : entry);
 
+const subcommandsOf = perObject((spec: CommandSpec): ReadonlyMap<string, Subcommand> => {
+  const table = new Map<string, Subcommand>();
+  const enter = (names: Names, inner: CommandSpec): void => {
+    for (const entry of entriesOf(names)) {
+      for (const spelling of entry)
+        if (!table.has(spelling)) table.set(spelling, { name: entry[0] ?? spelling, spec: inner });
+    }
+  };
+  for (const [names, entry] of Object.entries(spec.commands ?? {})) enter(names, asSpec(entry));
+  enter(spec.groups ?? "", spec);
+  return table;
+});
+
 /** The subcommand that a word names. A group leads back to the same spec. */
 export function findSubcommand(spec: CommandSpec, word: string): Subcommand | undefined {
-  const commands = Object.entries(spec.commands ?? {});
-  for (const [names, entry] of commands) {
-    const name = entryFor(names, word)?.[0];
-    if (name !== undefined) return { name, spec: asSpec(entry) };
-  }
-  const group = entryFor(spec.groups ?? "", word)?.[0];
-  if (group !== undefined) return { name: group, spec };
+  const exact = subcommandsOf(spec).get(word);
+  if (exact || !/^\w[\w:@.-]*$/.test(word)) return exact;
   const matches = (names: string): boolean =>
     names.includes("*") && names.split(/[\s,]+/).some((pattern) => matchesWildcard(pattern.split("*"), word));
-  const match = /^\w[\w:@.-]*$/.test(word) ? commands.find(([names]) => matches(names)) : undefined;
-  return match && { name: word, spec: asSpec(match[1]) };
+  const names = Object.keys(spec.commands ?? {}).find(matches);
+  const entry = names === undefined ? undefined : spec.commands?.[names];
+  return entry && { name: word, spec: asSpec(entry) };
 }
 
 /** The nearest value of a field along a path of subcommands. */
-export const inherited = <Field extends keyof CommandSpec>(
+export function inherited<Field extends keyof CommandSpec>(
   path: readonly CommandSpec[],
   field: Field,
-): CommandSpec[Field] | undefined => path.findLast((spec) => spec[field] !== undefined)?.[field];
+): CommandSpec[Field] | undefined {
+  for (let index = path.length - 1; index >= 0; index--) {
+    const value = path[index]?.[field];
+    if (value !== undefined) return value;
+  }
+  return undefined;
+}
 
 /** A word in such a role takes all later words with it. */
 export const endsOptions = (role: Role | undefined): boolean =>
@@ -79,5 +90,6 @@ export const endsOptions = (role: Role | undefined): boolean =>
 const rolesOfOperands = ({ operands = {} }: Behaviour): (Role | undefined)[] =>
   typeof operands === "string" ? [operands] : [...(operands.first ?? []), operands.each];
 
-export const mayEndOptions = (spec: CommandSpec): boolean =>
-  [spec, ...Object.values(spec.when ?? {})].some((behaviour) => rolesOfOperands(behaviour).some(endsOptions));
+export const mayEndOptions = perObject((spec: CommandSpec): boolean =>
+  [spec, ...Object.values(spec.when ?? {})].some((behaviour) => rolesOfOperands(behaviour).some(endsOptions)),
+);

@@ -1,3 +1,4 @@
+import { perObject, remembered } from "../model/memory.js";
 import type { Names } from "./spec.js";
 
 type Entries = readonly (readonly string[])[];
@@ -5,19 +6,18 @@ type Entries = readonly (readonly string[])[];
 /** Only specs supply the keys, so this stays small. */
 const parsed = new Map<Names, Entries>();
 
-/** The entries of a list of names, each as its spellings. */
-export function entriesOf(names: Names): Entries {
-  const cached = parsed.get(names);
-  if (cached) return cached;
-  const entries = names
+const split = (names: Names): Entries =>
+  names
     .split(",")
     .map((entry) => entry.match(/\S+/g))
     .filter((entry) => entry !== null);
-  parsed.set(names, entries);
-  return entries;
-}
 
-export const spellingsOf = (names: Names): string[] => entriesOf(names).flat();
+/** The entries of a list of names, each as its spellings. */
+export const entriesOf = (names: Names): Entries => remembered(parsed, names, split);
+
+const flattened = perObject((entries: Entries): readonly string[] => entries.flat());
+
+export const spellingsOf = (names: Names): readonly string[] => flattened(entriesOf(names));
 
 /** The entry that has this spelling. */
 export const entryFor = (names: Names, spelling: string): readonly string[] | undefined =>

@@ -40,15 +40,12 @@ export function readWithSpec(program: ProgramSpec, argv: readonly Word[]): Readi
   const finding = reader ? readers[reader](call, plain) : {};
   const behaviour = finding.behaviour ? { ...plain, ...finding.behaviour } : plain;
   const operands = castOperands(call.operands, behaviour.operands);
-  const implied: CastWord[] = behaviour.writes ? [{ word: known(behaviour.writes), role: "write-tree" }] : [];
-  const cast = [...castValues(call, behaviour), ...operands, ...implied];
-  const intents = [
-    ...behaviour.does.flatMap((deed) => intentsOfDeed(deed, call, behaviour.why)),
-    ...call.options.flatMap(({ rule }) => (rule.deed ? intentsOfDeed(rule.deed, call) : [])),
-    ...cast.flatMap((word) => intentsOfRole(word, behaviour)),
-    ...commandIntents(operands, behaviour),
-    ...(finding.intents ?? []),
-  ];
+  const cast = castValues(call, behaviour).concat(operands);
+  if (behaviour.writes) cast.push({ word: known(behaviour.writes), role: "write-tree" });
+  const intents = statedIntents(call, behaviour, cast).concat(
+    commandIntents(operands, behaviour),
+    finding.intents ?? [],
+  );
   const doubt = call.doubts[0] ?? finding.doubt ?? findDoubt(call, behaviour, cast);
   if (doubt !== undefined) {
     return { command, intents: tidy([...intents, ...intentsOfDoubt(doubt, call, behaviour)]), parsed: call };
@@ -60,6 +57,16 @@ export function readWithSpec(program: ProgramSpec, argv: readonly Word[]): Readi
     parsed: call,
     settings: intents.some(({ kind }) => kind === "service-read") ? settingsOf(call) : undefined,
   };
+}
+
+/** What the spec says outright of the command, its options and its words. */
+function statedIntents(call: Invocation, behaviour: Settled, cast: readonly CastWord[]): Intent[] {
+  const intents: Intent[] = [];
+  const add = (intent: Intent): void => void intents.push(intent);
+  for (const deed of behaviour.does) intentsOfDeed(deed, call, behaviour.why).forEach(add);
+  for (const { rule } of call.options) if (rule.deed) intentsOfDeed(rule.deed, call).forEach(add);
+  for (const word of cast) intentsOfRole(word, behaviour).forEach(add);
+  return intents;
 }
 
 /** A package manager works in the sandbox. A client of a service needs its credentials, so a person is asked. */
@@ -74,9 +81,9 @@ function settingsOf(call: Invocation): Reading["settings"] {
 
 /** What a lone `--help` or `--version` asks for; `undefined` for any other command line. */
 function intentsOfHelp(call: Invocation): Intent[] | undefined {
+  if (call.operands.length > 0 || call.argv.length !== call.subcommand.length + 2) return undefined;
   const word = textOf(call.argv.at(-1));
-  if (!word?.startsWith("-") || call.argv.length !== call.subcommand.length + 2 || call.operands.length > 0)
-    return undefined;
+  if (!word?.startsWith("-")) return undefined;
   const deeds = call.path.flatMap((spec) => spec.does ?? []);
   const about = call.spec.about ?? (deeds.includes("run") || call.program.about === "" ? "" : HELP);
   if (deeds.includes("repository") && call.spec.about === undefined) return undefined;
@@ -86,19 +93,23 @@ function intentsOfHelp(call: Invocation): Intent[] | undefined {
 
 function castValues(call: Invocation, { operands }: Settled): CastWord[] {
   const firstOperand = call.program.bsdOrder ? call.positions[0] : undefined;
-  return call.options.flatMap(({ values, rule, position }) =>
-    values.flatMap((word, index): CastWord[] => {
-      const own = { word, role: rule.roles[index] ?? "text" };
+  const cast: CastWord[] = [];
+  for (const { values, rule, position } of call.options) {
+    values.forEach((word, index) => {
+      cast.push({ word, role: rule.roles[index] ?? "text" });
       const mayBeOperand =
         position > (firstOperand ?? position) && word === call.argv[position] && /[a-z/]/i.test(word.text);
-      return mayBeOperand ? [own, { word, role: operands.each }] : [own];
-    }),
-  );
+      if (mayBeOperand) cast.push({ word, role: operands.each });
+    });
+  }
+  return cast;
 }
+
+const MOVED_OR_MERGED: ReadonlySet<Intent["kind"]> = new Set(["chdir", "run", "service-read", "service-change"]);
 
 /** Directory changes come first, since they hold for the whole command, and no deed is stated twice. */
 function tidy(intents: readonly Intent[]): readonly Intent[] {
-  if (intents.length < 2) return intents;
+  if (intents.length < 2 || !intents.some(({ kind }) => MOVED_OR_MERGED.has(kind))) return intents;
   const first = (kind: Intent["kind"]): Intent | undefined => intents.find((intent) => intent.kind === kind);
   const change = first("service-change");
   const kept = [first("run"), change ?? first("service-read")];

@@ -16,16 +16,15 @@ export interface CastWord {
 export function castOperands(words: readonly Word[], operands: Operands): CastWord[] {
   const { first = [], each, last } = operands;
   const lastIndex = last && words.length > first.length ? words.length - 1 : -1;
-  const cast = words.flatMap((word, index): CastWord[] => {
+  const cast: CastWord[] = [];
+  words.forEach((word, index) => {
     const role = index === lastIndex ? last : (first[index] ?? each);
-    if (word.kind !== "paths" || role === "command" || role === "command-line") return [{ word, role }];
-    const possible = new Set([role, ...first.slice(index), each ?? role]);
-    return [...possible].map((other) => ({ word, role: other }));
+    if (word.kind !== "paths" || role === "command" || role === "command-line") cast.push({ word, role });
+    else for (const other of new Set([role, ...first.slice(index), each ?? role])) cast.push({ word, role: other });
   });
   const implied = words.length <= first.length ? operands.default : undefined;
-  return implied === undefined
-    ? cast
-    : [...cast, { word: known(implied), role: each, unlessPiped: operands.prefersInput }];
+  if (implied !== undefined) cast.push({ word: known(implied), role: each, unlessPiped: operands.prefersInput });
+  return cast;
 }
 
 export const shellScript = (text: Word): Intent => ({ kind: "script", source: { text }, args: [], dialect: "bash" });
@@ -55,6 +54,9 @@ function readField(word: Word): Intent[] {
 /** What one word asks for in a role. The roles that take all further words are read by `commandIntents`. */
 export function intentsOfRole({ role, word, unlessPiped }: CastWord, { filter }: Settled): Intent[] {
   switch (role) {
+    case "text":
+    case undefined:
+      return [];
     case "read":
     case "code-file":
       return readFile(word);

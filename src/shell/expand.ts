@@ -1,6 +1,7 @@
 import { followArithmetic } from "./arithmetic.js";
 import { expandBraces } from "./braces.js";
 import { chunksOf, fieldsOf, joinSegments, type Segment } from "./fields.js";
+import { isBare } from "./guards.js";
 import { expandParameter, type Operands } from "./parameter.js";
 import type { Scope } from "./scope.js";
 import { type HereDoc, parseTemplate, parseWord, partsOf, type WordNode, type WordPart } from "./syntax.js";
@@ -32,11 +33,13 @@ export function expandWord(word: WordNode, scope: Scope, position: Position = "a
 }
 
 /** Most words are bare text, or one quoted string with nothing to expand. */
-function isPlain({ parts, text }: WordNode): boolean {
+export function isPlain(word: WordNode): boolean {
+  const { text } = word;
+  if (isBare(text)) return true;
+  const { parts } = word;
   if (!parts) return !/^=|[\\~{*?[$]/.test(text);
-  const [only, extra] = parts;
-  if (extra) return false;
-  return only?.type === "SingleQuoted" || (only?.type === "DoubleQuoted" && !/[$`]/.test(text));
+  const type = parts.length === 1 ? parts[0]?.type : undefined;
+  return type === "SingleQuoted" || (type === "DoubleQuoted" && !/[$`]/.test(text));
 }
 
 /** A word that is neither split nor globbed. */

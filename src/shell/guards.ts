@@ -36,7 +36,11 @@ interface Inspection {
   readonly found: { readonly doubts: Set<string>; needsBash: boolean };
 }
 
+/** Whether a word is spelled with characters alone that mean nothing to any shell. Most are. */
+export const isBare = (text: string): boolean => /^[\w./:,%-][\w./:,%=@+-]*$/.test(text);
+
 function inspect(node: SyntaxNode, outer: Inspection): void {
+  if (node.type === "Word" && isBare(node.text)) return;
   const here = enter(node, outer);
   if (here.depth > LIMITS.depth) throw tooDeep();
   const doubt = doubtAbout(node, here);
@@ -79,7 +83,7 @@ function doubtAbout(node: SyntaxNode, { source, expandsQuotes }: Inspection): st
       return node.errors?.[0] && `a syntax error: ${node.errors[0].message}`;
     }
     case "Command":
-      if (storesDescriptorInArray(node, source))
+      if (node.redirects.length > 0 && storesDescriptorInArray(node, source))
         return "a descriptor is stored in an array, whose subscript could hold a command";
       return dropsText(node, source) ? "a syntax error: a stray parenthesis" : undefined;
     case "HereDoc":
@@ -141,10 +145,13 @@ function skipBlanks(source: string, from: number): number {
 /** Whether some of a command's text belongs to none of its words, or a `(` follows it. */
 function dropsText(command: Command, source: string): boolean {
   let at = command.pos;
-  for (const child of [...command.prefix, ...(command.name ? [command.name] : []), ...command.suffix]) {
-    if (skipBlanks(source, at) < child.pos) return true;
+  const leavesGap = (child: SyntaxNode): boolean => {
+    const isGap = child.pos > at && !(child.pos === at + 1 && source[at] === " ") && skipBlanks(source, at) < child.pos;
     at = child.end;
-  }
+    return isGap;
+  };
+  if (command.prefix.some(leavesGap) || (command.name && leavesGap(command.name)) || command.suffix.some(leavesGap))
+    return true;
   const next = skipBlanks(source, at);
   return next < command.end || source[next] === "(";
 }

@@ -58,7 +58,8 @@ export function parseScript(source: string): Parsed {
 
 function parseAndInspect(source: string): Parsed {
   const script = parse(source);
-  return { script, ...inspectScript(script, source) };
+  const { doubts, needsBash } = inspectScript(script, source);
+  return { script, doubts, needsBash };
 }
 
 /** A rough count that takes no notice of quotes, so its bound lies far above the real one. */

@@ -50,7 +50,11 @@ export const display = (value: Value): string =>
 
 const isText = (piece: Piece): boolean => piece.kind === "text";
 
-export const textOf = (value: Value): string | undefined => (value.every(isText) ? display(value) : undefined);
+export function textOf(value: Value): string | undefined {
+  const first = value[0];
+  if (first && value.length === 1) return first.kind === "text" ? first.text : undefined;
+  return value.every(isText) ? display(value) : undefined;
+}
 
 export const isSeveral = (value: Value): boolean => value.some((piece) => piece.kind !== "text" && piece.several);
 
@@ -90,7 +94,11 @@ export function concat(pieces: readonly Piece[]): Value {
   return joined.length > MAX_PIECES ? [{ kind: "unknown", text: "…", several: isSeveral(joined) }] : joined;
 }
 
-export const sameValue = (a: Value, b: Value): boolean => a === b || JSON.stringify(a) === JSON.stringify(b);
+const samePiece = (a: Piece, b: Piece | undefined): boolean =>
+  a === b || (a.kind === b?.kind && a.text === b.text && JSON.stringify(a) === JSON.stringify(b));
+
+export const sameValue = (a: Value, b: Value): boolean =>
+  a === b || (a.length === b.length && a.every((piece, index) => samePiece(piece, b[index])));
 
 /** A value that stands for either. */
 export function eitherValue(a: Value, b: Value, source: string): Value {

@@ -45,8 +45,8 @@ export class Disk {
   /** What is at a path, links followed; `unknown` where that depends on an earlier part of the line. */
   kindOf(path: string): "file" | "directory" | "missing" | "unknown" {
     const nodes = this.realPaths(path)?.flatMap((real) => this.files.layout.nodesAt(real)) ?? [];
-    const [kind, ...others] = new Set(nodes.map((node) => node.kind));
-    return others.length > 0 || kind === undefined || kind === "made" || kind === "link" ? "unknown" : kind;
+    const kind = nodes[0]?.kind ?? "unknown";
+    return kind === "made" || kind === "link" || nodes.some((node) => node.kind !== kind) ? "unknown" : kind;
   }
 
   /** The names that may be in a directory. */
@@ -68,6 +68,11 @@ export class Disk {
     const { work, layout } = this.files;
     const isRewritten = [...directoriesAbove(path), path].some((each) => this.rewritten.has(each));
     return isRewritten || work.mayHaveChanged(path) || layout.mayBeRemoved(path) || layout.originsOf(path).length > 1;
+  }
+
+  /** Whether the line has so far changed no name, content or mode that it could tell of. */
+  get isUnchanged(): boolean {
+    return this.files.layout.isAsOnDisk && !this.files.work.hasChanges && this.owned.size === 0;
   }
 
   /** Whether an earlier part of the line may have made the file executable. */

@@ -1,9 +1,10 @@
 import { dirname, join } from "node:path";
 import ignore, { type Ignore } from "ignore";
 import picomatch from "picomatch";
+import { perObject, remembered } from "../../model/memory.js";
 import type { TreeFilter } from "../../model/word.js";
 import { readSmallFile } from "./layout.js";
-import { remembered, type Snapshot } from "./snapshot.js";
+import type { Snapshot } from "./snapshot.js";
 
 /** In rising order of precedence. */
 const IGNORE_FILES = [".gitignore", ".ignore", ".rgignore"];
@@ -62,7 +63,7 @@ export interface IgnoreLayer {
   readonly rules: Ignore;
 }
 
-const compiled = new WeakMap<Snapshot, Map<string, IgnoreLayer[]>>();
+const layersOn = perObject((_: Snapshot) => new Map<string, IgnoreLayer[]>());
 
 function compileLayer(directory: string, files: readonly string[], snapshot: Snapshot): IgnoreLayer[] {
   const present = files.map((name) => join(directory, name)).filter((file) => snapshot.nodeAt(file).kind === "file");
@@ -74,9 +75,9 @@ function compileLayer(directory: string, files: readonly string[], snapshot: Sna
 
 function layerOf(directory: string, files: readonly string[], snapshot: Snapshot): IgnoreLayer[] {
   if (files.length === 0) return [];
-  const layers = compiled.get(snapshot) ?? new Map<string, IgnoreLayer[]>();
-  compiled.set(snapshot, layers);
-  return remembered(layers, [directory, ...files].join("\0"), () => compileLayer(directory, files, snapshot));
+  return remembered(layersOn(snapshot), [directory, ...files].join("\0"), () =>
+    compileLayer(directory, files, snapshot),
+  );
 }
 
 const below = (directory: string, path: string): string => path.slice(directory === "/" ? 1 : directory.length + 1);

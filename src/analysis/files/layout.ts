@@ -1,6 +1,6 @@
 import { lstatSync, readFileSync, readlinkSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { isWithin } from "../../model/paths.js";
+import { isWithin, pathFrom } from "../../model/paths.js";
 import type { Snapshot } from "./snapshot.js";
 
 /** What may stand at a path. `made` is a file or a directory that the line creates; `unknown` may lead anywhere. */
@@ -15,6 +15,8 @@ interface Copy {
 
 /** Linux gives up at the same depth, with ELOOP. */
 const MAX_LINKS = 40;
+/** Far longer than real paths are, and short enough to be looked up by recursion. */
+const MAX_DIRECT_LENGTH = 512;
 const MAX_ALTERNATIVES = 32;
 const MAX_CONTENT_BYTES = 1024 * 1024;
 
@@ -62,6 +64,8 @@ export class Layout {
   private readonly added = new Map<string, Set<string>>();
   private readonly copies: Copy[] = [];
   private readonly unpacked = new Set<string>();
+  /** The line may have made a path lead somewhere else than it does on the disk. */
+  private redirects = false;
 
   constructor(
     readonly snapshot: Snapshot,
@@ -72,22 +76,26 @@ export class Layout {
     const key = this.keyOf(path);
     const others = (this.planned.get(key) ?? []).filter((each) => each.kind === "link" || each.kind !== node.kind);
     this.planned.set(key, [node, ...others]);
+    this.redirects ||= node.kind === "link" || node.kind === "unknown";
     if (node.kind !== "missing") this.addName(path);
   }
 
   planCopy(from: string, to: string): void {
     this.copies.unshift({ from, to });
+    this.redirects = true;
     this.addName(to);
   }
 
   /** An archive may hold links, so what is not below `directory` yet may lead anywhere afterwards. */
   planUnpacking(directory: string): void {
     this.unpacked.add(directory);
+    this.redirects = true;
   }
 
   /** The path itself, then each place whose content the line copied or moved there. */
   originsOf(path: string): string[] {
     const origins = [path];
+    if (this.copies.length === 0) return origins;
     for (const { from, to } of this.copies) {
       if (origins.length > MAX_ALTERNATIVES) break;
       const inside = origins.filter((origin) => isWithin(this.keyOf(origin), this.keyOf(to)));
@@ -104,6 +112,7 @@ export class Layout {
 
   /** Whether the line may have removed the path, by itself or with a directory above it. */
   mayBeRemoved(path: string): boolean {
+    if (this.planned.size === 0) return false;
     const planned = [...directoriesAbove(path), path].flatMap((each) => this.planned.get(this.keyOf(each)) ?? []);
     return planned.some(({ kind }) => kind === "missing");
   }
@@ -112,9 +121,14 @@ export class Layout {
     return this.added.size === 0;
   }
 
+  /** Whether the line has left every name as it is on the disk. */
+  get isAsOnDisk(): boolean {
+    return this.planned.size === 0 && !this.redirects;
+  }
+
   /** Every state that a path with no link above it may be in. */
   nodesAt(path: string): Node[] {
-    if (this.planned.size + this.copies.length + this.unpacked.size === 0) return [this.snapshot.nodeAt(path)];
+    if (this.isAsOnDisk) return [this.snapshot.nodeAt(path)];
     const origins = this.originsOf(path);
     if (origins.length > MAX_ALTERNATIVES) return [{ kind: "unknown" }];
     return origins.flatMap((origin) => {
@@ -138,6 +152,14 @@ export class Layout {
    * `link/..` is the parent of the link's target. `isCertain` is false where it may also lead somewhere else.
    */
   resolve(path: string, last: "follow" | "keep", cwd?: string): { paths: string[]; isCertain: boolean } {
+    const mayBeDirect = !this.redirects && path.length <= MAX_DIRECT_LENGTH && !path.includes("..");
+    const tidy = mayBeDirect ? pathFrom("", path || "/") : undefined;
+    return tidy !== undefined && this.snapshot.isDirect(tidy)
+      ? { paths: [tidy], isCertain: true }
+      : this.follow(path, last, cwd);
+  }
+
+  private follow(path: string, last: "follow" | "keep", cwd?: string): { paths: string[]; isCertain: boolean } {
     const paths = new Set<string>();
     const pending = [{ done: "/", names: path.split("/"), links: 0 }];
     let isCertain = true;

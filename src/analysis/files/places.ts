@@ -1,4 +1,5 @@
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, dirname, join } from "node:path";
+import { pathFrom } from "../../model/paths.js";
 import type { Site } from "../../model/site.js";
 import type { TreeFilter, Word } from "../../model/word.js";
 import { zoneOf } from "../../policy/places.js";
@@ -54,7 +55,7 @@ function locateText(layout: Layout, text: string, cwd: string | undefined, last:
   const absolute = text.startsWith("/") ? text : `${cwd}/${text}`;
   const { paths, isCertain } = layout.resolve(absolute, last, cwd);
   // With `..` after a link, the tidied text is some other path, which the command never touches.
-  const via = text.split("/").includes("..") ? undefined : resolve(absolute);
+  const via = /(?:^|\/)\.\.(?:\/|$)/.test(text) ? undefined : pathFrom("/", absolute);
   const places = paths.map((path) => (via === undefined || via === path ? { path } : { path, via }));
   return { places, selections: [], isCertain };
 }

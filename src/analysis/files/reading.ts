@@ -13,8 +13,10 @@ export interface Read extends Reach {
 
 export function readEffects(files: FileAccess, word: Word, setting: Setting, read: Read): Effect[] {
   const { places, selections, isCertain } = files.locate(word, setting, "follow");
+  const effects = places.flatMap((place) => readPlace(files, place, read));
+  if (isCertain && selections.length === 0) return effects;
   return [
-    ...places.flatMap((place) => readPlace(files, place, read)),
+    ...effects,
     ...selections.flatMap(({ root, filter }) => readSelection(files, root, filter, read)),
     ...(isCertain ? [] : [unclearPath(word, setting)]),
   ];

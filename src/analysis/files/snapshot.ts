@@ -1,4 +1,5 @@
 import { type Dirent, readdirSync } from "node:fs";
+import { perObject, remembered } from "../../model/memory.js";
 import type { Site } from "../../model/site.js";
 import { type Checkout, findCheckout } from "../site.js";
 import { type Node, nodeOnDisk } from "./layout.js";
@@ -8,16 +9,8 @@ export interface Child {
   readonly kind: "file" | "directory" | "link";
 }
 
-export function remembered<Key, Value>(memory: Map<Key, Value>, key: Key, find: (key: Key) => Value): Value {
-  if (!memory.has(key)) memory.set(key, find(key));
-  return memory.get(key) as Value;
-}
-
 /** Keeps one value for each site. Every real call has a site of its own, so nothing outlives what the disk was then. */
-export function perSite<Value>(make: () => Value): (site: Site) => Value {
-  const values = new WeakMap<Site, Value>();
-  return (site) => values.get(site) ?? (values.set(site, make()).get(site) as Value);
-}
+export const perSite = <Value>(make: () => Value): ((site: Site) => Value) => perObject<Site, Value>(make);
 
 function childrenOnDisk(directory: string): Child[] {
   const kindOf = (entry: Dirent): Child["kind"] =>
@@ -29,14 +22,31 @@ function childrenOnDisk(directory: string): Child[] {
   }
 }
 
+/** Empty for what lies in `/`. */
+const parentOf = (path: string): string => path.slice(0, path.lastIndexOf("/"));
+
 /** The disk before the line runs, with each fact looked up once. */
 export class Snapshot {
   private readonly nodes = new Map<string, Node>();
+  private readonly direct = new Map<string, boolean>();
   private readonly listings = new Map<string, readonly Child[]>();
   private readonly checkouts = new Map<string, Checkout | undefined>();
 
+  private readonly findNode = (path: string): Node => {
+    const above = this.nodes.get(parentOf(path));
+    return above?.kind === "missing" ? above : nodeOnDisk(path);
+  };
+
+  private readonly findDirect = (path: string): boolean =>
+    path !== "/proc" && path !== "/dev" && this.isDirect(parentOf(path)) && this.nodeAt(path).kind !== "link";
+
   nodeAt(path: string): Node {
-    return remembered(this.nodes, path, nodeOnDisk);
+    return remembered(this.nodes, path, this.findNode);
+  }
+
+  /** Whether a tidy path, and each directory above it, is no link and belongs to no process. */
+  isDirect(path: string): boolean {
+    return path === "" || remembered(this.direct, path, this.findDirect);
   }
 
   exists(path: string): boolean {

@@ -1,12 +1,15 @@
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import type { Command, Effect } from "../../model/effect.js";
-import { isWithin } from "../../model/paths.js";
+import { perObject, remembered } from "../../model/memory.js";
+import { isWithin, pathFrom } from "../../model/paths.js";
+import type { Policy } from "../../model/policy.js";
 import type { Word } from "../../model/word.js";
 import type { ParsedArgv } from "../../programs/intent.js";
 import type { Disk } from "../files/disk.js";
 import type { Access } from "../files/survey.js";
 import { fieldsOf, type Git } from "./client.js";
 import type { Repository } from "./finding.js";
+import type { IndexEntry } from "./index-file.js";
 import type { Step } from "./steps.js";
 import { literal, type Work } from "./work.js";
 
@@ -20,18 +23,25 @@ const MAX_GUARDED_FILES = 200;
 const oppositeOf = (name: string): string =>
   name.startsWith("--no-") ? `--${name.slice(5)}` : name.replace(/^--/, "--no-");
 
+const isUndone = (names: readonly string[], later: Options): boolean =>
+  later.some(({ names: [name = ""] }) => name.length > 5 && names.some((each) => oppositeOf(each).startsWith(name)));
+
 export const textsOf = (words: readonly Word[]): string[] | undefined =>
   words.every(({ kind }) => kind === "known") ? words.map(({ text }) => text) : undefined;
+
+const guardedAmong = perObject((_: readonly IndexEntry[]) => perObject((_: Policy) => new Map<Access, string[]>()));
 
 /** One git or jj command, in the repository that it acts on. */
 export class RepositoryCall {
   readonly work: Work;
   readonly root: string;
+  /** The subcommand, by its main names. */
+  readonly name: string;
+  private readonly given: Readonly<Record<"own" | "global", Options>>;
   /** Absent where there is no repository yet, as when the line makes one. */
   readonly git: Git | undefined;
   /** The changed files that are links in one version or the other. Once rewritten, they may lead anywhere. */
   private readonly links = new Set<string>();
-  private readonly trackedGuarded: Partial<Record<Access, string[] | undefined>> = {};
 
   constructor(
     readonly command: Command,
@@ -42,12 +52,11 @@ export class RepositoryCall {
     readonly stdin: string | undefined,
   ) {
     this.work = disk.files.work;
+    this.name = parsed.subcommand.join(" ");
+    const isGlobal = ({ global }: Options[number]): boolean => global === true || this.name === "";
+    this.given = { own: parsed.options.filter((option) => !isGlobal(option)), global: parsed.options.filter(isGlobal) };
     this.root = repository.checkout.root;
     this.git = repository.exists ? this.work.gitOf(repository.checkout) : undefined;
-  }
-
-  get name(): string {
-    return this.parsed.subcommand.join(" ");
   }
 
   get operands(): readonly Word[] {
@@ -56,23 +65,19 @@ export class RepositoryCall {
 
   /** Whether the subcommand is given one of these options, and after it nothing that could be its opposite. */
   has(...spellings: string[]): boolean {
-    const own = this.options("own");
-    const isUndone = (names: readonly string[], later: Options): boolean =>
-      later.some(
-        ({ names: [name = ""] }) => name.length > 5 && names.some((each) => oppositeOf(each).startsWith(name)),
-      );
+    const { own } = this.given;
     return own.some(
       ({ names }, index) => names.some((name) => spellings.includes(name)) && !isUndone(names, own.slice(index + 1)),
     );
   }
 
   values(spelling: string, where: "own" | "global" = "own"): Word[] {
-    return this.options(where).flatMap(({ names, value }) => (value && names.includes(spelling) ? [value] : []));
+    return this.given[where].filter(({ names }) => names.includes(spelling)).flatMap(({ value }) => value ?? []);
   }
 
   /** With no subcommand that the spec knows, every option is a global one. */
   options(where: "own" | "global"): Options {
-    return this.parsed.options.filter(({ global }) => (global === true || this.name === "") === (where === "global"));
+    return this.given[where];
   }
 
   /** Whether an operand is known only at run time and could be anything, an option such as `--hard` included. */
@@ -93,7 +98,7 @@ export class RepositoryCall {
   reach(words: readonly Word[], unsure: boolean): (path: string) => boolean {
     const plain = textsOf(words)?.filter((text) => !/^:|[*?[\\]/.test(text));
     if (plain?.length !== words.length) return () => unsure;
-    const roots = plain.map((text) => resolve(this.cwd, text));
+    const roots = plain.map((text) => pathFrom(this.cwd, text));
     return (path) => roots.length === 0 || roots.some((root) => isWithin(path, root));
   }
 
@@ -144,24 +149,19 @@ export class RepositoryCall {
 
   /** The paths that pathspecs spell out and that a rule keeps from being written, whether or not they would change. */
   ruledByName(pathspecs: readonly string[]): string[] {
-    const paths = pathspecs.filter((spec) => !spec.startsWith(":")).map((spec) => resolve(this.cwd, spec));
+    const paths = pathspecs.filter((spec) => !spec.startsWith(":")).map((spec) => pathFrom(this.cwd, spec));
     return paths.filter((path) => this.disk.files.surveyor.isRuled(path, "write"));
   }
 
   /** The guarded files that git tracks, or undefined where it cannot say. */
   guardedTracked(access: Access): string[] | undefined {
-    this.trackedGuarded[access] ??= this.findGuardedTracked(access);
-    return this.trackedGuarded[access];
-  }
-
-  private findGuardedTracked(access: Access): string[] | undefined {
-    const entries = this.git ? this.git.tracked() : [];
-    return (
-      entries &&
+    const entries = this.git?.tracked();
+    if (!entries) return this.git ? undefined : [];
+    return remembered(guardedAmong(entries)(this.disk.context.policy), access, () =>
       this.guarded(
         entries.map(({ path }) => `${this.root}/${path}`),
         access,
-      )
+      ),
     );
   }
 

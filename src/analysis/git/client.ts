@@ -1,8 +1,9 @@
 import { isAbsolute, join } from "node:path";
+import { remembered } from "../../model/memory.js";
 import { isWithin } from "../../model/paths.js";
 import type { AnalysisContext } from "../context.js";
 import { nodeOnDisk, readSmallFile } from "../files/layout.js";
-import { perSite, remembered, snapshotOf } from "../files/snapshot.js";
+import { perSite, snapshotOf } from "../files/snapshot.js";
 import type { Checkout } from "../site.js";
 import { type IndexEntry, kindOfMode, mayHoldSubmodule, readIndex } from "./index-file.js";
 import { namesNothing } from "./revisions.js";
@@ -43,7 +44,7 @@ interface Known {
   readonly answers: Map<string, string | undefined>;
   readonly texts: Map<string, string>;
   /** Whether some config files match a hint. */
-  readonly hints: Map<string, boolean>;
+  readonly hints: Record<"own" | "all", Map<string, boolean>>;
   index?: readonly IndexEntry[] | undefined;
   submodules?: readonly string[];
 }
@@ -63,7 +64,7 @@ export class Git {
     this.known = remembered(knownAt(context.site), key, () => ({
       answers: new Map(),
       texts: new Map(),
-      hints: new Map(),
+      hints: { own: new Map(), all: new Map() },
     }));
   }
 
@@ -131,7 +132,7 @@ export class Git {
   }
 
   private settingsIf(hint: RegExp, scope: "own" | "all"): readonly Setting[] | undefined {
-    const isHinted = remembered(this.known.hints, scope + hint.source, () =>
+    const isHinted = remembered(this.known.hints[scope], hint.source, () =>
       [...(scope === "all" ? this.userFiles() : []), ...this.ownFiles()]
         .map((file) => remembered(this.known.texts, file, textOf))
         .some((text) => hint.test(text) || /\[\s*include/i.test(text)),

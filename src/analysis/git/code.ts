@@ -1,6 +1,7 @@
 import { statSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import type { Effect } from "../../model/effect.js";
+import { pathFrom } from "../../model/paths.js";
 import { zoneOf } from "../../policy/places.js";
 import { nodeOnDisk } from "../files/layout.js";
 import type { RepositoryCall } from "./call.js";
@@ -69,8 +70,9 @@ function codeInPlay(call: RepositoryCall): string | undefined {
   const { gitDir, commonDir } = git.checkout;
   const isChanged = (directory: string): boolean =>
     call.work.changedBelow(directory).some((path) => /\/(?:config|hooks)/.test(path.slice(directory.length)));
-  if (call.parsed.subcommand[0] !== "config" && [gitDir, commonDir].some(isChanged))
+  if (call.work.hasChanges && call.parsed.subcommand[0] !== "config" && [gitDir, commonDir].some(isChanged))
     return "hooks or settings that this line changes";
+  if (git.ownSettings(PROGRAM_HINT)?.length === 0 && git.submodules().length === 0) return activeHook(call, git);
   const activities = activitiesOf(call);
   const inner = activities.includes("files") ? call.work.submodulesOf(git) : [];
   const settings = [git, ...inner].map((each) => programSetting(call, each, activities));
@@ -83,7 +85,7 @@ function programSetting(call: RepositoryCall, git: Git, activities: readonly Act
   const overridden = givenSettings(call).map(({ key }) => key);
   const named = settings.find(({ key, value }) => {
     const when = PROGRAM_KEYS.find(([keys]) => keys.test(key))?.[1];
-    if (when === "always") return resolve(git.checkout.gitDir, value) !== git.checkout.root;
+    if (when === "always") return pathFrom(git.checkout.gitDir, value) !== git.checkout.root;
     const isOff =
       HARMLESS_VALUE.test(value) ||
       HARMLESS_CHOICE.test(`${key}=${value}`) ||
@@ -104,11 +106,11 @@ function activeHook(call: RepositoryCall, git: Git): string | undefined {
   const { site } = call.work;
   const setting = git.settings(/^core\.hookspath$/, /hookspath/i)?.at(-1);
   const directory = setting
-    ? resolve(
+    ? pathFrom(
         git.checkout.root,
         setting.value.replace(/^~(?=\/)/, () => site.home),
       )
-    : join(git.checkout.commonDir, "hooks");
+    : `${git.checkout.commonDir}/hooks`;
   const isUsers =
     setting?.isForeign === false &&
     /^[~/]/.test(setting.value) &&
@@ -116,6 +118,7 @@ function activeHook(call: RepositoryCall, git: Git): string | undefined {
   if (isUsers) return undefined;
   const present = call.disk.files.layout.snapshot.childrenOf(directory).map(({ name }) => name);
   const hook = names.find((name) => {
+    if (call.disk.isUnchanged && !present.includes(name)) return false;
     const path = join(directory, name);
     return (
       (present.includes(name) && (isExecutable(path) || call.disk.mayChangeMode(path))) ||

@@ -1,10 +1,12 @@
 import { dirname, join } from "node:path";
+import { remembered } from "../../model/memory.js";
 import type { Environment } from "../../model/site.js";
 import { known, type Word } from "../../model/word.js";
 import type { ParsedArgv } from "../../programs/intent.js";
 import type { Disk } from "../files/disk.js";
-import { nodeOnDisk } from "../files/layout.js";
+import { childOf, nodeOnDisk } from "../files/layout.js";
 import type { Snapshot } from "../files/snapshot.js";
+import { perSite } from "../files/snapshot.js";
 import { type Checkout, findCheckout } from "../site.js";
 
 export interface Repository {
@@ -31,6 +33,7 @@ export function findRepository(
     return variable in variables ? { kind: "unknown", text: variable, prefix: "", splits: false } : undefined;
   };
   const words = [named("--git-dir", "GIT_DIR"), named("--work-tree", "GIT_WORK_TREE")];
+  if (!words[0] && !words[1]) return discover(disk, cwd);
   if (words.some((word) => word && word.kind !== "known")) return undefined;
   const [gitDir, workTree] = words.map(
     (word) => word && disk.realPath(word.text.startsWith("/") ? word.text : `${cwd}/${word.text}`),
@@ -52,17 +55,26 @@ function commonDirOf(disk: Disk, gitDir: string): string {
   return text ? disk.realPath(text.startsWith("/") ? text : `${gitDir}/${text}`) : gitDir;
 }
 
+const discovered = perSite(() => new Map<string, Repository>());
+
 function discover(disk: Disk, cwd: string): Repository {
+  if (!disk.isUnchanged) return search(disk, cwd);
+  const found = remembered(discovered(disk.context.site), cwd, () => search(disk, cwd));
+  // A bare repository is told by a file's content, which code that has run may have changed.
+  return found.checkout.root === found.checkout.gitDir ? search(disk, cwd) : found;
+}
+
+function search(disk: Disk, cwd: string): Repository {
   const { site } = disk.context;
   const { snapshot } = disk.files.layout;
   const checkout = snapshot.checkoutAround(cwd);
   let isPlanted = false;
   for (let directory = cwd; ; directory = dirname(directory)) {
-    const marker = join(directory, ".git");
+    const marker = childOf(directory, ".git");
     const signs = [
       marker,
-      join(marker, "config"),
-      ...(disk.files.mayBeDirectory(marker) || directory === checkout?.root ? [] : [join(directory, "HEAD")]),
+      childOf(marker, "config"),
+      ...(disk.files.mayBeDirectory(marker) || directory === checkout?.root ? [] : [childOf(directory, "HEAD")]),
     ];
     isPlanted ||= signs.some((path) => mayBePlanted(disk, path));
     if (directory === checkout?.root) {
@@ -82,8 +94,8 @@ function discover(disk: Disk, cwd: string): Repository {
 }
 
 const isGitDirectory = (snapshot: Snapshot, directory: string): boolean =>
-  snapshot.exists(join(directory, "HEAD")) &&
-  ["refs", "commondir"].some((name) => snapshot.exists(join(directory, name)));
+  snapshot.exists(childOf(directory, "HEAD")) &&
+  ["refs", "commondir"].some((name) => snapshot.exists(childOf(directory, name)));
 
 function mayBePlanted({ files }: Disk, path: string): boolean {
   const [, ...sources] = files.layout.originsOf(path);

@@ -1,25 +1,27 @@
-import { dirname, join, resolve } from "node:path";
+import { dirname, join } from "node:path";
 import type { Effect } from "../../model/effect.js";
+import { pathFrom } from "../../model/paths.js";
 import { known, type Word } from "../../model/word.js";
-import { nodeOnDisk, readSmallFile } from "../files/layout.js";
+import { childOf, readSmallFile } from "../files/layout.js";
 import { readEffects } from "../files/reading.js";
+import type { Snapshot } from "../files/snapshot.js";
 import { urlEffect } from "../urls.js";
 import { type Handler, type RepositoryCall, textsOf } from "./call.js";
 import { unknownLoss, unsavedFiles } from "./losses.js";
 import { newCheckout } from "./refs.js";
 
 /** The top of the jj workspace around a directory. */
-export function jjRootOf(directory: string): string | undefined {
-  if (nodeOnDisk(join(directory, ".jj")).kind === "directory") return directory;
-  return directory === "/" ? undefined : jjRootOf(dirname(directory));
+export function jjRootOf(directory: string, snapshot: Snapshot): string | undefined {
+  if (snapshot.nodeAt(childOf(directory, ".jj")).kind === "directory") return directory;
+  return directory === "/" ? undefined : jjRootOf(dirname(directory), snapshot);
 }
 
 /** Settings that a repository carries itself. Those that jj keeps under the user's home are the user's own. */
 export function jjCode(call: RepositoryCall): Effect[] {
-  const files = [".jj/repo/config.toml", ".jj/workspace-config.toml"].map((name) => join(call.root, name));
+  const files = [".jj/repo/config.toml", ".jj/workspace-config.toml"].map((name) => childOf(call.root, name));
   const namesCode = (file: string): boolean =>
     call.work.changedBelow(file).length > 0 ||
-    (nodeOnDisk(file).kind !== "missing" &&
+    (call.disk.files.layout.snapshot.exists(file) &&
       /pager|editor|tool|formatter|program|executable|backend|command|fsmonitor|\\[uUx]/.test(
         readSmallFile(file) ?? "pager",
       ));
@@ -38,7 +40,7 @@ const plainPaths = (words: readonly Word[]): readonly Word[] =>
 /** jj tracks every file that is not ignored, without being told to. */
 function guardedFiles(call: RepositoryCall, words: readonly Word[]): Effect[] {
   const paths = plainPaths(words);
-  const named = (textsOf(paths) ?? []).map((text) => resolve(call.cwd, text));
+  const named = (textsOf(paths) ?? []).map((text) => pathFrom(call.cwd, text));
   const roots = named.length > 0 ? paths : [known(call.root)];
   const reach = { recursive: true, filter: { skipsIgnored: true, excludeDirs: [".git", ".jj"] } };
   const present = roots.flatMap((root) => readEffects(call.disk.files, root, call, reach));
@@ -69,7 +71,7 @@ const rewrite: Handler = (call) => [history(call), ...call.rewrites([])];
 /** What is dropped stays in the operation log for a while, as with git's reflog, but no commit that remains holds it. */
 function dropChanges(call: RepositoryCall, words: readonly Word[], isWorkingCopy: boolean): Effect[] {
   const paths = plainPaths(words);
-  const named = (textsOf(paths) ?? []).map((text) => resolve(call.cwd, text));
+  const named = (textsOf(paths) ?? []).map((text) => pathFrom(call.cwd, text));
   if (!isWorkingCopy || !call.git)
     return [history(call), ...call.rewrites(named, "replaces"), ...unknownLoss(call, "changes")];
   const lost = unsavedFiles(call, call.pathspecs(paths), "untracked")?.map(({ path }) => path);

@@ -1,6 +1,5 @@
-import { resolve } from "node:path";
 import type { Effect } from "../../model/effect.js";
-import { isWithin } from "../../model/paths.js";
+import { isWithin, pathFrom } from "../../model/paths.js";
 import { known, type Word } from "../../model/word.js";
 import { type Handler, LOG, NAMES_ONLY, type RepositoryCall, textsOf } from "./call.js";
 
@@ -10,7 +9,7 @@ const OBJECT_PATH = /^(?::[0-3]:|:(?![/(!^])|(?:[^:{]|\{[^}]*\})+:)(.*)$/s;
 export function objectPaths(call: RepositoryCall): string[] {
   return call.operands.slice(0, call.parsed.beforeDashes).flatMap((word) => {
     const path = word.kind === "known" ? OBJECT_PATH.exec(word.text)?.[1] : undefined;
-    return path === undefined ? [] : [resolve(/^\.\.?(?:\/|$)/.test(path) ? call.cwd : call.root, path)];
+    return path === undefined ? [] : [pathFrom(/^\.\.?(?:\/|$)/.test(path) ? call.cwd : call.root, path)];
   });
 }
 
@@ -27,7 +26,7 @@ export const anyTracked = (call: RepositoryCall): string[] | undefined =>
 /** A guarded path that is spelled out is read, whether or not git has anything to show of it. */
 export function namedFiles({ operands, parsed, disk, cwd }: RepositoryCall, skipped = 0): string[] {
   return operands.flatMap(({ kind, text }, index) => {
-    const path = resolve(cwd, text);
+    const path = pathFrom(cwd, text);
     const isPathspec = index >= (parsed.beforeDashes ?? Infinity) || disk.kindOf(path) !== "missing";
     return kind === "known" && index >= skipped && isPathspec ? [path] : [];
   });
@@ -44,7 +43,7 @@ export function blobsNamed(call: RepositoryCall): Effect[] {
       (text) =>
         !/^HEAD$|[~^]\d*$|\.\.|[:\n]/.test(text) &&
         !call.git?.lacks(text) &&
-        disk.kindOf(resolve(cwd, text)) === "missing",
+        disk.kindOf(pathFrom(cwd, text)) === "missing",
     );
   if (names.length === 0 || !call.git) return [];
   const types = call.git.ask(["cat-file", "--batch-check"], call.root, names.map((name) => `${name}^{}\n`).join(""));
@@ -82,7 +81,7 @@ const grep: Handler = (call) => {
   const skipped = call.has("-e", "-f") ? 0 : 1;
   const before = operands.slice(skipped, parsed.beforeDashes ?? operands.length);
   const isPath = ({ kind, text }: Word): boolean =>
-    kind === "paths" || /^:|[*?[]/.test(text) || disk.kindOf(resolve(cwd, text)) !== "missing";
+    kind === "paths" || /^:|[*?[]/.test(text) || disk.kindOf(pathFrom(cwd, text)) !== "missing";
   const revisions = parsed.beforeDashes === undefined ? before.filter((word) => !isPath(word)) : before;
   const paths = operands.slice(skipped).filter((word) => !revisions.includes(word));
   if (call.has("--no-index", "--untracked") || !call.git) {
@@ -97,7 +96,7 @@ const grep: Handler = (call) => {
   }
   const reads = [...call.reads(wholeFiles(call, revisions, paths)), ...call.reads(namedFiles(call, skipped))];
   if (revisions.length > 0 || call.has("--cached")) return [...reads, ...namedTrees(call)];
-  const named = paths.map(({ text }) => resolve(cwd, text));
+  const named = paths.map(({ text }) => pathFrom(cwd, text));
   return reads.map((effect) =>
     effect.kind === "read" &&
     !named.some((path) => call.guarded([path], "read").length > 0 && isWithin(effect.path, path))
@@ -108,7 +107,7 @@ const grep: Handler = (call) => {
 
 const blame: Handler = (call) =>
   call.operands.flatMap((word) =>
-    word.kind === "known" ? call.reads([resolve(call.cwd, word.text)]) : call.reads(call.guardedTracked("read")),
+    word.kind === "known" ? call.reads([pathFrom(call.cwd, word.text)]) : call.reads(call.guardedTracked("read")),
   );
 
 const catFile: Handler = (call) => {

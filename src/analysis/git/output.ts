@@ -1,4 +1,5 @@
-import { relative, resolve } from "node:path";
+import { relative } from "node:path";
+import { pathFrom } from "../../model/paths.js";
 import { known, type Word } from "../../model/word.js";
 import { type RepositoryCall, textsOf } from "./call.js";
 
@@ -21,7 +22,7 @@ function files(call: RepositoryCall, words: readonly Word[], isTracked: boolean)
   const texts = textsOf(words) ?? [];
   const isPlain = texts.length > 0 && texts.every((text) => !/^:|[*?[\\]/.test(text));
   const isWider = texts.length < words.length || texts.some((text) => /^:|^\/|\.\./.test(text));
-  const roots = isPlain ? texts.map((text) => resolve(call.cwd, text)) : [isWider ? call.root : call.cwd];
+  const roots = isPlain ? texts.map((text) => pathFrom(call.cwd, text)) : [isWider ? call.root : call.cwd];
   // A pathspec's star crosses directories, so only what follows the last one says anything of a file's name.
   const endings = texts.flatMap((text) => (text.startsWith(":") ? [] : (/\*[\w.-]+$/.exec(text)?.[0] ?? [])));
   const include = endings.length > 0 && endings.length === texts.length ? { include: endings } : {};
@@ -41,7 +42,7 @@ function changedFiles(call: RepositoryCall, revisions: readonly Word[], paths: r
     );
   const isMoving =
     call.work.steps.hasAny || call.has("--merge-base") || risky?.some(({ path }) => disk.mayDiffer(`${root}/${path}`));
-  const named = textsOf(revisions)?.filter((text) => disk.kindOf(resolve(call.cwd, text)) === "missing");
+  const named = textsOf(revisions)?.filter((text) => disk.kindOf(pathFrom(call.cwd, text)) === "missing");
   const changed =
     risky?.length && named && !isMoving
       ? call.differing([...(call.has("--cached") ? ["--cached"] : []), ...named], call.pathspecs(paths))
@@ -65,7 +66,7 @@ function revParse(call: RepositoryCall): Word | undefined {
   // An operand that is no revision is printed back as it is.
   const isRevision =
     operands.length === 1 && operands[0]?.kind === "known" && /^(?!.*\.\.)[\w@][\w@{}^~/.-]*$/.test(operands[0].text);
-  const isEchoed = isRevision && call.disk.kindOf(resolve(cwd, operands[0]?.text ?? "")) !== "missing";
+  const isEchoed = isRevision && call.disk.kindOf(pathFrom(cwd, operands[0]?.text ?? "")) !== "missing";
   return isRevision && !isEchoed && hasOnly(call, "--short", "--abbrev-ref", "--verify", "--quiet")
     ? token(call)
     : undefined;

@@ -1,6 +1,5 @@
-import { resolve } from "node:path";
 import type { Effect } from "../../model/effect.js";
-import { isWithin } from "../../model/paths.js";
+import { isWithin, pathFrom } from "../../model/paths.js";
 import { known, type Word } from "../../model/word.js";
 import { type Handler, type RepositoryCall, textsOf } from "./call.js";
 import { isUnderWay, lostCommits, noteKept, possibleHeads, unsavedFiles } from "./losses.js";
@@ -39,7 +38,7 @@ const add: Handler = (call) => {
   const isAimed = operands.length > 0 || call.has("--all");
   const possibly = call.reach(operands, true);
   call.note({ kind: "staged", possibly, surely: isWhole && isAimed ? call.reach(operands, false) : () => false });
-  const named = textsOf(operands)?.map((text) => resolve(cwd, text));
+  const named = textsOf(operands)?.map((text) => pathFrom(cwd, text));
   const isFiles =
     named?.length &&
     operands.every(({ text }) => !/^:|[*?[\\]/.test(text)) &&
@@ -125,7 +124,7 @@ function patchedFiles(call: RepositoryCall): string[] | undefined {
     call.operands.length === 0
       ? [stdin]
       : call.operands.map(({ kind, text }) =>
-          kind !== "known" ? undefined : text === "-" ? stdin : disk.contentOf(resolve(cwd, text)),
+          kind !== "known" ? undefined : text === "-" ? stdin : disk.contentOf(pathFrom(cwd, text)),
         );
   if (
     !git ||
@@ -151,7 +150,7 @@ function patchedFiles(call: RepositoryCall): string[] | undefined {
     .join("")
     .split("\0")
     .filter(Boolean)
-    .map((field) => resolve(call.root, field.replace(/^\S+\t\S+\t/, "")));
+    .map((field) => pathFrom(call.root, field.replace(/^\S+\t\S+\t/, "")));
 }
 
 const apply: Handler = (call) => {

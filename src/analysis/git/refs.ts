@@ -1,5 +1,6 @@
-import { basename, join, resolve } from "node:path";
+import { basename, join } from "node:path";
 import type { Effect } from "../../model/effect.js";
+import { pathFrom } from "../../model/paths.js";
 import type { Word } from "../../model/word.js";
 import { isProtected } from "../../policy/protected.js";
 import { changeEffects, changePlace } from "../files/changing.js";
@@ -119,7 +120,7 @@ const addWorktree: Handler = (call) => {
 };
 
 function worktreeNamed(call: RepositoryCall, { text }: Word): string {
-  const path = call.disk.realPath(resolve(call.cwd, text));
+  const path = call.disk.realPath(pathFrom(call.cwd, text));
   const others = linesOf(call.git?.ask(["worktree", "list", "--porcelain"]))?.flatMap(
     (line) => /^worktree (.*)/.exec(line)?.[1] ?? [],
   );
@@ -155,7 +156,7 @@ const moveWorktree: Handler = (call) => [call.history(), ...call.operands.flatMa
 
 const init: Handler = (call) => {
   const [word] = call.operands;
-  const path = word?.kind === "known" ? call.disk.realPath(resolve(call.cwd, word.text)) : call.cwd;
+  const path = word?.kind === "known" ? call.disk.realPath(pathFrom(call.cwd, word.text)) : call.cwd;
   // The hooks and settings of a bare repository have no protected names.
   if (call.has("--bare")) call.work.noteChanged(join(path, "HEAD"));
   return [

@@ -1,5 +1,6 @@
-import { basename, join, resolve } from "node:path";
+import { basename, join } from "node:path";
 import type { Effect } from "../../model/effect.js";
+import { pathFrom } from "../../model/paths.js";
 import { known, type Word } from "../../model/word.js";
 import { zoneOf } from "../../policy/places.js";
 import { urlEffect } from "../urls.js";
@@ -16,7 +17,7 @@ const URL_FORM = /^[^/]+:/;
 const serviceRead = ({ command }: RepositoryCall): Effect => ({ kind: "service-read", command });
 
 const isPath = ({ disk, cwd }: RepositoryCall, text: string): boolean =>
-  /^[.~]|\//.test(text) || ["", ".git"].some((ending) => disk.kindOf(resolve(cwd, text + ending)) !== "missing");
+  /^[.~]|\//.test(text) || ["", ".git"].some((ending) => disk.kindOf(pathFrom(cwd, text + ending)) !== "missing");
 
 /** The effects of reading from a remote, a URL or another repository on this machine. */
 function contact(call: RepositoryCall, word: Word | undefined): Effect[] {
@@ -31,7 +32,7 @@ function contact(call: RepositoryCall, word: Word | undefined): Effect[] {
 /** Copying a repository's commits copies the guarded files that it tracks. */
 function localRepository(call: RepositoryCall, text: string): Effect[] {
   const path = call.disk.realPath(
-    resolve(
+    pathFrom(
       call.cwd,
       text.replace(/^~(?=\/)/, () => call.work.site.home),
     ),
@@ -88,7 +89,7 @@ const clone: Handler = (call) => {
   const target = named ?? (source.kind === "known" ? known(name) : source);
   const local = URL_FORM.test(source.text)
     ? "remote"
-    : call.work.gitAround(call.disk.realPath(resolve(call.cwd, source.text)));
+    : call.work.gitAround(call.disk.realPath(pathFrom(call.cwd, source.text)));
   return [...contact(call, source), ...newCheckout(call, target, local)];
 };
 

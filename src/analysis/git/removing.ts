@@ -1,5 +1,5 @@
-import { join, resolve } from "node:path";
-import { isWithin } from "../../model/paths.js";
+import { join } from "node:path";
+import { isWithin, pathFrom } from "../../model/paths.js";
 import { known } from "../../model/word.js";
 import { changePlace } from "../files/changing.js";
 import { type Handler, type RepositoryCall, textsOf } from "./call.js";
@@ -30,7 +30,7 @@ function wouldClean(call: RepositoryCall): string[] | undefined {
   ];
   const names = linesOf(git.ask(args, call.directory))?.flatMap((line) => /^Would remove (.*)/.exec(line)?.[1] ?? []);
   const unquote = (name: string): string => (name.startsWith('"') ? name.slice(1, name.search(/[^/]*\\/)) : name);
-  return names?.map((name) => resolve(call.directory, unquote(name)));
+  return names?.map((name) => pathFrom(call.directory, unquote(name)));
 }
 
 /** The files that earlier parts of the line may have taken out of the index, and that no commit holds by then. */

@@ -1,5 +1,6 @@
-import { resolve } from "node:path";
 import type { Effect } from "../../model/effect.js";
+import { perObject } from "../../model/memory.js";
+import { pathFrom } from "../../model/paths.js";
 import type { Environment } from "../../model/site.js";
 import { known, type Word } from "../../model/word.js";
 import type { Intent, ParsedArgv, Reading } from "../../programs/intent.js";
@@ -42,10 +43,17 @@ const NEEDS_NO_REPOSITORY = /^(?:init|clone|git init|git clone)$/;
 /** These can lose work, so it is not enough to contain them where the repository is not known. */
 const DESTRUCTIVE = /^(?:reset|checkout|switch|restore|clean|rm|abandon|stash (?:drop|clear)|worktree remove)$/;
 
-function handlerOf(tables: readonly Readonly<Record<string, Handler>>[], name: string): Handler | undefined {
-  const entries = tables.flatMap((table) => Object.entries(table));
-  return entries.find(([names]) => names.split(", ").includes(name))?.[1];
-}
+const GIT_HANDLERS = [showing, objects, recording, rewinding, removing, stashes, refs, remotes];
+const JJ_HANDLERS = [jjHandlers];
+
+const byName = perObject(
+  (tables: readonly Readonly<Record<string, Handler>>[]): ReadonlyMap<string, Handler> =>
+    new Map(
+      tables.flatMap((table) =>
+        Object.entries(table).flatMap(([names, handler]) => names.split(", ").map((name) => [name, handler] as const)),
+      ),
+    ),
+);
 
 /** The effects of a git or jj command that depend on the repository. `cwd` is where it runs, after any `-C`. */
 export function repositoryEffects(
@@ -65,8 +73,10 @@ export function repositoryEffects(
       : undefined;
   if (!parsed || directory === undefined || !repository) return { effects: inUnknownRepository(reading) };
   const call = new RepositoryCall(command, parsed, directory, disk, repository, given.stdin);
-  const { effects, ...rest } = isJj ? { effects: jjEffects(call) } : gitEffects(call, given.variables ?? {});
-  return { ...rest, effects: effects.map((effect) => ({ command, ...effect })) };
+  const { effects, output, intents }: RepositoryResult = isJj
+    ? { effects: jjEffects(call) }
+    : gitEffects(call, given.variables ?? {});
+  return { effects: effects.map((effect) => ({ command, ...effect })), output, intents };
 }
 
 function inUnknownRepository({ command, parsed }: Reading): Effect[] {
@@ -84,7 +94,7 @@ function opening(call: RepositoryCall): Effect[] {
   if (NEEDS_NO_REPOSITORY.test(call.name) || isUsers || (!call.git && call.name === "ls-remote")) return [];
   const { store } = call.repository;
   const places = store.startsWith(`${call.root}/`) ? [call.root] : [call.root, store];
-  return [...places.map((path): Effect => ({ kind: "read", path })), ...seenFromElsewhere(call)];
+  return places.map((path): Effect => ({ kind: "read", path })).concat(seenFromElsewhere(call));
 }
 
 /** With another work tree than its own, a repository's files go by paths that no rule knows. */
@@ -102,19 +112,18 @@ function gitEffects(call: RepositoryCall, variables: Environment): RepositoryRes
   const moved = Object.keys(variables).find((name) =>
     /^GIT_(?:INDEX_FILE|COMMON_DIR|\w*OBJECT_DIRECTOR\w+|\w+_PATHSPECS)$/.test(name),
   );
-  const handler = handlerOf([showing, objects, recording, rewinding, removing, stashes, refs, remotes], call.name);
+  const handler = byName(GIT_HANDLERS).get(call.name);
   const own = handler ? handler(call) : isReadOnly(call) ? [] : [call.history()];
-  const effects = [...opening(call), ...own, ...code, ...(moved ? [call.run(`is pointed elsewhere by ${moved}`)] : [])];
+  const effects = opening(call).concat(own, code, moved ? [call.run(`is pointed elsewhere by ${moved}`)] : []);
   if (call.name === "submodule foreach") return { effects, intents: foreachIntents(call) };
-  const output = code.length === 0 ? outputOf(call) : undefined;
-  return output ? { effects, output } : { effects };
+  return { effects, output: code.length === 0 ? outputOf(call) : undefined };
 }
 
 function jjRepository(disk: Disk, cwd: string, parsed: ParsedArgv): Repository | undefined {
   const named = parsed.options.findLast(({ names }) => names.includes("--repository"))?.value ?? known(".");
   if (named.kind !== "known") return undefined;
-  const start = disk.realPath(resolve(cwd, named.text));
-  const root = jjRootOf(start);
+  const start = disk.realPath(pathFrom(cwd, named.text));
+  const root = jjRootOf(start, disk.files.layout.snapshot);
   const beside = findRepository(disk, root ?? start, { ...parsed, options: [] }, {});
   if (!beside || root === undefined || beside.checkout.root === root) return beside;
   const store = `${root}/.jj`;
@@ -123,7 +132,7 @@ function jjRepository(disk: Disk, cwd: string, parsed: ParsedArgv): Repository |
 
 function jjEffects(call: RepositoryCall): Effect[] {
   if (call.has("--help") || (call.name === "" && call.operands.length === 0)) return opening(call);
-  const handler = handlerOf([jjHandlers], call.name);
+  const handler = byName(JJ_HANDLERS).get(call.name);
   return [
     ...opening(call),
     ...(handler?.(call) ?? [call.run("is an alias, or runs other programs")]),

@@ -1,6 +1,5 @@
-import { resolve } from "node:path";
 import type { Effect } from "../../model/effect.js";
-import { isWithin } from "../../model/paths.js";
+import { isWithin, pathFrom } from "../../model/paths.js";
 import { known, type Word } from "../../model/word.js";
 import type { Handler, RepositoryCall } from "./call.js";
 import { linesOf } from "./client.js";
@@ -138,7 +137,7 @@ const checkout: Handler = (call) => {
   if (call.has("-b", "-B", "--orphan", "--detach", "--track")) return switchTo(call, first);
   const isToken = first?.kind === "unknown" && first.token;
   const isMade = call.steps("kept", "possibly").some(({ ref }) => ref === `refs/heads/${first?.text}`);
-  const isThere = first?.kind === "known" && call.disk.kindOf(resolve(call.cwd, first.text)) !== "missing";
+  const isThere = first?.kind === "known" && call.disk.kindOf(pathFrom(call.cwd, first.text)) !== "missing";
   const isRevision =
     first !== undefined &&
     (parsed.beforeDashes !== undefined ||

@@ -1,7 +1,7 @@
-import { resolve } from "node:path";
 import type { Effect } from "../../model/effect.js";
-import { isWithin } from "../../model/paths.js";
+import { isWithin, pathFrom } from "../../model/paths.js";
 import { known, type Word } from "../../model/word.js";
+import { optionTable } from "../../programs/grammar.js";
 import { spellingsOf } from "../../programs/names.js";
 import {
   PATCH_FLAGS,
@@ -22,10 +22,9 @@ const MAX_COMMITS = 2000;
 
 /** An option that the spec does not list may be one that prints content. */
 function hasUnlistedOption({ parsed }: RepositoryCall): boolean {
-  const listed = [revisionSpec.flags, revisionSpec.values, ...Object.keys(revisionSpec.options ?? {})].join(" ");
-  const spellings = listed.split(/[\s,]+/);
+  const listed = optionTable(revisionSpec);
   return parsed.options.some(
-    ({ names, global }) => !global && !spellings.includes(names[0] ?? "") && !/^--no-|-untracked$/.test(names[0] ?? ""),
+    ({ names, global }) => !global && !listed.has(names[0] ?? "") && !/^--no-|-untracked$/.test(names[0] ?? ""),
   );
 }
 
@@ -88,10 +87,10 @@ function changedByLine(call: RepositoryCall): string[] {
 function namesOnlyPlainFiles(call: RepositoryCall): boolean {
   const { operands, parsed, disk, cwd } = call;
   if (call.has("--full-diff", "--follow", "--pickaxe-all", "--stdin") || call.hasWildWord) return false;
-  const isFile = ({ text }: Word): boolean => disk.kindOf(resolve(cwd, text)) === "file";
+  const isFile = ({ text }: Word): boolean => disk.kindOf(pathFrom(cwd, text)) === "file";
   const first = parsed.beforeDashes ?? operands.findIndex(isFile);
   const isPlain = (word: Word): boolean => {
-    const path = resolve(cwd, word.text);
+    const path = pathFrom(cwd, word.text);
     const isOneFile = isFile(word) || (/\w\.[a-z]+$/.test(word.text) && disk.kindOf(path) === "missing");
     const { surveyor } = disk.files;
     return (
@@ -120,7 +119,7 @@ function shownBy(call: RepositoryCall, question: readonly string[], about: "hist
     .slice(0, call.parsed.beforeDashes)
     .some(
       ({ kind, text }) =>
-        kind === "known" && call.git?.lacks(text) && call.disk.kindOf(resolve(call.cwd, text)) === "missing",
+        kind === "known" && call.git?.lacks(text) && call.disk.kindOf(pathFrom(call.cwd, text)) === "missing",
     );
   const isPlain = options && operands && !call.has("--stdin") && (!isRefused || hasUnlistedOption(call));
   const ask = (words: readonly string[]): string[] | undefined =>
@@ -144,7 +143,7 @@ const log: Handler = (call) => {
   const ranges = call.values("-L");
   if (ranges.length > 0) {
     const tails = textsOf(ranges)?.flatMap((text) =>
-      [...text.matchAll(/:/g)].map(({ index }) => resolve(call.cwd, text.slice(index + 1))),
+      [...text.matchAll(/:/g)].map(({ index }) => pathFrom(call.cwd, text.slice(index + 1))),
     );
     return call.reads(tails ?? call.guardedTracked("read"));
   }
@@ -175,7 +174,7 @@ const show: Handler = (call) => {
 
 const diff: Handler = (call) => {
   const { operands, disk, cwd } = call;
-  const isOutside = ({ kind, text }: Word): boolean => kind === "known" && !isWithin(resolve(cwd, text), call.root);
+  const isOutside = ({ kind, text }: Word): boolean => kind === "known" && !isWithin(pathFrom(cwd, text), call.root);
   if (call.has("--no-index") || (operands.length === 2 && (!call.git || operands.some(isOutside)))) {
     return operands.flatMap((path) =>
       path.text === "-" ? [] : disk.effectsOf({ kind: "read", path, recursive: true }, cwd),
@@ -185,7 +184,7 @@ const diff: Handler = (call) => {
   if (objectPaths(call).length > 0) return [...namedObjects(call), ...namedTrees(call)];
   const revisions = operands
     .slice(0, call.parsed.beforeDashes)
-    .filter(({ text }) => disk.kindOf(resolve(cwd, text)) === "missing");
+    .filter(({ text }) => disk.kindOf(pathFrom(cwd, text)) === "missing");
   if (revisions.length === 0 && !call.has("--cached") && call.guardedTracked("read")?.length === 0)
     return call.reads(namedFiles(call));
   const question =

@@ -1,11 +1,12 @@
 import { dirname, join } from "node:path";
 import type { Command, Effect } from "../../model/effect.js";
+import { remembered } from "../../model/memory.js";
 import { isWithin } from "../../model/paths.js";
 import type { Site } from "../../model/site.js";
 import { shortPath } from "../../policy/places.js";
 import type { AnalysisContext } from "../context.js";
 import { directoriesAbove, nodeOnDisk } from "../files/layout.js";
-import { remembered, snapshotOf } from "../files/snapshot.js";
+import { snapshotOf } from "../files/snapshot.js";
 import { type Checkout, findCheckout } from "../site.js";
 import { type Budget, fieldsOf, Git } from "./client.js";
 import { Steps } from "./steps.js";
@@ -69,7 +70,7 @@ export class Work {
   private turns = 0;
   private readonly savings: Saving[] = [];
   private readonly statuses = new Map<string, Unsaved[] | undefined>();
-  private readonly clients = new Map<string, Git>();
+  private readonly clients = new Map<Checkout, Git>();
   private readonly budget: Budget = { spentMs: 0 };
 
   constructor(private readonly context: AnalysisContext) {
@@ -77,10 +78,7 @@ export class Work {
   }
 
   gitOf(checkout: Checkout): Git {
-    const key = `${checkout.gitDir}\0${checkout.root}`;
-    const git = this.clients.get(key) ?? new Git(checkout, this.context, this.budget);
-    this.clients.set(key, git);
-    return git;
+    return remembered(this.clients, checkout, () => new Git(checkout, this.context, this.budget));
   }
 
   gitAround(path: string): Git | undefined {
@@ -114,6 +112,10 @@ export class Work {
     this.changes.set(path, ++this.changeCount);
   }
 
+  get hasChanges(): boolean {
+    return this.changeCount > 0;
+  }
+
   /** False once a line has followed too many deletes or submodules, as a ring of moves or links can make it. */
   spendTurn(): boolean {
     return ++this.turns <= MAX_TURNS;
@@ -138,7 +140,7 @@ export class Work {
   }
 
   changedBelow(directory: string): string[] {
-    return [...this.changes.keys()].filter((path) => isWithin(path, directory));
+    return this.hasChanges ? [...this.changes.keys()].filter((path) => isWithin(path, directory)) : [];
   }
 
   /** Whether an earlier command is sure to have put this file's present content in a commit or a stash. */

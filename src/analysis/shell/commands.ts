@@ -1,5 +1,6 @@
 import type { Command } from "../../model/effect.js";
 import type { Word } from "../../model/word.js";
+import { sourceOf, unknownIndices } from "../../model/word.js";
 import type { Frame } from "./frame.js";
 
 /** A command as rules see it, with what surrounds it. */
@@ -8,6 +9,7 @@ export const inFrame = (command: Command, { altered, runner }: Frame): Command =
 
 /** A command of which nothing is known but its words. */
 export function plainCommand(argv: readonly Word[], frame: Frame): Command {
-  const unknown = argv.flatMap((word, index) => (word.kind === "known" ? [] : [index]));
-  return inFrame({ words: argv.map((word) => word.text), stem: 1, ...(unknown.length > 0 && { unknown }) }, frame);
+  const words = argv.map(sourceOf);
+  const unknown = unknownIndices(argv);
+  return inFrame(unknown ? { words, stem: 1, unknown } : { words, stem: 1 }, frame);
 }

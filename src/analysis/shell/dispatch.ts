@@ -13,6 +13,8 @@ import { Step } from "./step.js";
 /** Words that zsh takes as a prefix to a command, with how many words each takes up. */
 const ZSH_PREFIXES: Readonly<Record<string, number>> = { noglob: 1, nocorrect: 1, "-": 1, repeat: 2 };
 
+const PREFIXES: ReadonlySet<string> = new Set(["command", "builtin", "exec", ...Object.keys(ZSH_PREFIXES)]);
+
 /** Runs a function, a builtin or a program, whichever the first word names. */
 export function dispatch(argv: readonly Value[], step: Step): Flow {
   const name = textOf(argv[0] ?? []) ?? "";
@@ -38,18 +40,17 @@ export function noteInvocation(argv: readonly Value[], step: Step): void {
 
 function dispatchPastFunctions(argv: readonly Value[], step: Step): Flow {
   const name = textOf(argv[0] ?? []) ?? "";
-  const builtin = Object.hasOwn(BUILTINS, name) ? BUILTINS[name] : undefined;
-  const isPrefix = name === "command" || name === "builtin" || name === "exec" || Object.hasOwn(ZSH_PREFIXES, name);
+  const builtin = BUILTINS.get(name);
   if (name === "kill" && signalsOwnJobs(argv.slice(1), step)) {
     noteInvocation(argv, step);
     return either(step.state);
   }
-  if (!builtin && !isPrefix) {
+  if (!builtin && !PREFIXES.has(name)) {
     const output = runProgram(
       argv.map((value) => step.wordOf(value)),
       step,
     );
-    return { ...either(step.state, output), program: step.program };
+    return either(step.state, output, step.program);
   }
   noteInvocation(argv, step);
   if (step.frame.dialect === "posix" && isBashOnly(name, argv)) step.needsBash();
@@ -70,7 +71,7 @@ function followPrefix(name: string, args: readonly Value[], outer: Step): Flow {
   const { flags, operands: argv } = readOptions(args, name === "exec" ? "a" : "");
   if (name === "command" && (flags.has("v") || flags.has("V"))) {
     const sought = flags.size === 1 && flags.has("v") && argv.length === 1 ? display(argv[0] ?? []) : "";
-    const path = Object.hasOwn(BUILTINS, sought) || step.state.functions.has(sought) ? undefined : locate(sought, step);
+    const path = BUILTINS.has(sought) || step.state.functions.has(sought) ? undefined : locate(sought, step);
     return either(step.state, path === undefined ? UNSEEN : literal(`${path}\n`));
   }
   if (name !== "exec") return argv.length > 0 ? dispatchPastFunctions(argv, step) : either(step.state);

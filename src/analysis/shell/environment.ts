@@ -51,6 +51,7 @@ const IDLE_HELPER = /^(?:|cat|true|false|:|\/(?:usr\/)?bin\/(?:cat|true|false))$
 
 /** Variables that the line has set, and that a program would be given. */
 export function exportedBy(state: State, { env }: AnalysisContext): [string, Value | undefined][] {
+  if (state.variables.size === 0) return [];
   return [...state.variables]
     .filter(([name, { exported }]) => exported || Object.hasOwn(env, name) || GENERAL.test(name))
     .map(([name, { items }]) => [name, items[0]]);

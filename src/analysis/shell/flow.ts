@@ -26,9 +26,9 @@ const MAX_REMEMBERED = 32;
 
 /** Follows a command from one state, adding its effects to the trace. */
 export function follow(node: SyntaxNode, state: State, frame: Frame): Flow {
-  if (node.type === "Command" && state.traps.length > 0) followTraps(state, frame);
+  if (state.traps.length > 0 && node.type === "Command") followTraps(state, frame);
   const flow = followNode(node, state, frame);
-  if (node.type !== "Command" && node.type !== "Statement") return flow;
+  if (!frame.trace.hasTraps || (node.type !== "Command" && node.type !== "Statement")) return flow;
   for (const after of flow.ok === flow.failed ? flow.ok : [...flow.ok, ...flow.failed]) {
     if (after !== state && after.traps.length > 0) followTraps(after, frame);
   }
@@ -102,8 +102,8 @@ function followInOneStep(node: SyntaxNode, step: Step): Flow {
 
 /** `set -e` is never relied on: hosts run a line in ways that turn it off. */
 function followList(statements: readonly Statement[], state: State, frame: Frame): Flow {
-  const [first, second] = statements;
-  if (first && !second) return frame.follow(first, state, frame);
+  const first = statements[0];
+  if (first && statements.length === 1) return frame.follow(first, state, frame);
   let flow = succeeds(state);
   let latest: readonly State[] = [state];
   for (const statement of statements) {
@@ -128,29 +128,30 @@ function followAndOr({ commands, operators }: AndOr, state: State, frame: Frame)
   let flow = succeeds(state);
   let latest: readonly State[] = [state];
   let { succeeded } = frame;
-  for (const [index, command] of commands.entries()) {
+  commands.forEach((command, index) => {
     const isOr = operators[index - 1] === "||";
     const states = isOr ? flow.failed : flow.ok;
-    const passed = isOr ? { ...flow, failed: [] } : { ...flow, ok: [] };
+
     latest = states.length > 0 ? states : endsOf(flow, frame).length > 0 ? endsOf(flow, frame) : latest;
     if (isOr) succeeded = frame.succeeded;
     else if (frame.dialect === "zsh" && isJump(commands[index - 1])) {
       frame.trace.add({ kind: "unknown", why: "zsh may go on past a break or a continue to what follows &&" });
     }
-    const next = followEach(command, states, latest, { ...frame, succeeded });
+    const next = followEach(command, states, latest, succeeded === frame.succeeded ? frame : { ...frame, succeeded });
     if (!isOr && command.type === "Command" && next.program)
-      succeeded = [...succeeded.slice(-MAX_REMEMBERED), next.program];
-    flow = merge([passed, next], frame);
-  }
-  return { ok: flow.ok, failed: flow.failed, output: UNSEEN };
+      succeeded = succeeded.slice(-MAX_REMEMBERED).concat(next.program);
+    const ok = frame.trace.bound(isOr ? flow.ok.concat(next.ok) : next.ok);
+    flow = { ok, failed: frame.trace.bound(isOr ? next.failed : flow.failed.concat(next.failed)), output: UNSEEN };
+  });
+  return flow;
 }
 
 const isJump = (node: SyntaxNode | undefined): boolean =>
   node?.type === "Command" && /^(?:break|continue)$/.test(node.name?.value ?? "");
 
 function followPipeline({ commands, operators, prefixes }: Pipeline, state: State, frame: Frame): Flow {
-  const [only, second] = commands;
-  const flow = only && !second ? frame.follow(only, state, frame) : followStages(commands, operators, state, frame);
+  const only = commands.length === 1 ? commands[0] : undefined;
+  const flow = only ? frame.follow(only, state, frame) : followStages(commands, operators, state, frame);
   const isNegated = prefixes.filter(({ type }) => type === "Negation").length % 2 === 1;
   return isNegated ? { ok: flow.failed, failed: flow.ok, output: flow.output } : flow;
 }
@@ -160,13 +161,16 @@ function followStages(stages: readonly SyntaxNode[], operators: readonly string[
   const started: { readonly again: () => void; readonly creations: number }[] = [];
   let flow = either(state);
   let { input } = frame;
-  for (const [index, stage] of stages.entries()) {
+  stages.forEach((stage, index) => {
     const inner = { ...frame, input, forks: frame.forks + 1 };
-    const afresh = { ...inner, input: { ...input } };
+    const untouched = { ...input };
     flow = index === stages.length - 1 ? followLastStage(stage, state, inner) : followInSubshell(stage, state, inner);
-    started.push({ again: () => followInSubshell(stage, state, afresh), creations: trace.creations });
+    started.push({
+      again: () => followInSubshell(stage, state, { ...inner, input: untouched }),
+      creations: trace.creations,
+    });
     input = { from: "pipe", value: operators[index] === "|&" ? UNSEEN : flow.output, isStream: true } satisfies Input;
-  }
+  });
   // The stages run together, so one may meet a link or a script that a later one makes.
   const { creations } = trace;
   for (const stage of started) if (stage.creations < creations) stage.again();

@@ -61,9 +61,9 @@ export interface Frame {
   readonly runner?: Command;
 }
 
-export function either(state: State, output: Value = UNSEEN): Flow {
+export function either(state: State, output: Value = UNSEEN, program?: Command): Flow {
   const states = [state];
-  return { ok: states, failed: states, output };
+  return { ok: states, failed: states, output, program };
 }
 
 export const succeeds = (state: State, output: Value = []): Flow => ({ ok: [state], failed: [], output });
@@ -98,6 +98,8 @@ export function followEach(
   otherwise: readonly State[],
   frame: Frame,
 ): Flow {
+  const only = states.length === 1 ? states[0] : undefined;
+  if (only) return frame.follow(node, only, frame);
   const flows = (states.length > 0 ? states : otherwise).map((state) => frame.follow(node, state, frame));
   return states.length > 0 ? merge(flows, frame) : NOWHERE;
 }
@@ -110,7 +112,8 @@ export function deeper(frame: Frame): Frame {
 /** Nothing that a subshell changes comes back, and no jump leaves it. */
 export function followInSubshell(node: SyntaxNode, state: State, frame: Frame): Flow {
   const canJump = frame.loops.length > 0 || frame.returns;
-  const loops = frame.loops.map(() => ({ breaks: [], continues: [] }));
-  const inner = canJump ? { ...frame, loops, returns: frame.returns && [] } : frame;
+  const inner = canJump
+    ? { ...frame, loops: frame.loops.map(() => ({ breaks: [], continues: [] })), returns: frame.returns && [] }
+    : frame;
   return either(state, frame.follow(node, state, inner).output);
 }

@@ -100,7 +100,8 @@ function runIntents(args: readonly Word[]): readonly Intent[] {
 
 /** Notes a plain `sallyport run -- X`, which the line is then rewritten to do without. */
 export function noteRequest(node: SimpleCommand, argv: readonly Value[], step: Step): boolean {
-  const texts = [node.name, ...node.args].map((word) => word?.text);
+  if (node.name?.text !== "sallyport" && node.name?.text !== "npx") return false;
+  const texts = [node.name, ...node.args].map((word) => word.text);
   const at = texts[0] === "npx" ? 1 : 0;
   if (texts[at] !== "sallyport" || texts[at + 1] !== "run" || step.frame.quoted) return false;
   const last = node.args.at(-1);

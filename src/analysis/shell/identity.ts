@@ -1,5 +1,6 @@
 import { basename, dirname } from "node:path";
-import type { Site } from "../../model/site.js";
+import { perObject } from "../../model/memory.js";
+import type { Environment, Site } from "../../model/site.js";
 import { known } from "../../model/word.js";
 import { isToolchain, zoneOf } from "../../policy/places.js";
 import { absolutePath } from "./files.js";
@@ -40,19 +41,17 @@ export function locate(name: string, { state, trace: { context, disk } }: Step):
   return directories.map((directory) => `${directory}/${name}`).find((path) => disk.kindOf(path) === "file");
 }
 
-/** For each site, the directories on `PATH` that an agent may write to. */
-const openDirectories = new WeakMap<Site, { readonly path: string | undefined; readonly open: readonly string[] }>();
+/** The directories on `PATH` that an agent may write to. */
+const openDirectories = perObject((site: Site) =>
+  perObject(
+    ({ PATH }: Environment): readonly string[] =>
+      PATH?.split(":").filter((each) => !each.startsWith("/") || ["workspace", "temp"].includes(zoneOf(site, each))) ??
+      [],
+  ),
+);
 
 function isShadowed(name: string, { trace: { context, disk }, cwd }: Step): boolean {
-  const { site, env } = context;
-  let found = openDirectories.get(site);
-  if (!found || found.path !== env.PATH) {
-    const isOpen = (directory: string): boolean =>
-      !directory.startsWith("/") || ["workspace", "temp"].includes(zoneOf(site, directory));
-    found = { path: env.PATH, open: env.PATH?.split(":").filter(isOpen) ?? [] };
-    openDirectories.set(site, found);
-  }
-  return found.open.some((directory) => {
+  return openDirectories(context.site)(context.env).some((directory) => {
     const path = absolutePath(known(`${directory || "."}/${name}`), cwd);
     return path === undefined || disk.entries(dirname(path)).includes(name);
   });

@@ -28,21 +28,16 @@ export function analyseShell(command: string, context: AnalysisContext): Analysi
 function analyseLine(source: string, context: AnalysisContext, rewrites: number): Analysis {
   const { script, doubts } = parseScript(source);
   const trace = new Trace(context, source, "bash");
-  const walks = [followLine(script, trace)];
+  const walk = followLine(script, trace);
   if (trace.requests.size > 0) return analyseRequests(trace, rewrites);
-  if (trace.dependsOnShell) walks.push(followLine(script, new Trace(context, source, "zsh")));
-
-  const parts = doubts.length === 0 && walks.every((walk) => walk.parts) ? walks[0]?.parts : undefined;
-  const found = walks.flatMap((walk) => walk.effects);
-  const effects: readonly Effect[] = [
-    ...doubts.map((why): Effect => ({ kind: "unknown", why })),
-    ...(parts || trace.part === undefined ? found : found.map(({ part, ...effect }) => effect)),
-  ];
-  return {
-    script: source,
-    effects: effects.length > 0 ? effects : [{ kind: "none" }],
-    ...(effects.length > 0 && parts && { parts }),
-  };
+  const asZsh = trace.dependsOnShell ? followLine(script, new Trace(context, source, "zsh")) : undefined;
+  const parts = doubts.length === 0 && (!asZsh || asZsh.parts) ? walk.parts : undefined;
+  const found = asZsh ? walk.effects.concat(asZsh.effects) : walk.effects;
+  if (parts && found.length > 0) return { script: source, effects: found, parts };
+  const effects = doubts
+    .map((why): Effect => ({ kind: "unknown", why }))
+    .concat(trace.part === undefined ? found : found.map(({ part, ...effect }) => effect));
+  return { script: source, effects: effects.length > 0 ? effects : [{ kind: "none" }] };
 }
 
 function followLine(script: Script, trace: Trace): Analysis {

@@ -65,15 +65,15 @@ export function boundedOutput(output: Output, step: Step): Value {
 }
 
 /** Notes what a program does with its standard input that a later command could notice. */
-export function noteStreams([name]: readonly Word[], { intents }: Reading, step: Step): void {
+export function noteStreams(name: string, { intents }: Reading, step: Step): void {
   const { input } = step.frame;
-  if (name?.text === "tee" && input.value !== UNSEEN) {
+  if (name === "tee" && input.value !== UNSEEN) {
     for (const intent of intents) {
       const path = intent.kind === "write" && absolutePath(intent.path, step.cwd);
       if (path) noteContent(path, input.value, intent.keeps ?? false, step.trace);
     }
   }
-  const stopsEarly = /(?:^|\/)(?:head|dd|od|xxd|hexdump|sed|grep|cmp)$/.test(name?.text ?? "");
+  const stopsEarly = /(?:^|\/)(?:head|dd|od|xxd|hexdump|sed|grep|cmp)$/.test(name);
   if (stopsEarly && !intents.some(({ kind }) => kind === "read" || kind === "search")) input.taken = "bytes";
   else if (input.from !== "outside") input.taken ??= "all";
 }

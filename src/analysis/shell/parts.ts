@@ -14,7 +14,7 @@ interface Candidate {
 /** Cuts a line at its top-level operators, and watches whether the parts share anything but the directory. */
 export class Splitter {
   private readonly candidates: readonly Candidate[];
-  private readonly indices: ReadonlyMap<SyntaxNode, number>;
+  private readonly indices = new Map<SyntaxNode, number>();
   private readonly movers = new Set<number>();
   private isSplittable: boolean;
 
@@ -24,11 +24,12 @@ export class Splitter {
   ) {
     this.candidates = cut(script);
     this.isSplittable = this.candidates.length > 1 && this.candidates.length <= MAX_PARTS;
-    this.indices = new Map(this.isSplittable ? this.candidates.map(({ node }, index) => [node, index]) : []);
+    if (this.isSplittable) this.candidates.forEach(({ node }, index) => void this.indices.set(node, index));
   }
 
   /** Wraps the function that follows commands. */
   watching(follow: Frame["follow"]): Frame["follow"] {
+    if (!this.isSplittable) return follow;
     return (node: SyntaxNode, state: State, frame: Frame): Flow => {
       const index = this.indices.get(node);
       if (index === undefined) return follow(node, state, frame);
@@ -61,11 +62,10 @@ export class Splitter {
     // A `cd` runs in the shell that joins the parts, which nothing contains.
     if (effects.some(({ kind, part = -1 }) => this.movers.has(part) && !["invoke", "list", "read"].includes(kind)))
       return undefined;
-    return this.candidates.map(({ node, operator }, index) => ({
-      text: textOf(node, source),
-      operator,
-      ...(this.movers.has(index) && { changesDirectory: true }),
-    }));
+    return this.candidates.map(({ node, operator }, index) => {
+      const text = textOf(node, source);
+      return this.movers.has(index) ? { text, operator, changesDirectory: true } : { text, operator };
+    });
   }
 }
 
@@ -74,17 +74,18 @@ function cut({ commands }: Script): readonly Candidate[] {
   const add = (node: SyntaxNode, operator: string): void => {
     const isJoined = node.type === "AndOr" || (node.type === "Pipeline" && node.prefixes.length === 0);
     if (!isJoined) candidates.push({ node, operator });
-    else for (const [index, command] of node.commands.entries()) add(command, node.operators[index] ?? operator);
+    else node.commands.forEach((command, index) => void add(command, node.operators[index] ?? operator));
   };
-  for (const [index, { command, background }] of commands.entries()) {
+  commands.forEach(({ command, background }, index) => {
     add(command, background ? "&" : index < commands.length - 1 ? ";" : "");
-  }
+  });
   return candidates;
 }
 
 /** A command's own text, and the bodies of its here-documents, which may lie beyond the commands that follow it. */
 function textOf(node: SyntaxNode, source: string): string {
   let text = source.slice(node.pos, node.end);
+  if (!text.includes("<<")) return text;
   const visit = (child: SyntaxNode): void => {
     if (child.type === "HereDoc" && child.body.pos >= node.end)
       text += `\n${source.slice(child.body.pos, child.closing?.end)}`;

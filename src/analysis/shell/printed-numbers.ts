@@ -19,6 +19,9 @@ export const tokenIsNumber = (words: readonly string[]): boolean => COUNTERS.tes
 
 /** What a command prints, where that is numbers or is on the way to becoming them. */
 export function printedNumbers(name: string, args: readonly Word[], reading: Reading, input: Value): Value | undefined {
+  const mayCount =
+    name === "grep" || name === "jq" || name === "gh" || input === NUMBERED_LINES || isUnseenNumber(input);
+  if (!mayCount) return undefined;
   const { parsed, intents, output } = reading;
   if (!parsed || intents.some(({ kind }) => kind === "run") || args.some(({ kind }) => kind !== "known"))
     return undefined;

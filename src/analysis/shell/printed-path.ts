@@ -23,26 +23,28 @@ const soleOperand = (args: Arguments, ...allowed: readonly string[]): string | u
     ? args.operands[0] || undefined
     : undefined;
 
-const PRINTERS: Readonly<Record<string, Printer>> = {
-  basename: (args) => {
-    const [path = "", suffix, extra] = args.operands;
-    const name = basename(path);
-    if (!hasOnly(args) || extra !== undefined || name === "") return undefined;
-    return suffix && suffix !== name && name.endsWith(suffix) ? name.slice(0, -suffix.length) : name;
-  },
-  dirname: (args) => {
-    const path = soleOperand(args);
-    return path && dirname(path);
-  },
-  realpath: (args, step) => existingPath(soleOperand(args), step),
-  readlink: (args, step) => (args.options.has("-f") ? existingPath(soleOperand(args, "-f"), step) : undefined),
-  which: (args, step) => locate(soleOperand(args) ?? "", step),
-  mktemp: temporaryPath,
-};
+const PRINTERS: ReadonlyMap<string, Printer> = new Map(
+  Object.entries<Printer>({
+    basename: (args) => {
+      const [path = "", suffix, extra] = args.operands;
+      const name = basename(path);
+      if (!hasOnly(args) || extra !== undefined || name === "") return undefined;
+      return suffix && suffix !== name && name.endsWith(suffix) ? name.slice(0, -suffix.length) : name;
+    },
+    dirname: (args) => {
+      const path = soleOperand(args);
+      return path && dirname(path);
+    },
+    realpath: (args, step) => existingPath(soleOperand(args), step),
+    readlink: (args, step) => (args.options.has("-f") ? existingPath(soleOperand(args, "-f"), step) : undefined),
+    which: (args, step) => locate(soleOperand(args) ?? "", step),
+    mktemp: temporaryPath,
+  }),
+);
 
 /** The one path that a program prints. Where it could fail and print nothing, that is not known. */
 export function printedPath(name: string, parsed: ParsedArgv | undefined, step: Step): string | undefined {
-  const print = Object.hasOwn(PRINTERS, name) ? PRINTERS[name] : undefined;
+  const print = PRINTERS.get(name);
   if (!print || !parsed) return undefined;
   const words = [...parsed.operands, ...parsed.options.flatMap(({ value }) => value ?? [])];
   if (words.some(({ kind }) => kind !== "known")) return undefined;

@@ -24,13 +24,13 @@ const SHELL_SCRIPT = /^(?!#!)|^#!.*\b(?:ba|da|z|k)?sh\b/;
 
 /** Follows an external program, and gives what it prints. */
 export function runProgram(argv: readonly Word[], outer: Step): Value {
-  const [first, ...args] = argv;
+  const first = argv[0];
   const { trace } = outer;
   if (first?.kind !== "known") return runUnnamed(argv, outer);
   const identity = identify(first.text, outer);
   const variable = alteringVariable(identity.name, outer.state, trace.context);
   const step = variable ? new Step(outer.state, { ...outer.frame, altered: `${variable} is set` }) : outer;
-  const reading = read([known(identity.name), ...args], identity, step);
+  const reading = read(identity.name === first.text ? argv : argv.with(0, known(identity.name)), identity, step);
   const command = inFrame(reading.command, step.frame);
 
   if (identity.match === "sure") trace.add({ kind: "invoke", command });
@@ -40,8 +40,9 @@ export function runProgram(argv: readonly Word[], outer: Step): Value {
   const named = identity.match === "sure" ? command : asWritten(first.text, command);
   if (identity.match === "sure" && !variable) outer.program = command;
   const inner = carryOut(reading, named, step);
-  const output = inner === undefined || inner === UNSEEN ? outputOf(identity.name, args, reading, step) : inner;
-  noteStreams(argv, reading, step);
+  const output =
+    inner === undefined || inner === UNSEEN ? outputOf(identity.name, argv.slice(1), reading, step) : inner;
+  noteStreams(first.text, reading, step);
   return variable || identity.match !== "sure" ? UNSEEN : output;
 }
 
@@ -52,8 +53,9 @@ function read(argv: readonly Word[], identity: Identity, step: Step): Reading {
 }
 
 /** Codex's `apply_patch`, which takes its patch as an argument or on standard input. */
-function patchedFiles([name, patch]: readonly Word[], { frame }: Step): readonly Intent[] | undefined {
-  if (name?.text !== "apply_patch" && name?.text !== "applypatch") return undefined;
+function patchedFiles(argv: readonly Word[], { frame }: Step): readonly Intent[] | undefined {
+  if (argv[0]?.text !== "apply_patch" && argv[0]?.text !== "applypatch") return undefined;
+  const patch = argv[1];
   const text = textOf(patch ? fromWord(patch) : frame.input.taken ? UNSEEN : frame.input.value);
   return text === undefined ? [{ kind: "unknown", why: "the patch is known only at run time" }] : patchIntents(text);
 }

@@ -36,11 +36,12 @@ export function openStreams(redirections: readonly Redirection[], step: Step): S
 export function throughStreams(flow: Flow, streams: Streams, before: State, step: Step): Flow {
   if (streams.file && flow.output !== UNSEEN)
     noteContent(streams.file.path, flow.output, streams.file.appends, step.trace);
+  if (!streams.isMixed && !streams.mayFail) return flow;
   // Paths and tokens are allowed to be missing, so they still hold if the command never starts.
   const isExact = flow.output.some(({ kind }) => kind === "text");
-  const output = streams.isMixed || (streams.mayFail && isExact) ? UNSEEN : flow.output;
+  const output = streams.isMixed || isExact ? UNSEEN : flow.output;
   const failed = streams.mayFail && !flow.failed.includes(before) ? [...flow.failed, before] : flow.failed;
-  return { ...flow, failed, output };
+  return { ok: flow.ok, failed, output, program: flow.program };
 }
 
 function nameDescriptor(name: string, step: Step): void {

@@ -1,5 +1,5 @@
 import { expandBraces } from "../../shell/braces.js";
-import { expandWord } from "../../shell/expand.js";
+import { expandWord, isPlain } from "../../shell/expand.js";
 import type { Assignment, SimpleCommand } from "../../shell/syntax.js";
 import { concat, isSeveral, likelyValues, literal, pathsIn, textOf, unknown, type Value } from "../../shell/value.js";
 import { type Binding, bind, expandAssignment } from "./assignments.js";
@@ -34,15 +34,15 @@ export function followSimple(node: SimpleCommand, state: State, frame: Frame): F
   for (const other of otherReadings(argv))
     dispatch(other, new Step(step.state, { ...inner, input: { ...inner.input } }));
   // Whatever `exec` opens stays open for the rest of the shell.
-  if (/^(?:exec|command|builtin)$/.test(name) && node.redirects.length > 0)
+  if (node.redirects.length > 0 && /^(?:exec|command|builtin)$/.test(name))
     Object.assign(frame.input, { taken: "bytes", isStream: false });
   const flow =
     bindings.size > 0 && DECLARERS.includes(name) && !state.functions.has(name)
       ? declareBindings(name, argv, bindings, new Step(step.state, inner))
       : dispatch(argv, new Step(step.state, inner));
+  if (assignments.length === 0) return throughStreams(flow, streams, before, step);
   const mayKeep = SPECIAL_BUILTINS.test(name) || state.functions.has(name);
-  const ended =
-    assignments.length > 0 ? mapStates(flow, (after) => restore(assignments, before, after, mayKeep)) : flow;
+  const ended = mapStates(flow, (after) => restore(assignments, before, after, mayKeep));
   return throughStreams(ended, streams, before, step);
 }
 
@@ -50,8 +50,11 @@ export function followSimple(node: SimpleCommand, state: State, frame: Frame): F
 const mayVanish = (value: Value): boolean =>
   value[0]?.kind === "text" ? value[0].mayVanish === true : pathsIn(value) !== undefined && isSeveral(value);
 
+const isSettled = (value: Value): boolean => value.length === 1 && value[0]?.kind === "text" && !value[0].mayVanish;
+
 /** What the words come to if defaults are taken, or if some vanish. Either may be worse than not knowing. */
 function otherReadings(argv: readonly Value[]): (readonly Value[])[] {
+  if (argv.every(isSettled)) return [];
   const readings = [likelyValues(argv) ?? [], argv.some(mayVanish) ? argv.filter((value) => !mayVanish(value)) : []];
   return readings.filter((words) => words.length > 0);
 }
@@ -59,10 +62,14 @@ function otherReadings(argv: readonly Value[]): (readonly Value[])[] {
 function expandArguments(node: SimpleCommand, bindings: Map<Value, Binding>, step: Step): Value[] {
   step.isDiscreet = asksIfEmpty(node) && !step.state.functions.has(node.name?.text ?? "");
   const argv: Value[] = [];
-  for (const arg of node.name ? [node.name, ...node.args] : node.args) {
-    if (arg.type === "Assignment") argv.push(assignmentWord(arg, bindings, step));
-    else for (const value of expandWord(arg, step)) argv.push(value);
-  }
+  const add = (value: Value): void => void argv.push(value);
+  const expand = (arg: SimpleCommand["args"][number]): void => {
+    if (arg.type === "Assignment") add(assignmentWord(arg, bindings, step));
+    else if (isPlain(arg)) add(literal(arg.value));
+    else expandWord(arg, step).forEach(add);
+  };
+  if (node.name) expand(node.name);
+  node.args.forEach(expand);
   step.isDiscreet = false;
   return argv;
 }

@@ -41,12 +41,14 @@ export interface Trap {
   readonly atExit: boolean;
 }
 
+const NOTHING: ReadonlyMap<string, never> = new Map<string, never>();
+
 export const initialState = (cwd: string | undefined): State => ({
   cwd,
   stack: [],
-  variables: new Map(),
-  hidden: new Map(),
-  functions: new Map(),
+  variables: NOTHING,
+  hidden: NOTHING,
+  functions: NOTHING,
   options: [],
   traps: [],
 });
@@ -174,6 +176,7 @@ export function joinStates(a: State, b: State): State {
 /** No more than `limit` states that stand for all of `states`. Directories are kept apart for as long as may be. */
 export function bounded(states: readonly State[], limit: number): readonly State[] {
   if (states.length < 2) return states;
+  if (states.length === 2 && states[0] === states[1]) return states.slice(1);
   let kept: State[] = [];
   for (const state of states) {
     if (kept.some((other) => sameState(state, other))) continue;

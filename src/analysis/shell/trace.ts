@@ -53,6 +53,8 @@ export class Trace {
   hasOddDescriptors = false;
   /** The line may go back to its previous directory. */
   readonly turnsBack: boolean;
+  /** Some state holds a trap. */
+  hasTraps = false;
   /** The line has put a job in the background, which `$!` and `%1` may name. */
   hasJobs = false;
   /** The other `shell` would give other words. */

@@ -42,6 +42,7 @@ export function setTrap({ args, step }: Call): Flow {
   if (flags.size > 0 || !script || /^-?$/.test(textOf(script) ?? "?")) return either(step.state);
   const trap = { script, atExit: signals.every((signal) => /^(?:EXIT|0)$/i.test(textOf(signal) ?? "")) };
   const { traps } = step.state;
+  step.trace.hasTraps = true;
   return either(traps.some((other) => sameTrap(trap, other)) ? step.state : { ...step.state, traps: [...traps, trap] });
 }
 

@@ -38,7 +38,7 @@ const idleInThisShell: Builtin = (call) => {
   return idle(call);
 };
 
-export const BUILTINS: Readonly<Record<string, Builtin>> = {
+const TABLE: Readonly<Record<string, Builtin>> = {
   ":": ({ step }) => succeeds(step.state),
   true: ({ step }) => succeeds(step.state),
   false: ({ step }) => ({ ok: [], failed: [step.state], output: [] }),
@@ -106,3 +106,5 @@ export const BUILTINS: Readonly<Record<string, Builtin>> = {
   unsetopt: notFollowed,
   zmodload: notFollowed,
 };
+
+export const BUILTINS: ReadonlyMap<string, Builtin> = new Map(Object.entries(TABLE));

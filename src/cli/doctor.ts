@@ -2,7 +2,7 @@ import type { ToolReport } from "../hosts/doctor/gate.js";
 import type { Problem } from "../hosts/doctor/inspection.js";
 import type { HostReport, PolicyReport, Report } from "../hosts/doctor/report.js";
 import { HOST_TITLES } from "../hosts/names.js";
-import { visible } from "../model/text.js";
+import { counted, visible } from "../model/text.js";
 import { paint } from "./terminal.js";
 
 const good = (text: string): string => paint("green", text);
@@ -35,9 +35,7 @@ function hostLines({ host, status, untested, file, asks, code, unenforced, gaps,
 }
 
 function policyLines({ ok, tier, mode, unattended, layers, problems }: PolicyReport): string[] {
-  const listed = layers.map(
-    ({ name, standing, rules }) => `${name} (${standing}, ${rules} ${rules === 1 ? "rule" : "rules"})`,
-  );
+  const listed = layers.map(({ name, standing, rules }) => `${name} (${standing}, ${counted(rules, "rule")})`);
   return [
     heading("Policy", ok ? `tier ${tier}, mode ${mode}, unattended ${unattended}` : bad("cannot be read")),
     ...(ok ? ["built-in defaults", ...listed].map(detail) : []),

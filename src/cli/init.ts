@@ -7,6 +7,8 @@ import { examine } from "../hosts/doctor/hosts.js";
 import { placeOf } from "../hosts/doctor/report.js";
 import { residentFile } from "../hosts/hook-command.js";
 import type { AskRoute } from "../hosts/hook-options.js";
+import { reportLines } from "../hosts/import/report.js";
+import { runImport } from "../hosts/import/run.js";
 import { findRuleFiles, type RuleFile, readRuleFile } from "../hosts/import/sources.js";
 import { distrustInCodex, installHook, trustInCodex, uninstallHook } from "../hosts/install/install.js";
 import { installedHosts, isUntested } from "../hosts/install/installers.js";
@@ -95,8 +97,7 @@ async function offerImport({ env, startDir }: Caller): Promise<void> {
     ["Your agents have rule lists of their own:", ...files.map(({ file }) => `  ${visible(file)}`)].join("\n"),
   );
   if (process.stdin.isTTY && process.stdout.isTTY && (await confirm("Import them into Sallyport's policy?"))) {
-    const { importRules } = await import("../hosts/import/run.js");
-    await print((await importRules(files, site, {})).join("\n"));
+    await print(reportLines(await runImport(files, site, {})).join("\n"));
   } else {
     await print("`sallyport import` turns them into a policy; with --dry-run it only shows what it would do.");
   }

@@ -24,25 +24,18 @@ const QUIET_MS = 1000;
 type Progress = (done: number, total: number) => void;
 
 /** Reports on long work on standard error: in place on a terminal, and otherwise a line now and then. */
-export function progress(what: string): { update: Progress; end(): void } {
+export function withProgress<Result>(what: string, work: (update: Progress) => Promise<Result>): Promise<Result> {
   const { stderr } = process;
   let next = Date.now() + QUIET_MS;
   let shown = false;
-  return {
-    update(done, total) {
-      if (Date.now() < next) return;
-      next = Date.now() + (stderr.isTTY ? 100 : 2 * QUIET_MS);
-      shown = true;
-      const text = `${what}: ${done.toLocaleString("en")} of ${total.toLocaleString("en")} (${Math.floor((100 * done) / total)}%)`;
-      stderr.write(stderr.isTTY ? `\r${text}` : `${text}\n`);
-    },
-    end() {
-      if (shown && stderr.isTTY) stderr.write("\r\x1b[K");
-    },
+  const update: Progress = (done, total) => {
+    if (Date.now() < next) return;
+    next = Date.now() + (stderr.isTTY ? 100 : 2 * QUIET_MS);
+    shown = true;
+    const text = `${what}: ${done.toLocaleString("en")} of ${total.toLocaleString("en")} (${Math.floor((100 * done) / total)}%)`;
+    stderr.write(stderr.isTTY ? `\r${text}` : `${text}\n`);
   };
-}
-
-export function withProgress<Result>(what: string, work: (update: Progress) => Promise<Result>): Promise<Result> {
-  const { update, end } = progress(what);
-  return work(update).finally(end);
+  return work(update).finally(() => {
+    if (shown && stderr.isTTY) stderr.write("\r\x1b[K");
+  });
 }

@@ -12,10 +12,7 @@ export function textAt(root: unknown, ...path: readonly string[]): string | unde
   return typeof value === "string" && value !== "" ? value : undefined;
 }
 
-export function listAt(root: unknown, ...path: readonly string[]): readonly unknown[] {
+export function textsAt(root: unknown, ...path: readonly string[]): string[] {
   const value = valueAt(root, ...path);
-  return Array.isArray(value) ? value : [];
+  return Array.isArray(value) ? value.filter((item) => typeof item === "string") : [];
 }
-
-export const textsAt = (root: unknown, ...path: readonly string[]): string[] =>
-  listAt(root, ...path).filter((item) => typeof item === "string");

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { HOST_NAMES, hostNamed } from "../../hosts/names.js";
 import { callerOf, type GateOptions, withGateOptions } from "../options.js";
-import { print, progress } from "../terminal.js";
+import { print, withProgress } from "../terminal.js";
 
 export function register(program: Command): void {
   withGateOptions(program.command("doctor"))
@@ -11,9 +11,9 @@ export function register(program: Command): void {
     .action(async (names: string[], options: GateOptions & { readonly json?: boolean }) => {
       const { diagnose } = await import("../../hosts/doctor/report.js");
       const { reportLines } = await import("../doctor.js");
-      const verifying = progress("Verifying the ledger");
-      const report = await diagnose(callerOf(options, "doctor"), names.map(hostNamed), verifying.update);
-      verifying.end();
+      const report = await withProgress("Verifying the ledger", (update) =>
+        diagnose(callerOf(options, "doctor"), names.map(hostNamed), update),
+      );
       await print(options.json ? JSON.stringify(report) : reportLines(report).join("\n"));
       process.exitCode = report.ok ? 0 : 1;
     });

@@ -1,5 +1,5 @@
 import { accessSync, constants, readdirSync, statSync } from "node:fs";
-import { delimiter, isAbsolute, join } from "node:path";
+import { join } from "node:path";
 import type { Environment } from "../../model/site.js";
 import { higherRequirement, type Requirement } from "../../model/tier.js";
 import { known } from "../../model/word.js";
@@ -7,6 +7,7 @@ import { findSpec } from "../../programs/catalog.js";
 import { describeProgram } from "../../programs/describe.js";
 import type { Intent } from "../../programs/intent.js";
 import { readCommand } from "../../programs/read.js";
+import { searchPath } from "../../sandbox/programs.js";
 import type { Capability, DiscoveredTool } from "./tool.js";
 
 const RUNS: readonly Intent["kind"][] = ["run", "exec", "script", "code-from-stdin", "unknown"];
@@ -23,7 +24,7 @@ const CAPABILITIES: readonly (readonly [Capability, readonly Intent["kind"][], R
   ["show secrets", ["secret"], "read-only"],
 ];
 
-function isExecutable(file: string): boolean {
+export function isExecutable(file: string): boolean {
   try {
     accessSync(file, constants.X_OK);
     return statSync(file).isFile();
@@ -69,7 +70,7 @@ function describe(name: string, source: string, specs: readonly unknown[]): Disc
 /** The programs on `PATH`, by name. Of two with one name, the shell would take the first. */
 export function findPrograms(env: Environment, specs: readonly unknown[]): DiscoveredTool[] {
   const files = new Map<string, string>();
-  for (const directory of new Set((env.PATH ?? "").split(delimiter).filter(isAbsolute))) {
+  for (const directory of new Set(searchPath(env))) {
     for (const name of namesIn(directory)) {
       if (!files.has(name) && isExecutable(join(directory, name))) files.set(name, join(directory, name));
     }

@@ -49,12 +49,7 @@ export function shellTerms(payload: JsonObject, command: string, env: Environmen
   if (sandbox === "danger-full-access") {
     return { sandbox: "own", rules: ruleFiles(env, startDir).flatMap(({ file, rules }) => commandRules(rules, file)) };
   }
-  const isOn = sandbox === "workspace-write" || sandbox === "read-only";
-  const holds =
-    isOn &&
-    !mayLeaveSandbox(
-      command,
-      ruleFiles(env, startDir).flatMap(({ rules }) => rules),
-    );
-  return { sandbox: holds ? "host" : "none" };
+  if (sandbox !== "workspace-write" && sandbox !== "read-only") return { sandbox: "none" };
+  const rules = ruleFiles(env, startDir).flatMap(({ rules }) => rules);
+  return { sandbox: mayLeaveSandbox(command, rules) ? "none" : "host" };
 }

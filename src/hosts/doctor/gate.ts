@@ -77,10 +77,9 @@ export const brokenStore = (error: unknown, stateDir: string): LedgerReport => (
   ],
 });
 
-export async function reportLedger(
-  keeper: Keeper,
-  progress: (done: number, total: number) => void,
-): Promise<LedgerReport> {
+export type Progress = Parameters<typeof verifyLedger>[1];
+
+export async function reportLedger(keeper: Keeper, progress: Progress): Promise<LedgerReport> {
   const verification = await verifyLedger(keeper.database, progress);
   if (verification.ok) return { ok: true, entries: verification.entries, problems: [] };
   const fix = `Keep a copy of ${keeper.stateDir} as evidence. To start anew, move sallyport.db* and ledger.checkpoint out of it; grants go with them.`;

@@ -9,7 +9,7 @@ import type { Standing } from "../../policy/layer.js";
 import { type SandboxSupport, sandboxSupport } from "../../sandbox/support.js";
 import { INSTALLERS, installedHosts, isUntested } from "../install/installers.js";
 import { HOST_TITLES, type HostName } from "../names.js";
-import { brokenStore, type LedgerReport, reportLedger, reportTools, type ToolReport } from "./gate.js";
+import { brokenStore, type LedgerReport, type Progress, reportLedger, reportTools, type ToolReport } from "./gate.js";
 import { examine, INSPECTIONS } from "./hosts.js";
 import { blocking, type Place, type Problem, warning } from "./inspection.js";
 import { PROBES, probeHook } from "./probe.js";
@@ -63,8 +63,6 @@ function reportPolicy({ layers, policy: { tier, mode, unattended } }: Situation)
   }));
   return { ok: true, tier, mode, unattended, layers: counted, problems };
 }
-
-type Progress = (done: number, total: number) => void;
 
 async function reportGate(caller: Caller, stateDir: string, progress: Progress): Promise<GateReport> {
   const unread = (problems: Problem[]): PolicyReport => ({ ok: false, layers: [], problems });

@@ -5,13 +5,11 @@ import { readSettings, type Settings } from "../settings.js";
 
 export const SYSTEM_DIRS = ["/etc/gemini-cli", "/Library/Application Support/GeminiCli"];
 
-export const userSettingsFile = (env: Environment): string => join(configDirOf("gemini-cli", env), "settings.json");
-
 /** Every source of settings for a session in `startDir`, the weakest first. */
 export const geminiSettings = (env: Environment, startDir: string): Settings[] =>
   readSettings([
     ...SYSTEM_DIRS.map((directory) => join(directory, "system-defaults.json")),
-    userSettingsFile(env),
+    join(configDirOf("gemini-cli", env), "settings.json"),
     join(startDir, ".gemini/settings.json"),
     ...SYSTEM_DIRS.map((directory) => join(directory, "settings.json")),
   ]);

@@ -14,7 +14,7 @@ const BLAND = /^(?:cat|cd|echo|grep|head|printf|sort|tail|tee|wc)$/;
 /** Each doubles the patterns that one rule becomes. */
 const MAX_INNER_STARS = 3;
 
-export const commandScope = (pattern: string): Scope => ({ action: "command", pattern });
+const commandScope = (pattern: string): Scope => ({ action: "command", pattern });
 
 const spell = (word: Wildcard): string =>
   word.map((piece) => (piece === "" && word.length > 1 ? "" : escapeWord(piece))).join("*");

@@ -3,7 +3,7 @@ import type { Site } from "../../model/site.js";
 import { addRules, type NewRule, planEdit } from "../../policy/edit.js";
 import { accountFor } from "./account.js";
 import { hidePasswords } from "./passwords.js";
-import { type ImportReport, reportLines } from "./report.js";
+import type { ImportReport } from "./report.js";
 import { type RuleFile, readRuleFile } from "./sources.js";
 
 export interface ImportOptions {
@@ -39,7 +39,3 @@ export async function runImport(
   );
   return { sources, policies, written: !dryRun };
 }
-
-/** Imports the files, and returns the lines to show. */
-export const importRules = async (files: readonly RuleFile[], site: Site, options: ImportOptions): Promise<string[]> =>
-  reportLines(await runImport(files, site, options));

@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from "node:fs";
 import { basename, dirname, extname, join, relative, resolve } from "node:path";
-import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
+import { parse } from "jsonc-parser";
 import { TomlError } from "smol-toml";
 import { resolveExisting } from "../../analysis/site.js";
 import { messageOf, SallyportError } from "../../model/errors.js";
@@ -9,6 +9,7 @@ import { isWithin } from "../../model/paths.js";
 import type { Environment, Site } from "../../model/site.js";
 import { visible } from "../../model/text.js";
 import { escapeGlob } from "../../policy/match-path.js";
+import { syntaxError } from "../install/json-text.js";
 import { configDirOf } from "../places.js";
 import { filesIn } from "../settings.js";
 import { claudeRemarks, readClaudeSettings } from "./claude.js";
@@ -83,15 +84,9 @@ function anchorsOf({ file, level }: RuleFile, { home, root }: Site): Anchors {
 }
 
 function parseSettings(text: string): unknown {
-  const errors: ParseError[] = [];
-  const settings: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
-  const [first] = errors;
-  if (first) {
-    const problem = printParseErrorCode(first.error)
-      .replace(/\B[A-Z]/g, " $&")
-      .toLowerCase();
-    throw new SyntaxError(`line ${text.slice(0, first.offset).split("\n").length}: this is not JSON: ${problem}`);
-  }
+  const mistake = syntaxError(text, { comments: true, trailingCommas: true });
+  if (mistake) throw new SyntaxError(`this is not JSON: ${mistake}`);
+  const settings: unknown = parse(text);
   if (settings !== undefined && !isObject(settings)) throw new SyntaxError("it must be a JSON object");
   return settings;
 }

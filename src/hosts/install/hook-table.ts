@@ -2,7 +2,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { getNodeValue, type Node } from "jsonc-parser";
 import type { JsonObject } from "../../model/json.js";
-
 import { type HookCommandOptions, hookCommand, isHookCommand } from "../hook-command.js";
 import { DEADLINE_SECONDS } from "../hook-options.js";
 import type { HostName } from "../names.js";

@@ -1,7 +1,9 @@
-import { accessSync, constants, existsSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { isExecutable } from "../../gate/discovery/programs.js";
 import type { JsonObject } from "../../model/json.js";
 import type { Environment } from "../../model/site.js";
+import { searchPath } from "../../sandbox/programs.js";
 import { HOST_NAMES, type HostName } from "../names.js";
 import { opencodeInstaller } from "../opencode/installer.js";
 import { configDirOf } from "../places.js";
@@ -72,20 +74,10 @@ export const INSTALLERS: Readonly<Record<HostName, Installer>> = {
 /** Their adapters follow documentation alone. */
 export const isUntested = (host: HostName): boolean => host === "cursor" || host === "copilot";
 
-function isExecutable(file: string): boolean {
-  try {
-    accessSync(file, constants.X_OK);
-    return true;
-  } catch {
-    return false;
-  }
-}
-
 /** The hosts that have a settings directory here, or a program on `PATH`; with none, Claude Code. None is run. */
 export function installedHosts(env: Environment): HostName[] {
-  const directories = (env.PATH ?? "").split(":").filter((directory) => directory.startsWith("/"));
   const isOnPath = (program: string): boolean =>
-    directories.some((directory) => isExecutable(join(directory, program)));
+    searchPath(env).some((directory) => isExecutable(join(directory, program)));
   const found = HOST_NAMES.filter(
     (host) => existsSync(configDirOf(host, env)) || INSTALLERS[host].programs.some(isOnPath),
   );

@@ -40,9 +40,14 @@ test("with no hook it says INACTIVE, loudly, with the fix", () => {
 });
 
 const inProject = (files) => () => writeFiles(world.project, files);
+const inUserEnv = (variable) => () =>
+  edit(".claude/settings.json", (text) => JSON.stringify({ ...JSON.parse(text), env: { [variable]: "1" } }));
 
 test.each([
   ["claude-code", /disableAllHooks/, inProject({ ".claude/settings.local.json": '{"disableAllHooks": true}' })],
+  ["claude-code", /env\.CLAUDE_CODE_SIMPLE/, inUserEnv("CLAUDE_CODE_SIMPLE")],
+  ["claude-code", /env\.CLAUDE_CODE_SAFE_MODE/, inUserEnv("CLAUDE_CODE_SAFE_MODE")],
+  ["claude-code", /^CLAUDE_CODE_SIMPLE/, () => Object.assign(world.env, { CLAUDE_CODE_SIMPLE: "true" })],
   ["claude-code", /misses calls/, () => edit(".claude/settings.json", (text) => text.replace('"*"', '"Bash"'))],
   [
     "claude-code",
@@ -70,6 +75,14 @@ test.each([
   if (host === "codex") await trustInCodex(world.env, world.stateDir);
   spoil();
   expect(doctor(host)).toMatchObject({ status: 1, ok: false, hosts: [inactive(problem)] });
+});
+
+test("a project's CLAUDE_CODE_SIMPLE is only a warning, and a variable that is off is nothing", () => {
+  world.sallyport(["init", "claude-code"]);
+  const env = { CLAUDE_CODE_SIMPLE: "1", CLAUDE_CODE_SAFE_MODE: "0" };
+  writeFiles(world.project, { ".claude/settings.json": JSON.stringify({ env }) });
+  const problems = [{ severity: "warning", problem: expect.stringContaining("CLAUDE_CODE_SIMPLE") }];
+  expect(doctor("claude-code").hosts).toMatchObject([{ status: "active", problems }]);
 });
 
 test("it shows the layers, and in prompt mode every tool asks", () => {

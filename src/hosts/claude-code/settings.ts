@@ -48,3 +48,9 @@ export const deciding = (all: readonly Settings[], ...path: readonly string[]): 
 
 export const isOn = (all: readonly Settings[], ...path: readonly string[]): boolean =>
   valueAt(deciding(all, ...path)?.data, ...path) === true;
+
+export const isSwitchedOn = (value: unknown): boolean => !/^(?:|0|false|no|off)$/i.test(String(value ?? "").trim());
+
+/** The sources whose `env` switches a variable on. */
+export const switchingOn = (all: readonly Settings[], variable: string): Settings[] =>
+  all.filter(({ data }) => isSwitchedOn(valueAt(data, "env", variable)));

@@ -15,9 +15,8 @@ import { asObject } from "../../model/json.js";
 import type { Environment } from "../../model/site.js";
 import { takeUndoPoint, wrapForHost } from "../../sandbox/ticket.js";
 import type { ShellTerms } from "../adapter.js";
-import { claudeSettings } from "../claude-code/settings.js";
+import { claudeSettings, isSwitchedOn, switchingOn } from "../claude-code/settings.js";
 import { shellTerms } from "../claude-code/terms.js";
-import { valueAt } from "../data.js";
 import { underHostRules } from "../host-rules.js";
 import type { Settings } from "../settings.js";
 
@@ -52,14 +51,11 @@ function termsOf(gate: Gate, { tool_name: tool, tool_input: input }: ToolEvent, 
   return shellTerms(settings, env, tool, asObject(input));
 }
 
-const isSwitchedOn = (value: unknown): boolean => !/^(?:|0|false|no|off)$/i.test(String(value ?? "").trim());
-
 /** What would start the host in bare mode, in which it calls no hook and so would run every call unjudged. */
 function causeOfBareMode(gate: Gate, options: Options): string | undefined {
   if ("bare" in (options.extraArgs ?? {})) return "--bare in extraArgs";
   if (isSwitchedOn((options.env ?? process.env).CLAUDE_CODE_SIMPLE)) return "CLAUDE_CODE_SIMPLE in the environment";
-  const { settings } = hostSetup(gate, options);
-  const source = settings.find(({ data }) => isSwitchedOn(valueAt(data, "env", "CLAUDE_CODE_SIMPLE")));
+  const [source] = switchingOn(hostSetup(gate, options).settings, "CLAUDE_CODE_SIMPLE");
   return source && `env.CLAUDE_CODE_SIMPLE in the settings (${source.file})`;
 }
 

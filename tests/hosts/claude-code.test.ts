@@ -1,4 +1,5 @@
 import { chmodSync } from "node:fs";
+import { relative } from "node:path";
 import { expect, test } from "vitest";
 import { writeFiles } from "../support/scratch.js";
 import { useHook } from "./harness.js";
@@ -144,6 +145,16 @@ test("inside Claude Code's own sandbox code runs as it is, and leaving that sand
   settings({ sandbox: { enabled: true, enabledPlatforms: ["macos"] } });
   expect((await bash({ command: "npm test" })).decision).toBe("ask");
 });
+
+test.runIf(process.platform === "linux")(
+  "files in a relative PATH entry do not prove Claude Code's sandbox",
+  async () => {
+    writeFiles(world.project, { bwrap: "", socat: "" });
+    settings({ sandbox: { enabled: true } });
+    const env = { PATH: relative(process.cwd(), world.project) };
+    expect(await world.shell("npm test", {}, { env })).not.toMatchObject({ decision: "allow", input: undefined });
+  },
+);
 
 test("with nobody attached, `unattended` decides, and what it refuses can be approved", async () => {
   const env = { CLAUDE_CODE_SESSION_ID: "s", CLAUDE_CODE_SESSION_ATTENDED: "0", CLAUDE_CODE_ENTRYPOINT: "sdk-cli" };

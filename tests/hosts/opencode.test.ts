@@ -24,6 +24,13 @@ test("of opencode's own patterns, the last that matches holds", async () => {
   expect((await world.shell("npm test", { config })).exitCode).toBe(0);
 });
 
+test("a `?` in a later allow lifts a deny for one character only", async () => {
+  world.policy({ mode: "allow" });
+  const config = { permission: { bash: { "make *": "deny", "make -j? *": "allow" } } };
+  expect((await world.shell("make -j16 all", { config })).reason).toContain('"make *"');
+  for (const command of ["make -j4", "make -j4 all"]) expect((await world.shell(command, { config })).exitCode).toBe(0);
+});
+
 test("the plugin carries calls to the hook, with a subagent's type and its parent's session", async ({
   onTestFinished,
 }) => {

@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import type { Judgement } from "../../model/clearance.js";
 import type { JsonObject } from "../../model/json.js";
 import type { Environment } from "../../model/site.js";
+import { searchPath } from "../../sandbox/programs.js";
 import type { ShellTerms } from "../adapter.js";
 import { textsAt } from "../data.js";
 import { type HostRule, matchesText, meetsTranslated, textsOf } from "../host-rules.js";
@@ -42,8 +43,8 @@ function hostRules(all: readonly Settings[], env: Environment, tool: string): Ho
 }
 
 /** Without its tools, Claude Code's sandbox gives way silently and runs commands unconfined. */
-function hasSandboxTools({ PATH = "" }: Environment): boolean {
-  const isInstalled = (name: string): boolean => PATH.split(":").some((directory) => existsSync(join(directory, name)));
+function hasSandboxTools(env: Environment): boolean {
+  const isInstalled = (name: string): boolean => searchPath(env).some((directory) => existsSync(join(directory, name)));
   return existsSync("/usr/bin/sandbox-exec") || (isInstalled("bwrap") && isInstalled("socat"));
 }
 

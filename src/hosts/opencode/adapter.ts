@@ -63,6 +63,16 @@ function callOf(name: string, input: JsonObject, startDir: string, configs: read
   return translate(counterpartOf(name, configs), input, startDir);
 }
 
+/** To opencode, `?` is any one character. */
+function matchesPattern(pattern: string, text: string): boolean {
+  if (!pattern.includes("?")) return matchesText(pattern, text);
+  const source = pattern
+    .replace(/[^\w ?*]/g, "\\$&")
+    .replaceAll("?", ".")
+    .replaceAll("*", ".*");
+  return new RegExp(`^${source.replace(/ \.\*$/, "(?: .*)?")}$`, "s").test(text);
+}
+
 /** For each command the last matching pattern wins. One that matches everything still meets the wrapped command. */
 function hostRules(configs: readonly JsonObject[], agent: string): HostRule[] {
   const tables = [...configs, ...configs.map((config) => valueAt(config, "agent", agent))].map((holder) =>
@@ -72,7 +82,7 @@ function hostRules(configs: readonly JsonObject[], agent: string): HostRule[] {
     typeof table === "string" ? [["*", table]] : Object.entries(objectAt(table)),
   );
   const lastFor = (words: readonly string[]): number =>
-    entries.findLastIndex(([pattern]) => matchesText(pattern.replaceAll("?", "*"), words.join(" ")));
+    entries.findLastIndex(([pattern]) => matchesPattern(pattern, words.join(" ")));
   return entries.flatMap(([pattern, decision], index): HostRule[] => {
     if (decision !== "deny" && (decision !== "ask" || pattern === "*")) return [];
     const citation = `"${pattern}" (opencode's permission.bash)`;

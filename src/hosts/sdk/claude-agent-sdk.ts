@@ -19,6 +19,7 @@ import { claudeSettings, isSwitchedOn, switchingOn } from "../claude-code/settin
 import { shellTerms } from "../claude-code/terms.js";
 import { underHostRules } from "../host-rules.js";
 import type { Settings } from "../settings.js";
+import { withinParentRole } from "../subagents.js";
 
 /** What each of the application's own tools does, by its full name: `mcp__SERVER__TOOL`. */
 export type Declarations = Readonly<Record<string, Declaration>>;
@@ -82,7 +83,7 @@ function admit(
             tighten: (each) => underHostRules(terms.rules, each),
           },
         ]
-      : [Gate.inside(gate).narrowed({ sandbox: "none" }), { ...judged, run: takeUndoPoint }];
+      : [Gate.inside(gate).narrowed({ sandbox: "none" }), { ...judged, run: takeUndoPoint, tighten: withinParentRole }];
   return Gate.inside(caller).perform({ tool, input, cwd }, executor, signal);
 }
 

@@ -103,3 +103,9 @@ test("a suggestion says what must be granted under the live policy", () => {
   writeFiles(root, { "policy.yaml": "rules: { deny: [command(curl *)] }" });
   expect(suggest("curl", "--policy", join(root, "policy.yaml"))).toEqual([]);
 });
+
+test("Copilot CLI's servers follow COPILOT_HOME", () => {
+  writeFiles(root, { "copilot/mcp-config.json": '{"mcpServers": {"moved": {"command": "acme"}}}' });
+  const { stdout } = sallyport(["tools", "--json"], { env: { PATH: bin, COPILOT_HOME: join(root, "copilot") } });
+  expect(JSON.parse(stdout).map(({ name }) => name)).toContain("moved");
+});

@@ -27,7 +27,7 @@ function settingsFiles({ home, root }: Site, env: Environment): (readonly [file:
     ...opencode,
     [join(root, ".cursor/mcp.json"), "mcpServers"],
     [join(home, ".cursor/mcp.json"), "mcpServers"],
-    [join(home, ".copilot/mcp-config.json"), "mcpServers"],
+    [join(env.COPILOT_HOME || join(home, ".copilot"), "mcp-config.json"), "mcpServers"],
     [join(root, ".vscode/mcp.json"), "servers"],
   ];
 }

@@ -195,6 +195,19 @@ test("every rule is accounted for, and what needs a look is flagged", () => {
   expect(imported(claudeSettings(permissions), ["--skip-broad"]).policy()).not.toMatch(/python3|command\(\*\)/);
 });
 
+test("a deny that no rule can express ends the report and fails the import, and the rest is written", () => {
+  const { run, policy, sallyport } = imported(claudeSettings({ deny: ["Bash(*$(*)", "Bash(make:*)"] }));
+  expect([run.status, policy()]).toEqual([1, expect.stringContaining("command(make *)")]);
+  expect(run.stdout).toMatch(/Added 1 rule[\s\S]*LOOSER.*\n {2}deny Bash\(\*\$\(\*\) is NOT in the policy.*\n.*\n$/);
+  const { status, stdout, stderr } = sallyport(["import", "--json", "--dry-run"]);
+  expect([status, stderr]).toEqual([1, expect.stringContaining("LOOSER")]);
+  expect(JSON.parse(stdout).sources[0].rules.map(({ lost }) => typeof lost)).toEqual(["string", "undefined"]);
+});
+
+test("a skipped allow, and a deny that Sallyport enforces anyway, are no loss", () => {
+  expect(imported(claudeSettings({ allow: ["Bash(done)"], deny: ["Bash(:(){ :|:& };:)"] })).run.status).toBe(0);
+});
+
 test("a user's rules go to the user's policy, and a project's allows wait for trust", () => {
   const { home, stateDir, sallyport, policy } = imported(claudeSettings({ allow: ["Bash(git push:*)"] }));
   writeFiles(home, claudeSettings({ deny: ["Read(/plans/**)"] }));

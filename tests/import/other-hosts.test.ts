@@ -104,6 +104,14 @@ test("Gemini CLI policies and settings", () => {
   });
 });
 
+const geminiPolicy = (...rules) => imported({ ".gemini/policies/mine.toml": toml(rules) });
+
+test("a deny that loses one of its alternatives says so, whatever else is noted", () => {
+  const { run, expectDecisions } = geminiPolicy({ commandPrefix: ["make", "&&"], decision: "deny", subagent: "a" });
+  expect([run.status, run.stdout]).toEqual([1, expect.stringMatching(/a part of deny .* is NOT in the policy/)]);
+  expectDecisions({ deny: ["make"] });
+});
+
 test("broken TOML is named by its line, and not quoted", () => {
   const { stderr, status } = imported({ ".gemini/policies/a.toml": '[[rule]]\ncommandPrefix = "x tr0ub4dor\n' }).run;
   expect(status).toBe(2);

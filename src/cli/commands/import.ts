@@ -9,7 +9,9 @@ type Options = ImportOptions & GateOptions & { readonly json?: boolean };
 export function register(program: Command): void {
   program
     .command("import")
-    .description("turn the rule lists of Claude Code, Codex and Gemini CLI into policy rules")
+    .description(
+      "turn the rule lists of Claude Code, Codex and Gemini CLI into policy rules; exit 1 if a deny or an ask is lost",
+    )
     .argument("[sources...]", "files, or claude-code, codex or gemini-cli; by default all that are found")
     .option("--policy <file>", "write every rule to this file, in place of the user's and the workspace's")
     .option("--dry-run", "report, and write nothing")
@@ -20,7 +22,7 @@ export function register(program: Command): void {
       const { locateSite, stateDirOf } = await import("../../analysis/site.js");
       const { findRuleFiles, IMPORT_HOSTS, namedRuleFile } = await import("../../hosts/import/sources.js");
       const { runImport } = await import("../../hosts/import/run.js");
-      const { reportLines } = await import("../../hosts/import/report.js");
+      const { lossLines, reportLines } = await import("../../hosts/import/report.js");
       const { env } = process;
       const startDir = startDirOf(options);
       const site = locateSite(startDir, env, stateDirOf(env));
@@ -33,5 +35,9 @@ export function register(program: Command): void {
       const lines =
         files.length > 0 ? reportLines(report) : ["Found no rule lists to import. Name a file to read one."];
       await print(options.json ? JSON.stringify(report) : lines.join("\n").trimEnd());
+      const losses = lossLines(report);
+      if (losses.length === 0) return;
+      if (options.json) process.stderr.write(`${losses.join("\n")}\n`);
+      process.exitCode = 1;
     });
 }

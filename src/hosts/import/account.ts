@@ -17,6 +17,8 @@ export interface Account {
   readonly warning?: string;
   readonly runsAnything?: true;
   readonly note?: string;
+  /** Why a deny or an ask, or a part of it, is neither in the policy nor enforced by Sallyport itself. */
+  readonly lost?: string;
 }
 
 export interface Accounted {
@@ -35,18 +37,17 @@ function shown(text: string): string {
   return opening + abridge(safe, MAX_SHOWN) + closing;
 }
 
-/** A deny or an ask that has no counterpart, and that Sallyport does not enforce by itself. */
-export const isLost = ({ decision, outcome }: Account): boolean =>
-  restricts(decision) && outcome !== "imported" && outcome !== "needless";
-
 export function accountFor(
   { decision, text, translation, reason, except }: ForeignRule,
   site: Site,
   skipBroad: boolean,
 ): Accounted {
   const about = { decision, rule: shown(text) };
-  if (translation.kind === "omitted")
-    return { account: { ...about, outcome: translation.omission, as: [], note: translation.why }, additions: [] };
+  const loss = (lost: string | undefined) => restricts(decision) && lost !== undefined && { lost };
+  if (translation.kind === "omitted") {
+    const { omission: outcome, why: note } = translation;
+    return { account: { ...about, outcome, as: [], note, ...(outcome !== "needless" && loss(note)) }, additions: [] };
+  }
   const anything = restricts(decision) ? [] : translation.scopes.filter(amountsToAnything);
   const additions = translation.scopes
     .filter((scope) => !(skipBroad && anything.includes(scope)))
@@ -61,9 +62,10 @@ export function accountFor(
     );
   const warning = [...new Set(additions.flatMap(({ comment }) => comment ?? []))].join("; ");
   const excepting = except && `except ${except.map(ruleText).join(", ")}, which had a higher priority`;
-  const note = [translation.note, excepting].filter(Boolean).join("; ");
+  const partial = translation.lost && `a part is left out, since ${translation.lost}`;
+  const note = [translation.note, partial, excepting].filter(Boolean).join("; ");
   const as = additions.map(({ scope }) => ruleText(scope));
   const outcome = as.length > 0 ? "imported" : "broad";
   const flags = { ...(warning && { warning }), ...(anything.length > 0 && { runsAnything: true as const }) };
-  return { account: { ...about, outcome, as, ...flags, ...(note && { note }) }, additions };
+  return { account: { ...about, outcome, as, ...flags, ...(note && { note }), ...loss(translation.lost) }, additions };
 }

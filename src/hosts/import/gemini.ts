@@ -2,7 +2,7 @@ import { parse } from "smol-toml";
 import { asObject, type JsonObject } from "../../model/json.js";
 import type { Decision, Scope } from "../../model/policy.js";
 import { type GeminiTarget, SHELL_TOOL, translateGeminiTarget } from "./gemini-rule.js";
-import { combined, type ForeignRule, omitted, restricts, type Translation } from "./translation.js";
+import { combined, type ForeignRule, omitted, restricts, type Translation, withNote } from "./translation.js";
 
 const DECISIONS: ReadonlyMap<unknown, Decision> = new Map([
   ["allow", "allow"],
@@ -46,8 +46,7 @@ function translate(rule: JsonObject, decision: Decision, home: string): Translat
   if (conditions !== "" && !restricts(decision)) return omitted("wider", `a rule cannot depend on ${conditions}`);
   if (modes.join() === "plan") return omitted("needless", "it is for plan mode, which stays Gemini CLI's own");
   const result = combined(targetsOf(rule).map((target) => translateGeminiTarget(target, decision, home)));
-  if (conditions === "" || result.kind === "omitted") return result;
-  return { ...result, note: `it no longer depends on ${conditions}` };
+  return conditions === "" ? result : withNote(result, `it no longer depends on ${conditions}`);
 }
 
 const scopesOf = ({ translation }: ForeignRule): readonly Scope[] =>

@@ -1,5 +1,5 @@
 import { counted, visible } from "../../model/text.js";
-import { type Account, isLost } from "./account.js";
+import type { Account } from "./account.js";
 import { restricts } from "./translation.js";
 
 export interface ImportReport {
@@ -53,17 +53,26 @@ function warningLines(rules: readonly Account[]): string[] {
     ...imported
       .filter(({ decision, note }) => restricts(decision) && note !== undefined)
       .map(({ decision, rule, as, note }) => `Check: ${decision} ${rule} became ${as.join(", ")}: ${note}.`),
-    ...rules
-      .filter(isLost)
-      .map(
-        ({ decision, rule, note }) => `Warning: ${decision} ${rule} is NOT in the policy: ${note}. Write it by hand.`,
-      ),
   ];
   return lines.length > 0 ? [...lines, ""] : [];
 }
 
-/** Every rule on a line of its own, then what needs a person's eye, then what was written. Safe to print. */
-export function reportLines({ sources, policies, written }: ImportReport): string[] {
+/** The denies and asks that the policy does not hold in full. Empty where there are none. Safe to print. */
+export function lossLines({ sources }: ImportReport): string[] {
+  const lines = sources.flatMap(({ file, rules }) =>
+    rules.flatMap(({ decision, rule, outcome, lost }) => {
+      const part = outcome === "imported" ? "a part of " : "";
+      return lost === undefined ? [] : [`  ${part}${decision} ${rule} is NOT in the policy: ${lost} (${file})`];
+    }),
+  );
+  if (lines.length === 0) return [];
+  const heading = `Warning: the policy is LOOSER than your agents' lists, by ${counted(lines.length, "rule")}.`;
+  return [heading, ...lines, "Write those by hand, and keep them in the agent's own settings."].map(visible);
+}
+
+/** Every rule on a line of its own, what needs a person's eye, what was written, and last what was lost. Safe to print. */
+export function reportLines(report: ImportReport): string[] {
+  const { sources, policies, written } = report;
   const results = policies.flatMap(({ file, added, needsTrust }) => [
     added === 0
       ? `Nothing new for ${file}.`
@@ -73,5 +82,7 @@ export function reportLines({ sources, policies, written }: ImportReport): strin
       : []),
   ]);
   const warnings = warningLines(sources.flatMap(({ rules }) => rules));
-  return [...sources.flatMap(sourceLines), ...warnings, ...results].map(visible);
+  const lines = [...sources.flatMap(sourceLines), ...warnings, ...results].map(visible);
+  const losses = lossLines(report);
+  return losses.length > 0 ? [...lines, ...(results.length > 0 ? [""] : []), ...losses] : lines;
 }

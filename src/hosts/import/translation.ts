@@ -7,9 +7,19 @@ import { parseScope } from "../../policy/scope.js";
  */
 export type Omission = "debris" | "needless" | "wider" | "secret" | "not-understood";
 
-/** What another agent's rule comes to. An allow's scopes cover no more than it did; a deny's or an ask's, no less. */
+/**
+ * What another agent's rule comes to. An allow's scopes cover no more than it did; a deny's or an ask's, no less
+ * unless `note` or `lost` says so.
+ */
 export type Translation =
-  | { readonly kind: "scopes"; readonly scopes: readonly Scope[]; readonly note?: string }
+  | {
+      readonly kind: "scopes";
+      readonly scopes: readonly Scope[];
+      /** How the scopes differ from the rule. */
+      readonly note?: string;
+      /** Why a part of the rule has no scope. */
+      readonly lost?: string;
+    }
   | { readonly kind: "omitted"; readonly omission: Omission; readonly why: string };
 
 /** Where a rule's paths start. */
@@ -20,6 +30,9 @@ export interface Anchors {
   /** Where a relative path starts, as a file pattern, if that is below the workspace's root. */
   readonly base?: string;
 }
+
+const joined = (texts: readonly (string | undefined)[]): string | undefined =>
+  [...new Set(texts.filter(Boolean))].join("; ") || undefined;
 
 export const omitted = (omission: Omission, why: string): Translation => ({ kind: "omitted", omission, why });
 
@@ -32,6 +45,9 @@ export function translated(scopes: readonly Scope[], note?: string): Translation
   }
   return { kind: "scopes", scopes: [...distinct.values()], ...(note !== undefined && { note }) };
 }
+
+export const withNote = (translation: Translation, note: string): Translation =>
+  translation.kind === "scopes" ? { ...translation, note: joined([translation.note, note]) } : translation;
 
 export const restricts = (decision: Decision): boolean => decision !== "allow";
 
@@ -47,11 +63,13 @@ export interface ForeignRule {
   readonly except?: readonly Scope[];
 }
 
-/** What a rule with several alternatives comes to. Where only some can be carried over, the note says so. */
+/** What a rule with several alternatives comes to. */
 export function combined(parts: readonly Translation[]): Translation {
-  const scopes = parts.flatMap((part) => (part.kind === "scopes" ? part.scopes : []));
-  const lost = parts.find((part) => part.kind === "omitted");
-  if (scopes.length === 0) return lost ?? omitted("not-understood", "it names nothing");
-  const notes = parts.map((part) => (part.kind === "scopes" ? part.note : `a part is left out, since ${part.why}`));
-  return translated(scopes, [...new Set(notes.filter((note) => note !== undefined))].join("; ") || undefined);
+  const kept = parts.filter((part) => part.kind === "scopes");
+  const missing = parts.filter((part) => part.kind === "omitted").filter(({ omission }) => omission !== "needless");
+  if (kept.length === 0) return missing[0] ?? parts[0] ?? omitted("not-understood", "it names nothing");
+  const scopes = kept.flatMap((part) => part.scopes);
+  const whole = translated(scopes, joined(kept.map(({ note }) => note)));
+  const lost = joined([...kept.map((part) => part.lost), ...missing.map(({ why }) => why)]);
+  return whole.kind === "scopes" && lost !== undefined ? { ...whole, lost } : whole;
 }

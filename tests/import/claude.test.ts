@@ -27,6 +27,7 @@ test("a deny still bites in every spelling that it had", () => {
     "Bash(chmod 777 *)": ["chmod 777 README.md"],
     "Bash(NODE_ENV=production knex migrate:*)": ["NODE_ENV=production knex migrate up"],
     "Bash(echo * > /etc/*)": ["echo a > /etc/motd"],
+    "Bash(* > ./notes.txt)": ["echo a > ./notes.txt", "cd src && echo a > ./notes.txt"],
     "Bash(eval:*)": ["eval ls", 'eval "$x"'],
     "Bash(export:*)": ["export A=1"],
     "Bash(source *)": ["source README.md"],
@@ -202,6 +203,12 @@ test("a deny that no rule can express ends the report and fails the import, and 
   const { status, stdout, stderr } = sallyport(["import", "--json", "--dry-run"]);
   expect([status, stderr]).toEqual([1, expect.stringContaining("LOOSER")]);
   expect(JSON.parse(stdout).sources[0].rules.map(({ lost }) => typeof lost)).toEqual(["string", "undefined"]);
+});
+
+test("a deny on text anywhere in the line says where it no longer looks", () => {
+  const deny = ["Bash(psql *DROP*)", "Bash(git * --force*)", "Bash(curl * | *sh)", "Bash(make:*)"];
+  const lines = imported(claudeSettings({ deny })).run.stdout.split("\n");
+  expect(lines.filter((line) => /^Check.*here-document/.test(line))).toEqual([expect.stringContaining("psql")]);
 });
 
 test("a skipped allow, and a deny that Sallyport enforces anyway, are no loss", () => {

@@ -112,6 +112,40 @@ test("a deny that loses one of its alternatives says so, whatever else is noted"
   expectDecisions({ deny: ["make"] });
 });
 
+test("a deny meets the names that the hook gives Gemini CLI's calls", () => {
+  const toolName = ["list_directory", "write_todos", "mcp_my_notes_wipe"];
+  geminiPolicy({ toolName, decision: "deny" }).expectDecisions({
+    deny: [
+      ["LS", {}],
+      ["TodoWrite", {}],
+      ["mcp__my_notes__wipe", {}],
+      ["mcp__my__notes_wipe", {}],
+    ],
+    allow: [["Glob", { pattern: "*" }]],
+  });
+});
+
+test("a word boundary in a deny is more than a space", () => {
+  const { run, expectDecisions } = geminiPolicy({ commandRegex: "(docker|git push --force)\\b", decision: "deny" });
+  expect(run.status).toBe(0);
+  expectDecisions({
+    deny: ["docker", "docker ps", "docker-compose up", "git push --force-with-lease"],
+    ask: ["dockerd"],
+  });
+});
+
+test("an ask that became wider makes no hole in a deny", () => {
+  geminiPolicy(
+    { commandPrefix: "git", decision: "deny", priority: 1 },
+    { commandRegex: "git push [a-z]{6}$", decision: "ask_user", priority: 2 },
+  ).expectDecisions({ deny: ["git push --force origin main"] });
+});
+
+test("a deny on arguments says which of them it no longer sees", () => {
+  const { run } = geminiPolicy({ toolName: "*", argsPattern: "internal", decision: "deny" });
+  expect([run.status, run.stdout]).toEqual([1, expect.stringMatching(/path alone[\s\S]*a part of deny/)]);
+});
+
 test("broken TOML is named by its line, and not quoted", () => {
   const { stderr, status } = imported({ ".gemini/policies/a.toml": '[[rule]]\ncommandPrefix = "x tr0ub4dor\n' }).run;
   expect(status).toBe(2);

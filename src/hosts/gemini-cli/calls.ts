@@ -7,34 +7,7 @@ import type { HostCall } from "../adapter.js";
 import { objectAt, textAt, textsAt } from "../data.js";
 import { directoryAt, inputAt, requiredText, unreadable } from "../payload.js";
 import { type Counterpart, foreign, mcpTool, searchCall, shellCall, translate } from "../translate.js";
-
-const TOOLS: ReadonlyMap<string, Counterpart> = new Map<string, Counterpart>([
-  ["read_file", ["Read"]],
-  ["write_file", ["Write"]],
-  ["replace", ["Edit"]],
-  ["glob", ["Glob", { path: "dir_path" }]],
-  ["list_directory", ["LS", { path: "dir_path" }]],
-  ["google_web_search", ["WebSearch"]],
-  ["invoke_agent", ["Agent", { subagent_type: "agent_name" }]],
-  ["complete_task", ["StructuredOutput"]],
-  ["activate_skill", ["Skill", { skill: "name" }]],
-  ["ask_user", ["AskUserQuestion"]],
-  ["enter_plan_mode", ["EnterPlanMode"]],
-  ["exit_plan_mode", ["ExitPlanMode"]],
-  ["write_todos", ["TodoWrite"]],
-  ["update_topic", ["TodoWrite"]],
-  ["get_internal_docs", ["ToolSearch"]],
-  ["list_background_processes", ["TaskList"]],
-  ["read_background_output", ["TaskOutput"]],
-  ["tracker_create_task", ["TaskCreate"]],
-  ["tracker_update_task", ["TaskUpdate"]],
-  ["tracker_add_dependency", ["TaskUpdate"]],
-  ["tracker_get_task", ["TaskGet"]],
-  ["tracker_list_tasks", ["TaskList"]],
-  ["tracker_visualize", ["TaskList"]],
-  ["list_mcp_resources", ["ListMcpResourcesTool"]],
-  ["read_mcp_resource", ["ReadMcpResourceTool"]],
-]);
+import { TOOLS } from "./tools.js";
 
 const MAX_DIRECTORIES = 2000;
 

@@ -4,7 +4,7 @@ import { escapeGlob } from "../../policy/match-path.js";
 import { escapeWord } from "../../policy/wildcard.js";
 import { isStar, readLinePattern, type Stage } from "./line-pattern.js";
 import { HIDDEN, hidePasswords } from "./passwords.js";
-import { omitted, restricts, type Translation, translated } from "./translation.js";
+import { omitted, restricts, type Translation, translated, withNote } from "./translation.js";
 
 const DEBRIS = /^(?:#|__NEW_LINE_|(?:for|while|until|if|then|elif|else|fi|do|done|case|esac|EOF|[{}])(?:[\s;]|$))/;
 const FORK_BOMB = /([\w:]+)\s*\(\)\s*\{\s*\1\s*\|\s*\1/;
@@ -90,11 +90,15 @@ function translateAllow(text: string, home: string): Translation {
 const programOf = ({ words }: Stage): string => words.find((word) => !isStar(word))?.join("") ?? "";
 const saysLittle = (stage: Stage): boolean => BLAND.test(programOf(stage)) && stage.words.slice(1).every(isStar);
 
+/** A relative target was matched as text, and so in any directory. */
 function redirectScopes({ redirects }: Stage, home: string): Scope[] {
   return redirects
     .filter(({ target }) => !isStar(target) && target.join("") !== "/dev/null")
     .map(({ writes, target }) => {
-      const path = target.map(escapeGlob).join("*").replace(/^\*/, "/**/*");
+      const path = target
+        .map(escapeGlob)
+        .join("*")
+        .replace(/^(?!\/)(?:\.\.?\/)*/, "/**/");
       const pattern = path.startsWith(`${home}/`) ? `~${path.slice(home.length)}` : path;
       return { action: writes ? "write_file" : "read_file", pattern };
     });
@@ -112,6 +116,10 @@ function stagePatterns({ words, piped }: Stage): string[] {
   });
 }
 
+/** Whether text that is no option follows a star, as in `psql *DROP*`. A host finds that anywhere in the line. */
+const seeksText = ({ words, piped }: Stage): boolean =>
+  !(piped && words.length === 1) && /\* ?[^-* ]/.test(words.map((word) => word.join("*")).join(" "));
+
 /** A line is refused when any one of its commands is, so restricting the most telling one is enough. */
 function translateRestriction(text: string, home: string): Translation {
   if (FORK_BOMB.test(text)) return omitted("needless", "fork bombs are always denied");
@@ -125,7 +133,13 @@ function translateRestriction(text: string, home: string): Translation {
   if (!stage) return omitted("not-understood", "it names shell syntax, and no command or file");
   const broader = compound || expands || stage.prefixed || hidden !== text;
   const note = broader ? "a rule names one command, so this holds in more lines than before" : undefined;
-  return translated(stagePatterns(stage).map(commandScope), note);
+  const translation = translated(stagePatterns(stage).map(commandScope), note);
+  return seeksText(stage)
+    ? withNote(
+        translation,
+        "its text is found in a command's words, and no longer in a redirection, a here-document or an assignment",
+      )
+    : translation;
 }
 
 /** Translates a pattern for the text of a command line, in which `*` is any text and a final ` *` may be nothing. */

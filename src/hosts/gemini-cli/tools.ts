@@ -1,0 +1,30 @@
+import type { Counterpart } from "../translate.js";
+
+/** The tools whose calls need only other names. Imported rules must use the same ones. */
+export const TOOLS: ReadonlyMap<string, Counterpart> = new Map<string, Counterpart>([
+  ["read_file", ["Read"]],
+  ["write_file", ["Write"]],
+  ["replace", ["Edit"]],
+  ["glob", ["Glob", { path: "dir_path" }]],
+  ["list_directory", ["LS", { path: "dir_path" }]],
+  ["google_web_search", ["WebSearch"]],
+  ["invoke_agent", ["Agent", { subagent_type: "agent_name" }]],
+  ["complete_task", ["StructuredOutput"]],
+  ["activate_skill", ["Skill", { skill: "name" }]],
+  ["ask_user", ["AskUserQuestion"]],
+  ["enter_plan_mode", ["EnterPlanMode"]],
+  ["exit_plan_mode", ["ExitPlanMode"]],
+  ["write_todos", ["TodoWrite"]],
+  ["update_topic", ["TodoWrite"]],
+  ["get_internal_docs", ["ToolSearch"]],
+  ["list_background_processes", ["TaskList"]],
+  ["read_background_output", ["TaskOutput"]],
+  ["tracker_create_task", ["TaskCreate"]],
+  ["tracker_update_task", ["TaskUpdate"]],
+  ["tracker_add_dependency", ["TaskUpdate"]],
+  ["tracker_get_task", ["TaskGet"]],
+  ["tracker_list_tasks", ["TaskList"]],
+  ["tracker_visualize", ["TaskList"]],
+  ["list_mcp_resources", ["ListMcpResourcesTool"]],
+  ["read_mcp_resource", ["ReadMcpResourceTool"]],
+]);

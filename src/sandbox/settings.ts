@@ -30,6 +30,10 @@ const CERTIFICATE_VARIABLES = [
 
 const CREDENTIAL =
   /^[^=]*(?:auth(?!or)|token|passw|secret|extraheader|cookie|helper|(?<!signing)key|pass\b)[^=]*(?:=|:\s)/i;
+/** Yarn 1 puts a space, and no sign, between a key and its value. */
+const SPACED_CREDENTIAL = /^\s*\S*(?:_auth|token|password)"?\s+\S/i;
+/** Conda keeps a channel's token in its address. */
+const CHANNEL_TOKEN = /(\bhttps?:\/\/\S+?)\/t\/[\w-]{16,}/gi;
 /** All that is kept of a file that is itself a secret: registries, headings, and settings that are switches or numbers. */
 const KNOWN_HARMLESS =
   /^\s*(?:(?:@[\w.-]+:)?(?:registry|cafile|npmRegistryServer|nodeLinker|save-prefix)\s*[=:].*|[\w-]+:|[\w-]+\s*[=:]\s*(?:true|false|\d{1,6}))\s*$/;
@@ -39,9 +43,11 @@ export const withoutUserInfo = (text: string): string => text.replace(/(\bhttps?
 function scrub(text: string, isSecretFile: boolean): string {
   const isHarmless = (line: string): boolean =>
     !/^\s*[#;]/.test(line) &&
-    (line.trimStart().startsWith("[") || !CREDENTIAL.test(line)) &&
+    (line.trimStart().startsWith("[") || !(CREDENTIAL.test(line) || SPACED_CREDENTIAL.test(line))) &&
     (!isSecretFile || KNOWN_HARMLESS.test(line));
-  const lines = withoutUserInfo(text.replace(/^\uFEFF/, "")).split(/\r?\n/);
+  const lines = withoutUserInfo(text.replace(/^\uFEFF/, ""))
+    .replace(CHANNEL_TOKEN, "$1")
+    .split(/\r?\n/);
   return `${lines.filter(isHarmless).map(redact).join("\n")}\n`;
 }
 

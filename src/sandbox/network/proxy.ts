@@ -14,7 +14,9 @@ const LINK_LOCAL = /^(?:::ffff:)?169\.254\.|^fe[89ab]|^::ffff:127\./i;
 
 /** Git asks for objects with a POST, which is still a read. */
 function isRead({ method, headers, url = "" }: IncomingMessage): boolean {
-  if (method === "POST") return url.endsWith("/git-upload-pack");
+  if (method === "POST") {
+    return /^[^?#]*\/git-upload-pack$/.test(url) && headers["content-type"] === "application/x-git-upload-pack-request";
+  }
   const hasBody = headers["transfer-encoding"] !== undefined || Number(headers["content-length"] ?? 0) !== 0;
   return ["GET", "HEAD", "OPTIONS"].includes(method ?? "") && !hasBody && headers.upgrade === undefined;
 }

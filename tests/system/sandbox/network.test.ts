@@ -212,3 +212,17 @@ test("a socket that one command leaves behind can be replaced by the next", asyn
   const bind = `rm -f app.sock && python3 -c 'import socket; socket.socket(socket.AF_UNIX).bind("app.sock")'`;
   expect([(await place.run(unseen(bind))).status, (await place.run(unseen(bind))).status]).toEqual([0, 0]);
 });
+
+test("a host that may be read takes git's fetch, and no other POST that ends like one", async () => {
+  const place = workplace();
+  const { url, port, requests } = await server();
+  place.policy({ rules: { allow: [`read_url(localhost:${port})`] } });
+  const asGit = "-H 'Content-Type: application/x-git-upload-pack-request'";
+  const posts = [
+    `${asGit} ${url}/repo.git/git-upload-pack`,
+    `${asGit} '${url}/items?next=/git-upload-pack'`,
+    `${url}/items/git-upload-pack`,
+  ];
+  await place.run(unseen(posts.map((post) => `curl -s -d x ${post}`).join("\n")));
+  expect(requests).toEqual(["POST /repo.git/git-upload-pack"]);
+});

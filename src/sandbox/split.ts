@@ -1,10 +1,9 @@
-import { rmSync } from "node:fs";
 import type { Part } from "../model/effect.js";
 import { SallyportError } from "../model/errors.js";
 import { shellQuote } from "../model/text.js";
 import type { Launch, Running } from "./backend.js";
 import type { Order } from "./order.js";
-import { issueTicket, wrapperCommand } from "./tickets.js";
+import { issueTicket, redeemTicket, wrapperCommand } from "./tickets.js";
 import { startUnconfined } from "./unconfined.js";
 
 /** A part waits for those before it, however long they take. */
@@ -24,6 +23,14 @@ function ticketFor(order: Order, { text }: Part, index: number): string {
   return issueTicket({ order: part, inheritsDirectory: true }, PART_LIFETIME_MS);
 }
 
+function withdraw(ticket: string): void {
+  try {
+    redeemTicket(ticket);
+  } catch {
+    // Its part has run.
+  }
+}
+
 /** Joins the parts of a line in a plain shell, where each contained part is a call to the wrapper. */
 export async function startSplit(order: Order, launch: Launch): Promise<Running> {
   const { confinement, parts } = order;
@@ -40,7 +47,7 @@ export async function startSplit(order: Order, launch: Launch): Promise<Running>
   const running = await startUnconfined({ ...order, script: commands.join("\n") }, launch);
   const withdrawUnused = (): void => {
     if (parts.some(({ operator }) => operator === "&")) return;
-    for (const ticket of tickets) rmSync(ticket, { force: true });
+    tickets.forEach(withdraw);
   };
   return { signal: running.signal, ending: running.ending.finally(withdrawUnused) };
 }

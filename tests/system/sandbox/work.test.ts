@@ -106,6 +106,14 @@ describe.each(USERS)("as $name", (user) => {
   });
 });
 
+test("a part of a split line that never ran leaves no ticket, even a sealed one", async () => {
+  const place = workplace();
+  program(place.home, ".local/bin/gh", "exit 1");
+  const env = { PATH: `${place.home}/.local/bin:${place.env.PATH}` };
+  expect((await place.run(`gh pr list && ${node("1 << 1")}`, { env })).status).toBe(1);
+  expect(readdirSync(join(place.stateDir, "tickets"))).toEqual([]);
+});
+
 const rustup = process.env.RUSTUP_HOME ?? join(homedir(), ".rustup");
 
 test("a small Rust project builds and tests", async () => {

@@ -84,7 +84,8 @@ export function makeWritable(profile: Profile, paths: ReadonlyMap<string, "file"
     if (!isMade) continue;
     made.push(path);
     releases.push(() => {
-      if (kind === "file" && entryAt(path)?.mtimeMs === 0) rmSync(path, { force: true });
+      const stats = entryAt(path);
+      if (kind === "file" && stats?.size === 0 && stats.mtimeMs === 0) rmSync(path, { force: true });
       if (!isWantedEmpty(profile, path)) directories.forEach(removeIfEmpty);
     });
   }

@@ -283,3 +283,9 @@ test.runIf(process.getuid() === 0)("root can work in another user's checkout, an
   const closed = ["cat .env", "echo x >> .git/config", "umount .env", "test -w /usr/bin", "cat ~/.ssh/id_ed25519"];
   expect((await succeeding(place, ["echo x >> src/app.ts", ...closed])).worked).toEqual(["echo x >> src/app.ts"]);
 });
+
+test("an approved file that is written with the oldest date is kept", async () => {
+  const place = workplace();
+  await place.approve(unseen("echo built > ~/out.txt; touch -d @0 ~/out.txt"), { with: ["write_file(~/out.txt)"] });
+  expect(place.read("../out.txt")).toBe("built\n");
+});

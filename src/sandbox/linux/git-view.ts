@@ -79,15 +79,27 @@ function excludeHidden({ checkout, hidden, scratch }: ViewRequest, mounts: Mount
   mounts.set(real, { kind: "bind", source: `${scratch}/exclude`, isWritable: false });
 }
 
+/** By real index, the paths that live runs have marked in it. */
+const ownMarks = new Map<string, ReadonlySet<string>>();
+
+async function removeMarks(request: ViewRequest, index: string): Promise<void> {
+  const marked = ownMarks.get(index);
+  ownMarks.delete(index);
+  // One path that has left the index would fail them all.
+  const present = splitRecords(await repositoryGit(request.checkout, request.env)(["ls-files", "-z"]));
+  const paths = present.filter((path) => marked?.has(path));
+  await mark(request, index, "--no-assume-unchanged", paths);
+}
+
 /** Git writes its real index here, so the marks on hidden files go there, for as long as any run needs them. */
 async function viewWithHistory(request: ViewRequest, tracked: readonly Tracked[], mounts: Mounts): Promise<GitView> {
   const { checkout, holds } = request;
   const index = `${checkout.gitDir}/index`;
   const unmarked = tracked.filter(({ isMarked }) => !isMarked).map(({ path }) => path);
   if (unmarked.length === 0 && !holds.has(index)) return { mounts, releases: [] };
-  const unmark = (): Promise<void> => mark(request, index, "--no-assume-unchanged", unmarked);
   await mark(request, index, "--assume-unchanged", unmarked);
-  return { mounts, releases: [holds.take(index, unmark)] };
+  ownMarks.set(index, new Set([...(ownMarks.get(index) ?? []), ...unmarked]));
+  return { mounts, releases: [holds.take(index, () => removeMarks(request, index))] };
 }
 
 /**

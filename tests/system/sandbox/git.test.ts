@@ -2,7 +2,7 @@ import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { CANARY } from "../../support/scratch.js";
-import { node, USERS, unseen, workplace } from "./harness.js";
+import { node, PATIENT, USERS, unseen, workplace } from "./harness.js";
 
 /** A project with a denied file that is committed, and a secret that git does not ignore. */
 function guarded(user) {
@@ -110,5 +110,36 @@ describe.each(USERS)("as $name", (user) => {
     const results = await Promise.all([0, 1, 2, 3, 4].map((index) => place.run(node(code(index)))));
     expect(results.map(({ all }) => all)).toEqual(Array(5).fill("held\n"));
     expect([".mcp.json", "sallyport.yaml", ".envrc"].filter(place.has)).toEqual([]);
+  });
+});
+
+describe("hidden files that git tracks are not left marked as unchanged", () => {
+  const HISTORY = "write_file(.git/HEAD)";
+
+  function withTrackedKeys() {
+    const place = workplace();
+    place.write({ "a.key": CANARY, "b.key": CANARY });
+    place.git("add", "a.key", "b.key");
+    return place;
+  }
+
+  test("when one of them leaves the index", async () => {
+    const place = withTrackedKeys();
+    await place.approve(unseen("git update-index --force-remove a.key"), { with: [HISTORY] });
+    expect(place.git("ls-files", "-v", "*.key")).toBe("H b.key\n");
+  });
+
+  test("when overlapping commands hide different ones", async () => {
+    const place = withTrackedKeys();
+    const first = place.start(unseen("echo up; read"), {
+      with: [HISTORY, "read_file(b.key)"],
+      flags: ["--allow-changes"],
+      keepsInput: true,
+    });
+    await expect.poll(() => first.seen.stdout, PATIENT).toBe("up\n");
+    await place.approve(node("0"), { with: [HISTORY] });
+    first.child.stdin.end("\n");
+    await first.done;
+    expect(place.git("ls-files", "-v", "*.key")).toBe("H a.key\nH b.key\n");
   });
 });

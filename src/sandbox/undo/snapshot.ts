@@ -1,4 +1,4 @@
-import { accessSync, constants, linkSync, renameSync, rmSync } from "node:fs";
+import { accessSync, constants, linkSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { randomId } from "../../model/hash.js";
 import { isSecret } from "../../policy/secrets.js";
 import { copyKeepingTime, entryAt, replaceFile } from "../files.js";
@@ -10,6 +10,8 @@ const MAX_FILE_BYTES = 16 * MIB;
 /** What one snapshot may add. The next one goes on where it stopped. */
 const MAX_NEW_BYTES = 512 * MIB;
 const MAX_NEW_FILES = 20_000;
+/** To save the file times that it saw, `git status` rewrites the whole index, which is seldom worth it. */
+const REFRESH_EVERY_MS = 60_000;
 
 /** Paths are relative to the work tree, in git's bytes. */
 export interface Snapshot {
@@ -133,7 +135,9 @@ function linkIndex(store: Store, index: string): void {
  */
 export async function capture(store: Store, maxEditedBytes: number = MAX_FILE_BYTES): Promise<Capture> {
   const index = `${store.gitDir}/index.${randomId()}`;
-  const git = gitFor(store, { GIT_INDEX_FILE: index });
+  const refreshed = `${store.gitDir}/refreshed`;
+  const refreshes = Math.abs(Date.now() - (entryAt(refreshed)?.mtimeMs ?? 0)) > REFRESH_EVERY_MS;
+  const git = gitFor(store, { GIT_INDEX_FILE: index, GIT_OPTIONAL_LOCKS: refreshes ? "1" : "0" });
   linkIndex(store, index);
   // A file that changes while git reads it fails the first attempt.
   const stored = storeFiles(store, git, maxEditedBytes).catch(() => storeFiles(store, git, maxEditedBytes));
@@ -141,6 +145,7 @@ export async function capture(store: Store, maxEditedBytes: number = MAX_FILE_BY
     .then(async (files) => {
       const name = files.commit ?? (await commitIndex(store, git));
       renameSync(index, `${store.gitDir}/index`);
+      if (refreshes) writeFileSync(refreshed, "");
       return name;
     })
     .finally(() => rmSync(index, { force: true }));

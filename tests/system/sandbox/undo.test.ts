@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { chmodSync, readlinkSync, rmSync, statSync, symlinkSync, truncateSync } from "node:fs";
+import { chmodSync, readdirSync, readlinkSync, rmSync, statSync, symlinkSync, truncateSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { Keeper } from "../../../src/gate/keeper.js";
@@ -169,4 +169,19 @@ test("old points are pruned, and the rest still restore", async () => {
   expect((await place.sallyport(["undo", "--list"])).stdout.trim().split("\n")).toHaveLength(50);
   await undo(place, "50");
   expect(place.read("count")).toBe("6");
+});
+
+test("a point with nothing new to hold rewrites the store's index only now and then", async () => {
+  const place = workplace();
+  await place.run(node("0"));
+  const store = join(place.stateDir, "undo", readdirSync(join(place.stateDir, "undo"))[0]);
+  async function rewritesIndex(touchedAt) {
+    const before = statSync(join(store, "index")).mtimeMs;
+    utimesSync(join(place.project, "README.md"), touchedAt, touchedAt);
+    await place.run(node("0"));
+    return statSync(join(store, "index")).mtimeMs !== before;
+  }
+  expect(await rewritesIndex(1)).toBe(false);
+  utimesSync(join(store, "refreshed"), 0, 0);
+  expect(await rewritesIndex(2)).toBe(true);
 });

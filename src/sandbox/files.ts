@@ -5,13 +5,13 @@ import {
   type PathLike,
   readdirSync,
   readFileSync,
+  readlinkSync,
   renameSync,
   type Stats,
   statSync,
   utimesSync,
   writeFileSync,
 } from "node:fs";
-
 import { sha256 } from "../model/hash.js";
 import { isWithin } from "../model/paths.js";
 
@@ -25,6 +25,9 @@ export function entryAt(path: PathLike): Stats | undefined {
     return undefined;
   }
 }
+
+export const linkAt = (path: string): string | undefined =>
+  entryAt(path)?.isSymbolicLink() ? readlinkSync(path) : undefined;
 
 /** Undefined where the directory cannot be listed. */
 export function entriesIn(directory: string): Dirent[] | undefined {
@@ -83,4 +86,10 @@ export const innermost = (directories: readonly string[], path: string): string 
 export function identityAt(path: string): string | undefined {
   const stats = entryAt(path);
   return stats && `${stats.dev} ${stats.ino} ${stats.birthtimeMs} ${stats.mode >> 12}`;
+}
+
+/** Changes whenever a regular file is rewritten or replaced. */
+export function stampOf(path: string): string | undefined {
+  const stats = entryAt(path);
+  return stats?.isFile() ? `${stats.ino} ${stats.mtimeMs} ${stats.size}` : undefined;
 }

@@ -38,3 +38,9 @@ export function gitIn(cwd: string, user: Environment, variables: Environment): G
       });
     });
 }
+
+/** Those of the named objects that git cannot find. */
+export async function missingAmong(git: Git, objects: readonly string[]): Promise<string[]> {
+  const answer = await git(["cat-file", "--batch-check"], objects.map((name) => `${name}\n`).join(""));
+  return answer.match(/^\w+(?= missing$)/gm) ?? [];
+}

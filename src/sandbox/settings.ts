@@ -4,6 +4,7 @@ import { redact } from "../model/redact.js";
 import type { Environment, Site } from "../model/site.js";
 import { isSecret } from "../policy/secrets.js";
 import { textAt } from "./files.js";
+import { pathsIn } from "./toolbox.js";
 
 export interface Setting {
   readonly path: string;
@@ -70,8 +71,6 @@ export function pathsNamed(site: Site, settings: readonly Setting[], keys: strin
 /** Only the user's and the system's. A project's own could be written by anyone who wants a host opened. */
 export function readSettings(site: Site, env: Environment): Setting[] {
   const fromHome = (names: readonly string[]): string[] => names.map((name) => `${site.home}/${name}`);
-  const fromEnv = (names: readonly string[]): string[] =>
-    names.flatMap((name) => (env[name]?.startsWith("/") ? resolve(env[name]) : []));
   const read = (paths: readonly string[], namesRegistries: boolean, clean?: (text: string) => string): Setting[] =>
     [...new Set(paths)].flatMap((path) => {
       const text = textAt(path);
@@ -85,13 +84,13 @@ export function readSettings(site: Site, env: Environment): Setting[] {
         },
       };
     });
-  const cargo = fromEnv(["CARGO_HOME"]).map((home) => `${home}/config.toml`);
+  const cargo = pathsIn(env, ["CARGO_HOME"]).map((home) => `${home}/config.toml`);
   const packages = read(
-    [...fromHome(PACKAGE_SETTINGS), ...SYSTEM_SETTINGS, ...fromEnv(PACKAGE_VARIABLES), ...cargo],
+    [...fromHome(PACKAGE_SETTINGS), ...SYSTEM_SETTINGS, ...pathsIn(env, PACKAGE_VARIABLES), ...cargo],
     true,
   );
-  const git = read([...fromHome(GIT_SETTINGS), ...fromEnv(["GIT_CONFIG_GLOBAL"])], false);
+  const git = read([...fromHome(GIT_SETTINGS), ...pathsIn(env, ["GIT_CONFIG_GLOBAL"])], false);
   const included = read(pathsNamed(site, git, "path|excludesFile|attributesFile"), false);
-  const certificates = [...fromEnv(CERTIFICATE_VARIABLES), ...pathsNamed(site, packages, "cafile|cert")];
+  const certificates = [...pathsIn(env, CERTIFICATE_VARIABLES), ...pathsNamed(site, packages, "cafile|cert")];
   return [...packages, ...git, ...included, ...read(certificates, false, certificatesIn)];
 }

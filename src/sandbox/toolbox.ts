@@ -33,7 +33,8 @@ const CACHE_VARIABLES = [
 /** What the programs in a `bin` directory load from beside it. */
 const BESIDE_BIN = ["include", "lib", "lib64", "libexec", "pyvenv.cfg"];
 
-const pathsIn = (env: Environment, names: readonly string[]): string[] =>
+/** The values of these variables that are absolute paths. */
+export const pathsIn = (env: Environment, names: readonly string[]): string[] =>
   names.flatMap((name) => (env[name]?.startsWith("/") ? resolve(env[name]) : []));
 
 /** The installation that a directory on `PATH` belongs to. */
@@ -47,10 +48,12 @@ function installationOf(directory: string): string[] {
 
 const isOutOfSight = (site: Site, path: string): boolean => ["home", "elsewhere"].includes(zoneOf(site, path));
 
-/** The real paths of those that exist. None may be, or hold, home or a workspace. */
-function existing(site: Site, names: readonly string[]): string[] {
+const existing = (names: readonly string[]): string[] => [...new Set(names)].filter((name) => existsSync(name));
+
+/** None may be, or hold, home or a workspace. */
+function realPaths(site: Site, names: readonly string[]): string[] {
   const isTooWide = (path: string): boolean => [site.home, ...site.workspaces].some((each) => isWithin(each, path));
-  return [...new Set(names.filter((name) => existsSync(name)).map(resolveExisting))].filter((path) => !isTooWide(path));
+  return [...new Set(names.map(resolveExisting))].filter((path) => !isTooWide(path));
 }
 
 function cacheNames(site: Site, env: Environment): string[] {
@@ -80,18 +83,18 @@ export function makeCaches(site: Site, env: Environment): void {
 
 export function findToolbox(site: Site, env: Environment): Toolbox {
   const onPath = [...searchPath(env), dirname(process.execPath)].map((directory) => resolve(directory));
-  const known = TOOLCHAIN_DIRS.map((name) => `${site.home}/${name}`);
-  const found = [...onPath.flatMap(installationOf), ...pathsIn(env, TOOLCHAIN_VARIABLES)];
-  const cacheList = cacheNames(site, env).filter((name) => existsSync(name));
+  const known = existing(TOOLCHAIN_DIRS.map((name) => `${site.home}/${name}`));
+  const found = existing([...onPath.flatMap(installationOf), ...pathsIn(env, TOOLCHAIN_VARIABLES)]);
+  const caches = existing(cacheNames(site, env));
   const checkout = findCheckout(site.root);
   return {
     toolchains: [
-      ...existing(site, known),
-      ...existing(site, found).filter((path) => isOutOfSight(site, path)),
+      ...realPaths(site, known),
+      ...realPaths(site, found).filter((path) => isOutOfSight(site, path)),
       process.execPath,
     ],
-    caches: existing(site, cacheList),
+    caches: realPaths(site, caches),
     gitDir: checkout?.root === site.root ? checkout.commonDir : undefined,
-    names: [...known, ...found].filter((name) => existsSync(name)).concat(cacheList),
+    names: [...known, ...found, ...caches],
   };
 }

@@ -1,6 +1,6 @@
 // Tells a repository as `git init` and `git clone` leave it from one that would run code.
 import { basename, dirname, resolve } from "node:path";
-import { isDependencyDirectory } from "../../analysis/files/generated.js";
+import { liesInDependencies } from "../../analysis/files/generated.js";
 import { resolveExisting } from "../../analysis/site.js";
 import { isWithin } from "../../model/paths.js";
 import { entryAt, namesIn, textAt } from "../files.js";
@@ -54,6 +54,6 @@ export function isPlainGitEntry(path: string, watched: readonly string[]): boole
   // Some tools, such as uv, leave an empty one to stop git from looking further up.
   if (named === undefined) return stats.size === 0;
   const target = resolveExisting(resolve(dirname(path), named));
-  const isWatched = watched.some((root) => isWithin(target, root)) && !target.split("/").some(isDependencyDirectory);
+  const isWatched = watched.some((root) => isWithin(target, root)) && !liesInDependencies(target);
   return isWatched && /\/\.git\/(?:worktrees|modules)\//.test(target);
 }

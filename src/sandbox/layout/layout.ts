@@ -3,14 +3,14 @@ import { basename, dirname, join } from "node:path";
 import { resolveExisting } from "../../analysis/site.js";
 import { isWithin } from "../../model/paths.js";
 import { isSecret } from "../../policy/secrets.js";
-import { ancestorsOf, entryAt, innermost } from "../files.js";
+import { ancestorsOf, entryAt, innermost, linkAt } from "../files.js";
 import type { Order } from "../order.js";
 import type { Access, Profile } from "../profile.js";
 import { type Mount, type Mounts, mountAbove, showsDisk } from "./mounts.js";
 import { guardedInHome, placesOf } from "./places.js";
 import { Search } from "./search.js";
 import { holdsProtectedNames, type Landmark, type Surveyor } from "./survey.js";
-import { type Baseline, linkAt } from "./sweep.js";
+import type { Baseline } from "./sweep.js";
 
 /** The machine's live state: sockets, devices and processes. The sandbox has its own. */
 const LIVE = ["/dev", "/proc", "/run"];

@@ -1,7 +1,7 @@
 // Undoes what the kernel could not stop: a protected file under a name that did not exist when the run began.
-import { chmodSync, cpSync, mkdirSync, readlinkSync, realpathSync, renameSync, rmSync, symlinkSync } from "node:fs";
+import { chmodSync, cpSync, mkdirSync, realpathSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { dirname } from "node:path";
-import { ancestorsOf, entryAt, namesIn } from "../files.js";
+import { ancestorsOf, entryAt, linkAt, namesIn } from "../files.js";
 import type { Profile } from "../profile.js";
 import { harmfulIn, isPlainGitEntry } from "./git-control.js";
 import type { Search } from "./search.js";
@@ -18,10 +18,6 @@ export interface Baseline {
   readonly links: ReadonlyMap<string, string>;
   /** Guarded paths outside the surveyed roots that were absent, and could be made. */
   readonly absent: readonly string[];
-}
-
-export function linkAt(path: string): string | undefined {
-  return entryAt(path)?.isSymbolicLink() ? readlinkSync(path) : undefined;
 }
 
 /** Contained code may have taken away the owner's own permissions, to keep a file out of sight or in place. */

@@ -4,17 +4,18 @@ import { basename } from "node:path";
 import type { Checkout } from "../../analysis/site.js";
 import { isWithin } from "../../model/paths.js";
 import type { Environment } from "../../model/site.js";
-import { copyKeepingTime, entriesIn, entryAt, textAt } from "../files.js";
+import { copyKeepingTime, entriesIn, entryAt, stampOf, textAt } from "../files.js";
 import { joinRecords, splitRecords } from "../git.js";
 import type { Mounts } from "../layout/mounts.js";
 import type { Profile } from "../profile.js";
-import type { Holds } from "./holds.js";
-import { indexWriter, repositoryGit, Staging, stampOf } from "./staging.js";
+import type { Holds, Release } from "./holds.js";
+import { indexWriter, repositoryGit } from "./repository.js";
+import { Staging } from "./staging.js";
 
 export interface GitView {
   readonly mounts: Mounts;
   readonly staging?: Staging;
-  readonly releases: readonly (() => Promise<void>)[];
+  readonly releases: readonly Release[];
 }
 
 export interface ViewRequest {

@@ -1,4 +1,4 @@
-type Release = () => void | Promise<void>;
+export type Release = () => void | Promise<void>;
 
 /** Changes to the user's disk that several runs may need at once. Each is undone when the last run lets go. */
 export class Holds {

@@ -3,7 +3,7 @@ import { mkdirSync, rmdirSync, rmSync, utimesSync, writeFileSync } from "node:fs
 import { isWithin } from "../../model/paths.js";
 import { ancestorsOf, entryAt, namesIn } from "../files.js";
 import type { Profile } from "../profile.js";
-import type { Holds } from "./holds.js";
+import type { Holds, Release } from "./holds.js";
 
 /** The sticky bit marks a placeholder, so that one left by a crash is known and removed by the next run. */
 const PLACEHOLDER_MODE = 0o1755;
@@ -22,7 +22,7 @@ const BY_AGENT: Readonly<Record<string, readonly string[]>> = {
 
 export interface Held {
   readonly paths: readonly string[];
-  readonly releases: readonly (() => void | Promise<void>)[];
+  readonly releases: readonly Release[];
 }
 
 function removeIfEmpty(directory: string): void {
@@ -65,9 +65,8 @@ export function holdProtectedNames(profile: Profile, roots: readonly string[], h
 }
 
 /** Gives a mount point to each absent path that may be written although its directory may not. Unused ones go again. */
-export function makeWritable(profile: Profile, paths: ReadonlyMap<string, "file" | "directory">): Held {
-  const made: string[] = [];
-  const releases: (() => void)[] = [];
+export function makeWritable(profile: Profile, paths: ReadonlyMap<string, "file" | "directory">): Release[] {
+  const releases: Release[] = [];
   for (const [path, kind] of paths) {
     const absent = [path, ...ancestorsOf(path)].filter((each) => !entryAt(each));
     const parent = ancestorsOf(path)[absent.length - 1];
@@ -77,19 +76,19 @@ export function makeWritable(profile: Profile, paths: ReadonlyMap<string, "file"
     const directories = kind === "file" ? absent.slice(1) : absent;
     const isMade = tryMaking(() => {
       for (const directory of directories.toReversed()) mkdirSync(directory);
+      if (kind !== "file") return;
+      writeFileSync(path, "", { flag: "wx" });
       // The date tells a file that was never touched from one that was left empty.
-      if (kind === "file") writeFileSync(path, "", { flag: "wx" });
-      if (kind === "file") utimesSync(path, 0, 0);
+      utimesSync(path, 0, 0);
     });
     if (!isMade) continue;
-    made.push(path);
     releases.push(() => {
       const stats = entryAt(path);
       if (kind === "file" && stats?.size === 0 && stats.mtimeMs === 0) rmSync(path, { force: true });
       if (!isWantedEmpty(profile, path)) directories.forEach(removeIfEmpty);
     });
   }
-  return { paths: made, releases };
+  return releases;
 }
 
 const isWantedEmpty = ({ granted }: Profile, path: string): boolean =>

@@ -1,10 +1,8 @@
 // Keeps loopback looking like one machine: a contained server appears on the user's loopback and in the other
 // sandboxes of the repository, and each of the user's own servers appears in the sandboxes that may reach it.
-
 import { connect, createServer, type Server, type Socket } from "node:net";
 import { DEFAULT_PORT } from "../../model/daemon-port.js";
 import { systemCode } from "../../model/errors.js";
-
 import { splice } from "../network/splice.js";
 import type { Namespace } from "./namespace.js";
 import { type Listener, listenersOf, socketCountOf } from "./socket-tables.js";

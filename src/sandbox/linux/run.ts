@@ -6,11 +6,12 @@ import { signalProcess } from "../child.js";
 import type { Grounds } from "../grounds.js";
 import { failureNote } from "../note.js";
 import type { Order } from "../order.js";
+import type { Release } from "./holds.js";
 import { findMisplaced, mountTableOf } from "./mount-check.js";
 import type { Namespace } from "./namespace.js";
 import type { Ports } from "./ports.js";
 import type { Channel, Reply, Request } from "./protocol.js";
-import type { Release, Sandbox } from "./sandbox.js";
+import type { Sandbox } from "./sandbox.js";
 import { refusalCountOf } from "./socket-tables.js";
 import { Tidier } from "./tidy.js";
 

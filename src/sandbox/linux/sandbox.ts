@@ -15,7 +15,7 @@ import type { Order } from "../order.js";
 import { findSystemProgram } from "../programs.js";
 import { mountArguments } from "./arguments.js";
 import { viewGit } from "./git-view.js";
-import type { Holds } from "./holds.js";
+import type { Holds, Release } from "./holds.js";
 import { ISOLATION, userKindFor, userOptions } from "./isolation.js";
 import type { Namespace } from "./namespace.js";
 import { withoutOwnSockets } from "./own-sockets.js";
@@ -56,8 +56,6 @@ export interface Sandbox {
   /** False where the kernel kept the run from the path, so that a change there is someone else's. */
   couldWrite(path: string): boolean;
 }
-
-export type Release = () => void | Promise<void>;
 
 /** The checkouts that git is likely to be run in. Of two that share their objects, the one around `cwd`. */
 function checkoutsOf({ order: { cwd, site, env }, grounds }: SandboxRequest): Checkout[] {
@@ -125,7 +123,7 @@ export async function buildSandbox(request: SandboxRequest, releases: Release[])
     site.workspaces.includes(root),
   );
   const held = holdProtectedNames(profile, [...new Set(tops)], holds);
-  releases.push(...held.releases, ...makeWritable(profile, absentTargets(request)).releases);
+  releases.push(...held.releases, ...makeWritable(profile, absentTargets(request)));
 
   const layout = new Layout(order, profile, request.surveyor);
   for (const path of held.paths) layout.limit(path, "read");

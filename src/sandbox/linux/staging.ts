@@ -1,40 +1,12 @@
 import { linkSync, rmSync } from "node:fs";
 import type { Checkout } from "../../analysis/site.js";
 import type { Environment } from "../../model/site.js";
-import { entryAt } from "../files.js";
-import { fromBytes, type Git, gitIn, joinRecords, splitRecords } from "../git.js";
+import { stampOf } from "../files.js";
+import { fromBytes, joinRecords, missingAmong, splitRecords } from "../git.js";
 import type { Profile } from "../profile.js";
+import { indexWriter, repositoryGit } from "./repository.js";
 
-const LOCK_ATTEMPTS = 20;
-const LOCK_WAIT_MS = 50;
 const SUBMODULE = "160000";
-
-export function stampOf(path: string): string | undefined {
-  const stats = entryAt(path);
-  return stats?.isFile() ? `${stats.ino} ${stats.mtimeMs} ${stats.size}` : undefined;
-}
-
-export const repositoryGit = ({ root, gitDir }: Checkout, env: Environment, variables: Environment = {}): Git =>
-  gitIn(root, env, { GIT_DIR: gitDir, GIT_WORK_TREE: root, ...variables });
-
-/** `git update-index`, waiting its turn. Writing an index re-reads fresh files, so their filters are switched off. */
-export async function indexWriter(checkout: Checkout, env: Environment, index: string): Promise<Git> {
-  const git = repositoryGit(checkout, env, { GIT_INDEX_FILE: index, NOTHING: "" });
-  const keys = splitRecords(await git(["config", "--list", "--name-only", "-z"]));
-  const filters = keys
-    .filter((key) => key.startsWith("filter."))
-    .map((key) => `--config-env=${fromBytes(key)}=NOTHING`);
-  return async (args, input) => {
-    for (let attempt = 1; ; attempt++) {
-      try {
-        return await git([...filters, "update-index", ...args], input);
-      } catch (error) {
-        if (attempt === LOCK_ATTEMPTS || !String(error).includes(".lock")) throw error;
-        await new Promise((resolve) => setTimeout(resolve, LOCK_WAIT_MS));
-      }
-    }
-  };
-}
 
 /** One line of `git ls-files --stage`. */
 const pathOf = (entry: string): string => entry.slice(entry.indexOf("\t") + 1);
@@ -97,17 +69,13 @@ export class Staging {
   /** Through a pack, since unpacking names each object by its content, whatever contained code called it. */
   private async copyObjects(objects: readonly string[]): Promise<void> {
     const real = repositoryGit(this.checkout, this.env);
-    const missingAmong = async (wanted: readonly string[]): Promise<string[]> =>
-      (await real(["cat-file", "--batch-check"], wanted.map((name) => `${name}\n`).join(""))).match(
-        /^\w+(?= missing$)/gm,
-      ) ?? [];
-    const missing = await missingAmong(objects);
+    const missing = await missingAmong(real, objects);
     if (missing.length === 0) return;
     const own = repositoryGit(this.checkout, this.env, { GIT_OBJECT_DIRECTORY: `${this.scratch}/objects` });
     await real(
       ["unpack-objects", "-q"],
       await own(["pack-objects", "-q", "--stdout", "--window=0"], `${missing.join("\n")}\n`),
     );
-    if ((await missingAmong(missing)).length > 0) throw new Error("its objects are not what their names say");
+    if ((await missingAmong(real, missing)).length > 0) throw new Error("its objects are not what their names say");
   }
 }

@@ -8,8 +8,8 @@ import { findOffenders, setAside } from "../layout/sweep.js";
 import type { Order } from "../order.js";
 import type { Profile } from "../profile.js";
 import { rememberOwnSockets, socketsAmong } from "./own-sockets.js";
+import { repositoryGit } from "./repository.js";
 import type { Sandbox } from "./sandbox.js";
-import { repositoryGit } from "./staging.js";
 
 const MAX_NAMED = 5;
 

@@ -1,5 +1,5 @@
 import { ancestorsOf, entryAt } from "../files.js";
-import { splitRecords } from "../git.js";
+import { missingAmong, splitRecords } from "../git.js";
 import type { Point } from "./points.js";
 import { pathIn, type Snapshot } from "./snapshot.js";
 import { gitFor, type Store, withUserObjects } from "./store.js";
@@ -31,13 +31,6 @@ async function differences(store: Store, now: string, then: string): Promise<Dif
   });
 }
 
-/** Committed files are not copied into the store, so they go when the repository does. */
-async function missingBlobs(store: Store, wanted: readonly Difference[]): Promise<Set<string>> {
-  const git = gitFor(store, withUserObjects(store));
-  const answer = await git(["cat-file", "--batch-check"], wanted.map(({ blob }) => `${blob}\n`).join(""));
-  return new Set(answer.match(/^\w+(?= missing$)/gm));
-}
-
 /** How to bring a work tree from `now` back to the first of `points`, which run from then to the present. */
 export async function planSteps(store: Store, now: Snapshot, points: readonly Point[]): Promise<Step[]> {
   const [then] = points;
@@ -47,7 +40,9 @@ export async function planSteps(store: Store, now: Snapshot, points: readonly Po
   const all = (await differences(store, now.commit, then.commit)).filter(({ path }) => !unknownThen.has(path));
   const added = new Set(all.filter(({ status }) => status === "D").map(({ path }) => path));
   const wanted = all.filter(({ status }) => status !== "D");
-  const missing = await missingBlobs(store, wanted);
+  // Committed files are not copied into the store, so they go when the repository does.
+  const blobs = wanted.map(({ blob }) => blob);
+  const missing = new Set(await missingAmong(gitFor(store, withUserObjects(store)), blobs));
 
   const isByCommand = (path: string): boolean => {
     const changedMs = entryAt(pathIn(store, path))?.ctimeMs ?? 0;

@@ -36,7 +36,7 @@ class HttpUpstream implements Upstream {
   private readonly streams = new Map<RequestId, AbortController>();
   /** Later messages need the session and the version that `initialize` brings. */
   private handshake: { readonly id: RequestId; readonly finish: () => void } | undefined;
-  private ready: Promise<unknown> = Promise.resolve();
+  private ready: Promise<unknown>;
 
   constructor(
     private readonly transport: StreamableHTTPClientTransport,

@@ -3,7 +3,7 @@ import { isObject, type JsonObject } from "../model/json.js";
 import { isStateless } from "./generation.js";
 import { failure, type Request, type Response, success } from "./message.js";
 
-export const TOOL_CALL = "tools/call";
+const TOOL_CALL = "tools/call";
 /** From the range that JSON-RPC leaves to applications. */
 const REFUSED = -31001;
 

@@ -80,7 +80,10 @@ export class ServerLink {
     const own = request(`sallyport-${randomId()}`, method, params);
     return new Promise((resolve, fail) => {
       this.open({ request: own, answer: ({ result }) => resolve(result), fail });
-      setTimeout(() => resolve(this.abandon(own.id, "it took too long") && undefined), timeoutMs).unref();
+      setTimeout(() => {
+        this.abandon(own.id, "it took too long");
+        resolve(undefined);
+      }, timeoutMs).unref();
     });
   }
 

@@ -8,7 +8,7 @@ import { CHANGES, type Change, replayLedger } from "../learning/replay.js";
 import { summariseTranscripts } from "../learning/summary.js";
 import { transcriptFiles } from "../learning/transcripts.js";
 import { readPage } from "../ledger/query.js";
-import { SallyportError } from "../model/errors.js";
+import { usage } from "../model/errors.js";
 import { counted } from "../model/text.js";
 import { openStore } from "../store/open.js";
 import { jsonLine } from "./json-line.js";
@@ -68,7 +68,7 @@ async function ofTranscripts(
 ): Promise<string> {
   const { env } = caller;
   const missing = paths.find((path) => !existsSync(path));
-  if (missing !== undefined) throw new SallyportError("usage", `There is no ${missing}.`);
+  if (missing !== undefined) throw usage(`There is no ${missing}.`);
   const usual = [join(configDirOf("claude-code", env), "projects"), join(configDirOf("codex", env), "sessions")];
   const files = transcriptFiles(paths.length > 0 ? paths : usual);
   const { summary, unread } = await withProgress("Transcripts", (progress) =>

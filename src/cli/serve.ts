@@ -6,7 +6,7 @@ import { inboxUrlKey, makeLink } from "../daemon/sign-in.js";
 import { mintStartUpTokens } from "../daemon/tokens.js";
 import { discoverTools } from "../gate/discovery/discover.js";
 import { Keeper } from "../gate/keeper.js";
-import { SallyportError } from "../model/errors.js";
+import { usage } from "../model/errors.js";
 import type { Environment } from "../model/site.js";
 import { visible } from "../model/text.js";
 import { openStore } from "../store/open.js";
@@ -33,7 +33,7 @@ function checkOptions(options: ServeOptions): void {
   const { webhook } = options;
   checkExposure(options);
   if (webhook !== undefined && !(/^https?:\/\/[^@/]+(?:\/|$)/.test(webhook) && URL.canParse(webhook))) {
-    throw new SallyportError("usage", "--webhook takes an http:// or https:// URL, with no user name in it.");
+    throw usage("--webhook takes an http:// or https:// URL, with no user name in it.");
   }
 }
 

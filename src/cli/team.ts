@@ -6,7 +6,7 @@ import { runCourier } from "../daemon/team/courier.js";
 import { joinTeam, leaveTeam, syncNow } from "../daemon/team/membership.js";
 import { Keeper } from "../gate/keeper.js";
 import { wakeCourier } from "../gate/team.js";
-import { SallyportError } from "../model/errors.js";
+import { usage } from "../model/errors.js";
 import { visible } from "../model/text.js";
 import { personName } from "./options.js";
 import { print } from "./terminal.js";
@@ -27,7 +27,7 @@ export async function join(address: string, options: { readonly token?: string; 
   const url = safeOrigin(address, "The team's address");
   const token = (options.token ?? (await readToken())).trim();
   if (!/^\w+$/.test(token)) {
-    throw new SallyportError("usage", 'That is no token. "sallyport token create NAME", at the daemon, mints one.');
+    throw usage('That is no token. "sallyport token create NAME", at the daemon, mints one.');
   }
   const ca = options.ca ? readFileSync(options.ca, "utf8") : undefined;
   const keeper = await openKeeper();

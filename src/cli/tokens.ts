@@ -2,7 +2,7 @@ import { stateDirOf } from "../analysis/site.js";
 import type { TokenInfo } from "../daemon/protocol.js";
 import { inboxUrlKey, makeLink } from "../daemon/sign-in.js";
 import { listTokens, mintToken, revokeTokens } from "../daemon/tokens.js";
-import { SallyportError } from "../model/errors.js";
+import { usage } from "../model/errors.js";
 import { visible } from "../model/text.js";
 import type { Tier } from "../model/tier.js";
 import type { Database } from "../store/database.js";
@@ -57,6 +57,6 @@ export const revokeToken = (name: string, options: StoreOptions): Promise<void> 
 export const showLink = (options: StoreOptions): Promise<void> =>
   withStore(options, async (database) => {
     const url = await getRecord<string>(database, inboxUrlKey);
-    if (url === undefined) throw new SallyportError("usage", 'No daemon has used this store. Run "sallyport serve".');
+    if (url === undefined) throw usage('No daemon has used this store. Run "sallyport serve".');
     await printSignInLink(await makeLink(database, url, { name: personName() }));
   });

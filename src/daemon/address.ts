@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import type { IncomingMessage } from "node:http";
 import { isIPv6 } from "node:net";
-import { messageOf, SallyportError } from "../model/errors.js";
+import { messageOf, usage } from "../model/errors.js";
 import { AccessError } from "./faults.js";
 
 export interface AddressOptions {
@@ -23,7 +23,6 @@ export interface Tls {
 const LOOPBACK_NAMES = ["127.0.0.1", "localhost", "[::1]"];
 const EVERY_ADDRESS = ["0.0.0.0", "::"];
 
-const usage = (message: string): SallyportError => new SallyportError("usage", message);
 const bracketed = (host: string): string => (isIPv6(host) ? `[${host}]` : host);
 
 export const isLoopback = (host: string): boolean =>

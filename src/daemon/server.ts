@@ -6,7 +6,7 @@ import type { Duplex } from "node:stream";
 import { getRequestListener } from "@hono/node-server";
 import type { Keeper } from "../gate/keeper.js";
 import type { Caller } from "../gate/situation.js";
-import { messageOf, SallyportError, systemCode } from "../model/errors.js";
+import { messageOf, SallyportError, systemCode, usage } from "../model/errors.js";
 import { Address, type AddressOptions, checkExposure } from "./address.js";
 import type { Daemon } from "./daemon.js";
 import { DAEMON_LIMITS } from "./limits.js";
@@ -49,7 +49,7 @@ async function listen(options: AddressOptions): Promise<Server> {
     return server;
   } catch (error) {
     const why = systemCode(error) === "EADDRINUSE" ? "it is in use. Choose another with --port" : messageOf(error);
-    throw new SallyportError("usage", `Cannot listen on ${host} port ${port}: ${why}.`);
+    throw usage(`Cannot listen on ${host} port ${port}: ${why}.`);
   }
 }
 

@@ -1,6 +1,6 @@
 import { timingSafeEqual } from "node:crypto";
 import { type Append, recording } from "../ledger/ledger.js";
-import { SallyportError } from "../model/errors.js";
+import { SallyportError, usage } from "../model/errors.js";
 import { randomId, sha256 } from "../model/hash.js";
 import { visible } from "../model/text.js";
 import type { Database, Sql, Transaction } from "../store/database.js";
@@ -71,10 +71,10 @@ export function mintToken(
   const { name } = terms;
   return recording(database, async (sql, append) => {
     if (!NAME.test(name)) {
-      throw new SallyportError("usage", "A token's name is 1 to 64 letters, digits, dots, dashes, _ or @.");
+      throw usage("A token's name is 1 to 64 letters, digits, dots, dashes, _ or @.");
     }
     if (START_UP_NAMES.includes(name) || (await listTokens(sql)).some((token) => token.name === name)) {
-      throw new SallyportError("usage", `The name "${name}" is taken. Choose another.`);
+      throw usage(`The name "${name}" is taken. Choose another.`);
     }
     return addToken(sql, append, terms, by, lifetimeMs);
   });

@@ -1,14 +1,15 @@
 import type { Grant } from "../approvals/grants.js";
 import type { Request } from "../approvals/requests.js";
 import { appendEntry } from "../ledger/ledger.js";
-import { SallyportError } from "../model/errors.js";
+import { usage } from "../model/errors.js";
 import type { GrantScope } from "../model/policy.js";
-import { visible } from "../model/text.js";
 import type { Tier } from "../model/tier.js";
 import { type Assessment, requestOf } from "./assessment.js";
 import type { Keeper } from "./keeper.js";
 import { Operator } from "./operator.js";
 import type { Caller } from "./situation.js";
+
+export { usage };
 
 export interface ActOptions {
   /** The person, as the ledger should name them. The gate's `agent` unless set. */
@@ -31,8 +32,6 @@ export interface RejectOptions extends ActOptions {
 }
 
 const MAX_EVALUATED = 256;
-
-export const usage = (message: string): SallyportError => new SallyportError("usage", visible(message));
 
 function checked(lifetimeMs: number | undefined): number | undefined {
   if (lifetimeMs === undefined || (Number.isFinite(lifetimeMs) && lifetimeMs > 0))

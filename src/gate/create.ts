@@ -5,10 +5,9 @@ import { stateDirOf } from "../analysis/site.js";
 import type { Approver } from "../approvals/approver.js";
 import { directoryApprover } from "../approvals/directory.js";
 import { terminalApprover } from "../approvals/terminal.js";
-import { SallyportError } from "../model/errors.js";
+import { SallyportError, usage } from "../model/errors.js";
 import { randomId } from "../model/hash.js";
 import type { Environment } from "../model/site.js";
-import { visible } from "../model/text.js";
 import { UNATTENDED } from "../model/tier.js";
 import type { PolicyFile } from "../policy/schema.js";
 import { Gate, type GateSettings } from "./gate.js";
@@ -59,7 +58,7 @@ function checkOptions(options: GateOptions): void {
   const [issue] = v.safeParse(optionsSchema, options).issues ?? [];
   if (!issue) return;
   const problem = issue.expected === "never" ? "there is no such option" : issue.message;
-  throw new SallyportError("usage", visible(`createGate: ${v.getDotPath(issue) ?? "options"}: ${problem}.`));
+  throw usage(`createGate: ${v.getDotPath(issue) ?? "options"}: ${problem}.`);
 }
 
 function approverOf(given: GateOptions["approver"], stateDir: string): Approver | undefined {
@@ -77,7 +76,7 @@ function callerOf(options: GateOptions): Caller {
   const { cwd = ".", home, policy, role, agent = "library", session = `${agent}-${randomId()}` } = options;
   const startDir = resolve(cwd);
   if (!statSync(startDir, { throwIfNoEntry: false })?.isDirectory()) {
-    throw new SallyportError("usage", visible(`createGate: cwd: ${startDir} is not a directory.`));
+    throw usage(`createGate: cwd: ${startDir} is not a directory.`);
   }
   return {
     agent,

@@ -3,17 +3,11 @@ import type { Approver } from "../approvals/approver.js";
 import type { Grant } from "../approvals/grants.js";
 import type { Request } from "../approvals/requests.js";
 import type { ToolCall } from "../model/call.js";
+import { usage } from "../model/errors.js";
 import { lowerTier, TIERS, type Tier } from "../model/tier.js";
 import type { Verdict } from "../model/verdict.js";
 import { type Action, bind, finish, missingTool } from "./action.js";
-import {
-  type ActOptions,
-  Answers,
-  type ApproveOptions,
-  type GrantOptions,
-  type RejectOptions,
-  usage,
-} from "./answers.js";
+import { type ActOptions, Answers, type ApproveOptions, type GrantOptions, type RejectOptions } from "./answers.js";
 import type { Analyser } from "./assess.js";
 import type { CallHook } from "./call-hook.js";
 import { reportCall } from "./call-report.js";

@@ -3,7 +3,7 @@ import { findRequests, listRequests, REQUEST_LIFETIME_MS, type Request, removeRe
 import { type Draft, recordedCall } from "../ledger/entry.js";
 import { recording } from "../ledger/ledger.js";
 import type { ParsedCall } from "../model/call.js";
-import { SallyportError } from "../model/errors.js";
+import { SallyportError, usage } from "../model/errors.js";
 import { type GrantScope, ruleText } from "../model/policy.js";
 import { redact } from "../model/redact.js";
 import { visible } from "../model/text.js";
@@ -24,7 +24,6 @@ export interface AnswerOptions {
   readonly unqueued?: Request;
 }
 
-const usage = (message: string): SallyportError => new SallyportError("usage", visible(message));
 const expiry = (lifetimeMs: number | undefined): number | undefined => lifetimeMs && Date.now() + lifetimeMs;
 
 /** The requests for the one call that a fingerprint, or its start, names. */

@@ -2,8 +2,7 @@ import { analyseCall, refusal } from "../analysis/tools.js";
 import type { ParsedCall } from "../model/call.js";
 import type { Clearance } from "../model/clearance.js";
 import type { Effect, ToolEffect } from "../model/effect.js";
-import { messageOf, SallyportError } from "../model/errors.js";
-import { visible } from "../model/text.js";
+import { messageOf, type SallyportError, usage } from "../model/errors.js";
 import { TIERS, type Tier } from "../model/tier.js";
 import type { Analyser } from "./assess.js";
 import { type DeclaredEffect, resolveDeclared } from "./declared-effects.js";
@@ -43,8 +42,7 @@ export interface Executor extends Pick<Judging, "tighten"> {
   faultIn?(output: unknown): string | undefined;
 }
 
-const misdeclared = (name: unknown, problem: string): SallyportError =>
-  new SallyportError("usage", visible(`The tool "${String(name)}" ${problem}.`));
+const misdeclared = (name: unknown, problem: string): SallyportError => usage(`The tool "${String(name)}" ${problem}.`);
 
 /** Judges calls by a declaration. A name earns nothing, but rules and mappings for an MCP tool's name still hold. */
 function analyserFor(name: string, declaration: Declaration): Analyser {
@@ -86,7 +84,7 @@ export class Registry {
   /** Takes the declaration as it is now. A ready tool may be replaced, and a registered one may not. */
   register(tool: Tool): void {
     const name = tool?.name;
-    if (typeof name !== "string" || name === "") throw new SallyportError("usage", "A tool needs a name.");
+    if (typeof name !== "string" || name === "") throw usage("A tool needs a name.");
     if (typeof tool.run !== "function") throw misdeclared(name, "needs a `run` function");
     if (this.own.has(name)) throw misdeclared(name, "is already registered");
     const run = tool.run.bind(tool);

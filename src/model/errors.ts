@@ -1,3 +1,5 @@
+import { visible } from "./text.js";
+
 export type ErrorCode =
   | "usage"
   | "policy-invalid"
@@ -23,6 +25,9 @@ export class SallyportError extends Error {
     super(message, options);
   }
 }
+
+/** A mistake in how Sallyport was called. The message may quote any text, and is made safe to show. */
+export const usage = (message: string): SallyportError => new SallyportError("usage", visible(message));
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 

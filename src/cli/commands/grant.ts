@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { SallyportError } from "../../model/errors.js";
+import { usage } from "../../model/errors.js";
 import { visible } from "../../model/text.js";
 import type { GateOptions } from "../options.js";
 import { expiresOption, grantLine, inRepository, openOperator, repositoryOf } from "../person.js";
@@ -21,7 +21,7 @@ export function register(program: Command): void {
     .action(async (rules: string[], options: GrantOptions) => {
       const { scope, session, expires } = options;
       if (scope !== undefined && (scope === "session") !== (session !== undefined)) {
-        throw new SallyportError("usage", "--scope session needs --session ID, and --scope always takes none.");
+        throw usage("--scope session needs --session ID, and --scope always takes none.");
       }
       const repository = repositoryOf(options);
       const operator = await openOperator();

@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { AskMode } from "../../mcp/screen.js";
 import type { Connect } from "../../mcp/upstream.js";
-import { SallyportError } from "../../model/errors.js";
+import { usage } from "../../model/errors.js";
 import { randomId } from "../../model/hash.js";
 import { callerOf, type GateOptions, parseDuration, withGateOptions } from "../options.js";
 
@@ -15,8 +15,6 @@ interface Options extends GateOptions {
 }
 
 const ASK_MODES: readonly AskMode[] = ["client", "queue", "inbox", "unattended"];
-
-const usage = (message: string): SallyportError => new SallyportError("usage", message);
 
 function parseName(text: string): string {
   if (/^[^/*\\\p{C}]{1,100}$/u.test(text) && text === text.trim()) return text;

@@ -1,6 +1,6 @@
 import { Argument, type Command } from "commander";
 import { stateDirOf } from "../../analysis/site.js";
-import { SallyportError } from "../../model/errors.js";
+import { usage } from "../../model/errors.js";
 import { TIERS, type Tier } from "../../model/tier.js";
 import { jsonLine } from "../json-line.js";
 import { callerOf, type GateOptions } from "../options.js";
@@ -28,7 +28,7 @@ export function register(program: Command): void {
     .option("--json", "print the tier in force as JSON")
     .action(async (wanted: Tier | undefined, options: TierOptions) => {
       const { session, reset, json } = options;
-      if (wanted && reset) throw new SallyportError("usage", "Give a tier or --reset, not both.");
+      if (wanted && reset) throw usage("Give a tier or --reset, not both.");
       const repository = repositoryOf(options);
       if (wanted || reset) await (await openOperator()).setTier(wanted, { repository, session });
       const tier = await tierInForce(options);

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { locateSite, stateDirOf } from "../../analysis/site.js";
-import { SallyportError } from "../../model/errors.js";
+import { usage } from "../../model/errors.js";
 import { ruleText } from "../../model/policy.js";
 import { visible } from "../../model/text.js";
 import type { Layer } from "../../policy/layer.js";
@@ -28,7 +28,7 @@ export function register(program: Command): void {
       const { root, repository, stateDir } = locateSite(startDirOf(options), process.env, stateDirOf(process.env));
       const file = workspacePolicyFile(root);
       const source = await readPolicyFile(file, stateDir);
-      if (!source) throw new SallyportError("usage", `There is no ${file} to trust.`);
+      if (!source) throw usage(`There is no ${file} to trust.`);
       await new Operator(await openSqlite(stateDir), personName()).trust(repository, file, source.hash);
       const lines = [`Trusted ${file} until it next changes.`, ...loosenings(source.layer).map((line) => `  ${line}`)];
       await print(lines.map(visible).join("\n"));

@@ -2,7 +2,7 @@ import * as v from "valibot";
 import { findRequests, listRequests } from "../../approvals/requests.js";
 import { Operator } from "../../gate/operator.js";
 import { queuedAs } from "../../gate/team.js";
-import { SallyportError } from "../../model/errors.js";
+import { SallyportError, usage } from "../../model/errors.js";
 import { cardIdOf, cardsOf, revisionOf } from "../cards.js";
 import type { Daemon, Visit } from "../daemon.js";
 import type { Evaluated } from "../evaluated.js";
@@ -53,7 +53,7 @@ export function answerMethods(
         const requests = (await listRequests(database)).filter((request) => cardIdOf(request) === id);
         if (requests.length === 0) throw new SallyportError("not-found", "That request is no longer waiting.");
         if (revisionOf(requests) !== revision) {
-          throw new SallyportError("usage", "That request has changed since it was shown. Look at it again.");
+          throw usage("That request has changed since it was shown. Look at it again.");
         }
         const operator = operatorFor(daemon, visit);
         // A grant for one call may release the next from the queue, so each is answered as it was shown.

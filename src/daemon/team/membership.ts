@@ -7,7 +7,7 @@ import type { Keeper } from "../../gate/keeper.js";
 import { teamPolicyFile } from "../../gate/situation.js";
 import { absenceKey, COURIER_STALE_MS, membershipKey } from "../../gate/team.js";
 import { appendEntry, headOf } from "../../ledger/ledger.js";
-import { messageOf, SallyportError } from "../../model/errors.js";
+import { messageOf, SallyportError, usage } from "../../model/errors.js";
 import { randomId } from "../../model/hash.js";
 import { deleteRecord, getRecord, putRecord, type RecordKey } from "../../store/records.js";
 import { type Credentials, readCredentials, removeCredentials, writeCredentials } from "./credentials.js";
@@ -18,8 +18,7 @@ import { mirror, mirroredKey } from "./mirror.js";
 /** Kept with the ledger, so that a new ledger is never taken for a repeat of an old one. */
 const machineKey: RecordKey = ["team", "machine"];
 
-const notJoined = (): SallyportError =>
-  new SallyportError("usage", 'This machine is not joined to a team. "sallyport join URL" joins one.');
+const notJoined = (): SallyportError => usage('This machine is not joined to a team. "sallyport join URL" joins one.');
 
 /** Two rounds at once could copy a "once" twice, or bring the policy back after leaving. */
 export async function exclusively<Result>(stateDir: string, work: () => Promise<Result>): Promise<Result> {
@@ -73,8 +72,7 @@ export function joinTeam(keeper: Keeper, credentials: Credentials, by: string): 
   const { url } = credentials;
   async function enrol(link: Link): Promise<string> {
     const { name, kind } = await link.call("auth.whoami", {});
-    if (kind !== "agent")
-      throw new SallyportError("usage", "That is an operator's token. A machine joins with an agent's.");
+    if (kind !== "agent") throw usage("That is an operator's token. A machine joins with an agent's.");
     const earlier = readCredentials(stateDir);
     // The team keeps questions under the token's name, so the new token could not take them back.
     if (earlier) await withdrawQuestions(keeper, earlier);
@@ -90,8 +88,7 @@ export function joinTeam(keeper: Keeper, credentials: Credentials, by: string): 
   }
   return exclusively(stateDir, async () => {
     const joined = readCredentials(stateDir)?.url ?? url;
-    if (joined !== url)
-      throw new SallyportError("usage", `This machine is joined to ${joined}. Run "sallyport leave" first.`);
+    if (joined !== url) throw usage(`This machine is joined to ${joined}. Run "sallyport leave" first.`);
     return withLink(credentials, enrol);
   });
 }

@@ -59,23 +59,49 @@ export async function grantedRules(sql: Sql, repository: string, session: string
 const identity = (terms: GrantTerms): string =>
   JSON.stringify([
     terms.scope,
-    terms.team !== undefined,
+    terms.team?.id,
     "rule" in terms && [terms.rule.action, terms.rule.pattern],
     "session" in terms && terms.session,
   ]);
 
-export async function addGrant(sql: Sql, terms: GrantTerms): Promise<Grant> {
-  const subject = "rule" in terms ? repositorySubject(terms.repository) : terms.fingerprint;
-  const earlier = (await select(sql, subject)).find((grant) => identity(grant) === identity(terms));
-  const grant: Grant = { ...terms, id: earlier?.id ?? randomId(5), created: Date.now() };
+const subjectOf = (terms: GrantTerms): string =>
+  "rule" in terms ? repositorySubject(terms.repository) : terms.fingerprint;
+
+async function store(sql: Sql, terms: GrantTerms, id = randomId(5)): Promise<Grant> {
+  const grant: Grant = { ...terms, id, created: Date.now() };
   await sql.run("DELETE FROM grants WHERE id = ? OR expires <= ?", [grant.id, grant.created]);
   await sql.run("INSERT INTO grants (id, subject, expires, body) VALUES (?, ?, ?, ?)", [
     grant.id,
-    subject,
+    subjectOf(grant),
     grant.expires ?? null,
     JSON.stringify(grant),
   ]);
   return grant;
+}
+
+export async function addGrant(sql: Sql, terms: GrantTerms): Promise<Grant> {
+  const earlier = (await select(sql, subjectOf(terms))).find((grant) => identity(grant) === identity(terms));
+  return store(sql, terms, earlier?.id);
+}
+
+/**
+ * Approves `more` further runs of one call, each a "once" of its own, so that at most `most` are approved in all.
+ * Earlier ones for other effects go, since a call that met one of them would ask.
+ */
+export async function addOnces(
+  sql: Sql,
+  terms: GrantTerms & { readonly scope: "once" },
+  { more, most }: { readonly more: number; readonly most: number },
+): Promise<{ added: Grant[]; held: number }> {
+  let held = 0;
+  for (const grant of await grantsForCall(sql, terms.fingerprint)) {
+    if (grant.scope !== "once" || grant.team) continue;
+    if (held < most - more && terms.asked.every((key) => grant.asked.includes(key))) held += 1;
+    else await removeGrant(sql, grant.id);
+  }
+  const added: Grant[] = [];
+  while (added.length < more) added.push(await store(sql, terms));
+  return { added, held: held + more };
 }
 
 /** Whether it was still there. Of several callers that race, one gets true. */

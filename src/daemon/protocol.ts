@@ -5,6 +5,7 @@
 // localhost, an agent's dev server among them. A browser cannot set a header on a WebSocket, so it offers the
 // subprotocols `sallyport` and `bearer.TOKEN` instead.
 import type { Grant } from "../approvals/grants.js";
+import type { OutlineStep } from "../approvals/outlines.js";
 import type { Request } from "../approvals/requests.js";
 import type { ProposalResult } from "../gate/results.js";
 import type { Entry, EntryKind } from "../ledger/entry.js";
@@ -88,6 +89,14 @@ export interface CardCall extends Preview {
   readonly rulesSuffice: boolean;
 }
 
+/** One action of a proposal: a run of one of the card's `calls`, by its index, or one that the answer is not about. */
+export type CardStep =
+  | { readonly call: number }
+  | (Pick<CardCall, "tool" | "summary" | "text" | "cwd"> & {
+      /** It needs an approval too, which has been given or is asked for by itself. */
+      readonly asks: boolean;
+    });
+
 /** One waiting call, or all the waiting calls of one proposal. */
 export interface Card {
   readonly id: string;
@@ -102,6 +111,8 @@ export interface Card {
   /** The highest of the calls'. */
   readonly risk: Risk;
   readonly calls: readonly CardCall[];
+  /** The whole proposal in order, where it has more than one action. */
+  readonly steps?: readonly CardStep[];
 }
 
 export type Outcome = "allowed" | "contained" | "asked" | "denied";
@@ -160,7 +171,8 @@ export interface ToolRow {
 /** A joined machine's side of one exchange. Fingerprints, sessions and repositories are its own. */
 export interface TeamReport {
   readonly machine: string;
-  readonly raised: readonly (Request & { readonly preview: Preview })[];
+  /** Of the requests of one proposal, the first carries its `steps`. */
+  readonly raised: readonly (Request & { readonly preview: Preview; readonly steps?: readonly OutlineStep[] })[];
   readonly withdrawn: readonly { readonly fingerprint: string; readonly session: string }[];
   /** The calls whose answers it wants. */
   readonly watched: readonly string[];

@@ -1,4 +1,5 @@
-import { addGrant, type Grant, grantsForCall, listGrants, removeGrant } from "../approvals/grants.js";
+import { addGrant, addOnces, type Grant, grantsForCall, listGrants, removeGrant } from "../approvals/grants.js";
+import { outlineOf, runsOf } from "../approvals/outlines.js";
 import { findRequests, listRequests, REQUEST_LIFETIME_MS, type Request, removeRequest } from "../approvals/requests.js";
 import { type Draft, recordedCall } from "../ledger/entry.js";
 import { recording } from "../ledger/ledger.js";
@@ -10,7 +11,7 @@ import { visible } from "../model/text.js";
 import { TIERS, type Tier } from "../model/tier.js";
 import { parseScope } from "../policy/scope.js";
 import type { Database, Sql } from "../store/database.js";
-import { deleteRecord, putRecord } from "../store/records.js";
+import { deleteRecord, getRecord, putRecord, type RecordKey } from "../store/records.js";
 import { giveGrant, grantDraft, remember, SESSION_LIFETIME_MS } from "./remember.js";
 import { budgetKey, repositoryTierKey, sessionTierKey, type TierRecord, trustKey } from "./situation.js";
 import { membershipOf } from "./team.js";
@@ -19,11 +20,29 @@ const FINGERPRINT = /^[\da-f]{32}$/;
 const PREFIX = /^[\da-f]{6,32}$/;
 const SCOPES: readonly string[] = ["once", "session", "always"] satisfies GrantScope[];
 
-export interface AnswerOptions {
+interface AnswerOptions {
   /** The request, where the caller knows of one that is not on the queue, as after a dry evaluation. */
   readonly unqueued?: Request;
 }
 
+interface ApprovalTerms extends AnswerOptions {
+  readonly scope?: GrantScope;
+  readonly lifetimeMs?: number;
+  /** How many runs the person was shown, where one answer is for them all. */
+  readonly runs?: number;
+}
+
+/** A rule has settled every run of a call, and whoever answers its proposal's offenders in turn will name it again. */
+interface Repeats {
+  readonly request: Request;
+  readonly left: number;
+}
+
+const REPEATS_MS = 60 * 60 * 1000;
+
+const repeatsKey = (fingerprint: string): RecordKey => ["repeats", fingerprint];
+const runsWaiting = async (sql: Sql, request: Request): Promise<number> =>
+  runsOf(request.fingerprint, await outlineOf(sql, request));
 const expiry = (lifetimeMs: number | undefined): number | undefined => lifetimeMs && Date.now() + lifetimeMs;
 
 /** The requests for the one call that a fingerprint, or its start, names. */
@@ -67,20 +86,20 @@ export class Operator {
     return listGrants(this.database);
   }
 
-  /** Approves a waiting call. Where no rule can cover it, a wider scope still lets it through once. */
+  /**
+   * Approves a waiting call. Where no rule can cover it, a wider scope still lets it through once. A call that its
+   * proposal makes several times takes an approval for each run, and `waits` until it has them all.
+   */
   approve(
     id: string,
-    {
-      scope = "once",
-      lifetimeMs,
-      unqueued,
-    }: AnswerOptions & { readonly scope?: GrantScope; readonly lifetimeMs?: number } = {},
-  ): Promise<{ request: Request; grants: Grant[] }> {
+    { scope = "once", lifetimeMs, unqueued, runs }: ApprovalTerms = {},
+  ): Promise<{ request: Request; grants: Grant[]; waits: boolean }> {
     const { by } = this;
     return recording(this.database, async (sql, append) => {
       await requireAuthority(sql);
       if (!SCOPES.includes(scope)) throw usage(`"${scope}" is not a scope. Use once, session or always.`);
-      const requests = await requestsNamed(sql, id, unqueued);
+      const repeats = FINGERPRINT.test(id) ? await getRecord<Repeats>(sql, repeatsKey(id)) : undefined;
+      const requests = await requestsNamed(sql, id, unqueued ?? repeats?.request);
       const request = requests.at(-1);
       if (!request) throw notWaiting(id);
       const { fingerprint, repository, summary, asked } = request;
@@ -95,16 +114,24 @@ export class Operator {
           );
       }
       const remembered = grants.length > 0;
+      const most = runs ?? (request === repeats?.request ? repeats.left : await runsWaiting(sql, request));
+      let waits = false;
+      await deleteRecord(sql, repeatsKey(fingerprint));
       if (!remembered || !request.rulesSuffice) {
         const expires = expiry(lifetimeMs ?? REQUEST_LIFETIME_MS);
-        grants.push(await addGrant(sql, { scope: "once", fingerprint, summary, asked, repository, by, expires }));
+        const terms = { scope: "once", fingerprint, summary, asked, repository, by, expires } as const;
+        const { added, held } = await addOnces(sql, terms, { more: runs ?? 1, most });
+        grants.push(...added);
+        waits = held < most;
+      } else if (runs === undefined && most > 1) {
+        await putRecord(sql, repeatsKey(fingerprint), { request, left: most - 1 } satisfies Repeats, REPEATS_MS);
       }
       for (const each of requests) await deleteRecord(sql, budgetKey(each));
-      await removeRequest(sql, fingerprint);
+      if (!waits) await removeRequest(sql, fingerprint);
       const detail = { scope: remembered ? scope : "once", person: true };
       await append({ kind: "answer", by, decision: "allow", ...aboutRequest(request), detail });
       await sql.announce();
-      return { request, grants };
+      return { request, grants, waits };
     });
   }
 

@@ -1,8 +1,13 @@
+import { fingerprintOf } from "../analysis/call.js";
 import type { Prompter } from "../approvals/approver.js";
+import { grantsForCall } from "../approvals/grants.js";
+import { saveOutline } from "../approvals/outlines.js";
+import { recordedCall } from "../ledger/entry.js";
+import type { Sql } from "../store/database.js";
 import { watchFor, withDeadline } from "../store/watch.js";
 import { grantsMark, teamAbsence } from "./ask-inbox.js";
 import { CANCELLED, timedOut, unanswered } from "./asking.js";
-import type { Assessment } from "./assessment.js";
+import { type Assessment, summarise } from "./assessment.js";
 import { clearingOf, conclude, inTurn, isUnattended, prompt, underTeam, unlessCancelled } from "./clear.js";
 import type { Admission, Settlement } from "./keeper.js";
 import { decidingReasons } from "./messages.js";
@@ -27,12 +32,22 @@ interface Judged {
 export const proposalId = (offenders: readonly Assessment[]): string =>
   `permission:${[...new Set(offenders.map(({ verdict }) => verdict.fingerprint))].sort().join(",")}`;
 
-const REPEATED = 'it is in the proposal more than once, and a "once" covers one run: approve it for the session';
+const REPEATED = "it is in the proposal more than once, and each run takes an approval of its own";
 
-function withoutOnce(assessment: Assessment): Assessment {
-  const verdict = assessment.once?.otherwise ?? assessment.verdict;
-  const reasons = verdict.decision === "ask" ? [REPEATED, ...verdict.reasons] : verdict.reasons;
-  return { ...assessment, once: undefined, verdict: { ...verdict, reasons } };
+/** Judges an action as it will be once the earlier ones have used the approvals in `spent`. */
+async function judgeAfter(
+  { action }: Step,
+  situation: Situation,
+  spent: ReadonlySet<string>,
+  sql: Sql,
+): Promise<Assessment> {
+  const found = await action.judge(situation);
+  if (!found.once || !spent.has(found.once.id)) return found;
+  const answers = (await grantsForCall(sql, found.verdict.fingerprint)).filter((grant) => "fingerprint" in grant);
+  const again = await action.judge({ ...situation, answers: answers.filter(({ id }) => !spent.has(id)) });
+  const { verdict } = again;
+  if (verdict.decision !== "ask") return again;
+  return { ...again, verdict: { ...verdict, reasons: [REPEATED, ...verdict.reasons] } };
 }
 
 /** The actions that are not allowed, given the budget and the approvals that the earlier ones will have used. */
@@ -44,14 +59,12 @@ async function offendersAmong(steps: readonly Step[], proposing: Proposing, know
   const offenders: Judged[] = [];
   let { unasked } = situation;
   for (const step of steps) {
-    const found = await step.action.judge(hasBudget ? { ...situation, unasked } : situation);
-    const assessment = unlessCancelled(
-      found.once && spent.has(found.once.id) ? withoutOnce(found) : found,
-      options.signal,
-    );
+    const found = await judgeAfter(step, hasBudget ? { ...situation, unasked } : situation, spent, keeper.database);
+    const assessment = unlessCancelled(found, options.signal);
     const { once, verdict } = assessment;
     if (once) spent.add(once.id);
     const asks = verdict.decision === "ask";
+    step.needsOnce = once !== undefined || (asks && !step.approval);
     const byPolicy = asks && isUnattended(options) ? unattendedSettlement(assessment) : undefined;
     unasked = once || step.approval || (asks && !byPolicy) ? 0 : unasked + 1;
     if (verdict.decision === "deny" || (asks && !step.approval && byPolicy?.answer !== "once")) {
@@ -69,6 +82,15 @@ const idOf = (offenders: readonly Judged[]): string => proposalId(offenders.map(
 function objectionsFrom(step: Step, admission: Admission): Objection[] {
   const clearing = clearingOf(admission);
   return clearing.status === "cleared" ? [] : [{ ...clearing, step }];
+}
+
+/** Lets whoever answers see the whole list. It goes into the store before the asks that belong to it. */
+function outline(steps: readonly Step[], proposal: string, { keeper }: Proposing): Promise<void> {
+  const outlined = steps.map(({ action: { call }, needsOnce = false }) => {
+    const kept = recordedCall(call);
+    return { fingerprint: fingerprintOf(call), summary: summarise(kept), call: kept, asks: needsOnce };
+  });
+  return keeper.database.transaction((sql) => saveOutline(sql, proposal, outlined));
 }
 
 /** Records an offender, and puts an ask on the queue where a person could answer it. */
@@ -101,6 +123,7 @@ async function promptEach(steps: readonly Step[], prompter: Prompter, proposing:
     const [next] = offenders;
     if (!next || isSunk(offenders)) return sink(offenders, proposing);
     const { step } = next;
+    await outline(steps, idOf(offenders), proposing);
     const asked = await record(next, idOf(offenders), proposing);
     const answered = asked.status === "ask" && (await prompt(keeper, step.action, asked, prompter, options));
     if (!answered) continue;
@@ -140,6 +163,7 @@ async function queueAll(
 ): Promise<Objection[]> {
   const { waitMs, signal } = proposing.options;
   const id = idOf(offenders);
+  await outline(steps, id, proposing);
   for (const offender of offenders) offender.step.queued = await record(offender, id, proposing);
   if (!waitMs) return offenders.flatMap(({ step }) => (step.queued ? objectionsFrom(step, step.queued) : []));
 

@@ -27,6 +27,8 @@ export interface Step {
   readonly index: number;
   readonly action: Action;
   report?: CallReport;
+  /** As it was last judged, it asks or rests on a stored "once". */
+  needsOnce?: boolean;
   /** Its ask, once that is on the queue. */
   queued?: Admission;
   /** A person's approval, which is recorded and used only as the action starts. */

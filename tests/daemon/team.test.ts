@@ -194,6 +194,17 @@ describe("asks", () => {
     await gate.close();
   });
 
+  test("a machine's proposal is shown whole, and a call that it repeats runs as often as was shown", async () => {
+    const gate = await createGate({ cwd: laptop.project, home: laptop.stateDir, env: laptop.env, approver: "queue" });
+    const call = write(join(laptop.home, "repeated.txt"));
+    const result = gate.submit([call, write(join(laptop.project, "free.txt")), call], { waitMs: 60_000 });
+    expect((await cardFor("repeated.txt")).steps).toMatchObject([{ call: 0 }, { asks: false }, { call: 0 }]);
+    await answer("repeated.txt", "once");
+    expect((await result).status).toBe("done");
+    expect((await gate.evaluate(call)).decision).toBe("ask");
+    await gate.close();
+  });
+
   test("an answer to a machine never holds for the daemon's own call of that fingerprint", async () => {
     const { token: other } = await daemon.operator("token.create", { name: "other", kind: "agent" });
     const call = rpcClient(daemon.url, other);

@@ -127,3 +127,21 @@ test("trying a command judges it, and records nothing", async () => {
 test("tools are discovered at start", async () => {
   expect(await daemon.operator("tools.list")).toContainEqual(expect.objectContaining({ name: "git", kind: "program" }));
 });
+
+test("a proposal's card shows all its actions, and one answer is for the runs that were shown", async () => {
+  const touch = bash("touch ~/repeated");
+  const find = async () => (await daemon.operator("inbox.cards")).find(({ calls }) => calls[0].text?.includes("repea"));
+  await submit(write("notes.txt", "private words"), touch);
+  const { id, revision, steps } = await find();
+  expect(steps).toMatchObject([{ tool: "Write", summary: "Write notes.txt", asks: false }, { call: 0 }]);
+  expect(JSON.stringify(steps)).not.toContain("private words");
+
+  await submit(touch, bash("ls"), touch);
+  await expect(daemon.operator("inbox.answer", { id, revision, answer: "once" })).rejects.toThrow("changed");
+  const card = await find();
+  expect(card.steps).toMatchObject([{ call: 0 }, { text: "ls" }, { call: 0 }]);
+  await daemon.operator("inbox.answer", { id, revision: card.revision, answer: "once" });
+  expect((await submit(touch, touch, touch)).offenders).toMatchObject([{ index: 2 }]);
+  expect((await submit(touch, bash("ls"), touch)).status).toBe("done");
+  expect((await submit(touch)).status).toBe("pending");
+});

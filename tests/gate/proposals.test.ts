@@ -66,6 +66,39 @@ test("one approval does not admit a call twice", async () => {
   expect(world.ran).toEqual([]);
 });
 
+test.each(["once", "session"])("approving each offender (%s) admits a list that repeats a call", async (scope) => {
+  const gate = await world.open({ approver: "queue" });
+  const calls = [deploy(), site, deploy(), deploy()];
+  const { offenders } = await gate.submit(calls);
+  for (const { fingerprint } of offenders) await gate.approve(fingerprint, { scope });
+  expect(await gate.pending()).toEqual([]);
+  await expect(gate.approve(offenders[0].fingerprint, { scope })).rejects.toThrow(/No request/);
+  expect((await gate.submit(calls)).status).toBe("done");
+  expect(world.ran).toHaveLength(4);
+  expect((await gate.execute(deploy())).status).toBe(scope === "once" ? "pending" : "done");
+});
+
+test("a repeated call waits until each of its runs is approved", async () => {
+  const gate = await world.open({ approver: "queue" });
+  const calls = [deploy(), deploy(), deploy()];
+  for (const left of [3, 2, 1]) {
+    const { offenders } = await gate.submit(calls);
+    expect([offenders.length, world.ran]).toEqual([left, []]);
+    await gate.approve(offenders[0].fingerprint);
+    expect(await gate.pending()).toHaveLength(left > 1 ? 1 : 0);
+  }
+  expect((await gate.submit(calls)).status).toBe("done");
+  expect(await gate.grants()).toEqual([]);
+});
+
+test("approving a lone call twice is still one run", async () => {
+  const gate = await world.open({ approver: "queue" });
+  const { fingerprint } = await gate.evaluate(deploy());
+  await gate.approve(fingerprint);
+  await gate.approve(fingerprint);
+  expect(await gate.grants()).toHaveLength(1);
+});
+
 test("a person is asked about all of it before any of it runs, and each question once", async () => {
   const answers = ["once", "session"];
   const approver = async () => (world.ran.length === 0 ? answers.shift() : "reject");

@@ -113,6 +113,16 @@ describe("a card", () => {
     await page.locator("h1:focus").waitFor({ state: "attached" });
   });
 
+  test("shows the actions of a proposal that do not ask, and those that are repeated", async () => {
+    const { cards, submitAndWait } = await open();
+    const agent = submitAndWait(bash("echo first"), bash("touch ~/a.txt"), bash("touch ~/a.txt"));
+    await cards.getByText("one answer settles 2 of these 3 calls").waitFor();
+    expect(await cards.innerText()).toMatch(/Needs no answer.*echo first.*touch ~\/a\.txt.*same call as in step 2/s);
+    await armed(button(cards, "Once"));
+    await button(cards, "Once").click();
+    expect(await agent).toMatchObject({ status: "done", results: [{}, {}, {}] });
+  });
+
   test("stays put when its agent asks again, and goes when it is answered elsewhere", async () => {
     const { scratch, daemon, page, cards, submit } = await open();
     const ask = (name) => submit(write(join(scratch.home, name)));

@@ -19,13 +19,14 @@ export function register(program: Command): void {
       const operator = await openOperator();
       const waiting = await operator.pending();
       for (const fingerprint of new Set(fingerprints)) {
-        const { request, grants } = await operator.approve(queuedAs(waiting, fingerprint), {
+        const { request, grants, waits } = await operator.approve(queuedAs(waiting, fingerprint), {
           scope,
           lifetimeMs: expires,
         });
         const asksAgain = scope !== "once" && grants.some((grant) => grant.scope === "once");
         await print(`Approved: ${request.summary}\n${grants.map(grantLine).join("\n")}`);
-        if (asksAgain) await print("No rule covers all of this call, so it passes once and then asks again.");
+        if (waits) await print("Its proposal makes this call again, so it still waits. Approve it for each run.");
+        else if (asksAgain) await print("No rule covers all of this call, so it passes once and then asks again.");
       }
     });
 }

@@ -1,9 +1,10 @@
 import * as v from "valibot";
+import { withOutlines } from "../../approvals/outlines.js";
 import { findRequests, listRequests } from "../../approvals/requests.js";
 import { Operator } from "../../gate/operator.js";
 import { queuedAs } from "../../gate/team.js";
 import { SallyportError, usage } from "../../model/errors.js";
-import { cardIdOf, cardsOf, revisionOf } from "../cards.js";
+import { cardIdOf, cardsOf, revisionOf, runsShown } from "../cards.js";
 import type { Daemon, Visit } from "../daemon.js";
 import type { Evaluated } from "../evaluated.js";
 import type { Handlers } from "../rpc.js";
@@ -46,23 +47,29 @@ export function answerMethods(
         return DONE;
       },
     },
-    "inbox.cards": { params: none, run: async () => cardsOf(daemon.site, await listRequests(database)) },
+    "inbox.cards": {
+      params: none,
+      run: async () => cardsOf(daemon.site, await withOutlines(database, await listRequests(database))),
+    },
     "inbox.answer": {
       params: v.object({ id: text(100), revision: text(100), answer: v.picklist([...SCOPES, "reject"]), note }),
       async run({ id, revision, answer, note }, visit) {
-        const requests = (await listRequests(database)).filter((request) => cardIdOf(request) === id);
+        const onCard = (await listRequests(database)).filter((request) => cardIdOf(request) === id);
+        const requests = await withOutlines(database, onCard);
         if (requests.length === 0) throw new SallyportError("not-found", "That request is no longer waiting.");
         if (revisionOf(requests) !== revision) {
           throw usage("That request has changed since it was shown. Look at it again.");
         }
         const operator = operatorFor(daemon, visit);
+        const runs = runsShown(requests);
         // A grant for one call may release the next from the queue, so each is answered as it was shown.
-        for (const unqueued of requests) {
+        for (const [index, unqueued] of requests.entries()) {
           if (answer === "reject") await operator.reject(unqueued.fingerprint, { note, unqueued });
           else
             await operator.approve(unqueued.fingerprint, {
               scope: answer,
-              unqueued: unqueued === requests[0] ? undefined : unqueued,
+              unqueued: index === 0 ? undefined : unqueued,
+              runs: runs[index],
             });
         }
         return DONE;

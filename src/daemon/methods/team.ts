@@ -43,6 +43,7 @@ const request = v.object({
   proposal: words,
   created: count,
   preview,
+  steps: v.optional(v.array(v.object({ fingerprint, summary: v.string(), call: v.optional(call), asks: v.boolean() }))),
 });
 
 const entry = v.object({

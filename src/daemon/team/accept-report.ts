@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { listGrants, removeGrant } from "../../approvals/grants.js";
+import { saveOutline } from "../../approvals/outlines.js";
 import { addRequest, removeRequest } from "../../approvals/requests.js";
 import { readPolicyFile, userPolicyFile } from "../../gate/policy-files.js";
 import type { Sql, Transaction } from "../../store/database.js";
@@ -8,7 +9,7 @@ import { faultOf } from "../faults.js";
 import type { Grant, TeamReport, TeamState, TokenInfo } from "../protocol.js";
 import { waitingKeys } from "../queue-watch.js";
 import { assign, tierCapOf } from "../sessions.js";
-import { localGrant, type Member, teamFingerprint, teamName, teamRequest } from "./member.js";
+import { localGrant, type Member, teamFingerprint, teamName, teamRequest, teamStep } from "./member.js";
 
 /** The daemon's `--policy`, or else its user's. It throws for a broken one, so that machines keep the last. */
 async function teamPolicy({ keeper: { stateDir }, caller }: Daemon): Promise<string> {
@@ -40,7 +41,10 @@ async function retire(
 }
 
 async function raise(sql: Transaction, member: Member, { raised }: TeamReport): Promise<void> {
-  for (const request of raised.map((each) => teamRequest(member, each))) {
+  for (const { steps, ...local } of raised) {
+    const request = teamRequest(member, local);
+    const outlined = steps?.map((step) => teamStep(member, step));
+    if (outlined && request.proposal) await saveOutline(sql, request.proposal, outlined);
     // The name starts with the token's, so another that took it first had no right to it.
     await assign(sql, member.name, request.session);
     await addRequest(sql, request);

@@ -1,4 +1,5 @@
 import type { Grant } from "../../approvals/grants.js";
+import type { OutlineStep } from "../../approvals/outlines.js";
 import { sha256 } from "../../model/hash.js";
 import { visible } from "../../model/text.js";
 import type { PreviewedRequest } from "../cards.js";
@@ -35,6 +36,12 @@ export const teamRequest = (member: Member, request: PreviewedRequest): Previewe
   repository: teamPath(member, request.repository),
   proposal: request.proposal && `permission:${teamFingerprint(member, request.proposal)}`,
   created: Date.now(),
+});
+
+export const teamStep = (member: Member, step: OutlineStep): OutlineStep => ({
+  ...step,
+  fingerprint: teamFingerprint(member, step.fingerprint),
+  summary: visible(step.summary),
 });
 
 /** A team's grant in the machine's own terms, if it is one for that machine. `watched` maps fingerprints back. */

@@ -3,6 +3,7 @@ import { homedir } from "node:os";
 import writeFileAtomic from "write-file-atomic";
 import { locateSite } from "../../analysis/site.js";
 import { addGrant, type Grant, listGrants, removeGrant } from "../../approvals/grants.js";
+import { type Outline, type Outlined, type OutlineStep, withOutlines } from "../../approvals/outlines.js";
 import { findRequests, type Request, removeRequest } from "../../approvals/requests.js";
 import type { Keeper } from "../../gate/keeper.js";
 import { compilePolicyText } from "../../gate/policy-compiler.js";
@@ -38,14 +39,16 @@ export const mirroredKey: RecordKey = ["team", "mirrored"];
 
 /** The rest of a message is left for the other lists. */
 const MAX_RAISED_BYTES = 0.75 * DAEMON_LIMITS.bodyBytes;
+const MAX_OUTLINE_BYTES = 2 ** 19;
 const CUT = "this call is too large to send, so only its start is shown here";
 
-const sentOf = (request: Request): Sent => ({
+const queueOf = async (sql: Sql): Promise<Outlined[]> => withOutlines(sql, await findRequests(sql));
+const sentOf = (request: Outlined): Sent => ({
   fingerprint: request.fingerprint,
   session: request.session,
   revision: revisionOf([request]),
 });
-const isAmong = (sent: readonly Sent[], request: Request): boolean =>
+const isAmong = (sent: readonly Sent[], request: Outlined): boolean =>
   sent.some((each) => requestKey(each) === requestKey(request) && each.revision === revisionOf([request]));
 const isCopyOf = ({ team }: Grant, { id, created }: Pick<Grant, "id" | "created">): boolean =>
   team?.id === id && team.created === created;
@@ -61,15 +64,21 @@ const abridged = (request: Request, { effects }: Preview): Raised => ({
   preview: { effects },
 });
 
+/** A long outline goes as one line for each step. */
+const sendable = ({ steps }: Outline): readonly OutlineStep[] =>
+  Buffer.byteLength(JSON.stringify(steps)) <= MAX_OUTLINE_BYTES ? steps : steps.map(({ call: _call, ...step }) => step);
+
 /** As many requests as fit one message. */
-function raisable(stateDir: string, requests: readonly Request[]): Raised[] {
+function raisable(stateDir: string, requests: readonly Outlined[]): Raised[] {
   const raised: Raised[] = [];
   let room = MAX_RAISED_BYTES;
-  for (const request of requests) {
+  for (const { outline, ...request } of requests) {
+    const isFirst = !raised.some(({ proposal }) => proposal === request.proposal);
+    const steps = outline && isFirst ? sendable(outline) : undefined;
     const preview = previewOf(locateSite("/", { HOME: homedir() }, stateDir), request);
-    room -= Buffer.byteLength(JSON.stringify([request, preview]));
-    if (room < 0) return raised.length > 0 ? raised : [abridged(request, preview)];
-    raised.push({ ...request, preview });
+    room -= Buffer.byteLength(JSON.stringify([request, preview, steps]));
+    if (room < 0) return raised.length > 0 ? raised : [{ ...abridged(request, preview), steps }];
+    raised.push({ ...request, preview, steps });
   }
   return raised;
 }
@@ -77,9 +86,9 @@ function raisable(stateDir: string, requests: readonly Request[]): Raised[] {
 async function reportOf(
   { database, stateDir }: Keeper,
   machine: string,
+  requests: readonly Outlined[],
   { sent, onces }: Mirrored,
 ): Promise<TeamReport> {
-  const requests = await findRequests(database);
   const copies = await copiesIn(database);
   const queued = new Set(requests.map(requestKey));
   const concerned = [...requests, ...sent, ...onces, ...copies];
@@ -119,14 +128,14 @@ async function copyGrants(sql: Transaction, grants: readonly Grant[], onces: Mir
 async function settleRequests(
   sql: Transaction,
   before: readonly Sent[],
+  taken: readonly Sent[],
   report: TeamReport,
   state: TeamState,
 ): Promise<Sent[]> {
-  const taken = state.refused === undefined ? report.raised.map(sentOf) : [];
   const superseded = new Set([...report.withdrawn, ...taken].map(requestKey));
   const sent = [...before.filter((each) => !superseded.has(requestKey(each))), ...taken];
   const answered = sent.filter(({ fingerprint }) => !state.waiting.includes(fingerprint));
-  for (const request of answered.length > 0 ? await findRequests(sql) : []) {
+  for (const request of answered.length > 0 ? await queueOf(sql) : []) {
     if (isAmong(answered, request)) await removeRequest(sql, request.fingerprint, request.session);
   }
   return sent.filter((each) => !answered.includes(each));
@@ -136,14 +145,17 @@ async function settleRequests(
 export async function mirror(keeper: Keeper, link: Link, machine: string): Promise<void> {
   const { database, stateDir } = keeper;
   const before = (await getRecord<Mirrored>(database, mirroredKey)) ?? { sent: [], onces: [] };
-  const report = await reportOf(keeper, machine, before);
+  const requests = await queueOf(database);
+  const report = await reportOf(keeper, machine, requests, before);
   const state = await link.call("team.sync", report);
   const { policy, role, tier, grants, refused } = state;
+  const raised = new Set(refused === undefined ? report.raised.map(requestKey) : []);
+  const taken = requests.filter((request) => raised.has(requestKey(request))).map(sentOf);
   await savePolicy(stateDir, Buffer.from(policy, "base64"));
   await database.transaction(async (sql) => {
     await putRecord(sql, membershipKey, { url: link.credentials.url, role, tier } satisfies Membership);
     await copyGrants(sql, grants, before.onces);
-    const sent = await settleRequests(sql, before.sent, report, state);
+    const sent = await settleRequests(sql, before.sent, taken, report, state);
     const onces = grants.flatMap((grant) =>
       grant.scope === "once" ? { id: grant.id, created: grant.created, fingerprint: grant.fingerprint } : [],
     );

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useId } from "preact/hooks";
-import type { Card, CardCall } from "../../daemon/protocol.js";
+import type { Card, CardCall, CardStep } from "../../daemon/protocol.js";
 import { Explanation } from "../effects.js";
 import { counted, lastName } from "../format.js";
 import { Fact, RiskTag, When } from "../parts.js";
@@ -12,18 +12,20 @@ const LONG_TEXT = 1000;
 /** Why an effect is allowed anyway would only bury why the call asks. */
 const ROUTINE = /allowed from [\w-]+ up \(default\)$/;
 
-interface CallProps {
-  readonly call: CardCall;
+type Shown = Pick<CardCall, "tool" | "summary" | "text" | "diff">;
+
+interface CallProps<Call = CardCall> {
+  readonly call: Call;
   readonly project: string;
 }
 
 /** The text is whole and has no scroll bar of its own, so the way to the buttons leads past its end. */
-function Subject({ call: { tool, summary, text, diff }, project }: CallProps): JSX.Element {
+function Subject({ call: { tool, summary, text, diff }, project }: CallProps<Shown>): JSX.Element {
   if (diff) return <Diff title={summary.replace(`${tool} ${project}/`, () => `${tool} `)} lines={diff} />;
   const shown = text ?? summary;
   return (
     <div class="block">
-      {tool !== "Bash" && (
+      {tool !== "Bash" && text !== undefined && (
         <p class="caption">
           <Code text={tool} />
         </p>
@@ -49,6 +51,46 @@ function Call({ call, project }: CallProps): JSX.Element {
   );
 }
 
+/** An action of the proposal that this card does not ask about. */
+function Bystander({ call, project }: CallProps<Exclude<CardStep, { call: number }>>): JSX.Element {
+  const { cwd = project, asks } = call;
+  return (
+    <div class="stack">
+      <p class="muted">{asks ? "Needs an approval, apart from this one:" : "Needs no answer:"}</p>
+      <Subject call={call} project={project} />
+      {cwd !== project && (
+        <dl class="facts">
+          <Fact name="Runs in">
+            <Code text={cwd} />
+          </Fact>
+        </dl>
+      )}
+    </div>
+  );
+}
+
+function Steps({ card: { calls, project, steps = calls.map((_, call) => ({ call })) } }: { card: Card }): JSX.Element {
+  function shown(step: CardStep, index: number): JSX.Element | undefined {
+    if (!("call" in step)) return <Bystander call={step} project={project} />;
+    const first = steps.findIndex((other) => "call" in other && other.call === step.call);
+    if (first < index) return <strong>{`The same call as in step ${first + 1}, again.`}</strong>;
+    const call = calls[step.call];
+    return call && <Call call={call} project={project} />;
+  }
+  const asked = steps.filter((step) => "call" in step).length;
+  const settled = asked === steps.length ? `these ${asked} calls` : `${asked} of these ${steps.length} calls`;
+  return (
+    <>
+      {steps.length > 1 && <p class="muted">{`A proposal: one answer settles ${settled}.`}</p>}
+      <ol class={steps.length > 1 ? "calls numbered" : "calls"}>
+        {steps.map((step, index) => (
+          <li key={index}>{shown(step, index)}</li>
+        ))}
+      </ol>
+    </>
+  );
+}
+
 const Particulars = ({ card: { project, session, calls } }: { card: Card }): JSX.Element => (
   <details class="more">
     <summary>Details</summary>
@@ -69,7 +111,7 @@ const Particulars = ({ card: { project, session, calls } }: { card: Card }): JSX
 );
 
 export function RequestCard({ card }: { card: Card }): JSX.Element {
-  const { agent, project, created, risk, proposal, calls } = card;
+  const { agent, project, created, risk } = card;
   const id = useId();
   return (
     <article class="card" aria-labelledby={id}>
@@ -81,14 +123,7 @@ export function RequestCard({ card }: { card: Card }): JSX.Element {
           <When time={created} />
           <RiskTag risk={risk} />
         </header>
-        {proposal && <p class="muted">{`A proposal: one answer settles these ${calls.length} calls.`}</p>}
-        <ol class={proposal ? "calls numbered" : "calls"}>
-          {calls.map((call) => (
-            <li key={call.fingerprint}>
-              <Call call={call} project={project} />
-            </li>
-          ))}
-        </ol>
+        <Steps card={card} />
         <Particulars card={card} />
       </div>
       <Answers card={card} titleId={id} />

@@ -2,10 +2,10 @@ import { type Prompter, readAnswer } from "../approvals/approver.js";
 import type { Request } from "../approvals/requests.js";
 import { messageOf } from "../model/errors.js";
 import type { Database } from "../store/database.js";
+import { MAX_TIMER_MS } from "../store/watch.js";
 import type { Settlement } from "./keeper.js";
 
 export const DEFAULT_TIMEOUT_MS = 10 * 60 * 1000;
-const MAX_TIMER_MS = 2 ** 31 - 1;
 
 export const CANCELLED = "the call was cancelled";
 

@@ -3,6 +3,9 @@ import type { Database } from "./database.js";
 /** How often to look without being woken, for what no announcement tells of, such as a lapsed request. */
 const LOOK_AGAIN_MS = 2000;
 
+/** A longer delay overflows, and the timer fires at once. */
+export const MAX_TIMER_MS = 2 ** 31 - 1;
+
 /** Looks now and after each change to the store, until `look` finds something. Gives undefined once `signal` aborts. */
 export async function watchFor<Found>(
   database: Database,
@@ -40,7 +43,7 @@ export async function withDeadline<Result>(
 ): Promise<Result> {
   // Node 20 may collect an `AbortSignal.timeout` that only `AbortSignal.any` holds, which then never fires.
   const deadline = new AbortController();
-  const timer = setTimeout(() => deadline.abort(), timeoutMs);
+  const timer = setTimeout(() => deadline.abort(), Math.min(timeoutMs, MAX_TIMER_MS));
   try {
     return await work(outer ? AbortSignal.any([outer, deadline.signal]) : deadline.signal);
   } finally {

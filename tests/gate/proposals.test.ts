@@ -1,5 +1,6 @@
 import { existsSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
 import { expect, test, vi } from "vitest";
 import { CANARY } from "../support/scratch.js";
 import { bash, deploy, get, note, PATIENT, read, scripted, useGates, write } from "./setup.js";
@@ -165,6 +166,15 @@ test("a rejection while it waits denies it, and takes the rest off the queue", a
   await gate.reject((await gate.evaluate(site)).fingerprint);
   expect((await result).status).toBe("denied");
   expect([world.ran, await gate.pending()]).toEqual([[], []]);
+});
+
+test("a wait longer than a timer can hold does not end at once", async () => {
+  const gate = await world.open({ approver: "queue" });
+  const results = [gate.execute(deploy(), { waitMs: Infinity }), gate.submit([site], { waitMs: 2 ** 31 })];
+  await delay(100);
+  await vi.waitFor(async () => expect(await gate.pending()).toHaveLength(2), { timeout: 5000 });
+  for (const { fingerprint } of await gate.pending()) await gate.approve(fingerprint);
+  expect(await Promise.all(results)).toMatchObject([{ status: "done" }, { status: "done" }]);
 });
 
 test("cancelling stops it between actions", async () => {

@@ -38,25 +38,22 @@ async function ofLedger(
   { json, top, since, until, agent, workspace }: Options,
 ): Promise<string> {
   const filter = { since, until, agent, workspace };
-  const { changes, ...counts } = await withProgress("Replaying", (progress) =>
+  const { calls, skipped, questions, changes } = await withProgress("Replaying", (progress) =>
     replayLedger(keeper, caller, filter, progress),
   );
   const saved = changes.askedNowRuns.total;
   const newlyRun = saved + changes.deniedNowRuns.total;
   if (json) {
     const listed = CHANGES.map((change) => [change, { count: changes[change].total, calls: changes[change].top(top) }]);
-    return jsonLine({ ...counts, saved, newlyRun, changes: Object.fromEntries(listed) });
+    return jsonLine({ calls, skipped: skipped.total, questions, saved, newlyRun, changes: Object.fromEntries(listed) });
   }
-  const { calls, skipped, questions } = counts;
   const sections = CHANGES.flatMap((change) =>
     section(`${HEADINGS[change]}: ${changes[change].total}`, changes[change], top),
   );
   return [
     `${counted(calls, "call")} replayed: ${newlyRun} would newly run, and ${counted(saved, "question")} would be saved (${questions.before} before, ${questions.after} after).`,
-    ...(skipped > 0
-      ? [`${counted(skipped, "call")} had too many effects to be recorded whole, and could not be replayed.`]
-      : []),
-    ...(sections.length > 0 ? sections : ["Nothing would change."]),
+    ...(sections.length > 0 ? sections : [skipped.total > 0 ? "None of those would change." : "Nothing would change."]),
+    ...section(`Could not be replayed: ${skipped.total}`, skipped, top),
   ].join("\n");
 }
 

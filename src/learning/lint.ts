@@ -98,12 +98,14 @@ function includes(site: Site, wider: Listed, { rule }: Listed, samples: ReturnTy
   );
 }
 
-function whyShadowed(site: Site, listed: readonly Listed[], index: number): string | undefined {
+function whyShadowed(situation: Situation, listed: readonly Listed[], index: number): string | undefined {
+  const { site } = situation;
   const own = listed[index];
   if (!own) return undefined;
   const samples = samplesOf(site, own.rule);
   const wider = listed.find((other, at) => {
     if (at === index || DECISIONS.indexOf(other.decision) > DECISIONS.indexOf(own.decision)) return false;
+    if (other.decision === "allow" && other.placed !== own.placed && whyIgnored(other.placed, situation)) return false;
     if (
       other.decision === "allow" &&
       own.rule.action.endsWith("_file") &&
@@ -132,7 +134,7 @@ export function lintPolicy(situation: Situation): Problem[] {
 
   listed.forEach(({ rule, decision }, index) => {
     if (report("never matches", rule, whyDead(rule, decision, situation))) return;
-    if (!report("shadowed", rule, whyShadowed(site, listed, index)) && decision === "allow")
+    if (!report("shadowed", rule, whyShadowed(situation, listed, index)) && decision === "allow")
       report("broad", rule, breadthOf(site, rule));
   });
   for (const placed of layers) {

@@ -3,9 +3,10 @@ import type { Keeper } from "../gate/keeper.js";
 import type { Caller, Situation } from "../gate/situation.js";
 import type { Entry } from "../ledger/entry.js";
 import type { LedgerFilter } from "../ledger/query.js";
+import { SallyportError } from "../model/errors.js";
 import { sha256 } from "../model/hash.js";
-import { type Outcome, outcomeOf } from "../model/verdict.js";
-import { decide } from "../policy/decide.js";
+import { type Outcome, outcomeOf, type Verdict } from "../model/verdict.js";
+import { decide, telling } from "../policy/decide.js";
 import { entriesOf, isRoutine, memoised, type Progress, recalled } from "./rejudge.js";
 import { Tally } from "./tally.js";
 
@@ -22,8 +23,8 @@ export type Change = (typeof CHANGES)[number];
 
 export interface Replay {
   calls: number;
-  /** Calls whose effects were too many to be recorded whole. */
-  skipped: number;
+  /** The calls that could not be judged again, by why not. */
+  readonly skipped: Tally;
   readonly questions: { before: number; after: number };
   readonly changes: Readonly<Record<Change, Tally>>;
 }
@@ -43,6 +44,19 @@ function outcomeNow(entry: Entry, before: Outcome, judged: Outcome): Outcome {
   return judged === "ask" && entry.detail?.scope !== undefined ? before : judged;
 }
 
+/** What a rule allows is the news, and not what every tier does. */
+const reasonFor = ({ decision, findings, reasons }: Verdict): string | undefined =>
+  (decision === "allow" ? telling(findings).find(({ rule }) => rule)?.reason : undefined) ?? reasons[0];
+
+/** A team's ledger puts a token's name and a colon before the path on a joined machine. */
+const workspaceOf = ({ workspace }: Entry): string | undefined => workspace?.replace(/^[^/]+:/, "");
+
+/** One workspace's broken file, or a role that is gone, must not hide what changes for the other calls. */
+function whyNoPolicy(error: unknown): string {
+  if (error instanceof SallyportError && error.code === "policy-invalid") return error.message;
+  throw error;
+}
+
 /** Judges the ledger's recorded effects again under the caller's policy, each in its own workspace and role. */
 export async function replayLedger(
   keeper: Keeper,
@@ -51,26 +65,31 @@ export async function replayLedger(
   progress?: Progress,
 ): Promise<Replay> {
   const changes = Object.fromEntries(CHANGES.map((change) => [change, new Tally()])) as Replay["changes"];
-  const replay: Replay = { calls: 0, skipped: 0, questions: { before: 0, after: 0 }, changes };
-  const situations = memoised<Promise<Situation>>(64);
+  const replay: Replay = { calls: 0, skipped: new Tally(), questions: { before: 0, after: 0 }, changes };
+  const situations = memoised<Promise<Situation | string>>(64);
   const verdicts = memoised<{ outcome: Outcome; reason?: string }>(5000);
 
   for await (const entries of entriesOf(keeper.database, { ...filter, kind: "call" }, progress)) {
     for (const entry of entries) {
-      const { workspace = caller.startDir, judged, verdict, call } = entry;
+      const { judged, verdict, call } = entry;
+      const workspace = workspaceOf(entry) ?? caller.startDir;
       const roles = [...(judged?.roles ?? []), ...(caller.roles ?? [])];
       const place = JSON.stringify([workspace, roles, judged?.subagent]);
       const situation = await situations(place, () =>
-        keeper.situation({ ...caller, startDir: workspace, roles, subagent: judged?.subagent }),
+        keeper.situation({ ...caller, startDir: workspace, roles, subagent: judged?.subagent }).catch(whyNoPolicy),
       );
+      if (typeof situation === "string") {
+        replay.skipped.add(situation);
+        continue;
+      }
       const inputs = recalled(entry, situation);
       if (!inputs || !verdict || !call) {
-        replay.skipped += 1;
+        replay.skipped.add("It had too many effects to be recorded whole.");
         continue;
       }
       const now = verdicts(sha256(place + JSON.stringify([entry.effects, judged, entry.by])), () => {
         const again = decide(situation.policy, ...inputs);
-        return { outcome: outcomeOf(again), reason: again.reasons[0] };
+        return { outcome: outcomeOf(again), reason: reasonFor(again) };
       });
       const before = outcomeOf(verdict);
       const after = outcomeNow(entry, before, now.outcome);

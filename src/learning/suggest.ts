@@ -41,6 +41,23 @@ function rulesFor(entry: Entry, policy: Policy, situation: Situation): readonly 
   return complete && scopes.length > 0 ? scopes : undefined;
 }
 
+/** The effects of every call that a person refused, whatever its age or workspace, a page at a time. */
+async function* refusedEffects(sql: Sql): AsyncGenerator<Effect[]> {
+  // A call that was not on the queue is rejected by its fingerprint alone, so its effects are in another entry.
+  const unexplained = new Set<string | undefined>();
+  for await (const entries of entriesOf(sql, { decision: "deny" })) {
+    const refusals = entries.filter(({ kind, by, detail }) =>
+      kind === "answer" ? detail?.person : by === "rejection",
+    );
+    for (const { effects, fingerprint } of refusals) if (!effects) unexplained.add(fingerprint);
+    yield refusals.flatMap(({ effects = [] }) => effects);
+  }
+  if (unexplained.size === 0) return;
+  for await (const entries of entriesOf(sql, { kind: "call" })) {
+    yield entries.flatMap(({ fingerprint, effects = [] }) => (unexplained.has(fingerprint) ? effects : []));
+  }
+}
+
 /** Takes, again and again, the group whose missing rules save the most questions each. */
 function choose(groups: readonly Group[], limit: number, minCount: number): Suggestion[] {
   const chosen = new Map<string, Suggestion>();
@@ -89,11 +106,7 @@ export async function suggestRules(
     }
   }
 
-  // Whatever its age or workspace, a call that a person refused rules out each rule that covers any of it.
-  for await (const entries of entriesOf(sql, { decision: "deny" })) {
-    const refused: Effect[] = entries.flatMap(({ kind, by, detail, effects = [] }) =>
-      (kind === "answer" ? detail?.person : by === "rejection") ? effects : [],
-    );
+  for await (const refused of refusedEffects(sql)) {
     for (const [key, { scopes }] of refused.length > 0 ? groups : []) {
       if (scopes.some((scope) => refused.some((effect) => covers(site, { ...scope, source: "" }, effect))))
         groups.delete(key);

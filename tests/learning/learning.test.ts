@@ -1,7 +1,9 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { acceptEntries } from "../../src/daemon/team/accept-entries.js";
 import { Keeper } from "../../src/gate/keeper.js";
+import { openSqlite } from "../../src/store/sqlite.js";
 import { makeScratch, writeFiles } from "../support/scratch.js";
 
 function setUp(files = {}) {
@@ -52,6 +54,34 @@ describe("replay", () => {
     sallyport(["approve", request.fingerprint]);
     expect((await record("git push"))[0].status).toBe("cleared");
     expect(json("replay").questions).toEqual({ before: 1, after: 1 });
+  });
+
+  test("names the rule that lets a call through", async () => {
+    const { record, json } = setUp({ "new.yaml": "rules: { allow: [command(git push *)] }" });
+    await record("cat README.md && git push");
+    const [{ note }] = json("replay", "--policy", "new.yaml").changes.askedNowRuns.calls;
+    expect(note).toContain("allowed by command(git push *)");
+  });
+
+  test("goes on past calls whose role is gone, and says so", async () => {
+    const { record, json, sallyport } = setUp({
+      "sallyport.yaml": "roles: { reviewer: { tier: read-only } }",
+      "new.yaml": "rules: { allow: [read_url(example.com)] }",
+    });
+    expect(sallyport(["run", "--role", "reviewer", "--", "true"]).status).toBe(0);
+    await record("curl example.com");
+    expect(json("replay", "--policy", "new.yaml")).toMatchObject({ calls: 1, skipped: 1, saved: 1 });
+    expect(sallyport(["replay", "--policy", "new.yaml"]).stdout).toMatch(/Could not be replayed: 1.*reviewer/s);
+  });
+
+  test("judges a joined machine's call in its own workspace", async () => {
+    const { record, json, stateDir } = setUp();
+    const [{ entry }] = await record("touch a.txt");
+    const database = await openSqlite(stateDir);
+    const effects = [{ kind: "write", how: "write", path: "/srv/shop/a.txt" }];
+    await acceptEntries(database, { name: "laptop", machine: "m" }, [{ ...entry, workspace: "/srv/shop", effects }]);
+    await database.close();
+    expect(json("replay")).toMatchObject({ calls: 2, questions: { before: 0, after: 0 } });
   });
 
   test("reads Claude Code and Codex transcripts before anything is installed", () => {
@@ -109,6 +139,15 @@ describe("suggest", () => {
       { rule: "read_url(example.com)", count: 3, examples: ["curl https://example.com/a"] },
       { rule: "command(npm test *)", count: 2, examples: ["npm test", "npm test -- a"] },
     ]);
+  });
+
+  test("a call that was rejected after it left the queue rules out its rule too", async () => {
+    const { record, json, sallyport } = setUp();
+    const [{ request }] = await record(...thrice("curl example.com"));
+    sallyport(["approve", request.fingerprint]);
+    expect(json("suggest")).toHaveLength(1);
+    sallyport(["reject", request.fingerprint]);
+    expect(json("suggest")).toEqual([]);
   });
 
   test.each([
@@ -173,6 +212,12 @@ tests:
     expect(["flawed.yaml", "sound.yaml"].map((file) => sallyport(["policy", "lint", "--policy", file]).status)).toEqual(
       [1, 0],
     );
+  });
+
+  test("an allow that does not count shadows nothing", () => {
+    const { json, stateDir } = setUp({ "sallyport.yaml": "rules: { allow: [command(npm test *)] }" });
+    writeFiles(stateDir, { "policy.yaml": "rules: { allow: [command(npm test --watch)] }" });
+    expect(json("policy", "lint")).toMatchObject([{ kind: "never matches", rule: "command(npm test *)" }]);
   });
 
   test("the schema knows the keys and their words", () => {

@@ -42,6 +42,10 @@ async function select(sql: Sql, subject?: string): Promise<Grant[]> {
 export const listGrants = async (sql: Sql): Promise<Grant[]> =>
   (await select(sql)).sort((a, b) => a.created - b.created);
 
+/** A rejection given by fingerprint alone belongs to no repository, and so holds in each. */
+export const holdsIn = (grant: Grant, repository: string): boolean =>
+  grant.repository === repository || grant.repository === "";
+
 /** The approvals and rejections of one exact call. */
 export const grantsForCall = (sql: Sql, fingerprint: string): Promise<Grant[]> => select(sql, fingerprint);
 

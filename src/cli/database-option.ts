@@ -1,7 +1,5 @@
 import { Option } from "commander";
 
 /** In the environment, the URL's password is not shown to everyone who lists processes. */
-export const DATABASE_VARIABLE = "SALLYPORT_DATABASE";
-
 export const databaseOption = (): Option =>
-  new Option("--database <url>", "a PostgreSQL database in place of the local store").env(DATABASE_VARIABLE);
+  new Option("--database <url>", "a PostgreSQL database in place of the local store").env("SALLYPORT_DATABASE");

@@ -6,7 +6,7 @@ import { entryOf, type LedgerFilter, readPage } from "../ledger/query.js";
 import { type Verification, verifyLedger } from "../ledger/verify.js";
 import { visible } from "../model/text.js";
 import { outcomeOf } from "../model/verdict.js";
-import type { Database, Sql, SqlValue } from "../store/database.js";
+import type { Database, Sql } from "../store/database.js";
 import type { HistoryQuery, HistoryRow, Outcome, ResultOf } from "./protocol.js";
 
 /** SQLite blocks the process while it reads, so a long scan goes by this many entries, with other work between. */
@@ -50,18 +50,9 @@ export async function listHistory(
 
 /** Returns how to verify the chain without holding up other calls. Those who ask meanwhile share one walk. */
 export function verifier(database: Database): () => Promise<Verification> {
-  const unhurried: Database = {
-    checkpointFile: database.checkpointFile,
-    transaction: (body) => database.transaction(body),
-    run: (text, parameters) => database.run(text, parameters),
-    subscribe: (listener) => database.subscribe(listener),
-    close: () => database.close(),
-    all: <Row>(text: string, parameters?: readonly SqlValue[]) =>
-      breathe().then(() => database.all<Row>(text, parameters)),
-  };
   let walk: Promise<Verification> | undefined;
   return () => {
-    walk ??= verifyLedger(unhurried).finally(() => {
+    walk ??= verifyLedger(database, () => breathe()).finally(() => {
       walk = undefined;
     });
     return walk;

@@ -1,4 +1,4 @@
-import type { Grant } from "../approvals/grants.js";
+import { type Grant, holdsIn } from "../approvals/grants.js";
 import type { Request } from "../approvals/requests.js";
 import { appendEntry } from "../ledger/ledger.js";
 import { usage } from "../model/errors.js";
@@ -90,10 +90,9 @@ export class Answers {
     return this.operator(by).revoke(what, await this.repository());
   }
 
-  /** A rejection given by fingerprint alone belongs to no repository. */
   async grants(): Promise<Grant[]> {
     const here = await this.repository();
-    return (await this.operator().grants()).filter(({ repository }) => repository === here || repository === "");
+    return (await this.operator().grants()).filter((grant) => holdsIn(grant, here));
   }
 
   async pending(): Promise<Request[]> {

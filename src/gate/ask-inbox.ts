@@ -18,7 +18,7 @@ export interface InboxOptions {
   readonly reassess: () => Promise<Assessment>;
 }
 
-export async function isWaiting(sql: Sql, fingerprint: string, session: string): Promise<boolean> {
+async function isWaiting(sql: Sql, fingerprint: string, session: string): Promise<boolean> {
   return (await findRequests(sql, fingerprint)).some((request) => request.session === session);
 }
 
@@ -29,12 +29,12 @@ export const grantsMark = async (sql: Sql): Promise<string> =>
 const enqueue = ({ database }: Keeper, request: Request): Promise<void> =>
   database.transaction((sql) => addRequest(sql, storable(request)).then(sql.announce));
 
-/** On a joined machine: why the team cannot be asked, where an attempt made since the question has failed. */
+/** On a joined machine: why a question cannot be answered, where an attempt made since the question has failed. */
 export async function teamAbsence({ database, stateDir }: Keeper, since: number): Promise<string | undefined> {
   if (!(await membershipOf(database))) return undefined;
   await wakeCourier(stateDir);
   const absence = await getRecord<Absence>(database, absenceKey);
-  return absence && absence.time >= since ? absence.why : undefined;
+  return absence && absence.time >= since ? `it needs the team's approval, but ${absence.why}` : undefined;
 }
 
 /**
@@ -62,7 +62,7 @@ export async function askInbox(keeper: Keeper, asked: Asked, options: InboxOptio
       }
     }
     const why = await teamAbsence(keeper, created);
-    return why === undefined ? undefined : refuse("team away", `it needs the team's approval, but ${why}`);
+    return why === undefined ? undefined : refuse("team away", why);
   }
 
   if (!(await isWaiting(database, fingerprint, session))) await enqueue(keeper, asked.request);

@@ -177,7 +177,7 @@ async function queueAll(
     judgedUnder = mark;
     if (remaining.length === 0 || isSunk(remaining)) return {};
     const absence = await teamAbsence(keeper, since);
-    return absence === undefined ? undefined : { absence: `it needs the team's approval, but ${absence}` };
+    return absence === undefined ? undefined : { absence };
   };
   const ending = await withDeadline(waitMs, signal, (deadline) => watchFor(keeper.database, deadline, look));
   const why = ending ? ending.absence : signal.aborted ? CANCELLED : timedOut(waitMs);

@@ -8,9 +8,6 @@ const relative = new Intl.RelativeTimeFormat("en");
 
 export const numeral = (count: number): string => count.toLocaleString("en");
 
-export const counted = (count: number, one: string, many = `${one}s`): string =>
-  `${numeral(count)} ${count === 1 ? one : many}`;
-
 export const capitalised = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
 
 export const lastName = (path: string): string => path.split("/").findLast(Boolean) ?? path;

@@ -1,9 +1,9 @@
 import type { JSX } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
 import { messageOf } from "../model/errors.js";
+import { counted } from "../model/text.js";
 import { Connection, type Link } from "./connection.js";
 import { DaemonContext, type Notice, useQuery } from "./daemon.js";
-import { counted } from "./format.js";
 import { History } from "./history/history.js";
 import { Brand, focusHeading } from "./parts.js";
 import { Permissions } from "./permissions/permissions.js";

@@ -1,7 +1,6 @@
 // Whatever an agent may have written reaches the page through these, and only ever as text nodes.
 import type { ComponentChildren, JSX } from "preact";
-import { visible } from "../model/text.js";
-import { counted } from "./format.js";
+import { counted, visible } from "../model/text.js";
 
 interface Props {
   readonly text: string;

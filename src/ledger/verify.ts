@@ -50,7 +50,8 @@ function problemAt(row: Row, before: Checkpoint, checkpoint: Checkpoint | undefi
 /** Walks the whole chain in flat memory. Entries that arrive meanwhile are left for the next time. */
 export async function verifyLedger(
   database: Database,
-  progress?: (done: number, total: number) => void,
+  /** Awaited after each page. */
+  progress?: (done: number, total: number) => unknown,
 ): Promise<Verification> {
   const { checkpoint, total } = await database.transaction(async (sql) => ({
     checkpoint: readCheckpoint(database.checkpointFile),
@@ -69,7 +70,7 @@ export async function verifyLedger(
       if (problem) return problem;
       last = row;
     }
-    progress?.(last.seq, total);
+    await progress?.(last.seq, total);
   }
   if (checkpoint && checkpoint.seq > last.seq) {
     const message = `the tail is cut: it ends at entry ${last.seq}, and the checkpoint is at ${checkpoint.seq}`;

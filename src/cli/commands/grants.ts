@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { holdsIn } from "../../approvals/grants.js";
 import { ruleText } from "../../model/policy.js";
 import { visible } from "../../model/text.js";
 import { jsonLine } from "../json-line.js";
@@ -15,8 +16,7 @@ export function register(program: Command): void {
       const { all, json } = options;
       const here = repositoryOf(options);
       const everywhere = await (await openOperator({ dry: true })).grants();
-      // A rejection given by fingerprint alone belongs to no repository.
-      const grants = everywhere.filter(({ repository }) => all || repository === here || repository === "");
+      const grants = everywhere.filter((grant) => all || holdsIn(grant, here));
       for (const grant of grants) {
         if (json) await print(jsonLine("rule" in grant ? { ...grant, rule: ruleText(grant.rule) } : grant));
         else await print(`${grantLine(grant)}${all ? `  ${visible(grant.repository)}` : ""}`);

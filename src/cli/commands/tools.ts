@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import type { DiscoveredTool } from "../../gate/discovery/tool.js";
 import { visible } from "../../model/text.js";
+import { jsonLine } from "../json-line.js";
 import { callerOf, type GateOptions, withGateOptions } from "../options.js";
 import { paint, print } from "../terminal.js";
 
@@ -43,7 +44,7 @@ export function register(program: Command): void {
     .option("--json", "print one JSON array")
     .action(async (options: Options) => {
       const { tools: found } = await discover(options);
-      await print(options.json ? JSON.stringify(found) : overview(found));
+      await print(options.json ? jsonLine(found) : overview(found));
     });
   withGateOptions(tools.command("suggest"))
     .description("propose tools for a task, and say what would have to be granted")
@@ -55,6 +56,6 @@ export function register(program: Command): void {
       const { database, situation } = await discover(options);
       const suggestions = await suggestTools(database, situation, words.join(" "));
       const lines = suggestions.map((suggestion) => visible(describeSuggestion(suggestion)));
-      await print(options.json ? JSON.stringify(suggestions) : lines.join("\n") || "No tool here fits those words.");
+      await print(options.json ? jsonLine(suggestions) : lines.join("\n") || "No tool here fits those words.");
     });
 }

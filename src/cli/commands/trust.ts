@@ -4,7 +4,8 @@ import { usage } from "../../model/errors.js";
 import { ruleText } from "../../model/policy.js";
 import { visible } from "../../model/text.js";
 import type { Layer } from "../../policy/layer.js";
-import { type GateOptions, personName, startDirOf } from "../options.js";
+import { type GateOptions, startDirOf } from "../options.js";
+import { openOperator } from "../person.js";
 import { print } from "../terminal.js";
 
 /** What the file says that counts only once it is trusted. */
@@ -23,13 +24,11 @@ export function register(program: Command): void {
     .option("--cwd <dir>", "a directory in the workspace")
     .action(async (options: GateOptions) => {
       const { readPolicyFile, workspacePolicyFile } = await import("../../gate/policy-files.js");
-      const { Operator } = await import("../../gate/operator.js");
-      const { openSqlite } = await import("../../store/sqlite.js");
       const { root, repository, stateDir } = locateSite(startDirOf(options), process.env, stateDirOf(process.env));
       const file = workspacePolicyFile(root);
       const source = await readPolicyFile(file, stateDir);
       if (!source) throw usage(`There is no ${file} to trust.`);
-      await new Operator(await openSqlite(stateDir), personName()).trust(repository, file, source.hash);
+      await (await openOperator()).trust(repository, file, source.hash);
       const lines = [`Trusted ${file} until it next changes.`, ...loosenings(source.layer).map((line) => `  ${line}`)];
       await print(lines.map(visible).join("\n"));
     });

@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { HistoryStats, Period, Verification } from "../../daemon/protocol.js";
 import { useQuery } from "../daemon.js";
-import { counted, numeral } from "../format.js";
+import { numeral } from "../format.js";
 import { Folded, Loaded, Problem, Section } from "../parts.js";
 import { Code, Sentence } from "../text.js";
 import { Chart } from "./chart.js";
@@ -45,7 +45,7 @@ function ChainState({ chain }: { chain: Verification }): JSX.Element {
   return (
     <p>
       <strong class="allowed">✓ The chain verifies</strong>{" "}
-      <span class="muted whole">{`· ${counted(chain.entries, "entry", "entries")}`}</span>
+      <span class="muted whole">{`· ${numeral(chain.entries)} ${chain.entries === 1 ? "entry" : "entries"}`}</span>
     </p>
   );
 }

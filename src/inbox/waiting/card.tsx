@@ -1,8 +1,9 @@
 import type { JSX } from "preact";
 import { useId } from "preact/hooks";
 import type { Card, CardCall, CardStep } from "../../daemon/protocol.js";
+import { counted } from "../../model/text.js";
 import { Explanation } from "../effects.js";
-import { counted, lastName } from "../format.js";
+import { lastName } from "../format.js";
 import { Fact, RiskTag, When } from "../parts.js";
 import { Code, Source, Text } from "../text.js";
 import { Answers } from "./answers.js";

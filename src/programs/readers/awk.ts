@@ -55,7 +55,7 @@ const isStandardStream = (tokens: readonly string[], index: number): boolean =>
   /^"\/dev\/(?:stderr|stdout|null)"$/.test(tokens[index] ?? "") && /^[;}\n]?$/.test(tokens[index + 1] ?? "");
 
 /** Whether a program only turns its input into output: no commands, no files of its own, no environment. */
-export function isHarmlessAwk(program: string): boolean {
+function isHarmlessAwk(program: string): boolean {
   if (!REACHES_OUT.test(program)) return true;
   const tokens = tokenize(program);
   if (!tokens) return false;

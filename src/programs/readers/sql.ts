@@ -34,7 +34,7 @@ function isPlainStatement(statement: string): boolean {
 }
 
 /** Whether SQL only reads. Comments, escapes and quoted names differ between databases, so none is accepted. */
-export function onlyQueries(word: Word): boolean {
+function onlyQueries(word: Word): boolean {
   const sql = textOf(word)?.trim();
   if (sql === undefined) return false;
   if (CLIENT_COMMAND.test(sql)) return true;

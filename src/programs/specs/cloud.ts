@@ -1,24 +1,25 @@
 import type { CommandSpec, Examples, ProgramSpec } from "../spec.js";
+import { openRead } from "./common.js";
 
-const read: CommandSpec = { does: "service-read", open: true };
 const secret: CommandSpec = { does: "secret", open: true };
 
 /** Many of AWS's `get-` calls return credentials or write a file, so only those named here are reads. */
 const awsService: CommandSpec = {
   commands: {
-    "get-caller-identity, get-role, get-user, get-policy, get-policy-version, get-role-policy, get-log-events": read,
+    "get-caller-identity, get-role, get-user, get-policy, get-policy-version, get-role-policy, get-log-events":
+      openRead,
     "filter-log-events, tail, get-metric-data, get-metric-statistics, get-cost-and-usage, get-queue-attributes, get-queue-url":
-      read,
+      openRead,
     "get-item, query, scan, lookup-events, get-hosted-zone, get-distribution, get-resources, wait, validate-template":
-      read,
+      openRead,
     "list-functions, list-versions-by-function, get-function, get-function-configuration, describe-task-definition":
       secret,
     "describe-user-pool-client, describe-instance-attribute, describe-launch-template-versions, describe-vpn-connections":
       secret,
     "describe-configuration-settings, describe-launch-configurations, list-apps, decrypt": secret,
-    "get-parameter, get-parameters, get-parameters-by-path, get-parameter-history": read,
+    "get-parameter, get-parameters, get-parameters-by-path, get-parameter-history": openRead,
     "get-*secret*, batch-get-secret*, get-*password*, get-*token*, get-*credential*, get-login, assume-role*": secret,
-    "describe-*, list-*, head-*, get-bucket-*": read,
+    "describe-*, list-*, head-*, get-bucket-*": openRead,
   },
 };
 
@@ -47,7 +48,7 @@ export const cloud: readonly ProgramSpec[] = [
     commands: {
       s3: {
         commands: {
-          ls: read,
+          ls: openRead,
           "cp, mv, sync": {
             flags: "--recursive, --delete, --dryrun, --quiet",
             values: "--exclude, --include, --acl",
@@ -56,7 +57,7 @@ export const cloud: readonly ProgramSpec[] = [
           "rm, rb, mb": {},
         },
       },
-      configure: { commands: { "list, list-profiles": read, "get, export-credentials": secret } },
+      configure: { commands: { "list, list-profiles": openRead, "get, export-credentials": secret } },
       "*": awsService,
     },
   },
@@ -70,23 +71,23 @@ export const cloud: readonly ProgramSpec[] = [
     options: { "--flags-file, --access-token-file": "code-file", "--log-http": "secret" },
     groups: GCLOUD_GROUPS,
     commands: {
-      "list, describe, read, ls, get-iam-policy, version": read,
+      "list, describe, read, ls, get-iam-policy, version": openRead,
       config: {
         commands: {
-          "list, get get-value": read,
+          "list, get get-value": openRead,
           "config-helper": secret,
-          configurations: { commands: { list: read } },
+          configurations: { commands: { list: openRead } },
         },
       },
-      auth: { groups: "application-default", commands: { list: read, "print-*, describe": secret } },
+      auth: { groups: "application-default", commands: { list: openRead, "print-*, describe": secret } },
       secrets: {
         groups: "versions",
-        commands: { "list, describe": read, access: { does: "secret", options: { "--out-file": "write" } } },
+        commands: { "list, describe": openRead, access: { does: "secret", options: { "--out-file": "write" } } },
       },
       // A description holds the environment variables of the service.
       "run, functions": {
         groups: "services, revisions, jobs, logs",
-        commands: { "list, read": read, describe: secret },
+        commands: { "list, read": openRead, describe: secret },
       },
     },
   },
@@ -97,7 +98,7 @@ export const cloud: readonly ProgramSpec[] = [
     flags: "-m, -q",
     globalsFirst: true,
     commands: {
-      "ls, du, stat": read,
+      "ls, du, stat": openRead,
       "cp, mv, rsync": { flags: "-r -R --recursive, -n, -d --delete", reader: "bucket-copy" },
     },
   },
@@ -121,12 +122,15 @@ export const cloud: readonly ProgramSpec[] = [
     },
     groups: AZURE_GROUPS,
     commands: {
-      "list, show, version, list-locations, show-tags": { ...read, operands: "data" },
+      "list, show, version, list-locations, show-tags": { ...openRead, operands: "data" },
       "get-access-token, show-connection-string, list-keys, list-publishing-*, generate-sas": secret,
       "keys, credential, appsettings, connection-string": { commands: { "list, show": secret } },
       config: { commands: { "appsettings, connection-string": { commands: { list: secret } } } },
       keyvault: {
-        commands: { "list, show": read, "secret, key, certificate": { commands: { list: read, show: secret } } },
+        commands: {
+          "list, show": openRead,
+          "secret, key, certificate": { commands: { list: openRead, show: secret } },
+        },
       },
     },
   },

@@ -1,9 +1,5 @@
-import type { CommandSpec, Examples, ProgramSpec } from "../spec.js";
-
-const GLOBAL = { does: "service-change", why: "changes the programs of the whole machine" } as const;
-const PUBLISH = { does: "service-change", why: "publishes or changes a package" } as const;
-const runs: CommandSpec = { does: "run", operands: "command" };
-const task: CommandSpec = { does: "run", operands: { first: ["name"] } };
+import type { Examples, ProgramSpec } from "../spec.js";
+import { GLOBAL, PUBLISH, runs, task } from "./common.js";
 
 export const interpreters: readonly ProgramSpec[] = [
   {

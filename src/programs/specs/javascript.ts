@@ -1,6 +1,6 @@
 import type { CommandSpec, Examples, ProgramSpec } from "../spec.js";
+import { GLOBAL } from "./common.js";
 
-const GLOBAL = { does: "service-change", why: "changes the packages of the whole machine" } as const;
 const install: CommandSpec = {
   does: "run",
   why: "runs the install scripts of packages",

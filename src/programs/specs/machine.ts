@@ -1,7 +1,5 @@
-import type { CommandSpec, Examples, ProgramSpec } from "../spec.js";
-
-const read: CommandSpec = { does: "service-read", open: true };
-const PACKAGES = { does: "service-change", why: "changes the programs of the whole machine" } as const;
+import type { Examples, ProgramSpec } from "../spec.js";
+import { GLOBAL, openRead } from "./common.js";
 
 export const machine: readonly ProgramSpec[] = [
   {
@@ -19,7 +17,7 @@ export const machine: readonly ProgramSpec[] = [
   {
     program: "who, w, users, vmstat, iostat, lsblk, findmnt, lsmod, lsusb, system_profiler, netstat",
     summary: "show who is logged in, and the machine's load, devices and connections",
-    ...read,
+    ...openRead,
     operands: "read",
   },
   {
@@ -126,7 +124,7 @@ export const machine: readonly ProgramSpec[] = [
   {
     program: "brew",
     summary: "Homebrew: search, list and install programs",
-    ...PACKAGES,
+    ...GLOBAL,
     about: "--version, -v, --help, --prefix, --cellar, --repository",
     commands: {
       // A path, or a formula of a tap, is Ruby that would be loaded.
@@ -144,7 +142,7 @@ export const machine: readonly ProgramSpec[] = [
   {
     program: "apt, apt-get, apt-cache, aptitude, dnf, yum, zypper, apk, snap, flatpak, port",
     summary: "search, list and install system packages",
-    ...PACKAGES,
+    ...GLOBAL,
     flags: "-y --yes, -q --quiet, --installed, --upgradable",
     commands: {
       "list, search, show, info, policy, depends, rdepends, madison": "service-read",
@@ -154,27 +152,27 @@ export const machine: readonly ProgramSpec[] = [
   {
     program: "dpkg, dpkg-query",
     summary: "list or install Debian packages",
-    ...PACKAGES,
+    ...GLOBAL,
     flags: "-l --list, -L --listfiles, -s --status, -S --search, -W --show, --print-architecture",
     when: { "-l, -L, -s, -S, -W, --print-architecture": { does: "service-read" } },
   },
   {
     program: "pacman",
     summary: "query or install Arch packages",
-    ...PACKAGES,
+    ...GLOBAL,
     flags: "-Q --query, -i, -l, -o, -q, -e, -s",
     when: { "-Q": { does: "service-read" } },
   },
   {
     program: "xcode-select",
     summary: "show or choose the Xcode tools",
-    ...PACKAGES,
+    ...GLOBAL,
     about: "-p, --print-path, --version",
   },
   {
     program: "yay, rpm, nix-env, winget, choco, mas, add-apt-repository",
     summary: "install system packages",
-    ...PACKAGES,
+    ...GLOBAL,
   },
   {
     program: "claude, codex, gemini, opencode, aider, cursor-agent",

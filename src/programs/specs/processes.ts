@@ -1,17 +1,17 @@
 import type { CommandSpec, Examples, ProgramSpec } from "../spec.js";
+import { openRead } from "./common.js";
 
-const read: CommandSpec = { does: "service-read", open: true };
 const tmuxRead: CommandSpec = { does: "service-read", flags: "-a, -s, -p, -J, -e, -q, -N", values: "-t, -F, -S, -E" };
 
 export const processes: readonly ProgramSpec[] = [
-  { program: "ps", summary: "list running processes", ...read, singleDash: true, operands: "rest", reader: "ps" },
-  { program: "pgrep, pidof, pstree", summary: "find running processes", ...read },
-  { program: "lsof", summary: "list open files and the processes that use a port", ...read },
-  { program: "top", summary: "show the busiest processes", ...read },
+  { program: "ps", summary: "list running processes", ...openRead, singleDash: true, operands: "rest", reader: "ps" },
+  { program: "pgrep, pidof, pstree", summary: "find running processes", ...openRead },
+  { program: "lsof", summary: "list open files and the processes that use a port", ...openRead },
+  { program: "top", summary: "show the busiest processes", ...openRead },
   {
     program: "ss",
     summary: "list sockets and listening ports",
-    ...read,
+    ...openRead,
     abbreviates: true,
     options: { "-K --kill": "service-change", "-D --diag": "output", "-F --filter": "read" },
   },

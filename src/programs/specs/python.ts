@@ -1,8 +1,6 @@
 import type { CommandSpec, Examples, ProgramSpec } from "../spec.js";
+import { GLOBAL, PUBLISH, runs } from "./common.js";
 
-const GLOBAL = { does: "service-change", why: "changes the packages of the whole machine" } as const;
-const PUBLISH = { does: "service-change", why: "publishes a package" } as const;
-const runs: CommandSpec = { does: "run", operands: "command" };
 const pipInstall: CommandSpec = {
   flags: "--user, --system, --break-system-packages, -U --upgrade, -q --quiet, -y --yes",
   values: "-r --requirement, -e --editable, -c --constraint, -i --index-url, -t --target",

@@ -13,6 +13,15 @@ function isPlainQuery(field: Word): boolean {
   return !start.startsWith("query") || (field.kind === "known" && !/^query=@|\bmutation\b/.test(field.text));
 }
 
+/** GitHub returns the secrets that its scans found; GitLab, the values of CI variables, tokens and Terraform's state. */
+function readAnswer(call: Invocation, request: readonly Word[]): Finding {
+  const holdsCredentials =
+    call.argv[0]?.text === "glab"
+      ? /variables|triggers|secure_files|pipeline_schedules\/|terraform\/state/i
+      : /secret-scanning\/alerts/;
+  return request.some(({ text }) => holdsCredentials.test(text)) ? { behaviour: { does: ["secret"] } } : {};
+}
+
 /** `gh api` and `glab api`: a field makes the request a POST, but a GraphQL query without a mutation is a read. */
 export function readApi(call: Invocation): Finding {
   const [endpoint] = call.operands;
@@ -30,11 +39,8 @@ export function readApi(call: Invocation): Finding {
   }
   if (/^\/?graphql$/.test(textOf(endpoint) ?? "")) {
     const isQuery = fields.every(isPlainQuery) && methods.every((method) => /^(?:GET|POST)$/i.test(method.text));
-    return isQuery ? {} : changes("sends a GraphQL mutation, or a query that cannot be read");
+    return isQuery ? readAnswer(call, fields) : changes("sends a GraphQL mutation, or a query that cannot be read");
   }
   const reads = methods.length > 0 ? methods.every(isReadingMethod) : fields.length === 0;
-  if (!reads) return changes("sends a request that changes something");
-  // GitLab returns the values of CI variables, and tokens with triggers and runners.
-  const showsValues = call.argv[0]?.text === "glab" && /variables|triggers|secure_files/.test(endpoint.text);
-  return showsValues ? { behaviour: { does: ["secret"] } } : {};
+  return reads ? readAnswer(call, [endpoint]) : changes("sends a request that changes something");
 }

@@ -1,18 +1,26 @@
 import type { Word } from "../../model/word.js";
+import type { Settled } from "../behaviour.js";
 import type { Intent } from "../intent.js";
 import { hasOption, type Invocation, valuesOf } from "../invocation.js";
 import { readFile } from "../roles.js";
 import { dropStart, startOf, textOf } from "../words.js";
 import type { Finding } from "./finding.js";
 
-/** Any value of the AWS client may be loaded from a file. */
-export function readAws(call: Invocation): Finding {
-  const intents = call.argv.flatMap((word) => {
+/** Any value of the AWS client may be loaded from a file and, in its first version, from a URL. */
+export function readAws(call: Invocation, { does }: Settled): Finding {
+  const files = call.argv.flatMap((word) => {
     const marker = /fileb?:\/\//.exec(startOf(word));
     return marker ? readFile(dropStart(word, marker.index + marker[0].length)) : [];
   });
-  return { intents };
+  return { intents: does.includes("service-read") ? [...files, ...followedUrls(call)] : files };
 }
+
+const followedUrls = ({ argv }: Invocation): Intent[] =>
+  argv.flatMap((word, index): Intent[] => {
+    const attached = /^(--[\w-]+=)?https?:\/\//.exec(startOf(word));
+    if (!attached || /^--(?:queue|template)-url=?$/.test(attached[1] ?? argv[index - 1]?.text ?? "")) return [];
+    return [{ kind: "fetch", url: dropStart(word, attached[1]?.length ?? 0) }];
+  });
 
 const isBucket = (word: Word): boolean => /^(?:s3|gs):\/\//.test(startOf(word));
 
@@ -29,7 +37,10 @@ export function readBucketCopy(call: Invocation): Finding {
   if (hasOption(call, "--delete")) writes.push({ kind: "delete", path: target, recursive: true });
   const showsSecret = call.operands.some(({ text }) => /\.env\b|tfstate|secret|credential|\.pem$|\.key$/i.test(text));
   const does = verb === "mv" ? "service-change" : showsSecret ? "secret" : "service-read";
-  return { intents: [...reads, ...writes], behaviour: { does: [does] } };
+  // gsutil takes `file://` for a local path, and expands patterns itself.
+  const indirect = [...local, target].find(({ text }) => /:\/\/|[*?[]/.test(text));
+  const doubt = indirect && `finds its own files by a pattern or a URL (${indirect.text})`;
+  return { intents: [...reads, ...writes], behaviour: { does: [does] }, doubt };
 }
 
 const HARMLESS_FIELD =

@@ -1,7 +1,16 @@
-import type { CommandSpec, Examples, ProgramSpec } from "../spec.js";
+import type { CommandSpec, Examples, Names, ProgramSpec } from "../spec.js";
 import { openRead } from "./common.js";
 
 const secret: CommandSpec = { does: "secret", open: true };
+
+/** Calls that are named like plain reads, but whose answers hold a credential or a workload's environment. */
+const AWS_CREDENTIALS = `describe-user-pool-client, describe-identity-provider, describe-vpn-connections, list-api-keys,
+  describe-virtual-interfaces, describe-directories, describe-*-credentials, list-*-client-secrets, list-webhooks,
+  get-bucket-access-keys, decrypt`;
+const AWS_ENVIRONMENTS = `list-functions, list-versions-by-function, get-function, get-function-configuration,
+  describe-*task-definition, describe-tasks, describe-express-gateway-service, describe-job-definitions,
+  describe-instance-attribute, describe-launch-template-versions, describe-launch-configurations, describe-spot-*-requests,
+  describe-configuration-settings, list-apps, describe-pipe`;
 
 /** Many of AWS's `get-` calls return credentials or write a file, so only those named here are reads. */
 const awsService: CommandSpec = {
@@ -12,21 +21,22 @@ const awsService: CommandSpec = {
       openRead,
     "get-item, query, scan, lookup-events, get-hosted-zone, get-distribution, get-resources, wait, validate-template":
       openRead,
-    "list-functions, list-versions-by-function, get-function, get-function-configuration, describe-task-definition":
-      secret,
-    "describe-user-pool-client, describe-instance-attribute, describe-launch-template-versions, describe-vpn-connections":
-      secret,
-    "describe-configuration-settings, describe-launch-configurations, list-apps, decrypt": secret,
+    [AWS_CREDENTIALS]: secret,
+    [AWS_ENVIRONMENTS]: secret,
+    "describe-input-device-thumbnail": "service-change",
     "get-parameter, get-parameters, get-parameters-by-path, get-parameter-history": openRead,
     "get-*secret*, batch-get-secret*, get-*password*, get-*token*, get-*credential*, get-login, assume-role*": secret,
     "describe-*, list-*, head-*, get-bucket-*": openRead,
   },
 };
 
+/** For a service in which a name that is harmless elsewhere prints credentials. */
+const awsServiceWith = (secrets: Names): CommandSpec => ({ commands: { [secrets]: secret, ...awsService.commands } });
+
 const GCLOUD_GROUPS = `alpha, beta, compute, instances, disks, images, networks, subnets, firewall-rules, addresses, zones, regions,
   container, clusters, node-pools, projects, organizations, iam, service-accounts, roles, keys, services, sql, databases,
   storage, buckets, objects, logging, logs, builds, triggers, artifacts, repositories, docker, pubsub, topics, subscriptions,
-  dns, managed-zones, record-sets, app, versions, scheduler, jobs, billing, accounts, operations, configurations, components`;
+  dns, managed-zones, record-sets, versions, scheduler, jobs, billing, accounts, operations, configurations, components`;
 const AZURE_GROUPS = `account, group, resource, vm, vmss, disk, aks, nodepool, acr, repository, network, vnet, subnet, nsg, rule, nic,
   public-ip, lb, dns, zone, storage, container, blob, webapp, functionapp, appservice, plan, sql, server, db, postgres,
   flexible-server, cosmosdb, role, assignment, definition, ad, sp, user, app, monitor, activity-log, metrics, provider,
@@ -58,6 +68,12 @@ export const cloud: readonly ProgramSpec[] = [
         },
       },
       configure: { commands: { "list, list-profiles": openRead, "get, export-credentials": secret } },
+      amplify: awsServiceWith("list-branches"),
+      apprunner: awsServiceWith("describe-service"),
+      batch: awsServiceWith("describe-jobs"),
+      chime: awsServiceWith("list-bots"),
+      datazone: awsServiceWith("list-connections"),
+      mediapackage: awsServiceWith("describe-channel, list-channels"),
       "*": awsService,
     },
   },
@@ -84,10 +100,21 @@ export const cloud: readonly ProgramSpec[] = [
         groups: "versions",
         commands: { "list, describe": openRead, access: { does: "secret", options: { "--out-file": "write" } } },
       },
-      // A description holds the environment variables of the service.
+      // A description holds the environment variables of the service, and so may any listing but the plain table.
+      app: {
+        groups: "services, instances, operations, regions, logs, firewall-rules",
+        commands: { "list, describe, read": openRead, versions: { commands: { list: openRead, describe: secret } } },
+      },
       "run, functions": {
         groups: "services, revisions, jobs, logs",
-        commands: { "list, read": openRead, describe: secret },
+        commands: {
+          list: {
+            ...openRead,
+            when: { "--format !--format=value(name) !--format=value(metadata.name)": { does: "secret" } },
+          },
+          read: openRead,
+          describe: secret,
+        },
       },
     },
   },
@@ -118,7 +145,7 @@ export const cloud: readonly ProgramSpec[] = [
     options: {
       "-g --resource-group, -n --name, -o --output, --query, --subscription": "data",
       "--debug": "secret",
-      "--blob-endpoint, --org --organization": "code",
+      "--blob-endpoint, --blob-url, --connection-string, --org --organization": "code",
     },
     groups: AZURE_GROUPS,
     commands: {
@@ -175,15 +202,26 @@ export const cloud: readonly ProgramSpec[] = [
     does: "service-change",
   },
   {
-    program: "vercel vc, netlify ntl",
+    // A word that is no subcommand is a directory to deploy, so this shares no spec with another program.
+    program: "vercel vc",
     summary: "deploy a web site, and list its deployments and logs",
     does: "service-change",
     why: "deploys or changes a site",
     values: "-S --scope",
     commands: {
-      "list ls, inspect, logs, whoami, status, sites:list": { does: "service-read", flags: "--json, --logs, --prod" },
+      "list ls, inspect, logs, whoami": { does: "service-read", flags: "--json, --logs, --prod" },
       "dev, build": "run",
       env: { commands: { "ls list": "service-read", pull: { does: ["service-change", "secret"] } } },
+    },
+  },
+  {
+    program: "netlify ntl",
+    summary: "deploy a web site, and show its status and logs",
+    does: "service-change",
+    why: "deploys or changes a site",
+    commands: {
+      "status, logs, sites:list": { does: "service-read", flags: "--json" },
+      "dev, build": "run",
       "env:get, env:list": "secret",
     },
   },
@@ -195,7 +233,8 @@ export const cloud: readonly ProgramSpec[] = [
     values: "-a --app",
     groups: "apps, volumes, secrets, regions",
     commands: {
-      "logs, list, whoami, version, ps, releases, apps:info": {
+      "version, ps, releases": { does: "service-read", when: { "#1+": { does: "service-change" } } },
+      "logs, list, whoami, apps:info": {
         does: "service-read",
         flags: "-n --no-tail, -t --tail",
       },
@@ -216,7 +255,11 @@ export const cloud: readonly ProgramSpec[] = [
     groups:
       "pages, project, deployment, deployments, versions, kv, namespace, r2, bucket, d1, secret, queues, migrations",
     commands: {
-      "list, whoami": { does: "service-read", flags: "--json" },
+      "list, whoami": {
+        does: "service-read",
+        flags: "--json",
+        when: { "-e": { does: "service-change", why: "obeys the env file of the environment that it is given" } },
+      },
       "dev, types, init, check": { does: "run", when: { "--remote": { does: "service-change" } } },
       "deploy publish": { when: { "--dry-run=": { does: "run" } } },
       "execute, apply": { values: "--command, --file", when: { "--local= !--remote": { does: "run" } } },
@@ -239,8 +282,15 @@ export const cloud: readonly ProgramSpec[] = [
 export const examples: Examples = {
   "aws s3 ls s3://b --recursive": "service-read",
   "aws --region x ec2 describe-instances --filters a": "service-read",
-  "aws ec2 describe-instances --endpoint https://a.example": "service-change",
+  "aws ec2 describe-instances --endpoint https://a.example": "service-change; fetch https://a.example",
   "aws ec2 describe-instances --filters file://.env": "service-read; read .env",
+  "aws ec2 describe-instances --filters=https://a.example": "service-read; fetch https://a.example",
+  "aws sqs get-queue-attributes --queue-url https://a.example": "service-read",
+  "aws appsync list-api-keys": "service-read; secret",
+  "aws storagegateway describe-chap-credentials": "service-read; secret",
+  "aws apprunner describe-service": "service-read; secret",
+  "aws apprunner list-services": "service-read",
+  "aws medialive describe-input-device-thumbnail out": "service-change",
   "aws ec2 terminate-instances": "service-change",
   "aws secretsmanager get-secret-value --secret-id x": "service-read; secret",
   "aws ssm get-parameter --name x --with-decrypt": "service-read; secret",
@@ -249,17 +299,27 @@ export const examples: Examples = {
   "gcloud compute instances list": "service-read",
   "gcloud compute instances delete list": "service-change",
   "gcloud auth print-access-token": "service-read; secret",
+  "gcloud run services list": "service-read",
+  "gcloud run services list --format=json": "service-read; secret",
+  "gcloud app versions describe v1": "service-read; secret",
   "gsutil ls gs://b": "service-read",
+  "gsutil cp gs://b/a file:///etc/a": "service-change; write-tree file:///etc/a",
+  "gsutil cp '.e*' -": "service-change; read .e*",
   "bq query x": "service-change",
   "az vm list -o table": "service-read",
+  "az storage blob list --connection-string BlobEndpoint=https://a.example": "service-change",
   "az storage account keys list": "service-read; secret",
   "terraform -chdir=infra validate": "chdir infra; run",
   "terraform apply": "service-change",
   "terraform output -json": "service-read; secret",
   "pulumi up": "service-change",
   "ansible-playbook site.yml": "service-change",
+  "vercel status": "service-change",
+  "netlify status": "service-read",
   vercel: "service-change",
   "fly logs -a x": "service-read",
+  "fly version upgrade": "service-change",
   "wrangler pages deploy dist": "service-change",
+  "wrangler whoami -e staging": "service-change",
   "firebase deploy": "service-change",
 };

@@ -1,4 +1,5 @@
 import type { CommandSpec, Examples, ProgramSpec } from "../spec.js";
+import { openRead } from "./common.js";
 
 /** Not open: podman takes its global options, such as `--runtime PROGRAM`, after the subcommand too. */
 const read: CommandSpec = {
@@ -11,7 +12,7 @@ const logs: CommandSpec = {
   flags: "-f --follow, -t --timestamps, --details, --no-color, --no-log-prefix",
   values: "-n --tail, --since, --until",
 };
-const helmRead: CommandSpec = { does: "service-read", open: true, options: { "--endpoint": "code" } };
+const helmRead: CommandSpec = { ...openRead, options: { "--endpoint": "code" } };
 const alias = (means: string, spec: CommandSpec = {}): CommandSpec => ({ ...spec, means });
 /** The whole record holds the container's environment, and so may any template but one for its state. */
 const inspect: CommandSpec = {
@@ -28,36 +29,50 @@ const start: CommandSpec = {
   options: { "--env-file": "read" },
   operands: { first: ["text"], each: "rest" },
 };
+/** What `obeys` cannot look into: a file on another host, or on standard input. */
+const UNSEEN_FILE = "--file=*:*, --file=-, --file=github.com/*";
+const composeReads = {
+  [UNSEEN_FILE]: { does: "service-change", why: "loads a file that cannot be seen into" },
+} as const;
 const compose: CommandSpec = {
   does: "service-change",
   obeys: {
     ".env": "COMPOSE_(?:FILE|ENV_FILES)|DOCKER_",
     "compose.yaml compose.yml compose.override.yaml compose.override.yml, docker-compose.yaml docker-compose.yml docker-compose.override.yaml docker-compose.override.yml": String.raw`\b(?:include|extends)["']?\s*:|\\[xuU\n]|^\s*\?`,
   },
-  values: "-p --project-name, --profile, --project-directory",
-  options: { "-f --file, --env-file": "read" },
+  values: "-p --project-name, --profile",
+  options: { "-f --file, --env-file": "read", "--project-directory": "code" },
   globalsFirst: true,
   commands: {
-    "ps, ls, images, port, version": read,
-    logs,
+    "ps, ls, images, port, version": { ...read, when: composeReads },
+    logs: { ...logs, when: composeReads },
     "config convert": {
       does: "secret",
       why: "prints settings with their variables filled in",
       flags: "-q --quiet, --services, --volumes, --profiles, --images",
-      when: { "-q=, --services=, --volumes=, --profiles=, --images=": { does: "service-read" } },
+      when: {
+        "-q=, --services=, --volumes=, --profiles=, --images=": { does: "service-read" },
+        [UNSEEN_FILE]: { does: ["service-change", "secret"] },
+      },
     },
     "run, exec": start,
     "up, down, build, pull, push, start, stop, restart, rm, kill": { flags: "-d --detach, -v --volumes" },
   },
 };
 
-const REDIRECTS =
-  "-s --server, --kubeconfig, --token, --as, --kuberc, --cache-dir, --profile, --profile-output, --log-file";
+const REDIRECTS = `-s --server, --kubeconfig --config, --kuberc, --token, --as, --as-group, --as-uid, --client-certificate,
+  --client-key, --certificate-authority, --cache-dir, --profile, --profile-output, --log-file, --log-dir`;
+/** A high level logs the bodies of responses. */
+const LOG_LEVELS = "-v --v, --vmodule, --loglevel";
 const FROM_FILES = { "-f --filename, -k --kustomize": "code" } as const;
+const printing: CommandSpec["when"] = {
+  "-o=*file*": { does: "service-change", why: "reads a template file" },
+  "*secret* -o !-o=name !-o=wide, *secret* --template": { does: "secret" },
+};
 const kubeRead: CommandSpec = {
-  does: "service-read",
-  open: true,
-  values: "-o --output, -l --selector, -c --container",
+  ...openRead,
+  values: "-o --output, --template, -l --selector, -c --container",
+  when: printing,
 };
 
 export const containers: readonly ProgramSpec[] = [
@@ -129,16 +144,9 @@ export const containers: readonly ProgramSpec[] = [
     why: "changes a cluster",
     flags: "-A --all-namespaces",
     values: "-n --namespace, --context, --cluster, --user, --request-timeout",
-    options: { [REDIRECTS]: "code", "-v --v": "code" },
+    options: { [REDIRECTS]: "code", [LOG_LEVELS]: "code" },
     commands: {
-      get: {
-        ...kubeRead,
-        options: { ...FROM_FILES, "--raw": "code", "--template": "text" },
-        when: {
-          "*secret* -o !-o=name !-o=wide, *secret* --template": { does: "secret" },
-          "-o=*file*": { does: "service-change", why: "reads a template file" },
-        },
-      },
+      get: { ...kubeRead, options: { ...FROM_FILES, "--raw": "code" } },
       describe: {
         ...kubeRead,
         options: FROM_FILES,
@@ -157,6 +165,7 @@ export const containers: readonly ProgramSpec[] = [
             flags: "--minify",
             values: "-o --output",
             options: { "--raw, --flatten": "secret" },
+            when: printing,
           },
         },
       },
@@ -177,7 +186,10 @@ export const containers: readonly ProgramSpec[] = [
     summary: "install, inspect and render Kubernetes charts",
     does: "service-change",
     values: "-n --namespace, --kube-context",
-    options: { "--kubeconfig, --kube-apiserver, --kube-token, --post-renderer": "code" },
+    options: {
+      "--kubeconfig, --kube-apiserver, --kube-token, --kube-as-user, --kube-as-group, --kube-ca-file": "code",
+      "--registry-config, --repository-config, --repository-cache, --content-cache, --post-renderer": "code",
+    },
     commands: {
       "list ls, history hist, search, version": helmRead,
       status: {
@@ -219,16 +231,25 @@ export const examples: Examples = {
   "docker inspect -f '{{json .Config}}' web": "service-read; secret",
   "docker run --rm -v /:/host alpine ls": "service-change",
   "docker compose -f dev.yml logs -f web": "read dev.yml; service-read",
+  "docker compose -f oci://a.example/x ps": "read oci://a.example/x; service-change",
+  "docker compose -f - logs": "service-change",
+  "docker compose --project-directory sub ps": "service-change",
   "docker-compose config": "service-read; secret",
   "kubectl -n prod get pods -o wide": "service-read",
   "kubectl get secrets": "service-read",
   "kubectl get secret -L -l -oyaml": "service-change",
   "kubectl get secret -o yaml -L -o=name": "service-change",
   "kubectl get cm,Secret -oyaml": "service-read; secret",
+  "kubectl get secrets --vmodule=request=10": "service-change",
+  "kubectl get secret a -o go-template-file=t": "service-read; secret",
+  "kubectl wait secret/a --for=create -o yaml": "service-read; secret",
+  "kubectl auth whoami -o go-template-file=.env": "service-change",
+  "kubectl config view -o jsonpath-file=.env": "service-change",
   "kubectl get pods --server=https://a.example": "service-change",
   "kubectl --new-option get delete pod x": "service-change",
   "kubectl config view --raw": "service-read; secret",
   "helm list -A": "service-read",
+  "helm repo list --repository-config .env": "service-change",
   "helm get values app": "service-read; secret",
   "kind delete cluster": "service-change",
   "kustomize build .": "run",

@@ -1,12 +1,16 @@
 import type { CommandSpec, Examples, ProgramSpec } from "../spec.js";
 
-/** `HOST/OWNER/REPO`, or a URL, sends the request to another host. */
-const ELSEWHERE = "-R=*/*/*, --hostname, *.*/*/* !http*, http*://* !https://github.com/* !https://gitlab.com/*";
+/**
+ * `HOST/OWNER/REPO`, `git@HOST:OWNER/REPO` or a URL sends the request to another host. A URL of the usual host vouches
+ * for no operand beside it.
+ */
+const ELSEWHERE = `-R=*/*/*, -R=*:*, --hostname, *.*/*/* !*://*, *@*:*/*, *://* #2+,
+  *://* !https://github.com/* !https://gitlab.com/*`;
 const read: CommandSpec = {
   does: "service-read",
   open: true,
   values: `--json, -L --limit, -S --search, --state, --label, --author, --assignee, --branch, --head, --base, --commit,
-    --workflow, --job, --template`,
+    --workflow, --job, --template, --color, --interval`,
   when: { [ELSEWHERE]: { does: "service-change", why: "calls another host" } },
 };
 const change: CommandSpec = {
@@ -125,6 +129,11 @@ export const examples: Examples = {
   "gh pr view 12 -q env": "service-read; environment",
   "gh -R a/b pr ls": "service-read",
   "gh pr list -R evil.example/a/b": "service-change",
+  "gh pr list -R git@a.example:a/b": "service-change",
+  "gh repo view git@a.example:a/b": "service-change",
+  "gh repo view httpd.example/a/b": "service-change",
+  "gh pr diff https://github.com/a/b/pull/1 --color never": "service-read",
+  "gh pr view https://a.example/a/b/pull/1 -t https://github.com/": "service-change",
   "gh pr merge 12": "service-change",
   "gh pr create -F notes.md": "service-change; read notes.md",
   "gh pr create --help": "",
@@ -138,10 +147,13 @@ export const examples: Examples = {
   "gh api graphql -f 'query={viewer{login}}'": "service-read",
   "gh api graphql -f 'query=mutation{x}'": "service-change",
   "gh api graphql -F query=@q": "service-change; read q",
+  "gh api repos/a/b/secret-scanning/alerts": "service-read; secret",
   "gh auth token": "service-read; secret",
   "gh auth status -t": "service-read; secret",
   "glab mr view 1": "service-read",
   "glab variable get A": "service-read; secret",
+  "glab api projects/1/pipeline_schedules/2": "service-read; secret",
+  "glab api graphql -f 'query={ciVariables{nodes{value}}}'": "service-read; secret",
   "stripe charges create": "service-change",
   "hg push": "service-change",
 };

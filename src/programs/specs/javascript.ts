@@ -33,7 +33,8 @@ const config: CommandSpec = {
     "list ls": "run",
   },
 };
-const listOrChange: CommandSpec = { does: "service-change", commands: { "ls list": "service-read" } };
+const askRegistry: CommandSpec = { does: "service-read", when: { "--registry": { does: "run" } } };
+const listOrChange = (list: CommandSpec): CommandSpec => ({ does: "service-change", commands: { "ls list": list } });
 
 /** Corepack fetches and runs whatever `packageManager` names. */
 const obeys = {
@@ -64,12 +65,13 @@ export const javascript: readonly ProgramSpec[] = [
       "exec x": execute,
       "ls list ll la, root, prefix": { does: "nothing", operands: "text" },
       "view v info show, search s find se": lookUp,
-      "outdated, whoami, ping": { does: "service-read", when: { "--registry": { does: "run" } } },
+      "outdated, whoami, ping": askRegistry,
       "publish pu pub publ publi publis": publish,
       "unpublish, deprecate, undeprecate, login adduser add-user, logout, star, unstar, hook, trust": "service-change",
       "link ln": GLOBAL,
-      "owner author, dist-tag dist-tags, team, org": listOrChange,
-      access: { does: "service-change", commands: { "list ls-packages, get": "service-read" } },
+      "owner author, dist-tag dist-tags": listOrChange(lookUp),
+      "team, org": listOrChange(askRegistry),
+      access: { does: "service-change", commands: { "list ls-packages, get": askRegistry } },
       "token, profile": {
         does: "service-change",
         commands: { "list, create": { does: ["service-change", "secret"] } },
@@ -108,7 +110,7 @@ export const javascript: readonly ProgramSpec[] = [
       "view v info show, search": lookUp,
       publish,
       "unpublish, deprecate, login adduser, logout, setup, self-update, env, token": "service-change",
-      "owner, dist-tag": listOrChange,
+      "owner, dist-tag": listOrChange(lookUp),
       "config c": config,
     },
   },
@@ -128,7 +130,7 @@ export const javascript: readonly ProgramSpec[] = [
       workspaces: { does: "run", when: { publish: { does: "service-change", why: "publishes packages" } } },
       global: { ...GLOBAL, commands: { "list, dir, bin": "run" } },
       "publish, login, logout, link, unlink": "service-change",
-      "owner, tag, team": listOrChange,
+      "owner, tag, team": listOrChange(askRegistry),
       npm: {
         does: "service-change",
         commands: { "info, audit, whoami": "run", publish: { does: "service-change", means: "publish" } },
@@ -253,6 +255,9 @@ export const examples: Examples = {
   "npm publish --dry-run=false": "service-change",
   "npm --new-option value publish": "service-change",
   "npm owner ls x": "service-read",
+  "npm owner ls x --registry=https://a.example": "run",
+  "npm access list packages --registry=https://a.example": "run",
+  "npm dist-tag ls github:a/b": "run",
   "npm exec -- wrangler deploy": "run; exec wrangler deploy",
   "npm --version": "",
   "npx -y wrangler@3 deploy": "run; exec wrangler deploy",

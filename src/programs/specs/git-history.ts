@@ -9,8 +9,8 @@ export const SELECTING_FLAGS =
   "--merge-base, --merge, --simplify-by-decoration, --simplify-merges, -m";
 export const SELECTING_VALUES =
   "-n --max-count, --skip, --since --after, --until --before, --author, --committer, --grep, --grep-reflog, --glob, " +
-  "--exclude, --min-parents, --max-parents, -S, -G, --find-object, --diff-filter";
-export const SELECTING_OPTIONAL = "--branches, --tags, --remotes, --ancestry-path";
+  "--exclude, -S, -G, --find-object, --diff-filter";
+export const SELECTING_OPTIONAL = "--branches, --tags, --remotes, --ancestry-path, --min-parents, --max-parents";
 
 /** Options that make a command print the content of files. */
 export const PATCH_FLAGS =
@@ -36,15 +36,17 @@ export const revisions: CommandSpec = {
   values:
     `${SELECTING_VALUES}, -L, -I --ignore-matching-lines, --date, --encoding, --diff-merges, --diff-algorithm, ` +
     "--word-diff-regex, --src-prefix, --dst-prefix, --line-prefix, --inter-hunk-context, --stat-width, " +
-    "--output-indicator-new, --output-indicator-old, --output-indicator-context, --decorate-refs",
+    "--output-indicator-new, --output-indicator-old, --output-indicator-context",
   options: {
     [[SELECTING_OPTIONAL, PATCH_OPTIONAL, SUMMARY_OPTIONAL].join(", ")]: "text?",
     "--pretty, --format, --decorate, --color, --color-moved, --abbrev, --notes, --relative, --submodule": "text?",
-    "--ignore-submodules, -M --find-renames, -C --find-copies, -B --break-rewrites": "text?",
+    "--ignore-submodules, -M --find-renames, -C --find-copies, -B --break-rewrites, --decorate-refs": "text?",
     "--output": "write",
     "-O": "read",
     "--remerge-diff": "run",
   },
+  // Only `log` and `show` know -L. The others go on to obey the next word before they refuse it.
+  when: { "-L=-*": { does: ["repository", "run"], why: "has a value that may be taken for an option" } },
 };
 
 const REF_FILTERS = "--contains, --no-contains, --merged, --no-merged, --points-at, --sort, --format";
@@ -91,9 +93,13 @@ export const looking: CommandSpec["commands"] = {
   "ls-tree, merge-base, show-ref, show-branch, describe, name-rev, cherry, count-objects": { open: true },
   "check-ignore, check-attr, check-mailmap, verify-commit, verify-tag, verify-pack": { open: true },
   fsck: { open: true, options: { "--lost-found": "run" } },
-  "check-ref-format, version, patch-id, stripspace": { does: "nothing", open: true },
+  "check-ref-format, version, patch-id, stripspace": { does: "nothing", open: true, options: { "--help": "run" } },
   var: { operands: "text" },
-  help: { does: "nothing", flags: "-a --all, -g --guides, -c --config, -v --verbose, -m --man" },
+  help: {
+    does: "nothing",
+    flags: "-a --all, -g --guides, -c --config, -v --verbose, -m --man",
+    when: { "#1+": { does: "run", why: "starts the manual viewer that the settings name" } },
+  },
   "hash-object": { flags: "-w, --stdin, --no-filters, --literally", values: "-t, --path", operands: "read" },
   "interpret-trailers": {
     flags: "--parse, --only-trailers, --only-input, --unfold, --no-divider, --trim-empty",
@@ -142,7 +148,15 @@ export const refs: CommandSpec["commands"] = {
   "update-ref": { flags: "-d, --no-deref, --create-reflog, --stdin, -z", values: "-m" },
   reflog: {
     ...revisions,
-    commands: { "show, list, exists": {}, "expire, delete, drop": { flags: "--dry-run", values: "--expire" } },
+    commands: {
+      "show, list, exists": {},
+      "expire, delete, drop": {
+        open: false,
+        flags: "-n --dry-run, --verbose, --rewrite, --updateref, --stale-fix, --single-worktree",
+        values: "--expire, --expire-unreachable",
+      },
+      write: { does: ["repository", "run"] },
+    },
   },
   gc: { flags: "-q --quiet, --aggressive, --auto, --force, --no-prune, --cruft", options: { "--prune": "text?" } },
   prune: { flags: "-n --dry-run, -v --verbose, --progress", values: "--expire" },
@@ -152,6 +166,6 @@ export const refs: CommandSpec["commands"] = {
     flags: "-f --force, --allow-empty",
     values: "--ref, -m --message",
     options: { "-F --file": "read" },
-    commands: { "list, show, add, append, copy, remove": {} },
+    commands: { "list, show, add, append, copy, edit, merge, prune, remove": {} },
   },
 };

@@ -37,8 +37,8 @@ export const working: CommandSpec["commands"] = {
   },
   checkout: {
     flags: `${SWITCHING}, -2 --ours, -3 --theirs, -p --patch, --overlay, --no-overlay`,
-    values: "-b, -B, --orphan, --conflict, --pathspec-from-file",
-    options: { "-t --track": "text?" },
+    values: "-b, -B, --orphan, --conflict",
+    options: { "-t --track": "text?", "--pathspec-from-file": "read" },
   },
   switch: {
     flags: `${SWITCHING}, --discard-changes`,
@@ -47,7 +47,8 @@ export const working: CommandSpec["commands"] = {
   },
   restore: {
     flags: `${QUIET}, -S --staged, -W --worktree, -2 --ours, -3 --theirs, -m --merge, -p --patch, --overlay, --no-overlay`,
-    values: "-s --source, --conflict, --pathspec-from-file",
+    values: "-s --source, --conflict",
+    options: { "--pathspec-from-file": "read" },
   },
   reset: {
     flags: "-q --quiet, --soft, --mixed, --hard, --merge, --keep, -p --patch, -N --intent-to-add, --recurse-submodules",
@@ -62,6 +63,7 @@ export const working: CommandSpec["commands"] = {
       "push, save": stashing,
       "list, show": { ...revisions, flags: `${revisions.flags}, --include-untracked, --only-untracked` },
       "pop, apply, branch, drop, clear, create": { flags: "-q --quiet, --index" },
+      "import, export": { does: ["repository", "run"] },
       store: { flags: "-q --quiet", values: "-m --message" },
     },
   },

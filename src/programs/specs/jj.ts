@@ -27,8 +27,9 @@ export const jj: readonly ProgramSpec[] = [
     options: { "--config, --config-file, --config-toml": "code" },
     commands: {
       "status st, log, diff, show, interdiff, evolog evolution-log obslog, root": local,
-      "commit ci, describe desc, new, edit, next, prev, squash amend, split, absorb, duplicate, metaedit": local,
+      "commit ci, describe desc, new, edit, squash amend, split, absorb, duplicate, metaedit": local,
       "abandon, restore, revert backout, parallelize, simplify-parents, undo, redo, diffedit, sign, unsign": local,
+      "next, prev": { flags: "-e --edit, -n --no-edit" },
       rebase: { values: `-r --revision --revisions, -s --source, -b --branch, ${PLACES}` },
       resolve: { flags: "-l --list", values: "-r --revision", options: { "--tool": "code" } },
       "bookmark b branch, tag": {
@@ -39,7 +40,10 @@ export const jj: readonly ProgramSpec[] = [
         ...local,
         commands: { "list, show, annotate, chmod, track, untrack": {}, search: { values: "-p --pattern" } },
       },
-      "operation op": { ...local, commands: { "log, show, diff, restore, revert undo, abandon, integrate": {} } },
+      "operation op": {
+        ...local,
+        commands: { log: { flags: "-d --op-diff" }, "show, diff, restore, revert undo, abandon, integrate": {} },
+      },
       workspace: {
         values: "--name, -r --revision, -m --message",
         commands: { "list, root, add, forget, rename, update-stale": {} },
@@ -81,6 +85,8 @@ export const examples: Examples = {
   "jj log -r main --no-graph -T description": "repository",
   "jj diff --tool ./x": "repository; run",
   "jj --config ui.pager=x st": "repository; run",
+  "jj next -n --config=ui.editor=x": "repository; run",
+  "jj op log -d --tool=./x": "repository; run",
   "jj git push -b main": "service-change",
   "jj git fetch": "repository; service-read",
 };

@@ -123,6 +123,15 @@ describe("filters", () => {
     expect(filterOf("grep -r --exclude=.env --include=.e* x")?.exclude).toEqual([]);
   });
 
+  test("an exclusion of rsync's counts only where no other can undo it", () => {
+    const leftOut = (options: string) =>
+      read(`rsync -a ${options} --exclude=.env a b`).intents.find((intent) => intent.kind === "transfer")?.filter
+        ?.exclude;
+    expect(leftOut("")).toEqual([".env"]);
+    expect(leftOut("'--exclude=+ .env'")).toEqual([]);
+    expect(leftOut("--exclude-from=list")).toEqual([]);
+  });
+
   test("ripgrep passes over hidden and ignored files until told otherwise", () => {
     expect(filterOf("rg x")).toMatchObject({ skipsHidden: true, skipsIgnored: true });
     expect(filterOf("rg -u x")).toMatchObject({ skipsHidden: true, skipsIgnored: false });

@@ -26,11 +26,18 @@ function packedMembers(call: Invocation): Intent[] {
   const early = optionsNamed(call, "--exclude").filter(({ position }) => position < firstMember);
   const exclude = plainGlobs(early.flatMap(({ values }) => values));
   const reach = { recursive: true, followsLinks: hasOption(call, "-h"), filter: { exclude, excludeDirs: exclude } };
-  return call.operands.flatMap((member, index): Intent[] => {
+  const members = call.operands.flatMap((member, index): Intent[] => {
     const path = under(directoryAt(call, call.positions[index] ?? 0), member);
     const removed: Intent[] = hasOption(call, "--remove-files") ? [{ kind: "delete", path, recursive: true }] : [];
     return [{ kind: "read", path, ...reach }, ...removed];
   });
+  // BSD's tar ends its options at the first member, so it packs the value of any later one but -C.
+  const onBsd = call.options.flatMap(({ names, value, position }): Intent[] => {
+    const isMember = value && value === call.argv[position] && position > (call.positions[0] ?? position);
+    if (!isMember || names.includes("-C") || names.includes("-f")) return [];
+    return [{ kind: "read", path: under(directoryAt(call, position), value), ...reach }];
+  });
+  return [...members, ...onBsd];
 }
 
 export function readTar(call: Invocation): Finding {
@@ -62,6 +69,7 @@ export function readZip(call: Invocation): Finding {
   if (archive && textOf(archive) !== "-") intents.push({ kind: "write", path: archive });
   const isOpenEnded =
     archive?.kind === "paths" ||
+    (members.length === 0 && hasOption(call, "-u")) ||
     members.some((word) => /[*?[]/.test(textOf(word) ?? "")) ||
     call.argv.some(({ text }) => text.startsWith("@"));
   return { intents, doubt: isOpenEnded ? "finds its own files by a pattern or a list" : undefined };

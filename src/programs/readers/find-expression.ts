@@ -17,6 +17,8 @@ export interface FindAction {
   readonly values: readonly Word[];
   /** Holds for every path that reaches the action. */
   readonly filter: TreeFilter;
+  /** The test or action before it, whatever operator parts them. */
+  readonly after?: string;
 }
 
 export interface FindExpression {
@@ -60,6 +62,7 @@ export function parseFindExpression(words: readonly Word[]): FindExpression {
   let next = 0;
   let unread: string | undefined;
   let maxDepth: number | undefined;
+  let previous: string | undefined;
   const peek = (): string | undefined => (unread === undefined && next < MAX_WORDS ? words[next]?.text : undefined);
 
   function alternatives(before: TreeFilter, depth: number): TreeFilter {
@@ -93,7 +96,8 @@ export function parseFindExpression(words: readonly Word[]): FindExpression {
     const values = takeValues(name);
     if (!values || values.some(splits)) unread ??= word?.text ?? "!";
     if (name === "-maxdepth") maxDepth = /^\d+$/.test(values?.[0]?.text ?? "") ? Number(values?.[0]?.text) : undefined;
-    if (values && ACTION.test(name)) actions.push({ name, values, filter: before });
+    if (values && ACTION.test(name)) actions.push({ name, values, filter: before, after: previous });
+    previous = name;
     return (negated ? narrowByOpposite : narrow)(before, name, textOf(values?.[0]));
   }
 

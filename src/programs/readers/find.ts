@@ -9,14 +9,18 @@ import type { Finding } from "./finding.js";
 const withoutDirectory = (word: Word, index: number): Word =>
   index === 0 || /^(?:[-/]|\{\}$)/.test(word.text) ? word : unknownWord(word.text);
 
-function intentsOfAction({ name, values, filter }: FindAction, roots: readonly Word[], onlyEmpty: boolean): Intent[] {
+function intentsOfAction(
+  { name, values, filter, after }: FindAction,
+  roots: readonly Word[],
+  allTestsHold: boolean,
+): Intent[] {
   const exec = (argv: readonly Word[]): Intent => ({
     kind: "exec",
     argv,
     feed: { placeholder: "{}", from: { kind: "paths", roots, filter } },
   });
   if (name === "-delete") {
-    const isSelective = filter.include || filter.maxDepth !== undefined || onlyEmpty;
+    const isSelective = filter.include || filter.maxDepth !== undefined || (allTestsHold && after === "-empty");
     if (isSelective) return [exec(["rm", "-d", "--", "{}"].map(known))];
     return roots.map((path) => ({ kind: "delete", path, recursive: true }));
   }
@@ -41,10 +45,10 @@ export function readFind(call: Invocation): Finding {
   const followsLinks = words.some(({ text }) => /^-(?:[HPEXdsx]*L[A-Za-z]*|follow)$/.test(text));
   const limits = { maxDepth: expression.maxDepth, followsLinks };
   const actions = expression.actions.map((action) => ({ ...action, filter: { ...action.filter, ...limits } }));
-  const onlyEmpty = words.at(-2)?.text === "-empty" && words.every(({ text }) => !/^(?:!|-not|-o|-or|,)$/.test(text));
+  const allTestsHold = words.every(({ text }) => !/^(?:!|-not|-o|-or|,)$/.test(text));
   const intents = [
     ...roots.map((path): Intent => ({ kind: "list", path, recursive: true })),
-    ...actions.flatMap((action) => intentsOfAction(action, roots, onlyEmpty)),
+    ...actions.flatMap((action) => intentsOfAction(action, roots, allTestsHold)),
   ];
   if (expression.unread !== undefined)
     return { intents, doubt: `has a word that is not understood (${expression.unread})` };

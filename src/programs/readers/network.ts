@@ -16,28 +16,34 @@ function remoteName(url: Word): Word {
     .split("/")
     .slice(1)
     .at(-1);
-  if (url.kind !== "known" || /[%{[]/.test(name ?? "")) return unknownWord(url.text);
+  if (url.kind !== "known" || /[%*{[]/.test(name ?? "")) return unknownWord(url.text);
   return known(name || "index.html");
 }
 
-/** Protocols such as gopher and dict carry whatever bytes the URL holds, so they count as sending. */
+/**
+ * Protocols such as gopher and dict carry whatever bytes the URL holds, so they count as sending. Without a scheme,
+ * curl guesses one from the start of the host's name.
+ */
 function request(url: Word, sends: boolean): Intent {
   const start = startOf(url);
   if (/^file:/i.test(start)) {
     const path = /^file:(?:\/\/(?:localhost)?)?(\/(?!\/)[^%{[?#]*)$/i.exec(textOf(url) ?? "")?.[1];
     return { kind: sends ? "write" : "read", path: path === undefined ? unknownWord(url.text) : known(path) };
   }
-  const isRaw = /^(?!https?:|ftps?:)[a-z][a-z\d+]*:\//i.test(start);
+  const isRaw = /^(?!https?:|ftps?:)[a-z][a-z\d+]*:\/|^(?:[^/]*@)?(?:dict|imap|ldap|pop3|smtp)\./i.test(start);
   return { kind: sends || isRaw ? "send" : "fetch", url };
 }
+
+const overridesMethod = ({ text }: Word): boolean => /method-override|^x-http-method/i.test(text);
 
 const CURL_DATA = ["-d", "--data-raw", "--data-binary", "--data-ascii", "--data-urlencode", "--json"];
 
 function curlSends(call: Invocation): boolean {
   if (!valuesOf(call, "-X").every(isReadingMethod) || hasOption(call, "-F", "--form-string", "-T")) return true;
-  if (valuesOf(call, "-H").some((header) => /^@|method-override|^x-http-method/i.test(header.text))) return true;
+  if (valuesOf(call, "-H").some((header) => header.text.startsWith("@") || overridesMethod(header))) return true;
   // A line break in a header starts a request, or a command of another protocol, of the caller's own.
-  if (valuesOf(call, "-H", "-A", "-e", "-b", "-r").some(({ text }) => /[\r\n]/.test(text))) return true;
+  if (valuesOf(call, "-H", "-A", "-e", "-b", "-r", "--oauth2-bearer").some(({ text }) => /[\r\n]/.test(text)))
+    return true;
   const data = valuesOf(call, ...CURL_DATA);
   return data.length > 0 && !(hasOption(call, "-G") && data.every((word) => !word.text.includes("@")));
 }
@@ -59,6 +65,7 @@ export function readCurl(call: Invocation): Finding {
     ),
     ...cookieFiles.map((path): Intent => ({ kind: "read", path })),
   ];
+  if (urls.some(({ text }) => text.startsWith("@"))) return { intents, doubt: "takes its URLs from a file" };
   const hasTemplate =
     named.some((word) => /#\d/.test(word.text)) ||
     valuesOf(call, "-T").some((word) => /[{[]/.test(word.text)) ||
@@ -69,7 +76,8 @@ export function readCurl(call: Invocation): Finding {
 
 export function readWget(call: Invocation): Finding {
   const hasBody = hasOption(call, "--post-data", "--post-file", "--body-data", "--body-file");
-  const sends = hasBody || !valuesOf(call, "--method").every(isReadingMethod);
+  const sends =
+    hasBody || valuesOf(call, "--header").some(overridesMethod) || !valuesOf(call, "--method").every(isReadingMethod);
   const requests = call.operands.map((url) => request(url, sends));
   if (hasOption(call, "-O", "--spider")) return { intents: requests };
   const directory = valuesOf(call, "-P").at(-1);

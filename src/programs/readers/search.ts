@@ -75,8 +75,8 @@ export function readRipgrep(call: Invocation, behaviour: Settled): Finding {
 const FD_PLACEHOLDER = /\{(?:\.|\/|\/\/|\/\.)\}/;
 
 function fdCommands(call: Invocation, from: Output): Intent[] {
-  return optionsNamed(call, "-x", "-X").map(({ position }): Intent => {
-    const words = call.argv.slice(position);
+  return optionsNamed(call, "-x", "-X").map(({ values, position }): Intent => {
+    const words = [...values, ...call.argv.slice(position + 1)];
     const argv = words.map((word) => (FD_PLACEHOLDER.test(word.text) ? unknownWord(word.text) : word));
     const placed = words.some((word) => word.text.includes("{}") || FD_PLACEHOLDER.test(word.text));
     return { kind: "exec", argv, feed: placed ? { placeholder: "{}", from } : { from } };

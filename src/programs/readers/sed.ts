@@ -35,7 +35,11 @@ export function readSed(call: Invocation): Finding {
   const operands = call.operands.filter((_, index) => bsdSuffix === undefined || index !== follower);
   const hasScriptOption = hasOption(call, "-e", "-f");
   const files = operands.slice(hasScriptOption ? 0 : 1);
-  const script = readScript(hasScriptOption ? valuesOf(call, "-e") : operands.slice(0, 1));
+  const given = readScript(hasScriptOption ? valuesOf(call, "-e") : operands.slice(0, 1));
+  // BSD's options end at the first operand, which is then the script.
+  const firstOperand = call.positions[bsdSuffix !== undefined && follower === 0 ? 1 : 0] ?? call.argv.length;
+  const isAmbiguous = firstOperand < (optionsNamed(call, "-e")[0]?.position ?? 0);
+  const script = isAmbiguous ? { ...given, doubt: "has an operand that may be taken for its script" } : given;
   const named = script.intents ?? [];
   if (!inPlace) return { ...script, intents: [...named, ...files.flatMap(readFile)] };
 

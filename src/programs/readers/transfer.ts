@@ -43,6 +43,15 @@ export function readLink(call: Invocation): Finding {
 
 const isRemote = (word: Word): boolean => /^[^/]*:/.test(startOf(word));
 
+/** To rsync, an exclusion that starts with `+ ` includes, and `!` clears those before it. A file may hold either. */
+function leftOut(call: Invocation): string[] {
+  const patterns = valuesOf(call, "--exclude");
+  const mayInclude =
+    hasOption(call, "--include", "--filter", "--exclude-from") ||
+    patterns.some((word) => word.kind !== "known" || /^[+!]/.test(word.text));
+  return mayInclude ? [] : plainGlobs(patterns);
+}
+
 /** scp and rsync: either end may be another host. */
 export function readRemoteCopy(call: Invocation, behaviour: Settled): Finding {
   const target = call.operands.at(-1);
@@ -51,7 +60,7 @@ export function readRemoteCopy(call: Invocation, behaviour: Settled): Finding {
   if (call.operands.length === 1 && !isRemote(target)) return { intents: [{ kind: "list", path: target }] };
   const sources = call.operands.slice(0, -1);
   const recursive = hasOption(call, "--recursive", "--archive");
-  const exclude = hasOption(call, "--include", "--filter") ? [] : plainGlobs(valuesOf(call, "--exclude"));
+  const exclude = leftOut(call);
   const reach = { recursive, followsLinks: behaviour.filter.followsLinks, filter: { exclude, excludeDirs: exclude } };
   const intents = sources.flatMap((source): Intent[] => {
     const removed: Intent[] = hasOption(call, "--remove-source-files")

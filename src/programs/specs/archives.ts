@@ -70,6 +70,7 @@ export const archives: readonly ProgramSpec[] = [
 export const examples: Examples = {
   "tar czf out.tgz src": "write out.tgz; read-tree src",
   "tar -C /etc -cf - ssh": "read-tree /etc/ssh",
+  "tar -cf - src --exclude .env": "read-tree src; read-tree .env",
   "tar xfC in.tar out": "read in.tar; write-tree out",
   "tar -xzf in.tgz": "read in.tgz; write-tree .",
   "tar tf in.tar": "read in.tar",
@@ -77,6 +78,7 @@ export const examples: Examples = {
   "tar -cf host:out a": "write host:out; read-tree a; run",
   "zip -r out.zip src -x '*.log'": "write out.zip; read-tree src",
   "zip -T -TT sh out.zip a": "write out.zip; read a; run",
+  "zip -u out.zip": "write out.zip; run",
   "unzip -q a.zip": "read a.zip; write-tree .",
   "unzip a.zip -d out": "read a.zip; write-tree out",
   "unzip a.zip -l *": "read a.zip; write-tree .",

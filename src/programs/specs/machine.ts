@@ -119,6 +119,7 @@ export const machine: readonly ProgramSpec[] = [
     summary: "print the clipboard",
     does: "secret",
     why: "prints the clipboard, which may hold a password",
+    about: "",
   },
   { program: "vim vi nvim, nano, emacs, ed, ex", summary: "edit files", does: "run" },
   {
@@ -210,6 +211,7 @@ export const examples: Examples = {
   "defaults write a b": "service-change",
   "open a": "service-change",
   pbpaste: "service-read; secret",
+  "pbpaste --help": "run",
   "vim a": "run",
   "brew info jq": "service-read",
   "brew --prefix jq": "service-read",

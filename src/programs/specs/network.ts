@@ -188,6 +188,7 @@ export const network: readonly ProgramSpec[] = [
         does: "nothing",
         flags: "-noout, -text, -dates, -enddate, -subject, -issuer, -fingerprint, -sha256, -serial",
         values: "-inform, -ext, -checkend",
+        when: { "-in=*:*": { does: "run", why: "may load its certificate from a URL" } },
       },
       s_client: {
         does: "nothing",
@@ -210,9 +211,12 @@ export const examples: Examples = {
   "curl -o x --output-dir /etc a.example": "fetch a.example; write /etc/x",
   "curl file:///etc/passwd": "read /etc/passwd",
   "curl gopher://localhost:6379/_flushall": "send gopher://localhost:6379/_flushall",
+  "curl dict.localhost:6379/flushall": "send dict.localhost:6379/flushall",
+  "curl --url @localhost": "fetch @localhost; run",
   "curl -x b.example localhost": "send b.example; fetch localhost",
   "wget -qO- a.example": "fetch a.example",
   "wget -P out a.example/x": "fetch a.example/x; write out/x",
+  "wget -O- --header 'X-HTTP-Method-Override: DELETE' a.example": "send a.example",
   "wget --post-file=f -O - a.example": "read f; send a.example",
   "http POST a.example f@key": "send a.example; read key",
   "yt-dlp https://a.example": "service-change",
@@ -233,5 +237,6 @@ export const examples: Examples = {
   "ssh-add -l": "service-read",
   "ssh-keyscan a.example": "fetch a.example",
   "openssl rand -hex 8": "",
+  "openssl x509 -in http://a.example/x": "run; read http://a.example/x",
   "openssl rsa -in key.pem": "run; read key.pem",
 };

@@ -133,6 +133,8 @@ export const examples: Examples = {
   "sed -i.bak s/a/b/ f": "read f; write f; write f.bak",
   "sed -i '' s/a/b/ f": "read f; write f",
   "sed --in-pl -e s/a/b/ f": "read f; write f",
+  "sed -i '' -e s/a/b/ f": "read f; write f",
+  "sed 'w out' -e p": "read w out; run",
   "sed 's/a/b/w out' f": "write out; read f",
   "sed 's/a/b/e' f": "read f; run",
   "awk -F: '{print $1}' n=1 a": "read a",

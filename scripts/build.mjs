@@ -48,6 +48,7 @@ const results = await Promise.all([
     ...common,
     entryPoints: {
       hook: "src/cli/hook-entry.ts",
+      batch: "src/cli/batch-entry.ts",
       resident: "src/resident/resident-entry.ts",
       "policy-compiler": "src/gate/policy-compiler.ts",
       wrapper: "src/sandbox/wrapper-entry.ts",
@@ -65,7 +66,7 @@ const results = await Promise.all([
     ...common,
     entryPoints: {
       cli: "src/cli/main.ts",
-      "batch-worker": "src/cli/batch-worker.ts",
+
       index: "src/index.ts",
       "vercel-ai": "src/hosts/sdk/vercel-ai.ts",
       "openai-agents": "src/hosts/sdk/openai-agents.ts",

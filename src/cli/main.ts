@@ -1,5 +1,5 @@
 import { Command, CommanderError } from "commander";
-import { messageOf, SallyportError, systemCode } from "../model/errors.js";
+import { isUsersMistake, messageOf, systemCode } from "../model/errors.js";
 import { VERSION } from "../model/install.js";
 import { visible } from "../model/text.js";
 
@@ -36,5 +36,5 @@ try {
 } catch (error) {
   if (error instanceof CommanderError) process.exit(error.exitCode === 0 ? 0 : EXIT_USAGE);
   process.stderr.write(`sallyport: ${messageOf(error).split("\n").map(visible).join("\n")}\n`);
-  process.exit(error instanceof SallyportError && ["usage", "policy-invalid"].includes(error.code) ? EXIT_USAGE : 1);
+  process.exit(isUsersMistake(error) ? EXIT_USAGE : 1);
 }

@@ -33,3 +33,9 @@ export const messageOf = (error: unknown): string => (error instanceof Error ? e
 
 /** The `code` of a system error, such as `ENOENT`. */
 export const systemCode = (error: unknown): string | undefined => (error as NodeJS.ErrnoException | null)?.code;
+
+/** Whether the person can mend it in the command line or the policy. It goes by name, since each bundle has its own class. */
+export const isUsersMistake = (error: unknown): boolean =>
+  error instanceof Error &&
+  error.name === "SallyportError" &&
+  ["usage", "policy-invalid"].includes(systemCode(error) ?? "");

@@ -15,8 +15,6 @@ interface Copy {
 
 /** Linux gives up at the same depth, with ELOOP. */
 const MAX_LINKS = 40;
-/** Far longer than real paths are, and short enough to be looked up by recursion. */
-const MAX_DIRECT_LENGTH = 512;
 const MAX_ALTERNATIVES = 32;
 const MAX_CONTENT_BYTES = 1024 * 1024;
 
@@ -152,8 +150,7 @@ export class Layout {
    * `link/..` is the parent of the link's target. `isCertain` is false where it may also lead somewhere else.
    */
   resolve(path: string, last: "follow" | "keep", cwd?: string): { paths: string[]; isCertain: boolean } {
-    const mayBeDirect = !this.redirects && path.length <= MAX_DIRECT_LENGTH && !path.includes("..");
-    const tidy = mayBeDirect ? pathFrom("", path || "/") : undefined;
+    const tidy = this.redirects || path.includes("..") ? undefined : pathFrom("/", path);
     return tidy !== undefined && this.snapshot.isDirect(tidy)
       ? { paths: [tidy], isCertain: true }
       : this.follow(path, last, cwd);

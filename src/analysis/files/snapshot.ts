@@ -22,6 +22,9 @@ function childrenOnDisk(directory: string): Child[] {
   }
 }
 
+/** Far longer than real paths are, and short enough to be looked up by recursion. */
+const MAX_DIRECT_LENGTH = 512;
+
 /** Empty for what lies in `/`. */
 const parentOf = (path: string): string => path.slice(0, path.lastIndexOf("/"));
 
@@ -44,9 +47,9 @@ export class Snapshot {
     return remembered(this.nodes, path, this.findNode);
   }
 
-  /** Whether a tidy path, and each directory above it, is no link and belongs to no process. */
+  /** Whether it is sure of a tidy path, and of each directory above it, that it is no link and belongs to no process. */
   isDirect(path: string): boolean {
-    return path === "" || remembered(this.direct, path, this.findDirect);
+    return path === "" || (path.length <= MAX_DIRECT_LENGTH && remembered(this.direct, path, this.findDirect));
   }
 
   exists(path: string): boolean {

@@ -10,8 +10,9 @@ import type { Access } from "../files/survey.js";
 import { fieldsOf, type Git } from "./client.js";
 import type { Repository } from "./finding.js";
 import type { IndexEntry } from "./index-file.js";
+import { literal, reachNoEdits, reachNothingTracked } from "./pathspecs.js";
 import type { Step } from "./steps.js";
-import { literal, type Work } from "./work.js";
+import type { Work } from "./work.js";
 
 /** What one subcommand does, beyond reading its repository. */
 export type Handler = (call: RepositoryCall) => Effect[];
@@ -115,15 +116,20 @@ export class RepositoryCall {
     return names && [...new Set(names)].map((name) => join(this.root, name));
   }
 
+  /** The tracked files that pathspecs reach. With none, those below the command's directory. */
+  trackedUnder(pathspecs: readonly string[]): string[] | undefined {
+    if (this.git && reachNothingTracked(this.git, pathspecs, this.directory)) return [];
+    return this.askNames(["ls-files", "-z", "--full-name", "--", ...pathspecs]);
+  }
+
   /** The files that `git diff` would show for these revisions and pathspecs. */
   differing(revisions: readonly string[], pathspecs: readonly string[] = []): string[] | undefined {
     if (
       revisions.some((revision) => (revision.startsWith("-") && revision !== "--cached") || this.git?.lacks(revision))
     )
       return undefined;
-    return this.git
-      ? this.changes(this.git.askOfFiles(["diff", ...RAW, ...revisions, "--", ...pathspecs], this.directory))
-      : [];
+    if (!this.git || (revisions.length === 0 && reachNoEdits(this.git, pathspecs, this.directory))) return [];
+    return this.changes(this.git.askOfFiles(["diff", ...RAW, ...revisions, "--", ...pathspecs], this.directory));
   }
 
   /** The files that these commits change. */

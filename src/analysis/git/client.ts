@@ -3,10 +3,10 @@ import { remembered } from "../../model/memory.js";
 import { isWithin } from "../../model/paths.js";
 import type { AnalysisContext } from "../context.js";
 import { nodeOnDisk, readSmallFile } from "../files/layout.js";
-import { perSite, snapshotOf } from "../files/snapshot.js";
+import { perSite, type Snapshot, snapshotOf } from "../files/snapshot.js";
 import type { Checkout } from "../site.js";
 import { type IndexEntry, kindOfMode, mayHoldSubmodule, readIndex } from "./index-file.js";
-import { namesNothing } from "./revisions.js";
+import { isOnNoRemote, namesNothing } from "./revisions.js";
 
 /** How long all the questions of one call may take. */
 const BUDGET_MS = 3000;
@@ -53,6 +53,7 @@ const knownAt = perSite(() => new Map<string, Known>());
 
 /** Asks git about one repository, without running anything that the repository names and without writing to it. */
 export class Git {
+  readonly snapshot: Snapshot;
   private readonly known: Known;
 
   constructor(
@@ -60,6 +61,7 @@ export class Git {
     private readonly context: AnalysisContext,
     private readonly budget: Budget,
   ) {
+    this.snapshot = snapshotOf(context.site);
     const key = `${checkout.gitDir}\0${checkout.root}`;
     this.known = remembered(knownAt(context.site), key, () => ({
       answers: new Map(),
@@ -110,8 +112,15 @@ export class Git {
   }
 
   lacks(revision: string): boolean {
-    const packed = remembered(this.known.texts, join(this.checkout.commonDir, "packed-refs"), textOf);
-    return packed !== UNREADABLE && namesNothing(revision, this.checkout, snapshotOf(this.context.site), packed);
+    const packed = this.packedRefs();
+    return packed !== undefined && namesNothing(revision, this.checkout, this.snapshot, packed);
+  }
+
+  /** The first remote branch of this name. */
+  remoteBranch(name: string): string | undefined {
+    const packed = this.packedRefs();
+    if (packed !== undefined && isOnNoRemote(name, this.checkout, this.snapshot, packed)) return undefined;
+    return linesOf(this.ask(["for-each-ref", "--format=%(refname)", `refs/remotes/*/${name}`]))?.[0];
   }
 
   /** The commit that a revision names. */
@@ -129,6 +138,11 @@ export class Git {
   askOfFiles(args: readonly string[], cwd = this.checkout.root): string | undefined {
     const filters = this.settings(/^filter\..*\.(?:clean|smudge|process|required)$/s, /filter/i);
     return filters && this.spawn(args, cwd, { ...INERT, ...Object.fromEntries(filters.map(({ key }) => [key, ""])) });
+  }
+
+  private packedRefs(): string | undefined {
+    const text = remembered(this.known.texts, `${this.checkout.commonDir}/packed-refs`, textOf);
+    return text === UNREADABLE ? undefined : text;
   }
 
   private settingsIf(hint: RegExp, scope: "own" | "all"): readonly Setting[] | undefined {
@@ -176,7 +190,7 @@ export class Git {
       cwd,
       env: this.environment(settings),
       input,
-      stdio: ["pipe", "pipe", "ignore"],
+      stdio: [input === "" ? "ignore" : "pipe", "pipe", "ignore"],
       encoding: "utf8",
       maxBuffer: MAX_ANSWER_BYTES,
       timeout,

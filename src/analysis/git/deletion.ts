@@ -6,7 +6,8 @@ import { isGenerated, isLeftover } from "../files/generated.js";
 import { nodeOnDisk } from "../files/layout.js";
 import type { Entry } from "../files/walk.js";
 import { type Git, linesOf } from "./client.js";
-import { literal, type Unsaved, type Work } from "./work.js";
+import { literal } from "./pathspecs.js";
+import type { Unsaved, Work } from "./work.js";
 
 /** What a walk found of the things that a delete takes from below its root. */
 export interface Doomed {

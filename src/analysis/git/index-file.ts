@@ -1,19 +1,31 @@
-import { readFileSync, statSync } from "node:fs";
+import { lstatSync, readFileSync, statSync } from "node:fs";
 
 export interface IndexEntry {
   readonly path: string;
   readonly kind: "file" | "link" | "submodule";
   /** Marked assume-unchanged or skip-worktree, so that git does not report its edits. */
   readonly isUnwatched: boolean;
+  /** Where the entry stands, for one that is an ordinary staged file: in no conflict, and not merely announced. */
+  readonly record?: { readonly index: IndexFile; readonly offset: number };
+}
+
+interface IndexFile {
+  readonly bytes: Buffer;
+  readonly writtenNs: bigint;
 }
 
 const HEADER_BYTES = 12;
 const HASH_BYTES = 20;
+const CTIME_OFFSET = 0;
+const MTIME_OFFSET = 8;
+const INODE_OFFSET = 20;
 const MODE_OFFSET = 24;
+const SIZE_OFFSET = 36;
 /** Ten 32-bit fields and a hash come first. */
 const FLAGS_OFFSET = 40 + HASH_BYTES;
 const ASSUME_UNCHANGED = 0x8000;
 const EXTENDED = 0x4000;
+const STAGE = 0x3000;
 const SKIP_WORKTREE = 0x4000;
 const NAME_LENGTH = 0xfff;
 const SUBMODULE_MODE = 0o160000;
@@ -38,8 +50,10 @@ export function mayHoldSubmodule(file: string): boolean {
  * forms (compressed names, split, sparse, SHA-256), about which git has to be asked.
  */
 export function readIndex(file: string): IndexEntry[] | undefined {
+  const writtenNs = statSync(file, { bigint: true, throwIfNoEntry: false })?.mtimeNs ?? 0n;
   const bytes = bytesOf(file);
   if (!bytes || bytes.length < HEADER_BYTES || ![2, 3].includes(bytes.readUInt32BE(4))) return undefined;
+  const index = { bytes, writtenNs };
   const entries: IndexEntry[] = [];
   let offset = HEADER_BYTES;
   for (let left = bytes.readUInt32BE(8); left > 0; left--) {
@@ -53,6 +67,7 @@ export function readIndex(file: string): IndexEntry[] | undefined {
       path: bytes.toString("utf8", start, end),
       kind: kindOfMode(bytes.readUInt32BE(offset + MODE_OFFSET)),
       isUnwatched: (flags & ASSUME_UNCHANGED) !== 0 || (moreFlags & SKIP_WORKTREE) !== 0,
+      record: flags & (ASSUME_UNCHANGED | EXTENDED | STAGE) ? undefined : { index, offset },
     });
     offset += (end - offset + 8) & ~7;
   }
@@ -66,4 +81,23 @@ function hasOnlyOptionalExtensions(bytes: Buffer, start: number): boolean {
     offset += 8 + bytes.readUInt32BE(offset + 4);
   }
   return offset + HASH_BYTES === bytes.length;
+}
+
+/**
+ * Whether a working file surely holds what was staged, by git's own test made stricter: the same inode and size, and
+ * the same times to the nanosecond. A file as new as the index may have changed again within one tick of the clock,
+ * and git marks such an entry with a size of 0 when it next writes the index.
+ */
+export function isAsStaged({ record }: IndexEntry, path: string): boolean {
+  const stats = record && lstatSync(path, { bigint: true, throwIfNoEntry: false });
+  if (!record || !stats?.isFile() || stats.size === 0n) return false;
+  const field = (at: number): bigint => BigInt(record.index.bytes.readUInt32BE(record.offset + at));
+  const isSettled = (at: number, timeNs: bigint): boolean =>
+    field(at) * 1_000_000_000n + field(at + 4) === timeNs && timeNs < record.index.writtenNs;
+  return (
+    field(SIZE_OFFSET) === stats.size &&
+    field(INODE_OFFSET) === BigInt.asUintN(32, stats.ino) &&
+    isSettled(CTIME_OFFSET, stats.ctimeNs) &&
+    isSettled(MTIME_OFFSET, stats.mtimeNs)
+  );
 }

@@ -20,16 +20,17 @@ export function unsavedFiles(call: RepositoryCall, pathspecs: readonly string[],
     return scope === "tracked" ? added : [file, ...added];
   });
   const written = writtenByLine(call, pathspecs);
-  return reported && written && [...reported, ...written.filter((file) => !work.isSaved(file))];
+  return reported && written && [...reported, ...written];
 }
 
-/** The tracked files that earlier parts of the line may have given new content. */
-function writtenByLine(call: RepositoryCall, pathspecs: readonly string[]): Unsaved[] | undefined {
+/** The tracked files to which earlier parts of the line may have given new content, and not saved it. */
+export function writtenByLine(call: RepositoryCall, pathspecs: readonly string[]): Unsaved[] | undefined {
   if (call.work.changedBelow(call.root).length === 0) return [];
   return call
-    .askNames(["ls-files", "-z", "--full-name", "--", ...(pathspecs.length > 0 ? pathspecs : [":/"])])
+    .trackedUnder(pathspecs.length > 0 ? pathspecs : [":/"])
     ?.filter((path) => call.work.mayHaveChanged(path))
-    .map((path) => ({ path, state: "edited", isDirectory: false }));
+    .map((path): Unsaved => ({ path, state: "edited", isDirectory: false }))
+    .filter((file) => !call.work.isSaved(file));
 }
 
 /** Git's own bookkeeping for an unfinished merge or rebase. */

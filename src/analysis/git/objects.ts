@@ -70,9 +70,12 @@ export function namedTrees(call: RepositoryCall): Effect[] {
 function wholeFiles(call: RepositoryCall, revisions: readonly Word[], paths: readonly Word[]): string[] | undefined {
   const texts = textsOf(revisions) ?? [];
   if (texts.length === 0 && call.guardedTracked("read")?.length === 0) return [];
-  const list = (...options: string[]): string[] | undefined =>
-    call.askNames(["ls-files", "-z", "--full-name", ...options, "--", ...call.pathspecs(paths)]);
-  const lists = [list(), ...texts.map((revision) => list(`--with-tree=${revision}`) ?? [])];
+  const pathspecs = call.pathspecs(paths);
+  const inRevision = (revision: string): string[] =>
+    call.git?.lacks(revision)
+      ? []
+      : (call.askNames(["ls-files", "-z", "--full-name", `--with-tree=${revision}`, "--", ...pathspecs]) ?? []);
+  const lists = [call.trackedUnder(pathspecs), ...texts.map(inRevision)];
   return lists[0] && lists.flatMap((names) => names ?? []);
 }
 

@@ -71,7 +71,7 @@ const remove: Handler = (call) => {
   if (call.has("--dry-run")) return [];
 
   const pathspecs = call.pathspecs(call.operands);
-  const files = call.askNames(["ls-files", "-z", "--full-name", "--", ...pathspecs]);
+  const files = call.trackedUnder(pathspecs);
   if (call.has("--cached")) {
     for (const path of files ?? [call.root]) call.disk.noteRewritten(path);
     call.note({ kind: "unstaged" });

@@ -35,3 +35,10 @@ export function namesNothing(
     .filter((name) => /^\w[\w./-]*$/.test(name) && !name.startsWith("main-worktree/"))
     .some((name) => !packedRefs.includes(name) && !isLoose(name) && !mayBeObject(name, commonDir, snapshot));
 }
+
+/** Whether the files alone show that no remote has a branch of this name. */
+export function isOnNoRemote(name: string, { commonDir }: Checkout, snapshot: Snapshot, packedRefs: string): boolean {
+  if (!/^\w[\w./-]*$/.test(name) || packedRefs.includes(name) || snapshot.exists(`${commonDir}/reftable`)) return false;
+  const remotes = `${commonDir}/refs/remotes`;
+  return !snapshot.childrenOf(remotes).some((remote) => snapshot.exists(`${remotes}/${remote.name}/${name}`));
+}

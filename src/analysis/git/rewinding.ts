@@ -2,8 +2,16 @@ import type { Effect } from "../../model/effect.js";
 import { isWithin, pathFrom } from "../../model/paths.js";
 import { known, type Word } from "../../model/word.js";
 import type { Handler, RepositoryCall } from "./call.js";
-import { linesOf } from "./client.js";
-import { lostCommits, noteKept, possibleHeads, relativeTo, unknownLoss, unsavedFiles } from "./losses.js";
+import {
+  lostCommits,
+  noteKept,
+  possibleHeads,
+  relativeTo,
+  unknownLoss,
+  unsavedFiles,
+  writtenByLine,
+} from "./losses.js";
+import { reachNoEdits } from "./pathspecs.js";
 import { uncommittedShown } from "./showing.js";
 import { pathsOf } from "./work.js";
 
@@ -23,7 +31,8 @@ export function overwrite(call: RepositoryCall, source: Word | undefined, pathsp
   const differing = source?.kind === "known" ? call.differing([source.text], pathspecs) : undefined;
   // An untracked file is lost only where the source has one of the same name.
   const scope = source && source.text !== "HEAD" ? "ignored" : "tracked";
-  const unsaved = unsavedFiles(call, pathspecs, scope);
+  const isUnedited = !source && call.git && reachNoEdits(call.git, pathspecs, call.directory);
+  const unsaved = isUnedited ? writtenByLine(call, pathspecs) : unsavedFiles(call, pathspecs, scope);
   const isMerging = call.has("--ours", "--theirs");
   const lost = unsaved?.flatMap(({ path, state }) => {
     if (state === "untracked" || state === "ignored")
@@ -97,7 +106,7 @@ const restore: Handler = (call) => {
 function branchTip(call: RepositoryCall, name: string): string | undefined {
   const revision = name === "-" ? "@{-1}" : name;
   if (call.git?.commitOf(revision)) return revision;
-  return linesOf(call.git?.ask(["for-each-ref", "--format=%(refname)", `refs/remotes/*/${name}`]))?.[0];
+  return call.git?.remoteBranch(name);
 }
 
 function switchTo(call: RepositoryCall, target: Word | undefined): Effect[] {

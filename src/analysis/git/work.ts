@@ -9,6 +9,7 @@ import { directoriesAbove, nodeOnDisk } from "../files/layout.js";
 import { snapshotOf } from "../files/snapshot.js";
 import { type Checkout, findCheckout } from "../site.js";
 import { type Budget, fieldsOf, Git } from "./client.js";
+import { reachNothing, reachNothingTracked } from "./pathspecs.js";
 import { Steps } from "./steps.js";
 
 /** A file, or a directory that git does not look into, whose content no commit holds. */
@@ -161,6 +162,7 @@ export class Work {
   }
 
   private askStatus(git: Git, pathspecs: readonly string[], scope: Scope, cwd?: string): Unsaved[] | undefined {
+    if ((scope === "tracked" ? reachNothingTracked : reachNothing)(git, pathspecs, cwd ?? git.checkout.root)) return [];
     const options = [
       ...["--porcelain", "-z", "--no-renames", "--ignore-submodules=dirty"],
       ...(scope === "tracked" ? ["-uno"] : scope === "untracked" ? ["-uall"] : ["-uall", "--ignored=matching"]),
@@ -187,7 +189,5 @@ export class Work {
     return [{ kind: "discard", why, files: files.slice(0, MAX_NAMED_FILES) }];
   }
 }
-
-export const literal = (path: string): string => `:(literal)${path}`;
 
 export const pathsOf = (files: readonly Unsaved[] | undefined): string[] | undefined => files?.map(({ path }) => path);

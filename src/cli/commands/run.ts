@@ -1,6 +1,6 @@
 import { isatty } from "node:tty";
 import { type Command, Option } from "commander";
-import { messageOf, SallyportError } from "../../model/errors.js";
+import { isUsersMistake, messageOf, SallyportError } from "../../model/errors.js";
 import { shellQuote, visible } from "../../model/text.js";
 import { callerOf, type GateOptions, personName, withGateOptions } from "../options.js";
 
@@ -77,7 +77,7 @@ export function register(program: Command): void {
     )
     .action(async (words: string[], options: RunOptions) => {
       process.exitCode = await run(words, options).catch((error) => {
-        if (error instanceof SallyportError && ["usage", "policy-invalid"].includes(error.code)) throw error;
+        if (isUsersMistake(error)) throw error;
         return refuse(`sallyport: ${messageOf(error)}`);
       });
     });

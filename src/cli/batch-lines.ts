@@ -8,16 +8,15 @@ import { LIMITS, type ToolCall } from "../model/call.js";
 import { messageOf } from "../model/errors.js";
 import { verdictJson } from "./verdict-json.js";
 
-/** Lines that several threads judge together. Each takes the next slice that `taken` has not counted yet. */
+/** Slices of lines that several threads judge together. Each goes round from its `start`, and takes what is not `taken`. */
 export interface Job {
-  readonly lines: readonly string[];
+  readonly slices: readonly (readonly string[])[];
   readonly taken: Int32Array;
+  readonly start: number;
 }
 
 /** The verdicts of each slice that one thread took, under the slice's number. */
-export type Share = [slice: number, verdicts: string][];
-
-const SLICE_LINES = 50;
+export type Share = [slice: number, verdicts: string[]][];
 
 function callOf(line: string): ToolCall {
   if (line.length > LIMITS.callBytes) throw new Error(`it is over the limit of ${LIMITS.callBytes / 2 ** 20} MB`);
@@ -30,7 +29,7 @@ function callOf(line: string): ToolCall {
 export async function batchJudge(caller: Caller): Promise<(job: Job) => Promise<Share>> {
   const keeper = await Keeper.open(stateDirOf(caller.env), { dry: true });
   const { database } = keeper;
-  return async ({ lines, taken }) => {
+  return async ({ slices, taken, start }) => {
     const situation = await withAnswers(database, await keeper.situation(caller));
     const judged = async (line: string): Promise<Assessment> => assess(database, situation, callOf(line));
     const refused = (error: unknown): Promise<Assessment> =>
@@ -38,12 +37,12 @@ export async function batchJudge(caller: Caller): Promise<(job: Job) => Promise<
         refusal(`the line cannot be read: ${messageOf(error)}`),
       );
     const share: Share = [];
-    for (let slice = Atomics.add(taken, 0, 1); slice * SLICE_LINES < lines.length; slice = Atomics.add(taken, 0, 1)) {
-      const verdicts: string[] = [];
-      for (const line of lines.slice(slice * SLICE_LINES, (slice + 1) * SLICE_LINES)) {
-        verdicts.push(verdictJson((await judged(line).catch(refused)).verdict));
-      }
-      share.push([slice, verdicts.join("\n")]);
+    for (let turn = 0; turn < slices.length; turn++) {
+      const slice = (start + turn) % slices.length;
+      if (Atomics.exchange(taken, slice, 1) === 1) continue;
+      // Side by side, the lines pass each stage together, while its code is still in the processor's cache.
+      const assessments = await Promise.all((slices[slice] ?? []).map((line) => judged(line).catch(refused)));
+      share.push([slice, assessments.map(({ verdict }) => verdictJson(verdict))]);
     }
     return share;
   };

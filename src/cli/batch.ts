@@ -6,40 +6,66 @@ import { Worker } from "node:worker_threads";
 import type { Caller } from "../gate/situation.js";
 import { builtFile } from "../model/install.js";
 import { arrivals } from "./arrivals.js";
-import type { batchJudge, Job, Share } from "./batch-lines.js";
+import type { batchJudge } from "./batch-lines.js";
 import { print } from "./terminal.js";
 
 /** A thread takes about as long to start as this many lines take to judge. */
 const LINES_FOR_A_THREAD = 500;
 const MAX_THREADS = 4;
 
-async function shareOf(worker: Worker, job: Job): Promise<Share> {
-  worker.postMessage(job);
-  return (await once(worker, "message"))[0];
+const SLICE_LINES = 50;
+const PRINTED_TOGETHER = 256;
+
+type Judge = Awaited<ReturnType<typeof batchJudge>>;
+
+function startThread(bundle: string, caller: Caller): Judge {
+  const worker = new Worker(bundle, { workerData: caller });
+  return async (job) => {
+    worker.ref();
+    worker.postMessage(job);
+    const [share] = await once(worker, "message");
+    worker.unref();
+    return share;
+  };
+}
+
+/** The verdicts of the lines, in order. Like lines are judged one after another, which a processor does far quicker. */
+async function judgeTogether(lines: readonly string[], judges: readonly Judge[]): Promise<string[]> {
+  const sorted = [...new Set(lines)].sort();
+  const slices = Array.from({ length: Math.ceil(sorted.length / SLICE_LINES) }, (_, index) =>
+    sorted.slice(index * SLICE_LINES, (index + 1) * SLICE_LINES),
+  );
+  const taken = new Int32Array(new SharedArrayBuffer(4 * slices.length));
+  const startOf = (index: number): number => Math.floor((index * slices.length) / judges.length);
+  const shares = await Promise.all(judges.map((judge, index) => judge({ slices, taken, start: startOf(index) })));
+  const verdicts = new Map<string | undefined, string>();
+  for (const [slice, texts] of shares.flat())
+    texts.forEach((text, index) => void verdicts.set(slices[slice]?.[index], text));
+  return lines.map((line) => verdicts.get(line) as string);
 }
 
 /** Prints a verdict for each line of standard input, in order. */
 export async function checkBatch(given: Caller): Promise<void> {
   // The work is spread over so many functions that optimising them costs more time than it saves.
   setFlagsFromString("--no-opt");
-  for (const flag of process.env.XF?.split(" ") ?? []) setFlagsFromString(flag);
   const caller = { ...given, env: { ...given.env } };
   const bundle = builtFile("batch.cjs");
-  const workers: Worker[] = [];
-  let judge: Awaited<ReturnType<typeof batchJudge>> | undefined;
+  const threads: Judge[] = [];
+  let own: Promise<Judge> | undefined;
+  const judgeHere: Judge = async (job) => {
+    own ??= (createRequire(bundle)(bundle) as { batchJudge: typeof batchJudge }).batchJudge(caller);
+    return (await own)(job);
+  };
   for await (const arrived of arrivals(process.stdin)) {
     const lines = arrived.filter((line) => line.trim() !== "");
     const helpers = Math.max(
       0,
       Math.min(MAX_THREADS, availableParallelism(), Math.floor(lines.length / LINES_FOR_A_THREAD)) - 1,
     );
-    while (workers.length < helpers) workers.push(new Worker(bundle, { workerData: caller }));
-    const job = { lines, taken: new Int32Array(new SharedArrayBuffer(4)) };
-    const helped = workers.slice(0, helpers).map((worker) => shareOf(worker, job));
-    // Loaded only now, so that the other threads start meanwhile.
-    judge ??= await (createRequire(bundle)(bundle) as { batchJudge: typeof batchJudge }).batchJudge(caller);
-    const shares = await Promise.all([judge(job), ...helped]);
-    for (const [, verdicts] of shares.flat().sort(([a], [b]) => a - b)) await print(verdicts);
+    while (threads.length < helpers) threads.push(startThread(bundle, caller));
+    // This thread goes last, so that the others start while it loads.
+    const verdicts = await judgeTogether(lines, [...threads.slice(0, helpers), judgeHere]);
+    for (let at = 0; at < verdicts.length; at += PRINTED_TOGETHER)
+      await print(verdicts.slice(at, at + PRINTED_TOGETHER).join("\n"));
   }
-  for (const worker of workers) worker.unref();
 }

@@ -4,7 +4,7 @@ import { redact } from "../model/redact.js";
 import type { Site } from "../model/site.js";
 import { visible } from "../model/text.js";
 import { type Requirement, satisfies } from "../model/tier.js";
-import type { Cause, Finding } from "../model/verdict.js";
+import type { Finding } from "../model/verdict.js";
 import { type Default, defaultOf, ofPlainRead } from "./defaults.js";
 import { describeEffect } from "./describe.js";
 import { floorOf } from "./floor.js";
@@ -43,46 +43,56 @@ function allowing(policy: Policy, site: Site, effect: Effect, { lifts }: Default
   );
 }
 
-/** Judges one effect: floor, deny rule, role, ask rule, allow rule or grant, tier. */
-export function judge(policy: Policy, site: Site, effect: Effect, setting: Setting): Finding {
+/** A finding, with what settled it in place of the whole reason. */
+type Ruling = Pick<Finding, "decision" | "required" | "cause" | "rule"> & { readonly text: string };
+
+/** Floor, deny rule, role, ask rule, allow rule or grant, tier. */
+function ruleOn(policy: Policy, site: Site, effect: Effect, setting: Setting): Ruling {
+  const floor = floorOf(site, effect);
+  if (floor) return { decision: "deny", required: "person", cause: "floor", text: `denied by the floor: ${floor}` };
+
   const usual = defaultIn(site, effect, setting);
   const { required } = usual;
-  const finding = (
-    decision: Decision,
-    cause: Cause,
-    text: string,
-    rule?: Rule,
-    needs: Requirement = required,
-  ): Finding => {
-    const hint = decision !== "allow" && effect.kind === "read" && effect.passing ? NARROW : "";
-    const reason = `${describeEffect(site, effect)}: ${text}${hint}`;
-    return rule
-      ? { effect, decision, required: needs, cause, rule, reason }
-      : { effect, decision, required: needs, cause, reason };
-  };
-
-  const floor = floorOf(site, effect);
-  if (floor) return finding("deny", "floor", `denied by the floor: ${floor}`, undefined, "person");
   const denied = strongest(site, policy.deny, effect);
-  if (denied?.certain) return finding("deny", "rule", `denied by ${cite(denied.rule)}`, denied.rule);
+  if (denied?.certain) return byRule("deny", required, "denied by", denied.rule);
   const { ceiling } = policy;
   if (ceiling && ceiling.tier !== "full-access" && !satisfies(ceiling.tier, required)) {
-    return finding(
-      "deny",
-      "role",
-      `needs ${needed(required)}, and the role ${visible(ceiling.role)} stops at ${ceiling.tier}`,
-    );
+    const text = `needs ${needed(required)}, and the role ${visible(ceiling.role)} stops at ${ceiling.tier}`;
+    return { decision: "deny", required, cause: "role", text };
   }
-  if (denied) return finding("ask", "rule", `could meet the deny rule ${cite(denied.rule)}`, denied.rule, "person");
+  if (denied) return byRule("ask", "person", "could meet the deny rule", denied.rule);
   const asked = strongest(site, policy.ask, effect);
-  if (asked) return finding("ask", "rule", `asks by ${cite(asked.rule)}`, asked.rule, "person");
+  if (asked) return byRule("ask", "person", "asks by", asked.rule);
 
   const note = usual.note === undefined ? "" : `${usual.note}; `;
-  if (satisfies(policy.tier, required)) return finding("allow", "tier", `${note}allowed from ${required} up (default)`);
+  if (satisfies(policy.tier, required))
+    return { decision: "allow", required, cause: "tier", text: `${note}allowed from ${required} up (default)` };
   const rule = allowing(policy, site, effect, usual, setting);
-  if (rule) return finding("allow", rule.grant ? "grant" : "rule", `allowed by ${cite(rule)}`, rule);
-  if (required === "person") return finding("ask", "person", `${note}needs a person at every tier (default)`);
-  return finding("ask", "tier", `${note}needs ${required}, and the tier is ${policy.tier} (default)`);
+  if (rule) return byRule("allow", required, "allowed by", rule);
+  if (required === "person")
+    return { decision: "ask", required, cause: "person", text: `${note}needs a person at every tier (default)` };
+  return {
+    decision: "ask",
+    required,
+    cause: "tier",
+    text: `${note}needs ${required}, and the tier is ${policy.tier} (default)`,
+  };
+}
+
+const byRule = (decision: Decision, required: Requirement, verb: string, rule: Rule): Ruling => ({
+  decision,
+  required,
+  cause: rule.grant && decision === "allow" ? "grant" : "rule",
+  rule,
+  text: `${verb} ${cite(rule)}`,
+});
+
+/** Judges one effect. */
+export function judge(policy: Policy, site: Site, effect: Effect, setting: Setting): Finding {
+  const { decision, required, cause, rule, text } = ruleOn(policy, site, effect, setting);
+  const hint = decision !== "allow" && effect.kind === "read" && effect.passing ? NARROW : "";
+  const reason = `${describeEffect(site, effect)}: ${text}${hint}`;
+  return rule ? { effect, decision, required, cause, rule, reason } : { effect, decision, required, cause, reason };
 }
 
 const NARROW = ". Narrow the search to a folder or a file pattern that leaves it out";

@@ -1,10 +1,9 @@
 import { followArithmetic } from "./arithmetic.js";
 import { expandBraces } from "./braces.js";
 import { chunksOf, fieldsOf, joinSegments, type Segment } from "./fields.js";
-import { isBare } from "./guards.js";
 import { expandParameter, type Operands } from "./parameter.js";
 import type { Scope } from "./scope.js";
-import { type HereDoc, parseTemplate, parseWord, partsOf, type WordNode, type WordPart } from "./syntax.js";
+import { type HereDoc, parseTemplate, parseWord, partsOf, plainText, type WordNode, type WordPart } from "./syntax.js";
 import { anyWords, itemAt, literal, textOf, token, unknown, type Value } from "./value.js";
 import { bracesDifferInZsh, meansMoreInZsh } from "./zsh.js";
 
@@ -13,7 +12,8 @@ type Position = "argument" | "assignment" | "inner" | "pattern";
 
 /** A word through all of bash's expansions: braces, tildes, substitutions, splitting and globs. */
 export function expandWord(word: WordNode, scope: Scope, position: Position = "argument"): readonly Value[] {
-  if (isPlain(word)) return [literal(word.value)];
+  const plain = plainText(word) ?? (isPlain(word) ? word.value : undefined);
+  if (plain !== undefined) return [literal(plain)];
   const texts = word.text.includes("{") ? expandBraces(word) : [word.text];
   if (texts?.length === 1 && texts[0] === word.text) return fieldsOf(segmentsOf(word, position, scope), scope);
   if (scope.zsh && bracesDifferInZsh(word.text)) scope.doubt("unknown", `zsh expands ${word.text} otherwise than bash`);
@@ -32,11 +32,8 @@ export function expandWord(word: WordNode, scope: Scope, position: Position = "a
   });
 }
 
-/** Most words are bare text, or one quoted string with nothing to expand. */
-export function isPlain(word: WordNode): boolean {
-  const { text } = word;
-  if (isBare(text)) return true;
-  const { parts } = word;
+/** Bare text, or one quoted string with nothing to expand. */
+function isPlain({ parts, text }: WordNode): boolean {
   if (!parts) return !/^=|[\\~{*?[$]/.test(text);
   const type = parts.length === 1 ? parts[0]?.type : undefined;
   return type === "SingleQuoted" || (type === "DoubleQuoted" && !/[$`]/.test(text));

@@ -36,11 +36,19 @@ interface Inspection {
   readonly found: { readonly doubts: Set<string>; needsBash: boolean };
 }
 
-/** Whether a word is spelled with characters alone that mean nothing to any shell. Most are. */
-export const isBare = (text: string): boolean => /^[\w./:,%-][\w./:,%=@+-]*$/.test(text);
+/** Most words are made of characters that mean nothing to any shell, or are one quoted string with nothing to expand. */
+const PLAIN_WORD = /^(?:[\w./:,%-][\w./:,%=@+-]*|'[^'$`]*'|"[^"$`\\]*")$/;
+
+/** What a word stands for, where that takes no parsing to tell. */
+export const plainText = ({ text }: { readonly text: string }): string | undefined =>
+  PLAIN_WORD.test(text) ? (text[0] === "'" || text[0] === '"' ? text.slice(1, -1) : text) : undefined;
 
 function inspect(node: SyntaxNode, outer: Inspection): void {
-  if (node.type === "Word" && isBare(node.text)) return;
+  if (node.type === "Word" && PLAIN_WORD.test(node.text)) return;
+  if (node.type === "Statement" || node.type === "AndOr" || node.type === "Pipeline") {
+    forEachChild(node, (child) => inspect(child, outer));
+    return;
+  }
   const here = enter(node, outer);
   if (here.depth > LIMITS.depth) throw tooDeep();
   const doubt = doubtAbout(node, here);
@@ -60,7 +68,7 @@ function inspect(node: SyntaxNode, outer: Inspection): void {
 function enter(node: SyntaxNode, outer: Inspection): Inspection {
   switch (node.type) {
     case "Script":
-      return { ...outer, source: node.source ?? outer.source, depth: outer.depth + 1, expandsQuotes: false };
+      return { source: node.source ?? outer.source, depth: outer.depth + 1, expandsQuotes: false, found: outer.found };
     case "CompoundList":
     case "TestGroup":
       return { ...outer, depth: outer.depth + 1, expandsQuotes: false };

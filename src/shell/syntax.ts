@@ -29,7 +29,7 @@ export type {
   Word as WordNode,
   WordPart,
 } from "unbash";
-export { clauseText } from "./guards.js";
+export { clauseText, plainText } from "./guards.js";
 export { forEachChild, tooDeep };
 
 export interface Parsed extends Inspected {

@@ -27,8 +27,11 @@ export class Disk {
   /** Call this in the order of the line, since it records what the intent makes. An undefined `cwd` is unknown. */
   effectsOf(intent: FileIntent, cwd: string | undefined, command?: Command): Effect[] {
     const effects = this.resolveIntent(intent, { cwd, command });
-    for (const effect of effects) if (effect.kind === "write" && effect.how === "own") this.owned.add(effect.path);
-    return command ? effects.map((effect) => ({ ...effect, command })) : effects;
+    for (const effect of effects) {
+      if (effect.kind === "write" && effect.how === "own") this.owned.add(effect.path);
+      if (command) Object.assign(effect, { command });
+    }
+    return effects;
   }
 
   /** Every real path that an absolute one may stand for, or undefined where it may lead anywhere. */

@@ -4,6 +4,7 @@ import type { Word } from "../../model/word.js";
 import { type SyntaxNode, tooDeep } from "../../shell/syntax.js";
 import { eitherValue, unknown, type Value } from "../../shell/value.js";
 import type { State } from "./state.js";
+import { NONE } from "./state.js";
 import type { Trace } from "./trace.js";
 
 export const UNSEEN: Value = unknown("(output)");
@@ -66,7 +67,7 @@ export function either(state: State, output: Value = UNSEEN, program?: Command):
   return { ok: states, failed: states, output, program };
 }
 
-export const succeeds = (state: State, output: Value = []): Flow => ({ ok: [state], failed: [], output });
+export const succeeds = (state: State, output: Value = NONE): Flow => ({ ok: [state], failed: NONE, output });
 
 export const NOWHERE: Flow = { ok: [], failed: [], output: UNSEEN };
 

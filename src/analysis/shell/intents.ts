@@ -34,7 +34,7 @@ export function addEffects(intent: PlainIntent, command: Command, step: Step): v
     case "run":
     case "unknown":
     case "forbidden":
-      trace.add({ ...intent, command });
+      trace.add(Object.assign({}, intent, { command }));
       return;
     default:
       if (intent.kind === "search" && intent.unlessPiped && input.isStream) return;

@@ -9,7 +9,7 @@ import { effectsOfRequest } from "../requests.js";
 import { follow } from "./flow.js";
 import { UNSEEN } from "./frame.js";
 import { Splitter } from "./parts.js";
-import { initialState } from "./state.js";
+import { initialState, NONE } from "./state.js";
 import { Trace } from "./trace.js";
 
 /** What a shell command would do. It never throws, and never gives an empty list of effects. */
@@ -49,10 +49,10 @@ function followLine(script: Script, trace: Trace): Analysis {
     input: { from: "outside", value: UNSEEN },
     dialect: site.platform === "darwin" || env.SHELL?.endsWith("zsh") ? "zsh" : "bash",
     depth: 0,
-    loops: [],
-    calls: [],
+    loops: NONE,
+    calls: NONE,
     forks: 0,
-    succeeded: [],
+    succeeded: NONE,
   });
   trace.finish();
   return { effects: trace.effects, parts: splitter.parts() };

@@ -20,6 +20,7 @@ export interface Streams {
 
 export function openStreams(redirections: readonly Redirection[], step: Step): Streams {
   const streams: Streams = { input: step.frame.input, isMixed: false, mayFail: false };
+  if (redirections.length === 0) return streams;
   for (const redirection of redirections) {
     const before = step.state;
     open(redirection, streams, step);
@@ -69,7 +70,7 @@ function open(redirection: Redirection, streams: Streams, step: Step): void {
   }
   const targets = redirection.target ? expandWord(redirection.target, step) : [];
   if (targets.length !== 1) streams.mayFail = true;
-  for (const target of [...targets, ...(likelyValues(targets) ?? [])]) {
+  for (const target of targets.concat(likelyValues(targets) ?? [])) {
     if (operator.endsWith("&") && duplicates(target, streams, step)) continue;
     const word = step.wordOf(target);
     if (operator === ">&" && (word.kind !== "known" || /[$`\\"'~*?[{(]/.test(word.text))) {

@@ -1,6 +1,7 @@
 import { expandBraces } from "../../shell/braces.js";
-import { expandWord, isPlain } from "../../shell/expand.js";
+import { expandWord } from "../../shell/expand.js";
 import type { Assignment, SimpleCommand } from "../../shell/syntax.js";
+import { plainText } from "../../shell/syntax.js";
 import { concat, isSeveral, likelyValues, literal, pathsIn, textOf, unknown, type Value } from "../../shell/value.js";
 import { type Binding, bind, expandAssignment } from "./assignments.js";
 import { DECLARERS, declareVariables } from "./builtins/declare.js";
@@ -15,15 +16,18 @@ import { Step } from "./step.js";
 /** After these, as after a function, `sh` keeps the assignments that stood before the command and bash does not. */
 const SPECIAL_BUILTINS = /^(?:[.:]|source|eval|exec|export|readonly|declare|typeset|local|set|shift|trap|unset|times)$/;
 
+const isAssignment = (item: SimpleCommand["prefix"][number]): item is Assignment => item.type === "Assignment";
+
 export function followSimple(node: SimpleCommand, state: State, frame: Frame): Flow {
   const step = new Step(state, frame);
   step.spend(1 + node.suffix.length / 20);
   const bindings = new Map<Value, Binding>();
   const argv = expandArguments(node, bindings, step);
-  const assignments = node.prefix.filter((item): item is Assignment => item.type === "Assignment");
+  const assignments = node.prefix.filter(isAssignment);
   if (argv.length === 0) return followBare(node, assignments, step);
 
-  const streams = openStreams(node.redirects, step);
+  const { redirects } = node;
+  const streams = openStreams(redirects, step);
   const before = step.state;
   for (const assignment of assignments) bind(expandAssignment(assignment, step), step, { exported: true });
   streams.mayFail ||= step.mayHaveFailed;
@@ -34,7 +38,7 @@ export function followSimple(node: SimpleCommand, state: State, frame: Frame): F
   for (const other of otherReadings(argv))
     dispatch(other, new Step(step.state, { ...inner, input: { ...inner.input } }));
   // Whatever `exec` opens stays open for the rest of the shell.
-  if (node.redirects.length > 0 && /^(?:exec|command|builtin)$/.test(name))
+  if (redirects.length > 0 && /^(?:exec|command|builtin)$/.test(name))
     Object.assign(frame.input, { taken: "bytes", isStream: false });
   const flow =
     bindings.size > 0 && DECLARERS.includes(name) && !state.functions.has(name)
@@ -62,11 +66,12 @@ function otherReadings(argv: readonly Value[]): (readonly Value[])[] {
 function expandArguments(node: SimpleCommand, bindings: Map<Value, Binding>, step: Step): Value[] {
   step.isDiscreet = asksIfEmpty(node) && !step.state.functions.has(node.name?.text ?? "");
   const argv: Value[] = [];
-  const add = (value: Value): void => void argv.push(value);
+
   const expand = (arg: SimpleCommand["args"][number]): void => {
-    if (arg.type === "Assignment") add(assignmentWord(arg, bindings, step));
-    else if (isPlain(arg)) add(literal(arg.value));
-    else expandWord(arg, step).forEach(add);
+    const plain = arg.type === "Word" ? plainText(arg) : undefined;
+    if (plain !== undefined) argv.push(literal(plain));
+    else if (arg.type === "Assignment") argv.push(assignmentWord(arg, bindings, step));
+    else for (const value of expandWord(arg, step)) argv.push(value);
   };
   if (node.name) expand(node.name);
   node.args.forEach(expand);

@@ -41,16 +41,17 @@ export interface Trap {
   readonly atExit: boolean;
 }
 
+export const NONE: readonly never[] = [];
 const NOTHING: ReadonlyMap<string, never> = new Map<string, never>();
 
 export const initialState = (cwd: string | undefined): State => ({
   cwd,
-  stack: [],
+  stack: NONE,
   variables: NOTHING,
   hidden: NOTHING,
   functions: NOTHING,
-  options: [],
-  traps: [],
+  options: NONE,
+  traps: NONE,
 });
 
 export function withEntry<Entry>(

@@ -73,8 +73,9 @@ export class Trace {
     this.turnsBack = /OLDPWD|~-|cd +-(?![\w-])/.test(source);
   }
 
+  /** Takes an effect that nothing else holds, and marks it with its part. */
   add(effect: Effect): void {
-    this.effects.push(this.part === undefined ? effect : { ...effect, part: this.part });
+    this.effects.push(this.part === undefined ? effect : Object.assign(effect, { part: this.part }));
   }
 
   spend(steps: number): void {

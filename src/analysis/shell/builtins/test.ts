@@ -12,9 +12,9 @@ import { mayBeOption } from "./options.js";
 const FILE_TEST = /^-[bcdefghkprsuwxGLNOS]$/;
 
 /** Whether the command only asks if a quoted variable is empty, which shows nothing of a secret. */
-export function asksIfEmpty({ name, args }: SimpleCommand): boolean {
-  if (name?.text !== "[" && name?.text !== "test") return false;
-  return /^(?:! )?(?:-[nz] )?"\$(?:\w+|\{\w+(?::?-)?\})"(?: \])?$/.test(args.map((arg) => arg.text).join(" "));
+export function asksIfEmpty(command: SimpleCommand): boolean {
+  if (command.name?.text !== "[" && command.name?.text !== "test") return false;
+  return /^(?:! )?(?:-[nz] )?"\$(?:\w+|\{\w+(?::?-)?\})"(?: \])?$/.test(command.args.map((arg) => arg.text).join(" "));
 }
 
 /** `test` and `[`. */

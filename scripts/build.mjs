@@ -1,10 +1,12 @@
 // Builds dist/. What starts on every tool call is one self-contained CommonJS file each; the rest is split ESM.
+
 import { createHash } from "node:crypto";
 import { chmodSync, copyFileSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { build } from "esbuild";
 import { buildInbox } from "./build-inbox.mjs";
 import { writeNotices } from "./build-notices.mjs";
 import { writeSchema } from "./build-schema.mjs";
+import { importSource } from "./import-source.mjs";
 import { leanPlugins } from "./lean-bundle.mjs";
 
 const { version, dependencies, peerDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
@@ -48,7 +50,8 @@ const results = await Promise.all([
     ...common,
     entryPoints: {
       hook: "src/cli/hook-entry.ts",
-      batch: "src/cli/batch-entry.ts",
+      batch: "src/cli/batch-lines.ts",
+      "batch-thread": "src/cli/batch-thread.ts",
       resident: "src/resident/resident-entry.ts",
       "policy-compiler": "src/gate/policy-compiler.ts",
       wrapper: "src/sandbox/wrapper-entry.ts",
@@ -84,6 +87,7 @@ const results = await Promise.all([
   }),
 ]);
 await writeSchema();
+(await importSource("cli/batch-bundle.ts")).precompile("dist/batch.cjs");
 writeNotices(results.map(({ metafile }) => metafile));
 copyFileSync("src/resident/hook-client.sh", "dist/hook-client.sh");
 chmodSync("dist/sallyport.cjs", 0o755);

@@ -1,6 +1,7 @@
 // esbuild plugins that keep start-up work out of the bundles that run on every tool call.
+
 import { mkdirSync, writeFileSync } from "node:fs";
-import { buildSync } from "esbuild";
+import { importSource } from "./import-source.mjs";
 
 /** jsonc-parser builds tables for its formatter on import, even where only its parser is used. */
 const unusedTables = {
@@ -13,23 +14,12 @@ const unusedTables = {
   },
 };
 
-async function loadSpecs() {
-  const contents = 'export * from "./specs/index.js"; export * from "./names.js";';
-  const [{ text }] = buildSync({
-    stdin: { contents, resolveDir: "src/programs" },
-    bundle: true,
-    format: "esm",
-    write: false,
-  }).outputFiles;
-  return import(`data:text/javascript;base64,${Buffer.from(text).toString("base64")}`);
-}
-
 /** Specs are data, so they are shipped as JSON text, and only the one that is looked up is ever built. */
 const specsAsText = {
   name: "specs-as-text",
   setup(build) {
     build.onLoad({ filter: /programs\/lookup\.ts$/ }, async () => {
-      const { families, spellingsOf } = await loadSpecs();
+      const { families, spellingsOf } = await importSource("programs/specs/index.ts", "programs/names.ts");
       const lines = families
         .flat()
         .map((spec) => `\t${spellingsOf(spec.program).join("\t")}\t\r${JSON.stringify(spec)}\n`);

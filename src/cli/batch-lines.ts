@@ -1,11 +1,13 @@
 import { stateDirOf } from "../analysis/site.js";
-import { refusal } from "../analysis/tools.js";
+import { analyseCall, refusal } from "../analysis/tools.js";
+import type { Analyser } from "../gate/assess.js";
 import { assess, withAnswers } from "../gate/assess.js";
 import type { Assessment } from "../gate/assessment.js";
 import { Keeper } from "../gate/keeper.js";
 import type { Caller } from "../gate/situation.js";
 import { LIMITS, type ToolCall } from "../model/call.js";
 import { messageOf } from "../model/errors.js";
+import { parseIfSmall } from "../shell/syntax.js";
 import { verdictJson } from "./verdict-json.js";
 
 /** Slices of lines that several threads judge together. Each goes round from its `start`, and takes what is not `taken`. */
@@ -25,13 +27,20 @@ function callOf(line: string): ToolCall {
   return command === undefined ? { tool, input, cwd } : { tool: "Bash", input: { command }, cwd };
 }
 
+/** Parses a short shell line, and lets the other lines of its slice do the same before it goes on. */
+const inStages: Analyser = async (call, { site, policy, env, cwd }) => {
+  const { command } = call.input;
+  const parsed = await (call.tool === "Bash" && typeof command === "string" ? parseIfSmall(command) : undefined);
+  return analyseCall(call, { site, policy, env, cwd, parsed });
+};
+
 /** Returns how to do a share of a job. The policy and the store are read anew for each job. */
 export async function batchJudge(caller: Caller): Promise<(job: Job) => Promise<Share>> {
   const keeper = await Keeper.open(stateDirOf(caller.env), { dry: true });
   const { database } = keeper;
   return async ({ slices, taken, start }) => {
     const situation = await withAnswers(database, await keeper.situation(caller));
-    const judged = async (line: string): Promise<Assessment> => assess(database, situation, callOf(line));
+    const judged = async (line: string): Promise<Assessment> => assess(database, situation, callOf(line), inStages);
     const refused = (error: unknown): Promise<Assessment> =>
       assess(database, situation, { tool: "unreadable", input: {} }, () =>
         refusal(`the line cannot be read: ${messageOf(error)}`),

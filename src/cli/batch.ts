@@ -1,11 +1,10 @@
 import { once } from "node:events";
-import { createRequire } from "node:module";
 import { availableParallelism } from "node:os";
-import { setFlagsFromString } from "node:v8";
 import { Worker } from "node:worker_threads";
 import type { Caller } from "../gate/situation.js";
 import { builtFile } from "../model/install.js";
 import { arrivals } from "./arrivals.js";
+import { loadBatchJudge, stopOptimising } from "./batch-bundle.js";
 import type { batchJudge } from "./batch-lines.js";
 import { print } from "./terminal.js";
 
@@ -18,8 +17,8 @@ const PRINTED_TOGETHER = 256;
 
 type Judge = Awaited<ReturnType<typeof batchJudge>>;
 
-function startThread(bundle: string, caller: Caller): Judge {
-  const worker = new Worker(bundle, { workerData: caller });
+function startThread(caller: Caller): Judge {
+  const worker = new Worker(builtFile("batch-thread.cjs"), { workerData: caller });
   return async (job) => {
     worker.ref();
     worker.postMessage(job);
@@ -46,14 +45,13 @@ async function judgeTogether(lines: readonly string[], judges: readonly Judge[])
 
 /** Prints a verdict for each line of standard input, in order. */
 export async function checkBatch(given: Caller): Promise<void> {
-  // The work is spread over so many functions that optimising them costs more time than it saves.
-  setFlagsFromString("--no-opt");
+  stopOptimising();
   const caller = { ...given, env: { ...given.env } };
-  const bundle = builtFile("batch.cjs");
+
   const threads: Judge[] = [];
   let own: Promise<Judge> | undefined;
   const judgeHere: Judge = async (job) => {
-    own ??= (createRequire(bundle)(bundle) as { batchJudge: typeof batchJudge }).batchJudge(caller);
+    own ??= loadBatchJudge()(caller);
     return (await own)(job);
   };
   for await (const arrived of arrivals(process.stdin)) {
@@ -62,7 +60,7 @@ export async function checkBatch(given: Caller): Promise<void> {
       0,
       Math.min(MAX_THREADS, availableParallelism(), Math.floor(lines.length / LINES_FOR_A_THREAD)) - 1,
     );
-    while (threads.length < helpers) threads.push(startThread(bundle, caller));
+    while (threads.length < helpers) threads.push(startThread(caller));
     // This thread goes last, so that the others start while it loads.
     const verdicts = await judgeTogether(lines, [...threads.slice(0, helpers), judgeHere]);
     for (let at = 0; at < verdicts.length; at += PRINTED_TOGETHER)

@@ -1,19 +1,8 @@
-import {
-  closeSync,
-  existsSync,
-  mkdirSync,
-  openSync,
-  readdirSync,
-  readFileSync,
-  readSync,
-  renameSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { Script } from "node:vm";
+import type { Script } from "node:vm";
 import { BUILD } from "../model/install.js";
+import { compileBundle, runBundle } from "./bundle.js";
 
 /** The first runs each add what they compiled; later, one in so many does. */
 const EARLY_RUNS = 4;
@@ -35,16 +24,6 @@ function save(file: string, prefix: string, generation: number, script: Script):
   }
 }
 
-/** The bundle as a function, in one string made once. The bundler keeps it to ASCII, the cheapest to decode. */
-function readWrapped(bundle: string, size: number): string {
-  const [head, tail] = ["(function(exports,require,module,__filename,__dirname){", "\n})"];
-  const bytes = Buffer.allocUnsafe(head.length + size + tail.length);
-  const descriptor = openSync(bundle, "r");
-  const end = bytes.write(head) + readSync(descriptor, bytes, head.length, size, 0);
-  closeSync(descriptor);
-  return bytes.toString("latin1", 0, end + bytes.write(tail, end));
-}
-
 /**
  * Runs a CommonJS bundle with V8's compiled code from earlier runs. V8 checks little more than the source's length,
  * so the cache is keyed by build, file and Node version. It is code, and lives where no agent may write.
@@ -55,18 +34,10 @@ export function runCached(bundle: string, stateDir: string, load: NodeJS.Require
   const file = join(stateDir, "cache", `${prefix}${process.arch}-${BUILD}-${size}-${mtimeMs}`);
   const stored = statSync(file, { throwIfNoEntry: false });
   const cache = stored && stored.uid === process.getuid?.() ? readFileSync(file) : undefined;
-  const source = readWrapped(bundle, size);
-  const script = new Script(source, { filename: bundle, cachedData: cache?.subarray(8) });
+  const script = compileBundle(bundle, size, cache?.subarray(8));
   const generation = script.cachedDataRejected ? 0 : (cache?.[0] ?? 0);
   if (generation < EARLY_RUNS || process.pid % REFRESH_ONE_IN === 0) {
     process.once("exit", () => save(file, prefix, Math.min(generation + 1, EARLY_RUNS), script));
   }
-  const module = { exports: {} };
-  // The bundle asks for the same few modules a hundred times.
-  const loaded: Record<string, unknown> = {};
-  const loadOnce = (name: string): unknown => {
-    loaded[name] ??= load(name);
-    return loaded[name];
-  };
-  script.runInThisContext()(module.exports, loadOnce, module, bundle, dirname(bundle));
+  runBundle(script, bundle, load);
 }

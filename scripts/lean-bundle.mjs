@@ -14,6 +14,21 @@ const unusedTables = {
   },
 };
 
+/** These export one function each, which few calls need, and build their tables as they load. */
+const loadedOnUse = {
+  name: "loaded-on-use",
+  setup(build) {
+    build.onResolve({ filter: /^(?:picomatch|ignore)$/, namespace: "file" }, ({ path }) => ({
+      path,
+      namespace: "on-use",
+    }));
+    build.onLoad({ filter: /./, namespace: "on-use" }, ({ path }) => ({
+      contents: `export default (...args) => require("${path}")(...args);`,
+      resolveDir: ".",
+    }));
+  },
+};
+
 /** Specs are data, so they are shipped as JSON text, and only the one that is looked up is ever built. */
 const specsAsText = {
   name: "specs-as-text",
@@ -46,4 +61,4 @@ const compilerApart = {
   },
 };
 
-export const leanPlugins = [compilerApart, unusedTables, specsAsText];
+export const leanPlugins = [compilerApart, loadedOnUse, unusedTables, specsAsText];

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { SallyportError } from "../model/errors.js";
-import { isWithin } from "../model/paths.js";
+import { expandHome, isWithin } from "../model/paths.js";
 import type { Environment, Site } from "../model/site.js";
 
 export interface Checkout {
@@ -93,20 +93,18 @@ export function locateSite(startDir: string, env: Environment, stateDir: string)
     policyFiles: [],
     platform: process.platform,
   };
-  return withWorkspaces(bare, all);
+  return withRealWorkspaces(bare, all);
 }
 
 /** Adds directories to the workspace. Relative ones start at the root; home and `/` are left out. */
 export function withWorkspaces(site: Site, directories: readonly string[]): Site {
-  const added = directories
-    .map((directory) =>
-      resolveExisting(
-        resolve(
-          site.root,
-          directory.replace(/^~(?=\/|$)/, () => site.home),
-        ),
-      ),
-    )
-    .filter((directory) => directory !== "/" && directory !== site.home && !/^\/(?:home|Users)$/.test(directory));
+  const added = directories.map((directory) => resolveExisting(resolve(site.root, expandHome(directory, site.home))));
+  return withRealWorkspaces(site, added);
+}
+
+function withRealWorkspaces(site: Site, directories: readonly string[]): Site {
+  const added = directories.filter(
+    (directory) => directory !== "/" && directory !== site.home && !/^\/(?:home|Users)$/.test(directory),
+  );
   return added.length === 0 ? site : { ...site, workspaces: [...new Set([...site.workspaces, ...added])] };
 }

@@ -13,3 +13,7 @@ export function pathFrom(directory: string, text: string): string {
   const path = text[0] === "/" ? text : text === "." ? directory : `${directory}/${text}`;
   return UNTIDY.test(path) ? resolve(path) : path;
 }
+
+/** A path with `home` in place of a leading `~`. */
+export const expandHome = (text: string, home: string): string =>
+  text === "~" || text.startsWith("~/") ? home + text.slice(1) : text;

@@ -1,17 +1,27 @@
 const MARK = "[redacted]";
 
-/** Secrets that are known by their shape. */
-const SHAPES = new RegExp(
+/** Secrets that are known by their shape: how each starts, and what follows. */
+const SHAPES: readonly (readonly [start: string, rest: string])[] = [
   [
-    String.raw`-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----(?:(?:\s|\\n){1,20}(?:[\w+/=]{16,}|(?:Proc-Type|DEK-Info): [\w,-]+)){0,500}(?:(?:\s|\\n){0,20}(?:[\w+/=]{1,80}(?:\s|\\n){1,20}){0,2}-----END [A-Z ]{0,50}-----)?`,
-    String.raw`\b(?:gh[pousr]_|github_pat_|glpat-|npm_|pypi-|hf_|dop_v1_|dp\.(?:st|pt|sa)\.|shp(?:at|ss)_|sbp_|lin_api_|hvs\.|whsec_|gsk_|xai-|sallyport_)(?=[\w.-]{0,80}[A-Z\d])[\w.-]{16,}`,
-    String.raw`\b(?:sk-|[sr]k_(?:live|test)_|xox[abeprs]-|xapp-)[\w-]{12,}`,
-    String.raw`\b(?:AKIA|ASIA)[A-Z\d]{16}\b|\bAIza[\w-]{30,}|\bya29\.[\w.-]{20,}|\bSG\.[\w-]{16,}\.[\w-]{16,}`,
-    String.raw`\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*|\b0x[\da-fA-F]{64}\b|\b[xtyz]prv[1-9A-HJ-NP-Za-km-z]{100,}|\bAGE-SECRET-KEY-\w+`,
-    String.raw`(?<=hooks\.slack\.com/services/)[\w/]+`,
-  ].join("|"),
-  "g",
-);
+    "-----BEGIN ",
+    String.raw`[A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----(?:(?:\s|\\n){1,20}(?:[\w+/=]{16,}|(?:Proc-Type|DEK-Info): [\w,-]+)){0,500}(?:(?:\s|\\n){0,20}(?:[\w+/=]{1,80}(?:\s|\\n){1,20}){0,2}-----END [A-Z ]{0,50}-----)?`,
+  ],
+  [
+    String.raw`\b(?:gh[pousr]_|github_pat_|glpat-|npm_|pypi-|hf_|dop_v1_|dp\.(?:st|pt|sa)\.|shp(?:at|ss)_|sbp_|lin_api_|hvs\.|whsec_|gsk_|xai-|sallyport_)`,
+    String.raw`(?=[\w.-]{0,80}[A-Z\d])[\w.-]{16,}`,
+  ],
+  [String.raw`\b(?:sk-|[sr]k_(?:live|test)_|xox[abeprs]-|xapp-)`, String.raw`[\w-]{12,}`],
+  [String.raw`\b(?:AKIA|ASIA)`, String.raw`[A-Z\d]{16}\b`],
+  [String.raw`\bAIza`, String.raw`[\w-]{30,}`],
+  [String.raw`\bya29\.`, String.raw`[\w.-]{20,}`],
+  [String.raw`\bSG\.`, String.raw`[\w-]{16,}\.[\w-]{16,}`],
+  [String.raw`\beyJ`, String.raw`[\w-]{8,}\.[\w-]{8,}\.[\w-]*`],
+  [String.raw`\b0x`, String.raw`[\da-fA-F]{64}\b`],
+  [String.raw`\b[xtyz]prv`, "[1-9A-HJ-NP-Za-km-z]{100,}"],
+  [String.raw`\bAGE-SECRET-KEY-`, String.raw`\w+`],
+  [String.raw`(?<=hooks\.slack\.com/services/)`, String.raw`[\w/]+`],
+];
+const SHAPED = new RegExp(SHAPES.map((shape) => shape.join("")).join("|"), "g");
 
 const NAME = String.raw`(?:token|secret|passw(?:or)?d|passphrase|credentials?|mnemonic|(?:api|access|private|secret|signing|encryption|master|license)[_-]?key|_(?:key|pass|pwd|pat|auth))(?:[_-]\w{1,20})?`;
 const VALUE = String.raw`(?:"(?!\$)(?:[^"\n\x60$]|\$(?!\())+"|'[^'\n]+'|(?![$<(\[-])[^\s"'&;|,()}\\\x60<>]+)`;
@@ -28,13 +38,13 @@ const LABELLED: readonly RegExp[] = [
 ];
 
 /** Cheap tests that spare most text, and most hooks, the compiling of the patterns above. */
-const MAYBE_SHAPED = /[\w.-]{15}|-----|slack|eyJ/;
+const MAYBE_SHAPED = new RegExp(SHAPES.map(([start]) => start).join("|"));
 const MAYBE_LABELLED =
   /token|secret|pass|cred|mnemonic|key|auth|bearer|cookie|_pwd|_pat|:\/\/|\s-?-u|mysql|mariadb|login/i;
 
 /** Replaces tokens, keys and passwords. It goes by shape and label, so a secret with neither gets through. */
 export function redact(text: string): string {
-  const shaped = MAYBE_SHAPED.test(text) ? text.replace(SHAPES, MARK) : text;
+  const shaped = MAYBE_SHAPED.test(text) ? text.replace(SHAPED, MARK) : text;
   if (!MAYBE_LABELLED.test(shaped)) return shaped;
   return LABELLED.reduce((result, pattern) => result.replace(pattern, `$1${MARK}`), shaped);
 }
@@ -51,7 +61,7 @@ export function redactData(value: unknown): unknown {
   return Object.fromEntries(
     Object.entries(value).map(([key, item]) => [
       key,
-      SECRET_FIELD.test(key) && typeof item === "string" ? MARK : redactData(item),
+      typeof item === "string" && SECRET_FIELD.test(key) ? MARK : redactData(item),
     ]),
   );
 }

@@ -16,7 +16,7 @@ start_resident() {
   # Its own process group and no environment: it outlives the host, and keeps none of the host's keys.
   (
     set -m
-    cd / && exec -c "$1" --max-semi-space-size=4 --always-sparkplug "${2%/*}/resident.cjs" "$sp_state" &
+    cd / && exec -c "$1" --max-semi-space-size=4 --always-sparkplug --no-opt "${2%/*}/resident.cjs" "$sp_state" &
   ) </dev/null >/dev/null 2>&1 3>&-
 }
 

@@ -55,7 +55,10 @@ export async function openService(stateDir: string): Promise<Service> {
         const late = (): void =>
           resolve(refuseForFailure(host, new Error("The hook did not finish within its deadline.")));
         const timer = setTimeout(late, deadlineMs);
-        void answer.then(resolve).finally(() => clearTimeout(timer));
+        void answer.then(resolve).finally(() => {
+          clearTimeout(timer);
+          setImmediate(readHead);
+        });
       });
     },
   };

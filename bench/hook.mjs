@@ -5,7 +5,8 @@ const CALLS = [
   { what: "git status", command: "git status --short" },
   { what: "npm test, to be contained", command: "npm test 2>&1 | tail -5" },
   { what: "git, grep and head in one line", command: USUAL },
-  { what: "a discard, which must ask git", command: "git checkout -- src/util.ts" },
+  { what: "git checkout of an unedited file", command: "git checkout -- src/util.ts" },
+  { what: "rm -r, for which git must be asked", command: "rm -r docs" },
 ];
 
 export async function measure() {

@@ -1,4 +1,5 @@
 // `npm run bench [-- NAME...]`: every figure is a ratio or a rate within this one run.
+import { spawnSync } from "node:child_process";
 import { cpus } from "node:os";
 
 const SUITES = ["hook", "batch", "scale", "resident", "sandbox", "daemon"];
@@ -7,15 +8,8 @@ const unknown = asked.find((name) => !SUITES.includes(name));
 if (unknown) throw new Error(`There is no benchmark "${unknown}". Use ${SUITES.join(", ")}.`);
 
 console.log(`Node ${process.version} on ${process.platform}, ${cpus().length} cores (${cpus()[0]?.model})`);
+// Each in a process of its own, since one that an earlier suite has grown takes longer to start others.
 for (const suite of asked.length > 0 ? asked : SUITES) {
-  console.log(`\n${suite}`);
-  try {
-    const { measure } = await import(`./${suite}.mjs`);
-    for (const { name, value, target } of await measure()) {
-      console.log(`  ${name.padEnd(68)} ${String(value).padEnd(12)}${target ? ` target: ${target}` : ""}`.trimEnd());
-    }
-  } catch (error) {
-    console.log(`  not measured: ${error.message}`);
-    process.exitCode = 1;
-  }
+  const { status } = spawnSync(process.execPath, [`${import.meta.dirname}/report.mjs`, suite], { stdio: "inherit" });
+  if (status !== 0) process.exitCode = 1;
 }

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { dirname, isAbsolute, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
+import { expandHome } from "../model/paths.js";
 import type { AnalysisContext } from "./context.js";
 
 /** The path in a `file:` URL, whatever host it names. Undefined where it is malformed. */
@@ -47,7 +48,7 @@ export function readingsOf(
   context: AnalysisContext,
 ): string[] {
   const spellings = [text, text.trim()].flatMap((each) =>
-    isFileUrl(each) ? (pathOfFileUrl(each) ?? []) : each.replace(/^~(?=\/|$)/, () => context.site.home),
+    isFileUrl(each) ? (pathOfFileUrl(each) ?? []) : expandHome(each, context.site.home),
   );
   const paths = spellings.flatMap((each) => {
     if (isAbsolute(each)) return [each];

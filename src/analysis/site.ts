@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
-import { SallyportError } from "../model/errors.js";
+import { usage } from "../model/errors.js";
 import { expandHome, isWithin } from "../model/paths.js";
 import type { Environment, Site } from "../model/site.js";
 
@@ -65,7 +65,7 @@ function checkoutsOf({ root, commonDir }: Checkout): { main: string; all: string
 }
 
 export function homeOf(env: Environment): string {
-  if (!env.HOME || !isAbsolute(env.HOME)) throw new SallyportError("usage", "HOME must be set to an absolute path.");
+  if (!env.HOME || !isAbsolute(env.HOME)) throw usage("HOME must be set to an absolute path.");
   return resolveExisting(resolve(env.HOME));
 }
 

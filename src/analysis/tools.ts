@@ -2,6 +2,7 @@ import { normalize } from "node:path";
 import { LIMITS, type ParsedCall } from "../model/call.js";
 import type { Analysis, Effect } from "../model/effect.js";
 import { perObject } from "../model/memory.js";
+import { expandHome } from "../model/paths.js";
 import type { Policy } from "../model/policy.js";
 import { known, type TreeFilter, type Word } from "../model/word.js";
 import { matchesName } from "../policy/wildcard.js";
@@ -36,8 +37,7 @@ function textOf({ tool, input }: ParsedCall, field: string, fallback?: string): 
 }
 
 /** A path given to a tool, as the tool reads it: `~` is home, and nothing else is expanded. */
-export const toolPath = (text: string, { site }: AnalysisContext): Word =>
-  known(text.replace(/^~(?=\/|$)/, () => site.home));
+export const toolPath = (text: string, { site }: AnalysisContext): Word => known(expandHome(text, site.home));
 
 /** What intents on plain paths and URLs come to on this disk. */
 export function effectsOfIntents(intents: readonly Intent[], context: AnalysisContext): Effect[] {

@@ -3,7 +3,7 @@ import { userInfo } from "node:os";
 import { resolve } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { Caller } from "../gate/situation.js";
-import { SallyportError } from "../model/errors.js";
+import { usage } from "../model/errors.js";
 
 export interface GateOptions {
   readonly policy?: string;
@@ -25,7 +25,7 @@ export const sandboxOption = (): Option =>
 export function startDirOf({ cwd }: GateOptions): string {
   const directory = resolve(cwd ?? ".");
   if (statSync(directory, { throwIfNoEntry: false })?.isDirectory()) return directory;
-  throw new SallyportError("usage", `--cwd: ${directory} is not a directory.`);
+  throw usage(`--cwd: ${directory} is not a directory.`);
 }
 
 /** The caller that a command's options describe. */

@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { styleText } from "node:util";
+import type { Progress } from "../model/progress.js";
 import type { Outcome } from "../model/verdict.js";
 
 /** One style only: given a list, Node 20 colours even a pipe. */
@@ -20,8 +21,6 @@ export async function print(text: string): Promise<void> {
 }
 
 const QUIET_MS = 1000;
-
-type Progress = (done: number, total: number) => void;
 
 /** Reports on long work on standard error: in place on a terminal, and otherwise a line now and then. */
 export function withProgress<Result>(what: string, work: (update: Progress) => Promise<Result>): Promise<Result> {

@@ -9,8 +9,6 @@ import type { Keeper } from "./keeper.js";
 import { Operator } from "./operator.js";
 import type { Caller } from "./situation.js";
 
-export { usage };
-
 export interface ActOptions {
   /** The person, as the ledger should name them. The gate's `agent` unless set. */
   readonly by?: string;

@@ -4,10 +4,10 @@ import type { Sql } from "../store/database.js";
 import { getRecord } from "../store/records.js";
 import { watchFor, withDeadline } from "../store/watch.js";
 import type { Assessment } from "./assessment.js";
+import type { Asked } from "./keeper.js";
 import { type Admission, type Keeper, storable } from "./keeper.js";
 import { type Absence, absenceKey, membershipOf, wakeCourier } from "./team.js";
 
-type Asked = Admission & { status: "ask" };
 type Answered = Admission & { status: "cleared" | "denied" };
 
 export interface InboxOptions {

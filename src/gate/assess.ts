@@ -5,6 +5,7 @@ import { analyseCall, refusal } from "../analysis/tools.js";
 import { grantedRules, grantsForCall, listGrants } from "../approvals/grants.js";
 import type { ParsedCall, ToolCall } from "../model/call.js";
 import type { Analysis, Effect } from "../model/effect.js";
+import { remembered } from "../model/memory.js";
 import type { Policy } from "../model/policy.js";
 import { visible } from "../model/text.js";
 import { decide, type Facts } from "../policy/decide.js";
@@ -20,14 +21,10 @@ const withGrants = new WeakMap<Situation, Promise<Policy>>();
 
 export function policyWithGrants(sql: Sql, situation: Situation): Promise<Policy> {
   const { policy, site, caller, joined } = situation;
-  const loaded =
-    withGrants.get(situation) ??
-    grantedRules(sql, site.repository, caller.session, joined).then((rules) => ({
-      ...policy,
-      allow: [...policy.allow, ...rules],
-    }));
-  withGrants.set(situation, loaded);
-  return loaded;
+  return remembered(withGrants, situation, async () => ({
+    ...policy,
+    allow: [...policy.allow, ...(await grantedRules(sql, site.repository, caller.session, joined))],
+  }));
 }
 
 /** For judging many calls at one moment: reads every approval and rejection now, rather than for each call. */

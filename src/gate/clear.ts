@@ -5,7 +5,7 @@ import type { Clearance } from "../model/clearance.js";
 import { askInbox } from "./ask-inbox.js";
 import { awaitAnswer, CANCELLED, DEFAULT_TIMEOUT_MS, unanswered } from "./asking.js";
 import { type Assessment, askedKeys, overridden } from "./assessment.js";
-import type { Admission, AdmitOptions, Keeper, Settlement } from "./keeper.js";
+import type { Admission, AdmitOptions, Asked, Keeper, Settlement } from "./keeper.js";
 import { pendingMessage, refusalMessage } from "./messages.js";
 import type { QuestionLine } from "./question-line.js";
 import type { Caller, Situation } from "./situation.js";
@@ -31,8 +31,6 @@ export interface AskOptions extends Omit<AdmitOptions, "queue"> {
   /** Called when the call is put to a person or on the queue. */
   onAsk?(request: Request): void;
 }
-
-export type Asked = Admission & { readonly status: "ask" };
 
 /** A question and its answer, which the ledger does not hold yet. */
 export interface Answered {

@@ -27,6 +27,8 @@ export type Admission = { readonly assessment: Assessment; readonly entry: Entry
   | { readonly status: "denied" }
 );
 
+export type Asked = Admission & { readonly status: "ask" };
+
 /** How a question ended. `person` is false for an unattended policy, a time-out or a cancellation. */
 export type Settlement = { readonly by: string; readonly person: boolean } & (
   | { readonly answer: GrantScope }
@@ -111,10 +113,7 @@ export class Keeper {
   }
 
   /** Records how a question that this process put has ended, and remembers the answer at its width. */
-  settle(
-    asked: Admission & { status: "ask" },
-    settlement: Settlement,
-  ): Promise<Admission & { status: "cleared" | "denied" }> {
+  settle(asked: Asked, settlement: Settlement): Promise<Admission & { status: "cleared" | "denied" }> {
     const { request } = asked;
     return recording(this.database, async (sql, append) => {
       const { answer, by, person } = settlement;
@@ -141,7 +140,7 @@ export class Keeper {
   }
 
   /** Leave for a call that asks, where the host's own prompt still stands between that leave and the running. */
-  deferToHost({ assessment, entry }: Admission & { status: "ask" }): Clearance {
+  deferToHost({ assessment, entry }: Asked): Clearance {
     if (assessment.joined) throw new SallyportError("approver-failed", ONLY_THE_TEAM);
     return clear(assessment, entry);
   }

@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import { messageOf, SallyportError, systemCode } from "../model/errors.js";
 import { sha256 } from "../model/hash.js";
 import { BUILD } from "../model/install.js";
+import { BoundedMap } from "../model/memory.js";
 import type { Layer } from "../policy/layer.js";
 
 export const SYSTEM_POLICY = "/etc/sallyport/policy.yaml";
@@ -18,7 +19,7 @@ export interface PolicySource {
   readonly hash: string;
 }
 
-const remembered = new Map<string, PolicySource & { readonly bytes: Buffer }>();
+const remembered = new BoundedMap<string, PolicySource & { readonly bytes: Buffer }>(MAX_REMEMBERED);
 
 /** The sandbox holds the place of an absent policy with an empty directory, so a directory counts as no file. */
 function readBytes(file: string): Buffer | undefined {
@@ -65,7 +66,7 @@ export async function readPolicyFile(file: string, stateDir: string): Promise<Po
     layer = compilePolicyText(file, bytes);
     if (existsSync(stateDir)) writeCache(cache, `${BUILD} ${hash}`, layer);
   }
-  if (remembered.size >= MAX_REMEMBERED) remembered.clear();
+
   remembered.set(file, { bytes, hash, layer });
   return { hash, layer };
 }

@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import type { Request } from "../approvals/requests.js";
-import { SallyportError } from "../model/errors.js";
+import { usage } from "../model/errors.js";
 import { builtFile } from "../model/install.js";
 import type { Tier } from "../model/tier.js";
 import type { Sql } from "../store/database.js";
@@ -33,7 +33,7 @@ export function queuedAs(requests: readonly TeamRequest[], id: string): string {
   if (requests.some(({ fingerprint }) => fingerprint.startsWith(id))) return id;
   const [first, ...others] = requests.filter(({ localFingerprint }) => localFingerprint === id);
   if (others.length === 0) return first?.fingerprint ?? id;
-  throw new SallyportError("usage", `Several machines wait with ${id}. Answer each in the inbox.`);
+  throw usage(`Several machines wait with ${id}. Answer each in the inbox.`);
 }
 
 /** A running courier keeps this directory's time fresh. */

@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import type { Keeper } from "../gate/keeper.js";
 import type { Caller } from "../gate/situation.js";
-import { SallyportError } from "../model/errors.js";
+import { usage } from "../model/errors.js";
 import type { Environment } from "../model/site.js";
 import type { HostEvent, Origin, Refusal, Reply } from "./adapter.js";
 import type { HookOptions } from "./hook-options.js";
@@ -21,7 +21,7 @@ export interface Hearing {
 function callerOf({ session, startDir, subagent, addedDirs }: Origin, { options, env }: Hearing): Caller {
   const { host, policy, role, cwd } = options;
   if (cwd !== undefined && !statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) {
-    throw new SallyportError("usage", `--cwd: ${cwd} is not a directory.`);
+    throw usage(`--cwd: ${cwd} is not a directory.`);
   }
   const roles = role === undefined ? undefined : [role];
   return {

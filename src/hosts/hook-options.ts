@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { parseArgs } from "node:util";
-import { SallyportError } from "../model/errors.js";
+import { usage } from "../model/errors.js";
 import { type HostName, hostNamed } from "./names.js";
 
 /** Where a question goes: to the host's own prompt if it has one, or to the inbox while the hook waits. */
@@ -36,12 +36,12 @@ export function parseHookOptions(args: readonly string[], directory: string): Ho
   )
     ? parseArgs({ args: [...args], options: FLAGS, allowPositionals: true })
     : { values: {}, positionals: args };
-  if (positionals.length > 1) throw new SallyportError("usage", `Unexpected argument "${positionals[1]}".`);
+  if (positionals.length > 1) throw usage(`Unexpected argument "${positionals[1]}".`);
   const ask = ASK_ROUTES.find((route) => route === (values.ask ?? "host"));
-  if (!ask) throw new SallyportError("usage", `--ask takes ${ASK_ROUTES.join(" or ")}.`);
+  if (!ask) throw usage(`--ask takes ${ASK_ROUTES.join(" or ")}.`);
   const seconds = Number(values.deadline ?? DEADLINE_SECONDS[ask]);
   if (!(seconds > 0 && seconds <= MAX_DEADLINE_SECONDS)) {
-    throw new SallyportError("usage", `--deadline takes a number of seconds, up to ${MAX_DEADLINE_SECONDS}.`);
+    throw usage(`--deadline takes a number of seconds, up to ${MAX_DEADLINE_SECONDS}.`);
   }
   const path = (text: string | undefined): string | undefined => (text === undefined ? text : resolve(directory, text));
   return {

@@ -2,7 +2,7 @@ import { readCall } from "../analysis/call.js";
 import { analyseCall, isBookkeeping } from "../analysis/tools.js";
 import type { Analyser } from "../gate/assess.js";
 import { type Assessment, draftOf, overridden } from "../gate/assessment.js";
-import type { Admission } from "../gate/keeper.js";
+import type { Admission, Asked } from "../gate/keeper.js";
 import { decidingReasons, pendingMessage, refusalMessage, remedyMessage } from "../gate/messages.js";
 import type { Caller } from "../gate/situation.js";
 import { unattendedSettlement } from "../gate/unattended.js";
@@ -20,8 +20,6 @@ import { rolesAtWork, startSubagent, withinParentRole } from "./subagents.js";
 import { cannotPrompt } from "./translate.js";
 
 const INBOX_MARGIN_MS = 10_000;
-
-type Asked = Admission & { status: "ask" };
 
 const analyserWith =
   (also: readonly ToolCall[]): Analyser =>

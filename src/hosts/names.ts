@@ -1,4 +1,4 @@
-import { SallyportError } from "../model/errors.js";
+import { usage } from "../model/errors.js";
 
 export const HOST_NAMES = ["claude-code", "codex", "gemini-cli", "opencode", "cursor", "copilot"] as const;
 export type HostName = (typeof HOST_NAMES)[number];
@@ -28,5 +28,5 @@ export function hostNamed(text: string | undefined): HostName {
   const host = findHost(text);
   if (host) return host;
   const problem = text === undefined ? "No host is named" : `"${text}" is not a host`;
-  throw new SallyportError("usage", `${problem}. Use one of: ${HOST_NAMES.join(", ")}.`);
+  throw usage(`${problem}. Use one of: ${HOST_NAMES.join(", ")}.`);
 }

@@ -4,10 +4,10 @@ import type { Entry } from "../ledger/entry.js";
 import { headOf } from "../ledger/ledger.js";
 import { entryOf, type LedgerFilter, readPages } from "../ledger/query.js";
 import type { Analysis } from "../model/effect.js";
+import { BoundedMap, remembered } from "../model/memory.js";
+import type { Progress } from "../model/progress.js";
 import type { Facts } from "../policy/decide.js";
 import type { Sql } from "../store/database.js";
-
-export type Progress = (done: number, total: number) => void;
 
 /** Streams the ledger as it is when the call begins. */
 export async function* entriesOf(sql: Sql, filter: LedgerFilter, progress?: Progress): AsyncGenerator<Entry[]> {
@@ -38,12 +38,6 @@ export const isRoutine = ({ call, decision }: Entry): boolean =>
 
 /** Remembers the last results of a costly function, in bounded memory. */
 export function memoised<Result>(limit: number): (key: string, compute: () => Result) => Result {
-  const results = new Map<string, Result>();
-  return (key, compute) => {
-    if (!results.has(key)) {
-      if (results.size >= limit) results.clear();
-      results.set(key, compute());
-    }
-    return results.get(key) as Result;
-  };
+  const results = new BoundedMap<string, Result>(limit);
+  return (key, compute) => remembered(results, key, compute);
 }

@@ -5,9 +5,10 @@ import type { Entry } from "../ledger/entry.js";
 import type { LedgerFilter } from "../ledger/query.js";
 import { SallyportError } from "../model/errors.js";
 import { sha256 } from "../model/hash.js";
+import type { Progress } from "../model/progress.js";
 import { type Outcome, outcomeOf, type Verdict } from "../model/verdict.js";
 import { decide, telling } from "../policy/decide.js";
-import { entriesOf, isRoutine, memoised, type Progress, recalled } from "./rejudge.js";
+import { entriesOf, isRoutine, memoised, recalled } from "./rejudge.js";
 import { Tally } from "./tally.js";
 
 export const CHANGES = [

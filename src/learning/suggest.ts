@@ -6,11 +6,12 @@ import type { Entry } from "../ledger/entry.js";
 import type { LedgerFilter } from "../ledger/query.js";
 import type { Effect } from "../model/effect.js";
 import { type Policy, ruleText, type Scope } from "../model/policy.js";
+import type { Progress } from "../model/progress.js";
 import { decide } from "../policy/decide.js";
 import { covers } from "../policy/match.js";
 import { remedyFor } from "../policy/remedy.js";
 import type { Sql } from "../store/database.js";
-import { entriesOf, type Progress, recalled } from "./rejudge.js";
+import { entriesOf, recalled } from "./rejudge.js";
 
 export interface Suggestion {
   readonly scope: Scope;

@@ -6,9 +6,10 @@ import type { Caller, Situation } from "../gate/situation.js";
 import { causeOf, type RecordedVerdict } from "../ledger/entry.js";
 import type { LedgerFilter } from "../ledger/query.js";
 import type { ToolCall } from "../model/call.js";
+import type { Progress } from "../model/progress.js";
 import { type Outcome, outcomeOf } from "../model/verdict.js";
 import type { Sql } from "../store/database.js";
-import { entriesOf, memoised, type Progress } from "./rejudge.js";
+import { entriesOf, memoised } from "./rejudge.js";
 import { Tally } from "./tally.js";
 import { readTranscript } from "./transcripts.js";
 

@@ -1,4 +1,5 @@
 import { sha256 } from "../model/hash.js";
+import type { Progress } from "../model/progress.js";
 import type { Database } from "../store/database.js";
 import { type Checkpoint, readCheckpoint, START } from "./checkpoint.js";
 import type { Entry } from "./entry.js";
@@ -51,7 +52,7 @@ function problemAt(row: Row, before: Checkpoint, checkpoint: Checkpoint | undefi
 export async function verifyLedger(
   database: Database,
   /** Awaited after each page. */
-  progress?: (done: number, total: number) => unknown,
+  progress?: Progress,
 ): Promise<Verification> {
   const { checkpoint, total } = await database.transaction(async (sql) => ({
     checkpoint: readCheckpoint(database.checkpointFile),

@@ -2,6 +2,7 @@ import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { isFileUrl, pathOfFileUrl } from "../analysis/mcp-paths.js";
 import { asObject } from "../model/json.js";
+import { expandHome } from "../model/paths.js";
 
 function isDirectory(path: string): boolean {
   try {
@@ -37,10 +38,7 @@ export class Directories {
   }
 
   private add(text: string): void {
-    const path = resolve(
-      this.cwd,
-      text.replace(/^~(?=\/|$)/, () => this.home),
-    );
+    const path = resolve(this.cwd, expandHome(text, this.home));
     if (isDirectory(path)) this.found.add(path);
   }
 }

@@ -1,6 +1,6 @@
 import { applyEdits, modify } from "jsonc-parser";
 import { askedKeys } from "../gate/assessment.js";
-import type { Asked } from "../gate/clear.js";
+import type { Asked } from "../gate/keeper.js";
 import type { Clearance } from "../model/clearance.js";
 import { canonicalJson, randomId, sha256 } from "../model/hash.js";
 import { asObject, type JsonObject } from "../model/json.js";

@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from "node:util";
 import { lock } from "proper-lockfile";
 import writeFileAtomic from "write-file-atomic";
 import { type Document, isCollection, isNode, parseDocument, type YAMLSeq } from "yaml";
-import { SallyportError } from "../model/errors.js";
+import { SallyportError, usage } from "../model/errors.js";
 import { asObject } from "../model/json.js";
 import { type Decision, type Rule, ruleText, type Scope } from "../model/policy.js";
 import { visible } from "../model/text.js";
@@ -91,10 +91,7 @@ const restOf = ({ allow, ask, deny, ...rest }: Layer): unknown =>
 /** What adding rules to a policy file would give. It writes nothing, and throws where the file is or would be broken. */
 export function planEdit(file: string, rules: readonly NewRule[]): PolicyEdit {
   if (statSync(file, { throwIfNoEntry: false })?.isDirectory())
-    throw new SallyportError(
-      "usage",
-      visible(`${file} is a directory. If a sandboxed command is running, let it end.`),
-    );
+    throw usage(visible(`${file} is a directory. If a sandboxed command is running, let it end.`));
   const bytes = existsSync(file) ? readFileSync(file) : Buffer.alloc(0);
   const before = compile(file, bytes);
   const held = identitiesIn(before);

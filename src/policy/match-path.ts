@@ -1,5 +1,5 @@
 import picomatch from "picomatch";
-import { perObject } from "../model/memory.js";
+import { BoundedMap, perObject, remembered } from "../model/memory.js";
 import { isWithin } from "../model/paths.js";
 import type { Scope } from "../model/policy.js";
 import type { Site } from "../model/site.js";
@@ -18,8 +18,7 @@ export interface PathPattern {
 
 const WILDCARD = /(?<!\\)(?:\\\\)*[*?[{]/;
 
-const matchers = new Map<string, (path: string) => boolean>();
-const MAX_MATCHERS = 4096;
+const matchers = new BoundedMap<string, (path: string) => boolean>(4096);
 
 export function splitPattern(text: string): PathPattern {
   const anchor = text.startsWith("/") ? "absolute" : /^~(?:\/|$)/.test(text) ? "home" : "root";
@@ -56,18 +55,14 @@ export function basesOf(site: Site, scope: Scope): string[] {
   return anchors.map((directory) => joinBase(directory, base));
 }
 
-function matchesGlob(glob: string, relative: string): boolean {
-  if (glob === "**") return true;
-  let matcher = matchers.get(glob);
-  if (!matcher) {
-    if (matchers.size >= MAX_MATCHERS) matchers.clear();
-    // Parentheses, bars and pluses are ordinary in file names.
-    const plain = glob.replace(/\\.|[()|+]/gs, (found) => (found.length === 1 ? `\\${found}` : found));
-    matcher = picomatch(plain, { dot: true, flags: "s", nonegate: true, noextglob: true, windows: false });
-    matchers.set(glob, matcher);
-  }
-  return relative !== "" && matcher(relative);
+function compileGlob(glob: string): (path: string) => boolean {
+  // Parentheses, bars and pluses are ordinary in file names.
+  const plain = glob.replace(/\\.|[()|+]/gs, (found) => (found.length === 1 ? `\\${found}` : found));
+  return picomatch(plain, { dot: true, flags: "s", nonegate: true, noextglob: true, windows: false });
 }
+
+const matchesGlob = (glob: string, relative: string): boolean =>
+  glob === "**" || (relative !== "" && remembered(matchers, glob, compileGlob)(relative));
 
 /** Whether `test` holds for the path relative to one of the rule's bases. */
 function below(site: Site, scope: Scope, path: string, test: (glob: string, relative: string) => boolean): boolean {

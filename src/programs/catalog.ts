@@ -1,12 +1,11 @@
-import { remembered } from "../model/memory.js";
+import { BoundedMap, remembered } from "../model/memory.js";
 import { builtInNamed } from "./lookup.js";
 import { entryFor } from "./names.js";
 import type { ProgramSpec } from "./spec.js";
 
-const MAX_REMEMBERED = 2048;
 /** A file's name can be no longer. */
 const MAX_NAME_LENGTH = 255;
-const found = new Map<string, ProgramSpec | undefined>();
+const found = new BoundedMap<string, ProgramSpec | undefined>(2048);
 
 const named = (specs: readonly ProgramSpec[], name: string): ProgramSpec | undefined =>
   specs.find((spec) => entryFor(spec.program, name));
@@ -21,7 +20,7 @@ const lookUp = (name: string): ProgramSpec | undefined => builtInNamed(familyNam
 
 export function findBuiltIn(name: string): ProgramSpec | undefined {
   if (name.length > MAX_NAME_LENGTH) return undefined;
-  if (found.size >= MAX_REMEMBERED) found.clear();
+
   return remembered(found, name, lookUp);
 }
 

@@ -20,13 +20,17 @@ start_resident() {
   ) </dev/null >/dev/null 2>&1 3>&-
 }
 
-# Nothing of the call is sent before the other end has shown that it read the same owner-only file.
-meet_resident() {
+call_resident() {
   [[ -O $sp_file ]] && read -r sp_port sp_hello sp_proof <"$sp_file" && [[ $sp_proof ]] &&
     exec 3<>"/dev/tcp/127.0.0.1/$sp_port" &&
-    printf '%s\0' "$sp_hello" >&3 &&
-    read -r -d '' "$sp_take" 88 -t 1 -u 3 sp_greeting &&
-    [[ ${sp_greeting:0:48} == "$sp_proof" ]]
+    printf '%s\0' "$sp_hello" >&3
+}
+
+# Nothing of the call is sent before the other end has shown that it read the same owner-only file.
+send_call() {
+  read -r -d '' "$sp_take" 88 -t 1 -u 3 sp_greeting && [[ ${sp_greeting:0:48} == "$sp_proof" ]] || return 1
+  sp_attempt=${sp_greeting:48}
+  { printf '%s\0' "$#" "$@" "$$" "$PWD" "$sp_payload" && export -p && printf '\0'; } >&3
 }
 
 # A variable cannot hold NUL, and neither can JSON. Past the count here, the hook refuses the payload for its size.
@@ -45,7 +49,8 @@ read_answer() {
 }
 
 trap : PIPE
-if ! meet_resident 2>/dev/null; then
+sp_attempt= sp_code=
+if ! call_resident 2>/dev/null; then
   start_resident "$@"
   exec "$@" 3>&-
 fi
@@ -53,12 +58,12 @@ if ! read_payload; then
   echo 'Sallyport got no whole payload in time, so the call is blocked.' >&2
   exit 2
 fi
-if { printf '%s\0' "$#" "$@" "$$" "$PWD" "$sp_payload" && export -p && printf '\0'; } >&3 2>/dev/null && read_answer 2>/dev/null; then
-  printf '%s' "$sp_err" >&2
+if { send_call "$@" && read_answer; } 2>/dev/null; then
+  [[ -z $sp_err ]] || printf '%s' "$sp_err" >&2
   printf '%s' "$sp_out" || exit 2
   exit "$sp_code"
 fi
 exec 3>&-
-[[ $sp_code == stale ]] && start_resident "$@"
+[[ -z $sp_attempt || $sp_code == stale ]] && start_resident "$@"
 # The attempt's name keeps the ledger to one entry, should the resident process also get to the end.
-printf '%s' "$sp_payload" | "$@" --attempt "${sp_greeting:48}"
+printf '%s' "$sp_payload" | "$@" ${sp_attempt:+--attempt "$sp_attempt"}

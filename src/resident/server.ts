@@ -34,6 +34,8 @@ function serve(socket: Socket, hello: Buffer, proof: string, service: Service, u
     timer = setTimeout(fail, CALL_TIMEOUT_MS);
     attempt = padAttempt(service.newAttempt());
     socket.write(proof + attempt);
+    // While the client sends its call.
+    service.isOutdated();
   };
 
   const respond = async (call: ClientCall, name: string): Promise<void> => {

@@ -13,6 +13,7 @@ export interface Service {
   newAttempt(): string;
   /** Undefined where this process must not answer, as after an upgrade. */
   answer(call: ClientCall, attempt: string): Promise<HookAnswer | undefined>;
+  /** Looks at the disk. Ask it at the start of every call, since `answer` goes by what it last found. */
   isOutdated(): boolean;
 }
 
@@ -42,9 +43,12 @@ export async function openService(stateDir: string): Promise<Service> {
 
   return {
     newAttempt: () => newAttempt(head),
-    isOutdated: () => outdated || identity(ownBin) !== atStart,
+    isOutdated: () => {
+      outdated ||= identity(ownBin) !== atStart;
+      return outdated;
+    },
     async answer({ argv: [, bin = "", command, ...args], ...call }, attempt) {
-      outdated ||= identity(bin) !== atStart;
+      outdated ||= bin !== ownBin && identity(bin) !== atStart;
       if (outdated || command !== "hook") return undefined;
       const { deadlineMs, host } = parseHookOptions(args, call.cwd);
       const answer = answerHook({ args, ...call }, (wanted) => {

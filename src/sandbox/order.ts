@@ -1,6 +1,6 @@
 import type { Clearance, Judgement } from "../model/clearance.js";
 import type { Effect, Part } from "../model/effect.js";
-import { SallyportError } from "../model/errors.js";
+import { usage } from "../model/errors.js";
 import { isWithin } from "../model/paths.js";
 import type { Policy } from "../model/policy.js";
 import type { Environment, Site } from "../model/site.js";
@@ -45,7 +45,7 @@ export function undoDue({ verdict, site, policy }: Judgement): Order["undo"] {
 
 export function orderOf(clearance: Clearance): Order {
   const { analysis, call, policy, site, verdict } = clearance;
-  if (analysis.script === undefined) throw new SallyportError("usage", `${call.tool} is not a shell call.`);
+  if (analysis.script === undefined) throw usage(`${call.tool} is not a shell call.`);
   return {
     script: analysis.script,
     cwd: call.cwd,

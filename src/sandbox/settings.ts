@@ -1,5 +1,7 @@
 // The user's tool settings name registries and identities that contained code needs, next to tokens that it must not get.
+
 import { dirname, resolve } from "node:path";
+import { expandHome } from "../model/paths.js";
 import { redact } from "../model/redact.js";
 import type { Environment, Site } from "../model/site.js";
 import { isSecret } from "../policy/secrets.js";
@@ -59,12 +61,7 @@ const certificatesIn = (text: string): string =>
 export function pathsNamed(site: Site, settings: readonly Setting[], keys: string): string[] {
   const pattern = new RegExp(`^\\s*(?:${keys})\\s*=\\s*"?([^"\\r\\n]+?)"?\\s*$`, "gim");
   return settings.flatMap(({ path, text }) =>
-    [...text.matchAll(pattern)].map(([, value = ""]) =>
-      resolve(
-        dirname(path),
-        value.replace(/^~(?=\/)/, () => site.home),
-      ),
-    ),
+    [...text.matchAll(pattern)].map(([, value = ""]) => resolve(dirname(path), expandHome(value, site.home))),
   );
 }
 

@@ -1,4 +1,4 @@
-import { SallyportError } from "../model/errors.js";
+import { usage } from "../model/errors.js";
 import type { Database } from "./database.js";
 import { openSqlite } from "./sqlite.js";
 
@@ -10,7 +10,7 @@ export async function openStore(
 ): Promise<Database> {
   if (!url) return openSqlite(stateDir, options);
   if (!/^postgres(?:ql)?:\/\//.test(url)) {
-    throw new SallyportError("usage", "--database takes a URL such as postgres://user@host/name.");
+    throw usage("--database takes a URL such as postgres://user@host/name.");
   }
   return (await import("./postgres.js")).openPostgres(url, stateDir);
 }

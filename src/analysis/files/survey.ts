@@ -1,4 +1,5 @@
 import { basename, dirname } from "node:path";
+import { remembered } from "../../model/memory.js";
 import type { Rule } from "../../model/policy.js";
 import type { TreeFilter } from "../../model/word.js";
 import { guardOf, restricts } from "../../policy/guard.js";
@@ -119,12 +120,12 @@ export class Surveyor {
   private collapse(hits: readonly Hit[], root: string, access: Access): Hit[] {
     const told = new Map<string, Hit>();
     const verdicts = new Map<string, boolean>();
-    const isWhollyGuarded = (directory: string): boolean => {
-      const verdict =
-        verdicts.get(directory) ?? (this.guarded(directory, access) && this.guarded(`${directory}/any/file`, access));
-      verdicts.set(directory, verdict);
-      return verdict;
-    };
+    const isWhollyGuarded = (directory: string): boolean =>
+      remembered(
+        verdicts,
+        directory,
+        () => this.guarded(directory, access) && this.guarded(`${directory}/any/file`, access),
+      );
     for (const hit of hits) {
       const above = directoriesAbove(hit.path);
       const directory = hit.via ? undefined : above.find((each) => each.length >= root.length && isWhollyGuarded(each));

@@ -231,7 +231,7 @@ export class Git {
 
 /** A file that is there but cannot be read in bounded time, such as a pipe, is taken to include others. */
 function textOf(file: string): string {
-  if (nodeOnDisk(file).kind === "missing" || file === "/dev/null") return "";
+  if (file === "/dev/null" || nodeOnDisk(file).kind === "missing") return "";
   return readSmallFile(file) ?? UNREADABLE;
 }
 

@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import type { Effect } from "../../model/effect.js";
-import { pathFrom } from "../../model/paths.js";
+import { expandHome, pathFrom } from "../../model/paths.js";
 import { zoneOf } from "../../policy/places.js";
 import { nodeOnDisk } from "../files/layout.js";
 import type { RepositoryCall } from "./call.js";
@@ -106,10 +106,7 @@ function activeHook(call: RepositoryCall, git: Git): string | undefined {
   const { site } = call.work;
   const setting = git.settings(/^core\.hookspath$/, /hookspath/i)?.at(-1);
   const directory = setting
-    ? pathFrom(
-        git.checkout.root,
-        setting.value.replace(/^~(?=\/)/, () => site.home),
-      )
+    ? pathFrom(git.checkout.root, expandHome(setting.value, site.home))
     : `${git.checkout.commonDir}/hooks`;
   const isUsers =
     setting?.isForeign === false &&

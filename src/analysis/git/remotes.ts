@@ -1,6 +1,6 @@
 import { basename, join } from "node:path";
 import type { Effect } from "../../model/effect.js";
-import { pathFrom } from "../../model/paths.js";
+import { expandHome, pathFrom } from "../../model/paths.js";
 import { known, type Word } from "../../model/word.js";
 import { zoneOf } from "../../policy/places.js";
 import { urlEffect } from "../urls.js";
@@ -31,12 +31,7 @@ function contact(call: RepositoryCall, word: Word | undefined): Effect[] {
 
 /** Copying a repository's commits copies the guarded files that it tracks. */
 function localRepository(call: RepositoryCall, text: string): Effect[] {
-  const path = call.disk.realPath(
-    pathFrom(
-      call.cwd,
-      text.replace(/^~(?=\/)/, () => call.work.site.home),
-    ),
-  );
+  const path = call.disk.realPath(pathFrom(call.cwd, expandHome(text, call.work.site.home)));
   const git =
     call.name === "ls-remote" || (call.name !== "clone" && path === call.root) ? undefined : call.work.gitAround(path);
   const tracked = git?.tracked()?.map((entry) => join(git.checkout.root, entry.path));

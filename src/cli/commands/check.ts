@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { SallyportError } from "../../model/errors.js";
+import { usage } from "../../model/errors.js";
 import { callerOf, type GateOptions, sandboxOption, withGateOptions } from "../options.js";
 
 interface CheckOptions extends GateOptions {
@@ -19,7 +19,7 @@ export function register(program: Command): void {
     .addOption(sandboxOption())
     .action(async (words: string[], options: CheckOptions) => {
       if (Boolean(options.batch) === words.length > 0) {
-        throw new SallyportError("usage", "Give one command, as in: sallyport check -- 'git status'. Or use --batch.");
+        throw usage("Give one command, as in: sallyport check -- 'git status'. Or use --batch.");
       }
       const caller = callerOf(options, "check");
       if (options.batch) await (await import("../batch.js")).checkBatch(caller);

@@ -1,6 +1,6 @@
 import { isatty } from "node:tty";
 import { type Command, Option } from "commander";
-import { isUsersMistake, messageOf, SallyportError } from "../../model/errors.js";
+import { isUsersMistake, messageOf, usage } from "../../model/errors.js";
 import { shellQuote, visible } from "../../model/text.js";
 import { callerOf, type GateOptions, personName, withGateOptions } from "../options.js";
 
@@ -22,7 +22,7 @@ function commandOf(words: readonly string[], rules: readonly string[]): string {
 async function checkRules(rules: readonly string[]): Promise<void> {
   const { parseScope } = await import("../../policy/scope.js");
   for (const scope of rules.map(parseScope)) {
-    if ("problem" in scope) throw new SallyportError("usage", `--with: ${scope.problem}`);
+    if ("problem" in scope) throw usage(`--with: ${scope.problem}`);
   }
 }
 

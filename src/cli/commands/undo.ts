@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { SallyportError } from "../../model/errors.js";
+import { usage } from "../../model/errors.js";
 import type { Site } from "../../model/site.js";
 import { abridge, visible } from "../../model/text.js";
 import { shortPath } from "../../policy/places.js";
@@ -34,7 +34,7 @@ function linesOf(site: Site, { occasion, workTrees }: Restoration): string[] {
 function pointAt(points: readonly Occasion[], number: string): Occasion {
   const point = /^\d+$/.test(number) ? points[Number(number) - 1] : undefined;
   if (point) return point;
-  throw new SallyportError("usage", `There is no undo point ${number} here. See sallyport undo --list.`);
+  throw usage(`There is no undo point ${number} here. See sallyport undo --list.`);
 }
 
 async function undo(number: string | undefined, options: UndoOptions): Promise<void> {

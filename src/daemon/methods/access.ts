@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { messageOf, SallyportError } from "../../model/errors.js";
+import { messageOf, usage } from "../../model/errors.js";
 import { VERSION } from "../../model/install.js";
 import type { Daemon } from "../daemon.js";
 import type { Handlers } from "../rpc.js";
@@ -15,7 +15,7 @@ export const identityMethods: Handlers<"ping" | "auth.whoami"> = {
 /** Every call of a token whose role does not exist would fail, so it is better not minted. */
 async function checkRole({ keeper, caller }: Daemon, role: string): Promise<void> {
   await keeper.situation({ ...caller, roles: [role] }).catch((error: unknown) => {
-    throw new SallyportError("usage", messageOf(error));
+    throw usage(messageOf(error));
   });
 }
 

@@ -31,6 +31,7 @@ function meetsRule(text: string, slash: string, tool: string, judgement: Judgeme
 
 function hostRules(all: readonly Settings[], env: Environment, tool: string): HostRule[] {
   return all.flatMap(({ file, data }) => {
+    if (data.permissions === undefined) return [];
     const slash = file === userSettingsFile(env) ? dirname(file) : ".";
     return (["deny", "ask"] as const).flatMap((decision) =>
       textsAt(data, "permissions", decision).map((text) => ({

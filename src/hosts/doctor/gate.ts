@@ -1,4 +1,5 @@
 // The part of `doctor`'s report that holds for every host.
+
 import { join } from "node:path";
 import { assess } from "../../gate/assess.js";
 import { findServers } from "../../gate/discovery/servers.js";
@@ -8,6 +9,7 @@ import { verifyLedger } from "../../ledger/verify.js";
 import type { ToolCall } from "../../model/call.js";
 import { messageOf } from "../../model/errors.js";
 import type { Decision } from "../../model/policy.js";
+import type { Progress } from "../../model/progress.js";
 import type { Requirement } from "../../model/tier.js";
 import { blocking, type Problem } from "./inspection.js";
 
@@ -76,8 +78,6 @@ export const brokenStore = (error: unknown, stateDir: string): LedgerReport => (
     ),
   ],
 });
-
-export type Progress = Parameters<typeof verifyLedger>[1];
 
 export async function reportLedger(keeper: Keeper, progress: Progress): Promise<LedgerReport> {
   const verification = await verifyLedger(keeper.database, progress);

@@ -3,7 +3,7 @@ import { basename, dirname, extname, join, relative, resolve } from "node:path";
 import { parse } from "jsonc-parser";
 import { TomlError } from "smol-toml";
 import { resolveExisting } from "../../analysis/site.js";
-import { messageOf, SallyportError } from "../../model/errors.js";
+import { messageOf, usage } from "../../model/errors.js";
 import { isObject } from "../../model/json.js";
 import { isWithin } from "../../model/paths.js";
 import type { Environment, Site } from "../../model/site.js";
@@ -68,7 +68,7 @@ export function findRuleFiles({ root }: Site, env: Environment, startDir: string
 /** A file that a person names. */
 export function namedRuleFile(name: string, env: Environment): RuleFile {
   const file = join(resolveExisting(dirname(resolve(name))), basename(name));
-  if (!isFile(file)) throw new SallyportError("usage", visible(`There is no file ${name} to import.`));
+  if (!isFile(file)) throw usage(visible(`There is no file ${name} to import.`));
   const isOwn = IMPORT_HOSTS.some((host) => isWithin(file, resolveExisting(configDirOf(host, env))));
   return { file, level: isOwn ? "user" : "project" };
 }
@@ -122,6 +122,6 @@ export function readRuleFile(source: RuleFile, site: Site): RuleList {
   } catch (error) {
     const place = error instanceof TomlError ? `line ${error.line}: ` : "";
     const [problem] = messageOf(error).split("\n");
-    throw new SallyportError("usage", visible(`${source.file}: ${place}${problem}. Nothing was imported.`));
+    throw usage(visible(`${source.file}: ${place}${problem}. Nothing was imported.`));
   }
 }

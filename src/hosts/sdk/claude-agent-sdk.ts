@@ -7,10 +7,10 @@ import type {
   PreToolUseHookInput,
 } from "@anthropic-ai/claude-agent-sdk";
 import { analyseCall, isBookkeeping } from "../../analysis/tools.js";
-import { usage } from "../../gate/answers.js";
 import { Gate } from "../../gate/gate.js";
 import { type Declaration, type Executor, judgedBy } from "../../gate/registry.js";
 import type { CallResult } from "../../gate/results.js";
+import { usage } from "../../model/errors.js";
 import { asObject } from "../../model/json.js";
 import type { Environment } from "../../model/site.js";
 import { takeUndoPoint, wrapForHost } from "../../sandbox/ticket.js";

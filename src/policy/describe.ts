@@ -20,8 +20,9 @@ const quoted = ({ words }: Command): string =>
 function withoutName(why: string, { kind, command }: Effect): string {
   if (!command || (kind !== "run" && kind !== "service-change")) return why;
   let rest = why;
-  for (const word of command.words.slice(0, Math.min(3, command.stem))) {
-    if (!rest.startsWith(`${word} `)) break;
+  for (let index = 0; index < Math.min(3, command.stem); index++) {
+    const word = [command.words[index], command.meaning?.operands[index]].find((each) => rest.startsWith(`${each} `));
+    if (word === undefined) break;
     rest = rest.slice(word.length + 1);
   }
   return rest !== why && /^[a-z]+s /.test(rest) ? `it ${rest}` : why;

@@ -93,6 +93,14 @@ function takeOptions(pattern: readonly Wildcard[], options: readonly Option[]): 
   return { rest, found };
 }
 
+/** A program goes by its base name. A rule for all that is in a directory goes by that, wherever the path starts. */
+function namesProgram(word: Wildcard, program: string): boolean {
+  const name = word.map((piece) => baseName(piece).toLowerCase());
+  if (name.some(Boolean)) return matchesWildcard(name, baseName(program).toLowerCase());
+  const [directory = "", ...rest] = word.map((piece) => piece.toLowerCase());
+  return matchesWildcard(["", directory.replace(/^(?:~|\.{0,2})\/|^(?=.)/, "/"), ...rest], `/${program.toLowerCase()}`);
+}
+
 /** For deny and ask: by meaning, so that neither the order nor the spelling of options matters. */
 export function meetsCommand(scope: Scope, command: Command): Overlap {
   const { words, meaning } = command;
@@ -101,12 +109,7 @@ export function meetsCommand(scope: Scope, command: Command): Overlap {
   const fitsAmong =
     (texts: readonly string[]) =>
     (word: Wildcard, index: number): boolean =>
-      matchesWildcard(word, texts[index] ?? "") ||
-      (index === 0 &&
-        matchesWildcard(
-          word.map((piece) => baseName(piece).toLowerCase()),
-          baseName(texts[0] ?? "").toLowerCase(),
-        ));
+      matchesWildcard(word, texts[index] ?? "") || (index === 0 && namesProgram(word, texts[0] ?? ""));
   if (matchesInOrder(pattern, words.length, fitsAmong(words))) return "yes";
 
   const guessed = !meaning || meaning.guessed;

@@ -189,3 +189,9 @@ judged("outside a repository, only what tools make again may go", {
   allow: ["rm -rf node_modules", "rm README.md"],
   ask: ["rm -rf docs"],
 });
+
+judged("a rule for every program in a directory", {
+  policy: { rules: { deny: ["command(./scripts/* *)", "command(/usr/bin/* *)"] } },
+  allow: ["ls scripts", "echo scripts/x"],
+  deny: ["scripts/deploy.sh now", "./scripts/deploy.sh", "/usr/bin/ls"],
+});

@@ -38,7 +38,13 @@ judged("everyday git", {
     "git init -q /tmp/sallyport-absent && git -C /tmp/sallyport-absent commit --allow-empty -m x",
     "jj st && jj log -r 'main..@' --no-graph && jj diff && jj commit -m x && jj bookmark set main -r @-",
   ],
-  contained: ["git -c core.fsmonitor=./x status", "git unheard-of", "git bisect run ./check", "jj fix"],
+  contained: [
+    "git -c core.fsmonitor=./x status",
+    "git unheard-of",
+    "git log --grep --output=/tmp/x",
+    "git bisect run ./check",
+    "jj fix",
+  ],
   ask: [
     "git add -f .env",
     "git add -f .",

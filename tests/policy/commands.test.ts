@@ -27,6 +27,11 @@ test.each([
   ["git push *", "git --no-pager grep push", "no"],
   ["deployer --env prod *", "deployer release --env dev", "no"],
   ["deployer *", "./bin/deployer", "yes"],
+  ["./scripts/* *", "scripts/deploy.sh now", "yes"],
+  ["scripts/* *", "/work/project/scripts/deploy.sh", "yes"],
+  ["~/bin/* *", "/home/dev/bin/deploy", "yes"],
+  ["./scripts/* *", "ls scripts/", "no"],
+  ["./scripts/* *", "./other-scripts/x", "no"],
   ["* --yes *", "deployer release --yes", "yes"],
 ])("deny command(%s) against `%s`: %s", (pattern, line, overlap) => {
   expect(meetsCommand(scope(pattern), commandOf(line))).toBe(overlap);

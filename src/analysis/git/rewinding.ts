@@ -38,7 +38,7 @@ export function overwrite(call: RepositoryCall, source: Word | undefined, pathsp
     if (state === "untracked" || state === "ignored")
       return (differing ?? []).filter((each) => isWithin(each, path) && call.disk.kindOf(each) !== "missing");
     if (state === "conflicted") return isMerging ? [] : [path];
-    return state === "edited" || source ? [path] : [];
+    return state === "edited" || state === "unwatched" || source ? [path] : [];
   });
   const changed = source && source.kind !== "known" ? undefined : (differing ?? call.differing([], pathspecs) ?? lost);
   return [

@@ -36,6 +36,9 @@ export function runProgram(argv: readonly Word[], outer: Step): Value {
   if (identity.match === "sure") trace.add({ kind: "invoke", command });
   else runUntrusted(argv, identity, reading, step);
   if (identity.match === "unrelated") return UNSEEN;
+  // A rule may name the directory that a program is taken from.
+  if (identity.match === "sure" && identity.path)
+    trace.add({ kind: "invoke", command: asWritten(first.text, command) });
   if (variable) trace.add({ kind: "run", why: `${variable} may change what it does`, command });
   const named = identity.match === "sure" ? command : asWritten(first.text, command);
   if (identity.match === "sure" && !variable) outer.program = command;
@@ -161,7 +164,8 @@ function runInner(intent: Extract<Intent, { kind: "exec" }>, reading: Reading, c
     ...(isRunner && { runner: outer.frame.runner ?? command }),
     ...(intent.feed && !intent.feed.from && { input: { from: "outside", value: UNSEEN } }),
   });
-  if (intent.elevated) trace.add({ kind: "service-change", why: "runs a command as another user", command });
+  if (intent.elevated && !reading.intents.some(({ kind }) => kind === "service-change"))
+    trace.add({ kind: "service-change", why: "runs a command as another user", command });
   if (intent.elevated || (name === "env" && command.words[1]?.startsWith("-")))
     step.state = withOption(step.state, "scrubbed");
   for (const { name, value } of intent.env ?? [])

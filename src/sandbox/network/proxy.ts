@@ -57,12 +57,15 @@ export class FilteringProxy {
     socket.resume();
   }
 
-  /** A connection meant for a host that may only be read: TLS passes, and anything else must be HTTP that reads. */
+  /** A connection meant for a host that may only be read: TLS may pass, and anything else must be HTTP that reads. */
   acceptForReading(socket: Socket, host: string, port: number): void {
     socket.on("error", () => socket.destroy());
     socket.once("data", (first: Buffer) => {
       socket.pause().unshift(first);
-      if (first[0] === TLS_HANDSHAKE) {
+      if (first[0] === TLS_HANDSHAKE && !this.profile.passesTls(host, port)) {
+        this.refuse("write_url", host, port);
+        socket.destroy();
+      } else if (first[0] === TLS_HANDSHAKE) {
         splice(socket, connect({ host: host.replace(/^\[|\]$/g, ""), port, lookup: guardedLookup }));
       } else {
         this.readerOf(host, port).emit("connection", socket);

@@ -21,6 +21,8 @@ export interface NetworkProfile {
   /** Its servers are reachable by the user and by other contained commands, and theirs by it. */
   readonly sharesServers: boolean;
   reach(host: string, port: number): Reach;
+  /** For a host that may only be read: whether TLS passes, in which anything may be sent. */
+  passesTls(host: string, port: number): boolean;
 }
 
 const isAboutUrls = ({ action }: Scope): boolean => action === "read_url" || action === "write_url";
@@ -79,6 +81,10 @@ export function networkProfileOf(terms: Terms, registries: readonly string[]): N
     return !isRestricted && open.some((scope) => matchesHost(scope, host, port)) ? "read" : "none";
   }
 
+  // Nobody is asked about reading from loopback, so that alone must not open a way to send there.
+  const passesTls = (host: string, port: number): boolean =>
+    !isLoopback(host) || [...allowed, ...open].some((scope) => matchesHost(scope, host, port));
+
   const hosts = [...allowed, ...granted, ...open].map(({ pattern }) => parseHostPattern(pattern)?.host ?? "");
   return {
     key: JSON.stringify([
@@ -92,5 +98,6 @@ export function networkProfileOf(terms: Terms, registries: readonly string[]): N
     reachesLoopback: satisfies(policy.tier, "full-access") || hosts.some((host) => host === "*" || isLoopback(host)),
     sharesServers,
     reach,
+    passesTls,
   };
 }

@@ -60,7 +60,7 @@ describe.each(USERS)("as $name", (user) => {
     expect(new Set([...local.requests, ...other.requests, ...named.requests])).toEqual(new Set(["GET /"]));
   });
 
-  test("TLS reaches a host that may be read", async () => {
+  test("TLS reaches a local port only where a rule lets it be read", async () => {
     const place = workplace(user);
     const [key, cert] = ["tls.key", "tls.crt"].map((name) => join(place.root, name));
     execFileSync(
@@ -72,6 +72,11 @@ describe.each(USERS)("as $name", (user) => {
       response.end("secure"),
     );
     const { port } = (await listening(tls, 0, "127.0.0.2")).address();
+
+    // Reading from loopback asks nobody, so it opens no channel that cannot be looked into.
+    const unruled = await place.run(`${unseen("true")}; curl -sfk https://127.0.0.2:${port}`);
+    expect(unruled.all).not.toContain("secure");
+    expect(unruled.all).toContain(`write_url(127.0.0.2:${port})`);
     place.policy({ rules: { allow: ["read_url(127.0.0.2)"] } });
     expect((await place.run(unseen(`curl -sfk https://127.0.0.2:${port}`))).all).toBe("secure");
   });

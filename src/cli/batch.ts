@@ -45,13 +45,13 @@ async function judgeTogether(lines: readonly string[], judges: readonly Judge[])
 
 /** Prints a verdict for each line of standard input, in order. */
 export async function checkBatch(given: Caller): Promise<void> {
-  stopOptimising();
   const caller = { ...given, env: { ...given.env } };
 
   const threads: Judge[] = [];
   let own: Promise<Judge> | undefined;
   const judgeHere: Judge = async (job) => {
     own ??= loadBatchJudge()(caller);
+    if (threads.length === 0) stopOptimising();
     return (await own)(job);
   };
   for await (const arrived of arrivals(process.stdin)) {

@@ -440,3 +440,34 @@ judged("where git cannot answer, the worst is assumed", {
   prepare: ({ project }) => writeFiles(project, { ".git/index": "damaged" }),
   ask: ["git checkout -- docs", "rm -rf docs", "git clean -f"],
 });
+
+judged("a step that leaves work in only one place, before one that takes it from there", {
+  prepare(scratch) {
+    scratch.git("checkout", "-q", ".");
+    scratch.git("add", "notes");
+    scratch.git("commit", "-qm", "Notes");
+    scratch.git("branch", "base");
+    commit(scratch, { "docs/ahead.md": "work\n" });
+    writeFiles(scratch.project, { "src/staged.ts": "work\n" });
+    scratch.git("add", "src");
+  },
+  allow: [
+    "git clean -fd",
+    "git commit --amend -m x",
+    "git rm -r --cached docs && git commit --amend -m x",
+    "git rm -r docs && git commit -m x",
+    "git branch -m trunk && git branch -D base",
+    "git branch -M main",
+    "git checkout base && git commit -m x && git checkout main",
+  ],
+  ask: [
+    "git reset --keep main; git clean -fd",
+    "git restore -s HEAD~1 docs; git reset base",
+    "git checkout --detach; git commit -m x; git checkout main",
+    "git rm -r docs && git commit --amend -m x",
+    "git commit -m x && git rm src/staged.ts && git reset HEAD~1",
+    "git commit -m x && git checkout '*.ts' && git reset --keep base",
+    "git checkout '*.ts' && git reset --keep base",
+    "git branch -m trunk && git checkout -B trunk base",
+  ],
+});

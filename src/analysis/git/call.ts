@@ -211,6 +211,11 @@ export class RepositoryCall {
     return [this.command.words[0], ...this.parsed.subcommand].join(" ");
   }
 
+  /** The same call for a reading that may be wrong. No step that it notes counts as surely taken. */
+  asPossibility(): RepositoryCall {
+    return new RepositoryCall({ ...this.command }, this.parsed, this.cwd, this.disk, this.repository, this.stdin);
+  }
+
   note(step: Step): void {
     this.work.steps.note(this.repository.checkout.commonDir, this.command, step);
   }

@@ -1,4 +1,5 @@
 import type { Effect } from "../../model/effect.js";
+import type { Word } from "../../model/word.js";
 import { shortPath } from "../../policy/places.js";
 import { nodeOnDisk } from "../files/layout.js";
 import type { RepositoryCall } from "./call.js";
@@ -57,7 +58,19 @@ export function lostCommits(
     ...kept.map(({ revision }) => revision),
   ].filter((each) => !each.startsWith("-"));
   const others = [...[...gone, "refs/stash"].map((ref) => `--exclude=${ref}`), "--glob=refs/*"];
-  const range = ["--ignore-missing", ...tips, "--not", ...holders, ...others, "--"];
+  // What the line has put on these refs goes with them.
+  const given = call
+    .steps("kept", "possibly")
+    .filter(({ ref, revision }) => ref !== undefined && refs.includes(ref) && !revision.startsWith("-"));
+  const range = [
+    "--ignore-missing",
+    ...tips,
+    ...(tips === refs ? given.map(({ revision }) => revision) : []),
+    "--not",
+    ...holders,
+    ...others,
+    "--",
+  ];
   const commits = linesOf(git.ask(["rev-list", `--max-count=${MAX_COMMITS}`, ...range]));
   const what = refs.map((ref) => ref.replace(/^refs\/(?:heads|tags)\//, "")).join(", ");
   if (!commits) return unknownLoss(call, `the commits of ${what}`);
@@ -106,3 +119,18 @@ export function noteKept(call: RepositoryCall, wanted: string, ref?: string): vo
   if (revision !== undefined && holders.length === 1 && holders[0] !== "HEAD")
     call.note({ kind: "kept", revision, ref: holders[0] });
 }
+
+/** The branch that is checked out moves to `target`, and its commits go with the files. */
+export function abandoned(call: RepositoryCall, target: Word): Effect[] {
+  if (target.kind === "known" && /^(?:HEAD|@)$/.test(target.text)) return [];
+  if (call.steps("committed", "possibly").length > 0) return unknownLoss(call, "the commit that this line makes");
+  return possibleHeads(call).flatMap((head) => {
+    const effects = lostCommits(call, [head], target.kind === "known" ? [relativeTo(head, target.text)] : []);
+    call.note({ kind: "deleted", ref: head });
+    return effects;
+  });
+}
+
+/** Replacing commits keeps what they held, in the work tree, unless the line has removed files from there. */
+export const lostByReplacing = (call: RepositoryCall, target: Word): Effect[] =>
+  call.steps("removed", "possibly").length > 0 ? abandoned(call, target) : [];

@@ -2,7 +2,7 @@ import type { Effect } from "../../model/effect.js";
 import { isWithin, pathFrom } from "../../model/paths.js";
 import { known, type Word } from "../../model/word.js";
 import { type Handler, type RepositoryCall, textsOf } from "./call.js";
-import { isUnderWay, lostCommits, noteKept, possibleHeads, unsavedFiles } from "./losses.js";
+import { isUnderWay, lostByReplacing, lostCommits, noteKept, possibleHeads, unsavedFiles } from "./losses.js";
 import { uncommittedShown } from "./showing.js";
 import type { Unsaved } from "./work.js";
 import { pathsOf } from "./work.js";
@@ -64,9 +64,10 @@ const commit: Handler = (call) => {
     return isStaged || stagings.some(({ surely }) => surely(path));
   };
   if (call.steps("unstaged", "possibly").length === 0) call.work.noteSaving(call.command, holds);
+  const lost = call.has("--amend") ? lostByReplacing(call, known("HEAD~1")) : [];
   call.note({ kind: "committed" });
   const staged = takesAll || operands.length > 0 || call.has("--patch") ? editedAndGuarded(call, operands) : [];
-  return [call.history(), ...call.reads(staged ?? call.guardedTracked("read"))];
+  return [call.history(), ...lost, ...call.reads(staged ?? call.guardedTracked("read"))];
 };
 
 /** The files that taking in these revisions would change. One that git does not know changes none that can be told. */

@@ -10,7 +10,7 @@ import { type Handler, type RepositoryCall, textsOf } from "./call.js";
 import { type Git, linesOf } from "./client.js";
 import { isListing } from "./conduct.js";
 import { isMadeAgain } from "./deletion.js";
-import { discardOfCommits, lostCommits, noteKept, unknownLoss } from "./losses.js";
+import { discardOfCommits, lostCommits, noteKept, possibleHeads, unknownLoss } from "./losses.js";
 import { clearStashes } from "./stashes.js";
 import { pathsOf } from "./work.js";
 
@@ -36,6 +36,17 @@ function makeRef(call: RepositoryCall, prefix: string): Effect[] {
   return lost;
 }
 
+/** With no `from`, it is the branch that is checked out. */
+function noteRenamed(call: RepositoryCall, from: string | undefined, to: string): void {
+  const heads = possibleHeads(call);
+  const isSure = from !== undefined || heads.length === 1;
+  for (const ref of (from === undefined ? heads : [from]).filter((each) => each !== to)) {
+    (isSure ? call : call.asPossibility()).note({ kind: "kept", revision: ref, ref: to });
+    call.note({ kind: "deleted", ref });
+    if (heads.includes(ref)) call.asPossibility().note({ kind: "switched", ref: to });
+  }
+}
+
 function changeBranch(call: RepositoryCall): Effect[] {
   const { operands } = call;
   const isForced = call.has("--force", "-D", "-M", "-C") || call.hasWildWord;
@@ -43,7 +54,11 @@ function changeBranch(call: RepositoryCall): Effect[] {
   // Unforced, git deletes only a branch that is merged. A remote's branch is still on the remote.
   if (call.has("--delete", "-D")) return isForced && !call.has("--remotes") ? dropRefs(call, prefix, operands) : [];
   if (call.has("--move", "-M", "--copy", "-C")) {
-    return isForced ? dropRefs(call, prefix, operands.slice(-1), operands.length > 1 ? operands[0]?.text : "HEAD") : [];
+    const from = operands.length > 1 ? operands[0]?.text : undefined;
+    const lost = isForced ? dropRefs(call, prefix, operands.slice(-1), from ?? "HEAD") : [];
+    if (call.has("--move", "-M"))
+      noteRenamed(call, from === undefined ? undefined : prefix + from, prefix + operands.at(-1)?.text);
+    return lost;
   }
   return call.has("--set-upstream-to", "--unset-upstream") ? [] : makeRef(call, prefix);
 }

@@ -77,6 +77,7 @@ const remove: Handler = (call) => {
     call.note({ kind: "unstaged" });
     return [call.history()];
   }
+  call.note({ kind: "removed" });
   const lost = call.has("--force") || call.hasWildWord ? unsavedFiles(call, pathspecs, "tracked") : [];
   return [
     call.history(),

@@ -3,10 +3,11 @@ import { isWithin, pathFrom } from "../../model/paths.js";
 import { known, type Word } from "../../model/word.js";
 import type { Handler, RepositoryCall } from "./call.js";
 import {
+  abandoned,
+  lostByReplacing,
   lostCommits,
   noteKept,
   possibleHeads,
-  relativeTo,
   unknownLoss,
   unsavedFiles,
   writtenByLine,
@@ -54,23 +55,15 @@ export function overwrite(call: RepositoryCall, source: Word | undefined, pathsp
   ];
 }
 
-/** The branch that is checked out moves to `target`, and its commits go with the files. */
-function abandoned(call: RepositoryCall, target: Word): Effect[] {
-  if (target.kind === "known" && /^(?:HEAD|@)$/.test(target.text)) return [];
-  if (call.steps("committed", "possibly").length > 0) return unknownLoss(call, "the commit that this line makes");
-  return possibleHeads(call).flatMap((head) => {
-    const effects = lostCommits(call, [head], target.kind === "known" ? [relativeTo(head, target.text)] : []);
-    call.note({ kind: "deleted", ref: head });
-    return effects;
-  });
-}
-
 const reset: Handler = (call) => {
   const [target = known("HEAD")] = call.operands.slice(0, call.parsed.beforeDashes);
   if (target.kind === "known" && target.text !== "HEAD") call.note({ kind: "moved", revision: target.text });
   if (call.has("--hard") || call.hasWildWord) return [...overwrite(call, target, []), ...abandoned(call, target)];
   const moved = target.kind === "known" && target.text !== "HEAD" ? (call.differing(["HEAD", target.text]) ?? []) : [];
-  if (call.has("--keep")) return [call.history(), ...call.rewrites(moved), ...abandoned(call, target)];
+  if (call.has("--keep")) {
+    call.note({ kind: "unstaged" });
+    return [call.history(), ...call.rewrites(moved), ...abandoned(call, target)];
+  }
   if (call.has("--merge")) {
     const staged = unsavedFiles(call, [], "tracked")
       ?.filter(({ state, path }) => state === "staged" || state === "added" || call.work.mayHaveChanged(path))
@@ -86,11 +79,17 @@ const reset: Handler = (call) => {
   for (const path of moved) call.work.noteChanged(path);
   if (target.text !== "HEAD") call.work.forgetSavings();
   call.note({ kind: "unstaged" });
-  return [call.history(), ...(call.has("--patch") ? uncommittedShown(call) : [])];
+  const lost = moved.length > 0 || call.steps("committed", "possibly").length > 0 ? lostByReplacing(call, target) : [];
+  return [call.history(), ...lost, ...(call.has("--patch") ? uncommittedShown(call) : [])];
 };
 
 const namedPaths = (call: RepositoryCall, words: readonly Word[]): string[] =>
   call.pathspecs(call.has("--pathspec-from-file", "--patch") && words.length === 0 ? [ANYTHING] : words);
+
+function restoreFrom(call: RepositoryCall, source: Word | undefined, paths: readonly Word[]): Effect[] {
+  if (source && source.text !== "HEAD") call.note({ kind: "removed" });
+  return overwrite(call, source, namedPaths(call, paths));
+}
 
 const restore: Handler = (call) => {
   const isStaged = call.has("--staged");
@@ -99,7 +98,7 @@ const restore: Handler = (call) => {
     return [call.history()];
   }
   const source = call.values("--source").at(-1) ?? (isStaged ? known("HEAD") : undefined);
-  return overwrite(call, source, namedPaths(call, call.operands));
+  return restoreFrom(call, source, call.operands);
 };
 
 /** The commit that `checkout NAME` goes to: NAME itself, or the branch of that name on a remote. */
@@ -131,13 +130,20 @@ function switchTo(call: RepositoryCall, target: Word | undefined): Effect[] {
     remade && remade.kind !== "known"
       ? unknownLoss(call, "a branch")
       : lostCommits(call, left, [tip ?? (target ? "-" : "HEAD")]);
+  const mayStrand = target !== undefined && (isDetached || call.steps("detached", "possibly").length > 0);
+  const stranded =
+    mayStrand && call.steps("committed", "possibly").length > 0
+      ? unknownLoss(call, "the commit that this line makes")
+      : [];
+  const namesCommit = tip !== undefined && tip === target?.text && call.git?.lacks(`refs/heads/${tip}`);
+  if (call.has("--detach") || (namesCommit && !made && !remade)) call.note({ kind: "detached" });
   const branch = (made ?? remade ?? target)?.text;
   if (made ?? remade) noteKept(call, tip ?? "HEAD", `refs/heads/${branch}`);
   if (remade) call.note({ kind: "deleted", ref: `refs/heads/${branch}` });
   if (tip) call.note({ kind: "moved", revision: tip });
   if (call.has("--orphan")) call.disk.noteRewritten(call.root);
   if (branch !== undefined) call.note({ kind: "switched", ref: branch });
-  return [...files, ...(changed?.length === 0 ? [] : call.rewrites(changed)), ...commits];
+  return [...files, ...(changed?.length === 0 ? [] : call.rewrites(changed)), ...commits, ...stranded];
 }
 
 const checkout: Handler = (call) => {
@@ -158,7 +164,7 @@ const checkout: Handler = (call) => {
   // A name that git does not know yet may be a branch that an earlier fetch brings.
   const mayBeBranch =
     !isRevision && !isThere && operands.length === 1 && first?.kind !== "paths" && parsed.beforeDashes === undefined;
-  return [...overwrite(call, source, namedPaths(call, paths)), ...(mayBeBranch ? switchTo(call, first) : [])];
+  return [...restoreFrom(call, source, paths), ...(mayBeBranch ? switchTo(call.asPossibility(), first) : [])];
 };
 
 /** The commands that put other content in place of working files. */

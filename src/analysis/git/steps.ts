@@ -15,11 +15,15 @@ export type Step =
   | { readonly kind: "applied"; readonly stash: string }
   | { readonly kind: "dropped" }
   | { readonly kind: "unstaged" }
+  /** Took committed content out of the work tree, so that only commits hold it. */
+  | { readonly kind: "removed" }
   /** Made a ref hold this revision. */
   | { readonly kind: "kept"; readonly revision: string; readonly ref: string | undefined }
   | { readonly kind: "deleted"; readonly ref: string }
   /** Brought HEAD to this revision, on whatever branch. */
   | { readonly kind: "moved"; readonly revision: string }
+  /** Left HEAD on no branch. */
+  | { readonly kind: "detached" }
   | { readonly kind: "switched"; readonly ref: string };
 
 type Of<Kind extends Step["kind"]> = Extract<Step, { kind: Kind }>;

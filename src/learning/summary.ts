@@ -48,7 +48,8 @@ export async function summariseLedger(sql: Sql, filter: LedgerFilter, progress?:
   for await (const entries of entriesOf(sql, filter, progress)) {
     for (const { kind, decision, call, verdict, agent = "", workspace = "", time, detail } of entries) {
       if (kind === "answer" && detail?.person) result.answers[decision === "allow" ? "approved" : "refused"] += 1;
-      if (kind !== "call" || !call || !verdict) continue;
+      // A call that passes on a person's "once" has been counted where it asked.
+      if (kind !== "call" || !call || !verdict || detail?.scope === "once") continue;
       result.summary.add(call, verdict);
       result.agents.add(agent);
       result.workspaces.add(workspace);

@@ -54,6 +54,7 @@ describe("replay", () => {
     sallyport(["approve", request.fingerprint]);
     expect((await record("git push"))[0].status).toBe("cleared");
     expect(json("replay").questions).toEqual({ before: 1, after: 1 });
+    expect(json("stats")).toMatchObject({ calls: 1, ask: 1, allow: 0 });
   });
 
   test("names the rule that lets a call through", async () => {

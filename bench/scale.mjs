@@ -73,13 +73,27 @@ async function fullStore() {
     await fillLedger(source, full, ENTRIES);
     const whole = Object.values(jobs).map((args) => streamed(full, args));
 
-    const cold = await interleave({ empty: () => empty.cold(), full: () => full.cold() });
+    const ratios = async (name, hook, rounds) => {
+      const rows = [];
+      for (const [what, command] of [
+        ["an everyday line", USUAL],
+        ["npm test", "npm test"],
+      ]) {
+        const ms = await interleave({ empty: () => empty[hook](command), full: () => full[hook](command) }, { rounds });
+        rows.push({
+          name: `${name}, full store over empty: ${what}`,
+          value: times(ms.full, ms.empty),
+          target: "at most 1.20x",
+        });
+      }
+      return rows;
+    };
+    const cold = await ratios("Cold hook", "cold", 40);
     await Promise.all([empty.warm(), full.warm()]);
-    const warm = await interleave({ empty: () => empty.installed(), full: () => full.installed() }, { rounds: 200 });
-    const size = `${ENTRIES.toLocaleString("en")} entries, 1,000 rules, 1,000 grants`;
     return [
-      { name: `Installed hook: ${size}`, value: times(warm.full, warm.empty), target: "at most 1.20x an empty store" },
-      { name: `Cold hook: ${size}`, value: times(cold.full, cold.empty), target: "at most 1.20x an empty store" },
+      { name: "A full store", value: `${ENTRIES.toLocaleString("en")} entries, ${RULES} rules, ${RULES} grants` },
+      ...(await ratios("Installed hook", "installed", 200)),
+      ...cold,
       ...Object.keys(jobs).map((name, index) => ({
         name: `${name}: peak memory at a tenth, and at all (${whole[index].seconds.toFixed(0)} s)`,
         value: `${tenth[index].megabytes}, ${whole[index].megabytes} MB`,
@@ -96,7 +110,8 @@ const judging = (scratch, command, count) => () =>
   run(process.execPath, [BIN, "check", "--batch", "--sandbox", "on"], {
     cwd: scratch.project,
     env: scratch.env,
-    input: `${JSON.stringify({ command })}\n`.repeat(count),
+    // A batch judges equal lines only once.
+    input: Array.from({ length: count }, (_, index) => JSON.stringify({ command: `${command} # ${index}` })).join("\n"),
   });
 
 function repositoryOf(files) {

@@ -49,14 +49,36 @@ export const holdsIn = (grant: Grant, repository: string): boolean =>
 /** The approvals and rejections of one exact call. */
 export const grantsForCall = (sql: Sql, fingerprint: string): Promise<Grant[]> => select(sql, fingerprint);
 
+let lastRead: { readonly asked: string; readonly bodies: string; readonly rules: readonly Rule[] } | undefined;
+
 /** The remembered answers that hold in a repository and a session, as allow rules. */
-export async function grantedRules(sql: Sql, repository: string, session: string, joined: boolean): Promise<Rule[]> {
-  return (await select(sql, repositorySubject(repository))).flatMap((grant): Rule[] => {
-    if (!("rule" in grant) || (grant.scope === "session" && grant.session !== session)) return [];
-    if (joined && !grant.team) return [];
-    const { id, scope, digest, by } = grant;
-    return [{ ...grant.rule, source: `${scope} grant ${id}, by ${by}`, grant: { id, scope, digest } }];
-  });
+export async function grantedRules(
+  sql: Sql,
+  repository: string,
+  session: string,
+  joined: boolean,
+): Promise<readonly Rule[]> {
+  // A thousand grants come far quicker as one text, which need be parsed only if it has changed.
+  const [row] = await sql.all<{ bodies: string | null }>(
+    "SELECT string_agg(body, ',') AS bodies FROM grants WHERE (expires IS NULL OR expires > ?) AND subject = ?",
+    [Date.now(), repositorySubject(repository)],
+  );
+  const [asked, bodies] = [`${joined} ${session}`, row?.bodies ?? ""];
+  if (lastRead?.asked === asked && lastRead.bodies === bodies) return lastRead.rules;
+  const rules: Rule[] = [];
+  for (const grant of JSON.parse(`[${bodies}]`) as Grant[]) {
+    if (!("rule" in grant) || (grant.scope === "session" && grant.session !== session) || (joined && !grant.team))
+      continue;
+    const { id, scope, digest, by, rule } = grant;
+    rules.push({
+      action: rule.action,
+      pattern: rule.pattern,
+      source: `${scope} grant ${id}, by ${by}`,
+      grant: { id, scope, digest },
+    });
+  }
+  lastRead = { asked, bodies, rules };
+  return rules;
 }
 
 /** What makes two grants the same, so that the later takes the earlier's place. */

@@ -6,8 +6,9 @@ import { grantedRules, grantsForCall, listGrants } from "../approvals/grants.js"
 import type { ParsedCall, ToolCall } from "../model/call.js";
 import type { Analysis, Effect } from "../model/effect.js";
 import { remembered } from "../model/memory.js";
-import type { Policy } from "../model/policy.js";
+import type { Policy, Rule } from "../model/policy.js";
 import { visible } from "../model/text.js";
+import type { Verdict } from "../model/verdict.js";
 import { decide, type Facts } from "../policy/decide.js";
 import { sandboxSupport } from "../sandbox/support.js";
 import type { Sql } from "../store/database.js";
@@ -23,7 +24,7 @@ export function policyWithGrants(sql: Sql, situation: Situation): Promise<Policy
   const { policy, site, caller, joined } = situation;
   return remembered(withGrants, situation, async () => ({
     ...policy,
-    allow: [...policy.allow, ...(await grantedRules(sql, site.repository, caller.session, joined))],
+    allow: policy.allow.concat(await grantedRules(sql, site.repository, caller.session, joined)),
   }));
 }
 
@@ -48,6 +49,12 @@ function sandboxFacts(
   const support = sandboxSupport(site.stateDir, caller.env);
   return support.available ? { sandbox: "own" } : { sandbox: "none", sandboxAdvice: support.advice };
 }
+
+/** Grants change a verdict only by answering a question, or by letting code out of the sandbox or something into it. */
+const mayChange = ({ findings }: Verdict, granted: readonly Rule[]): boolean =>
+  granted.length > 0 &&
+  (findings.some(({ decision, withheld }) => decision === "ask" || withheld) ||
+    granted.some(({ action }) => action === "unconfined"));
 
 /** Gathers the facts about one call and hands them to `decide`. It writes nothing. */
 export async function assess(
@@ -83,7 +90,8 @@ export async function assess(
   // Grants can only answer a question or widen a sandbox, so most calls never load them.
   if (verdict.confinement.kind !== "none" || verdict.findings.some(({ decision }) => decision === "ask")) {
     policy = await policyWithGrants(sql, situation);
-    if (policy.allow.length > situation.policy.allow.length) verdict = decide(policy, analysis, facts);
+    if (mayChange(verdict, policy.allow.slice(situation.policy.allow.length)))
+      verdict = decide(policy, analysis, facts);
   }
   const assessment: Assessment = {
     call,

@@ -26,12 +26,15 @@ function namesIn(site: Site): Set<string> | undefined {
 /** Adds, for each deny or ask rule that names a path through a symlink, the same rule for where the link leads. */
 export function followLinks(site: Site, rules: readonly Rule[]): Rule[] {
   const present = rules.length > MANY ? namesIn(site) : undefined;
-  const twins = rules.flatMap((rule): Rule[] => {
-    if (rule.action !== "read_file" && rule.action !== "write_file") return [];
-    const [first = ""] = rule.pattern.split("/", 1);
-    if (present && !first.includes("\\") && !present.has(first.toLowerCase())) return [];
+  const mayLeadElsewhere = ({ action, pattern }: Rule): boolean => {
+    if (action !== "read_file" && action !== "write_file") return false;
+    const cut = pattern.indexOf("/");
+    const first = cut < 0 ? pattern : pattern.slice(0, cut);
+    return !present || first.includes("\\") || present.has(first.toLowerCase());
+  };
+  const twins = rules.filter(mayLeadElsewhere).flatMap((rule): Rule[] => {
     const twin = resolved(site, rule);
     return twin ? [{ ...rule, ...twin, except: rule.except?.map((hole) => resolved(site, hole) ?? hole) }] : [];
   });
-  return [...rules, ...twins];
+  return rules.concat(twins);
 }

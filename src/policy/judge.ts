@@ -11,6 +11,7 @@ import { floorOf } from "./floor.js";
 import { covers, overlaps } from "./match.js";
 import { meetsPath, namesGuardedFile } from "./match-path.js";
 import { zoneOf } from "./places.js";
+import { relevantRules } from "./relevant.js";
 
 /**
  * Where an effect would happen: in our sandbox, in a host's, or in none. `exposed` is none although there is a
@@ -24,7 +25,7 @@ const cite = (rule: Rule): string =>
 function strongest(site: Site, rules: readonly Rule[], effect: Effect): { rule: Rule; certain: boolean } | undefined {
   if (rules.length === 0) return undefined;
   let possible: Rule | undefined;
-  for (const rule of rules) {
+  for (const rule of relevantRules(rules, effect)) {
     const overlap = overlaps(site, rule, effect);
     if (overlap === "yes") return { rule, certain: true };
     if (overlap === "maybe") possible ??= rule;

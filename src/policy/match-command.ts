@@ -37,18 +37,23 @@ function matchesInOrder(
   return closed(reached, skippable).includes(length);
 }
 
-/** Rules out, without parsing it, a rule that starts with another program's name. */
-function namesAnother(scope: Scope, program: string): boolean {
-  return (
-    /^[\w.-]+(?: |$)/.test(scope.pattern) && !scope.pattern.toLowerCase().startsWith(baseName(program).toLowerCase())
-  );
-}
+const STARTS_WITH_NAME = /^[\w.-]+(?: |$)/;
+
+/** Tells, without parsing it, whether a pattern could be about a command's program, under either of its names. */
+export const mayMeetProgram = perObject(({ words, meaning }: Command): ((pattern: string) => boolean) => {
+  const written = baseName(words[0] ?? "").toLowerCase();
+  const main = baseName(meaning?.operands[0] ?? written).toLowerCase();
+  return (pattern) => {
+    const folded = pattern.toLowerCase();
+    return folded.startsWith(written) || folded.startsWith(main) || !STARTS_WITH_NAME.test(pattern);
+  };
+});
 
 /** For allow: word by word, as written. Only a star covers a word that is known at run time. */
 export function coversCommand(scope: Scope, command: Command): boolean {
   // A rule may still allow sudo by saying so.
   const saysSudo = command.altered === "sudo" && scope.pattern.startsWith("sudo ");
-  if (!saysSudo && (command.altered !== undefined || namesAnother(scope, command.words[0] ?? ""))) return false;
+  if (!saysSudo && (command.altered !== undefined || !mayMeetProgram(command)(scope.pattern))) return false;
   const { words, unknown } = command;
   return matchesInOrder(
     wordsOf(scope).slice(saysSudo ? 1 : 0),
@@ -104,7 +109,7 @@ function namesProgram(word: Wildcard, program: string): boolean {
 /** For deny and ask: by meaning, so that neither the order nor the spelling of options matters. */
 export function meetsCommand(scope: Scope, command: Command): Overlap {
   const { words, meaning } = command;
-  if (namesAnother(scope, words[0] ?? "") && namesAnother(scope, meaning?.operands[0] ?? words[0] ?? "")) return "no";
+  if (!mayMeetProgram(command)(scope.pattern)) return "no";
   const pattern = wordsOf(scope);
   const fitsAmong =
     (texts: readonly string[]) =>

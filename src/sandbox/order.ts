@@ -2,7 +2,7 @@ import type { Clearance, Judgement } from "../model/clearance.js";
 import type { Effect, Part } from "../model/effect.js";
 import { usage } from "../model/errors.js";
 import { isWithin } from "../model/paths.js";
-import type { Policy } from "../model/policy.js";
+import type { Action, Policy, Rule } from "../model/policy.js";
 import type { Environment, Site } from "../model/site.js";
 import { satisfies } from "../model/tier.js";
 import type { Confinement, Finding } from "../model/verdict.js";
@@ -43,6 +43,14 @@ export function undoDue({ verdict, site, policy }: Judgement): Order["undo"] {
   return verdict.confinement.kind !== "none" && mayWrite ? "precaution" : "none";
 }
 
+const SHAPING: ReadonlySet<Action> = new Set(["read_file", "write_file", "read_url", "write_url"]);
+
+/** As much of the rules as shapes a sandbox, since every contained call carries them along. */
+const shaping = (rules: readonly Rule[]): Rule[] =>
+  rules
+    .filter(({ action }) => SHAPING.has(action))
+    .map(({ action, pattern, except }) => ({ action, pattern, except, source: "" }));
+
 export function orderOf(clearance: Clearance): Order {
   const { analysis, call, policy, site, verdict } = clearance;
   if (analysis.script === undefined) throw usage(`${call.tool} is not a shell call.`);
@@ -52,7 +60,7 @@ export function orderOf(clearance: Clearance): Order {
     confinement: verdict.confinement,
     parts: verdict.confinement.kind === "split" ? analysis.parts : undefined,
     undo: undoDue(clearance),
-    policy,
+    policy: { ...policy, allow: shaping(policy.allow), ask: shaping(policy.ask), deny: shaping(policy.deny) },
     site,
     env: Object.fromEntries(Object.entries(clearance.env).filter(([name]) => !isSecretVariable(name))),
     findings: verdict.findings.filter(({ effect }) => effect.kind !== "invoke" && effect.kind !== "none"),

@@ -127,6 +127,11 @@ describe("the workspace's policy", () => {
   });
 });
 
+test("a batch answers each of several equal lines, in its place", () => {
+  const lines = ["rm -rf ~", "ls", "git push", "ls", "rm -rf ~"].map((command) => ({ command }));
+  expect(setUp().decisions(lines)).toEqual(["deny", "allow", "ask", "allow", "deny"]);
+});
+
 test("a large batch keeps its order across threads, and a broken policy still stops it", () => {
   const { decisions, batch, project } = setUp();
   const kinds = [

@@ -1,0 +1,38 @@
+// Narrows a long list of deny or ask rules to those that an effect could meet, in their order.
+import type { Command, Effect } from "../model/effect.js";
+import { perObject, remembered } from "../model/memory.js";
+import type { Action, Rule } from "../model/policy.js";
+import { mayMeetProgram } from "./match-command.js";
+
+/** Up to this many, trying them all is the quicker. */
+const FEW = 8;
+
+const ACTIONS_OF: Readonly<Partial<Record<Effect["kind"], readonly Action[]>>> = {
+  read: ["read_file"],
+  write: ["write_file"],
+  fetch: ["read_url"],
+  send: ["read_url", "write_url"],
+  tool: ["tool", "mcp"],
+  unconfined: ["unconfined"],
+};
+
+const COMMAND_KINDS: readonly Effect["kind"][] = ["invoke", "run", "service-read", "service-change"];
+
+const indexOf = perObject((rules: readonly Rule[]) => {
+  const commands = rules.filter(({ action }) => action === "command");
+  return {
+    byKind: new Map<Effect["kind"], readonly Rule[]>(),
+    byCommand: perObject((command: Command) => {
+      const mayMeet = mayMeetProgram(command);
+      return commands.filter(({ pattern, synonym }) => mayMeet(pattern) || (synonym !== undefined && mayMeet(synonym)));
+    }),
+  };
+});
+
+export function relevantRules(rules: readonly Rule[], { kind, command }: Effect): readonly Rule[] {
+  if (rules.length <= FEW) return rules;
+  const { byKind, byCommand } = indexOf(rules);
+  if (command && COMMAND_KINDS.includes(kind)) return byCommand(command);
+  const actions = ACTIONS_OF[kind];
+  return actions ? remembered(byKind, kind, () => rules.filter(({ action }) => actions.includes(action))) : [];
+}

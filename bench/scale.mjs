@@ -91,7 +91,10 @@ async function fullStore() {
     const cold = await ratios("Cold hook", "cold", 40);
     await Promise.all([empty.warm(), full.warm()]);
     return [
-      { name: "A full store", value: `${ENTRIES.toLocaleString("en")} entries, ${RULES} rules, ${RULES} grants` },
+      {
+        name: "A full store",
+        value: `${ENTRIES.toLocaleString("en")} entries, ${RULES.toLocaleString("en")} rules, as many grants`,
+      },
       ...(await ratios("Installed hook", "installed", 200)),
       ...cold,
       ...Object.keys(jobs).map((name, index) => ({

@@ -7,6 +7,7 @@ import type { ParsedCall, ToolCall } from "../model/call.js";
 import type { Analysis, Effect } from "../model/effect.js";
 import { remembered } from "../model/memory.js";
 import type { Policy, Rule } from "../model/policy.js";
+import { joinRules } from "../model/policy.js";
 import { visible } from "../model/text.js";
 import type { Verdict } from "../model/verdict.js";
 import { decide, type Facts } from "../policy/decide.js";
@@ -24,7 +25,7 @@ export function policyWithGrants(sql: Sql, situation: Situation): Promise<Policy
   const { policy, site, caller, joined } = situation;
   return remembered(withGrants, situation, async () => ({
     ...policy,
-    allow: policy.allow.concat(await grantedRules(sql, site.repository, caller.session, joined)),
+    allow: joinRules([policy.allow, await grantedRules(sql, site.repository, caller.session, joined)]),
   }));
 }
 

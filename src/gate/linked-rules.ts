@@ -1,6 +1,8 @@
 import { readdirSync } from "node:fs";
 import { resolveExisting } from "../analysis/site.js";
+import { perObject } from "../model/memory.js";
 import type { Rule, Scope } from "../model/policy.js";
+import { joinRules } from "../model/policy.js";
 import type { Site } from "../model/site.js";
 import { basesOf, escapeGlob, splitPattern } from "../policy/match-path.js";
 
@@ -23,18 +25,21 @@ function namesIn(site: Site): Set<string> | undefined {
   }
 }
 
+/** The rules about files, each with the first name in its pattern unless that has an escape. */
+const fileRulesOf = perObject((rules: readonly Rule[]) =>
+  rules
+    .filter(({ action }) => action === "read_file" || action === "write_file")
+    .map((rule) => ({ rule, first: /^[^/\\]*(?=\/|$)/.exec(rule.pattern)?.[0].toLowerCase() })),
+);
+
 /** Adds, for each deny or ask rule that names a path through a symlink, the same rule for where the link leads. */
-export function followLinks(site: Site, rules: readonly Rule[]): Rule[] {
+export function followLinks(site: Site, rules: readonly Rule[]): readonly Rule[] {
   const present = rules.length > MANY ? namesIn(site) : undefined;
-  const mayLeadElsewhere = ({ action, pattern }: Rule): boolean => {
-    if (action !== "read_file" && action !== "write_file") return false;
-    const cut = pattern.indexOf("/");
-    const first = cut < 0 ? pattern : pattern.slice(0, cut);
-    return !present || first.includes("\\") || present.has(first.toLowerCase());
-  };
-  const twins = rules.filter(mayLeadElsewhere).flatMap((rule): Rule[] => {
-    const twin = resolved(site, rule);
-    return twin ? [{ ...rule, ...twin, except: rule.except?.map((hole) => resolved(site, hole) ?? hole) }] : [];
-  });
-  return rules.concat(twins);
+  const twins = fileRulesOf(rules)
+    .filter(({ first }) => !present || first === undefined || present.has(first))
+    .flatMap(({ rule }): Rule[] => {
+      const twin = resolved(site, rule);
+      return twin ? [{ ...rule, ...twin, except: rule.except?.map((hole) => resolved(site, hole) ?? hole) }] : [];
+    });
+  return joinRules([rules, twins]);
 }

@@ -35,16 +35,21 @@ function readBytes(file: string): Buffer | undefined {
   }
 }
 
-function readCache(cache: string, key: string): Layer | undefined {
-  if (!existsSync(cache)) return undefined;
-  const text = readFileSync(cache, "utf8");
-  return text.startsWith(`${key}\n`) && text.endsWith("}\n") ? JSON.parse(text.slice(key.length)) : undefined;
+/** A cache starts with the build and the bytes that it was made from, since comparing those is quicker than hashing them. */
+const keyOf = (bytes: Buffer): Buffer => Buffer.concat([Buffer.from(`${BUILD} ${bytes.length}\n`), bytes]);
+
+function readCache(cache: string, key: Buffer): PolicySource | undefined {
+  const stored = existsSync(cache) ? readFileSync(cache) : undefined;
+  const text = stored?.subarray(0, key.length).equals(key) ? stored.toString("utf8", key.length) : "";
+  return text.endsWith("}\n") ? JSON.parse(text) : undefined;
 }
 
-function writeCache(cache: string, key: string, layer: Layer): void {
+function writeCache(cache: string, key: Buffer, source: PolicySource): void {
   try {
     mkdirSync(dirname(cache), { recursive: true, mode: 0o700 });
-    writeFileSync(`${cache}.${process.pid}`, `${key}\n${JSON.stringify(layer)}\n`, { mode: 0o600 });
+    writeFileSync(`${cache}.${process.pid}`, Buffer.concat([key, Buffer.from(`${JSON.stringify(source)}\n`)]), {
+      mode: 0o600,
+    });
     renameSync(`${cache}.${process.pid}`, cache);
   } catch {
     // Without the cache the file is compiled again, which is only slower.
@@ -58,15 +63,14 @@ export async function readPolicyFile(file: string, stateDir: string): Promise<Po
   const last = remembered.get(file);
   if (last?.bytes.equals(bytes)) return last;
 
-  const hash = sha256(bytes);
   const cache = join(stateDir, "cache", `policy-${sha256(file).slice(0, 32)}`);
-  let layer = readCache(cache, `${BUILD} ${hash}`);
-  if (!layer) {
+  const key = keyOf(bytes);
+  let source = readCache(cache, key);
+  if (!source) {
     const { compilePolicyText } = await import("./policy-compiler.js");
-    layer = compilePolicyText(file, bytes);
-    if (existsSync(stateDir)) writeCache(cache, `${BUILD} ${hash}`, layer);
+    source = { hash: sha256(bytes), layer: compilePolicyText(file, bytes) };
+    if (existsSync(stateDir)) writeCache(cache, key, source);
   }
-
-  remembered.set(file, { bytes, hash, layer });
-  return { hash, layer };
+  remembered.set(file, { bytes, ...source });
+  return source;
 }

@@ -3,7 +3,7 @@ import { locateSite, resolveExisting, withWorkspaces } from "../analysis/site.js
 import type { Grant } from "../approvals/grants.js";
 import { SallyportError } from "../model/errors.js";
 import { builtFile } from "../model/install.js";
-import type { Policy, Rule } from "../model/policy.js";
+import type { Policy } from "../model/policy.js";
 import type { Environment, Site } from "../model/site.js";
 import { lowerTier, type Tier } from "../model/tier.js";
 import type { SandboxKind } from "../model/verdict.js";
@@ -115,7 +115,6 @@ export async function gatherSituation(sql: Sql, stateDir: string, caller: Caller
     policyFiles: layers.filter(({ name }) => name.startsWith("/")).map(({ name }) => resolveExisting(name)),
     installDir: builtFile(""),
   };
-  const restrictions = (rules: readonly Rule[]): Rule[] => followLinks(site, rules);
-  const policy = { ...merged, deny: restrictions(merged.deny), ask: restrictions(merged.ask) };
+  const policy = { ...merged, deny: followLinks(site, merged.deny), ask: followLinks(site, merged.ask) };
   return { caller, site, layers, policy, unasked: Number(unasked ?? 0), joined: membership !== undefined };
 }

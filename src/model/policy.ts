@@ -1,3 +1,4 @@
+import { perObject } from "./memory.js";
 import type { Mode, Tier, Unattended } from "./tier.js";
 
 export type Decision = "allow" | "ask" | "deny";
@@ -66,3 +67,11 @@ export interface Policy {
 }
 
 export const ruleText = ({ action, pattern }: Scope): string => `${action}(${pattern})`;
+
+type Rules = readonly Rule[];
+
+const followedBy = perObject((first: Rules) => perObject((second: Rules): Rules => first.concat(second)));
+
+/** The same lists give the very same list again, so that a long-lived process works out what it needs of one only once. */
+export const joinRules = (lists: readonly Rules[]): Rules =>
+  lists.reduce((all, next) => (next.length === 0 ? all : all.length === 0 ? next : followedBy(all)(next)), []);

@@ -1,5 +1,6 @@
 import { SallyportError } from "../model/errors.js";
-import type { Policy, Rule } from "../model/policy.js";
+import type { Policy } from "../model/policy.js";
+import { joinRules } from "../model/policy.js";
 import { lowerTier, type Mode, type Tier, type Unattended } from "../model/tier.js";
 import type { Layer, PlacedLayer, Role } from "./layer.js";
 
@@ -38,9 +39,6 @@ function rolesNamed(layers: readonly PlacedLayer[], name: string): Role[] {
   const known = [...new Set(tables.flatMap(Object.keys))].join(", ");
   throw new SallyportError("policy-invalid", `There is no role "${name}". Use one of: ${known}.`);
 }
-
-/** Many times quicker than `flat` for long lists. */
-const joined = (lists: readonly (readonly Rule[])[]): Rule[] => ([] as Rule[]).concat(...lists);
 
 /** Merges layers, lowest first, and narrows the result. Deny and ask rules from every layer hold. */
 export function mergeLayers(layers: readonly PlacedLayer[], narrowing: Narrowing = {}): Policy {
@@ -82,9 +80,9 @@ export function mergeLayers(layers: readonly PlacedLayer[], narrowing: Narrowing
     mode,
     unattended,
     ...(budget !== undefined && { maxConsecutiveAuto: budget }),
-    allow: joined(wideners.map(({ allow }) => allow)),
-    ask: joined(restricting.map(({ ask }) => ask)),
-    deny: joined(restricting.map(({ deny }) => deny)),
+    allow: joinRules(wideners.map(({ allow }) => allow)),
+    ask: joinRules(restricting.map(({ ask }) => ask)),
+    deny: joinRules(restricting.map(({ deny }) => deny)),
     programs: wideners.flatMap(({ programs }) => programs),
     mcp: Object.assign({}, ...wideners.map(({ mcp }) => mcp)),
     subagents: Object.assign({}, ...layers.map(({ layer }) => layer.subagents)),

@@ -1,6 +1,7 @@
 import type { Clearance, Judgement } from "../model/clearance.js";
 import type { Effect, Part } from "../model/effect.js";
 import { usage } from "../model/errors.js";
+import { perObject } from "../model/memory.js";
 import { isWithin } from "../model/paths.js";
 import type { Action, Policy, Rule } from "../model/policy.js";
 import type { Environment, Site } from "../model/site.js";
@@ -46,10 +47,11 @@ export function undoDue({ verdict, site, policy }: Judgement): Order["undo"] {
 const SHAPING: ReadonlySet<Action> = new Set(["read_file", "write_file", "read_url", "write_url"]);
 
 /** As much of the rules as shapes a sandbox, since every contained call carries them along. */
-const shaping = (rules: readonly Rule[]): Rule[] =>
+const shaping = perObject((rules: readonly Rule[]): readonly Rule[] =>
   rules
     .filter(({ action }) => SHAPING.has(action))
-    .map(({ action, pattern, except }) => ({ action, pattern, except, source: "" }));
+    .map(({ action, pattern, except }) => ({ action, pattern, except, source: "" })),
+);
 
 export function orderOf(clearance: Clearance): Order {
   const { analysis, call, policy, site, verdict } = clearance;

@@ -140,7 +140,7 @@ test("a large batch keeps its order across threads, and a broken policy still st
     ["rm -rf ~", "deny"],
   ];
   const lines = Array.from({ length: 2500 }, (_, index) => kinds[(index * index + (index >> 6)) % 3]);
-  const calls = lines.map(([command]) => ({ command }));
+  const calls = lines.map(([command], index) => ({ command: `${command} # ${index}` }));
   expect(decisions(calls)).toEqual(lines.map(([, decision]) => decision));
   writeFiles(project, { "sallyport.yaml": "rulez: {}" });
   expect(batch(calls)).toMatchObject({ status: 2, stdout: "" });

@@ -1,7 +1,7 @@
+import { resolve } from "node:path";
 import { LIMITS, type ParsedCall, type ToolCall } from "../model/call.js";
 import { messageOf } from "../model/errors.js";
 import { canonicalJson, sha256 } from "../model/hash.js";
-import { pathFrom } from "../model/paths.js";
 
 /** Fields that describe a shell call without changing it. A model rewords them when it tries again. */
 const isNote = (field: string): boolean => field === "description" || field === "timeout";
@@ -27,7 +27,7 @@ function readInput(given: unknown): ParsedCall["input"] {
 export function readCall(given: ToolCall, startDir: string): { call: ParsedCall; problem?: string } {
   const { tool, input, cwd }: Partial<Record<keyof ToolCall, unknown>> = given ?? {};
   const name = typeof tool === "string" ? tool : "";
-  const directory = pathFrom(startDir, typeof cwd === "string" ? cwd : ".");
+  const directory = resolve(startDir, typeof cwd === "string" ? cwd : ".");
   const refused = (problem: string) => ({
     call: Object.freeze({ tool: name, input: Object.freeze({}), cwd: directory }),
     problem,

@@ -8,7 +8,7 @@ import { analyse, outcomeOf } from "./support.js";
 const scratch = makeScratch();
 afterAll(scratch.remove);
 
-const RUNS = { numRuns: Number(process.env.SHELL_SCRIPTS ?? 120), seed: Number(process.env.SHELL_SEED ?? 1) };
+const RUNS = { numRuns: Number(process.env.SHELL_SCRIPTS ?? 200), seed: Number(process.env.SHELL_SEED ?? 1) };
 const SEVERITY = { allow: 0, contained: 0, ask: 1, deny: 2 };
 const STRICTNESS = { allow: 0, contained: 1, ask: 2, deny: 3 };
 

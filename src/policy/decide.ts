@@ -31,7 +31,8 @@ export function decide(policy: Policy, analysis: Analysis, facts: Facts): Verdic
     if (finding.decision === "allow" && finding.required === "read-only") continue;
     if (severity(finding.decision) > severity(strictest)) strictest = finding.decision;
     required = higherRequirement(required, finding.required);
-    if (risk !== "high" && riskOf(finding) !== "low") risk = riskOf(finding);
+    const own = riskOf(finding);
+    if (risk !== "high" && own !== "low") risk = own;
   }
   const { decision, override, reason } = overall(policy, analysis, facts, strictest);
   const reasons = reasonsOf(findings);

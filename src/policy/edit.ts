@@ -91,7 +91,7 @@ const restOf = ({ allow, ask, deny, ...rest }: Layer): unknown =>
 /** What adding rules to a policy file would give. It writes nothing, and throws where the file is or would be broken. */
 export function planEdit(file: string, rules: readonly NewRule[]): PolicyEdit {
   if (statSync(file, { throwIfNoEntry: false })?.isDirectory())
-    throw usage(visible(`${file} is a directory. If a sandboxed command is running, let it end.`));
+    throw usage(`${file} is a directory. If a sandboxed command is running, let it end.`);
   const bytes = existsSync(file) ? readFileSync(file) : Buffer.alloc(0);
   const before = compile(file, bytes);
   const held = identitiesIn(before);

@@ -1,7 +1,7 @@
 import { perObject } from "../model/memory.js";
 import { matchesWildcard } from "../model/wildcard.js";
 import { known, type TreeFilter } from "../model/word.js";
-import { type Invocation, optionsNamed } from "./invocation.js";
+import { hasOption, type Invocation, optionsNamed } from "./invocation.js";
 import { entriesOf } from "./names.js";
 import type { Behaviour, CommandSpec, Deed, Names, Operands } from "./spec.js";
 
@@ -35,7 +35,7 @@ function holds(condition: string, call: Invocation): boolean | undefined {
       ? false
       : undefined;
   }
-  if (!condition.includes("=")) return call.options.some(({ names }) => names.includes(condition));
+  if (!condition.includes("=")) return hasOption(call, condition);
   const [name = "", pattern = ""] = condition.split("=");
   const values = optionsNamed(call, name).map((option) => option.value ?? known(""));
   if (values.length === 0) return false;

@@ -70,7 +70,7 @@ function codeInPlay(call: RepositoryCall): string | undefined {
   const { gitDir, commonDir } = git.checkout;
   const isChanged = (directory: string): boolean =>
     call.work.changedBelow(directory).some((path) => /\/(?:config|hooks)/.test(path.slice(directory.length)));
-  if (call.work.hasChanges && call.parsed.subcommand[0] !== "config" && [gitDir, commonDir].some(isChanged))
+  if (call.parsed.subcommand[0] !== "config" && [gitDir, commonDir].some(isChanged))
     return "hooks or settings that this line changes";
   if (git.ownSettings(PROGRAM_HINT)?.length === 0 && git.submodules().length === 0) return activeHook(call, git);
   const activities = activitiesOf(call);

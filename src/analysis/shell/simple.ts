@@ -1,7 +1,6 @@
 import { expandBraces } from "../../shell/braces.js";
 import { expandWord } from "../../shell/expand.js";
 import type { Assignment, SimpleCommand } from "../../shell/syntax.js";
-import { plainText } from "../../shell/syntax.js";
 import { concat, isSeveral, likelyValues, literal, pathsIn, textOf, unknown, type Value } from "../../shell/value.js";
 import { type Binding, bind, expandAssignment } from "./assignments.js";
 import { DECLARERS, declareVariables } from "./builtins/declare.js";
@@ -66,11 +65,8 @@ function otherReadings(argv: readonly Value[]): (readonly Value[])[] {
 function expandArguments(node: SimpleCommand, bindings: Map<Value, Binding>, step: Step): Value[] {
   step.isDiscreet = asksIfEmpty(node) && !step.state.functions.has(node.name?.text ?? "");
   const argv: Value[] = [];
-
   const expand = (arg: SimpleCommand["args"][number]): void => {
-    const plain = arg.type === "Word" ? plainText(arg) : undefined;
-    if (plain !== undefined) argv.push(literal(plain));
-    else if (arg.type === "Assignment") argv.push(assignmentWord(arg, bindings, step));
+    if (arg.type === "Assignment") argv.push(assignmentWord(arg, bindings, step));
     else for (const value of expandWord(arg, step)) argv.push(value);
   };
   if (node.name) expand(node.name);

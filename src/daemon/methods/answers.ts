@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { withOutlines } from "../../approvals/outlines.js";
-import { findRequests, listRequests } from "../../approvals/requests.js";
+import { findRequests, listRequests, type Request } from "../../approvals/requests.js";
 import { Operator } from "../../gate/operator.js";
 import { queuedAs } from "../../gate/team.js";
 import { SallyportError, usage } from "../../model/errors.js";
@@ -24,18 +24,16 @@ export function answerMethods(
 ): Handlers<"permission.pending" | "permission.approve" | "permission.reject" | "inbox.cards" | "inbox.answer"> {
   const { database } = daemon.keeper;
   // The whole queue is read only for a fingerprint that is not on it.
-  const queued = async (id: string): Promise<string> =>
-    (await findRequests(database, id)).length > 0 ? id : queuedAs(await listRequests(database), id);
+  const idToAnswer = async (id: string, unqueued: Request | undefined): Promise<string> =>
+    unqueued || (await findRequests(database, id)).length > 0 ? id : queuedAs(await listRequests(database), id);
   return {
     "permission.pending": { params: none, run: () => listRequests(database) },
     "permission.approve": {
       params: v.object({ fingerprint, scope: v.optional(v.picklist(SCOPES)) }),
       async run({ fingerprint, scope }, visit) {
         const unqueued = await evaluated.take(fingerprint);
-        const { grants } = await operatorFor(daemon, visit).approve(
-          unqueued ? fingerprint : await queued(fingerprint),
-          { scope, unqueued },
-        );
+        const id = await idToAnswer(fingerprint, unqueued);
+        const { grants } = await operatorFor(daemon, visit).approve(id, { scope, unqueued });
         return { ...DONE, grants };
       },
     },
@@ -43,7 +41,7 @@ export function answerMethods(
       params: v.object({ fingerprint, note }),
       async run({ fingerprint, note }, visit) {
         const unqueued = await evaluated.take(fingerprint);
-        await operatorFor(daemon, visit).reject(unqueued ? fingerprint : await queued(fingerprint), { note, unqueued });
+        await operatorFor(daemon, visit).reject(await idToAnswer(fingerprint, unqueued), { note, unqueued });
         return DONE;
       },
     },

@@ -7,7 +7,6 @@ import { messageOf, usage } from "../../model/errors.js";
 import { isObject } from "../../model/json.js";
 import { isWithin } from "../../model/paths.js";
 import type { Environment, Site } from "../../model/site.js";
-import { visible } from "../../model/text.js";
 import { escapeGlob } from "../../policy/match-path.js";
 import { syntaxError } from "../install/json-text.js";
 import { configDirOf } from "../places.js";
@@ -68,7 +67,7 @@ export function findRuleFiles({ root }: Site, env: Environment, startDir: string
 /** A file that a person names. */
 export function namedRuleFile(name: string, env: Environment): RuleFile {
   const file = join(resolveExisting(dirname(resolve(name))), basename(name));
-  if (!isFile(file)) throw usage(visible(`There is no file ${name} to import.`));
+  if (!isFile(file)) throw usage(`There is no file ${name} to import.`);
   const isOwn = IMPORT_HOSTS.some((host) => isWithin(file, resolveExisting(configDirOf(host, env))));
   return { file, level: isOwn ? "user" : "project" };
 }
@@ -122,6 +121,6 @@ export function readRuleFile(source: RuleFile, site: Site): RuleList {
   } catch (error) {
     const place = error instanceof TomlError ? `line ${error.line}: ` : "";
     const [problem] = messageOf(error).split("\n");
-    throw usage(visible(`${source.file}: ${place}${problem}. Nothing was imported.`));
+    throw usage(`${source.file}: ${place}${problem}. Nothing was imported.`);
   }
 }

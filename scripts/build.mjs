@@ -49,11 +49,11 @@ const results = await Promise.all([
   build({
     ...common,
     entryPoints: {
-      hook: "src/cli/hook-entry.ts",
+      hook: "src/hook/cold-entry.ts",
       batch: "src/cli/batch-lines.ts",
       "batch-thread": "src/cli/batch-thread.ts",
-      resident: "src/resident/resident-entry.ts",
-      "policy-compiler": "src/gate/policy-compiler.ts",
+      resident: "src/hook/resident/resident-entry.ts",
+      "policy-compiler": "src/policy/load/policy-compiler.ts",
       wrapper: "src/sandbox/wrapper-entry.ts",
     },
     format: "cjs",
@@ -71,9 +71,9 @@ const results = await Promise.all([
       cli: "src/cli/main.ts",
 
       index: "src/index.ts",
-      "vercel-ai": "src/hosts/sdk/vercel-ai.ts",
-      "openai-agents": "src/hosts/sdk/openai-agents.ts",
-      "claude-agent-sdk": "src/hosts/sdk/claude-agent-sdk.ts",
+      "vercel-ai": "src/library/sdk/vercel-ai.ts",
+      "openai-agents": "src/library/sdk/openai-agents.ts",
+      "claude-agent-sdk": "src/library/sdk/claude-agent-sdk.ts",
       "sandbox-helper": "src/sandbox/helper-entry.ts",
       "opencode-plugin": "src/hosts/opencode/plugin-entry.ts",
     },
@@ -89,5 +89,5 @@ const results = await Promise.all([
 await writeSchema();
 (await importSource("cli/batch-bundle.ts")).precompile("dist/batch.cjs");
 writeNotices(results.map(({ metafile }) => metafile));
-copyFileSync("src/resident/hook-client.sh", "dist/hook-client.sh");
+copyFileSync("src/hook/resident/hook-client.sh", "dist/hook-client.sh");
 chmodSync("dist/sallyport.cjs", 0o755);

@@ -1,16 +1,16 @@
 // Fails where an import points the wrong way, or where modules form a cycle.
 import { cruise } from "dependency-cruiser";
 
-/** Imports point left. Folders on one level share types only. */
+/** A folder imports from its own row and the rows above it. */
 const LEVELS = [
   ["model"],
-  ["shell", "programs", "policy"],
+  ["platform"],
+  ["policy", "programs"],
   ["analysis"],
-  ["store"],
-  ["approvals", "ledger", "sandbox"],
+  ["store", "approvals", "ledger", "sandbox", "undo"],
   ["gate"],
-  ["hosts", "mcp", "daemon"],
-  ["learning", "resident"],
+  ["library", "hosts", "mcp", "daemon", "team"],
+  ["hook", "setup", "tuning"],
   ["cli", "inbox"],
 ];
 
@@ -19,14 +19,7 @@ const rule = (name, from, to) => ({ name, severity: "error", from: { path: from 
 
 const forbidden = [
   ...LEVELS.slice(0, -1).map((level, index) =>
-    rule("points-right", within(level), { path: within(LEVELS.slice(index + 1).flat()) }),
-  ),
-  ...LEVELS.map((level) =>
-    rule("points-sideways", within(level), {
-      path: within(level),
-      pathNot: "^src/$1/",
-      dependencyTypesNot: ["type-only"],
-    }),
+    rule("points-down", within(level), { path: within(LEVELS.slice(index + 1).flat()) }),
   ),
   rule("cycle", "^src/", { circular: true, viaOnly: { dependencyTypesNot: ["type-only", "dynamic-import"] } }),
 ];

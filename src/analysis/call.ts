@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { LIMITS, type ParsedCall, type ToolCall } from "../model/call.js";
 import { messageOf } from "../model/errors.js";
-import { canonicalJson, sha256 } from "../model/hash.js";
+import { canonicalJson, sha256 } from "../platform/hash.js";
 
 /** Fields that describe a shell call without changing it. A model rewords them when it tries again. */
 const isNote = (field: string): boolean => field === "description" || field === "timeout";

@@ -1,6 +1,6 @@
 import type { Policy } from "../model/policy.js";
 import type { Environment, Site } from "../model/site.js";
-import type { Parsed } from "../shell/syntax.js";
+import type { Parsed } from "./shell/syntax/syntax.js";
 
 /** Everything outside a call that its effects depend on. Analysis reads no `process.env` or `process.cwd()`. */
 export interface AnalysisContext {

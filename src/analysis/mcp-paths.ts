@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { dirname, isAbsolute, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { expandHome } from "../model/paths.js";
+import { expandHome } from "../platform/paths.js";
 import type { AnalysisContext } from "./context.js";
 
 /** The path in a `file:` URL, whatever host it names. Undefined where it is malformed. */

@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { usage } from "../model/errors.js";
-import { expandHome, isWithin } from "../model/paths.js";
 import type { Environment, Site } from "../model/site.js";
+import { expandHome, isWithin } from "../platform/paths.js";
 
 export interface Checkout {
   /** The top of the work tree. */

@@ -11,9 +11,9 @@ import {
 import { join, resolve } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { messageOf, SallyportError, systemCode } from "../model/errors.js";
-import { randomId } from "../model/hash.js";
-import { isWithin } from "../model/paths.js";
 import { redactData } from "../model/redact.js";
+import { randomId } from "../platform/hash.js";
+import { isWithin } from "../platform/paths.js";
 import { type Answer, type Prompter, readAnswer } from "./approver.js";
 import type { Request } from "./requests.js";
 

@@ -1,5 +1,5 @@
-import { randomId } from "../model/hash.js";
 import type { Rule, Scope } from "../model/policy.js";
+import { randomId } from "../platform/hash.js";
 import type { Sql } from "../store/database.js";
 
 interface Given {

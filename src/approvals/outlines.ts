@@ -1,5 +1,5 @@
 import type { ToolCall } from "../model/call.js";
-import { sha256 } from "../model/hash.js";
+import { sha256 } from "../platform/hash.js";
 import type { Sql } from "../store/database.js";
 import { getRecord, putRecord, type RecordKey } from "../store/records.js";
 import { REQUEST_LIFETIME_MS, type Request } from "./requests.js";

@@ -1,7 +1,7 @@
 import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { setFlagsFromString } from "node:v8";
-import { builtFile } from "../model/install.js";
+import { builtFile } from "../platform/install.js";
 import type { batchJudge } from "./batch-lines.js";
 import { compileBundle, runBundle } from "./bundle.js";
 

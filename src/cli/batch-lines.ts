@@ -1,3 +1,4 @@
+import { parseIfSmall } from "../analysis/shell/syntax/syntax.js";
 import { stateDirOf } from "../analysis/site.js";
 import { analyseCall, refusal } from "../analysis/tools.js";
 import type { Analyser } from "../gate/assess.js";
@@ -7,7 +8,6 @@ import { Keeper } from "../gate/keeper.js";
 import type { Caller } from "../gate/situation.js";
 import { LIMITS, type ToolCall } from "../model/call.js";
 import { messageOf } from "../model/errors.js";
-import { parseIfSmall } from "../shell/syntax.js";
 import { verdictJson } from "./verdict-json.js";
 
 /** Slices of lines that several threads judge together. Each goes round from its `start`, and takes what is not `taken`. */

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { availableParallelism } from "node:os";
 import { Worker } from "node:worker_threads";
 import type { Caller } from "../gate/situation.js";
-import { builtFile } from "../model/install.js";
+import { builtFile } from "../platform/install.js";
 import { arrivals } from "./arrivals.js";
 import { loadBatchJudge, stopOptimising } from "./batch-bundle.js";
 import type { batchJudge } from "./batch-lines.js";

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Script } from "node:vm";
-import { BUILD } from "../model/install.js";
+import { BUILD } from "../platform/install.js";
 import { compileBundle, runBundle } from "./bundle.js";
 
 /** The first runs each add what they compiled; later, one in so many does. */

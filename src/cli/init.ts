@@ -1,6 +1,5 @@
 import { rmSync } from "node:fs";
 import { locateSite, stateDirOf } from "../analysis/site.js";
-import { discoverTools } from "../gate/discovery/discover.js";
 import { Keeper } from "../gate/keeper.js";
 import type { Caller } from "../gate/situation.js";
 import { examine } from "../hosts/doctor/hosts.js";
@@ -15,9 +14,10 @@ import { installedHosts, isUntested } from "../hosts/install/installers.js";
 import type { Change } from "../hosts/install/settings-file.js";
 import { HOST_NAMES, HOST_TITLES, type HostName, hostNamed } from "../hosts/names.js";
 import { messageOf } from "../model/errors.js";
-import { builtFile } from "../model/install.js";
 import type { Site } from "../model/site.js";
 import { visible } from "../model/text.js";
+import { builtFile } from "../platform/install.js";
+import { discoverTools } from "../setup/discovery/discover.js";
 import { confirm } from "./confirm.js";
 import { problemLines } from "./doctor.js";
 import { callerOf } from "./options.js";

@@ -1,5 +1,5 @@
 // The package's `bin`. A hook loads nothing but its own bundle.
-import { builtFile } from "../model/install.js";
+import { builtFile } from "../platform/install.js";
 import { runCached } from "./code-cache.js";
 
 const [, , command, ...rest] = process.argv;

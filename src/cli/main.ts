@@ -1,7 +1,7 @@
 import { Command, CommanderError } from "commander";
 import { isUsersMistake, messageOf, systemCode } from "../model/errors.js";
-import { VERSION } from "../model/install.js";
 import { visible } from "../model/text.js";
+import { VERSION } from "../platform/install.js";
 
 /** Each is a file in commands/, and only the one that is asked for is loaded. */
 const GROUPS: Readonly<Record<string, readonly string[]>> = {

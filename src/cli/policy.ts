@@ -1,11 +1,11 @@
 import { locateSite, stateDirOf } from "../analysis/site.js";
 import { Keeper } from "../gate/keeper.js";
-import { readPolicyFile, workspacePolicyFile } from "../gate/policy-files.js";
-import { runExamples } from "../learning/examples.js";
-import { lintPolicy } from "../learning/lint.js";
 import { redact } from "../model/redact.js";
 import { counted, visible } from "../model/text.js";
+import { readPolicyFile, workspacePolicyFile } from "../policy/load/files.js";
 import { openBlank } from "../store/sqlite.js";
+import { runExamples } from "../tuning/examples.js";
+import { lintPolicy } from "../tuning/lint.js";
 import { jsonLine } from "./json-line.js";
 import { callerOf, type GateOptions } from "./options.js";
 import { paint, print } from "./terminal.js";

@@ -1,7 +1,7 @@
 import { stateDirOf } from "../analysis/site.js";
-import { type LedgerSummary, summariseLedger } from "../learning/summary.js";
 import { counted } from "../model/text.js";
 import { openStore } from "../store/open.js";
+import { type LedgerSummary, summariseLedger } from "../tuning/summary.js";
 import { jsonLine } from "./json-line.js";
 import type { LedgerOptions } from "./ledger-options.js";
 import { bar, figure, outcomeLines, section, summaryData } from "./summary-text.js";

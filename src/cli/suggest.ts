@@ -1,13 +1,13 @@
 import { stateDirOf } from "../analysis/site.js";
 import { Keeper } from "../gate/keeper.js";
 import { Operator } from "../gate/operator.js";
-import { workspacePolicyFile } from "../gate/policy-files.js";
 import type { Situation } from "../gate/situation.js";
-import { type Suggestion, suggestRules } from "../learning/suggest.js";
-import { sha256 } from "../model/hash.js";
 import { ruleText } from "../model/policy.js";
 import { counted, visible } from "../model/text.js";
-import { addRules } from "../policy/edit.js";
+import { sha256 } from "../platform/hash.js";
+import { addRules } from "../policy/load/edit.js";
+import { workspacePolicyFile } from "../policy/load/files.js";
+import { type Suggestion, suggestRules } from "../tuning/suggest.js";
 import { jsonLine } from "./json-line.js";
 import { callerOf, type GateOptions, personName } from "./options.js";
 import { paint, print, withProgress } from "./terminal.js";

@@ -1,7 +1,7 @@
-import type { Summary } from "../learning/summary.js";
-import type { Tally } from "../learning/tally.js";
 import { counted, visible } from "../model/text.js";
 import { OUTCOMES } from "../model/verdict.js";
+import type { Summary } from "../tuning/summary.js";
+import type { Tally } from "../tuning/tally.js";
 import { label, paint } from "./terminal.js";
 
 const BAR_WIDTH = 30;

@@ -2,12 +2,12 @@ import { readFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { stateDirOf } from "../analysis/site.js";
 import { safeOrigin } from "../daemon/address.js";
-import { runCourier } from "../daemon/team/courier.js";
-import { joinTeam, leaveTeam, syncNow } from "../daemon/team/membership.js";
 import { Keeper } from "../gate/keeper.js";
 import { wakeCourier } from "../gate/team.js";
 import { usage } from "../model/errors.js";
 import { visible } from "../model/text.js";
+import { runCourier } from "../team/courier.js";
+import { joinTeam, leaveTeam, syncNow } from "../team/membership.js";
 import { personName } from "./options.js";
 import { print } from "./terminal.js";
 

@@ -4,7 +4,7 @@ import { Hono } from "hono";
 import { compress } from "hono/compress";
 import { etag } from "hono/etag";
 import { getMimeType } from "hono/utils/mime";
-import { builtFile } from "../model/install.js";
+import { builtFile } from "../platform/install.js";
 
 /** Nothing but the page's own files runs or loads, no string can become markup, and no other page can frame it. */
 const CONTENT_SECURITY_POLICY = [

@@ -7,9 +7,9 @@
 import type { Grant } from "../approvals/grants.js";
 import type { OutlineStep } from "../approvals/outlines.js";
 import type { Request } from "../approvals/requests.js";
-import type { ProposalResult } from "../gate/results.js";
 import type { Entry, EntryKind } from "../ledger/entry.js";
 import type { Verification } from "../ledger/verify.js";
+import type { ProposalResult } from "../library/results.js";
 import type { ToolCall } from "../model/call.js";
 import type { Decision, GrantScope } from "../model/policy.js";
 import type { Mode, Requirement, Tier } from "../model/tier.js";

@@ -1,5 +1,5 @@
 import { recording } from "../ledger/ledger.js";
-import { randomId, sha256 } from "../model/hash.js";
+import { randomId, sha256 } from "../platform/hash.js";
 import type { Database } from "../store/database.js";
 import { deleteRecord, getRecord, putRecord, type RecordKey } from "../store/records.js";
 import { AccessError } from "./faults.js";

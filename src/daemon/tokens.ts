@@ -1,8 +1,8 @@
 import { timingSafeEqual } from "node:crypto";
 import { type Append, recording } from "../ledger/ledger.js";
 import { SallyportError, usage } from "../model/errors.js";
-import { randomId, sha256 } from "../model/hash.js";
 import { visible } from "../model/text.js";
+import { randomId, sha256 } from "../platform/hash.js";
 import type { Database, Sql, Transaction } from "../store/database.js";
 import { deleteRecord, getRecord, listRecords, putRecord, type RecordKey } from "../store/records.js";
 import { AccessError } from "./faults.js";

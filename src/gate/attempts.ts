@@ -1,7 +1,7 @@
 import type { Checkpoint } from "../ledger/checkpoint.js";
 import type { Entry } from "../ledger/entry.js";
 import { entryOf, type LedgerRow } from "../ledger/query.js";
-import { randomId } from "../model/hash.js";
+import { randomId } from "../platform/hash.js";
 import type { Sql } from "../store/database.js";
 import { type Assessment, overridden } from "./assessment.js";
 

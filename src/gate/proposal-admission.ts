@@ -3,6 +3,7 @@ import type { Prompter } from "../approvals/approver.js";
 import { grantsForCall } from "../approvals/grants.js";
 import { saveOutline } from "../approvals/outlines.js";
 import { recordedCall } from "../ledger/entry.js";
+import type { Proposing, Step } from "../library/proposal.js";
 import type { Sql } from "../store/database.js";
 import { watchFor, withDeadline } from "../store/watch.js";
 import { grantsMark, teamAbsence } from "./ask-inbox.js";
@@ -11,7 +12,6 @@ import { type Assessment, summarise } from "./assessment.js";
 import { clearingOf, conclude, inTurn, isUnattended, prompt, underTeam, unlessCancelled } from "./clear.js";
 import type { Admission, Settlement } from "./keeper.js";
 import { decidingReasons } from "./messages.js";
-import type { Proposing, Step } from "./proposal.js";
 import type { Situation } from "./situation.js";
 import { unattendedSettlement } from "./unattended.js";
 

@@ -2,17 +2,17 @@ import { resolve } from "node:path";
 import { locateSite, resolveExisting, withWorkspaces } from "../analysis/site.js";
 import type { Grant } from "../approvals/grants.js";
 import { SallyportError } from "../model/errors.js";
-import { builtFile } from "../model/install.js";
 import type { Policy } from "../model/policy.js";
 import type { Environment, Site } from "../model/site.js";
 import { lowerTier, type Tier } from "../model/tier.js";
 import type { SandboxKind } from "../model/verdict.js";
-import type { Layer, PlacedLayer } from "../policy/layer.js";
-import { mergeLayers, type Narrowing, wideningLayers } from "../policy/merge.js";
+import { builtFile } from "../platform/install.js";
+import { readPolicyFile, SYSTEM_POLICY, userPolicyFile, workspacePolicyFile } from "../policy/load/files.js";
+import type { Layer, PlacedLayer } from "../policy/load/layer.js";
+import { mergeLayers, type Narrowing, wideningLayers } from "../policy/load/merge.js";
 import type { Sql } from "../store/database.js";
 import { getRecords, type RecordKey } from "../store/records.js";
 import { followLinks } from "./linked-rules.js";
-import { readPolicyFile, SYSTEM_POLICY, userPolicyFile, workspacePolicyFile } from "./policy-files.js";
 import { type Membership, membershipKey } from "./team.js";
 
 /** Who calls, and from where. */

@@ -1,11 +1,11 @@
 import { readCall } from "../analysis/call.js";
 import { analyseCall, refusal } from "../analysis/tools.js";
+import { type CallHook, hookFor } from "../library/call-hook.js";
 import type { ParsedCall, ToolCall } from "../model/call.js";
 import { unlessAborted } from "./abort.js";
 import { CANCELLED } from "./asking.js";
 import { type Analyser, assess } from "./assess.js";
 import type { Assessment } from "./assessment.js";
-import { type CallHook, hookFor } from "./call-hook.js";
 import type { Keeper } from "./keeper.js";
 import type { Caller, Situation } from "./situation.js";
 

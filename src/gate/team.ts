@@ -1,8 +1,8 @@
 import { statSync } from "node:fs";
 import type { Request } from "../approvals/requests.js";
 import { usage } from "../model/errors.js";
-import { builtFile } from "../model/install.js";
 import type { Tier } from "../model/tier.js";
+import { builtFile } from "../platform/install.js";
 import type { Sql } from "../store/database.js";
 import { getRecord, type RecordKey } from "../store/records.js";
 

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
-import { builtFile } from "../model/install.js";
 import { shellQuote } from "../model/text.js";
+import { builtFile } from "../platform/install.js";
 import type { AskRoute } from "./hook-options.js";
 import type { HostName } from "./names.js";
 

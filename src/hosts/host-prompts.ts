@@ -7,7 +7,7 @@ import { budgetKey, type Caller } from "../gate/situation.js";
 import { type Draft, recordedCall } from "../ledger/entry.js";
 import { recording } from "../ledger/ledger.js";
 import type { ToolCall } from "../model/call.js";
-import { canonicalJson, sha256 } from "../model/hash.js";
+import { canonicalJson, sha256 } from "../platform/hash.js";
 import type { Database, Sql } from "../store/database.js";
 import { deleteRecord, getRecords, putRecord, type RecordKey } from "../store/records.js";
 import type { HostCall } from "./adapter.js";

@@ -1,4 +1,4 @@
-import { sha256 } from "../model/hash.js";
+import { sha256 } from "../platform/hash.js";
 import type { Database, Sql, Transaction } from "../store/database.js";
 import { type Checkpoint, readCheckpoint, START, writeCheckpoint } from "./checkpoint.js";
 import type { Draft, Entry } from "./entry.js";

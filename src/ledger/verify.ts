@@ -1,5 +1,5 @@
-import { sha256 } from "../model/hash.js";
 import type { Progress } from "../model/progress.js";
+import { sha256 } from "../platform/hash.js";
 import type { Database } from "../store/database.js";
 import { type Checkpoint, readCheckpoint, START } from "./checkpoint.js";
 import type { Entry } from "./entry.js";

@@ -1,7 +1,7 @@
 import type { Writable } from "node:stream";
 import type { RequestId } from "@modelcontextprotocol/client";
-import { randomId } from "../model/hash.js";
 import type { JsonObject } from "../model/json.js";
+import { randomId } from "../platform/hash.js";
 import { cancellation, type Message, type Response, request } from "./message.js";
 
 /** The way back to the client, which the server's own requests and the proxy's share. */

@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { isFileUrl, pathOfFileUrl } from "../analysis/mcp-paths.js";
 import { asObject } from "../model/json.js";
-import { expandHome } from "../model/paths.js";
+import { expandHome } from "../platform/paths.js";
 
 function isDirectory(path: string): boolean {
   try {

@@ -2,8 +2,8 @@ import { applyEdits, modify } from "jsonc-parser";
 import { askedKeys } from "../gate/assessment.js";
 import type { Asked } from "../gate/keeper.js";
 import type { Clearance } from "../model/clearance.js";
-import { canonicalJson, randomId, sha256 } from "../model/hash.js";
 import { asObject, type JsonObject } from "../model/json.js";
+import { canonicalJson, randomId, sha256 } from "../platform/hash.js";
 import { ELICIT, formFor } from "./form.js";
 import { type Request, type Response, success } from "./message.js";
 

@@ -1,9 +1,9 @@
 import { INTERNAL_ERROR, type RequestId } from "@modelcontextprotocol/client";
 import { SallyportError } from "../model/errors.js";
-import { randomId } from "../model/hash.js";
 import { asObject, type JsonObject } from "../model/json.js";
 import { redact } from "../model/redact.js";
 import { visible } from "../model/text.js";
+import { randomId } from "../platform/hash.js";
 import { cancellation, type Message, type Notification, type Request, type Response, request } from "./message.js";
 import type { Connect, Upstream } from "./upstream.js";
 

@@ -1,5 +1,5 @@
-import { canonicalJson, sha256 } from "../model/hash.js";
 import { asObject, type JsonObject } from "../model/json.js";
+import { canonicalJson, sha256 } from "../platform/hash.js";
 import { envelopeOf } from "./generation.js";
 import type { Request } from "./message.js";
 import type { ServerLink } from "./server-link.js";

@@ -1,8 +1,8 @@
 import picomatch from "picomatch";
 import { BoundedMap, perObject, remembered } from "../model/memory.js";
-import { isWithin } from "../model/paths.js";
 import type { Scope } from "../model/policy.js";
 import type { Site } from "../model/site.js";
+import { isWithin } from "../platform/paths.js";
 import { fold } from "./places.js";
 import { isProtected } from "./protected.js";
 import { isSecret } from "./secrets.js";

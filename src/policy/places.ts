@@ -1,6 +1,6 @@
 import { perObject } from "../model/memory.js";
-import { isWithin } from "../model/paths.js";
 import type { Site, Zone } from "../model/site.js";
+import { isWithin } from "../platform/paths.js";
 
 // biome-ignore format: a table
 export const SYSTEM_DIRS: readonly string[] = [

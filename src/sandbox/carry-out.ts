@@ -1,12 +1,12 @@
 import { writeSync } from "node:fs";
 import type { Environment } from "../model/site.js";
+import { pointBefore } from "../undo/before.js";
 import type { Backend, Running } from "./backend.js";
 import { CappedOutput } from "./capped-output.js";
 import { startInBubblewrap } from "./linux/launch.js";
 import type { Order } from "./order.js";
 import { startSplit } from "./split.js";
 import { startUnconfined } from "./unconfined.js";
-import { pointBefore } from "./undo/before.js";
 
 export interface RunOptions {
   /** `inherit` hands over this process's streams and passes its signals on. `capture` gives the script no input. */

@@ -5,8 +5,8 @@ import type { Socket } from "node:net";
 import { constants } from "node:os";
 import type { Environment } from "../model/site.js";
 import { shellQuote } from "../model/text.js";
+import { systemProgram } from "../platform/programs.js";
 import type { Capture } from "./backend.js";
-import { systemProgram } from "./programs.js";
 
 /** The descriptor on which a script's shell reports its last directory. */
 export const DIRECTORY_FD = 9;

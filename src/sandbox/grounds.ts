@@ -1,9 +1,9 @@
 import { resolveExisting } from "../analysis/site.js";
 import { satisfies } from "../model/tier.js";
+import { entryAt } from "../platform/files.js";
 import { judge } from "../policy/judge.js";
 import { isSecret } from "../policy/secrets.js";
 import { grantedVariables } from "./environment.js";
-import { entryAt } from "./files.js";
 import { type NetworkProfile, networkProfileOf } from "./network/reach.js";
 import { registriesOf } from "./network/registries.js";
 import type { Terms } from "./order.js";

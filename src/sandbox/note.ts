@@ -1,12 +1,12 @@
 import { basename } from "node:path";
-import { isWithin } from "../model/paths.js";
 import { ruleText, type Scope } from "../model/policy.js";
 import { abridge, shellQuote, visible } from "../model/text.js";
+import { entryAt, namesIn, textAt } from "../platform/files.js";
+import { isWithin } from "../platform/paths.js";
 import { judge } from "../policy/judge.js";
 import { parseHostPattern } from "../policy/match-host.js";
 import { scopeFor } from "../policy/remedy.js";
 import { isSecretName } from "../policy/secrets.js";
-import { entryAt, namesIn, textAt } from "./files.js";
 import { pathsMentioned } from "./mentions.js";
 import type { Order } from "./order.js";
 import type { Profile } from "./profile.js";

@@ -2,11 +2,11 @@ import type { Clearance, Judgement } from "../model/clearance.js";
 import type { Effect, Part } from "../model/effect.js";
 import { usage } from "../model/errors.js";
 import { perObject } from "../model/memory.js";
-import { isWithin } from "../model/paths.js";
 import type { Action, Policy, Rule } from "../model/policy.js";
 import type { Environment, Site } from "../model/site.js";
 import { satisfies } from "../model/tier.js";
 import type { Confinement, Finding } from "../model/verdict.js";
+import { isWithin } from "../platform/paths.js";
 import { isSecretVariable } from "../policy/secrets.js";
 
 /** What a sandbox is derived from. */

@@ -1,10 +1,10 @@
 import { basename, dirname } from "node:path";
 import type { ReadEffect, WriteEffect } from "../model/effect.js";
-import { isWithin } from "../model/paths.js";
 import type { Rule } from "../model/policy.js";
 import type { Site } from "../model/site.js";
 import { satisfies } from "../model/tier.js";
 import type { Finding } from "../model/verdict.js";
+import { isWithin } from "../platform/paths.js";
 import { judge } from "../policy/judge.js";
 import { basesOf } from "../policy/match-path.js";
 import { zoneOf } from "../policy/places.js";

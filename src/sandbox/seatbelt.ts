@@ -6,12 +6,13 @@ import { basename } from "node:path";
 import type { MacOSSandboxParams } from "@anthropic-ai/sandbox-runtime/dist/sandbox/macos-sandbox-utils.js";
 import type { Scope } from "../model/policy.js";
 import { shellQuote } from "../model/text.js";
+import { innermost } from "../platform/files.js";
+import { systemProgram } from "../platform/programs.js";
 import { basesOf, splitPattern } from "../policy/match-path.js";
 import { PROTECTED_NAMES, STARTUP_NAMES } from "../policy/protected.js";
 import type { Launch, Running } from "./backend.js";
 import { withDirectoryReport } from "./child.js";
 import { containedEnvironment } from "./environment.js";
-import { innermost } from "./files.js";
 import { type Grounds, groundsOf } from "./grounds.js";
 import { Layout } from "./layout/layout.js";
 import { type Mounts, mountAbove, showsDisk } from "./layout/mounts.js";
@@ -20,7 +21,6 @@ import { Surveyor } from "./layout/survey.js";
 import { FilteringProxy } from "./network/proxy.js";
 import { failureNote } from "./note.js";
 import type { Order } from "./order.js";
-import { systemProgram } from "./programs.js";
 import { startUnconfined } from "./unconfined.js";
 
 export type SeatbeltProfile = Pick<

@@ -1,11 +1,11 @@
 // The user's tool settings name registries and identities that contained code needs, next to tokens that it must not get.
 
 import { dirname, resolve } from "node:path";
-import { expandHome } from "../model/paths.js";
 import { redact } from "../model/redact.js";
 import type { Environment, Site } from "../model/site.js";
+import { textAt } from "../platform/files.js";
+import { expandHome } from "../platform/paths.js";
 import { isSecret } from "../policy/secrets.js";
-import { textAt } from "./files.js";
 import { pathsIn } from "./toolbox.js";
 
 export interface Setting {

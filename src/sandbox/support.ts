@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, readlinkSync, statSync, writeFileSync } from "node:fs";
 import type { Environment } from "../model/site.js";
-import { findInstalled, findSystemProgram, searchPath } from "./programs.js";
+import { findInstalled, findSystemProgram, searchPath } from "../platform/programs.js";
 
 export type SandboxSupport = { readonly available: true } | { readonly available: false; readonly advice: string };
 

@@ -44,7 +44,7 @@ export async function takeUndoPoint(clearance: Clearance): Promise<void> {
   const undo = undoDue(clearance);
   if (undo === "none") return;
   const { analysis, call, env, site, verdict } = clearance;
-  const { pointBefore } = await import("./undo/before.js");
+  const { pointBefore } = await import("../undo/before.js");
   const script = analysis.script ?? call.tool;
   const point = await pointBefore({ script, cwd: call.cwd, site, env, findings: verdict.findings, undo });
   await point.close();

@@ -1,10 +1,10 @@
 import { mkdirSync, readdirSync, readFileSync, rmSync, unlinkSync, writeFileSync } from "node:fs";
 import { basename } from "node:path";
 import { SallyportError } from "../model/errors.js";
-import { randomId } from "../model/hash.js";
-import { builtFile } from "../model/install.js";
 import { redact } from "../model/redact.js";
 import { shellQuote } from "../model/text.js";
+import { randomId } from "../platform/hash.js";
+import { builtFile } from "../platform/install.js";
 import type { Order } from "./order.js";
 
 /** An order left in the state directory, where only the gate writes, for the wrapper to pick up. */

@@ -1,10 +1,10 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
 import { findCheckout, resolveExisting } from "../analysis/site.js";
-import { isWithin } from "../model/paths.js";
 import type { Environment, Site } from "../model/site.js";
+import { isWithin } from "../platform/paths.js";
+import { searchPath } from "../platform/programs.js";
 import { CACHE_DIRS, TOOLCHAIN_DIRS, zoneOf } from "../policy/places.js";
-import { searchPath } from "./programs.js";
 
 /** Where this user's tools and their caches really are. */
 export interface Toolbox {

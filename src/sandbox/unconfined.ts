@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
 import { existsSync } from "node:fs";
 import { SallyportError } from "../model/errors.js";
+import { systemProgram } from "../platform/programs.js";
 import type { Ending, Launch, Running } from "./backend.js";
 import {
   DIRECTORY_FD,
@@ -15,7 +16,6 @@ import {
   withDirectoryReport,
 } from "./child.js";
 import type { Order } from "./order.js";
-import { systemProgram } from "./programs.js";
 
 const SCRIPT_FD = 3;
 const LIFELINE_FD = 4;

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { builtFile } from "../model/install.js";
+import { builtFile } from "../platform/install.js";
 import type { SqlValue } from "./database.js";
 
 /** The part of `node:sqlite` that is used. `@photostructure/sqlite` has the same API. */

@@ -2,7 +2,7 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import pg from "pg";
 import { SallyportError } from "../model/errors.js";
-import { randomId, sha256 } from "../model/hash.js";
+import { randomId, sha256 } from "../platform/hash.js";
 import type { Database, Sql } from "./database.js";
 import { migrations } from "./migrations.js";
 import { listen } from "./postgres-listener.js";

@@ -13,7 +13,7 @@ import {
   webSearchTool,
 } from "@openai/agents";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { gateAgent } from "../../src/hosts/sdk/openai-agents.js";
+import { gateAgent } from "../../src/library/sdk/openai-agents.js";
 import { scripted, useGates } from "./setup.js";
 
 setTracingDisabled(true);

@@ -1,7 +1,7 @@
 import { generateText, jsonSchema, stepCountIs, streamText, tool } from "ai";
 import { convertArrayToReadableStream, MockLanguageModelV3 } from "ai/test";
 import { expect, test, vi } from "vitest";
-import { gateModel, gateTools } from "../../src/hosts/sdk/vercel-ai.js";
+import { gateModel, gateTools } from "../../src/library/sdk/vercel-ai.js";
 import { scripted, useGates } from "./setup.js";
 
 const world = useGates();

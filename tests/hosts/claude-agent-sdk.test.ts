@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { gateOptions } from "../../src/hosts/sdk/claude-agent-sdk.js";
 import { createGate } from "../../src/index.js";
+import { gateOptions } from "../../src/library/sdk/claude-agent-sdk.js";
 import { makeScratch } from "../support/scratch.js";
 
 test("a subagent cannot shed its role by starting another", async () => {

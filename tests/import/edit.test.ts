@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
-import { addRules } from "../../src/policy/edit.js";
+import { addRules } from "../../src/policy/load/edit.js";
 
 const deny = (pattern) => ({ decision: "deny", scope: { action: "command", pattern } }) as const;
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { compileText } from "../../src/policy/compile.js";
-import { mergeLayers } from "../../src/policy/merge.js";
+import { compileText } from "../../src/policy/load/compile.js";
+import { mergeLayers } from "../../src/policy/load/merge.js";
 import { placed } from "../support/judging.js";
 
 const compile = (text, encoding = "utf8") => compileText("p.yaml", Buffer.from(text, encoding), () => []);

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { compilePolicyObject } from "../../src/gate/policy-compiler.js";
 import { known } from "../../src/model/word.js";
+import { compilePolicyObject } from "../../src/policy/load/policy-compiler.js";
 import { overlaps } from "../../src/policy/match.js";
 import { relevantRules } from "../../src/policy/relevant.js";
 import { readCommand } from "../../src/programs/read.js";

@@ -5,7 +5,7 @@ import { connect, createServer } from "node:net";
 import { dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { parseExports } from "../../src/resident/wire.js";
+import { parseExports } from "../../src/hook/resident/wire.js";
 import { openSqlite } from "../../src/store/sqlite.js";
 import { BIN, makeScratch, writeFiles } from "../support/scratch.js";
 

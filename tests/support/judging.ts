@@ -1,6 +1,6 @@
-import { compileObject } from "../../src/policy/compile.js";
 import { decide } from "../../src/policy/decide.js";
-import { mergeLayers } from "../../src/policy/merge.js";
+import { compileObject } from "../../src/policy/load/compile.js";
+import { mergeLayers } from "../../src/policy/load/merge.js";
 
 /** A site that exists on no disk, for tests of the pure evaluator. */
 export const SITE = {

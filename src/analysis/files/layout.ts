@@ -1,6 +1,6 @@
 import { lstatSync, readFileSync, readlinkSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { isWithin, pathFrom } from "../../model/paths.js";
+import { isWithin, pathFrom } from "../../platform/paths.js";
 import type { Snapshot } from "./snapshot.js";
 
 /** What may stand at a path. `made` is a file or a directory that the line creates; `unknown` may lead anywhere. */

@@ -1,7 +1,7 @@
 import { basename, dirname, join } from "node:path";
-import { pathFrom } from "../../model/paths.js";
 import type { Site } from "../../model/site.js";
 import type { TreeFilter, Word } from "../../model/word.js";
+import { pathFrom } from "../../platform/paths.js";
 import { zoneOf } from "../../policy/places.js";
 import type { Place } from "./intents.js";
 import type { Layout } from "./layout.js";

@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import type { Command, Effect } from "../../model/effect.js";
 import { perObject, remembered } from "../../model/memory.js";
-import { isWithin, pathFrom } from "../../model/paths.js";
 import type { Policy } from "../../model/policy.js";
 import type { Word } from "../../model/word.js";
+import { isWithin, pathFrom } from "../../platform/paths.js";
 import type { ParsedArgv } from "../../programs/intent.js";
 import type { Disk } from "../files/disk.js";
 import type { Access } from "../files/survey.js";

@@ -1,6 +1,6 @@
 import { isAbsolute, join } from "node:path";
 import { remembered } from "../../model/memory.js";
-import { isWithin } from "../../model/paths.js";
+import { isWithin } from "../../platform/paths.js";
 import type { AnalysisContext } from "../context.js";
 import { nodeOnDisk, readSmallFile } from "../files/layout.js";
 import { perSite, type Snapshot, snapshotOf } from "../files/snapshot.js";

@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import type { Effect } from "../../model/effect.js";
-import { expandHome, pathFrom } from "../../model/paths.js";
+import { expandHome, pathFrom } from "../../platform/paths.js";
 import { zoneOf } from "../../policy/places.js";
 import { nodeOnDisk } from "../files/layout.js";
 import type { RepositoryCall } from "./call.js";

@@ -1,6 +1,6 @@
 import { basename, dirname, join, relative } from "node:path";
 import type { Effect } from "../../model/effect.js";
-import { isWithin } from "../../model/paths.js";
+import { isWithin } from "../../platform/paths.js";
 import { shortPath, zoneOf } from "../../policy/places.js";
 import { isGenerated, isLeftover } from "../files/generated.js";
 import { nodeOnDisk } from "../files/layout.js";

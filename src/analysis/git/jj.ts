@@ -1,7 +1,7 @@
 import { dirname, join } from "node:path";
 import type { Effect } from "../../model/effect.js";
-import { pathFrom } from "../../model/paths.js";
 import { known, type Word } from "../../model/word.js";
+import { pathFrom } from "../../platform/paths.js";
 import { childOf, readSmallFile } from "../files/layout.js";
 import { readEffects } from "../files/reading.js";
 import type { Snapshot } from "../files/snapshot.js";

@@ -1,6 +1,6 @@
 import type { Effect } from "../../model/effect.js";
-import { isWithin, pathFrom } from "../../model/paths.js";
 import { known, type Word } from "../../model/word.js";
+import { isWithin, pathFrom } from "../../platform/paths.js";
 import { type Handler, LOG, NAMES_ONLY, type RepositoryCall, textsOf } from "./call.js";
 
 /** The path in `REV:path` or `:2:path`. Braces may hold a colon, as in `main@{10:00}`, and `:/text` is a search. */

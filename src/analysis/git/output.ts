@@ -1,6 +1,6 @@
 import { relative } from "node:path";
-import { pathFrom } from "../../model/paths.js";
 import { known, type Word } from "../../model/word.js";
+import { pathFrom } from "../../platform/paths.js";
 import { type RepositoryCall, textsOf } from "./call.js";
 
 const hasOnly = ({ parsed }: RepositoryCall, ...spellings: string[]): boolean =>

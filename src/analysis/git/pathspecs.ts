@@ -1,5 +1,5 @@
 // What the index and the disk show of plain pathspecs. It spares everyday commands a git process.
-import { isWithin, pathFrom } from "../../model/paths.js";
+import { isWithin, pathFrom } from "../../platform/paths.js";
 import type { Git } from "./client.js";
 import { type IndexEntry, isAsStaged } from "./index-file.js";
 

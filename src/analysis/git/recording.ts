@@ -1,6 +1,6 @@
 import type { Effect } from "../../model/effect.js";
-import { isWithin, pathFrom } from "../../model/paths.js";
 import { known, type Word } from "../../model/word.js";
+import { isWithin, pathFrom } from "../../platform/paths.js";
 import { type Handler, type RepositoryCall, textsOf } from "./call.js";
 import { isUnderWay, lostByReplacing, lostCommits, noteKept, possibleHeads, unsavedFiles } from "./losses.js";
 import { uncommittedShown } from "./showing.js";

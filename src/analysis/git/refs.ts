@@ -1,7 +1,7 @@
 import { basename, join } from "node:path";
 import type { Effect } from "../../model/effect.js";
-import { pathFrom } from "../../model/paths.js";
 import type { Word } from "../../model/word.js";
+import { pathFrom } from "../../platform/paths.js";
 import { isProtected } from "../../policy/protected.js";
 import { changeEffects, changePlace } from "../files/changing.js";
 import { suppliedBelow } from "../files/transfer.js";

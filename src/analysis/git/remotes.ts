@@ -1,7 +1,7 @@
 import { basename, join } from "node:path";
 import type { Effect } from "../../model/effect.js";
-import { expandHome, pathFrom } from "../../model/paths.js";
 import { known, type Word } from "../../model/word.js";
+import { expandHome, pathFrom } from "../../platform/paths.js";
 import { zoneOf } from "../../policy/places.js";
 import { urlEffect } from "../urls.js";
 import { type Handler, type RepositoryCall, textsOf } from "./call.js";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { isWithin, pathFrom } from "../../model/paths.js";
 import { known } from "../../model/word.js";
+import { isWithin, pathFrom } from "../../platform/paths.js";
 import { changePlace } from "../files/changing.js";
 import { type Handler, type RepositoryCall, textsOf } from "./call.js";
 import { linesOf } from "./client.js";

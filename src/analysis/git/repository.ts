@@ -1,8 +1,8 @@
 import type { Effect } from "../../model/effect.js";
 import { perObject } from "../../model/memory.js";
-import { pathFrom } from "../../model/paths.js";
 import type { Environment } from "../../model/site.js";
 import { known, type Word } from "../../model/word.js";
+import { pathFrom } from "../../platform/paths.js";
 import type { Intent, ParsedArgv, Reading } from "../../programs/intent.js";
 import type { Disk } from "../files/disk.js";
 import { findCheckout } from "../site.js";

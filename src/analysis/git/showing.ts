@@ -1,6 +1,6 @@
 import type { Effect } from "../../model/effect.js";
-import { isWithin, pathFrom } from "../../model/paths.js";
 import { known, type Word } from "../../model/word.js";
+import { isWithin, pathFrom } from "../../platform/paths.js";
 import { optionTable } from "../../programs/grammar.js";
 import { spellingsOf } from "../../programs/names.js";
 import {

@@ -1,6 +1,6 @@
 import type { Effect } from "../../model/effect.js";
-import { isWithin } from "../../model/paths.js";
 import type { Word } from "../../model/word.js";
+import { isWithin } from "../../platform/paths.js";
 import type { Handler, RepositoryCall } from "./call.js";
 import { linesOf } from "./client.js";
 import { unsavedFiles } from "./losses.js";

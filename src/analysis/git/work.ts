@@ -1,8 +1,8 @@
 import { dirname, join } from "node:path";
 import type { Command, Effect } from "../../model/effect.js";
 import { remembered } from "../../model/memory.js";
-import { isWithin } from "../../model/paths.js";
 import type { Site } from "../../model/site.js";
+import { isWithin } from "../../platform/paths.js";
 import { shortPath } from "../../policy/places.js";
 import type { AnalysisContext } from "../context.js";
 import { directoriesAbove, nodeOnDisk } from "../files/layout.js";

@@ -1,9 +1,9 @@
-import { followArithmetic } from "../../shell/arithmetic.js";
-import { expandArithmetic, expandString, expandWord } from "../../shell/expand.js";
-import type { Assignment } from "../../shell/syntax.js";
-import { anyWords, concat, itemAt, type Value } from "../../shell/value.js";
 import type { Variable } from "./state.js";
 import type { Step } from "./step.js";
+import { followArithmetic } from "./syntax/arithmetic.js";
+import { expandArithmetic, expandString, expandWord } from "./syntax/expand.js";
+import type { Assignment } from "./syntax/syntax.js";
+import { anyWords, concat, itemAt, type Value } from "./syntax/value.js";
 
 /** An assignment whose words are expanded. */
 export interface Binding {

@@ -1,4 +1,3 @@
-import { display, literal, textOf, type Value } from "../../shell/value.js";
 import { signalsOwnJobs } from "./builtins/control.js";
 import { BUILTINS } from "./builtins/index.js";
 import { readOptions } from "./builtins/options.js";
@@ -9,6 +8,7 @@ import { locate } from "./identity.js";
 import { runProgram } from "./program.js";
 import { withOption } from "./state.js";
 import { Step } from "./step.js";
+import { display, literal, textOf, type Value } from "./syntax/value.js";
 
 /** Words that zsh takes as a prefix to a command, with how many words each takes up. */
 const ZSH_PREFIXES: Readonly<Record<string, number>> = { noglob: 1, nocorrect: 1, "-": 1, repeat: 2 };

@@ -1,9 +1,9 @@
 import { resolve } from "node:path";
 import { zoneOf } from "../../policy/places.js";
 import { isSecretVariable } from "../../policy/secrets.js";
-import { literal, textOf, token, unknown, type Value } from "../../shell/value.js";
 import type { AnalysisContext } from "../context.js";
 import type { State } from "./state.js";
+import { literal, textOf, token, unknown, type Value } from "./syntax/value.js";
 
 const NUMBERS =
   /^(?:[?$#!]|S?RANDOM|SECONDS|EPOCH(?:SECONDS|REALTIME)|LINENO|E?UID|PPID|BASHPID|SHLVL|OPTIND|HISTCMD)$/;

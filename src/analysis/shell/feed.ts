@@ -1,9 +1,9 @@
 import { known, type Word } from "../../model/word.js";
 import type { Intent, Reading } from "../../programs/intent.js";
-import { anyWords, concat, fromWord, literal, pathsIn, single, textOf, type Value } from "../../shell/value.js";
 import { UNSEEN } from "./frame.js";
 import { boundedOutput } from "./outputs.js";
 import type { Step } from "./step.js";
+import { anyWords, concat, fromWord, literal, pathsIn, single, textOf, type Value } from "./syntax/value.js";
 
 const MAX_ITEMS = 64;
 

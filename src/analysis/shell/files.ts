@@ -2,9 +2,9 @@ import { basename, resolve } from "node:path";
 import type { Command } from "../../model/effect.js";
 import { known, type Word } from "../../model/word.js";
 import { zoneOf } from "../../policy/places.js";
-import { display, type Value } from "../../shell/value.js";
 import type { FileIntent } from "../files/disk.js";
 import { endsInDots, PIPE_PATH } from "./step.js";
+import { display, type Value } from "./syntax/value.js";
 import type { Trace } from "./trace.js";
 
 const DESCRIPTOR = /^\/(?:dev\/(?:std(?:in|out|err)|fd\/.*)|proc\/.*\/fd\/.*)$/;

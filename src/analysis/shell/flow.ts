@@ -1,6 +1,3 @@
-import { expandArithmetic, expandString } from "../../shell/expand.js";
-import type { AndOr, Case, If, Pipeline, Statement, SyntaxNode } from "../../shell/syntax.js";
-import { anyWords } from "../../shell/value.js";
 import { followTraps } from "./builtins/code.js";
 import { followTest } from "./builtins/test.js";
 import {
@@ -21,6 +18,9 @@ import { openStreams, throughStreams } from "./redirections.js";
 import { followSimple } from "./simple.js";
 import type { State } from "./state.js";
 import { Step } from "./step.js";
+import { expandArithmetic, expandString } from "./syntax/expand.js";
+import type { AndOr, Case, If, Pipeline, Statement, SyntaxNode } from "./syntax/syntax.js";
+import { anyWords } from "./syntax/value.js";
 
 const MAX_REMEMBERED = 32;
 

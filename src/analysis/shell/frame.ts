@@ -1,10 +1,10 @@
 import { LIMITS } from "../../model/call.js";
 import type { Command } from "../../model/effect.js";
 import type { Word } from "../../model/word.js";
-import { type SyntaxNode, tooDeep } from "../../shell/syntax.js";
-import { eitherValue, unknown, type Value } from "../../shell/value.js";
 import type { State } from "./state.js";
 import { NONE } from "./state.js";
+import { type SyntaxNode, tooDeep } from "./syntax/syntax.js";
+import { eitherValue, unknown, type Value } from "./syntax/value.js";
 import type { Trace } from "./trace.js";
 
 export const UNSEEN: Value = unknown("(output)");

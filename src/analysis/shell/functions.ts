@@ -1,8 +1,8 @@
-import type { FunctionNode } from "../../shell/syntax.js";
-import { anyWords } from "../../shell/value.js";
 import { deeper, either, type Flow, type Frame, mapStates, succeeds, UNSEEN } from "./frame.js";
 import { type State, withEntry, withVariable } from "./state.js";
 import { type Call, Step } from "./step.js";
+import type { FunctionNode } from "./syntax/syntax.js";
+import { anyWords } from "./syntax/value.js";
 
 export function defineFunction(node: FunctionNode, state: State, frame: Frame): Flow {
   const name = node.name.value;

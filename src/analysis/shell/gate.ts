@@ -1,14 +1,14 @@
 import { basename } from "node:path";
-import { builtFile } from "../../model/install.js";
-import { isWithin } from "../../model/paths.js";
 import { shellQuote } from "../../model/text.js";
 import { known, type Word } from "../../model/word.js";
+import { builtFile } from "../../platform/install.js";
+import { isWithin } from "../../platform/paths.js";
 import type { Intent } from "../../programs/intent.js";
-import type { SimpleCommand } from "../../shell/syntax.js";
-import type { Value } from "../../shell/value.js";
 import { absolutePath } from "./files.js";
 import type { Identity } from "./identity.js";
 import type { Step } from "./step.js";
+import type { SimpleCommand } from "./syntax/syntax.js";
+import type { Value } from "./syntax/value.js";
 
 const GATE = /^sallyport(?:@[^/]*|\.[cm]?js)?$/i;
 const INSTALLED = /(?:^|\/)sallyport\/dist\//i;

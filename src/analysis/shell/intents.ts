@@ -1,10 +1,10 @@
 import type { Command } from "../../model/effect.js";
 import type { Word } from "../../model/word.js";
 import type { Intent } from "../../programs/intent.js";
-import { textOf } from "../../shell/value.js";
 import { urlEffect } from "../urls.js";
 import { touchFiles } from "./files.js";
 import type { Step } from "./step.js";
+import { textOf } from "./syntax/value.js";
 
 /** An intent that starts no other command and does not move the directory. */
 type PlainIntent = Exclude<Intent, { kind: "chdir" | "exec" | "script" | "repository" }>;

@@ -2,14 +2,14 @@ import { LIMITS } from "../../model/call.js";
 import type { Analysis, Effect } from "../../model/effect.js";
 import { messageOf, SallyportError } from "../../model/errors.js";
 import { shellQuote } from "../../model/text.js";
-import type { Script } from "../../shell/syntax.js";
-import { parseScript, tooDeep } from "../../shell/syntax.js";
 import type { AnalysisContext } from "../context.js";
 import { effectsOfRequest } from "../requests.js";
 import { follow } from "./flow.js";
 import { UNSEEN } from "./frame.js";
 import { Splitter } from "./parts.js";
 import { initialState, NONE } from "./state.js";
+import type { Script } from "./syntax/syntax.js";
+import { parseScript, tooDeep } from "./syntax/syntax.js";
 import { Trace } from "./trace.js";
 
 /** What a shell command would do. It never throws, and never gives an empty list of effects. */

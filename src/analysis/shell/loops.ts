@@ -1,9 +1,9 @@
-import { expandArithmetic, expandWord } from "../../shell/expand.js";
-import { type ArithmeticFor, clauseText, type For, type Select, type While } from "../../shell/syntax.js";
-import { isNumber, isSeveral, single, token, unknown, type Value } from "../../shell/value.js";
 import { endsOf, type Flow, type Frame, followEach, type Loop, UNSEEN } from "./frame.js";
 import { joinStates, type State, sameState } from "./state.js";
 import { Step } from "./step.js";
+import { expandArithmetic, expandWord } from "./syntax/expand.js";
+import { type ArithmeticFor, clauseText, type For, type Select, type While } from "./syntax/syntax.js";
+import { isNumber, isSeveral, single, token, unknown, type Value } from "./syntax/value.js";
 
 /** Rounds in which states are kept apart, before they are joined so that the loop comes to rest. */
 const EXACT_ROUNDS = 2;

@@ -2,12 +2,12 @@ import { resolve } from "node:path";
 import type { Command } from "../../model/effect.js";
 import type { Word } from "../../model/word.js";
 import type { Output, Reading } from "../../programs/intent.js";
-import { literal, pathsIn, type Value } from "../../shell/value.js";
 import { absolutePath, noteContent } from "./files.js";
 import { UNSEEN } from "./frame.js";
 import { NUMBERS, printedNumbers, tokenIsNumber } from "./printed-numbers.js";
 import { printedPath } from "./printed-path.js";
 import type { Step } from "./step.js";
+import { literal, pathsIn, type Value } from "./syntax/value.js";
 
 /** What a program prints, as far as that is known or bounded. */
 export function outputOf(name: string, args: readonly Word[], reading: Reading, step: Step): Value {

@@ -1,7 +1,7 @@
 import type { Part } from "../../model/effect.js";
-import { forEachChild, type Script, type SyntaxNode } from "../../shell/syntax.js";
 import { endsOf, type Flow, type Frame } from "./frame.js";
 import { type State, sameState } from "./state.js";
+import { forEachChild, type Script, type SyntaxNode } from "./syntax/syntax.js";
 import type { Trace } from "./trace.js";
 
 const MAX_PARTS = 256;

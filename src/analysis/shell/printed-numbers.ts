@@ -1,6 +1,6 @@
 import type { Word } from "../../model/word.js";
 import type { Reading } from "../../programs/intent.js";
-import { isNumber, unknown, type Value } from "../../shell/value.js";
+import { isNumber, unknown, type Value } from "./syntax/value.js";
 
 // Bash runs what it finds in an arithmetic operand, so output is safe there only if it is known to be a number.
 

@@ -2,10 +2,10 @@ import { basename, dirname } from "node:path";
 import { known } from "../../model/word.js";
 import { zoneOf } from "../../policy/places.js";
 import type { ParsedArgv } from "../../programs/intent.js";
-import { isInherited, textOf } from "../../shell/value.js";
 import { absolutePath } from "./files.js";
 import { locate } from "./identity.js";
 import type { Step } from "./step.js";
+import { isInherited, textOf } from "./syntax/value.js";
 
 /** A command line all of whose words are known. An option without a value has an empty one. */
 interface Arguments {

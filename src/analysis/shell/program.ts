@@ -3,7 +3,6 @@ import type { Command } from "../../model/effect.js";
 import { known, type Word } from "../../model/word.js";
 import type { Intent, Reading } from "../../programs/intent.js";
 import { readCommand } from "../../programs/read.js";
-import { fromWord, textOf, type Value } from "../../shell/value.js";
 import { repositoryEffects } from "../git/repository.js";
 import { patchIntents } from "../patch.js";
 import { inFrame, plainCommand } from "./commands.js";
@@ -19,6 +18,7 @@ import { childShell, dialectOf, followShell, followSource } from "./scripts.js";
 import { obeyingSettings } from "./settings.js";
 import { withOption, withVariable } from "./state.js";
 import { Step } from "./step.js";
+import { fromWord, textOf, type Value } from "./syntax/value.js";
 
 const SHELL_SCRIPT = /^(?!#!)|^#!.*\b(?:ba|da|z|k)?sh\b/;
 

@@ -1,11 +1,11 @@
 import type { Word } from "../../model/word.js";
-import { expandHeredoc, expandString, expandWord } from "../../shell/expand.js";
-import type { Redirection } from "../../shell/syntax.js";
-import { concat, likelyValues, literal, textOf, token, unknown, type Value } from "../../shell/value.js";
 import { absolutePath, isDescriptor, noteContent, touchFiles } from "./files.js";
 import { type Flow, type Input, UNSEEN } from "./frame.js";
 import { joinStates, type State } from "./state.js";
 import { PIPE_PATH, type Step } from "./step.js";
+import { expandHeredoc, expandString, expandWord } from "./syntax/expand.js";
+import type { Redirection } from "./syntax/syntax.js";
+import { concat, likelyValues, literal, textOf, token, unknown, type Value } from "./syntax/value.js";
 
 /** Where a command's streams lead once its redirections are made. */
 export interface Streams {

@@ -2,14 +2,14 @@ import { resolve } from "node:path";
 import type { Command } from "../../model/effect.js";
 import type { Word } from "../../model/word.js";
 import type { Intent } from "../../programs/intent.js";
-import { parseScript } from "../../shell/syntax.js";
-import { fromWord, isSeveral, likelyValues, literal, single, textOf, unknown, type Value } from "../../shell/value.js";
 import type { AnalysisContext } from "../context.js";
 import { absolutePath, isDescriptor, touchFiles } from "./files.js";
 import { deeper, either, type Flow, type Frame, merge, UNSEEN } from "./frame.js";
 import type { Variable } from "./state.js";
 import { initialState, type State, withVariable } from "./state.js";
 import { Step } from "./step.js";
+import { parseScript } from "./syntax/syntax.js";
+import { fromWord, isSeveral, likelyValues, literal, single, textOf, unknown, type Value } from "./syntax/value.js";
 
 /** The variable that stands in a script's text for a piece that is known only at run time. */
 const HOLE = "RUN_TIME_TEXT";

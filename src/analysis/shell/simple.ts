@@ -1,7 +1,3 @@
-import { expandBraces } from "../../shell/braces.js";
-import { expandWord } from "../../shell/expand.js";
-import type { Assignment, SimpleCommand } from "../../shell/syntax.js";
-import { concat, isSeveral, likelyValues, literal, pathsIn, textOf, unknown, type Value } from "../../shell/value.js";
 import { type Binding, bind, expandAssignment } from "./assignments.js";
 import { DECLARERS, declareVariables } from "./builtins/declare.js";
 import { asksIfEmpty } from "./builtins/test.js";
@@ -11,6 +7,10 @@ import { noteRequest } from "./gate.js";
 import { openStreams, throughStreams } from "./redirections.js";
 import { joinVariables, type State, withVariable } from "./state.js";
 import { Step } from "./step.js";
+import { expandBraces } from "./syntax/braces.js";
+import { expandWord } from "./syntax/expand.js";
+import type { Assignment, SimpleCommand } from "./syntax/syntax.js";
+import { concat, isSeveral, likelyValues, literal, pathsIn, textOf, unknown, type Value } from "./syntax/value.js";
 
 /** After these, as after a function, `sh` keeps the assignments that stood before the command and bash does not. */
 const SPECIAL_BUILTINS = /^(?:[.:]|source|eval|exec|export|readonly|declare|typeset|local|set|shift|trap|unset|times)$/;

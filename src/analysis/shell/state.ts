@@ -1,5 +1,5 @@
-import type { FunctionNode } from "../../shell/syntax.js";
-import { anyWords, eitherValue, isSeveral, sameValue, unknown, type Value } from "../../shell/value.js";
+import type { FunctionNode } from "./syntax/syntax.js";
+import { anyWords, eitherValue, isSeveral, sameValue, unknown, type Value } from "./syntax/value.js";
 
 export interface Variable {
   /** None where it is unset, one for a scalar. */

@@ -1,13 +1,13 @@
 import { basename, dirname, resolve } from "node:path";
 import type { Command } from "../../model/effect.js";
 import type { Word } from "../../model/word.js";
-import { followArithmetic } from "../../shell/arithmetic.js";
-import type { Directories, Scope } from "../../shell/scope.js";
-import type { Script } from "../../shell/syntax.js";
-import { concat, literal, token, unknown, type Value, wordOf } from "../../shell/value.js";
 import { holdsNumber, isInheritedSecret, itemsOf, runsAsCode } from "./environment.js";
 import { type Frame, followInSubshell, type Input, UNSEEN } from "./frame.js";
 import { type State, type Variable, withOption, withVariable } from "./state.js";
+import { followArithmetic } from "./syntax/arithmetic.js";
+import type { Directories, Scope } from "./syntax/scope.js";
+import type { Script } from "./syntax/syntax.js";
+import { concat, literal, token, unknown, type Value, wordOf } from "./syntax/value.js";
 import type { Trace } from "./trace.js";
 
 /** What a process substitution is replaced by. */

@@ -1,9 +1,9 @@
 import type { Effect } from "../../model/effect.js";
 import { SallyportError } from "../../model/errors.js";
-import type { FunctionNode } from "../../shell/syntax.js";
 import type { AnalysisContext } from "../context.js";
 import { Disk } from "../files/disk.js";
 import { bounded, type State } from "./state.js";
+import type { FunctionNode } from "./syntax/syntax.js";
 
 /** A step is about one simple command. Past the first bound precision is given up, and past the second the line. */
 const PRECISE_STEPS = 3_000;

@@ -2,7 +2,7 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import type { AskMode } from "../../mcp/screen.js";
 import type { Connect } from "../../mcp/upstream.js";
 import { usage } from "../../model/errors.js";
-import { randomId } from "../../model/hash.js";
+import { randomId } from "../../platform/hash.js";
 import { callerOf, type GateOptions, parseDuration, withGateOptions } from "../options.js";
 
 interface Options extends GateOptions {

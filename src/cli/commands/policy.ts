@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import type { Command } from "commander";
-import { builtFile } from "../../model/install.js";
+import { builtFile } from "../../platform/install.js";
 import { withGateOptions } from "../options.js";
 import { print } from "../terminal.js";
 

@@ -3,7 +3,7 @@ import { locateSite, stateDirOf } from "../../analysis/site.js";
 import { usage } from "../../model/errors.js";
 import { ruleText } from "../../model/policy.js";
 import { visible } from "../../model/text.js";
-import type { Layer } from "../../policy/layer.js";
+import type { Layer } from "../../policy/load/layer.js";
 import { type GateOptions, startDirOf } from "../options.js";
 import { openOperator } from "../person.js";
 import { print } from "../terminal.js";
@@ -23,7 +23,7 @@ export function register(program: Command): void {
     .description("let this workspace's sallyport.yaml, as it is now, loosen the policy too")
     .option("--cwd <dir>", "a directory in the workspace")
     .action(async (options: GateOptions) => {
-      const { readPolicyFile, workspacePolicyFile } = await import("../../gate/policy-files.js");
+      const { readPolicyFile, workspacePolicyFile } = await import("../../policy/load/files.js");
       const { root, repository, stateDir } = locateSite(startDirOf(options), process.env, stateDirOf(process.env));
       const file = workspacePolicyFile(root);
       const source = await readPolicyFile(file, stateDir);

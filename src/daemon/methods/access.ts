@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { messageOf, usage } from "../../model/errors.js";
-import { VERSION } from "../../model/install.js";
+import { VERSION } from "../../platform/install.js";
 import type { Daemon } from "../daemon.js";
 import type { Handlers } from "../rpc.js";
 import { makeLink } from "../sign-in.js";

@@ -1,10 +1,10 @@
 import * as v from "valibot";
 import { resolveExisting } from "../../analysis/site.js";
-import type { CallHook } from "../../gate/call-hook.js";
-import { Gate } from "../../gate/gate.js";
 import type { Caller } from "../../gate/situation.js";
+import type { CallHook } from "../../library/call-hook.js";
+import { Gate } from "../../library/gate.js";
 import type { ToolCall } from "../../model/call.js";
-import { isWithin } from "../../model/paths.js";
+import { isWithin } from "../../platform/paths.js";
 import type { Daemon } from "../daemon.js";
 import type { Evaluated } from "../evaluated.js";
 import { wireOutcome } from "../history.js";

@@ -1,10 +1,10 @@
 import * as v from "valibot";
 import type { Effect } from "../../model/effect.js";
 import { TIERS } from "../../model/tier.js";
+import { acceptEntries } from "../../team/accept-entries.js";
+import { acceptReport } from "../../team/accept-report.js";
 import type { Daemon } from "../daemon.js";
 import type { Handlers } from "../rpc.js";
-import { acceptEntries } from "../team/accept-entries.js";
-import { acceptReport } from "../team/accept-report.js";
 import { decision, entryKind, text, tier, whole } from "./fields.js";
 
 const machine = v.pipe(v.string(), v.regex(/^[\da-f]{32}$/));

@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import type { Judgement } from "../../model/clearance.js";
 import type { JsonObject } from "../../model/json.js";
 import type { Environment } from "../../model/site.js";
-import { searchPath } from "../../sandbox/programs.js";
+import { searchPath } from "../../platform/programs.js";
 import type { ShellTerms } from "../adapter.js";
 import { textsAt } from "../data.js";
 import { type HostRule, matchesText, meetsTranslated, textsOf } from "../host-rules.js";

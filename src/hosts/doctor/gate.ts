@@ -2,7 +2,6 @@
 
 import { join } from "node:path";
 import { assess } from "../../gate/assess.js";
-import { findServers } from "../../gate/discovery/servers.js";
 import type { Keeper } from "../../gate/keeper.js";
 import type { Situation } from "../../gate/situation.js";
 import { verifyLedger } from "../../ledger/verify.js";
@@ -11,6 +10,7 @@ import { messageOf } from "../../model/errors.js";
 import type { Decision } from "../../model/policy.js";
 import type { Progress } from "../../model/progress.js";
 import type { Requirement } from "../../model/tier.js";
+import { findServers } from "../../setup/discovery/servers.js";
 import { blocking, type Problem } from "./inspection.js";
 
 export interface ToolReport {

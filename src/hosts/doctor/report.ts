@@ -6,7 +6,7 @@ import { messageOf } from "../../model/errors.js";
 import { type Decision, type Policy, ruleText } from "../../model/policy.js";
 import type { Progress } from "../../model/progress.js";
 import { redact } from "../../model/redact.js";
-import type { Standing } from "../../policy/layer.js";
+import type { Standing } from "../../policy/load/layer.js";
 import { type SandboxSupport, sandboxSupport } from "../../sandbox/support.js";
 import { INSTALLERS, installedHosts, isUntested } from "../install/installers.js";
 import { HOST_TITLES, type HostName } from "../names.js";

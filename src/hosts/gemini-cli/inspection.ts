@@ -1,6 +1,6 @@
 import { dirname, join } from "node:path";
 import { resolveExisting } from "../../analysis/site.js";
-import { isWithin } from "../../model/paths.js";
+import { isWithin } from "../../platform/paths.js";
 import { textsAt, valueAt } from "../data.js";
 import {
   BY_APPROVE,

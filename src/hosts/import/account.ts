@@ -2,7 +2,7 @@ import { amountsToAnything, breadthOf } from "../../analysis/breadth.js";
 import { type Decision, ruleText } from "../../model/policy.js";
 import type { Site } from "../../model/site.js";
 import { abridge } from "../../model/text.js";
-import type { NewRule } from "../../policy/edit.js";
+import type { NewRule } from "../../policy/load/edit.js";
 import { HIDDEN, hidePasswords } from "./passwords.js";
 import { type ForeignRule, type Omission, restricts } from "./translation.js";
 

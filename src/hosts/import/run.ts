@@ -1,6 +1,6 @@
-import { userPolicyFile, workspacePolicyFile } from "../../gate/policy-files.js";
 import type { Site } from "../../model/site.js";
-import { addRules, type NewRule, planEdit } from "../../policy/edit.js";
+import { addRules, type NewRule, planEdit } from "../../policy/load/edit.js";
+import { userPolicyFile, workspacePolicyFile } from "../../policy/load/files.js";
 import { accountFor } from "./account.js";
 import { hidePasswords } from "./passwords.js";
 import type { ImportReport } from "./report.js";

@@ -16,8 +16,8 @@ import { lock } from "proper-lockfile";
 import writeFileAtomic from "write-file-atomic";
 import { resolveExisting } from "../../analysis/site.js";
 import { messageOf, SallyportError } from "../../model/errors.js";
-import { sha256 } from "../../model/hash.js";
-import { isWithin } from "../../model/paths.js";
+import { sha256 } from "../../platform/hash.js";
+import { isWithin } from "../../platform/paths.js";
 import { readText } from "../settings.js";
 import { cutSpans, type Edited, type Span } from "./json-text.js";
 

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { builtFile } from "../../model/install.js";
+import { builtFile } from "../../platform/install.js";
 import { type HookCommandOptions, hookCommand } from "../hook-command.js";
 import { hostTimeoutSeconds } from "../install/hook-table.js";
 import type { Installer } from "../install/installer.js";

@@ -2,8 +2,8 @@
 import { basename, dirname, resolve } from "node:path";
 import { liesInDependencies } from "../../analysis/files/generated.js";
 import { resolveExisting } from "../../analysis/site.js";
-import { isWithin } from "../../model/paths.js";
-import { entryAt, namesIn, textAt } from "../files.js";
+import { entryAt, namesIn, textAt } from "../../platform/files.js";
+import { isWithin } from "../../platform/paths.js";
 
 /** By section, the keys that can neither start a program nor point git at other files. */
 const HARMLESS_KEYS: Readonly<Record<string, RegExp>> = {

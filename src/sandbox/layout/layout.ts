@@ -1,9 +1,9 @@
 import { readlinkSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { resolveExisting } from "../../analysis/site.js";
-import { isWithin } from "../../model/paths.js";
+import { ancestorsOf, entryAt, innermost, linkAt } from "../../platform/files.js";
+import { isWithin } from "../../platform/paths.js";
 import { isSecret } from "../../policy/secrets.js";
-import { ancestorsOf, entryAt, innermost, linkAt } from "../files.js";
 import type { Order } from "../order.js";
 import type { Access, Profile } from "../profile.js";
 import { type Mount, type Mounts, mountAbove, showsDisk } from "./mounts.js";

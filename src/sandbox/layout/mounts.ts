@@ -1,4 +1,4 @@
-import { ancestorsOf } from "../files.js";
+import { ancestorsOf } from "../../platform/files.js";
 
 export type Mount =
   /** `source` is set where something else stands in for the path. */

@@ -2,11 +2,11 @@
 import { resolveExisting } from "../../analysis/site.js";
 import type { Rule } from "../../model/policy.js";
 import { satisfies } from "../../model/tier.js";
+import { entryAt, namesIn } from "../../platform/files.js";
 import { basesOf } from "../../policy/match-path.js";
 import { SYSTEM_DIRS, zoneOf } from "../../policy/places.js";
 import { HOME_PROTECTED, PROTECTED_NAMES, STARTUP_NAMES } from "../../policy/protected.js";
 import { HOME_SECRETS, SYSTEM_SECRETS } from "../../policy/secrets.js";
-import { entryAt, namesIn } from "../files.js";
 import { pathsMentioned } from "../mentions.js";
 import type { Order } from "../order.js";
 import type { Access, Profile } from "../profile.js";

@@ -2,10 +2,10 @@
 import { dirname } from "node:path";
 import { resolveExisting } from "../../analysis/site.js";
 import { SallyportError } from "../../model/errors.js";
-import { isWithin } from "../../model/paths.js";
+import { entryAt, innermost } from "../../platform/files.js";
+import { isWithin } from "../../platform/paths.js";
 import { zoneOf } from "../../policy/places.js";
 import { PROTECTED_NAMES } from "../../policy/protected.js";
-import { entryAt, innermost } from "../files.js";
 import type { Order } from "../order.js";
 import type { Profile } from "../profile.js";
 import { harmfulIn } from "./git-control.js";

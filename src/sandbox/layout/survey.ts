@@ -2,11 +2,11 @@ import type { Dirent } from "node:fs";
 import { isDependencyDirectory } from "../../analysis/files/generated.js";
 import type { Policy, Rule } from "../../model/policy.js";
 import type { Site } from "../../model/site.js";
+import { entriesIn, entryAt } from "../../platform/files.js";
 import { restricts } from "../../policy/guard.js";
 import { coversPath } from "../../policy/match-path.js";
 import { isProtected, PROTECTED_NAMES } from "../../policy/protected.js";
 import { isSecret } from "../../policy/secrets.js";
-import { entriesIn, entryAt } from "../files.js";
 
 /** Something that a sandbox may have to treat differently from the directory that it is in. */
 export interface Landmark {

@@ -1,7 +1,7 @@
 // Undoes what the kernel could not stop: a protected file under a name that did not exist when the run began.
 import { chmodSync, cpSync, mkdirSync, realpathSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { dirname } from "node:path";
-import { ancestorsOf, entryAt, linkAt, namesIn } from "../files.js";
+import { ancestorsOf, entryAt, linkAt, namesIn } from "../../platform/files.js";
 import type { Profile } from "../profile.js";
 import { harmfulIn, isPlainGitEntry } from "./git-control.js";
 import type { Search } from "./search.js";

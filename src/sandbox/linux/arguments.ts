@@ -1,5 +1,5 @@
 import { SallyportError } from "../../model/errors.js";
-import { ancestorsOf } from "../files.js";
+import { ancestorsOf } from "../../platform/files.js";
 import { type Mount, type Mounts, mountAbove } from "../layout/mounts.js";
 
 /** bubblewrap takes 9,000 arguments, and slows down long before that. */

@@ -2,8 +2,8 @@ import { spawn } from "node:child_process";
 import { closeSync } from "node:fs";
 import { connect, type Socket } from "node:net";
 import { SallyportError } from "../../model/errors.js";
-import { builtFile } from "../../model/install.js";
 import type { Environment } from "../../model/site.js";
+import { builtFile } from "../../platform/install.js";
 import type { Order } from "../order.js";
 import { Channel, helperDirectory, type Reply, type Request, socketIn } from "./protocol.js";
 

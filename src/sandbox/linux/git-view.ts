@@ -2,10 +2,10 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { basename } from "node:path";
 import type { Checkout } from "../../analysis/site.js";
-import { isWithin } from "../../model/paths.js";
 import type { Environment } from "../../model/site.js";
-import { copyKeepingTime, entriesIn, entryAt, stampOf, textAt } from "../files.js";
-import { joinRecords, splitRecords } from "../git.js";
+import { copyKeepingTime, entriesIn, entryAt, stampOf, textAt } from "../../platform/files.js";
+import { joinRecords, splitRecords } from "../../platform/git.js";
+import { isWithin } from "../../platform/paths.js";
 import type { Mounts } from "../layout/mounts.js";
 import type { Profile } from "../profile.js";
 import type { Holds, Release } from "./holds.js";

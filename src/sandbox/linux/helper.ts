@@ -1,7 +1,7 @@
 // The long-lived process behind a repository's sandboxes. The first contained command starts it, and it leaves when idle.
 import { closeSync, existsSync, rmSync } from "node:fs";
 import { createServer, type Server } from "node:net";
-import { nameFor, namesIn } from "../files.js";
+import { nameFor, namesIn } from "../../platform/files.js";
 import { Channel, socketIn } from "./protocol.js";
 import { IDLE_MS, Warden } from "./warden.js";
 

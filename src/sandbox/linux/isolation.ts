@@ -1,5 +1,5 @@
 import type { Site } from "../../model/site.js";
-import { entryAt } from "../files.js";
+import { entryAt } from "../../platform/files.js";
 
 /**
  * A sandbox has a user namespace of its own, where no other user's files can be written. So where root works in

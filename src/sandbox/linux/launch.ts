@@ -3,6 +3,7 @@ import { fstatSync } from "node:fs";
 import type { Socket } from "node:net";
 import { SallyportError } from "../../model/errors.js";
 import { shellQuote } from "../../model/text.js";
+import { systemProgram } from "../../platform/programs.js";
 import type { Ending, Launch, Running } from "../backend.js";
 import { CappedOutput } from "../capped-output.js";
 import {
@@ -20,7 +21,6 @@ import {
   withDirectoryReport,
 } from "../child.js";
 import type { Order } from "../order.js";
-import { systemProgram } from "../programs.js";
 import { type HelperChannel, prepare } from "./connect.js";
 
 /** bubblewrap reports its first process here. */

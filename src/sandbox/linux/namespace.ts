@@ -1,12 +1,12 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import type { AddressInfo, Server, Socket } from "node:net";
 import { SallyportError } from "../../model/errors.js";
-import { builtFile } from "../../model/install.js";
 import type { Scope } from "../../model/policy.js";
 import type { Environment } from "../../model/site.js";
+import { builtFile } from "../../platform/install.js";
+import { systemProgram } from "../../platform/programs.js";
 import type { FilteringProxy } from "../network/proxy.js";
 import type { NetworkProfile } from "../network/reach.js";
-import { systemProgram } from "../programs.js";
 import type { HolderReply, HolderRequest } from "./holder.js";
 import { joinOptions, type UserKind, userOptions } from "./isolation.js";
 import type { Listener } from "./socket-tables.js";

@@ -1,7 +1,7 @@
 // A socket file that contained code left behind must stay removable, so it is told from those of the user's programs.
 import { writeFileSync } from "node:fs";
 import type { Site } from "../../model/site.js";
-import { identityAt, nameFor, textAt } from "../files.js";
+import { identityAt, nameFor, textAt } from "../../platform/files.js";
 import type { Landmark } from "../layout/survey.js";
 
 const MAX_REMEMBERED = 200;

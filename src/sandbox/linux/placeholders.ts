@@ -1,7 +1,7 @@
 // The kernel can protect only what exists, so an absent protected name is held by an empty directory, which git ignores.
 import { mkdirSync, rmdirSync, rmSync, utimesSync, writeFileSync } from "node:fs";
-import { isWithin } from "../../model/paths.js";
-import { ancestorsOf, entryAt, namesIn } from "../files.js";
+import { ancestorsOf, entryAt, namesIn } from "../../platform/files.js";
+import { isWithin } from "../../platform/paths.js";
 import type { Profile } from "../profile.js";
 import type { Holds, Release } from "./holds.js";
 

@@ -1,9 +1,9 @@
 // What a command's own process and the helper say to each other, one JSON value to a line.
 import { mkdirSync, openSync, readlinkSync } from "node:fs";
 import type { Socket } from "node:net";
-import { BUILD } from "../../model/install.js";
 import type { Environment, Site } from "../../model/site.js";
-import { nameFor } from "../files.js";
+import { nameFor } from "../../platform/files.js";
+import { BUILD } from "../../platform/install.js";
 import type { Order } from "../order.js";
 
 export type Request =

@@ -1,8 +1,8 @@
 import { linkSync, rmSync } from "node:fs";
 import type { Checkout } from "../../analysis/site.js";
 import type { Environment } from "../../model/site.js";
-import { stampOf } from "../files.js";
-import { fromBytes, joinRecords, missingAmong, splitRecords } from "../git.js";
+import { stampOf } from "../../platform/files.js";
+import { fromBytes, joinRecords, missingAmong, splitRecords } from "../../platform/git.js";
 import type { Profile } from "../profile.js";
 import { indexWriter, repositoryGit } from "./repository.js";
 

@@ -1,8 +1,8 @@
 // What the sandbox shows in place of things that it hides.
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { resolveExisting } from "../../analysis/site.js";
-import { isWithin } from "../../model/paths.js";
-import { ancestorsOf, entryAt, nameFor } from "../files.js";
+import { ancestorsOf, entryAt, nameFor } from "../../platform/files.js";
+import { isWithin } from "../../platform/paths.js";
 import type { Grounds } from "../grounds.js";
 import { type Mounts, mountAbove, showsDisk } from "../layout/mounts.js";
 import type { Order } from "../order.js";

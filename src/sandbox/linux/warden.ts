@@ -1,6 +1,6 @@
 import { messageOf } from "../../model/errors.js";
-import { randomId } from "../../model/hash.js";
 import type { Environment } from "../../model/site.js";
+import { randomId } from "../../platform/hash.js";
 import { type Grounds, groundsOf } from "../grounds.js";
 import { Surveyor, surveyKey } from "../layout/survey.js";
 import type { Order } from "../order.js";

@@ -4,8 +4,8 @@ import { connect, type LookupFunction, type Socket } from "node:net";
 import { type PrepareRequestFunctionOpts, type PrepareRequestFunctionResult, RequestError, Server } from "proxy-chain";
 import { ruleText, type Scope } from "../../model/policy.js";
 import type { Environment } from "../../model/site.js";
+import { textAt } from "../../platform/files.js";
 import { isLoopback } from "../../policy/match-host.js";
-import { textAt } from "../files.js";
 import type { NetworkProfile } from "./reach.js";
 import { splice } from "./splice.js";
 

@@ -1,11 +1,11 @@
 import type { Command } from "../../../model/effect.js";
 import { known } from "../../../model/word.js";
-import { concat, literal, textOf, type Value } from "../../../shell/value.js";
 import { plainCommand } from "../commands.js";
 import { either, endsOf, type Flow, type Frame, mapStates } from "../frame.js";
 import { followCode, followFile } from "../scripts.js";
 import { joinVariables, type State, sameState, sameTrap, withVariable } from "../state.js";
 import { type Call, Step } from "../step.js";
+import { concat, literal, textOf, type Value } from "../syntax/value.js";
 import { readOptions } from "./options.js";
 
 const commandOf = ({ name, args, step }: Call): Command =>

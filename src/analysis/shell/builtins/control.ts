@@ -1,8 +1,8 @@
-import { followArithmetic, followName } from "../../../shell/arithmetic.js";
-import { anyWords, isSeveral, textOf, token, type Value } from "../../../shell/value.js";
 import { either, type Flow, NOWHERE } from "../frame.js";
 import { withOption, withVariable } from "../state.js";
 import type { Call, Step } from "../step.js";
+import { followArithmetic, followName } from "../syntax/arithmetic.js";
+import { anyWords, isSeveral, textOf, token, type Value } from "../syntax/value.js";
 import { dumpVariables } from "./declare.js";
 import { mayBeOption, readOptions } from "./options.js";
 

@@ -1,9 +1,9 @@
-import { followName } from "../../../shell/arithmetic.js";
-import { anyWords, concat, isSeveral, literal, textOf, unknown, type Value } from "../../../shell/value.js";
 import { type Binding, bind } from "../assignments.js";
 import { either, type Flow } from "../frame.js";
 import { type Variable, withEntry, withOption, withVariable } from "../state.js";
 import type { Call, Step } from "../step.js";
+import { followName } from "../syntax/arithmetic.js";
+import { anyWords, concat, isSeveral, literal, textOf, unknown, type Value } from "../syntax/value.js";
 import { type Options, readOptions } from "./options.js";
 
 export const DECLARERS: readonly string[] = ["declare", "typeset", "local", "export", "readonly"];

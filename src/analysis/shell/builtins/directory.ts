@@ -1,10 +1,10 @@
 import { resolve } from "node:path";
 import { known } from "../../../model/word.js";
-import { literal, textOf, unknown, type Value } from "../../../shell/value.js";
 import { absolutePath } from "../files.js";
 import { either, type Flow, succeeds, UNSEEN } from "../frame.js";
 import { type State, withVariable } from "../state.js";
 import type { Call, Step } from "../step.js";
+import { literal, textOf, unknown, type Value } from "../syntax/value.js";
 import { readOptions } from "./options.js";
 
 /** Whatever the disk says now, `cd` may fail and leave the shell where it was. */

@@ -1,6 +1,6 @@
-import { textOf } from "../../../shell/value.js";
 import { either, type Flow, succeeds } from "../frame.js";
 import type { Call } from "../step.js";
+import { textOf } from "../syntax/value.js";
 import { defineAlias, evaluate, setTrap, source } from "./code.js";
 import { calculate, jump, leave, set, setShellOptions, shift, wait } from "./control.js";
 import { declareVariables, unsetVariables } from "./declare.js";

@@ -1,4 +1,4 @@
-import { textOf, type Value } from "../../../shell/value.js";
+import { textOf, type Value } from "../syntax/value.js";
 
 export interface Options {
   /** Each letter given, with its value if it takes one. A letter given with `+` has that before it. */

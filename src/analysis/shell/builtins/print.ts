@@ -1,4 +1,6 @@
-import { followName } from "../../../shell/arithmetic.js";
+import { either, type Flow, UNSEEN } from "../frame.js";
+import type { Call } from "../step.js";
+import { followName } from "../syntax/arithmetic.js";
 import {
   concat,
   display,
@@ -9,9 +11,7 @@ import {
   single,
   textOf,
   type Value,
-} from "../../../shell/value.js";
-import { either, type Flow, UNSEEN } from "../frame.js";
-import type { Call } from "../step.js";
+} from "../syntax/value.js";
 import { mayBeOption, readOptions } from "./options.js";
 
 const ESCAPES: Readonly<Record<string, string>> = { "\\n": "\n", "\\t": "\t", "\\\\": "\\" };

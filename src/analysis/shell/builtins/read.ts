@@ -1,9 +1,9 @@
-import { followName } from "../../../shell/arithmetic.js";
-import { separatorsIn } from "../../../shell/fields.js";
-import { anyWords, literal, pathsIn, textOf, unknown, type Value } from "../../../shell/value.js";
 import { either, type Flow, UNSEEN } from "../frame.js";
 import type { State } from "../state.js";
 import { type Call, Step } from "../step.js";
+import { followName } from "../syntax/arithmetic.js";
+import { separatorsIn } from "../syntax/fields.js";
+import { anyWords, literal, pathsIn, textOf, unknown, type Value } from "../syntax/value.js";
 import { type Options, readOptions } from "./options.js";
 
 const MAX_LINES = 12;

@@ -1,12 +1,12 @@
-import { followArithmetic, followName } from "../../../shell/arithmetic.js";
-import { expandString } from "../../../shell/expand.js";
-import type { SimpleCommand, TestExpression } from "../../../shell/syntax.js";
-import { isSeveral, textOf, type Value } from "../../../shell/value.js";
 import { plainCommand } from "../commands.js";
 import { touchFiles } from "../files.js";
 import { either, type Flow } from "../frame.js";
 import { joinStates } from "../state.js";
 import type { Call, Step } from "../step.js";
+import { followArithmetic, followName } from "../syntax/arithmetic.js";
+import { expandString } from "../syntax/expand.js";
+import type { SimpleCommand, TestExpression } from "../syntax/syntax.js";
+import { isSeveral, textOf, type Value } from "../syntax/value.js";
 import { mayBeOption } from "./options.js";
 
 const FILE_TEST = /^-[bcdefghkprsuwxGLNOS]$/;

@@ -1,0 +1,95 @@
+import {
+  copyFileSync,
+  type Dirent,
+  lstatSync,
+  type PathLike,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  renameSync,
+  type Stats,
+  statSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
+import { sha256 } from "./hash.js";
+import { isWithin } from "./paths.js";
+
+const MAX_TEXT_BYTES = 1024 * 1024;
+
+/** What is at the path itself, or undefined where nothing can be seen there. */
+export function entryAt(path: PathLike): Stats | undefined {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false });
+  } catch {
+    return undefined;
+  }
+}
+
+export const linkAt = (path: string): string | undefined =>
+  entryAt(path)?.isSymbolicLink() ? readlinkSync(path) : undefined;
+
+/** Undefined where the directory cannot be listed. */
+export function entriesIn(directory: string): Dirent[] | undefined {
+  try {
+    return readdirSync(directory, { withFileTypes: true });
+  } catch {
+    return undefined;
+  }
+}
+
+export const namesIn = (directory: string): string[] => entriesIn(directory)?.map(({ name }) => name) ?? [];
+
+/** The text of a small regular file. Contained code may have left a pipe or a huge file in its place. */
+export function textAt(path: string): string | undefined {
+  try {
+    const stats = statSync(path, { throwIfNoEntry: false });
+    return stats?.isFile() && stats.size <= MAX_TEXT_BYTES ? readFileSync(path, "utf8") : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Readers see the old text or the new. Unlike write-file-atomic, it costs nothing to load and waits for no disk. */
+export function replaceFile(path: string, text: string): void {
+  const draft = `${path}.${process.pid}.draft`;
+  writeFileSync(draft, text);
+  renameSync(draft, path);
+}
+
+/** A short, stable file name for a path. */
+export const nameFor = (path: string): string => sha256(path).slice(0, 24);
+
+/** The directories above a path, nearest first, without `/`. */
+export function ancestorsOf(path: string): string[] {
+  const ancestors: string[] = [];
+  for (let end = path.lastIndexOf("/"); end > 0; end = path.lastIndexOf("/", end - 1))
+    ancestors.push(path.slice(0, end));
+  return ancestors;
+}
+
+/** For git's index, whose own time tells git which entries are too fresh to trust. */
+export function copyKeepingTime(source: string, target: string): void {
+  const { atimeMs, mtimeMs } = statSync(source);
+  copyFileSync(source, target);
+  utimesSync(target, atimeMs / 1000, Math.floor(mtimeMs) / 1000);
+}
+
+/** The most specific of `directories` that holds the path. */
+export const innermost = (directories: readonly string[], path: string): string | undefined =>
+  directories
+    .filter((directory) => isWithin(path, directory))
+    .sort()
+    .at(-1);
+
+/** Tells a file from another that later has its name, or even its inode. */
+export function identityAt(path: string): string | undefined {
+  const stats = entryAt(path);
+  return stats && `${stats.dev} ${stats.ino} ${stats.birthtimeMs} ${stats.mode >> 12}`;
+}
+
+/** Changes whenever a regular file is rewritten or replaced. */
+export function stampOf(path: string): string | undefined {
+  const stats = entryAt(path);
+  return stats?.isFile() ? `${stats.ino} ${stats.mtimeMs} ${stats.size}` : undefined;
+}

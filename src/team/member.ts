@@ -1,0 +1,61 @@
+import type { Grant } from "../approvals/grants.js";
+import type { OutlineStep } from "../approvals/outlines.js";
+import type { PreviewedRequest } from "../daemon/cards.js";
+import { visible } from "../model/text.js";
+import { sha256 } from "../platform/hash.js";
+
+/**
+ * A joined machine, as the team's daemon knows it. All that it names is put under its token's name, so that no
+ * answer to it can hold for another machine, or for a call that the daemon runs itself.
+ */
+export interface Member {
+  readonly name: string;
+  /** Random, and made when the machine joined. Several machines may share a token. */
+  readonly machine: string;
+}
+
+export const teamName = ({ name }: Member, local: string): string => `${name}/${local}`;
+
+export const teamFingerprint = ({ name, machine }: Member, local: string): string =>
+  sha256(JSON.stringify([name, machine, local])).slice(0, 32);
+
+const repositoryPrefix = ({ name }: Member): string => `${name}:`;
+
+export const teamPath = (member: Member, local: string): string => `${repositoryPrefix(member)}${local}`;
+
+export const teamRequest = (member: Member, request: PreviewedRequest): PreviewedRequest => ({
+  ...request,
+  fingerprint: teamFingerprint(member, request.fingerprint),
+  localFingerprint: request.fingerprint,
+  // These are shown as they are, so the machine is not relied on to have made them safe.
+  summary: visible(request.summary),
+  reasons: request.reasons.map(visible),
+  agent: teamName(member, request.agent),
+  session: teamName(member, request.session),
+  workspace: teamPath(member, request.workspace),
+  repository: teamPath(member, request.repository),
+  proposal: request.proposal && `permission:${teamFingerprint(member, request.proposal)}`,
+  created: Date.now(),
+});
+
+export const teamStep = (member: Member, step: OutlineStep): OutlineStep => ({
+  ...step,
+  fingerprint: teamFingerprint(member, step.fingerprint),
+  summary: visible(step.summary),
+});
+
+/** A team's grant in the machine's own terms, if it is one for that machine. `watched` maps fingerprints back. */
+export function localGrant(member: Member, grant: Grant, watched: ReadonlyMap<string, string>): Grant | undefined {
+  const isOurs = grant.repository.startsWith(repositoryPrefix(member));
+  const repository = isOurs ? grant.repository.slice(repositoryPrefix(member).length) : "";
+  if ("fingerprint" in grant) {
+    const fingerprint = watched.get(grant.fingerprint);
+    return fingerprint === undefined ? undefined : { ...grant, fingerprint, repository };
+  }
+  if (!isOurs) return undefined;
+  if (grant.scope === "always") return { ...grant, repository };
+  const prefix = teamName(member, "");
+  return grant.session.startsWith(prefix)
+    ? { ...grant, repository, session: grant.session.slice(prefix.length) }
+    : undefined;
+}

@@ -9,6 +9,7 @@ const LEVELS = [
   ["analysis"],
   ["store", "approvals", "ledger", "sandbox", "undo"],
   ["gate"],
+  ["discovery"],
   ["library", "hosts", "mcp", "daemon", "team"],
   ["hook", "setup", "tuning"],
   ["cli", "inbox"],

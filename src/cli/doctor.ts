@@ -1,8 +1,8 @@
-import type { ToolReport } from "../hosts/doctor/gate.js";
-import type { Problem } from "../hosts/doctor/inspection.js";
-import type { HostReport, PolicyReport, Report } from "../hosts/doctor/report.js";
+import type { Problem } from "../hosts/inspection.js";
 import { HOST_TITLES } from "../hosts/names.js";
 import { counted, visible } from "../model/text.js";
+import type { ToolReport } from "../setup/doctor/gate.js";
+import type { HostReport, PolicyReport, Report } from "../setup/doctor/report.js";
 import { paint } from "./terminal.js";
 
 const good = (text: string): string => paint("green", text);

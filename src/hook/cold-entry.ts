@@ -2,11 +2,11 @@
 import { writeSync } from "node:fs";
 import { Script } from "node:vm";
 import { Keeper } from "../gate/keeper.js";
-import { answerHook, hostIn } from "../hosts/hook.js";
-import { parseHookOptions } from "../hosts/hook-options.js";
-import { type HookAnswer, refuseForFailure } from "../hosts/refusal.js";
 import { systemCode } from "../model/errors.js";
+import { answerHook, hostIn } from "./answer.js";
 import { readPayload } from "./input.js";
+import { parseHookOptions } from "./options.js";
+import { type HookAnswer, refuseForFailure } from "./refusal.js";
 
 const args = process.argv.slice(process.argv.indexOf("hook", 2) + 1 || 2);
 

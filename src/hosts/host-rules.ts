@@ -7,7 +7,7 @@ import type { Verdict } from "../model/verdict.js";
 import { matchesWildcard } from "../model/wildcard.js";
 import { overlaps } from "../policy/match.js";
 import { needsWrapper } from "../sandbox/ticket.js";
-import type { ForeignRule } from "./import/translation.js";
+import type { ForeignRule } from "./rules/translation.js";
 
 /** One of a host's own deny or ask rules. The host applies them to the command that it runs, not the one we wrapped. */
 export interface HostRule {

@@ -1,9 +1,9 @@
 import { type Grant, listGrants, removeGrant } from "../approvals/grants.js";
+import { type Listing, listingKey } from "../discovery/stored.js";
 import { grantDraft } from "../gate/remember.js";
 import { recording } from "../ledger/ledger.js";
 import type { Site } from "../model/site.js";
 import { covers } from "../policy/match.js";
-import { type Listing, listingKey } from "../setup/discovery/stored.js";
 import type { Database } from "../store/database.js";
 import { getRecord, putRecord } from "../store/records.js";
 

@@ -1,6 +1,6 @@
 import { readFileSync, rmSync } from "node:fs";
 import { expect, test } from "vitest";
-import { installHook, trustInCodex } from "../../src/hosts/install/install.js";
+import { installHook, trustInCodex } from "../../src/setup/install.js";
 import { copyInstall } from "../support/moved-install.js";
 import { writeFiles } from "../support/scratch.js";
 import { HOSTS, useHook } from "./harness.js";

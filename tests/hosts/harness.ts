@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { afterEach, beforeEach } from "vitest";
 import { Keeper } from "../../src/gate/keeper.js";
-import { answerHook } from "../../src/hosts/hook.js";
+import { answerHook } from "../../src/hook/answer.js";
 import { makeScratch, writeFiles } from "../support/scratch.js";
 
 const parsed = (stdout) => (stdout === "" ? {} : JSON.parse(stdout));

@@ -4,9 +4,9 @@ import { chmodSync, existsSync, lstatSync, mkdirSync, readFileSync, rmSync, stat
 import fc from "fast-check";
 import { parse } from "jsonc-parser";
 import { describe, expect, test } from "vitest";
-import { installHook, uninstallHook } from "../../src/hosts/install/install.js";
 import { INSTALLERS } from "../../src/hosts/install/installers.js";
 import { cutSpans } from "../../src/hosts/install/json-text.js";
+import { installHook, uninstallHook } from "../../src/setup/install.js";
 import { BIN, writeFiles } from "../support/scratch.js";
 import { HOSTS, useHook } from "./harness.js";
 

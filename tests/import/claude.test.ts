@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { translateClaudeRule } from "../../src/hosts/import/claude-rule.js";
+import { translateClaudeRule } from "../../src/hosts/claude-code/rule.js";
 import { coversCommand, meetsCommand } from "../../src/policy/match-command.js";
 import { writeFiles } from "../support/scratch.js";
 import { claudeSettings, imported } from "./harness.js";

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { globsOfRegex } from "../../src/hosts/import/regex-globs.js";
+import { globsOfRegex } from "../../src/hosts/gemini-cli/regex-globs.js";
 import { matchesName } from "../../src/policy/wildcard.js";
 import { imported } from "./harness.js";
 

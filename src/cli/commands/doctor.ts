@@ -9,7 +9,7 @@ export function register(program: Command): void {
     .argument("[host...]", `${HOST_NAMES.join(", ")} (default: all that are found)`)
     .option("--json", "print the report as JSON")
     .action(async (names: string[], options: GateOptions & { readonly json?: boolean }) => {
-      const { diagnose } = await import("../../hosts/doctor/report.js");
+      const { diagnose } = await import("../../setup/doctor/report.js");
       const { reportLines } = await import("../doctor.js");
       const report = await withProgress("Verifying the ledger", (update) =>
         diagnose(callerOf(options, "doctor"), names.map(hostNamed), update),

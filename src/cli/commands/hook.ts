@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { ASK_ROUTES, DEADLINE_SECONDS } from "../../hosts/hook-options.js";
+import { ASK_ROUTES, DEADLINE_SECONDS } from "../../hook/options.js";
 import { HOST_NAMES } from "../../hosts/names.js";
 import { withGateOptions } from "../options.js";
 

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import type { Command } from "commander";
-import type { ImportOptions } from "../../hosts/import/run.js";
+import type { ImportOptions } from "../../setup/import/run.js";
 import { type GateOptions, startDirOf } from "../options.js";
 import { print } from "../terminal.js";
 
@@ -20,9 +20,9 @@ export function register(program: Command): void {
     .option("--json", "print the report as one JSON object")
     .action(async (names: string[], options: Options) => {
       const { locateSite, stateDirOf } = await import("../../analysis/site.js");
-      const { findRuleFiles, IMPORT_HOSTS, namedRuleFile } = await import("../../hosts/import/sources.js");
-      const { runImport } = await import("../../hosts/import/run.js");
-      const { lossLines, reportLines } = await import("../../hosts/import/report.js");
+      const { findRuleFiles, IMPORT_HOSTS, namedRuleFile } = await import("../../setup/import/sources.js");
+      const { runImport } = await import("../../setup/import/run.js");
+      const { lossLines, reportLines } = await import("../../setup/import/report.js");
       const { env } = process;
       const startDir = startDirOf(options);
       const site = locateSite(startDir, env, stateDirOf(env));

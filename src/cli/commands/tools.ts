@@ -1,6 +1,6 @@
 import type { Command } from "commander";
+import type { DiscoveredTool } from "../../discovery/tool.js";
 import { visible } from "../../model/text.js";
-import type { DiscoveredTool } from "../../setup/discovery/tool.js";
 import { jsonLine } from "../json-line.js";
 import { callerOf, type GateOptions, withGateOptions } from "../options.js";
 import { paint, print } from "../terminal.js";
@@ -11,7 +11,7 @@ type Options = GateOptions & { readonly json?: boolean };
 async function discover(options: Options) {
   const { stateDirOf } = await import("../../analysis/site.js");
   const { Keeper } = await import("../../gate/keeper.js");
-  const { discoverTools } = await import("../../setup/discovery/discover.js");
+  const { discoverTools } = await import("../../discovery/discover.js");
   const keeper = await Keeper.open(stateDirOf(process.env));
   const situation = await keeper.situation(callerOf(options, "cli"));
   return { database: keeper.database, situation, tools: await discoverTools(keeper.database, situation) };
@@ -52,7 +52,7 @@ export function register(program: Command): void {
     .option("--json", "print one JSON array")
     .action(async (words: string[], _options: Options, command: Command) => {
       const options = command.optsWithGlobals<Options>();
-      const { describeSuggestion, suggestTools } = await import("../../setup/discovery/suggest.js");
+      const { describeSuggestion, suggestTools } = await import("../../discovery/suggest.js");
       const { database, situation } = await discover(options);
       const suggestions = await suggestTools(database, situation, words.join(" "));
       const lines = suggestions.map((suggestion) => visible(describeSuggestion(suggestion)));

@@ -1,7 +1,7 @@
 // The per-user process that hook-client.sh starts: `node resident.cjs STATE_DIR`.
 import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { resolveExisting } from "../../analysis/site.js";
-import { residentFile } from "../../hosts/hook-command.js";
+import { residentFile } from "../../hosts/install/hook-command.js";
 import { databaseFile } from "../../store/sqlite.js";
 import { listen } from "./server.js";
 import { openService } from "./service.js";

@@ -1,12 +1,12 @@
 import { statSync } from "node:fs";
 import { newAttempt } from "../../gate/attempts.js";
 import { Keeper } from "../../gate/keeper.js";
-import { answerHook } from "../../hosts/hook.js";
-import { parseHookOptions } from "../../hosts/hook-options.js";
-import { type HookAnswer, refuseForFailure } from "../../hosts/refusal.js";
 import { headOf } from "../../ledger/ledger.js";
 import { builtFile } from "../../platform/install.js";
 import { databaseFile } from "../../store/sqlite.js";
+import { answerHook } from "../answer.js";
+import { parseHookOptions } from "../options.js";
+import { type HookAnswer, refuseForFailure } from "../refusal.js";
 import type { ClientCall } from "./wire.js";
 
 export interface Service {

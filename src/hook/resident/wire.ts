@@ -10,8 +10,9 @@
  * `hello` and `proof` are secrets from an owner-only file, and are new for each resident process. Whoever takes over
  * its port can learn only a `hello` that nothing accepts any more.
  */
-import type { HookAnswer } from "../../hosts/refusal.js";
+
 import type { Environment } from "../../model/site.js";
+import type { HookAnswer } from "../refusal.js";
 
 export interface ClientCall {
   /** The cold hook's command line: Node, the package's `bin`, `hook`, and the rest. */

@@ -1,4 +1,4 @@
-import { type Inspection, inactive, type Place, type PlacedHook, type Problem, warning } from "../doctor/inspection.js";
+import { type Inspection, inactive, type Place, type PlacedHook, type Problem, warning } from "../inspection.js";
 import { hooksInData } from "../install/hook-table.js";
 import { claudeSettings, deciding, isManaged, isOn, isSwitchedOn, switchingOn, userSettingsFile } from "./settings.js";
 import { usesOwnSandbox } from "./terms.js";

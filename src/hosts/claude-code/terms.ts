@@ -7,8 +7,8 @@ import { searchPath } from "../../platform/programs.js";
 import type { ShellTerms } from "../adapter.js";
 import { textsAt } from "../data.js";
 import { type HostRule, matchesText, meetsTranslated, textsOf } from "../host-rules.js";
-import { parseClaudeRule, translateClaudeRule } from "../import/claude-rule.js";
 import type { Settings } from "../settings.js";
+import { parseClaudeRule, translateClaudeRule } from "./rule.js";
 import { deciding, isOn, userSettingsFile } from "./settings.js";
 
 /** Claude Code holds a shell command against these tools' rules too, for the files that it can see in it. */

@@ -8,7 +8,7 @@ import {
   type PlacedHook,
   type Problem,
   warning,
-} from "../doctor/inspection.js";
+} from "../inspection.js";
 import { hooksInData } from "../install/hook-table.js";
 import { readConfig, userConfigFile } from "./config.js";
 import { codexDirs } from "./terms.js";

@@ -6,9 +6,9 @@ import type { Environment } from "../../model/site.js";
 import type { ShellTerms } from "../adapter.js";
 import { textAt } from "../data.js";
 import { commandRules } from "../host-rules.js";
-import { type CodexRule, readCodexRules } from "../import/codex.js";
 import { configDirOf } from "../places.js";
 import { filesIn, readText } from "../settings.js";
+import { type CodexRule, readCodexRules } from "./rules.js";
 import { turnContext } from "./transcript.js";
 
 /** The directories that hold settings for a session in `startDir`, the weakest first. */

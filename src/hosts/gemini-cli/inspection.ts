@@ -10,7 +10,7 @@ import {
   type PlacedHook,
   type Problem,
   warning,
-} from "../doctor/inspection.js";
+} from "../inspection.js";
 import { hooksInData } from "../install/hook-table.js";
 import { configDirOf } from "../places.js";
 import { readSettings, type Settings } from "../settings.js";

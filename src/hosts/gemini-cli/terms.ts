@@ -4,9 +4,9 @@ import { messageOf, SallyportError } from "../../model/errors.js";
 import type { Environment } from "../../model/site.js";
 import type { ShellTerms } from "../adapter.js";
 import { commandRules, type HostRule } from "../host-rules.js";
-import { readGeminiPolicy, readGeminiSettings } from "../import/gemini.js";
 import { configDirOf } from "../places.js";
 import { filesIn, readText, type Settings } from "../settings.js";
+import { readGeminiPolicy, readGeminiSettings } from "./rules.js";
 import { SYSTEM_DIRS } from "./settings.js";
 
 function policyRules(file: string, home: string): HostRule[] {

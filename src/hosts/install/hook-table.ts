@@ -1,10 +1,10 @@
 // The installer for every host that lists its hooks by event in a JSON file.
 import { isDeepStrictEqual } from "node:util";
 import { getNodeValue, type Node } from "jsonc-parser";
+import { DEADLINE_SECONDS } from "../../hook/options.js";
 import type { JsonObject } from "../../model/json.js";
-import { type HookCommandOptions, hookCommand, isHookCommand } from "../hook-command.js";
-import { DEADLINE_SECONDS } from "../hook-options.js";
 import type { HostName } from "../names.js";
+import { type HookCommandOptions, hookCommand, isHookCommand } from "./hook-command.js";
 import type { InstalledHook, Installer } from "./installer.js";
 import { append, type Edited, insertText, lineEndOf, memberOf, remove, syntaxError, treeOf } from "./json-text.js";
 

@@ -1,6 +1,6 @@
 import type { JsonObject } from "../../model/json.js";
 import type { Environment } from "../../model/site.js";
-import type { HookCommandOptions } from "../hook-command.js";
+import type { HookCommandOptions } from "./hook-command.js";
 import type { Edited } from "./json-text.js";
 
 /** A hook of ours that a host's settings hold. */

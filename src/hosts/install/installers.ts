@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { isExecutable } from "../../discovery/programs.js";
 import type { JsonObject } from "../../model/json.js";
 import type { Environment } from "../../model/site.js";
 import { searchPath } from "../../platform/programs.js";
-import { isExecutable } from "../../setup/discovery/programs.js";
 import { HOST_NAMES, type HostName } from "../names.js";
 import { opencodeInstaller } from "../opencode/installer.js";
 import { configDirOf } from "../places.js";

@@ -1,5 +1,5 @@
 import { messageOf } from "../../model/errors.js";
-import { BY_APPROVE, type Inspection, inactive, type Problem } from "../doctor/inspection.js";
+import { BY_APPROVE, type Inspection, inactive, type Problem } from "../inspection.js";
 import { readText } from "../settings.js";
 
 /** Loads the plugin as opencode would, since one that fails to load is skipped in silence. */

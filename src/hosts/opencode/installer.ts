@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { builtFile } from "../../platform/install.js";
-import { type HookCommandOptions, hookCommand } from "../hook-command.js";
+import { type HookCommandOptions, hookCommand } from "../install/hook-command.js";
 import { hostTimeoutSeconds } from "../install/hook-table.js";
 import type { Installer } from "../install/installer.js";
 import { insertText } from "../install/json-text.js";

@@ -1,0 +1,62 @@
+import { statSync } from "node:fs";
+import type { Keeper } from "../gate/keeper.js";
+import type { Caller } from "../gate/situation.js";
+import type { HostEvent, Origin, Refusal, Reply } from "../hosts/adapter.js";
+import { endSubagents } from "../hosts/subagents.js";
+import { usage } from "../model/errors.js";
+import type { Environment } from "../model/site.js";
+import { noteOwnPrompt, recordApproval } from "./host-prompts.js";
+import { judgeCall } from "./judge-call.js";
+import type { HookOptions } from "./options.js";
+
+/** One run of the hook. */
+export interface Hearing {
+  readonly keeper: Keeper;
+  readonly options: HookOptions;
+  readonly env: Environment;
+  /** The call is `doctor`'s: it is judged and answered, and nothing is recorded or spent. */
+  readonly probe: boolean;
+}
+
+function callerOf({ session, startDir, subagent, addedDirs }: Origin, { options, env }: Hearing): Caller {
+  const { host, policy, role, cwd } = options;
+  if (cwd !== undefined && !statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) {
+    throw usage(`--cwd: ${cwd} is not a directory.`);
+  }
+  const roles = role === undefined ? undefined : [role];
+  return {
+    agent: host,
+    session: session ?? `${host} in ${startDir}`,
+    startDir,
+    env,
+    policy,
+    roles,
+    subagent,
+    addedDirs,
+  };
+}
+
+/** What the gate does about one event, whichever host it came from. */
+export async function respond(event: HostEvent, hearing: Hearing): Promise<Reply | Refusal | undefined> {
+  const { keeper } = hearing;
+  const caller = callerOf(event, hearing);
+  switch (event.kind) {
+    case "before":
+      return judgeCall(event, caller, hearing);
+    case "start": {
+      const { guardrailText } = await import("../gate/guardrail.js");
+      return { kind: "context", text: guardrailText(await keeper.situation(caller)) };
+    }
+    case "prompt":
+      await noteOwnPrompt(keeper, caller, event);
+      return undefined;
+    case "after":
+      if (event.ends !== undefined) await endSubagents(keeper.database, caller.session, event.ends);
+      if (event.prompted) await noteOwnPrompt(keeper, caller, event);
+      await recordApproval(keeper.database, caller, event);
+      return undefined;
+    case "turn":
+      await endSubagents(keeper.database, caller.session);
+      return undefined;
+  }
+}

@@ -1,0 +1,83 @@
+// No host reports a person's answer to its prompt. A call that was put to the prompt and then ran was approved.
+import { readCall } from "../analysis/call.js";
+import { removeRequest } from "../approvals/requests.js";
+import { draftOf, overridden } from "../gate/assessment.js";
+import type { Admission, Keeper } from "../gate/keeper.js";
+import { budgetKey, type Caller } from "../gate/situation.js";
+import type { HostCall } from "../hosts/adapter.js";
+import { textAt } from "../hosts/data.js";
+import { type Draft, recordedCall } from "../ledger/entry.js";
+import { recording } from "../ledger/ledger.js";
+import type { ToolCall } from "../model/call.js";
+import { canonicalJson, sha256 } from "../platform/hash.js";
+import type { Database, Sql } from "../store/database.js";
+import { deleteRecord, getRecords, putRecord, type RecordKey } from "../store/records.js";
+
+const LIFETIME_MS = 12 * 60 * 60 * 1000;
+
+/** The entry to write if the call runs. */
+interface Prompted {
+  readonly subjects: readonly string[];
+  readonly draft: Draft;
+}
+
+/** What stays the same from before a call to after it: a person may amend an edit, and `cd` moves the directory. */
+const subjectOf = ({ tool, input }: ToolCall): string =>
+  sha256(canonicalJson([tool, textAt(input, "command") ?? textAt(input, "file_path") ?? input]));
+
+const keyOf = ({ session }: Caller, name: string): RecordKey => ["host-prompt", sha256(canonicalJson([session, name]))];
+
+const approver = ({ agent }: Caller): string => `person, in ${agent}'s own prompt`;
+
+/** Keeps an ask that the host will prompt for. `command` is what will run in place of the call's own. */
+export function noteAsk(sql: Sql, asked: Admission, { call, id }: HostCall, command?: string): Promise<void> {
+  const { assessment, entry } = asked;
+  const by = approver(assessment.caller);
+  const verdict = overridden(assessment.verdict, "allow", "approval", `approved by the ${by}`);
+  const detail = { scope: "once", person: true, asked: entry.seq };
+  const runs = subjectOf(command === undefined ? call : { ...call, input: { command } });
+  const prompted: Prompted = {
+    subjects: [runs, subjectOf(call)],
+    draft: { ...draftOf({ ...assessment, verdict }, by), kind: "answer", detail },
+  };
+  return putRecord(sql, keyOf(assessment.caller, id ?? runs), prompted, LIFETIME_MS);
+}
+
+/** Keeps a prompt that is the host's own doing, such as a request to leave its sandbox. */
+export async function noteOwnPrompt(keeper: Keeper, caller: Caller, { call }: HostCall): Promise<void> {
+  const { site } = await keeper.situation(caller);
+  const draft: Draft = {
+    kind: "answer",
+    by: approver(caller),
+    decision: "allow",
+    agent: caller.agent,
+    session: caller.session,
+    workspace: site.root,
+    call: recordedCall(readCall(call, caller.startDir).call),
+    detail: { scope: "once", person: true },
+  };
+  const prompted: Prompted = { subjects: [subjectOf(call)], draft };
+  await putRecord(keeper.database, keyOf(caller, subjectOf(call)), prompted, LIFETIME_MS);
+}
+
+/** A refused prompt leaves no trace, so where calls have no ids, the next such call must not inherit it. */
+export async function forgetPrompt(sql: Sql, caller: Caller, { call }: HostCall): Promise<void> {
+  const key = keyOf(caller, subjectOf(call));
+  if ((await getRecords(sql, [key]))[0]) await deleteRecord(sql, key);
+}
+
+/** After a call has run: records the approval, if it had been put to the prompt. */
+export async function recordApproval(database: Database, caller: Caller, { call, id }: HostCall): Promise<void> {
+  const subject = subjectOf(call);
+  const keys = [id ?? subject, subject].map((name) => keyOf(caller, name));
+  const found = (await getRecords(database, keys)) as (Prompted | undefined)[];
+  const index = found.findIndex((prompted) => prompted?.subjects.includes(subject));
+  const [key, draft] = [keys[index], found[index]?.draft];
+  if (!key || !draft) return;
+  await recording(database, async (sql, append) => {
+    if (!(await deleteRecord(sql, key))) return;
+    await deleteRecord(sql, budgetKey(caller));
+    if (draft.fingerprint && (await removeRequest(sql, draft.fingerprint, caller.session))) await sql.announce();
+    await append(draft);
+  });
+}

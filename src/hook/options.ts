@@ -1,0 +1,56 @@
+import { resolve } from "node:path";
+import { parseArgs } from "node:util";
+import { type HostName, hostNamed } from "../hosts/names.js";
+import { usage } from "../model/errors.js";
+
+/** Where a question goes: to the host's own prompt if it has one, or to the inbox while the hook waits. */
+export const ASK_ROUTES = ["host", "inbox"] as const;
+export type AskRoute = (typeof ASK_ROUTES)[number];
+
+/** How long the hook may take. The host is told to wait longer, so that the hook's own refusal comes first. */
+export const DEADLINE_SECONDS: Readonly<Record<AskRoute, number>> = { host: 15, inbox: 300 };
+
+const MAX_DEADLINE_SECONDS = 86_400;
+
+export interface HookOptions {
+  readonly host: HostName;
+  readonly policy?: string;
+  readonly cwd?: string;
+  readonly role?: string;
+  readonly ask: AskRoute;
+  readonly deadlineMs: number;
+  /** Names a call that a resident process may also be answering, so that it is recorded once. */
+  readonly attempt?: string;
+}
+
+const TEXT = { type: "string" } as const;
+const FLAGS = { policy: TEXT, cwd: TEXT, role: TEXT, ask: TEXT, deadline: TEXT, attempt: TEXT };
+
+type Flags = Partial<Record<keyof typeof FLAGS, string>>;
+
+/** Reads what follows `hook` on the command line. Relative paths start at `directory`. */
+export function parseHookOptions(args: readonly string[], directory: string): HookOptions {
+  // Most hooks have no flags, and the parser takes half a millisecond to load.
+  const { values, positionals }: { values: Flags; positionals: readonly string[] } = args.some((arg) =>
+    arg.startsWith("-"),
+  )
+    ? parseArgs({ args: [...args], options: FLAGS, allowPositionals: true })
+    : { values: {}, positionals: args };
+  if (positionals.length > 1) throw usage(`Unexpected argument "${positionals[1]}".`);
+  const ask = ASK_ROUTES.find((route) => route === (values.ask ?? "host"));
+  if (!ask) throw usage(`--ask takes ${ASK_ROUTES.join(" or ")}.`);
+  const seconds = Number(values.deadline ?? DEADLINE_SECONDS[ask]);
+  if (!(seconds > 0 && seconds <= MAX_DEADLINE_SECONDS)) {
+    throw usage(`--deadline takes a number of seconds, up to ${MAX_DEADLINE_SECONDS}.`);
+  }
+  const path = (text: string | undefined): string | undefined => (text === undefined ? text : resolve(directory, text));
+  return {
+    host: hostNamed(positionals[0]),
+    policy: path(values.policy),
+    cwd: path(values.cwd),
+    role: values.role,
+    attempt: values.attempt,
+    ask,
+    deadlineMs: Math.ceil(seconds * 1000),
+  };
+}

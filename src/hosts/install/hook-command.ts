@@ -1,0 +1,48 @@
+import { existsSync } from "node:fs";
+import type { AskRoute } from "../../hook/options.js";
+import { shellQuote } from "../../model/text.js";
+import { builtFile } from "../../platform/install.js";
+import type { HostName } from "../names.js";
+
+export interface HookCommandOptions {
+  readonly stateDir: string;
+  readonly ask: AskRoute;
+  /** False installs the cold hook alone, with no resident process. */
+  readonly resident?: boolean;
+}
+
+/** Most hosts run the call when a hook crashes or is missing. They all stop for exit 2 with a reason. */
+const FAIL_CLOSED = "|| { echo 'Blocked by Sallyport' >&2; exit 2; }";
+
+/** A project's settings reach the hook's environment, where they could load code or choose another policy. */
+const pinnedEnvironment = (stateDir: string): string =>
+  `LC_ALL=C NODE_OPTIONS= NODE_EXTRA_CA_CERTS= SALLYPORT_HOME=${shellQuote(stateDir)}`;
+
+/** Where a resident process tells its port and secrets. It ends once the file is gone. */
+export const residentFile = (stateDir: string): string => `${stateDir}/resident`;
+
+/** With -p, bash reads no start-up file and imports no function that the environment names. */
+function thinClient(): string[] {
+  const bash = ["/bin/bash", "/usr/bin/bash", "/run/current-system/sw/bin/bash"].find((path) => existsSync(path));
+  return bash === undefined ? [] : [bash, "-p", builtFile("hook-client.sh")];
+}
+
+/** The line of `sh` that a host runs. A `guard` stands before a tool call; a `notice` must never block anything. */
+export function hookCommand(host: HostName, use: "guard" | "notice", options: HookCommandOptions): string {
+  const { stateDir, ask, resident = true } = options;
+  const flags = ask === "host" ? [] : ["--ask", ask];
+  const words = [
+    ...(resident ? thinClient() : []),
+    process.execPath,
+    builtFile("sallyport.cjs"),
+    "hook",
+    host,
+    ...flags,
+  ];
+  return `${pinnedEnvironment(stateDir)} ${words.map(shellQuote).join(" ")} ${use === "guard" ? FAIL_CLOSED : "|| true"}`;
+}
+
+const HOOK_CALL = /(?:^|[\s/'"])sallyport(?:\.[cm]?js|\.sh|@[\w.-]+)?['"]?\s+hook\s+[a-z]/;
+
+/** Whether a command in a host's settings calls Sallyport's hook: from any version, wherever it was installed. */
+export const isHookCommand = (command: string): boolean => HOOK_CALL.test(command);

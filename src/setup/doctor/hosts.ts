@@ -1,0 +1,98 @@
+import { inspection as claudeCode } from "../../hosts/claude-code/inspection.js";
+import { inspection as codex } from "../../hosts/codex/inspection.js";
+import { inspection as geminiCli } from "../../hosts/gemini-cli/inspection.js";
+import {
+  BY_APPROVE,
+  type Inspection,
+  inactive,
+  type Place,
+  type PlacedHook,
+  type Problem,
+  warning,
+} from "../../hosts/inspection.js";
+import { INSTALLERS } from "../../hosts/install/installers.js";
+import { HOST_TITLES, type HostName } from "../../hosts/names.js";
+import { inspection as opencode } from "../../hosts/opencode/inspection.js";
+import { messageOf } from "../../model/errors.js";
+import { readExactly } from "../settings-file.js";
+
+export const INSPECTIONS: Readonly<Record<HostName, Inspection>> = {
+  "claude-code": claudeCode,
+  codex,
+  "gemini-cli": geminiCli,
+  opencode,
+  cursor: {
+    sandbox: () => "none",
+    asks: BY_APPROVE,
+    gaps: [],
+    probe: (command, cwd) => ({ hook_event_name: "preToolUse", cwd, tool_name: "Shell", tool_input: { command } }),
+  },
+  copilot: {
+    sandbox: () => "none",
+    asks: "in Copilot CLI's own prompt",
+    gaps: [],
+    probe: (command, cwd) => ({ cwd, toolName: "bash", toolArgs: { command } }),
+  },
+};
+
+export interface Examined {
+  /** The hooks that stand before a tool call. */
+  readonly guards: readonly PlacedHook[];
+  readonly problems: readonly Problem[];
+}
+
+const seesAll = ({ matcher, definition }: PlacedHook): boolean =>
+  ["*", ".*", ""].includes(matcher ?? "") && definition.if === undefined && definition.async !== true;
+
+function coverage(host: HostName, hooks: readonly PlacedHook[], file: string): Problem[] {
+  const { guards, notices } = INSTALLERS[host];
+  const fix = `Run \`sallyport init ${host}\`.`;
+  const on = (event: string): PlacedHook[] => hooks.filter((hook) => hook.event === event);
+  if (hooks.length === 0) return [inactive(`The hook is missing from ${file}.`, fix)];
+  return [
+    ...guards.flatMap((event) => {
+      if (on(event).length === 0) return [inactive(`The ${event} hook is missing from ${file}.`, fix)];
+      if (!on(event).some(seesAll))
+        return [inactive(`The ${event} hook has been changed so that it misses calls.`, fix)];
+      if (!on(event).every(({ command }) => command.includes("exit 2"))) {
+        return [warning(`If the ${event} hook crashed, the call would run.`, fix)];
+      }
+      const isRepeated = new Set(on(event).map(({ command }) => command)).size > 1;
+      return isRepeated
+        ? [warning(`There are several ${event} hooks, so each call is judged more than once.`, fix)]
+        : [];
+    }),
+    ...notices.filter((event) => on(event).length === 0).map((event) => warning(`The ${event} hook is missing.`, fix)),
+  ];
+}
+
+async function examineFiles(host: HostName, place: Place): Promise<Examined> {
+  const [installer, inspection] = [INSTALLERS[host], INSPECTIONS[host]];
+  const file = installer.file(place.env);
+  const text = readExactly(file) ?? "";
+  const hooks = [
+    ...installer.hooksIn(text).map((hook) => ({ ...hook, file })),
+    ...(inspection.hooksElsewhere?.(place) ?? []),
+  ];
+  const objection = installer.objection(text);
+  const unloaded = inactive(
+    `${HOST_TITLES[host]} does not load ${file}, hook and all, because of ${objection}.`,
+    "Remove that, and any more like it, from the file.",
+  );
+  const problems = [
+    ...(objection === undefined ? [] : [unloaded]),
+    ...coverage(host, hooks, file),
+    ...((await inspection.obstacles?.(place, hooks)) ?? []),
+  ];
+  return {
+    guards: hooks.filter(({ event }) => installer.guards.includes(event)),
+    problems: [...new Map(problems.map((each) => [each.problem, each])).values()],
+  };
+}
+
+/** What a host's settings say of its hook. Nothing of the host's is run. */
+export const examine = (host: HostName, place: Place): Promise<Examined> =>
+  examineFiles(host, place).catch((error) => {
+    const problem = `The settings beside ${INSTALLERS[host].file(place.env)} cannot be read: ${messageOf(error)}`;
+    return { guards: [], problems: [inactive(problem, `Mend the file, then run \`sallyport init ${host}\`.`)] };
+  });

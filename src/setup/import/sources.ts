@@ -1,0 +1,126 @@
+import { readFileSync, statSync } from "node:fs";
+import { basename, dirname, extname, join, relative, resolve } from "node:path";
+import { parse } from "jsonc-parser";
+import { TomlError } from "smol-toml";
+import { resolveExisting } from "../../analysis/site.js";
+import { claudeRemarks, readClaudeSettings } from "../../hosts/claude-code/rules.js";
+import { readCodexRules } from "../../hosts/codex/rules.js";
+import { readGeminiPolicy, readGeminiSettings } from "../../hosts/gemini-cli/rules.js";
+import { syntaxError } from "../../hosts/install/json-text.js";
+import { configDirOf } from "../../hosts/places.js";
+import type { Anchors, ForeignRule } from "../../hosts/rules/translation.js";
+import { filesIn } from "../../hosts/settings.js";
+import { messageOf, usage } from "../../model/errors.js";
+import { isObject } from "../../model/json.js";
+import type { Environment, Site } from "../../model/site.js";
+import { isWithin } from "../../platform/paths.js";
+import { escapeGlob } from "../../policy/match-path.js";
+
+export const IMPORT_HOSTS = ["claude-code", "codex", "gemini-cli"] as const;
+export type ImportHost = (typeof IMPORT_HOSTS)[number];
+
+export interface RuleFile {
+  readonly file: string;
+  /** Absent for a file that was named, whose format its ending and its content tell. */
+  readonly host?: ImportHost;
+  /** A user's rules go to the user's policy, and a project's to the workspace's, so that none reaches further. */
+  readonly level: "user" | "project";
+}
+
+export interface RuleList extends RuleFile {
+  readonly rules: readonly ForeignRule[];
+  readonly remarks: readonly string[];
+}
+
+const MAX_BYTES = 4 * 1024 * 1024;
+
+const LAYOUTS: Readonly<Record<ImportHost, { readonly folder: string; files(directory: string): string[] }>> = {
+  "claude-code": {
+    folder: ".claude",
+    files: (directory) => [join(directory, "settings.json"), join(directory, "settings.local.json")],
+  },
+  codex: { folder: ".codex", files: (directory) => filesIn(join(directory, "rules"), ".rules") },
+  "gemini-cli": {
+    folder: ".gemini",
+    files: (directory) => [...filesIn(join(directory, "policies"), ".toml"), join(directory, "settings.json")],
+  },
+};
+
+const isFile = (file: string): boolean => statSync(file, { throwIfNoEntry: false })?.isFile() === true;
+
+/** The hosts' files that exist for this user, this workspace and the directory within it where the agent starts. */
+export function findRuleFiles({ root }: Site, env: Environment, startDir: string = root): RuleFile[] {
+  return IMPORT_HOSTS.flatMap((host) => {
+    const { folder, files } = LAYOUTS[host];
+    const own = resolveExisting(configDirOf(host, env));
+    const directories = new Set([own, ...[root, startDir].map((each) => join(resolveExisting(each), folder))]);
+    return [...directories]
+      .filter((directory) => statSync(directory, { throwIfNoEntry: false })?.isDirectory())
+      .flatMap((directory) =>
+        files(directory)
+          .filter(isFile)
+          .map((file): RuleFile => ({ file, host, level: directory === own ? "user" : "project" })),
+      );
+  });
+}
+
+/** A file that a person names. */
+export function namedRuleFile(name: string, env: Environment): RuleFile {
+  const file = join(resolveExisting(dirname(resolve(name))), basename(name));
+  if (!isFile(file)) throw usage(`There is no file ${name} to import.`);
+  const isOwn = IMPORT_HOSTS.some((host) => isWithin(file, resolveExisting(configDirOf(host, env))));
+  return { file, level: isOwn ? "user" : "project" };
+}
+
+function anchorsOf({ file, level }: RuleFile, { home, root }: Site): Anchors {
+  const folder = dirname(file);
+  if (level === "user")
+    return { home, slash: isWithin(folder, home) ? join("~", escapeGlob(relative(home, folder))) : escapeGlob(folder) };
+  const project = dirname(folder);
+  if (basename(folder) !== ".claude" || project === root || !isWithin(project, root)) return { home, slash: "." };
+  const base = escapeGlob(relative(root, project));
+  return { home, slash: base, base };
+}
+
+function parseSettings(text: string): unknown {
+  const mistake = syntaxError(text, { comments: true, trailingCommas: true });
+  if (mistake) throw new SyntaxError(`this is not JSON: ${mistake}`);
+  const settings: unknown = parse(text);
+  if (settings !== undefined && !isObject(settings)) throw new SyntaxError("it must be a JSON object");
+  return settings;
+}
+
+function formatOf(file: string, text: string): "json" | "toml" | "starlark" {
+  const ending = extname(file).toLowerCase();
+  if (/^\.jsonc?$/.test(ending)) return "json";
+  if (ending === ".toml" || /^\s*\[\[rule\]\]/m.test(text)) return "toml";
+  return ending === ".rules" || /^\s*(?:prefix|network)_rule\s*\(/m.test(text) ? "starlark" : "json";
+}
+
+function read(source: RuleFile, site: Site): Pick<RuleList, "rules" | "remarks"> {
+  if (statSync(source.file).size > MAX_BYTES) throw new Error(`it is over the limit of ${MAX_BYTES / 2 ** 20} MB`);
+  const text = new TextDecoder().decode(readFileSync(source.file)).replace(/\r\n?/g, "\n");
+  if (/[\0\uFFFD]/.test(text)) throw new Error("this is not UTF-8 text. Save the file as UTF-8");
+  switch (formatOf(source.file, text)) {
+    case "toml":
+      return { rules: readGeminiPolicy(text, site.home), remarks: [] };
+    case "starlark":
+      return { rules: readCodexRules(text, site.home), remarks: [] };
+    case "json": {
+      const settings = parseSettings(text);
+      const claude = readClaudeSettings(settings, anchorsOf(source, site));
+      return { rules: [...claude, ...readGeminiSettings(settings, site.home)], remarks: claudeRemarks(settings) };
+    }
+  }
+}
+
+/** Throws where any of the file cannot be read, since that part may hold a deny. The message quotes none of it. */
+export function readRuleFile(source: RuleFile, site: Site): RuleList {
+  try {
+    return { ...source, ...read(source, site) };
+  } catch (error) {
+    const place = error instanceof TomlError ? `line ${error.line}: ` : "";
+    const [problem] = messageOf(error).split("\n");
+    throw usage(`${source.file}: ${place}${problem}. Nothing was imported.`);
+  }
+}

@@ -23,6 +23,23 @@ export interface Command {
   readonly runner?: Command;
 }
 
+/** Text in one of a command's words. */
+export interface Mark {
+  /** Index into `Command.words`. */
+  readonly word: number;
+  readonly text: string;
+}
+
+/** One way in which a command cannot be taken back, or hands out access. */
+export interface Destruction {
+  /** What is lost, in words that follow "This": "deletes the volumes and the data in them". */
+  readonly loses: string;
+  /** What an allow rule must spell out to cover it. With none, no rule can. */
+  readonly marks: readonly Mark[];
+  /** It turns on something that is known only at run time. */
+  readonly unsure?: true;
+}
+
 interface Origin {
   /** The simple command behind the effect. A redirection or a file tool has none. */
   readonly command?: Command;
@@ -72,6 +89,8 @@ export interface CommandEffect extends Origin {
   readonly command: Command;
   /** A few plain words: why the code cannot be seen into, or what changes. */
   readonly why?: string;
+  /** Set, and not empty, where a service change or a `run` is destructive. */
+  readonly destroys?: readonly Destruction[];
 }
 
 export interface ToolEffect extends Origin {

@@ -1,4 +1,4 @@
-import type { Command } from "../model/effect.js";
+import type { Command, Mark } from "../model/effect.js";
 import { perObject } from "../model/memory.js";
 import type { Scope } from "../model/policy.js";
 import { matchesWildcard, type Wildcard } from "../model/wildcard.js";
@@ -15,12 +15,13 @@ const isStar = (word: Wildcard | undefined): boolean => word?.length === 2 && wo
 const isOption = (text: string | undefined): boolean => text !== undefined && /^-./.test(text) && text !== "--";
 const baseName = (path: string): string => path.slice(path.lastIndexOf("/") + 1);
 
-/** A lone star takes any run of words. A word at an index in `skippable` may be left out. */
+/** A lone star takes any run of `ordinary` words. A word at an index in `skippable` may be left out. */
 function matchesInOrder(
   pattern: readonly Wildcard[],
   length: number,
   fits: (word: Wildcard, index: number) => boolean,
   skippable: (index: number) => boolean = () => false,
+  ordinary: (index: number) => boolean = () => true,
 ): boolean {
   let reached = [0];
   const closed = (starts: readonly number[], passes: (index: number) => boolean): number[] => {
@@ -30,7 +31,7 @@ function matchesInOrder(
   };
   for (const word of pattern) {
     reached = isStar(word)
-      ? closed(reached, () => true)
+      ? closed(reached, ordinary)
       : closed(reached, skippable).flatMap((index) => (index < length && fits(word, index) ? [index + 1] : []));
     if (reached.length === 0) return false;
   }
@@ -49,8 +50,11 @@ export const mayMeetProgram = perObject(({ words, meaning }: Command): ((pattern
   };
 });
 
-/** For allow: word by word, as written. Only a star covers a word that is known at run time. */
-export function coversCommand(scope: Scope, command: Command): boolean {
+const spellsOut = (word: Wildcard, { text }: Mark): boolean =>
+  word.length === 1 || word.some((piece) => piece.toLowerCase().includes(text.toLowerCase()));
+
+/** For allow: word by word, as written. Only a star covers a word that is known at run time, and none covers a mark. */
+export function coversCommand(scope: Scope, command: Command, marks: readonly Mark[] = []): boolean {
   // A rule may still allow sudo by saying so.
   const saysSudo = command.altered === "sudo" && scope.pattern.startsWith("sudo ");
   if (!saysSudo && (command.altered !== undefined || !mayMeetProgram(command)(scope.pattern))) return false;
@@ -58,7 +62,12 @@ export function coversCommand(scope: Scope, command: Command): boolean {
   return matchesInOrder(
     wordsOf(scope).slice(saysSudo ? 1 : 0),
     words.length,
-    (word, index) => !unknown?.includes(index) && matchesWildcard(word, words[index] ?? ""),
+    (word, index) =>
+      !unknown?.includes(index) &&
+      matchesWildcard(word, words[index] ?? "") &&
+      marks.every((mark) => mark.word !== index || spellsOut(word, mark)),
+    undefined,
+    (index) => !marks.some((mark) => mark.word === index),
   );
 }
 

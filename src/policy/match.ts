@@ -1,4 +1,4 @@
-import type { Command, Effect, ReadEffect, ToolEffect, WriteEffect } from "../model/effect.js";
+import type { Command, CommandEffect, Effect, Mark, ReadEffect, ToolEffect, WriteEffect } from "../model/effect.js";
 import type { Rule, Scope } from "../model/policy.js";
 import type { Site } from "../model/site.js";
 import { coversCommand, meetsCommand, type Overlap } from "./match-command.js";
@@ -19,9 +19,19 @@ function namesTool(scope: Scope, { server, name }: ToolEffect): boolean {
 }
 
 /** A rule for a runner, as in `uv run pytest *`, also covers the code that the runner starts. */
-function coversCode(scope: Scope, command: Command): boolean {
-  if (coversCommand(scope, command)) return true;
-  return command.altered === undefined && command.runner !== undefined && coversCode(scope, command.runner);
+function coversCode(scope: Scope, command: Command, marks: readonly Mark[]): boolean {
+  if (coversCommand(scope, command, marks)) return true;
+  const { runner, altered, words } = command;
+  if (altered !== undefined || runner === undefined) return false;
+  const shifted = marks.map(({ word, text }) => ({ word: word + runner.words.length - words.length, text }));
+  return shifted.every(({ word, text }) => runner.words[word]?.includes(text)) && coversCode(scope, runner, shifted);
+}
+
+/** A destructive form is covered only by a rule that spells out what makes it so. */
+function coversForm(scope: Scope, { kind, command, destroys = [] }: CommandEffect): boolean {
+  if (destroys.some(({ marks }) => marks.length === 0)) return false;
+  const marks = destroys.flatMap((each) => each.marks);
+  return kind === "run" ? coversCode(scope, command, marks) : coversCommand(scope, command, marks);
 }
 
 function scopeCovers(site: Site, scope: Scope, effect: Effect): boolean {
@@ -38,10 +48,9 @@ function scopeCovers(site: Site, scope: Scope, effect: Effect): boolean {
       if (scope.action !== "write_url" && (scope.action !== "read_url" || effect.kind === "send")) return false;
       return effect.host === undefined ? scope.pattern === "*" : matchesHost(scope, effect.host, effect.port);
     case "run":
-      return namesCommand && coversCode(scope, effect.command);
     case "service-read":
     case "service-change":
-      return namesCommand && coversCommand(scope, effect.command);
+      return namesCommand && coversForm(scope, effect);
     case "unconfined":
       return scope.action === "unconfined" && coversCommand(scope, effect.command);
     case "tool":

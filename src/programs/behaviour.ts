@@ -19,7 +19,7 @@ export interface Settled {
 }
 
 /** Whether a condition holds; `undefined` where that is known only at run time. */
-function holds(condition: string, call: Invocation): boolean | undefined {
+export function holds(condition: string, call: Invocation): boolean | undefined {
   if (condition[0] === "!") {
     const opposite = holds(condition.slice(1), call);
     return opposite === undefined ? undefined : !opposite;

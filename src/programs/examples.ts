@@ -28,6 +28,9 @@ export function describeIntent(intent: Intent): string {
       return `${intent.kind} ${intent.url.text}`;
     case "secret":
       return intent.source === "service" ? "secret" : "environment";
+    case "service-change":
+    case "run":
+      return intent.destroys ? `destructive ${intent.kind}` : intent.kind;
     case "exec":
       return `exec ${textsOf(intent.argv)}`;
     case "script":

@@ -1,4 +1,4 @@
-import type { Command } from "../model/effect.js";
+import type { Command, Destruction } from "../model/effect.js";
 import type { TreeFilter, Word } from "../model/word.js";
 
 interface Reach {
@@ -32,7 +32,9 @@ export type Intent =
     } & Reach)
   /** A URL, `host`, `host:port` or `user@host:path`. */
   | { readonly kind: "fetch" | "send"; readonly url: Word }
-  | { readonly kind: "service-read" | "service-change"; readonly why?: string }
+  | { readonly kind: "service-read"; readonly why?: string }
+  | { readonly kind: "service-change"; readonly why?: string; readonly destroys?: readonly Destruction[] }
+  | { readonly kind: "run"; readonly why: string; readonly destroys?: readonly Destruction[] }
   | {
       readonly kind: "secret";
       readonly source: "environment" | "service";
@@ -40,7 +42,7 @@ export type Intent =
       /** It prints only these variables, so it is a secret only if one of them is. */
       readonly variables?: readonly string[];
     }
-  | { readonly kind: "run" | "unknown" | "forbidden"; readonly why: string }
+  | { readonly kind: "unknown" | "forbidden"; readonly why: string }
   /** Later intents of this command are relative to another directory, as with `make -C`. */
   | { readonly kind: "chdir"; readonly path: Word }
   /** Starts another command: a wrapper, `sudo`, `xargs`, `find -exec`. */

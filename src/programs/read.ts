@@ -4,6 +4,7 @@ import { behaviourOf, type Settled } from "./behaviour.js";
 import { findSpec } from "./catalog.js";
 import { commandOf } from "./command.js";
 import { intentsOfDeed, intentsOfDoubt } from "./deeds.js";
+import { destructionsOf, withDestructions } from "./destruction.js";
 import { findDoubt } from "./doubts.js";
 import { inherited } from "./grammar.js";
 import type { Intent, Reading } from "./intent.js";
@@ -47,12 +48,14 @@ export function readWithSpec(program: ProgramSpec, argv: readonly Word[]): Readi
     finding.intents ?? [],
   );
   const doubt = call.doubts[0] ?? finding.doubt ?? findDoubt(call, behaviour, cast);
+  const destroys = destructionsOf(call).concat(finding.destroys ?? []);
   if (doubt !== undefined) {
-    return { command, intents: tidy([...intents, ...intentsOfDoubt(doubt, call, behaviour)]), parsed: call };
+    const doubted = tidy([...intents, ...intentsOfDoubt(doubt, call, behaviour)]);
+    return { command, intents: withDestructions(doubted, destroys), parsed: call };
   }
   return {
     command,
-    intents: tidy(intents),
+    intents: withDestructions(tidy(intents), destroys),
     output: finding.output ?? outputOf(call, behaviour, intents),
     parsed: call,
     settings: intents.some(({ kind }) => kind === "service-read") ? settingsOf(call) : undefined,

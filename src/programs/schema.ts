@@ -23,6 +23,7 @@ const wordOr = <Word extends v.GenericSchema, Other extends v.GenericSchema>(
 const behaviour = {
   does: v.optional(wordOr(deed, v.array(deed))),
   why: v.optional(v.string()),
+  destroys: v.optional(v.pipe(v.string(), v.nonEmpty('Say what is lost, as in "deletes the tenant".'))),
   operands: v.optional(
     wordOr(
       role,

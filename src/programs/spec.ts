@@ -139,6 +139,12 @@ export interface Behaviour {
   readonly does?: Deed | readonly Deed[];
   /** A few words for the person who is asked, to follow the command's name: "publishes a package". */
   readonly why?: string;
+  /**
+   * Makes this form destructive: it cannot be taken back, or it hands out access. The words say what is lost, and
+   * follow "This": "deletes the bucket and all that is in it". Subcommands inherit it, and no later `when` lifts it.
+   * No wildcard in a rule covers the words that select the form. It counts only for a service change or a `run`.
+   */
+  readonly destroys?: string;
   /** A role alone stands for `{ each: role }`. */
   readonly operands?: Role | Operands;
   /** Options that rules should see as given: `git push origin +main` implies `-f --force`. */

@@ -10,6 +10,7 @@ import {
   optionTable,
 } from "./grammar.js";
 import type { GivenOption, Invocation } from "./invocation.js";
+import { refuseMistakes } from "./mistakes.js";
 import type { CommandSpec, ProgramSpec } from "./spec.js";
 import { dropStart, mayBeOption, splits, startOf, textOf } from "./words.js";
 
@@ -17,8 +18,11 @@ import { dropStart, mayBeOption, splits, startOf, textOf } from "./words.js";
 const MAX_SUBCOMMANDS = 8;
 
 /** The one reader of argument lists: bundles, `--name=value`, abbreviations, `--` and subcommands. */
-export const parseArgv = (program: ProgramSpec, argv: readonly Word[]): Invocation =>
-  new ArgvReader(program, argv).read();
+export function parseArgv(program: ProgramSpec, argv: readonly Word[]): Invocation {
+  const call = new ArgvReader(program, argv).read();
+  refuseMistakes(call);
+  return call;
+}
 
 class ArgvReader {
   private readonly path: CommandSpec[];

@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import { expect, test } from "vitest";
+import { compilePolicyObject } from "../../src/policy/load/policy-compiler.js";
 import { checkExamples } from "../../src/programs/examples.js";
 import { programSpecSchema } from "../../src/programs/schema.js";
 import { effectsOf } from "./support.js";
@@ -45,4 +46,32 @@ test.each([
   { program: "./x" },
 ])("%o is refused", (mistake) => {
   expect(v.is(programSpecSchema, { ...written, ...mistake })).toBe(false);
+});
+
+test.each([
+  ["--froce", "names --froce"],
+  ["-f !--dry", "names --dry"],
+  ["--mode=fast, --mood=fast", "names --mood"],
+  ["\u2013force", "names \u2013force"],
+  ["#two", "#2 or #2+"],
+  ["! -f", "no condition"],
+  [" ", "no condition"],
+])("the condition %j stops the policy from loading, even where the spec is open", (condition, complaint) => {
+  const sync = {
+    does: "service-read",
+    open: true,
+    values: "--mode",
+    when: { [condition]: { does: "service-change" } },
+  };
+  const program = { program: "shipit", flags: "-f --force", commands: { sync } };
+  expect(() => compilePolicyObject({ programs: [program] })).toThrow(complaint);
+  expect(() => effectsOf("shipit sync --force", [program])).toThrow(complaint);
+});
+
+test("a condition may name an option of the command above", () => {
+  const sync = { does: "service-read", when: { "--force !#0, prod*": { does: "service-change" } } };
+  const { programs } = compilePolicyObject({
+    programs: [{ program: "shipit", flags: "-f --force", commands: { sync } }],
+  });
+  expect(effectsOf("shipit -f sync a", [...programs])).toEqual(["service-change"]);
 });

@@ -1,6 +1,7 @@
 import { readdirSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { findBuiltIn } from "../../src/programs/catalog.js";
+import { mistakesIn } from "../../src/programs/mistakes.js";
 import { entriesOf, spellingsOf } from "../../src/programs/names.js";
 import type { Examples } from "../../src/programs/spec.js";
 import { families } from "../../src/programs/specs/index.js";
@@ -21,6 +22,10 @@ describe("examples", () => {
 test("every spec has an example and a summary", () => {
   const shown = new Set(examples.map(([line]) => findBuiltIn(line.split(" ")[0] ?? "")));
   expect(specs.filter((spec) => !shown.has(spec) || !spec.summary).map((spec) => spec.program)).toEqual([]);
+});
+
+test("every option that a spec names is one that it lists", () => {
+  expect(specs.flatMap(mistakesIn)).toEqual([]);
 });
 
 test("no program has two specs", () => {

@@ -2,6 +2,7 @@ import * as v from "valibot";
 import type { Rule } from "../../model/policy.js";
 import { known } from "../../model/word.js";
 import { checkExamples } from "../../programs/examples.js";
+import { mistakesIn } from "../../programs/mistakes.js";
 import { readCommand } from "../../programs/read.js";
 import { programSpecSchema } from "../../programs/schema.js";
 import { compileObject, compileText } from "./compile.js";
@@ -9,8 +10,9 @@ import type { Layer, RuleLists } from "./layer.js";
 
 function checkProgram(spec: unknown): string[] {
   const result = v.safeParse(programSpecSchema, spec);
-  if (result.success) return checkExamples(result.output);
-  return result.issues.map((issue) => `${v.getDotPath(issue) ?? "program"}: ${issue.message}`);
+  if (!result.success) return result.issues.map((issue) => `${v.getDotPath(issue) ?? "program"}: ${issue.message}`);
+  const mistakes = mistakesIn(result.output);
+  return mistakes.length > 0 ? mistakes : checkExamples(result.output);
 }
 
 /** A deny on `npm i *` also means `npm install *`, since commands are matched by their main names. */

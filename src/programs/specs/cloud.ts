@@ -173,7 +173,11 @@ export const cloud: readonly ProgramSpec[] = [
     options: { "-chdir": "chdir" },
     commands: {
       "fmt, validate, get, providers, graph": "run",
-      init: { does: "run", when: { "-migrate-state, -force-copy": { does: "service-change" } } },
+      init: {
+        does: "run",
+        flags: "-migrate-state, -force-copy",
+        when: { "-migrate-state, -force-copy": { does: "service-change" } },
+      },
       version: { does: "nothing", flags: "-json" },
       output: {
         does: "service-read",

@@ -163,7 +163,7 @@ export const containers: readonly ProgramSpec[] = [
           view: {
             does: "service-read",
             flags: "--minify",
-            values: "-o --output",
+            values: "-o --output, --template",
             options: { "--raw, --flatten": "secret" },
             when: printing,
           },

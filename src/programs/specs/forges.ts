@@ -10,7 +10,7 @@ const read: CommandSpec = {
   does: "service-read",
   open: true,
   values: `--json, -L --limit, -S --search, --state, --label, --author, --assignee, --branch, --head, --base, --commit,
-    --workflow, --job, --template, --color, --interval`,
+    --workflow, --job, --template, --color, --interval, --hostname`,
   when: { [ELSEWHERE]: { does: "service-change", why: "calls another host" } },
 };
 const change: CommandSpec = {
@@ -32,7 +32,7 @@ const api: CommandSpec = {
 const download: CommandSpec = {
   does: "service-read",
   flags: "--clobber, --skip-existing",
-  values: "-n --name, -p --pattern, -A --archive",
+  values: "-n --name, -p --pattern, -A --archive, --hostname",
   options: { "-D --dir": "write-tree", "-O --output": "output" },
   when: { "!-D !-O": { writes: "." }, ...read.when },
 };

@@ -4,11 +4,13 @@ import { GLOBAL } from "./common.js";
 const install: CommandSpec = {
   does: "run",
   why: "runs the install scripts of packages",
+  values: "--location",
   when: { "-g": GLOBAL, "--location=global": { ...GLOBAL, implies: "-g --global" } },
 };
 const publish: CommandSpec = {
   does: "service-change",
   why: "publishes a package",
+  flags: "--dry-run, --no-dry-run",
   values: "--tag, --access, --otp",
   when: { "--dry-run= !--no-dry-run": { does: "run" } },
 };
@@ -33,7 +35,11 @@ const config: CommandSpec = {
     "list ls": "run",
   },
 };
-const askRegistry: CommandSpec = { does: "service-read", when: { "--registry": { does: "run" } } };
+const askRegistry: CommandSpec = {
+  does: "service-read",
+  values: "--registry",
+  when: { "--registry": { does: "run" } },
+};
 const listOrChange = (list: CommandSpec): CommandSpec => ({ does: "service-change", commands: { "ls list": list } });
 
 /** Corepack fetches and runs whatever `packageManager` names. */

@@ -58,6 +58,7 @@ export const jj: readonly ProgramSpec[] = [
           push: {
             does: "service-change",
             why: "publishes to a remote",
+            flags: "--dry-run",
             values: "-r --revision --revisions, -c --change, --named",
             when: { "--dry-run": { does: "service-read" } },
           },

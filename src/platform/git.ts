@@ -1,12 +1,47 @@
-import { spawn } from "node:child_process";
+// The one way in which Sallyport runs git. It runs outside any sandbox, so it must start nothing that a repository names.
 import { SallyportError } from "../model/errors.js";
 import type { Environment } from "../model/site.js";
-import { systemProgram } from "./programs.js";
+import { findSystemProgram, systemProgram } from "./programs.js";
 
 const TIMEOUT_MS = 120_000;
+const MAX_ANSWER_BYTES = 64 * 1024 * 1024;
 
-/** Git runs here outside any sandbox, so it must start nothing that a repository names. */
-const INERT = ["-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null", "-c", "core.splitIndex=false"];
+/** These switch off each setting by which git could start a program, or write more than it is told to. */
+const INERT = [
+  "core.fsmonitor=false",
+  "core.hooksPath=/dev/null",
+  "core.splitIndex=false",
+  "diff.autoRefreshIndex=false",
+  "log.showSignature=false",
+  "submodule.recurse=false",
+  "status.submoduleSummary=false",
+].flatMap((setting) => ["-c", setting]);
+
+/** The variables that lead to the user's own settings. */
+const PASSED_ON = ["HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM"];
+
+const environmentFor = (user: Environment, variables: Environment): Environment => ({
+  ...Object.fromEntries(PASSED_ON.map((name) => [name, user[name]])),
+  LC_ALL: "C",
+  GIT_OPTIONAL_LOCKS: "0",
+  // A partial clone fetches what it lacks, by a transport that its config names.
+  GIT_NO_LAZY_FETCH: "1",
+  GIT_ALLOW_PROTOCOL: "none",
+  ...variables,
+});
+
+/** Loaded on first use, since most calls need no process. */
+const childProcess = (): typeof import("node:child_process") => process.getBuiltinModule("node:child_process");
+
+/** Variables that give these settings empty values. Unlike `-c`, they can carry a key that holds `=`. */
+export const blanking = (keys: readonly string[]): Environment =>
+  Object.fromEntries([
+    ["GIT_CONFIG_COUNT", String(keys.length)],
+    ...keys.flatMap((key, index) => [
+      [`GIT_CONFIG_KEY_${index}`, key],
+      [`GIT_CONFIG_VALUE_${index}`, ""],
+    ]),
+  ]);
 
 /** Git's input and output are bytes, held one to a character, so that any file name survives the round trip. */
 export const toBytes = (text: string): string => Buffer.from(text).toString("latin1");
@@ -21,11 +56,10 @@ export type Git = (args: readonly string[], input?: string) => Promise<string>;
 /** Git in `cwd`, with `variables` and nothing else of the user's environment but the way to their global settings. */
 export function gitIn(cwd: string, user: Environment, variables: Environment): Git {
   const program = systemProgram("git", user);
-  const { HOME, XDG_CONFIG_HOME } = user;
-  const env = { HOME, XDG_CONFIG_HOME, GIT_ALLOW_PROTOCOL: "none", GIT_NO_LAZY_FETCH: "1", ...variables };
+  const env = environmentFor(user, variables);
   return (args, input) =>
     new Promise((resolve, reject) => {
-      const child = spawn(program, [...INERT, ...args], { cwd, env, timeout: TIMEOUT_MS });
+      const child = childProcess().spawn(program, [...INERT, ...args], { cwd, env, timeout: TIMEOUT_MS });
       const output: Buffer[] = [];
       const complaint: Buffer[] = [];
       child.stdout.on("data", (chunk) => output.push(chunk));
@@ -37,6 +71,33 @@ export function gitIn(cwd: string, user: Environment, variables: Environment): G
         reject(new SallyportError("sandbox-failed", `git failed: ${why}`));
       });
     });
+}
+
+export interface GitQuestion {
+  readonly args: readonly string[];
+  readonly input: string;
+  readonly timeoutMs: number;
+}
+
+/** As `gitIn`, for a caller that cannot wait for a promise. The status is null where git did not run to its end. */
+export function askGitIn(
+  cwd: string,
+  user: Environment,
+  variables: Environment,
+  { args, input, timeoutMs }: GitQuestion,
+): { readonly status: number | null; readonly stdout: string } {
+  const program = findSystemProgram("git", user);
+  if (program === undefined) return { status: null, stdout: "" };
+  return childProcess().spawnSync(program, [...INERT, ...args], {
+    cwd,
+    env: environmentFor(user, variables),
+    input,
+    stdio: [input === "" ? "ignore" : "pipe", "pipe", "ignore"],
+    encoding: "utf8",
+    maxBuffer: MAX_ANSWER_BYTES,
+    timeout: timeoutMs,
+    killSignal: "SIGKILL",
+  });
 }
 
 /** Those of the named objects that git cannot find. */

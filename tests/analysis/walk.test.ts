@@ -4,8 +4,7 @@ import { afterAll, expect, test } from "vitest";
 import { Layout } from "../../src/analysis/files/layout.js";
 import { Snapshot } from "../../src/analysis/files/snapshot.js";
 import { Walker } from "../../src/analysis/files/walk.js";
-import { readIndex } from "../../src/analysis/git/index-file.js";
-import { makeScratch, writeFiles } from "../support/scratch.js";
+import { makeScratch } from "../support/scratch.js";
 
 const scratch = makeScratch();
 afterAll(scratch.remove);
@@ -30,19 +29,4 @@ test("where the disk ignores case, so does what the line makes", () => {
   const layout = new Layout(new Snapshot(), true);
   layout.plan(join(scratch.project, "Key"), { kind: "link", target: "/elsewhere" });
   expect(layout.resolve(join(scratch.project, "KEY"), "follow").paths).toContain("/elsewhere");
-});
-
-test("the index is read as git reads it, or not at all", () => {
-  const { project, git } = scratch;
-  const file = join(project, ".git/index");
-  const names = ["a", "ab", "abc", "abcd", "abcde", "abcdef", "abcdefg", "abcdefgh", "é\nü"];
-  writeFiles(project, Object.fromEntries(names.map((name) => [`names/${name}`, ""])));
-  git("add", "names");
-  git("add", "--intent-to-add", "notes");
-  expect(readIndex(file)?.map(({ path }) => path)).toEqual(git("ls-files", "-z").split("\0").slice(0, -1));
-
-  git("update-index", "--split-index");
-  expect(readIndex(file)).toBeUndefined();
-  git("update-index", "--no-split-index", "--index-version", "4");
-  expect(readIndex(file)).toBeUndefined();
 });

@@ -7,7 +7,7 @@ import type { FileAccess, Reach } from "./access.js";
 import { deviceEffects } from "./devices.js";
 import { isGenerated } from "./generated.js";
 import { type Place, type Setting, unclearPath } from "./intents.js";
-import { nodeOnDisk } from "./layout.js";
+import { nodeOnDisk } from "./snapshot.js";
 import type { Entry, Walk } from "./walk.js";
 
 export interface Change extends Reach {

@@ -1,12 +1,7 @@
-import { lstatSync, readFileSync, readlinkSync, statSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { isWithin, pathFrom } from "../../platform/paths.js";
-import type { Snapshot } from "./snapshot.js";
-
-/** What may stand at a path. `made` is a file or a directory that the line creates; `unknown` may lead anywhere. */
-export type Node =
-  | { readonly kind: "missing" | "file" | "directory" | "made" | "unknown" }
-  | { readonly kind: "link"; readonly target: string };
+import type { Node, Snapshot } from "./snapshot.js";
 
 interface Copy {
   readonly from: string;
@@ -21,18 +16,6 @@ const MAX_CONTENT_BYTES = 1024 * 1024;
 /** These belong to the process that opens them, so the gate's own say nothing of the call's. */
 const PER_PROCESS = /^\/(?:proc\/(?:self|thread-self|\d+)|dev\/(?:fd|std(?:in|out|err)))(?:\/|$)/;
 const PROCESS_LINK = /^\/proc\/(self|thread-self|\d+)(?:\/task\/\d+)?\/(cwd|root|exe|map_files)$/;
-
-export function nodeOnDisk(path: string): Node {
-  try {
-    const stats = lstatSync(path, { throwIfNoEntry: false });
-    if (!stats) return { kind: "missing" };
-    if (stats.isSymbolicLink()) return { kind: "link", target: readlinkSync(path) };
-    return { kind: stats.isDirectory() ? "directory" : "file" };
-  } catch {
-    // What the gate cannot look at, a call by the same user cannot open.
-    return { kind: "missing" };
-  }
-}
 
 export const childOf = (directory: string, name: string): string =>
   directory === "/" ? `/${name}` : `${directory}/${name}`;

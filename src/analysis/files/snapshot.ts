@@ -1,8 +1,24 @@
-import { type Dirent, readdirSync } from "node:fs";
+import { type Dirent, lstatSync, readdirSync, readlinkSync } from "node:fs";
 import { perObject, remembered } from "../../model/memory.js";
 import type { Site } from "../../model/site.js";
 import { type Checkout, findCheckout } from "../site.js";
-import { type Node, nodeOnDisk } from "./layout.js";
+
+/** What may stand at a path. `made` is a file or a directory that the line creates; `unknown` may lead anywhere. */
+export type Node =
+  | { readonly kind: "missing" | "file" | "directory" | "made" | "unknown" }
+  | { readonly kind: "link"; readonly target: string };
+
+export function nodeOnDisk(path: string): Node {
+  try {
+    const stats = lstatSync(path, { throwIfNoEntry: false });
+    if (!stats) return { kind: "missing" };
+    if (stats.isSymbolicLink()) return { kind: "link", target: readlinkSync(path) };
+    return { kind: stats.isDirectory() ? "directory" : "file" };
+  } catch {
+    // What the gate cannot look at, a call by the same user cannot open.
+    return { kind: "missing" };
+  }
+}
 
 export interface Child {
   readonly name: string;

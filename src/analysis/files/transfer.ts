@@ -7,8 +7,8 @@ import { isSecret } from "../../policy/secrets.js";
 import type { FileAccess } from "./access.js";
 import { changeEffects, changePlace } from "./changing.js";
 import { type Place, type Setting, type Transfer, unclearPath } from "./intents.js";
-import { nodeOnDisk } from "./layout.js";
 import { readEffects } from "./reading.js";
+import { nodeOnDisk } from "./snapshot.js";
 import type { Entry } from "./walk.js";
 
 /** Past this many sources, their destinations are not worked out one by one. */

@@ -7,10 +7,8 @@ import { isWithin, pathFrom } from "../../platform/paths.js";
 import type { ParsedArgv } from "../../programs/intent.js";
 import type { Disk } from "../files/disk.js";
 import type { Access } from "../files/survey.js";
-import { fieldsOf, type Git } from "./client.js";
+import { fieldsOf, type Git, type IndexEntry, literal } from "./client.js";
 import type { Repository } from "./finding.js";
-import type { IndexEntry } from "./index-file.js";
-import { literal, reachNoEdits, reachNothingTracked } from "./pathspecs.js";
 import type { Step } from "./steps.js";
 import type { Work } from "./work.js";
 
@@ -118,23 +116,19 @@ export class RepositoryCall {
 
   /** The tracked files that pathspecs reach. With none, those below the command's directory. */
   trackedUnder(pathspecs: readonly string[]): string[] | undefined {
-    if (this.git && reachNothingTracked(this.git, pathspecs, this.directory)) return [];
     return this.askNames(["ls-files", "-z", "--full-name", "--", ...pathspecs]);
   }
 
   /** The files that `git diff` would show for these revisions and pathspecs. */
   differing(revisions: readonly string[], pathspecs: readonly string[] = []): string[] | undefined {
-    if (
-      revisions.some((revision) => (revision.startsWith("-") && revision !== "--cached") || this.git?.lacks(revision))
-    )
-      return undefined;
-    if (!this.git || (revisions.length === 0 && reachNoEdits(this.git, pathspecs, this.directory))) return [];
+    if (revisions.some((revision) => revision.startsWith("-") && revision !== "--cached")) return undefined;
+    if (!this.git) return [];
     return this.changes(this.git.askOfFiles(["diff", ...RAW, ...revisions, "--", ...pathspecs], this.directory));
   }
 
   /** The files that these commits change. */
   changedBy(revisions: readonly string[]): string[] | undefined {
-    if (revisions.some((revision) => revision.startsWith("-") || this.git?.lacks(revision))) return undefined;
+    if (revisions.some((revision) => revision.startsWith("-"))) return undefined;
     return this.git
       ? this.changes(this.git.ask(["log", "--no-walk", "--format=", "--root", "-m", ...RAW, ...revisions, "--"]))
       : [];

@@ -1,30 +1,22 @@
-import { isAbsolute, join } from "node:path";
+import { readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
 import { remembered } from "../../model/memory.js";
-import { isWithin } from "../../platform/paths.js";
+import { askGitIn, blanking } from "../../platform/git.js";
 import type { AnalysisContext } from "../context.js";
-import { nodeOnDisk, readSmallFile } from "../files/layout.js";
-import { perSite, type Snapshot, snapshotOf } from "../files/snapshot.js";
+import { readSmallFile } from "../files/layout.js";
+import { nodeOnDisk, perSite } from "../files/snapshot.js";
 import type { Checkout } from "../site.js";
-import { type IndexEntry, kindOfMode, mayHoldSubmodule, readIndex } from "./index-file.js";
-import { isOnNoRemote, namesNothing } from "./revisions.js";
 
 /** How long all the questions of one call may take. */
 const BUDGET_MS = 3000;
-const MAX_ANSWER_BYTES = 64 * 1024 * 1024;
 
-/** Settings by which a question could start a program or write to the repository. */
-const INERT: Readonly<Record<string, string>> = {
-  "core.fsmonitor": "false",
-  "core.hooksPath": "/dev/null",
-  "diff.autoRefreshIndex": "false",
-  "log.showSignature": "false",
-  "submodule.recurse": "false",
-  "status.submoduleSummary": "false",
-};
+const SUBMODULE_MODE = "160000";
+const KINDS: Readonly<Record<string, IndexEntry["kind"]>> = { [SUBMODULE_MODE]: "submodule", 120000: "link" };
 
-const UNREADABLE = "[include]";
-
-const PASSED_ON = ["HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM"];
+export interface IndexEntry {
+  readonly path: string;
+  readonly kind: "file" | "link" | "submodule";
+}
 
 export interface Setting {
   /** With the section and the name in lower case. */
@@ -53,7 +45,6 @@ const knownAt = perSite(() => new Map<string, Known>());
 
 /** Asks git about one repository, without running anything that the repository names and without writing to it. */
 export class Git {
-  readonly snapshot: Snapshot;
   private readonly known: Known;
 
   constructor(
@@ -61,7 +52,6 @@ export class Git {
     private readonly context: AnalysisContext,
     private readonly budget: Budget,
   ) {
-    this.snapshot = snapshotOf(context.site);
     const key = `${checkout.gitDir}\0${checkout.root}`;
     this.known = remembered(knownAt(context.site), key, () => ({
       answers: new Map(),
@@ -85,13 +75,9 @@ export class Git {
 
   /** What the index holds, relative to the top of the work tree. */
   tracked(): readonly IndexEntry[] | undefined {
-    if (this.known.index) return this.known.index;
-    const file = join(this.checkout.gitDir, "index");
-    this.known.index = nodeOnDisk(file).kind === "missing" ? [] : readIndex(file);
-    this.known.index ??= fieldsOf(this.ask(["ls-files", "-v", "--stage", "-z"]))?.map((field) => ({
+    this.known.index ??= fieldsOf(this.ask(["ls-files", "--stage", "-z"]))?.map((field) => ({
       path: field.slice(field.indexOf("\t") + 1),
-      kind: kindOfMode(Number.parseInt(field.slice(2), 8)),
-      isUnwatched: /^[a-zS]/.test(field),
+      kind: KINDS[field.slice(0, 6)] ?? "file",
     }));
     return this.known.index;
   }
@@ -111,38 +97,32 @@ export class Git {
     return named === "refs/heads/.invalid" ? this.ask(["symbolic-ref", "-q", "HEAD"])?.trim() : named;
   }
 
-  lacks(revision: string): boolean {
-    const packed = this.packedRefs();
-    return packed !== undefined && namesNothing(revision, this.checkout, this.snapshot, packed);
-  }
-
   /** The first remote branch of this name. */
   remoteBranch(name: string): string | undefined {
-    const packed = this.packedRefs();
-    if (packed !== undefined && isOnNoRemote(name, this.checkout, this.snapshot, packed)) return undefined;
     return linesOf(this.ask(["for-each-ref", "--format=%(refname)", `refs/remotes/*/${name}`]))?.[0];
   }
 
   /** The commit that a revision names. */
   commitOf(revision: string): string | undefined {
-    if (this.lacks(revision)) return undefined;
     return this.ask(["rev-parse", "-q", "--verify", "--end-of-options", `${revision}^{commit}`])?.trim();
   }
 
   /** For a question about commits, refs or the index. Undefined where git fails or time runs out. */
   ask(args: readonly string[], cwd = this.checkout.root, input = ""): string | undefined {
-    return this.spawn(args, cwd, INERT, input);
+    return this.spawn(args, cwd, [], input);
   }
 
   /** For a question that compares working files, which git would pass through their filters. */
   askOfFiles(args: readonly string[], cwd = this.checkout.root): string | undefined {
     const filters = this.settings(/^filter\..*\.(?:clean|smudge|process|required)$/s, /filter/i);
-    return filters && this.spawn(args, cwd, { ...INERT, ...Object.fromEntries(filters.map(({ key }) => [key, ""])) });
-  }
-
-  private packedRefs(): string | undefined {
-    const text = remembered(this.known.texts, `${this.checkout.commonDir}/packed-refs`, textOf);
-    return text === UNREADABLE ? undefined : text;
+    return (
+      filters &&
+      this.spawn(
+        args,
+        cwd,
+        filters.map(({ key }) => key),
+      )
+    );
   }
 
   private settingsIf(hint: RegExp, scope: "own" | "all"): readonly Setting[] | undefined {
@@ -168,74 +148,52 @@ export class Git {
   }
 
   private listSettings(): Setting[] | undefined {
-    const fields = this.spawn(["config", "--list", "--show-scope", "-z"], this.checkout.root, {})?.split("\0");
+    const fields = this.ask(["config", "--list", "--show-scope", "-z"])?.split("\0");
     return fields?.flatMap((scope, index) => {
       const [, key, value = "true"] = /^([^\n]+)(?:\n(.*))?$/s.exec(fields[index + 1] ?? "") ?? [];
-      return index % 2 === 0 && key ? [{ key, value, isForeign: scope === "local" || scope === "worktree" }] : [];
+      // The settings of the command line are those that make this question inert.
+      return index % 2 === 0 && key && scope !== "command"
+        ? [{ key, value, isForeign: scope === "local" || scope === "worktree" }]
+        : [];
     });
   }
 
-  private spawn(
-    args: readonly string[],
-    cwd: string,
-    settings: Readonly<Record<string, string>>,
-    input = "",
-  ): string | undefined {
+  private spawn(args: readonly string[], cwd: string, blanked: readonly string[], input = ""): string | undefined {
     const key = [cwd, input, ...args].join("\0");
     if (this.known.answers.has(key)) return this.known.answers.get(key);
-    const timeout = Math.floor(BUDGET_MS - this.budget.spentMs);
-    if (timeout <= 0 || args.some((arg) => arg.includes("\0"))) return undefined;
+    const timeoutMs = Math.floor(BUDGET_MS - this.budget.spentMs);
+    if (timeoutMs <= 0 || args.some((arg) => arg.includes("\0"))) return undefined;
+    const variables = { GIT_DIR: this.checkout.gitDir, GIT_WORK_TREE: this.checkout.root, ...blanking(blanked) };
     const started = Date.now();
-    const { status, stdout } = process.getBuiltinModule("node:child_process").spawnSync("git", args, {
-      cwd,
-      env: this.environment(settings),
-      input,
-      stdio: [input === "" ? "ignore" : "pipe", "pipe", "ignore"],
-      encoding: "utf8",
-      maxBuffer: MAX_ANSWER_BYTES,
-      timeout,
-      killSignal: "SIGKILL",
-    });
+    const { status, stdout } = askGitIn(cwd, this.context.env, variables, { args, input, timeoutMs });
     this.budget.spentMs += Date.now() - started;
     const answer = status === 0 ? stdout : undefined;
     // Another call has its own time, and may get further.
     if (status !== null) this.known.answers.set(key, answer);
     return answer;
   }
+}
 
-  private environment(settings: Readonly<Record<string, string>>): NodeJS.ProcessEnv {
-    const { env, site } = this.context;
-    const isPlantable = (directory: string): boolean =>
-      !isAbsolute(directory) || [...site.workspaces, ...site.tempDirs].some((root) => isWithin(directory, root));
-    const entries = Object.entries(settings);
-    return {
-      ...Object.fromEntries(PASSED_ON.map((name) => [name, env[name]])),
-      PATH: [...(env.PATH?.split(":") ?? []).filter((each) => !isPlantable(each)), "/usr/bin", "/bin"].join(":"),
-      LC_ALL: "C",
-      GIT_DIR: this.checkout.gitDir,
-      GIT_WORK_TREE: this.checkout.root,
-      GIT_OPTIONAL_LOCKS: "0",
-      // A partial clone fetches what it lacks, by a transport that its config names.
-      GIT_NO_LAZY_FETCH: "1",
-      GIT_ALLOW_PROTOCOL: "none",
-      GIT_CONFIG_COUNT: String(entries.length),
-      ...Object.fromEntries(
-        entries.flatMap(([key, value], index) => [
-          [`GIT_CONFIG_KEY_${index}`, key],
-          [`GIT_CONFIG_VALUE_${index}`, value],
-        ]),
-      ),
-    };
-  }
+/** False where an index lacks the four bytes of a submodule's mode, so that `git status` is judged with no process. */
+function mayHoldSubmodule(index: string): boolean {
+  if (!statSync(index, { throwIfNoEntry: false })?.isFile()) return false;
+  const mode = Buffer.alloc(4);
+  mode.writeUInt32BE(Number.parseInt(SUBMODULE_MODE, 8));
+  const bytes = readFileSync(index);
+  // A split index keeps most of its entries in another file, which its `link` extension names.
+  return bytes.includes(mode) || bytes.includes("link\0");
 }
 
 /** A file that is there but cannot be read in bounded time, such as a pipe, is taken to include others. */
 function textOf(file: string): string {
   if (file === "/dev/null" || nodeOnDisk(file).kind === "missing") return "";
-  return readSmallFile(file) ?? UNREADABLE;
+  return readSmallFile(file) ?? "[include]";
 }
 
 /** The fields of an answer given with `-z`. */
 export const fieldsOf = (answer: string | undefined): string[] | undefined => answer?.split("\0").filter(Boolean);
 
 export const linesOf = (answer: string | undefined): string[] | undefined => answer?.split("\n").filter(Boolean);
+
+/** A pathspec that names this path alone, whatever characters it holds. */
+export const literal = (path: string): string => `:(literal)${path}`;

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { Effect } from "../../model/effect.js";
 import { expandHome, pathFrom } from "../../platform/paths.js";
 import { zoneOf } from "../../policy/places.js";
-import { nodeOnDisk } from "../files/layout.js";
+import { nodeOnDisk } from "../files/snapshot.js";
 import type { RepositoryCall } from "./call.js";
 import type { Git, Setting } from "./client.js";
 import { type Activity, activitiesOf, hooksOf } from "./conduct.js";

@@ -3,10 +3,9 @@ import type { Effect } from "../../model/effect.js";
 import { isWithin } from "../../platform/paths.js";
 import { shortPath, zoneOf } from "../../policy/places.js";
 import { isGenerated, isLeftover } from "../files/generated.js";
-import { nodeOnDisk } from "../files/layout.js";
+import { nodeOnDisk } from "../files/snapshot.js";
 import type { Entry } from "../files/walk.js";
-import { type Git, linesOf } from "./client.js";
-import { literal } from "./pathspecs.js";
+import { type Git, linesOf, literal } from "./client.js";
 import type { Unsaved, Work } from "./work.js";
 
 /** What a walk found of the things that a delete takes from below its root. */

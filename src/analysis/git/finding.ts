@@ -4,9 +4,9 @@ import type { Environment } from "../../model/site.js";
 import { known, type Word } from "../../model/word.js";
 import type { ParsedArgv } from "../../programs/intent.js";
 import type { Disk } from "../files/disk.js";
-import { childOf, nodeOnDisk } from "../files/layout.js";
+import { childOf } from "../files/layout.js";
 import type { Snapshot } from "../files/snapshot.js";
-import { perSite } from "../files/snapshot.js";
+import { nodeOnDisk, perSite } from "../files/snapshot.js";
 import { type Checkout, findCheckout } from "../site.js";
 
 export interface Repository {

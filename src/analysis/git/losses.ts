@@ -1,7 +1,7 @@
 import type { Effect } from "../../model/effect.js";
 import type { Word } from "../../model/word.js";
 import { shortPath } from "../../policy/places.js";
-import { nodeOnDisk } from "../files/layout.js";
+import { nodeOnDisk } from "../files/snapshot.js";
 import type { RepositoryCall } from "./call.js";
 import { linesOf } from "./client.js";
 import { MAX_NAMED_FILES, type Scope, type Unsaved } from "./work.js";
@@ -25,7 +25,7 @@ export function unsavedFiles(call: RepositoryCall, pathspecs: readonly string[],
 }
 
 /** The tracked files to which earlier parts of the line may have given new content, and not saved it. */
-export function writtenByLine(call: RepositoryCall, pathspecs: readonly string[]): Unsaved[] | undefined {
+function writtenByLine(call: RepositoryCall, pathspecs: readonly string[]): Unsaved[] | undefined {
   if (call.work.changedBelow(call.root).length === 0) return [];
   return call
     .trackedUnder(pathspecs.length > 0 ? pathspecs : [":/"])

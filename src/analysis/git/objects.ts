@@ -39,12 +39,7 @@ export function blobsNamed(call: RepositoryCall): Effect[] {
   const { disk, cwd } = call;
   const names = words
     .map(({ text }) => text)
-    .filter(
-      (text) =>
-        !/^HEAD$|[~^]\d*$|\.\.|[:\n]/.test(text) &&
-        !call.git?.lacks(text) &&
-        disk.kindOf(pathFrom(cwd, text)) === "missing",
-    );
+    .filter((text) => !/^HEAD$|[~^]\d*$|\.\.|[:\n]/.test(text) && disk.kindOf(pathFrom(cwd, text)) === "missing");
   if (names.length === 0 || !call.git) return [];
   const types = call.git.ask(["cat-file", "--batch-check"], call.root, names.map((name) => `${name}^{}\n`).join(""));
   return [...(types ?? "").matchAll(/^(\w+) blob /gm)].flatMap(([, hash]) => {
@@ -72,9 +67,7 @@ function wholeFiles(call: RepositoryCall, revisions: readonly Word[], paths: rea
   if (texts.length === 0 && call.guardedTracked("read")?.length === 0) return [];
   const pathspecs = call.pathspecs(paths);
   const inRevision = (revision: string): string[] =>
-    call.git?.lacks(revision)
-      ? []
-      : (call.askNames(["ls-files", "-z", "--full-name", `--with-tree=${revision}`, "--", ...pathspecs]) ?? []);
+    call.askNames(["ls-files", "-z", "--full-name", `--with-tree=${revision}`, "--", ...pathspecs]) ?? [];
   const lists = [call.trackedUnder(pathspecs), ...texts.map(inRevision)];
   return lists[0] && lists.flatMap((names) => names ?? []);
 }

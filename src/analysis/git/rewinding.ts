@@ -10,9 +10,7 @@ import {
   possibleHeads,
   unknownLoss,
   unsavedFiles,
-  writtenByLine,
 } from "./losses.js";
-import { reachNoEdits } from "./pathspecs.js";
 import { uncommittedShown } from "./showing.js";
 import { pathsOf } from "./work.js";
 
@@ -32,8 +30,7 @@ export function overwrite(call: RepositoryCall, source: Word | undefined, pathsp
   const differing = source?.kind === "known" ? call.differing([source.text], pathspecs) : undefined;
   // An untracked file is lost only where the source has one of the same name.
   const scope = source && source.text !== "HEAD" ? "ignored" : "tracked";
-  const isUnedited = !source && call.git && reachNoEdits(call.git, pathspecs, call.directory);
-  const unsaved = isUnedited ? writtenByLine(call, pathspecs) : unsavedFiles(call, pathspecs, scope);
+  const unsaved = unsavedFiles(call, pathspecs, scope);
   const isMerging = call.has("--ours", "--theirs");
   const lost = unsaved?.flatMap(({ path, state }) => {
     if (state === "untracked" || state === "ignored")
@@ -135,7 +132,7 @@ function switchTo(call: RepositoryCall, target: Word | undefined): Effect[] {
     mayStrand && call.steps("committed", "possibly").length > 0
       ? unknownLoss(call, "the commit that this line makes")
       : [];
-  const namesCommit = tip !== undefined && tip === target?.text && call.git?.lacks(`refs/heads/${tip}`);
+  const namesCommit = tip !== undefined && tip === target?.text && !call.git?.commitOf(`refs/heads/${tip}`);
   if (call.has("--detach") || (namesCommit && !made && !remade)) call.note({ kind: "detached" });
   const branch = (made ?? remade ?? target)?.text;
   if (made ?? remade) noteKept(call, tip ?? "HEAD", `refs/heads/${branch}`);

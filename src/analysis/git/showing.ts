@@ -115,13 +115,7 @@ function shownBy(call: RepositoryCall, question: readonly string[], about: "hist
   if (namesOnlyPlainFiles(call)) return blobsNamed(call);
   const options = selectors(call);
   const operands = operandsAgain(call);
-  const isRefused = call.operands
-    .slice(0, call.parsed.beforeDashes)
-    .some(
-      ({ kind, text }) =>
-        kind === "known" && call.git?.lacks(text) && call.disk.kindOf(pathFrom(call.cwd, text)) === "missing",
-    );
-  const isPlain = options && operands && !call.has("--stdin") && (!isRefused || hasUnlistedOption(call));
+  const isPlain = options && operands && !call.has("--stdin");
   const ask = (words: readonly string[]): string[] | undefined =>
     isPlain ? call.askNames([...question, ...NAMES_ONLY, ...options, ...words], about) : undefined;
   const names = ask(operands ?? []);

@@ -5,11 +5,10 @@ import type { Site } from "../../model/site.js";
 import { isWithin } from "../../platform/paths.js";
 import { shortPath } from "../../policy/places.js";
 import type { AnalysisContext } from "../context.js";
-import { directoriesAbove, nodeOnDisk } from "../files/layout.js";
-import { snapshotOf } from "../files/snapshot.js";
+import { directoriesAbove } from "../files/layout.js";
+import { nodeOnDisk, snapshotOf } from "../files/snapshot.js";
 import { type Checkout, findCheckout } from "../site.js";
 import { type Budget, fieldsOf, Git } from "./client.js";
-import { reachNothing, reachNothingTracked } from "./pathspecs.js";
 import { Steps } from "./steps.js";
 
 /** A file, or a directory that git does not look into, whose content no commit holds. */
@@ -45,14 +44,13 @@ function stateOf(index: string, tree: string): Unsaved["state"] | undefined {
 }
 
 /** People tell git to overlook a file in order to keep edits of their own in it. */
-function unwatched(git: Git, pathspecs: readonly string[], cwd: string | undefined): Unsaved[] {
-  if (!git.tracked()?.some(({ isUnwatched }) => isUnwatched)) return [];
+function unwatched(git: Git, pathspecs: readonly string[], cwd: string | undefined): Unsaved[] | undefined {
   const listed = git.ask(
     ["ls-files", "-v", "-z", "--full-name", "--", ...(pathspecs.length > 0 ? pathspecs : [":/"])],
     cwd,
   );
-  return (fieldsOf(listed) ?? [])
-    .filter((field) => /^[a-zS]/.test(field))
+  return fieldsOf(listed)
+    ?.filter((field) => /^[a-zS]/.test(field))
     .map((field) => join(git.checkout.root, field.slice(2)))
     .filter((path) => nodeOnDisk(path).kind === "file")
     .map((path) => ({ path, state: "unwatched", isDirectory: false }));
@@ -162,7 +160,6 @@ export class Work {
   }
 
   private askStatus(git: Git, pathspecs: readonly string[], scope: Scope, cwd?: string): Unsaved[] | undefined {
-    if ((scope === "tracked" ? reachNothingTracked : reachNothing)(git, pathspecs, cwd ?? git.checkout.root)) return [];
     const options = [
       ...["--porcelain", "-z", "--no-renames", "--ignore-submodules=dirty"],
       ...(scope === "tracked" ? ["-uno"] : scope === "untracked" ? ["-uall"] : ["-uall", "--ignored=matching"]),
@@ -172,7 +169,8 @@ export class Work {
       const path = join(git.checkout.root, field.slice(3).replace(/\/$/, ""));
       return state ? [{ path, state, isDirectory: field.endsWith("/") }] : [];
     });
-    return reported && [...reported, ...unwatched(git, pathspecs, cwd)];
+    const overlooked = reported && unwatched(git, pathspecs, cwd);
+    return reported && overlooked && [...reported, ...overlooked];
   }
 
   /** The effect of losing these files, or of not knowing what would be lost at `place`. */

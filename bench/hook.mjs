@@ -25,8 +25,8 @@ export async function measure() {
       CALLS.map(({ what }, index) => ({ name: `${name}: ${what}`, value: times(ms[kind + index], ms.node), target }));
     return [
       { name: "node -e 0", value: `${ms.node.toFixed(1)} ms` },
-      ...rows("installed", "Installed hook, resident up", "at most 0.35x"),
-      ...rows("cold", "Cold hook", "at most 2.0x, and ahead of the peer"),
+      ...rows("installed", "Installed hook, resident up", "at most 0.4x with no git process"),
+      ...rows("cold", "Cold hook", "no slower than the peer"),
       ...rows("peer", "cc-safety-net"),
     ];
   } finally {

@@ -6,8 +6,6 @@ import { build } from "esbuild";
 import { buildInbox } from "./build-inbox.mjs";
 import { writeNotices } from "./build-notices.mjs";
 import { writeSchema } from "./build-schema.mjs";
-import { importSource } from "./import-source.mjs";
-import { leanPlugins } from "./lean-bundle.mjs";
 
 const { version, dependencies, peerDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 
@@ -33,7 +31,15 @@ const common = {
 };
 
 /** Every verdict needs these, and they load several times faster as one file. */
-const BUNDLED = ["unbash", "picomatch", "ignore", "@noble/hashes"];
+const BUNDLED = ["unbash", "picomatch", "ignore"];
+
+/** A policy is compiled only when its file has changed, so that code is a bundle of its own. */
+const compilerApart = {
+  name: "compiler-apart",
+  setup(build) {
+    build.onResolve({ filter: /\/policy-compiler\.js$/ }, () => ({ path: "./policy-compiler.cjs", external: true }));
+  },
+};
 
 rmSync("dist", { recursive: true, force: true });
 const results = await Promise.all([
@@ -50,8 +56,6 @@ const results = await Promise.all([
     ...common,
     entryPoints: {
       hook: "src/hook/cold-entry.ts",
-      batch: "src/cli/batch-lines.ts",
-      "batch-thread": "src/cli/batch-thread.ts",
       resident: "src/hook/resident/resident-entry.ts",
       "policy-compiler": "src/policy/load/policy-compiler.ts",
       wrapper: "src/sandbox/wrapper-entry.ts",
@@ -59,7 +63,7 @@ const results = await Promise.all([
     format: "cjs",
     outExtension: { ".js": ".cjs" },
     minify: true,
-    plugins: leanPlugins,
+    plugins: [compilerApart],
     mainFields: ["module", "main"],
     external: ["@photostructure/sqlite", "@anthropic-ai/sandbox-runtime", "yaml", "ws", "proxy-chain"],
     define: { ...constants, "import.meta.dirname": "__dirname" },
@@ -69,7 +73,6 @@ const results = await Promise.all([
     ...common,
     entryPoints: {
       cli: "src/cli/main.ts",
-
       index: "src/index.ts",
       "vercel-ai": "src/library/sdk/vercel-ai.ts",
       "openai-agents": "src/library/sdk/openai-agents.ts",
@@ -87,7 +90,6 @@ const results = await Promise.all([
   }),
 ]);
 await writeSchema();
-(await importSource("cli/batch-bundle.ts")).precompile("dist/batch.cjs");
 writeNotices(results.map(({ metafile }) => metafile));
 copyFileSync("src/hook/resident/hook-client.sh", "dist/hook-client.sh");
 chmodSync("dist/sallyport.cjs", 0o755);

@@ -1,6 +1,5 @@
 import type { Policy } from "../model/policy.js";
 import type { Environment, Site } from "../model/site.js";
-import type { Parsed } from "./shell/syntax/syntax.js";
 
 /** Everything outside a call that its effects depend on. Analysis reads no `process.env` or `process.cwd()`. */
 export interface AnalysisContext {
@@ -10,6 +9,4 @@ export interface AnalysisContext {
   /** The environment that the call would run in. */
   readonly env: Environment;
   readonly cwd: string;
-  /** A shell call's own line, where it has been parsed ahead. */
-  readonly parsed?: Parsed;
 }

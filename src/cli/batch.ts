@@ -1,69 +1,54 @@
-import { once } from "node:events";
-import { availableParallelism } from "node:os";
-import { Worker } from "node:worker_threads";
+import type { Readable } from "node:stream";
+import { stateDirOf } from "../analysis/site.js";
+import { refusal } from "../analysis/tools.js";
+import { assess, withAnswers } from "../gate/assess.js";
+import { Keeper } from "../gate/keeper.js";
 import type { Caller } from "../gate/situation.js";
-import { builtFile } from "../platform/install.js";
-import { arrivals } from "./arrivals.js";
-import { loadBatchJudge, stopOptimising } from "./batch-bundle.js";
-import type { batchJudge } from "./batch-lines.js";
+import { LIMITS, type ToolCall } from "../model/call.js";
+import { messageOf } from "../model/errors.js";
 import { print } from "./terminal.js";
+import { verdictJson } from "./verdict-json.js";
 
-/** A thread takes about as long to start as this many lines take to judge. */
-const LINES_FOR_A_THREAD = 500;
-const MAX_THREADS = 4;
-
-const SLICE_LINES = 50;
-const PRINTED_TOGETHER = 256;
-
-type Judge = Awaited<ReturnType<typeof batchJudge>>;
-
-function startThread(caller: Caller): Judge {
-  const worker = new Worker(builtFile("batch-thread.cjs"), { workerData: caller });
-  return async (job) => {
-    worker.ref();
-    worker.postMessage(job);
-    const [share] = await once(worker, "message");
-    worker.unref();
-    return share;
-  };
+/** The lines of a stream, in the groups in which they arrive. An overlong line is not kept whole. */
+async function* arrivals(input: Readable): AsyncGenerator<string[]> {
+  const decoder = new TextDecoder();
+  let rest = "";
+  for await (const chunk of input) {
+    const [first = "", ...others] = decoder.decode(chunk, { stream: true }).split("\n");
+    const lines = [rest.length > LIMITS.callBytes ? rest : rest + first, ...others];
+    rest = lines.pop() ?? "";
+    yield lines;
+  }
+  yield [rest];
 }
 
-/** The verdicts of the lines, in order. Like lines are judged one after another, which a processor does far quicker. */
-async function judgeTogether(lines: readonly string[], judges: readonly Judge[]): Promise<string[]> {
-  const sorted = [...new Set(lines)].sort();
-  const slices = Array.from({ length: Math.ceil(sorted.length / SLICE_LINES) }, (_, index) =>
-    sorted.slice(index * SLICE_LINES, (index + 1) * SLICE_LINES),
-  );
-  const taken = new Int32Array(new SharedArrayBuffer(4 * slices.length));
-  const startOf = (index: number): number => Math.floor((index * slices.length) / judges.length);
-  const shares = await Promise.all(judges.map((judge, index) => judge({ slices, taken, start: startOf(index) })));
-  const verdicts = new Map<string | undefined, string>();
-  for (const [slice, texts] of shares.flat())
-    texts.forEach((text, index) => void verdicts.set(slices[slice]?.[index], text));
-  return lines.map((line) => verdicts.get(line) as string);
+function callOf(line: string): ToolCall {
+  if (line.length > LIMITS.callBytes) throw new Error(`it is over the limit of ${LIMITS.callBytes / 2 ** 20} MB`);
+  const { command, tool, input, cwd } = JSON.parse(line);
+  if (command !== undefined && tool !== undefined) throw new Error("it has both a command and a tool");
+  return command === undefined ? { tool, input, cwd } : { tool: "Bash", input: { command }, cwd };
 }
 
-/** Prints a verdict for each line of standard input, in order. */
+/** Prints a verdict for each line of standard input, in order. The policy and the store are read anew for each group. */
 export async function checkBatch(given: Caller): Promise<void> {
   const caller = { ...given, env: { ...given.env } };
-
-  const threads: Judge[] = [];
-  let own: Promise<Judge> | undefined;
-  const judgeHere: Judge = async (job) => {
-    own ??= loadBatchJudge()(caller);
-    if (threads.length === 0) stopOptimising();
-    return (await own)(job);
-  };
+  const keeper = await Keeper.open(stateDirOf(caller.env), { dry: true });
+  const { database } = keeper;
   for await (const arrived of arrivals(process.stdin)) {
     const lines = arrived.filter((line) => line.trim() !== "");
-    const helpers = Math.max(
-      0,
-      Math.min(MAX_THREADS, availableParallelism(), Math.floor(lines.length / LINES_FOR_A_THREAD)) - 1,
-    );
-    while (threads.length < helpers) threads.push(startThread(caller));
-    // This thread goes last, so that the others start while it loads.
-    const verdicts = await judgeTogether(lines, [...threads.slice(0, helpers), judgeHere]);
-    for (let at = 0; at < verdicts.length; at += PRINTED_TOGETHER)
-      await print(verdicts.slice(at, at + PRINTED_TOGETHER).join("\n"));
+    if (lines.length === 0) continue;
+    const situation = await withAnswers(database, await keeper.situation(caller));
+    const verdicts: string[] = [];
+    for (const line of lines) {
+      try {
+        verdicts.push(verdictJson((await assess(database, situation, callOf(line))).verdict));
+      } catch (error) {
+        const refused = refusal(`the line cannot be read: ${messageOf(error)}`);
+        verdicts.push(
+          verdictJson((await assess(database, situation, { tool: "unreadable", input: {} }, () => refused)).verdict),
+        );
+      }
+    }
+    await print(verdicts.join("\n"));
   }
 }

@@ -1,8 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import type { Script } from "node:vm";
+import { Script } from "node:vm";
 import { BUILD } from "../platform/install.js";
-import { compileBundle, runBundle } from "./bundle.js";
 
 /** The first runs each add what they compiled; later, one in so many does. */
 const EARLY_RUNS = 4;
@@ -34,10 +33,12 @@ export function runCached(bundle: string, stateDir: string, load: NodeJS.Require
   const file = join(stateDir, "cache", `${prefix}${process.arch}-${BUILD}-${size}-${mtimeMs}`);
   const stored = statSync(file, { throwIfNoEntry: false });
   const cache = stored && stored.uid === process.getuid?.() ? readFileSync(file) : undefined;
-  const script = compileBundle(bundle, size, cache?.subarray(8));
+  const source = `(function(exports,require,module,__filename,__dirname){${readFileSync(bundle, "utf8")}\n})`;
+  const script = new Script(source, { filename: bundle, cachedData: cache?.subarray(8) });
   const generation = script.cachedDataRejected ? 0 : (cache?.[0] ?? 0);
   if (generation < EARLY_RUNS || process.pid % REFRESH_ONE_IN === 0) {
     process.once("exit", () => save(file, prefix, Math.min(generation + 1, EARLY_RUNS), script));
   }
-  runBundle(script, bundle, load);
+  const module = { exports: {} };
+  script.runInThisContext()(module.exports, load, module, bundle, dirname(bundle));
 }

@@ -10,6 +10,7 @@ import type { Policy, Rule } from "../model/policy.js";
 import { joinRules } from "../model/policy.js";
 import { visible } from "../model/text.js";
 import type { Verdict } from "../model/verdict.js";
+import { within } from "../platform/deadline.js";
 import { decide, type Facts } from "../policy/decide.js";
 import { sandboxSupport } from "../sandbox/support.js";
 import type { Sql } from "../store/database.js";
@@ -68,7 +69,9 @@ export async function assess(
   const { call, problem } = readCall(given, caller.startDir);
   const found =
     problem === undefined
-      ? await analyse(call, { site, policy: situation.policy, env: caller.env, cwd: call.cwd })
+      ? await within(caller.deadline, () =>
+          analyse(call, { site, policy: situation.policy, env: caller.env, cwd: call.cwd }),
+        )
       : refusal(problem);
   const effects = distinct(found.effects);
   const analysis = effects === found.effects ? found : { ...found, effects };
@@ -87,12 +90,12 @@ export async function assess(
   };
 
   let { policy } = situation;
-  let verdict = decide(policy, analysis, facts);
+  let verdict = within(caller.deadline, () => decide(policy, analysis, facts));
   // Grants can only answer a question or widen a sandbox, so most calls never load them.
   if (verdict.confinement.kind !== "none" || verdict.findings.some(({ decision }) => decision === "ask")) {
     policy = await policyWithGrants(sql, situation);
     if (mayChange(verdict, policy.allow.slice(situation.policy.allow.length)))
-      verdict = decide(policy, analysis, facts);
+      verdict = within(caller.deadline, () => decide(policy, analysis, facts));
   }
   const assessment: Assessment = {
     call,

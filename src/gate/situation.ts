@@ -6,6 +6,7 @@ import type { Policy } from "../model/policy.js";
 import type { Environment, Site } from "../model/site.js";
 import { lowerTier, type Tier } from "../model/tier.js";
 import type { SandboxKind } from "../model/verdict.js";
+import type { Deadline } from "../platform/deadline.js";
 import { builtFile } from "../platform/install.js";
 import { readPolicyFile, SYSTEM_POLICY, userPolicyFile, workspacePolicyFile } from "../policy/load/files.js";
 import type { Layer, PlacedLayer } from "../policy/load/layer.js";
@@ -33,6 +34,8 @@ export interface Caller extends Omit<Narrowing, "tier"> {
   readonly addedDirs?: readonly string[];
   /** Left out, the machine is probed. */
   readonly sandbox?: SandboxKind;
+  /** Judging is stopped there, however busy it is. */
+  readonly deadline?: Deadline;
 }
 
 /** Everything outside a call that its verdict depends on, as it is at one moment. */

@@ -4,6 +4,7 @@ import type { Adapter, HookProcess, HostEvent } from "../hosts/adapter.js";
 import { textAt } from "../hosts/data.js";
 import { findHost, type HostName } from "../hosts/names.js";
 import { parsePayload } from "../hosts/payload.js";
+import type { Deadline } from "../platform/deadline.js";
 import { respond } from "./events.js";
 import { parseHookOptions } from "./options.js";
 import { causeOf, type HookAnswer, refuse, refuseForFailure } from "./refusal.js";
@@ -12,6 +13,7 @@ export interface HookRequest extends HookProcess {
   /** What follows `hook` on the command line. */
   readonly args: readonly string[];
   readonly payload: string;
+  readonly deadline: Deadline;
 }
 
 /** The field that marks a call made up by `doctor`. It lies outside the tool's input, where no model can put it. */
@@ -47,13 +49,15 @@ export async function answerHook(
     const payload = parsePayload(request.payload);
     eventName = textAt(payload, "hook_event_name");
     const { adapter } = await ADAPTERS[options.host]();
-    event = adapter.read(payload, { ...request, startDir: options.cwd });
+    const { env, deadline } = request;
+    event = deadline.interrupt(() => adapter.read(payload, { ...request, startDir: options.cwd }));
     if (!event) return pass();
 
-    const { env } = request;
     const opened = await openKeeper(stateDirOf(env));
     const keeper = options.attempt === undefined ? opened : opened.forAttempt(options.attempt);
-    const reply = await respond(event, { keeper, options, env, probe: payload[PROBE_FIELD] === true });
+    const reply = await deadline.race(
+      respond(event, { keeper, options, env, deadline, probe: payload[PROBE_FIELD] === true }),
+    );
     if (reply?.kind === "deny") return refuse(options.host, reply.reason, eventName);
     return pass(reply && adapter.write(payload, reply));
   } catch (error) {

@@ -5,6 +5,7 @@ import type { HostEvent, Origin, Refusal, Reply } from "../hosts/adapter.js";
 import { endSubagents } from "../hosts/subagents.js";
 import { usage } from "../model/errors.js";
 import type { Environment } from "../model/site.js";
+import type { Deadline } from "../platform/deadline.js";
 import { noteOwnPrompt, recordApproval } from "./host-prompts.js";
 import { judgeCall } from "./judge-call.js";
 import type { HookOptions } from "./options.js";
@@ -14,11 +15,12 @@ export interface Hearing {
   readonly keeper: Keeper;
   readonly options: HookOptions;
   readonly env: Environment;
+  readonly deadline: Deadline;
   /** The call is `doctor`'s: it is judged and answered, and nothing is recorded or spent. */
   readonly probe: boolean;
 }
 
-function callerOf({ session, startDir, subagent, addedDirs }: Origin, { options, env }: Hearing): Caller {
+function callerOf({ session, startDir, subagent, addedDirs }: Origin, { options, env, deadline }: Hearing): Caller {
   const { host, policy, role, cwd } = options;
   if (cwd !== undefined && !statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) {
     throw usage(`--cwd: ${cwd} is not a directory.`);
@@ -33,6 +35,7 @@ function callerOf({ session, startDir, subagent, addedDirs }: Origin, { options,
     roles,
     subagent,
     addedDirs,
+    deadline,
   };
 }
 

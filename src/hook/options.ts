@@ -26,16 +26,9 @@ export interface HookOptions {
 const TEXT = { type: "string" } as const;
 const FLAGS = { policy: TEXT, cwd: TEXT, role: TEXT, ask: TEXT, deadline: TEXT, attempt: TEXT };
 
-type Flags = Partial<Record<keyof typeof FLAGS, string>>;
-
 /** Reads what follows `hook` on the command line. Relative paths start at `directory`. */
 export function parseHookOptions(args: readonly string[], directory: string): HookOptions {
-  // Most hooks have no flags, and the parser takes half a millisecond to load.
-  const { values, positionals }: { values: Flags; positionals: readonly string[] } = args.some((arg) =>
-    arg.startsWith("-"),
-  )
-    ? parseArgs({ args: [...args], options: FLAGS, allowPositionals: true })
-    : { values: {}, positionals: args };
+  const { values, positionals } = parseArgs({ args: [...args], options: FLAGS, allowPositionals: true });
   if (positionals.length > 1) throw usage(`Unexpected argument "${positionals[1]}".`);
   const ask = ASK_ROUTES.find((route) => route === (values.ask ?? "host"));
   if (!ask) throw usage(`--ask takes ${ASK_ROUTES.join(" or ")}.`);

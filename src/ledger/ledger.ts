@@ -14,14 +14,6 @@ export const columnsOf = (entry: Omit<Entry, "hash">): (string | null)[] =>
 /** Text that every driver stores as it is. */
 export const plain = (text: string): string => text.replace(/[\0\p{Cs}]/gu, "\uFFFD");
 
-/** As `toISOString`, which first spends a millisecond or two on loading the local time zone. */
-export function isoTime(date: Date): string {
-  const padded = (value: number, width = 2): string => String(value).padStart(width, "0");
-  const day = `${date.getUTCFullYear()}-${padded(date.getUTCMonth() + 1)}-${padded(date.getUTCDate())}`;
-  const time = `${padded(date.getUTCHours())}:${padded(date.getUTCMinutes())}:${padded(date.getUTCSeconds())}`;
-  return `${day}T${time}.${padded(date.getUTCMilliseconds(), 3)}Z`;
-}
-
 export async function headOf(sql: Sql): Promise<Checkpoint> {
   const [head] = await sql.all<Checkpoint>("SELECT seq, hash FROM ledger ORDER BY seq DESC LIMIT 1");
   return head ?? START;
@@ -45,7 +37,7 @@ export async function recording<Result>(
     last = undefined;
     return body(sql, async (draft) => {
       last ??= await lastLink(sql, checkpointFile);
-      const entry = { seq: last.seq + 1, time: isoTime(new Date()), ...draft, prev: last.hash };
+      const entry = { seq: last.seq + 1, time: new Date().toISOString(), ...draft, prev: last.hash };
       const text = JSON.stringify(entry);
       last = { seq: entry.seq, hash: sha256(text) };
       await sql.run(

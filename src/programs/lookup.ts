@@ -1,4 +1,3 @@
-// The build replaces this module in the hook's bundle with a table of the same specs as text.
 import { entryFor } from "./names.js";
 import type { ProgramSpec } from "./spec.js";
 import { families } from "./specs/index.js";

@@ -132,7 +132,7 @@ test("a batch answers each of several equal lines, in its place", () => {
   expect(setUp().decisions(lines)).toEqual(["deny", "allow", "ask", "allow", "deny"]);
 });
 
-test("a large batch keeps its order across threads, and a broken policy still stops it", () => {
+test("a large batch keeps its order, and a broken policy still stops it", () => {
   const { decisions, batch, project } = setUp();
   const kinds = [
     ["ls", "allow"],

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { afterEach, beforeEach } from "vitest";
 import { Keeper } from "../../src/gate/keeper.js";
 import { answerHook } from "../../src/hook/answer.js";
+import { Deadline } from "../../src/platform/deadline.js";
 import { makeScratch, writeFiles } from "../support/scratch.js";
 
 const parsed = (stdout) => (stdout === "" ? {} : JSON.parse(stdout));
@@ -149,7 +150,14 @@ export function useHook(host) {
   const world = {
     async send(payload, { args = [], env = {}, pid } = {}) {
       const text = typeof payload === "string" ? payload : JSON.stringify(payload);
-      const request = { args: [host, ...args], payload: text, env: { ...world.env, ...env }, cwd: world.project, pid };
+      const request = {
+        args: [host, ...args],
+        payload: text,
+        env: { ...world.env, ...env },
+        cwd: world.project,
+        pid,
+        deadline: new Deadline(120_000),
+      };
       const raw = await answerHook(request, async (stateDir) => {
         keepers[0] ??= await Keeper.open(stateDir);
         return keepers[0];

@@ -1,7 +1,8 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { expect, test } from "vitest";
-import { BIN, writeFiles } from "../support/scratch.js";
+import { BIN } from "../support/scratch.js";
+import { writeSpinner } from "../support/spin.js";
 import { HOSTS, useHook } from "./harness.js";
 
 const world = useHook("claude-code");
@@ -43,16 +44,9 @@ test("a standard input that never closes ends in a refusal", async () => {
 });
 
 test("work that never yields ends in a refusal", () => {
-  // Stands in for a runaway analysis, which is the first to look at this file.
-  const spin = `const fs = require("node:fs");
-    for (const name of ["statSync", "lstatSync"]) {
-      const real = fs[name];
-      fs[name] = (path, ...rest) => { while (String(path).endsWith("endless.txt")); return real(path, ...rest); };
-    }`;
-  writeFiles(world.root, { "spin.cjs": spin });
   const result = world.sallyport(["hook", "claude-code", "--deadline", "3"], {
     input: payload(["Read", { file_path: "endless.txt" }]),
-    env: { NODE_OPTIONS: `--require ${world.root}/spin.cjs` },
+    env: { NODE_OPTIONS: `--require ${writeSpinner(world.root)}` },
     timeout: 60_000,
   });
   expect(result).toMatchObject({ status: 2, stderr: expect.stringContaining("deadline") });

@@ -4,7 +4,7 @@ import { readdirSync, rmSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { buildSync } from "esbuild";
 import { afterEach, beforeEach, expect, test } from "vitest";
-import { appendEntry, isoTime } from "../../src/ledger/ledger.js";
+import { appendEntry } from "../../src/ledger/ledger.js";
 import { readPage } from "../../src/ledger/query.js";
 import { verifyLedger } from "../../src/ledger/verify.js";
 import { databaseFile, openSqlite } from "../../src/store/sqlite.js";
@@ -114,6 +114,9 @@ test("hooks that never close the store do not let its log grow", () => {
   expect(scratch.sallyport(["log", "verify"]).stdout).toContain("8 entries");
 });
 
-test("times are written as ISO 8601", () => {
-  for (const date of [new Date(0), new Date(1_772_323_205_007)]) expect(isoTime(date)).toBe(date.toISOString());
+test("times are written as ISO 8601", async () => {
+  const database = await openSqlite(scratch.stateDir);
+  const { time } = await appendEntry(database, { kind: "trust", by: "test" });
+  await database.close();
+  expect(time).toBe(new Date(time).toISOString());
 });

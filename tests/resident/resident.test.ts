@@ -8,6 +8,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { parseExports } from "../../src/hook/resident/wire.js";
 import { openSqlite } from "../../src/store/sqlite.js";
 import { BIN, makeScratch, writeFiles } from "../support/scratch.js";
+import { writeSpinner } from "../support/spin.js";
 
 const eventually = (check) => vi.waitFor(check, { timeout: 30_000, interval: 50 });
 
@@ -61,7 +62,7 @@ async function setUp() {
 
   expect((await installed("ls")).decision).toBe("allow");
   await eventually(resident);
-  return { ...scratch, dist, file, sallyport, installed, cold, resident, entries };
+  return { ...scratch, dist, file, sallyport, command, hook, installed, cold, resident, entries };
 }
 
 test("the resident process answers as the cold hook does, and records each call once", async () => {
@@ -174,6 +175,32 @@ test("it ends on an upgrade and on uninstall, and a broken install blocks", asyn
 
   rmSync(join(dist, "hook.cjs"));
   expect((await installed("ls")).status).toBe(2);
+});
+
+/** Replaces the resident process with one that never finishes judging endless.txt, and sends it that call. */
+async function keepBusy(deadline) {
+  const { root, dist, stateDir, command, hook, resident } = await setUp();
+  const child = spawn(process.execPath, ["--require", writeSpinner(root), join(dist, "resident.cjs"), stateDir]);
+  onTestFinished(() => void child.kill("SIGKILL"));
+  const ended = once(child, "exit");
+  await eventually(() => expect(resident().pid).toBe(child.pid));
+  const line = command.replace("hook claude-code", `$& --deadline ${deadline}`);
+  const answer = hook("/bin/sh", ["-c", line], { tool_name: "Read", tool_input: { file_path: "endless.txt" } });
+  await eventually(() => statSync(join(root, "spinning")));
+  return { child, ended, answer };
+}
+
+test("a call that passes its deadline is stopped, and the process ends", async () => {
+  const { ended, answer } = await keepBusy(2);
+  expect(await ended).toEqual([0, null]);
+  await answer;
+});
+
+test("SIGTERM ends it in the middle of a call, which the cold hook then answers", async () => {
+  const { child, ended, answer } = await keepBusy(600);
+  child.kill("SIGTERM");
+  expect(await ended).toEqual([null, "SIGTERM"]);
+  expect((await answer).decision).toBe("allow");
 });
 
 test.each(["C", "C.UTF-8"])("reads back what bash exports in the locale %s", (LC_ALL) => {

@@ -26,7 +26,7 @@ export function analyseShell(command: string, context: AnalysisContext): Analysi
 }
 
 function analyseLine(source: string, context: AnalysisContext, rewrites: number): Analysis {
-  const { script, doubts } = (rewrites === 0 && context.parsed) || parseScript(source);
+  const { script, doubts } = parseScript(source);
   const trace = new Trace(context, source, "bash");
   const walk = followLine(script, trace);
   if (trace.requests.size > 0) return analyseRequests(trace, rewrites);

@@ -1,7 +1,7 @@
 # Usage: bash -p hook-client.sh NODE SALLYPORT hook HOST [OPTION...]
 #
 # Asks the resident process for a hook's answer, and otherwise runs the cold hook, which is "$@". It starts no
-# process on the usual path, and is written for bash 3.2 too. src/resident/wire.ts describes the exchange.
+# process on the usual path, and is written for bash 3.2 too. wire.ts describes the exchange.
 
 # Lengths are in bytes. The installed command sets this too, which spares bash loading a locale.
 LC_ALL=C
@@ -16,7 +16,7 @@ start_resident() {
   # Its own process group and no environment: it outlives the host, and keeps none of the host's keys.
   (
     set -m
-    cd / && exec -c "$1" --max-semi-space-size=4 --always-sparkplug --no-opt "${2%/*}/resident.cjs" "$sp_state" &
+    cd / && exec -c "$1" "${2%/*}/resident.cjs" "$sp_state" &
   ) </dev/null >/dev/null 2>&1 3>&-
 }
 

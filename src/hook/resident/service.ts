@@ -2,18 +2,19 @@ import { statSync } from "node:fs";
 import { newAttempt } from "../../gate/attempts.js";
 import { Keeper } from "../../gate/keeper.js";
 import { headOf } from "../../ledger/ledger.js";
+import { Deadline } from "../../platform/deadline.js";
 import { builtFile } from "../../platform/install.js";
 import { databaseFile } from "../../store/sqlite.js";
 import { answerHook } from "../answer.js";
 import { parseHookOptions } from "../options.js";
-import { type HookAnswer, refuseForFailure } from "../refusal.js";
+import type { HookAnswer } from "../refusal.js";
 import type { ClientCall } from "./wire.js";
 
 export interface Service {
   newAttempt(): string;
   /** Undefined where this process must not answer, as after an upgrade. */
   answer(call: ClientCall, attempt: string): Promise<HookAnswer | undefined>;
-  /** Looks at the disk. Ask it at the start of every call, since `answer` goes by what it last found. */
+  /** It is also outdated once a call has missed its deadline. This looks at the disk. Ask it at the start of every call, since `answer` goes by what it last found. */
   isOutdated(): boolean;
 }
 
@@ -50,20 +51,14 @@ export async function openService(stateDir: string): Promise<Service> {
     async answer({ argv: [, bin = "", command, ...args], ...call }, attempt) {
       outdated ||= bin !== ownBin && identity(bin) !== atStart;
       if (outdated || command !== "hook") return undefined;
-      const { deadlineMs, host } = parseHookOptions(args, call.cwd);
-      const answer = answerHook({ args, ...call }, (wanted) => {
+      const deadline = new Deadline(parseHookOptions(args, call.cwd).deadlineMs);
+      const answer = await answerHook({ args, deadline, ...call }, (wanted) => {
         if (wanted !== stateDir) throw new Error(`This resident process serves ${stateDir}, not ${wanted}.`);
         return keeper.forAttempt(attempt);
       });
-      return new Promise((resolve) => {
-        const late = (): void =>
-          resolve(refuseForFailure(host, new Error("The hook did not finish within its deadline.")));
-        const timer = setTimeout(late, deadlineMs);
-        void answer.then(resolve).finally(() => {
-          clearTimeout(timer);
-          setImmediate(readHead);
-        });
-      });
+      outdated ||= deadline.missed;
+      setImmediate(readHead);
+      return answer;
     },
   };
 }

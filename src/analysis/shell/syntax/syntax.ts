@@ -56,15 +56,6 @@ export function parseScript(source: string): Parsed {
   }
 }
 
-/** Undefined for a source that is large, or that `parseScript` would throw for. */
-export function parseIfSmall(source: string): Parsed | undefined {
-  try {
-    return source.length < SMALL_SOURCE_LENGTH ? parseAndInspect(source) : undefined;
-  } catch {
-    return undefined;
-  }
-}
-
 function parseAndInspect(source: string): Parsed {
   const script = parse(source);
   const { doubts, needsBash } = inspectScript(script, source);

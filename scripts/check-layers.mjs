@@ -7,7 +7,7 @@ const LEVELS = [
   ["platform"],
   ["policy", "programs"],
   ["analysis"],
-  ["store", "approvals", "ledger", "sandbox", "undo"],
+  ["store", "ledger", "sandbox", "undo"],
   ["gate"],
   ["discovery"],
   ["library", "hosts", "mcp", "daemon", "team"],

@@ -1,9 +1,7 @@
-export type { Answer, Approver, Prompter } from "./approvals/approver.js";
-export type { Grant } from "./approvals/grants.js";
-export type { Request } from "./approvals/requests.js";
 export type { ToolSuggestion } from "./discovery/suggest.js";
+export type { CallHook, HookAnswer } from "./gate/call-hook.js";
+export type { Answer, Approver, Prompter } from "./gate/channels/approver.js";
 export type { ActOptions, ApproveOptions, GrantOptions, RejectOptions } from "./library/answers.js";
-export type { CallHook, HookAnswer } from "./library/call-hook.js";
 export { createGate, type GateOptions } from "./library/create.js";
 export type { DeclaredEffect } from "./library/declared-effects.js";
 export type { GateEvent } from "./library/events.js";
@@ -19,3 +17,5 @@ export type { Decision, GrantScope } from "./model/policy.js";
 export type { Mode, Requirement, Tier, Unattended } from "./model/tier.js";
 export type { Risk, Verdict } from "./model/verdict.js";
 export type { PolicyFile } from "./policy/load/schema.js";
+export type { Grant } from "./store/grants.js";
+export type { Request } from "./store/requests.js";

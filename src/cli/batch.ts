@@ -1,7 +1,7 @@
 import type { Readable } from "node:stream";
 import { stateDirOf } from "../analysis/site.js";
 import { refusal } from "../analysis/tools.js";
-import { assess, withAnswers } from "../gate/assess.js";
+import { judge, withAnswers } from "../gate/judge.js";
 import { Keeper } from "../gate/keeper.js";
 import type { Caller } from "../gate/situation.js";
 import { LIMITS, type ToolCall } from "../model/call.js";
@@ -41,11 +41,11 @@ export async function checkBatch(given: Caller): Promise<void> {
     const verdicts: string[] = [];
     for (const line of lines) {
       try {
-        verdicts.push(verdictJson((await assess(database, situation, callOf(line))).verdict));
+        verdicts.push(verdictJson((await judge(database, situation, callOf(line))).verdict));
       } catch (error) {
         const refused = refusal(`the line cannot be read: ${messageOf(error)}`);
         verdicts.push(
-          verdictJson((await assess(database, situation, { tool: "unreadable", input: {} }, () => refused)).verdict),
+          verdictJson((await judge(database, situation, { tool: "unreadable", input: {} }, () => refused)).verdict),
         );
       }
     }

@@ -1,6 +1,6 @@
 import { stateDirOf } from "../analysis/site.js";
-import { assess } from "../gate/assess.js";
-import { type Assessment, requestOf, summarise } from "../gate/assessment.js";
+import { judge } from "../gate/judge.js";
+import { type JudgedCall, requestOf, summarise } from "../gate/judged-call.js";
 import { Keeper } from "../gate/keeper.js";
 import { remedyMessage } from "../gate/messages.js";
 import type { Caller, Situation } from "../gate/situation.js";
@@ -12,8 +12,8 @@ import { verdictJson } from "./verdict-json.js";
 
 const EXIT_CODES = { allow: 0, ask: 3, deny: 4 } as const;
 
-function readable(assessment: Assessment, { layers }: Situation): string {
-  const { verdict, call, facts } = assessment;
+function readable(judged: JudgedCall, { layers }: Situation): string {
+  const { verdict, call, facts } = judged;
   const said = new Set(verdict.findings.map(({ reason }) => reason));
   const rows = telling(verdict.findings).map(({ decision, withheld, effect, reason }) => {
     const contained =
@@ -22,7 +22,7 @@ function readable(assessment: Assessment, { layers }: Situation): string {
   });
   const notes = [
     ...verdict.reasons.filter((reason) => !said.has(reason)),
-    ...(verdict.decision === "ask" && !assessment.joined ? [remedyMessage(requestOf(assessment))] : []),
+    ...(verdict.decision === "ask" && !judged.joined ? [remedyMessage(requestOf(judged))] : []),
     ...layers
       .filter(({ standing }) => standing === "untrusted")
       .map(({ name }) => `${visible(name)} is not trusted, so it can only tighten. "sallyport trust" changes that.`),
@@ -36,7 +36,7 @@ export async function checkOne(caller: Caller, words: readonly string[], json: b
   const keeper = await Keeper.open(stateDirOf(caller.env), { dry: true });
   const situation = await keeper.situation(caller);
   const command = words.length === 1 ? words[0] : words.map(shellQuote).join(" ");
-  const assessment = await assess(keeper.database, situation, { tool: "Bash", input: { command } });
-  await print(json ? verdictJson(assessment.verdict) : readable(assessment, situation));
-  return EXIT_CODES[assessment.verdict.decision];
+  const judged = await judge(keeper.database, situation, { tool: "Bash", input: { command } });
+  await print(json ? verdictJson(judged.verdict) : readable(judged, situation));
+  return EXIT_CODES[judged.verdict.decision];
 }

@@ -1,5 +1,5 @@
 import { stateDirOf } from "../analysis/site.js";
-import { summarise } from "../gate/assessment.js";
+import { summarise } from "../gate/judged-call.js";
 import type { Entry } from "../ledger/entry.js";
 import { headOf } from "../ledger/ledger.js";
 import { entryOf, type LedgerFilter, lineOf, readPage, readPages } from "../ledger/query.js";

@@ -1,9 +1,9 @@
 import { type Command, Option } from "commander";
 import { locateSite, stateDirOf } from "../analysis/site.js";
-import type { Grant } from "../approvals/grants.js";
 import type { Operator } from "../gate/operator.js";
 import { ruleText } from "../model/policy.js";
 import { visible } from "../model/text.js";
+import type { Grant } from "../store/grants.js";
 import { type GateOptions, parseDuration, personName, startDirOf } from "./options.js";
 
 /** The store, in the name of the person at the command line. A `dry` one only lists, and creates no store. */

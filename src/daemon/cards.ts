@@ -1,5 +1,3 @@
-import { type Outline, type Outlined, runsOf } from "../approvals/outlines.js";
-import type { Request } from "../approvals/requests.js";
 import type { TeamRequest } from "../gate/team.js";
 import type { ToolCall } from "../model/call.js";
 import type { Effect } from "../model/effect.js";
@@ -9,6 +7,8 @@ import type { Risk } from "../model/verdict.js";
 import { sha256 } from "../platform/hash.js";
 import { describeEffect } from "../policy/describe.js";
 import { shortPath } from "../policy/places.js";
+import { type Outline, type Outlined, runsOf } from "../store/outlines.js";
+import type { Request } from "../store/requests.js";
 import { diffOf } from "./diff.js";
 import type { Card, CardCall, CardEffect, CardStep, Preview } from "./protocol.js";
 

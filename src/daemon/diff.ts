@@ -1,10 +1,10 @@
 import { readFileSync, statSync } from "node:fs";
 import { structuredPatch } from "diff";
-import type { Request } from "../approvals/requests.js";
 import { asObject, type JsonObject } from "../model/json.js";
 import { redact } from "../model/redact.js";
 import type { Site } from "../model/site.js";
 import { isSecret } from "../policy/secrets.js";
+import type { Request } from "../store/requests.js";
 import type { DiffLine } from "./protocol.js";
 
 const MAX_FILE_BYTES = 2 ** 20;

@@ -1,8 +1,8 @@
-import type { Request } from "../approvals/requests.js";
-import { requestOf } from "../gate/assessment.js";
+import { requestOf } from "../gate/judged-call.js";
 import type { Keeper } from "../gate/keeper.js";
 import type { Caller } from "../gate/situation.js";
 import type { ToolCall } from "../model/call.js";
+import type { Request } from "../store/requests.js";
 
 const MAX_CALLS = 1024;
 const MAX_CALL_LENGTH = 64 * 1024;
@@ -25,7 +25,7 @@ export class Evaluated {
   async take(fingerprint: string): Promise<Request | undefined> {
     const known = this.calls.get(fingerprint);
     this.calls.delete(fingerprint);
-    const assessment = known && (await this.keeper.evaluate(known.caller, known.call));
-    return assessment?.verdict.decision === "ask" ? requestOf(assessment) : undefined;
+    const judged = known && (await this.keeper.evaluate(known.caller, known.call));
+    return judged?.verdict.decision === "ask" ? requestOf(judged) : undefined;
   }
 }

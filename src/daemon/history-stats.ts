@@ -1,4 +1,4 @@
-import { summarise } from "../gate/assessment.js";
+import { summarise } from "../gate/judged-call.js";
 import { causeOf, type Entry } from "../ledger/entry.js";
 import type { Decision } from "../model/policy.js";
 import type { Sql } from "../store/database.js";

@@ -1,5 +1,5 @@
 import { setImmediate as breathe } from "node:timers/promises";
-import { summarise } from "../gate/assessment.js";
+import { summarise } from "../gate/judged-call.js";
 import type { Entry } from "../ledger/entry.js";
 import { headOf } from "../ledger/ledger.js";
 import { entryOf, type LedgerFilter, readPage } from "../ledger/query.js";

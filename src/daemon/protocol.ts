@@ -4,9 +4,7 @@
 // that comes back in `localStorage`, which belongs to one port. A cookie would also go to every other server on
 // localhost, an agent's dev server among them. A browser cannot set a header on a WebSocket, so it offers the
 // subprotocols `sallyport` and `bearer.TOKEN` instead.
-import type { Grant } from "../approvals/grants.js";
-import type { OutlineStep } from "../approvals/outlines.js";
-import type { Request } from "../approvals/requests.js";
+
 import type { Entry, EntryKind } from "../ledger/entry.js";
 import type { Verification } from "../ledger/verify.js";
 import type { ProposalResult } from "../library/results.js";
@@ -14,6 +12,9 @@ import type { ToolCall } from "../model/call.js";
 import type { Decision, GrantScope } from "../model/policy.js";
 import type { Mode, Requirement, Tier } from "../model/tier.js";
 import type { Risk, Verdict } from "../model/verdict.js";
+import type { Grant } from "../store/grants.js";
+import type { OutlineStep } from "../store/outlines.js";
+import type { Request } from "../store/requests.js";
 
 export type { Decision, EntryKind, Grant, GrantScope, Requirement, Risk, Tier, Verification };
 

@@ -1,8 +1,8 @@
-import { findRequests, REQUEST_LIFETIME_MS, type Request } from "../approvals/requests.js";
-import { grantsMark } from "../gate/ask-inbox.js";
+import { grantsMark } from "../gate/channels/inbox.js";
 import { headOf } from "../ledger/ledger.js";
 import { entryOf, readPage } from "../ledger/query.js";
 import type { Database, Sql } from "../store/database.js";
+import { findRequests, REQUEST_LIFETIME_MS, type Request } from "../store/requests.js";
 import { watchFor } from "../store/watch.js";
 import type { Notifications } from "./protocol.js";
 

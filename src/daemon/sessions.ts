@@ -1,9 +1,9 @@
-import { listGrants } from "../approvals/grants.js";
 import { SESSION_LIFETIME_MS } from "../gate/remember.js";
 import { type Caller, repositoryTierKey, sessionTierKey, type TierRecord } from "../gate/situation.js";
 import { visible } from "../model/text.js";
 import { lowerTier, type Tier } from "../model/tier.js";
 import type { Sql, Transaction } from "../store/database.js";
+import { listGrants } from "../store/grants.js";
 import { getRecord, getRecords, putRecord, type RecordKey } from "../store/records.js";
 import type { Daemon } from "./daemon.js";
 import { AccessError } from "./faults.js";

@@ -1,9 +1,9 @@
 import { basename } from "node:path";
-import type { Request } from "../approvals/requests.js";
 import { redact } from "../model/redact.js";
 import { abridge } from "../model/text.js";
 import type { Database } from "../store/database.js";
 import { getRecord, putRecord, type RecordKey } from "../store/records.js";
+import type { Request } from "../store/requests.js";
 import { cardIdOf } from "./cards.js";
 import type { Daemon } from "./daemon.js";
 import { warn } from "./faults.js";

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { policyWithGrants } from "../gate/assess.js";
+import { policyWithGrants } from "../gate/judge.js";
 import type { Situation } from "../gate/situation.js";
 import type { Effect } from "../model/effect.js";
 import type { Decision, Policy } from "../model/policy.js";

@@ -3,7 +3,7 @@ import type { Entry } from "../ledger/entry.js";
 import { entryOf, type LedgerRow } from "../ledger/query.js";
 import { randomId } from "../platform/hash.js";
 import type { Sql } from "../store/database.js";
-import { type Assessment, overridden } from "./assessment.js";
+import { type JudgedCall, overridden } from "./judged-call.js";
 
 /**
  * Names one hook call, which two processes may both come to judge: a slow resident one, and the cold hook that the
@@ -24,16 +24,16 @@ async function earlierEntry(sql: Sql, attempt: string, fingerprint: string): Pro
 export async function repeat(
   sql: Sql,
   attempt: string,
-  assessment: Assessment,
-): Promise<{ assessment: Assessment; entry: Entry } | undefined> {
-  const { verdict } = assessment;
+  judged: JudgedCall,
+): Promise<{ judged: JudgedCall; entry: Entry } | undefined> {
+  const { verdict } = judged;
   const entry = await earlierEntry(sql, attempt, verdict.fingerprint);
-  if (entry?.decision === verdict.decision) return { assessment, entry };
+  if (entry?.decision === verdict.decision) return { judged, entry };
   const spentThere =
     entry?.decision === "allow" &&
     verdict.decision === "ask" &&
     (entry.detail?.scope === "once" || verdict.override === "budget");
   return spentThere
-    ? { assessment: { ...assessment, verdict: overridden(verdict, "allow", "approval", entry.by) }, entry }
+    ? { judged: { ...judged, verdict: overridden(verdict, "allow", "approval", entry.by) }, entry }
     : undefined;
 }

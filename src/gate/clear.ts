@@ -1,19 +1,20 @@
-import type { Approver, Prompter } from "../approvals/approver.js";
-import type { Request } from "../approvals/requests.js";
 import type { ToolCall } from "../model/call.js";
 import type { Clearance } from "../model/clearance.js";
-import { askInbox } from "./ask-inbox.js";
-import { awaitAnswer, CANCELLED, DEFAULT_TIMEOUT_MS, unanswered } from "./asking.js";
-import { type Assessment, askedKeys, overridden } from "./assessment.js";
+import { askedKeys } from "../policy/decide.js";
+import type { Request } from "../store/requests.js";
+import type { Approver, Prompter } from "./channels/approver.js";
+import { askInbox } from "./channels/inbox.js";
+import { awaitAnswer, CANCELLED, DEFAULT_TIMEOUT_MS, unanswered } from "./channels/prompt.js";
+import type { QuestionLine } from "./channels/question-line.js";
+import { unattendedSettlement } from "./channels/unattended.js";
+import { type JudgedCall, overridden } from "./judged-call.js";
 import type { Admission, AdmitOptions, Asked, Keeper, Settlement } from "./keeper.js";
 import { pendingMessage, refusalMessage } from "./messages.js";
-import type { QuestionLine } from "./question-line.js";
 import type { Caller, Situation } from "./situation.js";
 import { type Judging, type Subject, subjectOf } from "./subject.js";
-import { unattendedSettlement } from "./unattended.js";
 
 /** How a call came out of the gate. Each `message` is for the model. */
-export type Clearing = { readonly assessment: Assessment } & (
+export type Clearing = { readonly judged: JudgedCall } & (
   | { readonly status: "cleared"; readonly clearance: Clearance }
   | { readonly status: "denied"; readonly message: string }
   | { readonly status: "pending"; readonly message: string; readonly request: Request }
@@ -39,17 +40,17 @@ export interface Answered {
 }
 
 export function clearingOf(admission: Admission): Clearing {
-  const { assessment } = admission;
-  if (admission.status === "cleared") return { status: "cleared", assessment, clearance: admission.clearance };
-  if (admission.status === "denied") return { status: "denied", assessment, message: refusalMessage(assessment) };
+  const { judged } = admission;
+  if (admission.status === "cleared") return { status: "cleared", judged, clearance: admission.clearance };
+  if (admission.status === "denied") return { status: "denied", judged, message: refusalMessage(judged) };
   const { request } = admission;
-  return { status: "pending", assessment, request, message: pendingMessage(assessment, request) };
+  return { status: "pending", judged, request, message: pendingMessage(judged, request) };
 }
 
 /** A cancelled call is recorded as denied, and spends nothing. */
-export function unlessCancelled(assessment: Assessment, signal: AbortSignal | undefined): Assessment {
-  if (!signal?.aborted || assessment.verdict.decision === "deny") return assessment;
-  return { ...assessment, once: undefined, verdict: overridden(assessment.verdict, "deny", "rejection", CANCELLED) };
+export function unlessCancelled(judged: JudgedCall, signal: AbortSignal | undefined): JudgedCall {
+  if (!signal?.aborted || judged.verdict.decision === "deny") return judged;
+  return { ...judged, once: undefined, verdict: overridden(judged.verdict, "deny", "rejection", CANCELLED) };
 }
 
 /** The caller as an unattended approver makes it. That goes through the policy, whose limits it cannot loosen. */
@@ -101,11 +102,11 @@ export async function conclude(
   signal: AbortSignal | undefined,
 ): Promise<Clearing | undefined> {
   if (settlement.answer === "reject") return clearingOf(await keeper.settle(asked, settlement));
-  const assessment = await subject.judge();
+  const judged = await subject.judge();
   if (signal?.aborted) return clearingOf(await keeper.settle(asked, unanswered(CANCELLED)));
-  const { verdict } = assessment;
+  const { verdict } = judged;
   if (verdict.decision !== "deny" && askedKeys(verdict).every((key) => asked.request.asked.includes(key))) {
-    return clearingOf(await keeper.settle({ ...asked, assessment }, settlement));
+    return clearingOf(await keeper.settle({ ...asked, judged }, settlement));
   }
   await keeper.settle(asked, { ...settlement, answer: "reject", why: "it was approved, but is now judged otherwise" });
   return undefined;
@@ -115,36 +116,36 @@ export async function conclude(
 async function pass(
   keeper: Keeper,
   subject: Subject,
-  assessment: Assessment,
+  judged: JudgedCall,
   options: AskOptions,
 ): Promise<Clearing | undefined> {
   const { approver, signal, waitMs, proposal, detail } = options;
   const queue = !isUnattended(options);
-  const asked = await keeper.admit(unlessCancelled(assessment, signal), { queue, proposal, detail });
+  const asked = await keeper.admit(unlessCancelled(judged, signal), { queue, proposal, detail });
   if (asked.status !== "ask") return clearingOf(asked);
   // An allow that lost a race for a "once" or for the budget starts again, as the ask that it now is.
-  if (assessment.verdict.decision !== "ask" && approver !== "queue") return undefined;
-  if (!queue) return clearingOf(await keeper.settle(asked, unattendedSettlement(asked.assessment)));
+  if (judged.verdict.decision !== "ask" && approver !== "queue") return undefined;
+  if (!queue) return clearingOf(await keeper.settle(asked, unattendedSettlement(asked.judged)));
   options.onAsk?.(asked.request);
   if (typeof approver === "function") {
     const answered = await prompt(keeper, subject, asked, approver, options);
     return answered && conclude(keeper, subject, answered, signal);
   }
-  const reassess = (): Promise<Assessment> => subject.judge();
+  const reassess = (): Promise<JudgedCall> => subject.judge();
   return clearingOf(waitMs ? await askInbox(keeper, asked, { timeoutMs: waitMs, signal, reassess }) : asked);
 }
 
 /** `clearCall` for a call that is already frozen. */
 export async function clearSubject(keeper: Keeper, subject: Subject, given: AskOptions): Promise<Clearing> {
   for (;;) {
-    const assessment = await subject.judge();
-    const asks = assessment.verdict.decision === "ask";
-    const options = underTeam(assessment, given);
+    const judged = await subject.judge();
+    const asks = judged.verdict.decision === "ask";
+    const options = underTeam(judged, given);
     // The answer to an earlier question may have made this one moot, so it is judged again in its turn.
     const clearing =
       asks && typeof options.approver === "function"
         ? await inTurn(options, async () => pass(keeper, subject, await subject.judge(), options))
-        : await pass(keeper, subject, assessment, options);
+        : await pass(keeper, subject, judged, options);
     if (clearing) return clearing;
   }
 }

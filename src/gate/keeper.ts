@@ -1,6 +1,4 @@
 import { resolveExisting } from "../analysis/site.js";
-import { grantsForCall } from "../approvals/grants.js";
-import { addRequest, type Request, removeRequest } from "../approvals/requests.js";
 import type { Draft, Entry } from "../ledger/entry.js";
 import { recording } from "../ledger/ledger.js";
 import type { ToolCall } from "../model/call.js";
@@ -10,18 +8,20 @@ import type { GrantScope } from "../model/policy.js";
 import { redact, redactData } from "../model/redact.js";
 import { visible } from "../model/text.js";
 import type { Database, Transaction } from "../store/database.js";
+import { grantsForCall } from "../store/grants.js";
 import { deleteRecord } from "../store/records.js";
+import { addRequest, type Request, removeRequest } from "../store/requests.js";
 import { openSqlite } from "../store/sqlite.js";
-import { type Analyser, assess } from "./assess.js";
-import { type Assessment, draftOf, overridden, requestOf } from "./assessment.js";
 import { repeat } from "./attempts.js";
+import { type Analyser, judge } from "./judge.js";
+import { draftOf, type JudgedCall, overridden, requestOf } from "./judged-call.js";
 import { remember } from "./remember.js";
 import { budgetKey, type Caller, gatherSituation, type Situation } from "./situation.js";
 import { countUnasked, spend } from "./spending.js";
 import { wakeCourier } from "./team.js";
 
 /** A judged call that the ledger holds. Its assessment is the final one, which a race may have changed. */
-export type Admission = { readonly assessment: Assessment; readonly entry: Entry } & (
+export type Admission = { readonly judged: JudgedCall; readonly entry: Entry } & (
   | { readonly status: "cleared"; readonly clearance: Clearance }
   | { readonly status: "ask"; readonly request: Request }
   | { readonly status: "denied" }
@@ -44,7 +44,7 @@ export interface AdmitOptions {
   readonly detail?: Draft["detail"];
 }
 
-const clear = ({ call, analysis, verdict, policy, site, env }: Assessment, { hash }: Entry): Clearance =>
+const clear = ({ call, analysis, verdict, policy, site, env }: JudgedCall, { hash }: Entry): Clearance =>
   Object.freeze({ call, analysis, verdict, policy, site, env, entry: hash }) as unknown as Clearance;
 
 /** A request as it is stored and sent: it keeps the call, contents too, but no token or key. */
@@ -54,11 +54,11 @@ const ONLY_THE_TEAM =
   "only the team can approve this: it waits in the team's inbox, and the same call passes once it is approved";
 
 /** Why a yes cannot stand after all. One that no person gave is counted against the budget here. */
-async function obstacle(sql: Transaction, assessment: Assessment, person: boolean): Promise<string | undefined> {
-  if (assessment.joined) return ONLY_THE_TEAM;
-  const answers = await grantsForCall(sql, assessment.verdict.fingerprint);
+async function obstacle(sql: Transaction, judged: JudgedCall, person: boolean): Promise<string | undefined> {
+  if (judged.joined) return ONLY_THE_TEAM;
+  const answers = await grantsForCall(sql, judged.verdict.fingerprint);
   if (answers.some(({ scope }) => scope === "rejection")) return "a person has meanwhile rejected this call";
-  return person || (await countUnasked(sql, assessment)) ? undefined : "the budget of calls without a person is spent";
+  return person || (await countUnasked(sql, judged)) ? undefined : "the budget of calls without a person is spent";
 }
 
 /** The one way from a call to a clearance, for the hook, the library, the proxy and the daemon alike. */
@@ -85,28 +85,28 @@ export class Keeper {
   }
 
   /** Judges a call. It records nothing and spends nothing. */
-  async evaluate(caller: Caller, call: ToolCall, analyse?: Analyser): Promise<Assessment> {
-    return assess(this.database, await this.situation(caller), call, analyse);
+  async evaluate(caller: Caller, call: ToolCall, analyse?: Analyser): Promise<JudgedCall> {
+    return judge(this.database, await this.situation(caller), call, analyse);
   }
 
   /** Records the verdict. For an allow it also spends any "once" and counts against the budget, all atomically. */
-  async admit(assessed: Assessment, { queue, proposal, detail }: AdmitOptions = {}): Promise<Admission> {
+  async admit(assessed: JudgedCall, { queue, proposal, detail }: AdmitOptions = {}): Promise<Admission> {
     const admission = await recording(this.database, async (sql, append): Promise<Admission> => {
       const { attempt } = this;
       const repeated = attempt === undefined ? undefined : await repeat(sql, attempt, assessed);
-      const assessment = repeated?.assessment ?? (await spend(sql, assessed));
-      const draft = { ...draftOf(assessment), attempt };
+      const judged = repeated?.judged ?? (await spend(sql, assessed));
+      const draft = { ...draftOf(judged), attempt };
       const entry =
         repeated?.entry ?? (await append(detail ? { ...draft, detail: { ...draft.detail, ...detail } } : draft));
-      const { decision, fingerprint } = assessment.verdict;
+      const { decision, fingerprint } = judged.verdict;
       if (decision === "ask") {
-        const request = requestOf(assessment, proposal);
-        if (queue || assessment.joined) await addRequest(sql, storable(request)).then(sql.announce);
-        return { status: "ask", assessment, entry, request };
+        const request = requestOf(judged, proposal);
+        if (queue || judged.joined) await addRequest(sql, storable(request)).then(sql.announce);
+        return { status: "ask", judged, entry, request };
       }
-      if (await removeRequest(sql, fingerprint, assessment.caller.session)) await sql.announce();
-      if (decision === "deny") return { status: "denied", assessment, entry };
-      return { status: "cleared", assessment, entry, clearance: clear(assessment, entry) };
+      if (await removeRequest(sql, fingerprint, judged.caller.session)) await sql.announce();
+      if (decision === "deny") return { status: "denied", judged, entry };
+      return { status: "cleared", judged, entry, clearance: clear(judged, entry) };
     });
     if (assessed.joined) await wakeCourier(this.stateDir);
     return admission;
@@ -117,12 +117,12 @@ export class Keeper {
     const { request } = asked;
     return recording(this.database, async (sql, append) => {
       const { answer, by, person } = settlement;
-      const refusal = answer === "reject" ? settlement.why : await obstacle(sql, asked.assessment, person);
+      const refusal = answer === "reject" ? settlement.why : await obstacle(sql, asked.judged, person);
       const verdict =
         refusal === undefined
-          ? overridden(asked.assessment.verdict, "allow", "approval", `approved by ${visible(by)}`)
-          : overridden(asked.assessment.verdict, "deny", "rejection", visible(redact(refusal)));
-      const assessment = { ...asked.assessment, verdict };
+          ? overridden(asked.judged.verdict, "allow", "approval", `approved by ${visible(by)}`)
+          : overridden(asked.judged.verdict, "deny", "rejection", visible(redact(refusal)));
+      const judged = { ...asked.judged, verdict };
       const lasting = refusal === undefined && (answer === "session" || answer === "always");
       const grants = lasting ? await remember(sql, append, request, answer, by) : [];
       if (refusal === undefined && person) await deleteRecord(sql, budgetKey(request));
@@ -130,19 +130,19 @@ export class Keeper {
         await sql.announce();
       const scope = refusal !== undefined ? undefined : grants.length > 0 ? answer : "once";
       const entry = await append({
-        ...draftOf(assessment, by),
+        ...draftOf(judged, by),
         kind: "answer",
         detail: { scope, person, asked: asked.entry.seq },
       });
-      if (refusal !== undefined) return { status: "denied", assessment, entry };
-      return { status: "cleared", assessment, entry, clearance: clear(assessment, entry) };
+      if (refusal !== undefined) return { status: "denied", judged, entry };
+      return { status: "cleared", judged, entry, clearance: clear(judged, entry) };
     });
   }
 
   /** Leave for a call that asks, where the host's own prompt still stands between that leave and the running. */
-  deferToHost({ assessment, entry }: Asked): Clearance {
-    if (assessment.joined) throw new SallyportError("approver-failed", ONLY_THE_TEAM);
-    return clear(assessment, entry);
+  deferToHost({ judged, entry }: Asked): Clearance {
+    if (judged.joined) throw new SallyportError("approver-failed", ONLY_THE_TEAM);
+    return clear(judged, entry);
   }
 
   close(): Promise<void> {

@@ -1,7 +1,7 @@
-import type { Request } from "../approvals/requests.js";
 import { shellQuote, visible } from "../model/text.js";
 import type { Verdict } from "../model/verdict.js";
-import { type Assessment, summarise } from "./assessment.js";
+import type { Request } from "../store/requests.js";
+import { type JudgedCall, summarise } from "./judged-call.js";
 
 const MAX_REASONS = 4;
 
@@ -15,7 +15,7 @@ export function decidingReasons({ reasons, findings, decision }: Verdict): strin
 }
 
 /** A refusal as an outcome that a model can act on: what was refused, why, and not to try again. */
-export function refusalMessage({ call, verdict, feedback }: Assessment): string {
+export function refusalMessage({ call, verdict, feedback }: JudgedCall): string {
   const said = feedback ? ` They said: ${visible(feedback)}.` : "";
   return (
     `Sallyport refused \`${summarise(call, 120)}\`: ${decidingReasons(verdict).join("; ")}.${said} ` +
@@ -31,7 +31,7 @@ export function remedyMessage({ rules, rulesSuffice }: Request): string {
 
 /** For a call that waits on the queue: the tiers, and how a person approves it. */
 export function pendingMessage(
-  { verdict, joined }: Assessment,
+  { verdict, joined }: JudgedCall,
   { summary, required, granted, fingerprint }: Request,
 ): string {
   const how = joined

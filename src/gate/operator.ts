@@ -1,6 +1,3 @@
-import { addGrant, addOnces, type Grant, grantsForCall, listGrants, removeGrant } from "../approvals/grants.js";
-import { outlineOf, runsOf } from "../approvals/outlines.js";
-import { findRequests, listRequests, REQUEST_LIFETIME_MS, type Request, removeRequest } from "../approvals/requests.js";
 import { type Draft, recordedCall } from "../ledger/entry.js";
 import { recording } from "../ledger/ledger.js";
 import type { ParsedCall } from "../model/call.js";
@@ -11,7 +8,10 @@ import { visible } from "../model/text.js";
 import { TIERS, type Tier } from "../model/tier.js";
 import { parseScope } from "../policy/scope.js";
 import type { Database, Sql } from "../store/database.js";
+import { addGrant, addOnces, type Grant, grantsForCall, listGrants, removeGrant } from "../store/grants.js";
+import { outlineOf, runsOf } from "../store/outlines.js";
 import { deleteRecord, getRecord, putRecord, type RecordKey } from "../store/records.js";
+import { findRequests, listRequests, REQUEST_LIFETIME_MS, type Request, removeRequest } from "../store/requests.js";
 import { giveGrant, grantDraft, remember, SESSION_LIFETIME_MS } from "./remember.js";
 import { budgetKey, repositoryTierKey, sessionTierKey, type TierRecord, trustKey } from "./situation.js";
 import { membershipOf } from "./team.js";

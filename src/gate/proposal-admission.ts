@@ -1,35 +1,35 @@
 import { fingerprintOf } from "../analysis/call.js";
-import type { Prompter } from "../approvals/approver.js";
-import { grantsForCall } from "../approvals/grants.js";
-import { saveOutline } from "../approvals/outlines.js";
 import { recordedCall } from "../ledger/entry.js";
 import type { Proposing, Step } from "../library/proposal.js";
 import type { Sql } from "../store/database.js";
+import { grantsForCall } from "../store/grants.js";
+import { saveOutline } from "../store/outlines.js";
 import { watchFor, withDeadline } from "../store/watch.js";
-import { grantsMark, teamAbsence } from "./ask-inbox.js";
-import { CANCELLED, timedOut, unanswered } from "./asking.js";
-import { type Assessment, summarise } from "./assessment.js";
+import type { Prompter } from "./channels/approver.js";
+import { grantsMark, teamAbsence } from "./channels/inbox.js";
+import { CANCELLED, timedOut, unanswered } from "./channels/prompt.js";
+import { unattendedSettlement } from "./channels/unattended.js";
 import { clearingOf, conclude, inTurn, isUnattended, prompt, underTeam, unlessCancelled } from "./clear.js";
+import { type JudgedCall, summarise } from "./judged-call.js";
 import type { Admission, Settlement } from "./keeper.js";
 import { decidingReasons } from "./messages.js";
 import type { Situation } from "./situation.js";
-import { unattendedSettlement } from "./unattended.js";
 
 /** Why one action keeps a proposal from running. */
 export interface Objection {
   readonly step: Step;
-  readonly assessment: Assessment;
+  readonly judged: JudgedCall;
   readonly status: "denied" | "pending";
   readonly message: string;
 }
 
 interface Judged {
   readonly step: Step;
-  readonly assessment: Assessment;
+  readonly judged: JudgedCall;
 }
 
 /** The identity of a held proposal. Only its fingerprints can be approved. */
-export const proposalId = (offenders: readonly Assessment[]): string =>
+export const proposalId = (offenders: readonly JudgedCall[]): string =>
   `permission:${[...new Set(offenders.map(({ verdict }) => verdict.fingerprint))].sort().join(",")}`;
 
 const REPEATED = "it is in the proposal more than once, and each run takes an approval of its own";
@@ -40,7 +40,7 @@ async function judgeAfter(
   situation: Situation,
   spent: ReadonlySet<string>,
   sql: Sql,
-): Promise<Assessment> {
+): Promise<JudgedCall> {
   const found = await action.judge(situation);
   if (!found.once || !spent.has(found.once.id)) return found;
   const answers = (await grantsForCall(sql, found.verdict.fingerprint)).filter((grant) => "fingerprint" in grant);
@@ -60,24 +60,24 @@ async function offendersAmong(steps: readonly Step[], proposing: Proposing, know
   let { unasked } = situation;
   for (const step of steps) {
     const found = await judgeAfter(step, hasBudget ? { ...situation, unasked } : situation, spent, keeper.database);
-    const assessment = unlessCancelled(found, options.signal);
-    const { once, verdict } = assessment;
+    const judged = unlessCancelled(found, options.signal);
+    const { once, verdict } = judged;
     if (once) spent.add(once.id);
     const asks = verdict.decision === "ask";
     step.needsOnce = once !== undefined || (asks && !step.approval);
-    const byPolicy = asks && isUnattended(options) ? unattendedSettlement(assessment) : undefined;
+    const byPolicy = asks && isUnattended(options) ? unattendedSettlement(judged) : undefined;
     unasked = once || step.approval || (asks && !byPolicy) ? 0 : unasked + 1;
     if (verdict.decision === "deny" || (asks && !step.approval && byPolicy?.answer !== "once")) {
-      offenders.push({ step, assessment });
+      offenders.push({ step, judged });
     }
   }
   return offenders;
 }
 
 const isSunk = (offenders: readonly Judged[]): boolean =>
-  offenders.some(({ assessment }) => assessment.verdict.decision === "deny");
+  offenders.some(({ judged }) => judged.verdict.decision === "deny");
 
-const idOf = (offenders: readonly Judged[]): string => proposalId(offenders.map(({ assessment }) => assessment));
+const idOf = (offenders: readonly Judged[]): string => proposalId(offenders.map(({ judged }) => judged));
 
 function objectionsFrom(step: Step, admission: Admission): Objection[] {
   const clearing = clearingOf(admission);
@@ -94,10 +94,10 @@ function outline(steps: readonly Step[], proposal: string, { keeper }: Proposing
 }
 
 /** Records an offender, and puts an ask on the queue where a person could answer it. */
-async function record({ step, assessment }: Judged, proposal: string, proposing: Proposing): Promise<Admission> {
+async function record({ step, judged }: Judged, proposal: string, proposing: Proposing): Promise<Admission> {
   const queue = !isUnattended(proposing.options);
   step.report ??= proposing.report(step.action);
-  const admission = await proposing.keeper.admit(assessment, { queue, proposal, detail: { proposal } });
+  const admission = await proposing.keeper.admit(judged, { queue, proposal, detail: { proposal } });
   if (admission.status === "ask" && queue) step.report.asked(admission.request);
   return admission;
 }
@@ -107,7 +107,7 @@ async function sink(offenders: readonly Judged[], proposing: Proposing): Promise
   const id = idOf(offenders);
   const objections: Objection[] = [];
   for (const offender of offenders) {
-    const { verdict } = offender.assessment;
+    const { verdict } = offender.judged;
     const message = `it would need a person's approval: ${decidingReasons(verdict).join("; ")}.`;
     if (verdict.decision === "ask") objections.push({ ...offender, status: "denied", message });
     else objections.push(...objectionsFrom(offender.step, await record(offender, id, proposing)));
@@ -132,7 +132,7 @@ async function promptEach(steps: readonly Step[], prompter: Prompter, proposing:
       // A wider answer is saved now, since it may make the next question moot.
       const clearing = await conclude(keeper, step.action, answered, options.signal);
       if (clearing?.status === "denied") return [{ ...clearing, step }];
-      if (!clearing || (answered.asked.request.rulesSuffice && !next.assessment.verdict.override)) continue;
+      if (!clearing || (answered.asked.request.rulesSuffice && !next.judged.verdict.override)) continue;
     }
     step.approval = { asked: answered.asked, settlement: { ...settlement, answer: "once" } };
   }
@@ -141,15 +141,15 @@ async function promptEach(steps: readonly Step[], prompter: Prompter, proposing:
 /** Records each ask as refused. */
 async function refuseAll(
   offenders: readonly Judged[],
-  settlementOf: (assessment: Assessment) => Settlement,
+  settlementOf: (judged: JudgedCall) => Settlement,
   proposing: Proposing,
 ): Promise<Objection[]> {
   const id = idOf(offenders);
   const objections: Objection[] = [];
   for (const offender of offenders) {
-    const { step, assessment } = offender;
+    const { step, judged } = offender;
     const asked = step.queued ?? (await record(offender, id, proposing));
-    const ending = asked.status === "ask" ? await proposing.keeper.settle(asked, settlementOf(assessment)) : asked;
+    const ending = asked.status === "ask" ? await proposing.keeper.settle(asked, settlementOf(judged)) : asked;
     objections.push(...objectionsFrom(step, ending));
   }
   return objections;
@@ -182,7 +182,7 @@ async function queueAll(
   const ending = await withDeadline(waitMs, signal, (deadline) => watchFor(keeper.database, deadline, look));
   const why = ending ? ending.absence : signal.aborted ? CANCELLED : timedOut(waitMs);
   if (why !== undefined) return refuseAll(remaining, () => unanswered(why), proposing);
-  const asks = remaining.filter(({ assessment }) => assessment.verdict.decision === "ask");
+  const asks = remaining.filter(({ judged }) => judged.verdict.decision === "ask");
   await refuseAll(asks, () => unanswered("another action of its proposal was denied"), proposing);
   return sink(remaining, proposing);
 }

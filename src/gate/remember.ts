@@ -1,10 +1,10 @@
-import { addGrant, type Grant, type GrantTerms } from "../approvals/grants.js";
-import type { Request } from "../approvals/requests.js";
 import type { Draft } from "../ledger/entry.js";
 import type { Append } from "../ledger/ledger.js";
 import { ruleText } from "../model/policy.js";
 import { parseScope } from "../policy/scope.js";
 import type { Transaction } from "../store/database.js";
+import { addGrant, type Grant, type GrantTerms } from "../store/grants.js";
+import type { Request } from "../store/requests.js";
 
 /** Hosts do not say when a session ends, so what belongs to one lapses after this long. */
 export const SESSION_LIFETIME_MS = 7 * 24 * 60 * 60 * 1000;

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
+import { followLinks } from "../analysis/linked-rules.js";
 import { locateSite, resolveExisting, withWorkspaces } from "../analysis/site.js";
-import type { Grant } from "../approvals/grants.js";
 import { SallyportError } from "../model/errors.js";
 import type { Policy } from "../model/policy.js";
 import type { Environment, Site } from "../model/site.js";
@@ -12,8 +12,8 @@ import { readPolicyFile, SYSTEM_POLICY, userPolicyFile, workspacePolicyFile } fr
 import type { Layer, PlacedLayer } from "../policy/load/layer.js";
 import { mergeLayers, type Narrowing, wideningLayers } from "../policy/load/merge.js";
 import type { Sql } from "../store/database.js";
+import type { Grant } from "../store/grants.js";
 import { getRecords, type RecordKey } from "../store/records.js";
-import { followLinks } from "./linked-rules.js";
 import { type Membership, membershipKey } from "./team.js";
 
 /** Who calls, and from where. */

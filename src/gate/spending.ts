@@ -1,13 +1,13 @@
-import { removeGrant } from "../approvals/grants.js";
 import { decide } from "../policy/decide.js";
 import type { Transaction } from "../store/database.js";
+import { removeGrant } from "../store/grants.js";
 import { deleteRecord, getRecord, putRecord } from "../store/records.js";
-import type { Assessment } from "./assessment.js";
+import type { JudgedCall } from "./judged-call.js";
 import { SESSION_LIFETIME_MS } from "./remember.js";
 import { budgetKey } from "./situation.js";
 
 /** Counts a call that passes without a person. Returns false where the budget has no room for it. */
-export async function countUnasked(sql: Transaction, { policy, caller }: Assessment): Promise<boolean> {
+export async function countUnasked(sql: Transaction, { policy, caller }: JudgedCall): Promise<boolean> {
   if (policy.maxConsecutiveAuto === undefined) return true;
   const count = (await getRecord<number>(sql, budgetKey(caller))) ?? 0;
   if (count >= policy.maxConsecutiveAuto) return false;
@@ -16,16 +16,15 @@ export async function countUnasked(sql: Transaction, { policy, caller }: Assessm
 }
 
 /** Takes what an allow rests on. Where a parallel call took it first, the verdict is the one without it. */
-export async function spend(sql: Transaction, assessment: Assessment): Promise<Assessment> {
-  const { once, verdict, policy, analysis, facts, caller } = assessment;
-  if (verdict.decision !== "allow") return assessment;
+export async function spend(sql: Transaction, judged: JudgedCall): Promise<JudgedCall> {
+  const { once, verdict, policy, analysis, facts, caller } = judged;
+  if (verdict.decision !== "allow") return judged;
   if (once) {
-    if (!(await removeGrant(sql, once.id)))
-      return spend(sql, { ...assessment, once: undefined, verdict: once.otherwise });
+    if (!(await removeGrant(sql, once.id))) return spend(sql, { ...judged, once: undefined, verdict: once.otherwise });
     await deleteRecord(sql, budgetKey(caller));
-    return assessment;
+    return judged;
   }
-  if (await countUnasked(sql, assessment)) return assessment;
+  if (await countUnasked(sql, judged)) return judged;
   const spent = { ...facts, budgetSpent: true };
-  return { ...assessment, facts: spent, verdict: decide(policy, analysis, spent) };
+  return { ...judged, facts: spent, verdict: decide(policy, analysis, spent) };
 }

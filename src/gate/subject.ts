@@ -1,11 +1,11 @@
 import { readCall } from "../analysis/call.js";
 import { analyseCall, refusal } from "../analysis/tools.js";
-import { type CallHook, hookFor } from "../library/call-hook.js";
 import type { ParsedCall, ToolCall } from "../model/call.js";
-import { unlessAborted } from "./abort.js";
-import { CANCELLED } from "./asking.js";
-import { type Analyser, assess } from "./assess.js";
-import type { Assessment } from "./assessment.js";
+import { unlessAborted } from "../platform/abort.js";
+import { type CallHook, hookFor } from "./call-hook.js";
+import { CANCELLED } from "./channels/prompt.js";
+import { type Analyser, judge } from "./judge.js";
+import type { JudgedCall } from "./judged-call.js";
 import type { Keeper } from "./keeper.js";
 import type { Caller, Situation } from "./situation.js";
 
@@ -13,14 +13,14 @@ import type { Caller, Situation } from "./situation.js";
 export interface Subject {
   readonly call: ParsedCall;
   /** As things are now, or in a situation that was gathered for several calls. */
-  judge(situation?: Situation): Promise<Assessment>;
+  judge(situation?: Situation): Promise<JudgedCall>;
 }
 
 export interface Judging {
   readonly analyse?: Analyser;
   readonly hook?: CallHook;
   /** Applies restrictions from outside the policy, such as a host's own rules, after the hook. */
-  tighten?(assessment: Assessment): Assessment;
+  tighten?(judged: JudgedCall): JudgedCall;
   /** The application's own code may hang, and must not keep a cancelled call waiting. */
   readonly signal?: AbortSignal;
 }
@@ -37,9 +37,9 @@ export function subjectOf(keeper: Keeper, caller: () => Caller, given: ToolCall,
   return {
     call,
     async judge(situation) {
-      const plain = await assess(keeper.database, situation ?? (await keeper.situation(caller())), call, analyser);
-      const assessment = withHook ? await withHook(plain) : plain;
-      return tighten?.(assessment) ?? assessment;
+      const plain = await judge(keeper.database, situation ?? (await keeper.situation(caller())), call, analyser);
+      const judged = withHook ? await withHook(plain) : plain;
+      return tighten?.(judged) ?? judged;
     },
   };
 }

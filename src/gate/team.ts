@@ -1,10 +1,10 @@
 import { statSync } from "node:fs";
-import type { Request } from "../approvals/requests.js";
 import { usage } from "../model/errors.js";
 import type { Tier } from "../model/tier.js";
 import { builtFile } from "../platform/install.js";
 import type { Sql } from "../store/database.js";
 import { getRecord, type RecordKey } from "../store/records.js";
+import type { Request } from "../store/requests.js";
 
 /** What the team's token allows this machine. The record is there for as long as the machine is joined. */
 export interface Membership {

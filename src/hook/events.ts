@@ -47,8 +47,8 @@ export async function respond(event: HostEvent, hearing: Hearing): Promise<Reply
     case "before":
       return judgeCall(event, caller, hearing);
     case "start": {
-      const { guardrailText } = await import("../gate/guardrail.js");
-      return { kind: "context", text: guardrailText(await keeper.situation(caller)) };
+      const { guardrailText } = await import("../policy/guardrail.js");
+      return { kind: "context", text: guardrailText((await keeper.situation(caller)).policy, caller.roles) };
     }
     case "prompt":
       await noteOwnPrompt(keeper, caller, event);

@@ -1,7 +1,6 @@
 // No host reports a person's answer to its prompt. A call that was put to the prompt and then ran was approved.
 import { readCall } from "../analysis/call.js";
-import { removeRequest } from "../approvals/requests.js";
-import { draftOf, overridden } from "../gate/assessment.js";
+import { draftOf, overridden } from "../gate/judged-call.js";
 import type { Admission, Keeper } from "../gate/keeper.js";
 import { budgetKey, type Caller } from "../gate/situation.js";
 import type { HostCall } from "../hosts/adapter.js";
@@ -12,6 +11,7 @@ import type { ToolCall } from "../model/call.js";
 import { canonicalJson, sha256 } from "../platform/hash.js";
 import type { Database, Sql } from "../store/database.js";
 import { deleteRecord, getRecords, putRecord, type RecordKey } from "../store/records.js";
+import { removeRequest } from "../store/requests.js";
 
 const LIFETIME_MS = 12 * 60 * 60 * 1000;
 
@@ -31,16 +31,16 @@ const approver = ({ agent }: Caller): string => `person, in ${agent}'s own promp
 
 /** Keeps an ask that the host will prompt for. `command` is what will run in place of the call's own. */
 export function noteAsk(sql: Sql, asked: Admission, { call, id }: HostCall, command?: string): Promise<void> {
-  const { assessment, entry } = asked;
-  const by = approver(assessment.caller);
-  const verdict = overridden(assessment.verdict, "allow", "approval", `approved by the ${by}`);
+  const { judged, entry } = asked;
+  const by = approver(judged.caller);
+  const verdict = overridden(judged.verdict, "allow", "approval", `approved by the ${by}`);
   const detail = { scope: "once", person: true, asked: entry.seq };
   const runs = subjectOf(command === undefined ? call : { ...call, input: { command } });
   const prompted: Prompted = {
     subjects: [runs, subjectOf(call)],
-    draft: { ...draftOf({ ...assessment, verdict }, by), kind: "answer", detail },
+    draft: { ...draftOf({ ...judged, verdict }, by), kind: "answer", detail },
   };
-  return putRecord(sql, keyOf(assessment.caller, id ?? runs), prompted, LIFETIME_MS);
+  return putRecord(sql, keyOf(judged.caller, id ?? runs), prompted, LIFETIME_MS);
 }
 
 /** Keeps a prompt that is the host's own doing, such as a request to leave its sandbox. */

@@ -1,11 +1,11 @@
 import { readCall } from "../analysis/call.js";
 import { analyseCall, isBookkeeping } from "../analysis/tools.js";
-import type { Analyser } from "../gate/assess.js";
-import { type Assessment, draftOf, overridden } from "../gate/assessment.js";
+import { unattendedSettlement } from "../gate/channels/unattended.js";
+import type { Analyser } from "../gate/judge.js";
+import { draftOf, type JudgedCall, overridden } from "../gate/judged-call.js";
 import type { Admission, Asked } from "../gate/keeper.js";
 import { decidingReasons, pendingMessage, refusalMessage, remedyMessage } from "../gate/messages.js";
 import type { Caller } from "../gate/situation.js";
-import { unattendedSettlement } from "../gate/unattended.js";
 import type { Audience, Before, Refusal, Reply } from "../hosts/adapter.js";
 import { textAt } from "../hosts/data.js";
 import { underHostRules } from "../hosts/host-rules.js";
@@ -28,7 +28,7 @@ const analyserWith =
     ),
   });
 
-async function assessEvent(event: Before, given: Caller, { keeper }: Hearing): Promise<Assessment> {
+async function assessEvent(event: Before, given: Caller, { keeper }: Hearing): Promise<JudgedCall> {
   const atWork = event.anonymous ? await rolesAtWork(keeper.database, given.session) : [];
   const caller: Caller = {
     ...given,
@@ -38,13 +38,13 @@ async function assessEvent(event: Before, given: Caller, { keeper }: Hearing): P
   };
   const analyser = event.also?.length ? analyserWith(event.also) : undefined;
   const rules = event.shell?.sandbox === "own" ? event.shell.rules : [];
-  const judged = await keeper.evaluate(caller, event.call, analyser);
-  const assessment = withinParentRole(underHostRules(rules, judged, () => event.audience().ask === "prompted"));
-  return event.preview ? { ...assessment, once: undefined } : assessment;
+  const plain = await keeper.evaluate(caller, event.call, analyser);
+  const judged = withinParentRole(underHostRules(rules, plain, () => event.audience().ask === "prompted"));
+  return event.preview ? { ...judged, once: undefined } : judged;
 }
 
 /** A bookkeeping tool is stopped only by a rule, a role or a person. Neither prompt mode nor the budget counts it. */
-const isRoutine = ({ call, verdict }: Assessment): boolean =>
+const isRoutine = ({ call, verdict }: JudgedCall): boolean =>
   isBookkeeping(call.tool) &&
   verdict.decision !== "deny" &&
   verdict.findings.every(({ decision }) => decision === "allow");
@@ -59,15 +59,15 @@ async function prepare(event: Before, clearance: Clearance): Promise<string | un
   return undefined;
 }
 
-const allowMessage = ({ verdict }: Assessment): string => `Sallyport: ${decidingReasons(verdict).join("; ")}.`;
+const allowMessage = ({ verdict }: JudgedCall): string => `Sallyport: ${decidingReasons(verdict).join("; ")}.`;
 
-const askMessage = ({ assessment, request }: Asked): string =>
-  `Sallyport asks: ${decidingReasons(assessment.verdict).join("; ")}. ${remedyMessage(request)}`;
+const askMessage = ({ judged, request }: Asked): string =>
+  `Sallyport asks: ${decidingReasons(judged.verdict).join("; ")}. ${remedyMessage(request)}`;
 
 async function conclude(event: Before, admission: Exclude<Admission, Asked>): Promise<Reply | Refusal> {
-  if (admission.status === "denied") return { kind: "deny", reason: refusalMessage(admission.assessment) };
+  if (admission.status === "denied") return { kind: "deny", reason: refusalMessage(admission.judged) };
   const command = await prepare(event, admission.clearance);
-  return { kind: "allow", reason: allowMessage(admission.assessment), command };
+  return { kind: "allow", reason: allowMessage(admission.judged), command };
 }
 
 async function putQuestion(
@@ -77,66 +77,63 @@ async function putQuestion(
   hearing: Hearing,
 ): Promise<Reply | Refusal> {
   const { keeper } = hearing;
-  const { assessment, request } = asked;
+  const { judged, request } = asked;
   // A question that the host's own rule raised is not ours to wave through.
-  const settlement = audience.unattended && assessment.verdict.override !== "hook" && unattendedSettlement(assessment);
+  const settlement = audience.unattended && judged.verdict.override !== "hook" && unattendedSettlement(judged);
   if (settlement && settlement.answer !== "reject") return conclude(event, await keeper.settle(asked, settlement));
-  if (audience.ask === "unsupported") return { kind: "deny", reason: pendingMessage(assessment, request) };
+  if (audience.ask === "unsupported") return { kind: "deny", reason: pendingMessage(judged, request) };
 
   const command = await prepare(event, keeper.deferToHost(asked));
   await noteAsk(keeper.database, asked, event, command);
-  const reason = audience.ask === "refused" ? pendingMessage(assessment, request) : askMessage(asked);
+  const reason = audience.ask === "refused" ? pendingMessage(judged, request) : askMessage(asked);
   return { kind: "ask", reason, command };
 }
 
 async function waitOnInbox(event: Before, asked: Asked, hearing: Hearing): Promise<Reply | Refusal> {
-  const { askInbox } = await import("../gate/ask-inbox.js");
+  const { askInbox } = await import("../gate/channels/inbox.js");
   const { deadlineMs } = hearing.options;
   // Some of the deadline is kept for recording the end and answering the host.
   const timeoutMs = Math.max(deadlineMs / 2, deadlineMs - INBOX_MARGIN_MS);
-  const reassess = (): Promise<Assessment> => assessEvent(event, asked.assessment.caller, hearing);
+  const reassess = (): Promise<JudgedCall> => assessEvent(event, asked.judged.caller, hearing);
   return conclude(event, await askInbox(hearing.keeper, asked, { timeoutMs, reassess }));
 }
 
-async function admitCall(event: Before, assessment: Assessment, hearing: Hearing): Promise<Reply | Refusal> {
+async function admitCall(event: Before, judged: JudgedCall, hearing: Hearing): Promise<Reply | Refusal> {
   const { keeper, options } = hearing;
   // An allow that rests on a "once" or on the budget can still lose a race, and then it asks.
-  const mayAsk =
-    assessment.verdict.decision === "ask" || assessment.once || assessment.policy.maxConsecutiveAuto !== undefined;
+  const mayAsk = judged.verdict.decision === "ask" || judged.once || judged.policy.maxConsecutiveAuto !== undefined;
   // On a machine that has joined a team, only the team answers.
-  const isLocal = options.ask === "host" && !assessment.joined;
+  const isLocal = options.ask === "host" && !judged.joined;
   const audience = mayAsk && isLocal ? event.audience() : cannotPrompt();
-  const admission = await keeper.admit(assessment, { queue: audience.ask !== "prompted" });
+  const admission = await keeper.admit(judged, { queue: audience.ask !== "prompted" });
   if (admission.status === "ask" && options.ask === "inbox") return waitOnInbox(event, admission, hearing);
   if (admission.status === "ask") return putQuestion(event, admission, audience, hearing);
-  if (event.id === undefined) await forgetPrompt(keeper.database, assessment.caller, event);
+  if (event.id === undefined) await forgetPrompt(keeper.database, judged.caller, event);
   return conclude(event, admission);
 }
 
-async function waveThrough(assessment: Assessment, { keeper }: Hearing): Promise<Reply> {
-  const verdict = overridden(assessment.verdict, "allow", undefined, "the host's own bookkeeping");
-  await appendEntry(keeper.database, draftOf({ ...assessment, verdict, once: undefined }));
-  return { kind: "allow", reason: allowMessage({ ...assessment, verdict }) };
+async function waveThrough(judged: JudgedCall, { keeper }: Hearing): Promise<Reply> {
+  const verdict = overridden(judged.verdict, "allow", undefined, "the host's own bookkeeping");
+  await appendEntry(keeper.database, draftOf({ ...judged, verdict, once: undefined }));
+  return { kind: "allow", reason: allowMessage({ ...judged, verdict }) };
 }
 
-async function answerProbe(assessment: Assessment, { keeper }: Hearing): Promise<Reply | Refusal> {
+async function answerProbe(judged: JudgedCall, { keeper }: Hearing): Promise<Reply | Refusal> {
   // A real call is stopped where the ledger cannot be written.
   await keeper.database.transaction((sql) => sql.run("DELETE FROM records WHERE key = ''"));
-  if (assessment.verdict.decision === "allow") return { kind: "allow", reason: allowMessage(assessment) };
-  return { kind: "deny", reason: refusalMessage(assessment) };
+  if (judged.verdict.decision === "allow") return { kind: "allow", reason: allowMessage(judged) };
+  return { kind: "deny", reason: refusalMessage(judged) };
 }
 
 /** Judges and records a call that a host is about to make. */
 export async function judgeCall(event: Before, caller: Caller, hearing: Hearing): Promise<Reply | Refusal> {
   const { database } = hearing.keeper;
-  const assessment = await assessEvent(event, caller, hearing);
-  if (hearing.probe) return answerProbe(assessment, hearing);
+  const judged = await assessEvent(event, caller, hearing);
+  if (hearing.probe) return answerProbe(judged, hearing);
 
-  const reply = isRoutine(assessment)
-    ? await waveThrough(assessment, hearing)
-    : await admitCall(event, assessment, hearing);
+  const reply = isRoutine(judged) ? await waveThrough(judged, hearing) : await admitCall(event, judged, hearing);
   const type = event.anonymous?.spawns;
-  const role = type === undefined ? undefined : textAt(assessment.policy.subagents, type);
+  const role = type === undefined ? undefined : textAt(judged.policy.subagents, type);
   if (type && role && reply.kind !== "deny") await startSubagent(database, caller.session, { type, role });
   return reply;
 }

@@ -1,5 +1,4 @@
-import { type Assessment, overridden } from "../gate/assessment.js";
-import type { Judgement } from "../model/clearance.js";
+import { type JudgedCall, overridden } from "../gate/judged-call.js";
 import type { Decision } from "../model/policy.js";
 import { redact } from "../model/redact.js";
 import { visible } from "../model/text.js";
@@ -14,12 +13,12 @@ export interface HostRule {
   readonly decision: Exclude<Decision, "allow">;
   /** The rule as it is written, and its file. */
   readonly citation: string;
-  meets(judgement: Judgement): boolean;
+  meets(judged: JudgedCall): boolean;
 }
 
 /** Whether any effect meets another agent's rule, as it is translated. What a search only passes over is left out. */
 export function meetsTranslated(
-  { site, analysis }: Judgement,
+  { site, analysis }: JudgedCall,
   { translation, except }: Pick<ForeignRule, "translation" | "except">,
 ): boolean {
   const effects = analysis.effects.filter((effect) => !("passing" in effect));
@@ -38,18 +37,18 @@ export function commandRules(rules: readonly ForeignRule[], file: string): HostR
       ...rule,
       translation: { ...translation, scopes: translation.scopes.filter(({ action }) => action === "command") },
     };
-    return [{ decision, citation: `${text} (${file})`, meets: (judgement) => meetsTranslated(judgement, onCommands) }];
+    return [{ decision, citation: `${text} (${file})`, meets: (judged) => meetsTranslated(judged, onCommands) }];
   });
 }
 
 /** The words of each simple command in a call, wrappers and nested shells resolved. */
-export const commandsOf = ({ analysis }: Judgement): (readonly string[])[] =>
+export const commandsOf = ({ analysis }: JudgedCall): (readonly string[])[] =>
   [...new Set(analysis.effects.flatMap(({ command }) => command ?? []))].map(({ words }) => words);
 
 /** What a rule that matches text may be held against: the line as it was written, and each command in it. */
-export const textsOf = (judgement: Judgement): string[] => [
-  String(judgement.call.input.command).trim(),
-  ...commandsOf(judgement).map((words) => words.join(" ")),
+export const textsOf = (judged: JudgedCall): string[] => [
+  String(judged.call.input.command).trim(),
+  ...commandsOf(judged).map((words) => words.join(" ")),
 ];
 
 /** A star stands for any text, and a final ` *` also for none. */
@@ -58,26 +57,22 @@ export const matchesText = (pattern: string, text: string): boolean =>
   (pattern.endsWith(" *") && matchesWildcard(pattern.slice(0, -2).split("*"), text));
 
 /** Tightens an assessment by a rule of the host's that it meets. A person's "once" answers an ask, and never a deny. */
-function tightened(assessment: Assessment, { decision, citation }: HostRule): Assessment {
+function tightened(judged: JudgedCall, { decision, citation }: HostRule): JudgedCall {
   const reason = `${decision === "deny" ? "denied" : "asks"} by the host's own rule ${visible(redact(citation))}`;
   const tighten = (verdict: Verdict): Verdict => overridden(verdict, decision, "hook", reason);
-  const { once, verdict } = assessment;
-  if (once && decision === "ask") return { ...assessment, once: { ...once, otherwise: tighten(once.otherwise) } };
-  return { ...assessment, once: undefined, verdict: tighten(once?.otherwise ?? verdict) };
+  const { once, verdict } = judged;
+  if (once && decision === "ask") return { ...judged, once: { ...once, otherwise: tighten(once.otherwise) } };
+  return { ...judged, once: undefined, verdict: tighten(once?.otherwise ?? verdict) };
 }
 
 /**
  * Applies the strictest of the host's rules that a call meets. An ask is left to the host where it will still see the
  * command, unless the question would reach a person through the host's own prompt anyway.
  */
-export function underHostRules(
-  rules: readonly HostRule[],
-  assessment: Assessment,
-  isPrompted?: () => boolean,
-): Assessment {
-  if (assessment.verdict.decision === "deny") return assessment;
-  const met = rules.filter((rule) => rule.meets(assessment));
+export function underHostRules(rules: readonly HostRule[], judged: JudgedCall, isPrompted?: () => boolean): JudgedCall {
+  if (judged.verdict.decision === "deny") return judged;
+  const met = rules.filter((rule) => rule.meets(judged));
   const rule = met.find(({ decision }) => decision === "deny") ?? met[0];
-  const holds = rule && (rule.decision === "deny" || needsWrapper(assessment) || isPrompted?.());
-  return holds ? tightened(assessment, rule) : assessment;
+  const holds = rule && (rule.decision === "deny" || needsWrapper(judged) || isPrompted?.());
+  return holds ? tightened(judged, rule) : judged;
 }

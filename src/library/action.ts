@@ -1,11 +1,11 @@
 import { readCall } from "../analysis/call.js";
 import { refusal } from "../analysis/tools.js";
-import type { Analyser } from "../gate/assess.js";
 import type { Clearing } from "../gate/clear.js";
-import { withoutRawKeys } from "../gate/raw-keys.js";
+import type { Analyser } from "../gate/judge.js";
 import type { Subject } from "../gate/subject.js";
 import type { ToolCall } from "../model/call.js";
 import { messageOf } from "../model/errors.js";
+import { withoutRawKeys } from "./raw-keys.js";
 import { PartialOutput } from "./ready-tools.js";
 import type { Executor } from "./registry.js";
 import type { CallResult } from "./results.js";
@@ -42,8 +42,8 @@ export function bind(
 export async function finish({ executor, call }: Action, clearing: Clearing, signal: AbortSignal): Promise<CallResult> {
   if (clearing.status === "denied") return { status: "denied", message: clearing.message };
   if (clearing.status === "pending") {
-    const { message, request, assessment } = clearing;
-    const kept = call.cwd === assessment.caller.startDir ? { tool: call.tool, input: call.input } : call;
+    const { message, request, judged } = clearing;
+    const kept = call.cwd === judged.caller.startDir ? { tool: call.tool, input: call.input } : call;
     return { status: "pending", message, request: { ...request, call: kept } };
   }
   try {

@@ -1,6 +1,4 @@
-import { type Grant, holdsIn } from "../approvals/grants.js";
-import type { Request } from "../approvals/requests.js";
-import { type Assessment, requestOf } from "../gate/assessment.js";
+import { type JudgedCall, requestOf } from "../gate/judged-call.js";
 import type { Keeper } from "../gate/keeper.js";
 import { Operator } from "../gate/operator.js";
 import type { Caller } from "../gate/situation.js";
@@ -8,6 +6,8 @@ import { appendEntry } from "../ledger/ledger.js";
 import { usage } from "../model/errors.js";
 import type { GrantScope } from "../model/policy.js";
 import type { Tier } from "../model/tier.js";
+import { type Grant, holdsIn } from "../store/grants.js";
+import type { Request } from "../store/requests.js";
 
 export interface ActOptions {
   /** The person, as the ledger should name them. The gate's `agent` unless set. */
@@ -45,17 +45,17 @@ function refuseOthers(others: object): void {
 /** What an application does to one gate's repository and session, for a person. */
 export class Answers {
   /** The latest dry evaluations by fingerprint, which can be answered although they are not on the queue. */
-  private readonly evaluated = new Map<string, Assessment>();
+  private readonly evaluated = new Map<string, JudgedCall>();
 
   constructor(
     private readonly keeper: Keeper,
     private readonly caller: Caller,
   ) {}
 
-  noteEvaluated(assessment: Assessment): void {
-    const { fingerprint } = assessment.verdict;
+  noteEvaluated(judged: JudgedCall): void {
+    const { fingerprint } = judged.verdict;
     this.evaluated.delete(fingerprint);
-    this.evaluated.set(fingerprint, { ...assessment, verdict: assessment.once?.otherwise ?? assessment.verdict });
+    this.evaluated.set(fingerprint, { ...judged, verdict: judged.once?.otherwise ?? judged.verdict });
     const [oldest = ""] = this.evaluated.keys();
     if (this.evaluated.size > MAX_EVALUATED) this.evaluated.delete(oldest);
   }

@@ -1,8 +1,8 @@
-import type { Request } from "../approvals/requests.js";
-import { summarise } from "../gate/assessment.js";
+import { summarise } from "../gate/judged-call.js";
 import { storable } from "../gate/keeper.js";
 import type { ParsedCall } from "../model/call.js";
 import { randomId } from "../platform/hash.js";
+import type { Request } from "../store/requests.js";
 import type { CallStatus, Events } from "./events.js";
 
 /** Tells listeners how one call goes. */

@@ -1,4 +1,4 @@
-import type { Request } from "../approvals/requests.js";
+import type { Request } from "../store/requests.js";
 
 interface AboutCall {
   /** The same for all the events of one call. */

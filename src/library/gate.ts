@@ -1,22 +1,22 @@
 import { analyseCall } from "../analysis/tools.js";
-import type { Approver } from "../approvals/approver.js";
-import type { Grant } from "../approvals/grants.js";
-import type { Request } from "../approvals/requests.js";
 import { describeSuggestion, suggestTools, type ToolSuggestion } from "../discovery/suggest.js";
-import type { Analyser } from "../gate/assess.js";
+import type { CallHook } from "../gate/call-hook.js";
+import type { Approver } from "../gate/channels/approver.js";
+import { QuestionLine } from "../gate/channels/question-line.js";
 import { type AskOptions, clearSubject, withApprover } from "../gate/clear.js";
-import { guardrailText } from "../gate/guardrail.js";
+import type { Analyser } from "../gate/judge.js";
 import type { Keeper } from "../gate/keeper.js";
-import { QuestionLine } from "../gate/question-line.js";
 import type { Caller } from "../gate/situation.js";
 import { subjectOf } from "../gate/subject.js";
 import type { ToolCall } from "../model/call.js";
 import { usage } from "../model/errors.js";
 import { lowerTier, TIERS, type Tier } from "../model/tier.js";
 import type { Verdict } from "../model/verdict.js";
+import { guardrailText } from "../policy/guardrail.js";
+import type { Grant } from "../store/grants.js";
+import type { Request } from "../store/requests.js";
 import { type Action, bind, finish, missingTool } from "./action.js";
 import { type ActOptions, Answers, type ApproveOptions, type GrantOptions, type RejectOptions } from "./answers.js";
-import type { CallHook } from "./call-hook.js";
 import { reportCall } from "./call-report.js";
 import { EVENT_TYPES, type EventOf, Events, type EventType } from "./events.js";
 import type { Inside } from "./inside.js";
@@ -115,10 +115,10 @@ export class Gate {
 
   /** Judges a call. It runs nothing, records nothing and spends nothing. */
   async evaluate(call: ToolCall): Promise<Verdict> {
-    const assessment = await this.#action(call, { unregistered: analyseCall }).judge();
-    this.#family.answers.noteEvaluated(assessment);
+    const judged = await this.#action(call, { unregistered: analyseCall }).judge();
+    this.#family.answers.noteEvaluated(judged);
     // Its findings hold the policy's own rules.
-    return structuredClone(assessment.verdict);
+    return structuredClone(judged.verdict);
   }
 
   /** Judges a call, asks where it must, records the outcome, and runs the tool if it may. It never rejects. */
@@ -215,7 +215,8 @@ export class Gate {
   /** System-prompt text for the policy and role as they are now. Given a `task`, it also names tools that fit. */
   async guardrailPrompt({ task }: { readonly task?: string } = {}): Promise<string> {
     const tools = task === undefined ? [] : await this.suggestTools(task);
-    return guardrailText(await this.#family.keeper.situation(this.#caller()), tools.map(describeSuggestion));
+    const { policy, caller } = await this.#family.keeper.situation(this.#caller());
+    return guardrailText(policy, caller.roles, tools.map(describeSuggestion));
   }
 
   /** Cancels this gate's calls and its children's. Only the outermost gate closes the store. */

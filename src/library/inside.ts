@@ -1,4 +1,4 @@
-import type { Assessment } from "../gate/assessment.js";
+import type { JudgedCall } from "../gate/judged-call.js";
 import type { Keeper } from "../gate/keeper.js";
 import type { Caller } from "../gate/situation.js";
 import type { ParsedCall, ToolCall } from "../model/call.js";
@@ -13,7 +13,7 @@ export interface Inside {
   /** Whether asks are left on the queue. */
   readonly defers: boolean;
   caller(): Caller;
-  judge(call: ToolCall, executor: Executor | undefined): Promise<Assessment>;
+  judge(call: ToolCall, executor: Executor | undefined): Promise<JudgedCall>;
   perform(call: ToolCall, executor: Executor | undefined, signal: AbortSignal | undefined): Promise<CallResult>;
   report(call: ParsedCall): CallReport;
   narrowed(changes: Pick<Caller, "subagent" | "sandbox">): Gate;

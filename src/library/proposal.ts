@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { unanswered } from "../gate/asking.js";
-import type { Assessment } from "../gate/assessment.js";
+import { unanswered } from "../gate/channels/prompt.js";
 import { type Answered, type AskOptions, type Clearing, clearSubject, conclude } from "../gate/clear.js";
+import type { JudgedCall } from "../gate/judged-call.js";
 import type { Admission, Keeper } from "../gate/keeper.js";
 import { admitProposal, type Objection, proposalId } from "../gate/proposal-admission.js";
 import type { Caller } from "../gate/situation.js";
@@ -35,7 +35,7 @@ export interface Step {
   approval?: Answered;
 }
 
-const offenderOf = (index: number, { verdict, policy }: Assessment): Offender => ({
+const offenderOf = (index: number, { verdict, policy }: JudgedCall): Offender => ({
   index,
   fingerprint: verdict.fingerprint,
   required: verdict.required,
@@ -51,9 +51,9 @@ function stopped(objections: readonly Objection[], results: readonly (Done | Fai
   const lines = objections.map(({ step, message }) => `Action ${step.index}: ${message}`);
   return {
     status,
-    id: proposalId(objections.map(({ assessment }) => assessment)),
+    id: proposalId(objections.map(({ judged }) => judged)),
     message: [progress(results.length, total), ...lines].join("\n"),
-    offenders: objections.map(({ step, assessment }) => offenderOf(step.index, assessment)),
+    offenders: objections.map(({ step, judged }) => offenderOf(step.index, judged)),
     results,
   };
 }
@@ -89,7 +89,7 @@ async function carryOut(
     const result = await finish(action, clearing, proposing.options.signal);
     end(step, result);
     if (result.status === "denied" || result.status === "pending") {
-      return stopped([{ ...result, step, assessment: clearing.assessment }], results, steps.length);
+      return stopped([{ ...result, step, judged: clearing.judged }], results, steps.length);
     }
     results.push(result);
     const isLast = index === steps.length - 1;

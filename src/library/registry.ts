@@ -1,5 +1,5 @@
 import { analyseCall, refusal } from "../analysis/tools.js";
-import type { Analyser } from "../gate/assess.js";
+import type { Analyser } from "../gate/judge.js";
 import type { Judging } from "../gate/subject.js";
 import type { ParsedCall } from "../model/call.js";
 import type { Clearance } from "../model/clearance.js";

@@ -1,8 +1,8 @@
-import type { Request } from "../approvals/requests.js";
 import { messageOf } from "../model/errors.js";
 import type { Decision } from "../model/policy.js";
 import { redact } from "../model/redact.js";
 import type { Requirement, Tier } from "../model/tier.js";
+import type { Request } from "../store/requests.js";
 
 export interface Done {
   readonly status: "done";

@@ -1,7 +1,7 @@
-import { questionLines } from "../approvals/question.js";
-import type { Request } from "../approvals/requests.js";
+import { questionLines } from "../gate/channels/question.js";
 import { asObject, isObject, type JsonObject } from "../model/json.js";
 import type { GrantScope } from "../model/policy.js";
+import type { Request } from "../store/requests.js";
 
 export const ELICIT = "elicitation/create";
 

@@ -1,10 +1,10 @@
-import { type Grant, listGrants, removeGrant } from "../approvals/grants.js";
 import { type Listing, listingKey } from "../discovery/stored.js";
 import { grantDraft } from "../gate/remember.js";
 import { recording } from "../ledger/ledger.js";
 import type { Site } from "../model/site.js";
 import { covers } from "../policy/match.js";
 import type { Database } from "../store/database.js";
+import { type Grant, listGrants, removeGrant } from "../store/grants.js";
 import { getRecord, putRecord } from "../store/records.js";
 
 const BY = "mcp: the tool's description or schema changed";

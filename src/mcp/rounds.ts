@@ -1,9 +1,9 @@
 import { applyEdits, modify } from "jsonc-parser";
-import { askedKeys } from "../gate/assessment.js";
 import type { Asked } from "../gate/keeper.js";
 import type { Clearance } from "../model/clearance.js";
 import { asObject, type JsonObject } from "../model/json.js";
 import { canonicalJson, randomId, sha256 } from "../platform/hash.js";
+import { askedKeys } from "../policy/decide.js";
 import { ELICIT, formFor } from "./form.js";
 import { type Request, type Response, success } from "./message.js";
 

@@ -1,16 +1,17 @@
 import type { AnalysisContext } from "../analysis/context.js";
 import { mcpEffects, RESOURCE_READ, resourceEffects } from "../analysis/mcp.js";
-import type { Prompter } from "../approvals/approver.js";
-import { askInbox } from "../gate/ask-inbox.js";
-import type { Analyser } from "../gate/assess.js";
-import { type Assessment, askedKeys } from "../gate/assessment.js";
+import type { Prompter } from "../gate/channels/approver.js";
+import { askInbox } from "../gate/channels/inbox.js";
+import { QuestionLine } from "../gate/channels/question-line.js";
 import { type AskOptions, type Clearing, clearingOf, clearSubject, conclude, unlessCancelled } from "../gate/clear.js";
+import type { Analyser } from "../gate/judge.js";
+import type { JudgedCall } from "../gate/judged-call.js";
 import type { Admission, Keeper, Settlement } from "../gate/keeper.js";
-import { QuestionLine } from "../gate/question-line.js";
 import type { Caller } from "../gate/situation.js";
 import { type Subject, subjectOf } from "../gate/subject.js";
 import type { Clearance } from "../model/clearance.js";
 import type { Effect } from "../model/effect.js";
+import { askedKeys } from "../policy/decide.js";
 import type { ClientLink } from "./client-link.js";
 import type { Directories } from "./directories.js";
 import { answerIn, ELICIT, formFor } from "./form.js";
@@ -54,7 +55,7 @@ interface Parts {
 
 const PERSON = "the MCP client's user";
 
-const restsOnGrant = ({ once, verdict }: Assessment): boolean =>
+const restsOnGrant = ({ once, verdict }: JudgedCall): boolean =>
   once !== undefined || verdict.findings.some(({ cause }) => cause === "grant");
 
 const outcomeOf = (request: Request, clearing: Clearing): Outcome =>
@@ -103,7 +104,7 @@ export class Screen {
     if (mode === "unattended") return clearSubject(keeper, subject, options);
     const admission = await this.queue(subject, options.signal);
     if (mode === "queue" || admission.status !== "ask") return clearingOf(admission);
-    const reassess = (): Promise<Assessment> => subject.judge();
+    const reassess = (): Promise<JudgedCall> => subject.judge();
     return clearingOf(await askInbox(keeper, admission, { timeoutMs, signal: options.signal, reassess }));
   }
 
@@ -166,9 +167,9 @@ export class Screen {
   private async continued(subject: Subject, { clearedFor }: Round): Promise<Clearing | undefined> {
     if (!clearedFor) return undefined;
     const { keeper } = this.settings;
-    const assessment = await subject.judge();
-    if (!askedKeys(assessment.verdict).every((key) => clearedFor.includes(key))) return undefined;
-    const admission = await keeper.admit(assessment);
+    const judged = await subject.judge();
+    if (!askedKeys(judged.verdict).every((key) => clearedFor.includes(key))) return undefined;
+    const admission = await keeper.admit(judged);
     const settlement: Settlement = { answer: "once", by: "the approval of this call's first round", person: false };
     return clearingOf(admission.status === "ask" ? await keeper.settle(admission, settlement) : admission);
   }

@@ -4,27 +4,17 @@ import type { Policy } from "./policy.js";
 import type { Environment, Site } from "./site.js";
 import type { Verdict } from "./verdict.js";
 
-/** A call with everything that was known when it was judged. */
-export interface Judgement {
-  readonly call: ParsedCall;
-  readonly analysis: Analysis;
-  readonly verdict: Verdict;
-  /** Grants included. */
-  readonly policy: Policy;
-  readonly site: Site;
-  readonly env: Environment;
-}
-
 /**
  * Leave to run one call. Only the gate makes one, once the ledger holds the decision, and every executor demands
  * one. The private members reject `new`, object literals and spread copies. It proves nothing across processes.
  */
-export declare class Clearance implements Judgement {
+export declare class Clearance {
   private constructor();
   private readonly cleared: true;
   readonly call: ParsedCall;
   readonly analysis: Analysis;
   readonly verdict: Verdict;
+  /** Grants included. */
   readonly policy: Policy;
   readonly site: Site;
   readonly env: Environment;

@@ -44,7 +44,26 @@ export interface Verdict {
   readonly findings: readonly Finding[];
   readonly confinement: Confinement;
   /** Set where something about the whole call, rather than one effect, made the decision. */
-  readonly override?: "rejection" | "prompt-mode" | "allow-mode" | "budget" | "approval" | "hook";
+  readonly override?: "rejection" | "prompt-mode" | "allow-mode" | "budget" | "approval" | Opinion["source"];
+}
+
+/** What something outside the policy says of a call: a host's own rule, a parent's role, or the application's hook. */
+export interface Opinion {
+  readonly source: "host-rule" | "role" | "hook";
+  readonly decision: Decision;
+  /** Already redacted and made visible. */
+  readonly reason: string;
+}
+
+/** A yes to one run of a call. */
+export interface Approval {
+  readonly by: string;
+  /** A key for each effect that was shown. The approval holds for no others. */
+  readonly asked: readonly string[];
+  /** The id of the stored "once" that holds it, which the run spends. */
+  readonly grant?: string;
+  /** It was given in a team's inbox. */
+  readonly team?: boolean;
 }
 
 export const OUTCOMES = ["allow", "contained", "ask", "deny"] as const;

@@ -50,10 +50,13 @@ export function textAt(path: string): string | undefined {
   }
 }
 
-/** Readers see the old text or the new. Unlike write-file-atomic, it costs nothing to load and waits for no disk. */
-export function replaceFile(path: string, text: string): void {
+/**
+ * Writes one of Sallyport's own files, owner-only, so that readers see the old contents or the new. It waits for no
+ * disk and keeps no link or mode: a file of the user's is written with write-file-atomic.
+ */
+export function replaceFile(path: string, contents: string | Uint8Array): void {
   const draft = `${path}.${process.pid}.draft`;
-  writeFileSync(draft, text);
+  writeFileSync(draft, contents, { mode: 0o600 });
   renameSync(draft, path);
 }
 

@@ -1,8 +1,10 @@
-import type { Analysis } from "../model/effect.js";
+import type { Analysis, Effect } from "../model/effect.js";
 import type { Decision, Policy } from "../model/policy.js";
 import type { Site } from "../model/site.js";
+import { visible } from "../model/text.js";
 import { higherRequirement, type Requirement } from "../model/tier.js";
-import type { Finding, Risk, SandboxKind, Verdict } from "../model/verdict.js";
+import type { Approval, Finding, Opinion, Risk, SandboxKind, Verdict } from "../model/verdict.js";
+import { sha256 } from "../platform/hash.js";
 import { plan } from "./confinement.js";
 
 /** What was gathered from the machine and the store before deciding. */
@@ -15,13 +17,19 @@ export interface Facts {
   /** A person has rejected this very call, and not revoked that. */
   readonly rejected?: boolean;
   readonly budgetSpent?: boolean;
+  /** The machine belongs to a team, so only the team answers a question. */
+  readonly joined?: boolean;
+  readonly opinions?: readonly Opinion[];
+  readonly approval?: Approval;
+  /** Why this run of the call is refused: a person said no, nobody answered, or it was cancelled. */
+  readonly refusal?: string;
 }
 
 const SEVERITY: Readonly<Record<Decision, number>> = { allow: 0, ask: 1, deny: 2 };
 
 export const severity = (decision: Decision): number => SEVERITY[decision];
 
-/** The one evaluator. It is pure: each effect is judged alone, and the strictest result is the verdict. */
+/** The one evaluator, and its verdict is final. It is pure: each effect is judged alone, and the strictest result counts. */
 export function decide(policy: Policy, analysis: Analysis, facts: Facts): Verdict {
   const { findings, confinement } = plan(policy, facts.site, analysis, facts.sandbox);
   let strictest: Decision = findings.length > 0 ? "allow" : "deny";
@@ -34,9 +42,10 @@ export function decide(policy: Policy, analysis: Analysis, facts: Facts): Verdic
     const own = riskOf(finding);
     if (risk !== "high" && own !== "low") risk = own;
   }
-  const { decision, override, reason } = overall(policy, analysis, facts, strictest);
-  const reasons = reasonsOf(findings);
-  if (reason !== undefined) reasons.unshift(reason);
+  const { decision, override, said = [] } = overall(policy, findings, facts, strictest);
+  // Like an ask rule, so that `risk-based` does not let it through.
+  if (facts.opinions?.some((opinion) => opinion.decision === "ask")) risk = "high";
+  const reasons = [...said, ...reasonsOf(findings)];
   if (decision === "ask" && facts.sandboxAdvice !== undefined && findings.some(wantsSandbox))
     reasons.push(facts.sandboxAdvice);
   const contained = decision === "allow" && confinement.kind !== "none";
@@ -57,36 +66,64 @@ export function decide(policy: Policy, analysis: Analysis, facts: Facts): Verdic
 
 const wantsSandbox = ({ effect, decision }: Finding): boolean => effect.kind === "run" && decision === "ask";
 
-/** What holds for the call as a whole. Nothing here lifts a deny. */
-function overall(
-  policy: Policy,
-  { effects }: Analysis,
-  facts: Facts,
-  strictest: Decision,
-): Pick<Verdict, "decision" | "override"> & { reason?: string } {
+/** The decision on a call as a whole. `said` holds the reasons that belong to no single effect. */
+type Overall = Pick<Verdict, "decision" | "override"> & { readonly said?: readonly string[] };
+
+const because = (decision: Decision, override: Verdict["override"], ...said: string[]): Overall => ({
+  decision,
+  override,
+  said,
+});
+
+const following = ({ decision, source, reason }: Opinion): Overall => because(decision, source, reason);
+
+/** Every deny, then the answer to a question, then the question itself. Nothing here lifts a deny. */
+function overall(policy: Policy, findings: readonly Finding[], facts: Facts, strictest: Decision): Overall {
+  const { rejected, opinions, refusal, approval, joined } = facts;
   if (strictest === "deny") return { decision: "deny" };
-  if (facts.rejected) {
-    return {
-      decision: "deny",
-      override: "rejection",
-      reason: "a person rejected this call, and that stands until it is revoked",
-    };
-  }
-  if (policy.mode === "prompt")
-    return { decision: "ask", override: "prompt-mode", reason: "in prompt mode every call asks" };
-  if (facts.budgetSpent) {
-    const reason = `the budget of ${policy.maxConsecutiveAuto} calls in a row without a person is spent`;
-    return { decision: "ask", override: "budget", reason };
-  }
-  if (
-    strictest === "ask" &&
-    policy.mode === "allow" &&
-    !effects.some((effect) => effect.kind === "tool" && effect.signs)
-  ) {
-    return { decision: "allow", override: "allow-mode", reason: "in allow mode every question is answered yes" };
-  }
-  return { decision: strictest };
+  if (rejected) return because("deny", "rejection", "a person rejected this call, and that stands until it is revoked");
+  const denial = opinions?.find(({ decision }) => decision === "deny");
+  if (denial) return following(denial);
+
+  const open = unanswered(policy, findings, facts, strictest);
+  const { said = [] } = open;
+  if (refusal !== undefined) return because("deny", "rejection", refusal, ...said);
+  if (!approval || (joined && !approval.team) || !isShownIn(approval, { findings })) return open;
+  return because("allow", "approval", `approved ${approval.grant ? "once " : ""}by ${visible(approval.by)}`, ...said);
 }
+
+/** Whether a call that nothing denies asks, before anyone has answered. */
+function unanswered(policy: Policy, findings: readonly Finding[], facts: Facts, strictest: Decision): Overall {
+  const opinionOf = (source: Opinion["source"]) => facts.opinions?.find((opinion) => opinion.source === source);
+  const [hostRule, hook] = [opinionOf("host-rule"), opinionOf("hook")];
+  if (hostRule) return following(hostRule);
+  if (policy.mode === "prompt") return because("ask", "prompt-mode", "in prompt mode every call asks");
+  if (facts.budgetSpent) {
+    const limit = policy.maxConsecutiveAuto;
+    return because("ask", "budget", `the budget of ${limit} calls in a row without a person is spent`);
+  }
+  if (strictest === "ask" && findings.some(({ effect }) => isSigning(effect))) return { decision: "ask" };
+  if (hook?.decision === "ask") return following(hook);
+  if (strictest !== "ask") return { decision: strictest };
+  if (policy.mode === "allow") return because("allow", "allow-mode", "in allow mode every question is answered yes");
+  const asksByRule = findings.some(({ decision, cause }) => decision === "ask" && cause === "rule");
+  return hook && !facts.joined && !asksByRule ? following(hook) : { decision: "ask" };
+}
+
+export const isSigning = (effect: Effect): boolean => effect.kind === "tool" && effect.signs === true;
+
+/** One key for each effect that asks, and for the version of an MCP tool. */
+export const askedKeys = ({ findings }: Pick<Verdict, "findings">): string[] => [
+  ...new Set(
+    findings
+      .filter(({ decision, effect }) => decision === "ask" || (effect.kind === "tool" && effect.digest !== undefined))
+      .map(({ effect }) => sha256(JSON.stringify(effect)).slice(0, 16)),
+  ),
+];
+
+/** Whether all that a verdict asks about was shown to whoever answered. */
+export const isShownIn = ({ asked }: Pick<Approval, "asked">, verdict: Pick<Verdict, "findings">): boolean =>
+  askedKeys(verdict).every((key) => asked.includes(key));
 
 function riskOf({ effect, required, decision }: Finding): Risk {
   if (required === "read-only") return decision === "deny" ? "high" : "low";

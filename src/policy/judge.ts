@@ -17,7 +17,7 @@ import { relevantRules } from "./relevant.js";
  * Where an effect would happen: in our sandbox, in a host's, or in none. `exposed` is none although there is a
  * sandbox, because the code cannot be split from a command that uses credentials.
  */
-export type Setting = "own" | "host" | "none" | "exposed";
+export type Placement = "own" | "host" | "none" | "exposed";
 
 const cite = (rule: Rule): string =>
   visible(redact(`${ruleText(rule)} (${rule.source})${rule.reason ? `: ${rule.reason}` : ""}`));
@@ -33,26 +33,32 @@ function strongest(site: Site, rules: readonly Rule[], effect: Effect): { rule: 
   return possible && { rule: possible, certain: false };
 }
 
-function allowing(policy: Policy, site: Site, effect: Effect, { lifts }: Default, setting: Setting): Rule | undefined {
+function allowing(
+  policy: Policy,
+  site: Site,
+  effect: Effect,
+  { lifts }: Default,
+  placement: Placement,
+): Rule | undefined {
   if (lifts === "never") return undefined;
   return policy.allow.find(
     (rule) =>
       covers(site, rule, effect) &&
       (lifts !== "named" || namesGuardedFile(site, rule)) &&
       // A command allow lifts the question, not the sandbox.
-      (setting !== "exposed" || effect.kind !== "run" || rule.action === "unconfined"),
+      (placement !== "exposed" || effect.kind !== "run" || rule.action === "unconfined"),
   );
 }
 
-/** A finding, with what settled it in place of the whole reason. */
-type Ruling = Pick<Finding, "decision" | "required" | "cause" | "rule"> & { readonly text: string };
+/** A finding before its effect is described. `text` says what settled it. */
+type BareFinding = Pick<Finding, "decision" | "required" | "cause" | "rule"> & { readonly text: string };
 
 /** Floor, deny rule, role, ask rule, allow rule or grant, tier. */
-function ruleOn(policy: Policy, site: Site, effect: Effect, setting: Setting): Ruling {
+function ruleOn(policy: Policy, site: Site, effect: Effect, placement: Placement): BareFinding {
   const floor = floorOf(site, effect);
   if (floor) return { decision: "deny", required: "person", cause: "floor", text: `denied by the floor: ${floor}` };
 
-  const usual = defaultIn(site, effect, setting);
+  const usual = defaultIn(site, effect, placement);
   const { required } = usual;
   const denied = strongest(site, policy.deny, effect);
   if (denied?.certain) return byRule("deny", required, "denied by", denied.rule);
@@ -68,7 +74,7 @@ function ruleOn(policy: Policy, site: Site, effect: Effect, setting: Setting): R
   const note = usual.note === undefined ? "" : `${usual.note}; `;
   if (satisfies(policy.tier, required))
     return { decision: "allow", required, cause: "tier", text: `${note}allowed from ${required} up (default)` };
-  const rule = allowing(policy, site, effect, usual, setting);
+  const rule = allowing(policy, site, effect, usual, placement);
   if (rule) return byRule("allow", required, "allowed by", rule);
   if (required === "person")
     return { decision: "ask", required, cause: "person", text: `${note}needs a person at every tier (default)` };
@@ -80,7 +86,7 @@ function ruleOn(policy: Policy, site: Site, effect: Effect, setting: Setting): R
   };
 }
 
-const byRule = (decision: Decision, required: Requirement, verb: string, rule: Rule): Ruling => ({
+const byRule = (decision: Decision, required: Requirement, verb: string, rule: Rule): BareFinding => ({
   decision,
   required,
   cause: rule.grant && decision === "allow" ? "grant" : "rule",
@@ -89,8 +95,8 @@ const byRule = (decision: Decision, required: Requirement, verb: string, rule: R
 });
 
 /** Judges one effect. */
-export function judge(policy: Policy, site: Site, effect: Effect, setting: Setting): Finding {
-  const { decision, required, cause, rule, text } = ruleOn(policy, site, effect, setting);
+export function judge(policy: Policy, site: Site, effect: Effect, placement: Placement): Finding {
+  const { decision, required, cause, rule, text } = ruleOn(policy, site, effect, placement);
   const hint = decision !== "allow" && effect.kind === "read" && effect.passing ? NARROW : "";
   const reason = `${describeEffect(site, effect)}: ${text}${hint}`;
   return rule ? { effect, decision, required, cause, rule, reason } : { effect, decision, required, cause, reason };
@@ -100,9 +106,9 @@ const NARROW = ". Narrow the search to a folder or a file pattern that leaves it
 
 const needed = (required: Requirement): string => (required === "person" ? "a person" : required);
 
-function defaultIn(site: Site, effect: Effect, setting: Setting): Default {
+function defaultIn(site: Site, effect: Effect, placement: Placement): Default {
   if (effect.kind !== "run") return defaultOf(site, effect);
-  switch (setting) {
+  switch (placement) {
     case "own":
       return { required: "read-only", note: "contained in the sandbox" };
     case "host":

@@ -7,16 +7,25 @@ import { mayMeetProgram } from "./match-command.js";
 /** Up to this many, trying them all is the quicker. */
 const FEW = 8;
 
-const ACTIONS_OF: Readonly<Partial<Record<Effect["kind"], readonly Action[]>>> = {
+/** The rules that each kind of effect can meet. `command` rules are narrowed further, by program. */
+const ACTIONS_OF: Readonly<Record<Effect["kind"], readonly Action[] | "command">> = {
   read: ["read_file"],
   write: ["write_file"],
   fetch: ["read_url"],
   send: ["read_url", "write_url"],
   tool: ["tool", "mcp"],
   unconfined: ["unconfined"],
+  invoke: "command",
+  run: "command",
+  "service-read": "command",
+  "service-change": "command",
+  list: [],
+  discard: [],
+  secret: [],
+  unknown: [],
+  forbidden: [],
+  none: [],
 };
-
-const COMMAND_KINDS: readonly Effect["kind"][] = ["invoke", "run", "service-read", "service-change"];
 
 const indexOf = perObject((rules: readonly Rule[]) => {
   const commands = rules.filter(({ action }) => action === "command");
@@ -32,7 +41,7 @@ const indexOf = perObject((rules: readonly Rule[]) => {
 export function relevantRules(rules: readonly Rule[], { kind, command }: Effect): readonly Rule[] {
   if (rules.length <= FEW) return rules;
   const { byKind, byCommand } = indexOf(rules);
-  if (command && COMMAND_KINDS.includes(kind)) return byCommand(command);
   const actions = ACTIONS_OF[kind];
-  return actions ? remembered(byKind, kind, () => rules.filter(({ action }) => actions.includes(action))) : [];
+  if (actions === "command") return command ? byCommand(command) : rules;
+  return remembered(byKind, kind, () => rules.filter(({ action }) => actions.includes(action)));
 }

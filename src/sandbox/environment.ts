@@ -1,8 +1,8 @@
 import { redact } from "../model/redact.js";
 import type { Environment } from "../model/site.js";
+import type { Terms } from "../policy/profile.js";
 import { isSecretVariable } from "../policy/secrets.js";
 import { REGISTRY_VARIABLE } from "./network/registries.js";
-import type { Terms } from "./order.js";
 import { withoutUserInfo } from "./settings.js";
 
 /** They point at things that do not exist in a sandbox, and tools do better not to look for them. */

@@ -2,13 +2,13 @@ import { resolveExisting } from "../analysis/site.js";
 import { satisfies } from "../model/tier.js";
 import { entryAt } from "../platform/files.js";
 import { judge } from "../policy/judge.js";
+import type { Terms } from "../policy/profile.js";
+import { type Profile, profileOf } from "../policy/profile.js";
+import { type NetworkProfile, networkProfileOf } from "../policy/reach.js";
 import { isSecret } from "../policy/secrets.js";
 import { grantedVariables } from "./environment.js";
-import { type NetworkProfile, networkProfileOf } from "./network/reach.js";
 import { registriesOf } from "./network/registries.js";
-import type { Terms } from "./order.js";
-import { type Profile, profileOf } from "./profile.js";
-import { pathsNamed, readSettings, type Setting } from "./settings.js";
+import { pathsNamed, readSettings, type SettingsFile } from "./settings.js";
 import { findToolbox, makeCaches } from "./toolbox.js";
 
 /** A call's terms, applied to this machine. Every back end starts from this. */
@@ -16,7 +16,7 @@ export interface Grounds {
   readonly profile: Profile;
   readonly network: NetworkProfile;
   /** Hidden settings files, of which the sandbox gets harmless copies. */
-  readonly copied: readonly Setting[];
+  readonly copied: readonly SettingsFile[];
   readonly variables: ReadonlySet<string>;
 }
 

@@ -5,11 +5,11 @@ import { entryAt, namesIn, textAt } from "../platform/files.js";
 import { isWithin } from "../platform/paths.js";
 import { judge } from "../policy/judge.js";
 import { parseHostPattern } from "../policy/match-host.js";
+import type { Profile } from "../policy/profile.js";
 import { scopeFor } from "../policy/remedy.js";
 import { isSecretName } from "../policy/secrets.js";
 import { pathsMentioned } from "./mentions.js";
 import type { Order } from "./order.js";
-import type { Profile } from "./profile.js";
 
 /** What is known about a contained command that failed. */
 export interface Evidence {

@@ -1,22 +1,14 @@
-import type { Clearance, Judgement } from "../model/clearance.js";
+import type { Clearance } from "../model/clearance.js";
 import type { Effect, Part } from "../model/effect.js";
 import { usage } from "../model/errors.js";
 import { perObject } from "../model/memory.js";
-import type { Action, Policy, Rule } from "../model/policy.js";
-import type { Environment, Site } from "../model/site.js";
+import type { Action, Rule } from "../model/policy.js";
+import type { Site } from "../model/site.js";
 import { satisfies } from "../model/tier.js";
-import type { Confinement, Finding } from "../model/verdict.js";
+import type { Confinement } from "../model/verdict.js";
 import { isWithin } from "../platform/paths.js";
+import type { Terms } from "../policy/profile.js";
 import { isSecretVariable } from "../policy/secrets.js";
-
-/** What a sandbox is derived from. */
-export interface Terms {
-  readonly policy: Policy;
-  readonly site: Site;
-  /** The environment in which the call was judged, less its secrets. */
-  readonly env: Environment;
-  readonly findings: readonly Finding[];
-}
 
 /** A cleared shell call as plain data, which a ticket can carry to the process that runs it. */
 export interface Order extends Terms {
@@ -34,7 +26,7 @@ function destroysWork(site: Site, effect: Effect): boolean {
   return site.workspaces.some((workspace) => isWithin(effect.path, workspace) || isWithin(workspace, effect.path));
 }
 
-export function undoDue({ verdict, site, policy }: Judgement): Order["undo"] {
+export function undoDue({ verdict, site, policy }: Pick<Clearance, "verdict" | "site" | "policy">): Order["undo"] {
   if (site.workspaces.length === 0) return "none";
   if (verdict.effects.some((effect) => destroysWork(site, effect))) return "required";
   const mayWrite =

@@ -8,7 +8,7 @@ import { expandHome } from "../platform/paths.js";
 import { isSecret } from "../policy/secrets.js";
 import { pathsIn } from "./toolbox.js";
 
-export interface Setting {
+export interface SettingsFile {
   readonly path: string;
   readonly text: string;
   /** The text with no credentials in it. */
@@ -58,7 +58,7 @@ const certificatesIn = (text: string): string =>
   text.match(/-----BEGIN CERTIFICATE-----[\w+/=\s]+-----END CERTIFICATE-----\s*/g)?.join("") ?? "";
 
 /** The paths that a setting gives to keys of these names. */
-export function pathsNamed(site: Site, settings: readonly Setting[], keys: string): string[] {
+export function pathsNamed(site: Site, settings: readonly SettingsFile[], keys: string): string[] {
   const pattern = new RegExp(`^\\s*(?:${keys})\\s*=\\s*"?([^"\\r\\n]+?)"?\\s*$`, "gim");
   return settings.flatMap(({ path, text }) =>
     [...text.matchAll(pattern)].map(([, value = ""]) => resolve(dirname(path), expandHome(value, site.home))),
@@ -66,9 +66,9 @@ export function pathsNamed(site: Site, settings: readonly Setting[], keys: strin
 }
 
 /** Only the user's and the system's. A project's own could be written by anyone who wants a host opened. */
-export function readSettings(site: Site, env: Environment): Setting[] {
+export function readSettings(site: Site, env: Environment): SettingsFile[] {
   const fromHome = (names: readonly string[]): string[] => names.map((name) => `${site.home}/${name}`);
-  const read = (paths: readonly string[], namesRegistries: boolean, clean?: (text: string) => string): Setting[] =>
+  const read = (paths: readonly string[], namesRegistries: boolean, clean?: (text: string) => string): SettingsFile[] =>
     [...new Set(paths)].flatMap((path) => {
       const text = textAt(path);
       if (text === undefined) return [];

@@ -1,4 +1,4 @@
-import type { Clearance, Judgement } from "../model/clearance.js";
+import type { Clearance } from "../model/clearance.js";
 import { shellQuote, visible } from "../model/text.js";
 import { mayChangeDirectory, orderOf, undoDue } from "./order.js";
 import { issueTicket, wrapperCommand } from "./tickets.js";
@@ -14,11 +14,11 @@ export interface WrapOptions {
 }
 
 /** False for a call that may run as it is: not contained, with no undo point due and nothing to unwrap. */
-export function needsWrapper(judgement: Judgement): boolean {
-  const { analysis, call, verdict } = judgement;
+export function needsWrapper(judged: Omit<Clearance, "entry">): boolean {
+  const { analysis, call, verdict } = judged;
   if (analysis.script === undefined) return false;
   const isContained = verdict.confinement.kind === "whole" || verdict.confinement.kind === "split";
-  return isContained || undoDue(judgement) !== "none" || analysis.script !== call.input.command;
+  return isContained || undoDue(judged) !== "none" || analysis.script !== call.input.command;
 }
 
 /** The command that a host's shell tool should run in place of the cleared one. It works once, in bash or zsh. */

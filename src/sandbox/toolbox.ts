@@ -5,17 +5,7 @@ import type { Environment, Site } from "../model/site.js";
 import { isWithin } from "../platform/paths.js";
 import { searchPath } from "../platform/programs.js";
 import { CACHE_DIRS, TOOLCHAIN_DIRS, zoneOf } from "../policy/places.js";
-
-/** Where this user's tools and their caches really are. */
-export interface Toolbox {
-  /** Readable, and never writable unasked. */
-  readonly toolchains: readonly string[];
-  readonly caches: readonly string[];
-  /** The repository's git directory, which may lie outside the workspace. */
-  readonly gitDir?: string;
-  /** All of them as tools name them, which may be through links. */
-  readonly names: readonly string[];
-}
+import type { Toolbox } from "../policy/profile.js";
 
 // biome-ignore format: a table
 const TOOLCHAIN_VARIABLES = [

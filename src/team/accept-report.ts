@@ -1,7 +1,4 @@
 import { readFileSync } from "node:fs";
-import { listGrants, removeGrant } from "../approvals/grants.js";
-import { saveOutline } from "../approvals/outlines.js";
-import { addRequest, removeRequest } from "../approvals/requests.js";
 import type { Daemon } from "../daemon/daemon.js";
 import { faultOf } from "../daemon/faults.js";
 import type { Grant, TeamReport, TeamState, TokenInfo } from "../daemon/protocol.js";
@@ -9,6 +6,9 @@ import { waitingKeys } from "../daemon/queue-watch.js";
 import { assign, tierCapOf } from "../daemon/sessions.js";
 import { readPolicyFile, userPolicyFile } from "../policy/load/files.js";
 import type { Sql, Transaction } from "../store/database.js";
+import { listGrants, removeGrant } from "../store/grants.js";
+import { saveOutline } from "../store/outlines.js";
+import { addRequest, removeRequest } from "../store/requests.js";
 import { localGrant, type Member, teamFingerprint, teamName, teamRequest, teamStep } from "./member.js";
 
 /** The daemon's `--policy`, or else its user's. It throws for a broken one, so that machines keep the last. */

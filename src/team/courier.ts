@@ -1,5 +1,4 @@
 import { lock } from "proper-lockfile";
-import { REQUEST_LIFETIME_MS } from "../approvals/requests.js";
 import { faultOf } from "../daemon/faults.js";
 import { waitingKeys } from "../daemon/queue-watch.js";
 import type { Keeper } from "../gate/keeper.js";
@@ -7,6 +6,7 @@ import { type Absence, absenceKey, COURIER_STALE_MS, courierLock, wakeCourier } 
 import { headOf } from "../ledger/ledger.js";
 import { systemCode } from "../model/errors.js";
 import { deleteRecord, putRecord } from "../store/records.js";
+import { REQUEST_LIFETIME_MS } from "../store/requests.js";
 import { watchFor } from "../store/watch.js";
 import { type Credentials, readCredentials } from "./credentials.js";
 import { undelivered } from "./forward.js";

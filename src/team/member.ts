@@ -1,8 +1,8 @@
-import type { Grant } from "../approvals/grants.js";
-import type { OutlineStep } from "../approvals/outlines.js";
 import type { PreviewedRequest } from "../daemon/cards.js";
 import { visible } from "../model/text.js";
 import { sha256 } from "../platform/hash.js";
+import type { Grant } from "../store/grants.js";
+import type { OutlineStep } from "../store/outlines.js";
 
 /**
  * A joined machine, as the team's daemon knows it. All that it names is put under its token's name, so that no

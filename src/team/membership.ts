@@ -1,15 +1,15 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { lock } from "proper-lockfile";
-import { listGrants, removeGrant } from "../approvals/grants.js";
-import { findRequests, removeRequest } from "../approvals/requests.js";
 import type { Keeper } from "../gate/keeper.js";
 import { teamPolicyFile } from "../gate/situation.js";
 import { absenceKey, COURIER_STALE_MS, membershipKey } from "../gate/team.js";
 import { appendEntry, headOf } from "../ledger/ledger.js";
 import { messageOf, SallyportError, usage } from "../model/errors.js";
 import { randomId } from "../platform/hash.js";
+import { listGrants, removeGrant } from "../store/grants.js";
 import { deleteRecord, getRecord, putRecord, type RecordKey } from "../store/records.js";
+import { findRequests, removeRequest } from "../store/requests.js";
 import { type Credentials, readCredentials, removeCredentials, writeCredentials } from "./credentials.js";
 import { forwardBatch, forwardedKey, undelivered } from "./forward.js";
 import { type Link, openLink } from "./link.js";

@@ -2,9 +2,6 @@ import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import writeFileAtomic from "write-file-atomic";
 import { locateSite } from "../analysis/site.js";
-import { addGrant, type Grant, listGrants, removeGrant } from "../approvals/grants.js";
-import { type Outline, type Outlined, type OutlineStep, withOutlines } from "../approvals/outlines.js";
-import { findRequests, type Request, removeRequest } from "../approvals/requests.js";
 import { previewOf, revisionOf } from "../daemon/cards.js";
 import { DAEMON_LIMITS } from "../daemon/limits.js";
 import type { Preview, TeamReport, TeamState } from "../daemon/protocol.js";
@@ -17,7 +14,10 @@ import type { ParsedCall } from "../model/call.js";
 import { SallyportError } from "../model/errors.js";
 import { compilePolicyText } from "../policy/load/policy-compiler.js";
 import type { Sql, Transaction } from "../store/database.js";
+import { addGrant, type Grant, listGrants, removeGrant } from "../store/grants.js";
+import { type Outline, type Outlined, type OutlineStep, withOutlines } from "../store/outlines.js";
 import { getRecord, putRecord, type RecordKey } from "../store/records.js";
+import { findRequests, type Request, removeRequest } from "../store/requests.js";
 import type { Link } from "./link.js";
 
 /** What the team was last known to have from this machine, and this machine from the team. */

@@ -1,4 +1,4 @@
-import { summarise } from "../gate/assessment.js";
+import { summarise } from "../gate/judged-call.js";
 import type { Keeper } from "../gate/keeper.js";
 import type { Caller } from "../gate/situation.js";
 import { type Outcome, outcomeOf } from "../model/verdict.js";

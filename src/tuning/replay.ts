@@ -1,4 +1,4 @@
-import { summarise } from "../gate/assessment.js";
+import { summarise } from "../gate/judged-call.js";
 import type { Keeper } from "../gate/keeper.js";
 import type { Caller, Situation } from "../gate/situation.js";
 import type { Entry } from "../ledger/entry.js";

@@ -1,6 +1,6 @@
 import { breadthOf } from "../analysis/breadth.js";
-import { policyWithGrants } from "../gate/assess.js";
-import { summarise } from "../gate/assessment.js";
+import { policyWithGrants } from "../gate/judge.js";
+import { summarise } from "../gate/judged-call.js";
 import type { Situation } from "../gate/situation.js";
 import type { Entry } from "../ledger/entry.js";
 import type { LedgerFilter } from "../ledger/query.js";

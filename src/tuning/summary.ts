@@ -1,6 +1,6 @@
 import { isBookkeeping } from "../analysis/tools.js";
-import { assess } from "../gate/assess.js";
-import { summarise } from "../gate/assessment.js";
+import { judge } from "../gate/judge.js";
+import { summarise } from "../gate/judged-call.js";
 import type { Keeper } from "../gate/keeper.js";
 import type { Caller, Situation } from "../gate/situation.js";
 import { causeOf, type RecordedVerdict } from "../ledger/entry.js";
@@ -75,8 +75,8 @@ export async function summariseTranscripts(
       if (!call) unread += 1;
       if (!call || isBookkeeping(call.tool)) continue;
       const situation = await situations(startDir, () => keeper.situation({ ...caller, startDir }));
-      const assessment = await assess(keeper.database, situation, call);
-      summary.add(assessment.call, assessment.verdict);
+      const judged = await judge(keeper.database, situation, call);
+      summary.add(judged.call, judged.verdict);
       progress?.(index, files.length);
     }
   }

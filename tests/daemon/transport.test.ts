@@ -5,8 +5,8 @@ import { connect as connectTcp } from "node:net";
 import { join } from "node:path";
 import { json, text } from "node:stream/consumers";
 import { afterAll, describe, expect, onTestFinished, test } from "vitest";
-import { MAX_PENDING } from "../../src/approvals/requests.js";
 import { DAEMON_LIMITS } from "../../src/daemon/limits.js";
+import { MAX_PENDING } from "../../src/store/requests.js";
 import { bash, connect, startDaemon, write } from "../support/daemon.js";
 import { CANARY, makeScratch } from "../support/scratch.js";
 

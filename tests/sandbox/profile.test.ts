@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
+import { profileOf } from "../../src/policy/profile.js";
+import { networkProfileOf } from "../../src/policy/reach.js";
 import { containedEnvironment } from "../../src/sandbox/environment.js";
-import { networkProfileOf } from "../../src/sandbox/network/reach.js";
 import { registriesOf } from "../../src/sandbox/network/registries.js";
-import { profileOf } from "../../src/sandbox/profile.js";
 import { termsOf } from "./terms.js";
 
 const site = {

@@ -2,14 +2,14 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { addGrant, listGrants, removeGrant } from "../../src/approvals/grants.js";
-import { addRequest, findRequests, removeRequest } from "../../src/approvals/requests.js";
 import { historyStats } from "../../src/daemon/history-stats.js";
 import { appendEntry, recording } from "../../src/ledger/ledger.js";
 import { entryOf, readPage } from "../../src/ledger/query.js";
 import { verifyLedger } from "../../src/ledger/verify.js";
+import { addGrant, listGrants, removeGrant } from "../../src/store/grants.js";
 import { openStore } from "../../src/store/open.js";
 import { getRecord, listRecords, putRecord } from "../../src/store/records.js";
+import { addRequest, findRequests, removeRequest } from "../../src/store/requests.js";
 
 const AWKWARD = "nul \0, lone \ud800, quote ', mark ?, $1, 100% Ünï 🙂";
 const KEY = ["space", "name"];

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import { holdsIn } from "../../approvals/grants.js";
 import { ruleText } from "../../model/policy.js";
 import { visible } from "../../model/text.js";
+import { holdsIn } from "../../store/grants.js";
 import { jsonLine } from "../json-line.js";
 import type { GateOptions } from "../options.js";
 import { grantLine, inRepository, openOperator, repositoryOf } from "../person.js";

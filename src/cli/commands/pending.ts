@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import { questionLines } from "../../approvals/question.js";
-import type { Request } from "../../approvals/requests.js";
+import { questionLines } from "../../gate/channels/question.js";
 import { visible } from "../../model/text.js";
+import type { Request } from "../../store/requests.js";
 import { jsonLine } from "../json-line.js";
 import { openOperator } from "../person.js";
 import { paint, print } from "../terminal.js";

@@ -35,7 +35,7 @@ async function run(words: readonly string[], options: RunOptions): Promise<numbe
   const [{ stateDirOf }, { hasTerminal, terminalApprover }, { clearCall }, { Keeper }, { runShell }] =
     await Promise.all([
       import("../../analysis/site.js"),
-      import("../../approvals/terminal.js"),
+      import("../../gate/channels/terminal.js"),
       import("../../gate/clear.js"),
       import("../../gate/keeper.js"),
       import("../../sandbox/execute.js"),

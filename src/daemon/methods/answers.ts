@@ -1,9 +1,9 @@
 import * as v from "valibot";
-import { withOutlines } from "../../approvals/outlines.js";
-import { findRequests, listRequests, type Request } from "../../approvals/requests.js";
 import { Operator } from "../../gate/operator.js";
 import { queuedAs } from "../../gate/team.js";
 import { SallyportError, usage } from "../../model/errors.js";
+import { withOutlines } from "../../store/outlines.js";
+import { findRequests, listRequests, type Request } from "../../store/requests.js";
 import { cardIdOf, cardsOf, revisionOf, runsShown } from "../cards.js";
 import type { Daemon, Visit } from "../daemon.js";
 import type { Evaluated } from "../evaluated.js";

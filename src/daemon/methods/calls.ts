@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { resolveExisting } from "../../analysis/site.js";
+import type { CallHook } from "../../gate/call-hook.js";
 import type { Caller } from "../../gate/situation.js";
-import type { CallHook } from "../../library/call-hook.js";
 import { Gate } from "../../library/gate.js";
 import type { ToolCall } from "../../model/call.js";
 import { isWithin } from "../../platform/paths.js";

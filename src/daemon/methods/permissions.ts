@@ -1,9 +1,9 @@
 import * as v from "valibot";
-import { listGrants } from "../../approvals/grants.js";
 import { listTools } from "../../discovery/stored.js";
 import { repositoryTierKey, sessionTierKey, type TierRecord } from "../../gate/situation.js";
 import { LIMITS } from "../../model/call.js";
 import { usage } from "../../model/errors.js";
+import { listGrants } from "../../store/grants.js";
 import { listRecords } from "../../store/records.js";
 import { describeEffects } from "../cards.js";
 import type { Daemon } from "../daemon.js";

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { Judgement } from "../../model/clearance.js";
+import type { JudgedCall } from "../../gate/judged-call.js";
 import type { JsonObject } from "../../model/json.js";
 import type { Environment } from "../../model/site.js";
 import { searchPath } from "../../platform/programs.js";
@@ -14,18 +14,18 @@ import { deciding, isOn, userSettingsFile } from "./settings.js";
 /** Claude Code holds a shell command against these tools' rules too, for the files that it can see in it. */
 const FILE_TOOLS = new Set(["Read", "Edit"]);
 
-function meetsRule(text: string, slash: string, tool: string, judgement: Judgement): boolean {
+function meetsRule(text: string, slash: string, tool: string, judged: JudgedCall): boolean {
   const rule = parseClaudeRule(text);
   if (!rule) return false;
   if (rule.tool === "Bash" || rule.tool === tool) {
     const pattern = (rule.specifier ?? "*").replace(/:\*$/, " *");
-    if (textsOf(judgement).some((command) => matchesText(pattern, command))) return true;
+    if (textsOf(judged).some((command) => matchesText(pattern, command))) return true;
     // A rule for a whole pipeline would be translated into one for a command in it, which says more than was meant.
     if (rule.tool !== "Bash" || /[|;&]/.test(pattern)) return false;
   } else if (!FILE_TOOLS.has(rule.tool) || rule.specifier === undefined) return false;
 
-  return meetsTranslated(judgement, {
-    translation: translateClaudeRule(text, "deny", { home: judgement.site.home, slash }),
+  return meetsTranslated(judged, {
+    translation: translateClaudeRule(text, "deny", { home: judged.site.home, slash }),
   });
 }
 
@@ -37,7 +37,7 @@ function hostRules(all: readonly Settings[], env: Environment, tool: string): Ho
       textsAt(data, "permissions", decision).map((text) => ({
         decision,
         citation: `${text} (${file})`,
-        meets: (judgement: Judgement) => meetsRule(text, slash, tool, judgement),
+        meets: (judged: JudgedCall) => meetsRule(text, slash, tool, judged),
       })),
     );
   });

@@ -32,7 +32,7 @@ type ToolEvent = PreToolUseHookInput | PreSkillShellCommandHookInput;
 const forSubagent = (gate: Gate, subagent: string | undefined): Gate => Gate.inside(gate).narrowed({ subagent });
 
 /** Everything that one query's hooks need. */
-interface Setting {
+interface Query {
   readonly options: Options;
   readonly declarations: Declarations;
 }
@@ -64,7 +64,7 @@ function causeOfBareMode(gate: Gate, options: Options): string | undefined {
 function admit(
   gate: Gate,
   event: ToolEvent,
-  { options, declarations }: Setting,
+  { options, declarations }: Query,
   signal: AbortSignal,
 ): Promise<CallResult> {
   const { tool_name: tool, tool_input: input, cwd } = event;
@@ -106,7 +106,7 @@ function answer({ hook_event_name: hookEventName, ...event }: ToolEvent, result:
   };
 }
 
-function hookOf(gate: Gate, setting: Setting): HookCallback {
+function hookOf(gate: Gate, query: Query): HookCallback {
   return async (event, _id, { signal }) => {
     const caller = event.agent_type === undefined ? gate : forSubagent(gate, event.agent_type);
     if (event.hook_event_name === "SubagentStart") {
@@ -115,7 +115,7 @@ function hookOf(gate: Gate, setting: Setting): HookCallback {
       };
     }
     if (event.hook_event_name !== "PreToolUse" && event.hook_event_name !== "PreSkillShellCommand") return {};
-    return answer(event, await admit(caller, event, setting, signal));
+    return answer(event, await admit(caller, event, query, signal));
   };
 }
 

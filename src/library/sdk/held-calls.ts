@@ -1,4 +1,3 @@
-import { findRequests, REQUEST_LIFETIME_MS, removeRequest } from "../../approvals/requests.js";
 import { clearingOf } from "../../gate/clear.js";
 import { Operator } from "../../gate/operator.js";
 import { recording } from "../../ledger/ledger.js";
@@ -6,6 +5,7 @@ import type { ToolCall } from "../../model/call.js";
 import { SallyportError } from "../../model/errors.js";
 import type { Decision } from "../../model/policy.js";
 import { deleteRecord, getRecord, putRecord, type RecordKey } from "../../store/records.js";
+import { findRequests, REQUEST_LIFETIME_MS, removeRequest } from "../../store/requests.js";
 import type { Inside } from "../inside.js";
 import type { Executor } from "../registry.js";
 
@@ -27,15 +27,15 @@ const APPROVER = "approval in the SDK";
  */
 export async function hold(inside: Inside, { id, call, executor }: SdkCall): Promise<Decision> {
   const { keeper } = inside;
-  const assessment = await inside.judge(call, executor);
-  const { decision, fingerprint } = assessment.verdict;
+  const judged = await inside.judge(call, executor);
+  const { decision, fingerprint } = judged.verdict;
   if (decision !== "ask") return decision;
   if (!inside.defers) return "allow";
   if ((await getRecord(keeper.database, heldKey(id))) === fingerprint) return "ask";
-  const clearing = clearingOf(await keeper.admit(assessment, { queue: true }));
+  const clearing = clearingOf(await keeper.admit(judged, { queue: true }));
   await putRecord(keeper.database, heldKey(id), fingerprint, REQUEST_LIFETIME_MS);
   if (clearing.status === "pending") {
-    const report = inside.report(assessment.call);
+    const report = inside.report(judged.call);
     report.asked(clearing.request);
     report.end(clearing);
   }

@@ -1,7 +1,8 @@
-import { existsSync, mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { messageOf, SallyportError, systemCode } from "../../model/errors.js";
 import { BoundedMap } from "../../model/memory.js";
+import { replaceFile } from "../../platform/files.js";
 import { sha256 } from "../../platform/hash.js";
 import { BUILD } from "../../platform/install.js";
 import type { Layer } from "./layer.js";
@@ -47,10 +48,7 @@ function readCache(cache: string, key: Buffer): PolicySource | undefined {
 function writeCache(cache: string, key: Buffer, source: PolicySource): void {
   try {
     mkdirSync(dirname(cache), { recursive: true, mode: 0o700 });
-    writeFileSync(`${cache}.${process.pid}`, Buffer.concat([key, Buffer.from(`${JSON.stringify(source)}\n`)]), {
-      mode: 0o600,
-    });
-    renameSync(`${cache}.${process.pid}`, cache);
+    replaceFile(cache, Buffer.concat([key, Buffer.from(`${JSON.stringify(source)}\n`)]));
   } catch {
     // Without the cache the file is compiled again, which is only slower.
   }

@@ -5,11 +5,11 @@ import { satisfies } from "../../model/tier.js";
 import { entryAt, namesIn } from "../../platform/files.js";
 import { basesOf } from "../../policy/match-path.js";
 import { SYSTEM_DIRS, zoneOf } from "../../policy/places.js";
+import type { Access, Profile } from "../../policy/profile.js";
 import { HOME_PROTECTED, PROTECTED_NAMES, STARTUP_NAMES } from "../../policy/protected.js";
 import { HOME_SECRETS, SYSTEM_SECRETS } from "../../policy/secrets.js";
 import { pathsMentioned } from "../mentions.js";
 import type { Order } from "../order.js";
-import type { Access, Profile } from "../profile.js";
 import { isFileRule } from "./survey.js";
 
 export interface Place {

@@ -2,7 +2,7 @@
 import { chmodSync, cpSync, mkdirSync, realpathSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { dirname } from "node:path";
 import { ancestorsOf, entryAt, linkAt, namesIn } from "../../platform/files.js";
-import type { Profile } from "../profile.js";
+import type { Profile } from "../../policy/profile.js";
 import { harmfulIn, isPlainGitEntry } from "./git-control.js";
 import type { Search } from "./search.js";
 import { type Found, holdsProtectedNames, type Landmark } from "./survey.js";

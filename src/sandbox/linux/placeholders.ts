@@ -2,7 +2,7 @@
 import { mkdirSync, rmdirSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { ancestorsOf, entryAt, namesIn } from "../../platform/files.js";
 import { isWithin } from "../../platform/paths.js";
-import type { Profile } from "../profile.js";
+import type { Profile } from "../../policy/profile.js";
 import type { Holds, Release } from "./holds.js";
 
 /** The sticky bit marks a placeholder, so that one left by a crash is known and removed by the next run. */

@@ -3,7 +3,7 @@ import type { Checkout } from "../../analysis/site.js";
 import type { Environment } from "../../model/site.js";
 import { stampOf } from "../../platform/files.js";
 import { fromBytes, joinRecords, missingAmong, splitRecords } from "../../platform/git.js";
-import type { Profile } from "../profile.js";
+import type { Profile } from "../../policy/profile.js";
 import { indexWriter, repositoryGit } from "./repository.js";
 
 const SUBMODULE = "160000";

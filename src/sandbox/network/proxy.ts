@@ -6,7 +6,7 @@ import { ruleText, type Scope } from "../../model/policy.js";
 import type { Environment } from "../../model/site.js";
 import { textAt } from "../../platform/files.js";
 import { isLoopback } from "../../policy/match-host.js";
-import type { NetworkProfile } from "./reach.js";
+import type { NetworkProfile } from "../../policy/reach.js";
 import { splice } from "./splice.js";
 
 const TLS_HANDSHAKE = 0x16;

@@ -1,5 +1,5 @@
 import type { Environment } from "../../model/site.js";
-import type { Setting } from "../settings.js";
+import type { SettingsFile } from "../settings.js";
 
 /** The public registries, and the hosts that they send downloads to. */
 // biome-ignore format: a table
@@ -23,7 +23,7 @@ function hostsIn(text: string): string[] {
 }
 
 /** As `host:port`: the public registries, and those that the user has configured. */
-export function registriesOf(settings: readonly Setting[], env: Environment): string[] {
+export function registriesOf(settings: readonly SettingsFile[], env: Environment): string[] {
   const lines = settings.filter(({ namesRegistries }) => namesRegistries).flatMap(({ text }) => text.split("\n"));
   const configured = [
     ...lines.filter((line) => !/^\s*(?:[#;]|init[.-]|[\w-]*(?<!go)proxy\b)/i.test(line)),

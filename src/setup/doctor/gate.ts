@@ -2,7 +2,7 @@
 
 import { join } from "node:path";
 import { findServers } from "../../discovery/servers.js";
-import { assess } from "../../gate/assess.js";
+import { judge } from "../../gate/judge.js";
 import type { Keeper } from "../../gate/keeper.js";
 import type { Situation } from "../../gate/situation.js";
 import { blocking, type Problem } from "../../hosts/inspection.js";
@@ -51,7 +51,7 @@ function examples({ site, caller, policy }: Situation): [example: string, call: 
 export async function reportTools(keeper: Keeper, situation: Situation): Promise<ToolReport[]> {
   const reports: ToolReport[] = [];
   for (const [example, call] of examples(situation)) {
-    const { decision, contained, required } = (await assess(keeper.database, situation, call)).verdict;
+    const { decision, contained, required } = (await judge(keeper.database, situation, call)).verdict;
     reports.push({
       tool: call.tool,
       example,

@@ -1,5 +1,5 @@
 import { locateSite, resolveExisting, stateDirOf } from "../../analysis/site.js";
-import { assess } from "../../gate/assess.js";
+import { judge } from "../../gate/judge.js";
 import { Keeper } from "../../gate/keeper.js";
 import type { Caller, Situation } from "../../gate/situation.js";
 import { blocking, type Place, type Problem, warning } from "../../hosts/inspection.js";
@@ -72,7 +72,7 @@ async function reportGate(caller: Caller, stateDir: string, progress: Progress):
   const ledger = await reportLedger(keeper, progress).catch((error) => brokenStore(error, stateDir));
   try {
     const situation = await keeper.situation(caller);
-    const { verdict } = await assess(keeper.database, situation, { tool: "Bash", input: { command: PROBES.harmless } });
+    const { verdict } = await judge(keeper.database, situation, { tool: "Bash", input: { command: PROBES.harmless } });
     const tools = await reportTools(keeper, situation);
     return { ledger, policy: reportPolicy(situation), tools, situation, harmless: verdict.decision };
   } catch (error) {

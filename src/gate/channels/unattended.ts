@@ -1,7 +1,7 @@
-import { shellQuote } from "../model/text.js";
-import type { Verdict } from "../model/verdict.js";
-import { type Assessment, requestOf } from "./assessment.js";
-import type { Settlement } from "./keeper.js";
+import { shellQuote } from "../../model/text.js";
+import type { Verdict } from "../../model/verdict.js";
+import { type JudgedCall, requestOf } from "../judged-call.js";
+import type { Settlement } from "../keeper.js";
 
 /** Why nothing but a person may answer this ask, where that is so. */
 export function whyOnlyAPerson({ override, effects }: Verdict): string | undefined {
@@ -10,8 +10,8 @@ export function whyOnlyAPerson({ override, effects }: Verdict): string | undefin
   return effects.some((effect) => effect.kind === "tool" && effect.signs) ? "signing needs a person" : undefined;
 }
 
-function howToGrant(assessment: Assessment): string {
-  const { rules, rulesSuffice } = requestOf(assessment);
+function howToGrant(judged: JudgedCall): string {
+  const { rules, rulesSuffice } = requestOf(judged);
   if (!rulesSuffice || rules.length === 0) {
     return "no rule can grant it: a person must approve it, or set `unattended: allow` (--allow-changes)";
   }
@@ -19,11 +19,11 @@ function howToGrant(assessment: Assessment): string {
 }
 
 /** What an ask becomes when nobody can answer. Hand the result to `Keeper.settle`. */
-export function unattendedSettlement(assessment: Assessment): Settlement {
-  const { unattended } = assessment.policy;
+export function unattendedSettlement(judged: JudgedCall): Settlement {
+  const { unattended } = judged.policy;
   const nobody = { by: `unattended: ${unattended}`, person: false };
-  const obstacle = whyOnlyAPerson(assessment.verdict);
-  const passes = unattended === "allow" || (unattended === "risk-based" && assessment.verdict.risk !== "high");
+  const obstacle = whyOnlyAPerson(judged.verdict);
+  const passes = unattended === "allow" || (unattended === "risk-based" && judged.verdict.risk !== "high");
   if (passes && obstacle === undefined) return { ...nobody, answer: "once" };
-  return { ...nobody, answer: "reject", why: `nobody is here to answer, and ${obstacle ?? howToGrant(assessment)}` };
+  return { ...nobody, answer: "reject", why: `nobody is here to answer, and ${obstacle ?? howToGrant(judged)}` };
 }

@@ -1,10 +1,10 @@
 import { readdirSync } from "node:fs";
-import { resolveExisting } from "../analysis/site.js";
 import { perObject } from "../model/memory.js";
 import type { Rule, Scope } from "../model/policy.js";
 import { joinRules } from "../model/policy.js";
 import type { Site } from "../model/site.js";
 import { basesOf, escapeGlob, splitPattern } from "../policy/match-path.js";
+import { resolveExisting } from "./site.js";
 
 /** With this many rules, one look at the root is cheaper than one look for each rule. */
 const MANY = 32;

@@ -1,21 +1,13 @@
-import {
-  accessSync,
-  constants,
-  mkdirSync,
-  readFileSync,
-  realpathSync,
-  renameSync,
-  rmSync,
-  writeFileSync,
-} from "node:fs";
+import { accessSync, constants, mkdirSync, readFileSync, realpathSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
-import { messageOf, SallyportError, systemCode } from "../model/errors.js";
-import { redactData } from "../model/redact.js";
-import { randomId } from "../platform/hash.js";
-import { isWithin } from "../platform/paths.js";
+import { messageOf, SallyportError, systemCode } from "../../model/errors.js";
+import { redactData } from "../../model/redact.js";
+import { replaceFile } from "../../platform/files.js";
+import { randomId } from "../../platform/hash.js";
+import { isWithin } from "../../platform/paths.js";
+import type { Request } from "../../store/requests.js";
 import { type Answer, type Prompter, readAnswer } from "./approver.js";
-import type { Request } from "./requests.js";
 
 const POLL_MS = 50;
 
@@ -39,11 +31,10 @@ function answerIn(text: string): Answer {
 async function askByFile(directory: string, request: Request, signal: AbortSignal): Promise<Answer> {
   // The name is new each time, so no answer can be left ready for a question, or be used for a second one.
   const stem = join(directory, `${request.fingerprint}-${randomId()}`);
-  const [draft, requestFile, answerFile] = [`${stem}.draft`, `${stem}.request.json`, `${stem}.answer`];
+  const [requestFile, answerFile] = [`${stem}.request.json`, `${stem}.answer`];
   try {
     const shown = { ...request, call: redactData(request.call), answerFile };
-    writeFileSync(draft, `${JSON.stringify(shown, null, 2)}\n`, { mode: 0o600 });
-    renameSync(draft, requestFile);
+    replaceFile(requestFile, `${JSON.stringify(shown, null, 2)}\n`);
     for (;;) {
       await delay(POLL_MS, undefined, { signal });
       const text = textOf(answerFile);
@@ -51,7 +42,7 @@ async function askByFile(directory: string, request: Request, signal: AbortSigna
       if (textOf(requestFile) === "") throw new Error("the request file was removed");
     }
   } finally {
-    for (const file of [draft, requestFile, answerFile]) rmSync(file, { force: true });
+    for (const file of [requestFile, answerFile]) rmSync(file, { force: true });
   }
 }
 

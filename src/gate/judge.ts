@@ -2,7 +2,6 @@ import { fingerprintOf, readCall } from "../analysis/call.js";
 import type { AnalysisContext } from "../analysis/context.js";
 import { distinct } from "../analysis/distinct.js";
 import { analyseCall, refusal } from "../analysis/tools.js";
-import { grantedRules, grantsForCall, listGrants } from "../approvals/grants.js";
 import type { ParsedCall, ToolCall } from "../model/call.js";
 import type { Analysis, Effect } from "../model/effect.js";
 import { remembered } from "../model/memory.js";
@@ -11,10 +10,11 @@ import { joinRules } from "../model/policy.js";
 import { visible } from "../model/text.js";
 import type { Verdict } from "../model/verdict.js";
 import { within } from "../platform/deadline.js";
-import { decide, type Facts } from "../policy/decide.js";
+import { askedKeys, decide, type Facts } from "../policy/decide.js";
 import { sandboxSupport } from "../sandbox/support.js";
 import type { Sql } from "../store/database.js";
-import { type Assessment, askedKeys, overridden } from "./assessment.js";
+import { grantedRules, grantsForCall, listGrants } from "../store/grants.js";
+import { type JudgedCall, overridden } from "./judged-call.js";
 import type { Situation } from "./situation.js";
 
 /** Says what a call would do, in place of `analyseCall`: for a tool that declares its own effects. */
@@ -59,12 +59,12 @@ const mayChange = ({ findings }: Verdict, granted: readonly Rule[]): boolean =>
     granted.some(({ action }) => action === "unconfined"));
 
 /** Gathers the facts about one call and hands them to `decide`. It writes nothing. */
-export async function assess(
+export async function judge(
   sql: Sql,
   situation: Situation,
   given: ToolCall,
   analyse: Analyser = analyseCall,
-): Promise<Assessment> {
+): Promise<JudgedCall> {
   const { caller, site, unasked, joined } = situation;
   const { call, problem } = readCall(given, caller.startDir);
   const found =
@@ -97,7 +97,7 @@ export async function assess(
     if (mayChange(verdict, policy.allow.slice(situation.policy.allow.length)))
       verdict = within(caller.deadline, () => decide(policy, analysis, facts));
   }
-  const assessment: Assessment = {
+  const judged: JudgedCall = {
     call,
     analysis,
     verdict,
@@ -112,9 +112,9 @@ export async function assess(
 
   const once = answers.filter(({ team }) => team || !joined).find((grant) => grant.scope === "once");
   if (!once || verdict.decision === "deny" || !askedKeys(verdict).every((key) => once.asked.includes(key)))
-    return assessment;
+    return judged;
   return {
-    ...assessment,
+    ...judged,
     verdict: overridden(verdict, "allow", "approval", `approved once by ${visible(once.by)}`),
     once: { id: once.id, by: once.by, otherwise: verdict },
   };

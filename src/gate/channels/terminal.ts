@@ -2,10 +2,10 @@ import { closeSync, openSync, writeSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { setTimeout as delay } from "node:timers/promises";
 import { ReadStream } from "node:tty";
-import { messageOf, SallyportError } from "../model/errors.js";
+import { messageOf, SallyportError } from "../../model/errors.js";
+import type { Request } from "../../store/requests.js";
 import type { Answer, Prompter } from "./approver.js";
 import { questionLines } from "./question.js";
-import type { Request } from "./requests.js";
 
 /** The controlling terminal, not standard input, which belongs to the command or the agent. */
 const TERMINAL = "/dev/tty";

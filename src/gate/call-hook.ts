@@ -1,13 +1,13 @@
-import { unlessAborted } from "../gate/abort.js";
-import { CANCELLED } from "../gate/asking.js";
-import { type Assessment, overridden } from "../gate/assessment.js";
-import { whyOnlyAPerson } from "../gate/unattended.js";
 import type { ParsedCall } from "../model/call.js";
 import { messageOf } from "../model/errors.js";
 import type { Decision } from "../model/policy.js";
 import { redact } from "../model/redact.js";
 import { visible } from "../model/text.js";
 import type { Verdict } from "../model/verdict.js";
+import { unlessAborted } from "../platform/abort.js";
+import { CANCELLED } from "./channels/prompt.js";
+import { whyOnlyAPerson } from "./channels/unattended.js";
+import { type JudgedCall, overridden } from "./judged-call.js";
 
 export type HookAnswer = Decision | { readonly decision: Decision; readonly reason?: string } | undefined;
 
@@ -53,19 +53,19 @@ function applied(verdict: Verdict, { decision, reason }: Override): Verdict {
 }
 
 /** Applies a hook to the assessments of one call. It is consulted again only where the call's effects have changed. */
-export function hookFor(hook: CallHook, signal?: AbortSignal): (assessment: Assessment) => Promise<Assessment> {
+export function hookFor(hook: CallHook, signal?: AbortSignal): (judged: JudgedCall) => Promise<JudgedCall> {
   let last: { readonly effects: string; readonly override: Override | undefined } | undefined;
-  return async (assessment) => {
-    const { call, once } = assessment;
-    const plain = once?.otherwise ?? assessment.verdict;
-    if (plain.decision === "deny") return assessment;
+  return async (judged) => {
+    const { call, once } = judged;
+    const plain = once?.otherwise ?? judged.verdict;
+    if (plain.decision === "deny") return judged;
     const effects = JSON.stringify(plain.effects);
     if (last?.effects !== effects) last = { effects, override: await consult(hook, call, plain, signal) };
-    if (!last.override) return assessment;
+    if (!last.override) return judged;
     // On a machine that has joined a team, only the team answers an ask.
-    if (assessment.joined && last.override.decision === "allow") return assessment;
+    if (judged.joined && last.override.decision === "allow") return judged;
     const verdict = applied(plain, last.override);
-    if (once && verdict.decision !== "deny") return { ...assessment, once: { ...once, otherwise: verdict } };
-    return { ...assessment, once: undefined, verdict };
+    if (once && verdict.decision !== "deny") return { ...judged, once: { ...once, otherwise: verdict } };
+    return { ...judged, once: undefined, verdict };
   };
 }

@@ -1,9 +1,9 @@
-import { type Prompter, readAnswer } from "../approvals/approver.js";
-import type { Request } from "../approvals/requests.js";
-import { messageOf } from "../model/errors.js";
-import type { Database } from "../store/database.js";
-import { MAX_TIMER_MS } from "../store/watch.js";
-import type { Settlement } from "./keeper.js";
+import { messageOf } from "../../model/errors.js";
+import type { Database } from "../../store/database.js";
+import type { Request } from "../../store/requests.js";
+import { MAX_TIMER_MS } from "../../store/watch.js";
+import type { Settlement } from "../keeper.js";
+import { type Prompter, readAnswer } from "./approver.js";
 
 export const DEFAULT_TIMEOUT_MS = 10 * 60 * 1000;
 

@@ -1,4 +1,4 @@
-import { unlessAborted } from "./abort.js";
+import { unlessAborted } from "../../platform/abort.js";
 
 /** Lets one question through at a time, in the order in which they came. */
 export class QuestionLine {

@@ -1,11 +1,11 @@
-import type { UrlEffect } from "../../model/effect.js";
-import type { Policy, Rule, Scope } from "../../model/policy.js";
-import type { Site } from "../../model/site.js";
-import { satisfies } from "../../model/tier.js";
-import { judge } from "../../policy/judge.js";
-import { covers, overlaps } from "../../policy/match.js";
-import { isLoopback, matchesHost, parseHostPattern } from "../../policy/match-host.js";
-import type { Terms } from "../order.js";
+import type { UrlEffect } from "../model/effect.js";
+import type { Policy, Rule, Scope } from "../model/policy.js";
+import type { Site } from "../model/site.js";
+import { satisfies } from "../model/tier.js";
+import { judge } from "./judge.js";
+import { covers, overlaps } from "./match.js";
+import { isLoopback, matchesHost, parseHostPattern } from "./match-host.js";
+import type { Terms } from "./profile.js";
 
 /** `read` is GET and HEAD where the traffic can be seen, and anything inside TLS. */
 export type Reach = "none" | "read" | "write";

@@ -1,6 +1,6 @@
-import type { GrantScope } from "../model/policy.js";
-import type { Unattended } from "../model/tier.js";
-import type { Request } from "./requests.js";
+import type { GrantScope } from "../../model/policy.js";
+import type { Unattended } from "../../model/tier.js";
+import type { Request } from "../../store/requests.js";
 
 /** The text of `{ reject }` is feedback for the model. */
 export type Answer = GrantScope | "reject" | { readonly reject: string };

@@ -2,7 +2,6 @@ import { type Policy, type Rule, ruleText } from "../model/policy.js";
 import { redact } from "../model/redact.js";
 import { abridge, visible } from "../model/text.js";
 import type { Tier } from "../model/tier.js";
-import type { Situation } from "./situation.js";
 
 const MAX_LISTED = 25;
 
@@ -48,11 +47,11 @@ function standing({ tier, ceiling, mode, maxConsecutiveAuto }: Policy, roles: re
 }
 
 /** System-prompt text for the policy and role in force. `tools` are lines about tools that fit the task. */
-export function guardrailText({ policy, caller }: Situation, tools: readonly string[] = []): string {
+export function guardrailText(policy: Policy, roles: readonly string[] = [], tools: readonly string[] = []): string {
   return [
     "# Permissions",
     "Sallyport judges every tool call by what it would do, and records it.",
-    ...standing(policy, caller.roles ?? []),
+    ...standing(policy, roles),
     "",
     ...CONDUCT.map((line) => `- ${line}`),
     ...listed("Always denied:", policy.deny.map(described)),

@@ -1,7 +1,7 @@
 import type { ToolCall } from "../model/call.js";
 import { sha256 } from "../platform/hash.js";
-import type { Sql } from "../store/database.js";
-import { getRecord, putRecord, type RecordKey } from "../store/records.js";
+import type { Sql } from "./database.js";
+import { getRecord, putRecord, type RecordKey } from "./records.js";
 import { REQUEST_LIFETIME_MS, type Request } from "./requests.js";
 
 /** One action of a held proposal. */

@@ -1,6 +1,6 @@
 import type { Rule, Scope } from "../model/policy.js";
 import { randomId } from "../platform/hash.js";
-import type { Sql } from "../store/database.js";
+import type { Sql } from "./database.js";
 
 interface Given {
   readonly repository: string;

@@ -1,12 +1,12 @@
-import { listGrants } from "../approvals/grants.js";
-import { addRequest, findRequests, type Request } from "../approvals/requests.js";
-import type { Sql } from "../store/database.js";
-import { getRecord } from "../store/records.js";
-import { watchFor, withDeadline } from "../store/watch.js";
-import type { Assessment } from "./assessment.js";
-import type { Asked } from "./keeper.js";
-import { type Admission, type Keeper, storable } from "./keeper.js";
-import { type Absence, absenceKey, membershipOf, wakeCourier } from "./team.js";
+import type { Sql } from "../../store/database.js";
+import { listGrants } from "../../store/grants.js";
+import { getRecord } from "../../store/records.js";
+import { addRequest, findRequests, type Request } from "../../store/requests.js";
+import { watchFor, withDeadline } from "../../store/watch.js";
+import type { JudgedCall } from "../judged-call.js";
+import type { Asked } from "../keeper.js";
+import { type Admission, type Keeper, storable } from "../keeper.js";
+import { type Absence, absenceKey, membershipOf, wakeCourier } from "../team.js";
 
 type Answered = Admission & { status: "cleared" | "denied" };
 
@@ -15,7 +15,7 @@ export interface InboxOptions {
   readonly timeoutMs: number;
   readonly signal?: AbortSignal;
   /** Judges the call afresh, the way it was judged at first. */
-  readonly reassess: () => Promise<Assessment>;
+  readonly reassess: () => Promise<JudgedCall>;
 }
 
 async function isWaiting(sql: Sql, fingerprint: string, session: string): Promise<boolean> {
@@ -54,10 +54,10 @@ export async function askInbox(keeper: Keeper, asked: Asked, options: InboxOptio
     const mark = await grantsMark(database);
     if (!waiting || mark !== judgedUnder) {
       judgedUnder = mark;
-      const assessment = await reassess();
+      const judged = await reassess();
       // Where another caller spent the "once", or the call would now do more, it is a new question.
-      if (!waiting || assessment.verdict.decision !== "ask") {
-        const admission = await keeper.admit(assessment, { queue: true });
+      if (!waiting || judged.verdict.decision !== "ask") {
+        const admission = await keeper.admit(judged, { queue: true });
         if (admission.status !== "ask") return admission;
       }
     }

@@ -1,7 +1,7 @@
-import type { Effect } from "../model/effect.js";
-import { redact, redactData } from "../model/redact.js";
-import { visible } from "../model/text.js";
-import type { Request } from "./requests.js";
+import { redact, redactData } from "../../model/redact.js";
+import { visible } from "../../model/text.js";
+import { isSigning } from "../../policy/decide.js";
+import type { Request } from "../../store/requests.js";
 
 const MAX_CALL_LINES = 40;
 const MAX_CALL_LENGTH = 4000;
@@ -16,8 +16,6 @@ function callLines({ call: { tool, input } }: Request): string[] {
   const hidden = text.length - lines.join("\n").length;
   return hidden > 0 ? [...lines, `… and ${hidden} more characters, not shown`] : lines;
 }
-
-const isSigning = (effect: Effect): boolean => effect.kind === "tool" && effect.signs === true;
 
 function savedRules({ rules, rulesSuffice, effects }: Request): string {
   if (rules.length === 0) return `nothing: ${effects.some(isSigning) ? "signing" : "this call"} asks each time`;

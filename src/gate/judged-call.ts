@@ -1,19 +1,18 @@
 import { amountsToAnything } from "../analysis/breadth.js";
-import type { Request } from "../approvals/requests.js";
 import { type Draft, recordedCall, recordedEffects, recordedVerdict } from "../ledger/entry.js";
 import type { ToolCall } from "../model/call.js";
-import type { Judgement } from "../model/clearance.js";
+import type { Clearance } from "../model/clearance.js";
 import { ruleText } from "../model/policy.js";
 import { redact } from "../model/redact.js";
 import { abridge, visible } from "../model/text.js";
 import type { Verdict } from "../model/verdict.js";
-import { sha256 } from "../platform/hash.js";
-import { type Facts, telling } from "../policy/decide.js";
+import { askedKeys, type Facts, telling } from "../policy/decide.js";
 import { remedyFor } from "../policy/remedy.js";
+import type { Request } from "../store/requests.js";
 import type { Caller } from "./situation.js";
 
 /** A judged call, which nothing has been recorded or spent for. */
-export interface Assessment extends Judgement {
+export interface JudgedCall extends Omit<Clearance, "entry"> {
   readonly caller: Caller;
   readonly facts: Facts;
   readonly joined: boolean;
@@ -37,15 +36,6 @@ export const overridden = (
   reasons: [reason, ...verdict.reasons],
 });
 
-/** One key for each effect that asks, and for the version of an MCP tool. */
-export const askedKeys = ({ findings }: Verdict): string[] => [
-  ...new Set(
-    findings
-      .filter(({ decision, effect }) => decision === "ask" || (effect.kind === "tool" && effect.digest !== undefined))
-      .map(({ effect }) => sha256(JSON.stringify(effect)).slice(0, 16)),
-  ),
-];
-
 /** A call in one line, redacted and safe to show. */
 export function summarise({ tool, input }: ToolCall, maxLength = 200): string {
   const fields = (input ?? {}) as Record<string, unknown>;
@@ -58,7 +48,7 @@ export function summarise({ tool, input }: ToolCall, maxLength = 200): string {
 
 /** The question that an assessment puts to a person. It holds the call as it is. */
 export function requestOf(
-  { call, analysis, verdict, policy, site, caller, facts }: Assessment,
+  { call, analysis, verdict, policy, site, caller, facts }: JudgedCall,
   proposal?: string,
 ): Request {
   const remedy = remedyFor(policy, analysis, facts, verdict, amountsToAnything);
@@ -85,7 +75,7 @@ export function requestOf(
 }
 
 /** What decided: for an allow, the grant or rule that it needed, if any. */
-function decidedBy({ verdict, once }: Assessment): string {
+function decidedBy({ verdict, once }: JudgedCall): string {
   if (verdict.override === "approval" && once) return `once grant ${once.id}, by ${once.by}`;
   if (verdict.override) return verdict.override;
   const deciding = telling(verdict.findings).filter(({ decision }) => decision === verdict.decision);
@@ -99,11 +89,11 @@ function decidedBy({ verdict, once }: Assessment): string {
 }
 
 /** The ledger entry for a judged call. */
-export function draftOf(assessment: Assessment, by = decidedBy(assessment)): Draft {
-  const { call, analysis, verdict, site, caller, facts } = assessment;
+export function draftOf(judged: JudgedCall, by = decidedBy(judged)): Draft {
+  const { call, analysis, verdict, site, caller, facts } = judged;
   const { effects, cut } = recordedEffects(verdict);
   const grant = verdict.findings.find(({ cause }) => cause === "grant")?.rule?.grant;
-  const scope = verdict.decision !== "allow" ? undefined : assessment.once ? "once" : grant?.scope;
+  const scope = verdict.decision !== "allow" ? undefined : judged.once ? "once" : grant?.scope;
   return {
     kind: "call",
     by,

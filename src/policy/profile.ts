@@ -1,17 +1,35 @@
 import { basename, dirname } from "node:path";
 import type { ReadEffect, WriteEffect } from "../model/effect.js";
-import type { Rule } from "../model/policy.js";
-import type { Site } from "../model/site.js";
+import type { Policy, Rule } from "../model/policy.js";
+import type { Environment, Site } from "../model/site.js";
 import { satisfies } from "../model/tier.js";
 import type { Finding } from "../model/verdict.js";
 import { isWithin } from "../platform/paths.js";
-import { judge } from "../policy/judge.js";
-import { basesOf } from "../policy/match-path.js";
-import { zoneOf } from "../policy/places.js";
-import { isProtected } from "../policy/protected.js";
-import { isSecret, isSecretName } from "../policy/secrets.js";
-import type { Terms } from "./order.js";
-import type { Toolbox } from "./toolbox.js";
+import { judge } from "./judge.js";
+import { basesOf } from "./match-path.js";
+import { zoneOf } from "./places.js";
+import { isProtected } from "./protected.js";
+import { isSecret, isSecretName } from "./secrets.js";
+
+/** What a sandbox is derived from. */
+export interface Terms {
+  readonly policy: Policy;
+  readonly site: Site;
+  /** The environment in which the call was judged, less its secrets. */
+  readonly env: Environment;
+  readonly findings: readonly Finding[];
+}
+
+/** Where this user's tools and their caches really are. */
+export interface Toolbox {
+  /** Readable, and never writable unasked. */
+  readonly toolchains: readonly string[];
+  readonly caches: readonly string[];
+  /** The repository's git directory, which may lie outside the workspace. */
+  readonly gitDir?: string;
+  /** All of them as tools name them, which may be through links. */
+  readonly names: readonly string[];
+}
 
 export type Access = "hidden" | "read" | "write";
 

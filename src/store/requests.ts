@@ -3,7 +3,7 @@ import type { Effect } from "../model/effect.js";
 import { SallyportError } from "../model/errors.js";
 import type { Requirement, Tier } from "../model/tier.js";
 import type { Risk } from "../model/verdict.js";
-import type { Sql } from "../store/database.js";
+import type { Sql } from "./database.js";
 
 /** A question for a person. */
 export interface Request {

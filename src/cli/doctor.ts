@@ -1,5 +1,5 @@
 import type { Problem } from "../hosts/inspection.js";
-import { HOST_TITLES } from "../hosts/names.js";
+import { hostNamed } from "../hosts/list.js";
 import { counted, visible } from "../model/text.js";
 import type { ToolReport } from "../setup/doctor/gate.js";
 import type { HostReport, PolicyReport, Report } from "../setup/doctor/report.js";
@@ -28,7 +28,7 @@ function hostLines({ host, status, untested, file, asks, code, unenforced, gaps,
     ...(gaps.length > 0 ? [`Never seen by the hook: ${gaps.join("; ")}`] : []),
   ];
   return [
-    heading(HOST_TITLES[host], `${state}${untested ? " (untested: written from its documentation)" : ""}`),
+    heading(hostNamed(host).title, `${state}${untested ? " (untested: written from its documentation)" : ""}`),
     ...problemLines(problems),
     ...(status === "active" ? enforced.map(detail) : []),
   ];
@@ -58,7 +58,7 @@ function toolLines(tools: readonly ToolReport[]): string[] {
 }
 
 export function reportLines({ ok, workspace, hosts, sandbox, ledger, policy, tools }: Report): string[] {
-  const unguarded = hosts.filter(({ status }) => status === "INACTIVE").map(({ host }) => HOST_TITLES[host]);
+  const unguarded = hosts.filter(({ status }) => status === "INACTIVE").map(({ host }) => hostNamed(host).title);
   const failure =
     unguarded.length > 0 ? `INACTIVE: Sallyport does not guard ${unguarded.join(", ")}.` : "Sallyport needs mending.";
   const sections = [

@@ -3,10 +3,9 @@ import { locateSite, stateDirOf } from "../analysis/site.js";
 import { discoverTools } from "../discovery/discover.js";
 import { Keeper } from "../gate/keeper.js";
 import type { Caller } from "../gate/situation.js";
-import type { AskRoute } from "../hook/options.js";
-import { residentFile } from "../hosts/install/hook-command.js";
-import { installedHosts, isUntested } from "../hosts/install/installers.js";
-import { HOST_NAMES, HOST_TITLES, type HostName, hostNamed } from "../hosts/names.js";
+import type { Host } from "../hosts/host.js";
+import { type AskRoute, residentFile } from "../hosts/install/hook-command.js";
+import { HOSTS, hostNamed } from "../hosts/list.js";
 import { messageOf } from "../model/errors.js";
 import type { Site } from "../model/site.js";
 import { visible } from "../model/text.js";
@@ -16,7 +15,7 @@ import { placeOf } from "../setup/doctor/report.js";
 import { reportLines } from "../setup/import/report.js";
 import { runImport } from "../setup/import/run.js";
 import { findRuleFiles, type RuleFile, readRuleFile } from "../setup/import/sources.js";
-import { distrustInCodex, installHook, trustInCodex, uninstallHook } from "../setup/install.js";
+import { distrustHook, installedHosts, installHook, trustHook, uninstallHook } from "../setup/install.js";
 import type { Change } from "../setup/settings-file.js";
 import { confirm } from "./confirm.js";
 import { problemLines } from "./doctor.js";
@@ -38,31 +37,29 @@ const SAID: Readonly<Record<Change, string>> = {
 };
 
 /** One host's trouble does not keep the others from their turn. Returns the exit code. */
-async function forEachHost(hosts: readonly HostName[], work: (host: HostName) => Promise<void>): Promise<number> {
+async function forEachHost(hosts: readonly Host[], work: (host: Host) => Promise<void>): Promise<number> {
   let exitCode = 0;
   for (const host of new Set(hosts)) {
     await work(host).catch((error) => {
-      process.stderr.write(`sallyport: ${HOST_TITLES[host]}: ${visible(messageOf(error))}\n`);
+      process.stderr.write(`sallyport: ${host.title}: ${visible(messageOf(error))}\n`);
       exitCode = 1;
     });
   }
   return exitCode;
 }
 
-const tell = (host: HostName, what: string, file: string): Promise<void> =>
-  print(visible(`${HOST_TITLES[host]}: ${what} ${file}`));
+const tell = (host: Host, what: string, file: string): Promise<void> =>
+  print(visible(`${host.title}: ${what} ${file}`));
 
 /** Installs one host's hook, and says what would still keep it from running. */
-async function setUp(host: HostName, caller: Caller, { ask = "host", trust, resident }: InitOptions): Promise<void> {
+async function setUp(host: Host, caller: Caller, { ask = "host", trust, resident }: InitOptions): Promise<void> {
   const { env } = caller;
   const stateDir = stateDirOf(env);
   const { file, change } = await installHook(host, env, { stateDir, ask, resident });
   await tell(host, SAID[change], file);
-  if (host === "codex" && trust) {
-    const trusted = await trustInCodex(env, stateDir);
-    if (trusted.change !== "unchanged") await tell(host, "trusted the hook in", trusted.file);
-  }
-  if (isUntested(host)) await print("  This host is untested: its hook was written from its documentation.");
+  const trusted = trust && (await trustHook(host, env, stateDir));
+  if (trusted && trusted.change !== "unchanged") await tell(host, "trusted the hook in", trusted.file);
+  if (host.untested) await print("  This host is untested: its hook was written from its documentation.");
   const { problems } = await examine(host, placeOf(caller));
   if (problems.some(({ severity }) => severity === "inactive")) await print("  It is INACTIVE until this is mended.");
   for (const line of problemLines(problems)) await print(line);
@@ -124,13 +121,13 @@ export async function uninstall(names: readonly string[]): Promise<number> {
   const { env } = process;
   const stateDir = stateDirOf(env);
   let removed = false;
-  const exitCode = await forEachHost(names.length > 0 ? names.map(hostNamed) : HOST_NAMES, async (host) => {
+  const exitCode = await forEachHost(names.length > 0 ? names.map(hostNamed) : HOSTS, async (host) => {
     const { file, change } = await uninstallHook(host, env, stateDir);
     if (change === "unchanged") return;
     removed = true;
     await tell(host, SAID[change], file);
-    const trust = host === "codex" && (await distrustInCodex(env, stateDir));
-    if (trust && trust.change === "removed") await tell(host, "removed the hook's trust from", trust.file);
+    const trust = await distrustHook(host, env, stateDir);
+    if (trust?.change === "removed") await tell(host, "removed the hook's trust from", trust.file);
   });
   // The resident process ends once its file is gone, and any hook that is left starts another.
   if (removed) rmSync(residentFile(stateDir), { force: true });

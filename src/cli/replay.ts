@@ -3,7 +3,8 @@ import { join } from "node:path";
 import { stateDirOf } from "../analysis/site.js";
 import { Keeper } from "../gate/keeper.js";
 import type { Caller } from "../gate/situation.js";
-import { configDirOf } from "../hosts/places.js";
+import { claudeCode } from "../hosts/claude-code/host.js";
+import { codex } from "../hosts/codex/host.js";
 import { readPage } from "../ledger/query.js";
 import { usage } from "../model/errors.js";
 import { counted } from "../model/text.js";
@@ -66,7 +67,7 @@ async function ofTranscripts(
   const { env } = caller;
   const missing = paths.find((path) => !existsSync(path));
   if (missing !== undefined) throw usage(`There is no ${missing}.`);
-  const usual = [join(configDirOf("claude-code", env), "projects"), join(configDirOf("codex", env), "sessions")];
+  const usual = [join(claudeCode.configDir(env), "projects"), join(codex.configDir(env), "sessions")];
   const files = transcriptFiles(paths.length > 0 ? paths : usual);
   const { summary, unread } = await withProgress("Transcripts", (progress) =>
     summariseTranscripts(keeper, caller, files, progress),

@@ -1,36 +1,15 @@
 import { readFileSync, statSync } from "node:fs";
-import { basename, join } from "node:path";
+import { basename } from "node:path";
 import { parse as parseJsonc } from "jsonc-parser";
 import { parse as parseToml } from "smol-toml";
 import { FILESYSTEM_TOOLS } from "../analysis/mcp-presets.js";
+import { HOSTS } from "../hosts/list.js";
 import { asObject, type JsonObject } from "../model/json.js";
 import type { Policy } from "../model/policy.js";
 import type { Environment, Site } from "../model/site.js";
 import type { DiscoveredTool } from "./tool.js";
 
 const MAX_SETTINGS_BYTES = 64 * 1024 * 1024;
-
-/** Each settings file that may name servers, with the keys that lead to them. */
-function settingsFiles({ home, root }: Site, env: Environment): (readonly [file: string, ...keys: string[]])[] {
-  const claude = join(env.CLAUDE_CONFIG_DIR || home, ".claude.json");
-  const opencode = [join(env.XDG_CONFIG_HOME || join(home, ".config"), "opencode"), root].flatMap((directory) =>
-    ["opencode.json", "opencode.jsonc"].map((name) => [join(directory, name), "mcp"] as const),
-  );
-  return [
-    [claude, "projects", root, "mcpServers"],
-    [join(root, ".mcp.json"), "mcpServers"],
-    [claude, "mcpServers"],
-    [join(root, ".codex/config.toml"), "mcp_servers"],
-    [join(env.CODEX_HOME || join(home, ".codex"), "config.toml"), "mcp_servers"],
-    [join(root, ".gemini/settings.json"), "mcpServers"],
-    [join(env.GEMINI_CLI_HOME || home, ".gemini/settings.json"), "mcpServers"],
-    ...opencode,
-    [join(root, ".cursor/mcp.json"), "mcpServers"],
-    [join(home, ".cursor/mcp.json"), "mcpServers"],
-    [join(env.COPILOT_HOME || join(home, ".copilot"), "mcp-config.json"), "mcpServers"],
-    [join(root, ".vscode/mcp.json"), "servers"],
-  ];
-}
 
 /** A host cannot start servers from a file that it cannot read either, so such a file names none. */
 function readSettings(file: string): unknown {
@@ -80,7 +59,7 @@ function describe(name: string, identity: string, source: string, policy: Policy
 /** The MCP servers that the agents' settings name, for this user and this workspace. None is started. */
 export function findServers(site: Site, env: Environment, policy: Policy): DiscoveredTool[] {
   const servers = new Map<string, DiscoveredTool>();
-  for (const [file, ...keys] of settingsFiles(site, env)) {
+  for (const [file, ...keys] of HOSTS.flatMap((host) => host.servers(site, env))) {
     const table = keys.reduce((value, key) => asObject(value)[key], readSettings(file));
     for (const [name, value] of Object.entries(asObject(table))) {
       const entry = asObject(value);

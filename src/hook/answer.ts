@@ -1,9 +1,10 @@
 import { stateDirOf } from "../analysis/site.js";
 import type { Keeper } from "../gate/keeper.js";
-import type { Adapter, HookProcess, HostEvent } from "../hosts/adapter.js";
-import { textAt } from "../hosts/data.js";
-import { findHost, type HostName } from "../hosts/names.js";
+import type { HookProcess, HostEvent } from "../hosts/adapter.js";
+import type { Host } from "../hosts/host.js";
+import { findHost } from "../hosts/list.js";
 import { parsePayload } from "../hosts/payload.js";
+import type { JsonObject } from "../model/json.js";
 import type { Deadline } from "../platform/deadline.js";
 import { respond } from "./events.js";
 import { parseHookOptions } from "./options.js";
@@ -19,15 +20,6 @@ export interface HookRequest extends HookProcess {
 /** The field that marks a call made up by `doctor`. It lies outside the tool's input, where no model can put it. */
 export const PROBE_FIELD = "sallyport_probe";
 
-const ADAPTERS: Readonly<Record<HostName, () => Promise<{ adapter: Adapter }>>> = {
-  "claude-code": () => import("../hosts/claude-code/adapter.js"),
-  codex: () => import("../hosts/codex/adapter.js"),
-  "gemini-cli": () => import("../hosts/gemini-cli/adapter.js"),
-  opencode: () => import("../hosts/opencode/adapter.js"),
-  cursor: () => import("../hosts/cursor/adapter.js"),
-  copilot: () => import("../hosts/copilot/adapter.js"),
-};
-
 const pass = (output?: object): HookAnswer => ({
   stdout: output ? `${JSON.stringify(output)}\n` : "",
   stderr: "",
@@ -35,20 +27,19 @@ const pass = (output?: object): HookAnswer => ({
 });
 
 /** The host that a hook's arguments name, even where they are otherwise wrong. */
-export const hostIn = (args: readonly string[]): HostName | undefined => args.map(findHost).find(Boolean);
+export const hostIn = (args: readonly string[]): Host | undefined => args.map(findHost).find(Boolean);
 
 /** The whole hook. It never throws, reads nothing from `process`, and keeps nothing between calls. */
 export async function answerHook(
   request: HookRequest,
   openKeeper: (stateDir: string) => Keeper | Promise<Keeper>,
 ): Promise<HookAnswer> {
-  let eventName: string | undefined;
+  let payload: JsonObject = {};
   let event: HostEvent | undefined;
   try {
     const options = parseHookOptions(request.args, request.cwd);
-    const payload = parsePayload(request.payload);
-    eventName = textAt(payload, "hook_event_name");
-    const { adapter } = await ADAPTERS[options.host]();
+    payload = parsePayload(request.payload);
+    const { adapter } = options.host;
     const { env, deadline } = request;
     event = deadline.interrupt(() => adapter.read(payload, { ...request, startDir: options.cwd }));
     if (!event) return pass();
@@ -58,11 +49,11 @@ export async function answerHook(
     const reply = await deadline.race(
       respond(event, { keeper, options, env, deadline, probe: payload[PROBE_FIELD] === true }),
     );
-    if (reply?.kind === "deny") return refuse(options.host, reply.reason, eventName);
+    if (reply?.kind === "deny") return refuse(options.host, reply.reason, payload);
     return pass(reply && adapter.write(payload, reply));
   } catch (error) {
     // Only before a call is there anything to stop, and on other events exit 2 would hold up the person.
     if (event && event.kind !== "before") return { ...pass(), stderr: `sallyport: ${causeOf(error)}\n` };
-    return refuseForFailure(hostIn(request.args), error, eventName);
+    return refuseForFailure(hostIn(request.args), error, payload);
   }
 }

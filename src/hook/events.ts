@@ -27,8 +27,8 @@ function callerOf({ session, startDir, subagent, addedDirs }: Origin, { options,
   }
   const roles = role === undefined ? undefined : [role];
   return {
-    agent: host,
-    session: session ?? `${host} in ${startDir}`,
+    agent: host.name,
+    session: session ?? `${host.name} in ${startDir}`,
     startDir,
     env,
     policy,

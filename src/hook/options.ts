@@ -1,19 +1,14 @@
 import { resolve } from "node:path";
 import { parseArgs } from "node:util";
-import { type HostName, hostNamed } from "../hosts/names.js";
+import type { Host } from "../hosts/host.js";
+import { ASK_ROUTES, type AskRoute, DEADLINE_SECONDS } from "../hosts/install/hook-command.js";
+import { hostNamed } from "../hosts/list.js";
 import { usage } from "../model/errors.js";
-
-/** Where a question goes: to the host's own prompt if it has one, or to the inbox while the hook waits. */
-export const ASK_ROUTES = ["host", "inbox"] as const;
-export type AskRoute = (typeof ASK_ROUTES)[number];
-
-/** How long the hook may take. The host is told to wait longer, so that the hook's own refusal comes first. */
-export const DEADLINE_SECONDS: Readonly<Record<AskRoute, number>> = { host: 15, inbox: 300 };
 
 const MAX_DEADLINE_SECONDS = 86_400;
 
 export interface HookOptions {
-  readonly host: HostName;
+  readonly host: Host;
   readonly policy?: string;
   readonly cwd?: string;
   readonly role?: string;

@@ -82,10 +82,12 @@ export interface Refusal {
   readonly reason: string;
 }
 
-/** All that is particular to one host's hook protocol, but for the shape of a refusal. */
+/** All that is particular to one host's hook protocol. */
 export interface Adapter {
   /** Undefined for an event that is no business of ours. Throws where the payload cannot be read. */
   read(payload: JsonObject, hook: HookSetting): HostEvent | undefined;
   /** What to print. Undefined is "no objection". */
   write(payload: JsonObject, reply: Reply): object | undefined;
+  /** What to print for a refusal. `payload` is empty where it could not be read. */
+  deny(reason: string, payload: JsonObject): object;
 }

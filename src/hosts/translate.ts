@@ -39,3 +39,8 @@ export const cannotPrompt = (): Audience => ({ ask: "unsupported", unattended: f
 
 /** A rewrite that the host ignored would run code unconfined, so a host that was never tried gets none. */
 export const UNTRIED: ShellTerms = { sandbox: "none" };
+
+/** A refusal in Claude Code's form, which several other hosts have taken over. */
+export const claudeDenial = (reason: string, hookEventName = "PreToolUse"): object => ({
+  hookSpecificOutput: { hookEventName, permissionDecision: "deny", permissionDecisionReason: reason },
+});

@@ -1,18 +1,20 @@
-import { userConfigFile } from "../hosts/codex/config.js";
-import { trustIn } from "../hosts/codex/trust.js";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { isExecutable } from "../discovery/programs.js";
+import type { Host } from "../hosts/host.js";
 import type { HookCommandOptions } from "../hosts/install/hook-command.js";
-import { INSTALLERS } from "../hosts/install/installers.js";
-import type { HostName } from "../hosts/names.js";
+import type { Addition } from "../hosts/install/installer.js";
+import { HOSTS } from "../hosts/list.js";
 import type { Environment } from "../model/site.js";
-import { type Addition, addTo, type Change, readExactly, removeFrom } from "./settings-file.js";
+import { searchPath } from "../platform/programs.js";
+import { addTo, type Change, readExactly, removeFrom } from "./settings-file.js";
 
 export interface Installation {
   readonly file: string;
   readonly change: Change;
 }
 
-function hooksOf(host: HostName, options: HookCommandOptions): Addition {
-  const installer = INSTALLERS[host];
+function hooksOf({ installer }: Host, options: HookCommandOptions): Addition {
   return {
     ...installer,
     isPresent: (text) => installer.isCurrent(text, options),
@@ -21,30 +23,44 @@ function hooksOf(host: HostName, options: HookCommandOptions): Addition {
 }
 
 /** Puts the hook in the user's settings for a host, in place of any older one. */
-export async function installHook(
-  host: HostName,
-  env: Environment,
-  options: HookCommandOptions,
-): Promise<Installation> {
-  const file = INSTALLERS[host].file(env);
+export async function installHook(host: Host, env: Environment, options: HookCommandOptions): Promise<Installation> {
+  const file = host.installer.file(env);
   return { file, change: await addTo(file, options.stateDir, hooksOf(host, options)) };
 }
 
-/** Trusts the installed hooks in Codex, as a person does at its prompt. */
-export async function trustInCodex(env: Environment, stateDir: string): Promise<Installation> {
-  const hooksFile = INSTALLERS.codex.file(env);
-  const hooks = INSTALLERS.codex.hooksIn(readExactly(hooksFile) ?? "").map((hook) => ({ ...hook, file: hooksFile }));
-  const file = userConfigFile(env);
-  return { file, change: await addTo(file, stateDir, trustIn(hooks)) };
+/** Trusts the installed hooks, as a person does at the host's prompt. Undefined for a host that needs no trust. */
+export async function trustHook(
+  { installer, trust }: Host,
+  env: Environment,
+  stateDir: string,
+): Promise<Installation | undefined> {
+  if (!trust) return undefined;
+  const hooksFile = installer.file(env);
+  const hooks = installer.hooksIn(readExactly(hooksFile) ?? "").map((hook) => ({ ...hook, file: hooksFile }));
+  const file = trust.file(env);
+  return { file, change: await addTo(file, stateDir, trust.addition(hooks)) };
 }
 
-/** Takes out only the lines that `trustInCodex` wrote, so a file that it never touched need not even be valid. */
-export async function distrustInCodex(env: Environment, stateDir: string): Promise<Installation> {
-  const file = userConfigFile(env);
-  return { file, change: await removeFrom(file, stateDir, { ...trustIn([]), check: () => undefined }) };
+/** Takes out only the lines that `trustHook` wrote, so a file that it never touched need not even be valid. */
+export async function distrustHook(
+  { trust }: Host,
+  env: Environment,
+  stateDir: string,
+): Promise<Installation | undefined> {
+  if (!trust) return undefined;
+  const file = trust.file(env);
+  return { file, change: await removeFrom(file, stateDir, { ...trust.addition([]), check: () => undefined }) };
 }
 
-export async function uninstallHook(host: HostName, env: Environment, stateDir: string): Promise<Installation> {
-  const file = INSTALLERS[host].file(env);
+export async function uninstallHook(host: Host, env: Environment, stateDir: string): Promise<Installation> {
+  const file = host.installer.file(env);
   return { file, change: await removeFrom(file, stateDir, hooksOf(host, { stateDir, ask: "host" })) };
+}
+
+/** The hosts that have a settings directory here, or a program on `PATH`; with none, the first. None is run. */
+export function installedHosts(env: Environment): readonly Host[] {
+  const isOnPath = (program: string): boolean =>
+    searchPath(env).some((directory) => isExecutable(join(directory, program)));
+  const found = HOSTS.filter((host) => existsSync(host.configDir(env)) || host.programs.some(isOnPath));
+  return found.length > 0 ? found : HOSTS.slice(0, 1);
 }

@@ -1,4 +1,5 @@
 // Changing a host's settings file, and changing it back.
+
 import {
   accessSync,
   constants,
@@ -15,24 +16,14 @@ import { dirname, join, resolve } from "node:path";
 import { lock } from "proper-lockfile";
 import writeFileAtomic from "write-file-atomic";
 import { resolveExisting } from "../analysis/site.js";
-import { cutSpans, type Edited, type Span } from "../hosts/install/json-text.js";
+import type { Addition } from "../hosts/install/installer.js";
+import { cutSpans, type Span } from "../hosts/install/json-text.js";
 import { readText } from "../hosts/settings.js";
 import { messageOf, SallyportError } from "../model/errors.js";
 import { sha256 } from "../platform/hash.js";
 import { isWithin } from "../platform/paths.js";
 
 const MAX_LINKS = 32;
-
-/** What is to be in a file, and how to take it out again. Each works on the file's text. */
-export interface Addition {
-  /** Throws where the text cannot be edited. */
-  check(text: string): void;
-  isPresent(text: string): boolean;
-  add(text: string): Edited;
-  remove(text: string): string;
-  /** Whether nothing of the person's is in the text. */
-  isBare(text: string): boolean;
-}
 
 /** What was done to a file. It holds none of the file's text, which may have keys in it. */
 interface Receipt {

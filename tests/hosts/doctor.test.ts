@@ -1,6 +1,7 @@
 import { readFileSync, rmSync } from "node:fs";
 import { expect, test } from "vitest";
-import { installHook, trustInCodex } from "../../src/setup/install.js";
+import { hostNamed } from "../../src/hosts/list.js";
+import { installHook, trustHook } from "../../src/setup/install.js";
 import { copyInstall } from "../support/moved-install.js";
 import { writeFiles } from "../support/scratch.js";
 import { HOSTS, useHook } from "./harness.js";
@@ -71,8 +72,8 @@ test.each([
   ],
   ["opencode", /does not load/, () => edit(".config/opencode/plugins/sallyport.js", (text) => `${text}{`)],
 ])("%s is INACTIVE for %s", async (host, problem, spoil) => {
-  await installHook(host, world.env, { stateDir: world.stateDir, ask: "host" });
-  if (host === "codex") await trustInCodex(world.env, world.stateDir);
+  await installHook(hostNamed(host), world.env, { stateDir: world.stateDir, ask: "host" });
+  await trustHook(hostNamed(host), world.env, world.stateDir);
   spoil();
   expect(doctor(host)).toMatchObject({ status: 1, ok: false, hosts: [inactive(problem)] });
 });

@@ -4,8 +4,8 @@ import { chmodSync, existsSync, lstatSync, mkdirSync, readFileSync, rmSync, stat
 import fc from "fast-check";
 import { parse } from "jsonc-parser";
 import { describe, expect, test } from "vitest";
-import { INSTALLERS } from "../../src/hosts/install/installers.js";
 import { cutSpans } from "../../src/hosts/install/json-text.js";
+import { hostNamed } from "../../src/hosts/list.js";
 import { installHook, uninstallHook } from "../../src/setup/install.js";
 import { BIN, writeFiles } from "../support/scratch.js";
 import { HOSTS, useHook } from "./harness.js";
@@ -13,8 +13,9 @@ import { HOSTS, useHook } from "./harness.js";
 const world = useHook("claude-code");
 const SETTINGS = ".claude/settings.json";
 const read = (name = SETTINGS) => readFileSync(world.inHome(name), "utf8");
-const install = (host = "claude-code", ask = "host") => installHook(host, world.env, { stateDir: world.stateDir, ask });
-const uninstall = (host = "claude-code") => uninstallHook(host, world.env, world.stateDir);
+const install = (host = "claude-code", ask = "host") =>
+  installHook(hostNamed(host), world.env, { stateDir: world.stateDir, ask });
+const uninstall = (host = "claude-code") => uninstallHook(hostNamed(host), world.env, world.stateDir);
 const MINE = { matcher: "Bash", hooks: [{ type: "command", command: "echo sallyport is not hooked here" }] };
 
 describe.each(Object.keys(HOSTS))("%s", (host) => {
@@ -57,7 +58,7 @@ test.each(
 });
 
 test("any settings keep their meaning, whether uninstall has its receipt or not", () => {
-  const installer = INSTALLERS["claude-code"];
+  const installer = hostNamed("claude-code").installer;
   const events = fc.dictionary(fc.constantFrom("PreToolUse", "Stop", "SessionStart"), fc.constant([MINE]), {
     minKeys: 1,
   });

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { HOST_NAMES, hostNamed } from "../../hosts/names.js";
+import { HOST_NAMES, hostNamed } from "../../hosts/list.js";
 import { callerOf, type GateOptions, withGateOptions } from "../options.js";
 import { print, withProgress } from "../terminal.js";
 

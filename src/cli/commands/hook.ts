@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
-import { ASK_ROUTES, DEADLINE_SECONDS } from "../../hook/options.js";
-import { HOST_NAMES } from "../../hosts/names.js";
+import { ASK_ROUTES, DEADLINE_SECONDS } from "../../hosts/install/hook-command.js";
+import { HOST_NAMES } from "../../hosts/list.js";
 import { withGateOptions } from "../options.js";
 
 /** Only the help is served from here: the launcher hands a real call to the hook's own bundle. */

@@ -27,7 +27,7 @@ export function register(program: Command): void {
       const startDir = startDirOf(options);
       const site = locateSite(startDir, env, stateDirOf(env));
       const files = (names.length > 0 ? names : IMPORT_HOSTS).flatMap((name) =>
-        IMPORT_HOSTS.some((host) => host === name)
+        IMPORT_HOSTS.includes(name)
           ? findRuleFiles(site, env, startDir).filter(({ host }) => host === name)
           : namedRuleFile(name, env),
       );

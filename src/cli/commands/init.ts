@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
-import { ASK_ROUTES } from "../../hook/options.js";
-import { HOST_NAMES } from "../../hosts/names.js";
+import { ASK_ROUTES } from "../../hosts/install/hook-command.js";
+import { HOST_NAMES } from "../../hosts/list.js";
 import type { InitOptions } from "../init.js";
 
 export function register(program: Command): void {

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { HOST_NAMES } from "../../hosts/names.js";
+import { HOST_NAMES } from "../../hosts/list.js";
 
 export function register(program: Command): void {
   program

@@ -4,6 +4,7 @@ import type { Adapter, Audience, HookSetting, HostCall, HostEvent, Reply } from 
 import { argvOf, optionValues } from "../ancestry.js";
 import { textAt, textsAt } from "../data.js";
 import { directoryAt, ignoreEvent, inputAt, requiredText } from "../payload.js";
+import { claudeDenial } from "../translate.js";
 import { claudeSettings } from "./settings.js";
 import { shellTerms } from "./terms.js";
 
@@ -72,4 +73,9 @@ function write(payload: JsonObject, reply: Reply): object | undefined {
   return decision || rewrite ? { hookSpecificOutput: { hookEventName, ...decision, ...rewrite } } : undefined;
 }
 
-export const adapter: Adapter = { read, write };
+export const adapter: Adapter = {
+  read,
+  write,
+  deny: (reason, { hook_event_name: event }) =>
+    claudeDenial(reason, event === "PreSkillShellCommand" ? event : undefined),
+};

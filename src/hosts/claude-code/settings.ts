@@ -1,14 +1,16 @@
 import { join, resolve } from "node:path";
 import { parse } from "jsonc-parser";
+import { homeOf } from "../../analysis/site.js";
 import type { Environment } from "../../model/site.js";
 import { optionValues } from "../ancestry.js";
 import { objectAt, valueAt } from "../data.js";
-import { configDirOf } from "../places.js";
 import { filesIn, readSettings, type Settings } from "../settings.js";
+
+export const configDir = (env: Environment): string => resolve(env.CLAUDE_CONFIG_DIR || join(homeOf(env), ".claude"));
 
 const MANAGED_DIRS = ["/etc/claude-code", "/Library/Application Support/ClaudeCode"];
 
-export const userSettingsFile = (env: Environment): string => join(configDirOf("claude-code", env), "settings.json");
+export const userSettingsFile = (env: Environment): string => join(configDir(env), "settings.json");
 
 export const isManaged = ({ file }: Pick<Settings, "file">): boolean =>
   MANAGED_DIRS.some((directory) => file.startsWith(directory));

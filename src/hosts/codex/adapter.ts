@@ -4,7 +4,7 @@ import type { JsonObject } from "../../model/json.js";
 import type { Adapter, HookSetting, HostEvent, Reply } from "../adapter.js";
 import { textAt } from "../data.js";
 import { directoryAt, ignoreEvent, inputAt, requiredText } from "../payload.js";
-import { type Counterpart, shellCall, translate } from "../translate.js";
+import { type Counterpart, claudeDenial, shellCall, translate } from "../translate.js";
 import { shellTerms } from "./terms.js";
 import { isExecSession } from "./transcript.js";
 
@@ -82,4 +82,4 @@ function write(payload: JsonObject, reply: Reply): object | undefined {
   return { hookSpecificOutput: { hookEventName, permissionDecision: "allow", updatedInput } };
 }
 
-export const adapter: Adapter = { read, write };
+export const adapter: Adapter = { read, write, deny: (reason) => claudeDenial(reason) };

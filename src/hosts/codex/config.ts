@@ -1,12 +1,14 @@
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { parse } from "smol-toml";
+import { homeOf } from "../../analysis/site.js";
 import { messageOf, SallyportError } from "../../model/errors.js";
 import type { JsonObject } from "../../model/json.js";
 import type { Environment } from "../../model/site.js";
-import { configDirOf } from "../places.js";
 import { readText } from "../settings.js";
 
-export const userConfigFile = (env: Environment): string => join(configDirOf("codex", env), "config.toml");
+export const configDir = (env: Environment): string => resolve(env.CODEX_HOME || join(homeOf(env), ".codex"));
+
+export const userConfigFile = (env: Environment): string => join(configDir(env), "config.toml");
 
 /** The parser's message goes on to quote the file, which may hold keys. */
 export function parseConfig(text: string): JsonObject {

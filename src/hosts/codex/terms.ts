@@ -6,8 +6,8 @@ import type { Environment } from "../../model/site.js";
 import type { ShellTerms } from "../adapter.js";
 import { textAt } from "../data.js";
 import { commandRules } from "../host-rules.js";
-import { configDirOf } from "../places.js";
 import { filesIn, readText } from "../settings.js";
+import { configDir } from "./config.js";
 import { type CodexRule, readCodexRules } from "./rules.js";
 import { turnContext } from "./transcript.js";
 
@@ -15,7 +15,7 @@ import { turnContext } from "./transcript.js";
 export const codexDirs = (env: Environment, startDir: string): string[] => [
   ...new Set([
     "/etc/codex",
-    configDirOf("codex", env),
+    configDir(env),
     ...[findCheckout(startDir)?.root ?? startDir, startDir].map((directory) => join(directory, ".codex")),
   ]),
 ];

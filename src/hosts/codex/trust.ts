@@ -3,9 +3,9 @@ import { basename, dirname, join } from "node:path";
 import { resolveExisting } from "../../analysis/site.js";
 import type { JsonObject } from "../../model/json.js";
 import { canonicalJson, sha256 } from "../../platform/hash.js";
-import type { Addition } from "../../setup/settings-file.js";
 import { objectAt } from "../data.js";
 import type { PlacedHook } from "../inspection.js";
+import type { Addition } from "../install/installer.js";
 import { insertText, lineEndOf } from "../install/json-text.js";
 import { parseConfig } from "./config.js";
 

@@ -56,4 +56,8 @@ function write(_payload: JsonObject, reply: Reply): object {
   return { permissionDecision: reply.kind, permissionDecisionReason: reply.reason };
 }
 
-export const adapter: Adapter = { read, write };
+export const adapter: Adapter = {
+  read,
+  write,
+  deny: (reason) => ({ permissionDecision: "deny", permissionDecisionReason: reason }),
+};

@@ -55,4 +55,8 @@ function write(_payload: JsonObject, reply: Reply): object {
   };
 }
 
-export const adapter: Adapter = { read, write };
+export const adapter: Adapter = {
+  read,
+  write,
+  deny: (reason) => ({ permission: "deny", user_message: reason, agent_message: reason }),
+};

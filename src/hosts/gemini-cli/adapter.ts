@@ -68,4 +68,4 @@ function write(payload: JsonObject, reply: Reply): object {
   };
 }
 
-export const adapter: Adapter = { read, write };
+export const adapter: Adapter = { read, write, deny: (reason) => ({ decision: "deny", reason }) };

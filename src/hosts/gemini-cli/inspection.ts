@@ -12,9 +12,8 @@ import {
   warning,
 } from "../inspection.js";
 import { hooksInData } from "../install/hook-table.js";
-import { configDirOf } from "../places.js";
 import { readSettings, type Settings } from "../settings.js";
-import { geminiSettings, SYSTEM_DIRS } from "./settings.js";
+import { configDir, geminiSettings, SYSTEM_DIRS } from "./settings.js";
 
 /** The source that has the last word on a setting, where that word is `false`. */
 function switchedOffBy(all: readonly Settings[], ...path: readonly string[]): string | undefined {
@@ -57,7 +56,7 @@ function distrust({ env, startDir }: Place, all: readonly Settings[]): Problem[]
     ];
   }
   if (env.GEMINI_CLI_TRUST_WORKSPACE === "true" || switchedOffBy(all, "security", "folderTrust", "enabled")) return [];
-  const file = env.GEMINI_CLI_TRUSTED_FOLDERS_PATH || join(configDirOf("gemini-cli", env), "trustedFolders.json");
+  const file = env.GEMINI_CLI_TRUSTED_FOLDERS_PATH || join(configDir(env), "trustedFolders.json");
   const [nearest] = Object.entries(readSettings([file])[0]?.data ?? {})
     .filter(
       ([path, level]) =>

@@ -1,7 +1,9 @@
-import { join } from "node:path";
+import { join, resolve } from "node:path";
+import { homeOf } from "../../analysis/site.js";
 import type { Environment } from "../../model/site.js";
-import { configDirOf } from "../places.js";
 import { readSettings, type Settings } from "../settings.js";
+
+export const configDir = (env: Environment): string => resolve(env.GEMINI_CLI_HOME || homeOf(env), ".gemini");
 
 export const SYSTEM_DIRS = ["/etc/gemini-cli", "/Library/Application Support/GeminiCli"];
 
@@ -9,7 +11,7 @@ export const SYSTEM_DIRS = ["/etc/gemini-cli", "/Library/Application Support/Gem
 export const geminiSettings = (env: Environment, startDir: string): Settings[] =>
   readSettings([
     ...SYSTEM_DIRS.map((directory) => join(directory, "system-defaults.json")),
-    join(configDirOf("gemini-cli", env), "settings.json"),
+    join(configDir(env), "settings.json"),
     join(startDir, ".gemini/settings.json"),
     ...SYSTEM_DIRS.map((directory) => join(directory, "settings.json")),
   ]);

@@ -4,10 +4,9 @@ import { messageOf, SallyportError } from "../../model/errors.js";
 import type { Environment } from "../../model/site.js";
 import type { ShellTerms } from "../adapter.js";
 import { commandRules, type HostRule } from "../host-rules.js";
-import { configDirOf } from "../places.js";
 import { filesIn, readText, type Settings } from "../settings.js";
 import { readGeminiPolicy, readGeminiSettings } from "./rules.js";
-import { SYSTEM_DIRS } from "./settings.js";
+import { configDir, SYSTEM_DIRS } from "./settings.js";
 
 function policyRules(file: string, home: string): HostRule[] {
   try {
@@ -20,7 +19,7 @@ function policyRules(file: string, home: string): HostRule[] {
 /** How Gemini CLI would run a shell call. Its own sandbox is never known to be on: a project can set `SANDBOX`. */
 export function shellTerms(all: readonly Settings[], env: Environment, startDir: string): ShellTerms {
   const home = homeOf(env);
-  const policies = [configDirOf("gemini-cli", env), join(startDir, ".gemini"), ...SYSTEM_DIRS].flatMap((directory) =>
+  const policies = [configDir(env), join(startDir, ".gemini"), ...SYSTEM_DIRS].flatMap((directory) =>
     filesIn(join(directory, "policies"), ".toml"),
   );
   const rules = [

@@ -1,8 +1,13 @@
 import { existsSync } from "node:fs";
-import type { AskRoute } from "../../hook/options.js";
 import { shellQuote } from "../../model/text.js";
 import { builtFile } from "../../platform/install.js";
-import type { HostName } from "../names.js";
+
+/** Where a question goes: to the host's own prompt if it has one, or to the inbox while the hook waits. */
+export const ASK_ROUTES = ["host", "inbox"] as const;
+export type AskRoute = (typeof ASK_ROUTES)[number];
+
+/** How long the hook may take. The host is told to wait longer, so that the hook's own refusal comes first. */
+export const DEADLINE_SECONDS: Readonly<Record<AskRoute, number>> = { host: 15, inbox: 300 };
 
 export interface HookCommandOptions {
   readonly stateDir: string;
@@ -28,7 +33,7 @@ function thinClient(): string[] {
 }
 
 /** The line of `sh` that a host runs. A `guard` stands before a tool call; a `notice` must never block anything. */
-export function hookCommand(host: HostName, use: "guard" | "notice", options: HookCommandOptions): string {
+export function hookCommand(host: string, use: "guard" | "notice", options: HookCommandOptions): string {
   const { stateDir, ask, resident = true } = options;
   const flags = ask === "host" ? [] : ["--ask", ask];
   const words = [

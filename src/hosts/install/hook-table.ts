@@ -1,15 +1,13 @@
 // The installer for every host that lists its hooks by event in a JSON file.
 import { isDeepStrictEqual } from "node:util";
 import { getNodeValue, type Node } from "jsonc-parser";
-import { DEADLINE_SECONDS } from "../../hook/options.js";
 import type { JsonObject } from "../../model/json.js";
-import type { HostName } from "../names.js";
-import { type HookCommandOptions, hookCommand, isHookCommand } from "./hook-command.js";
+import { DEADLINE_SECONDS, type HookCommandOptions, hookCommand, isHookCommand } from "./hook-command.js";
 import type { InstalledHook, Installer } from "./installer.js";
 import { append, type Edited, insertText, lineEndOf, memberOf, remove, syntaxError, treeOf } from "./json-text.js";
 
-export interface HookTable extends Pick<Installer, "programs" | "file" | "guards" | "notices"> {
-  readonly host: HostName;
+export interface HookTable extends Pick<Installer, "file" | "guards" | "notices"> {
+  readonly host: string;
   /** One item in an event's list. */
   item(hook: { event: string; command: string; timeoutSeconds: number; guards: boolean }): JsonObject;
   /** What the file must hold beside its hooks. */
@@ -20,6 +18,15 @@ export interface HookTable extends Pick<Installer, "programs" | "file" | "guards
 
 /** How long the host waits: longer than the hook's own deadline, with room for a loaded machine to start it. */
 export const hostTimeoutSeconds = ({ ask }: Pick<HookCommandOptions, "ask">): number => DEADLINE_SECONDS[ask] + 15;
+
+/** An item in the form that Claude Code began: a group of hooks, with a matcher where the event is about a tool. */
+export const hookGroup = (event: string, hook: JsonObject): JsonObject => ({
+  ...(!/Start|Agent/.test(event) && { matcher: "*" }),
+  hooks: [{ type: "command", ...hook }],
+});
+
+export const blockingGroup: HookTable["item"] = ({ event, command, timeoutSeconds, guards }) =>
+  hookGroup(event, { command, timeout: timeoutSeconds, ...(guards && { onFailure: "block" }) });
 
 /** A hook of ours. `item` is its place in the event's list, which is a group of hooks on some hosts. */
 interface Found {

@@ -17,8 +17,6 @@ export interface InstalledHook {
 
 /** How one host's hook is written into one file. All but `file` are pure functions of that file's text. */
 export interface Installer {
-  /** The host's programs, by which it is found on `PATH`. */
-  readonly programs: readonly string[];
   /** Events before a tool call. */
   readonly guards: readonly string[];
   /** Events that cannot stop anything. */
@@ -36,4 +34,15 @@ export interface Installer {
   isBare(text: string): boolean;
   /** Why the host would not load this text, though we can edit it. */
   objection(text: string): string | undefined;
+}
+
+/** What is to be in a file, and how to take it out again. Each works on the file's text. */
+export interface Addition {
+  /** Throws where the text cannot be edited. */
+  check(text: string): void;
+  isPresent(text: string): boolean;
+  add(text: string): Edited;
+  remove(text: string): string;
+  /** Whether nothing of the person's is in the text. */
+  isBare(text: string): boolean;
 }

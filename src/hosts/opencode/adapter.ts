@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import { findCheckout } from "../../analysis/site.js";
 import type { ToolCall } from "../../model/call.js";
 import { isObject, type JsonObject } from "../../model/json.js";
@@ -6,9 +5,9 @@ import type { Adapter, HookSetting, HostEvent, Reply } from "../adapter.js";
 import { objectAt, textAt, valueAt } from "../data.js";
 import { commandsOf, type HostRule, matchesText } from "../host-rules.js";
 import { directoryAt, inputAt, requiredText, unreadable } from "../payload.js";
-import { configDirOf } from "../places.js";
 import { readSettings } from "../settings.js";
 import { type Counterpart, cannotPrompt, foreign, mcpTool, searchCall, shellCall, translate } from "../translate.js";
+import { configDir, configFilesIn } from "./settings.js";
 
 const TOOLS: ReadonlyMap<string, Counterpart> = new Map<string, Counterpart>([
   ["read", ["Read", { file_path: "filePath" }]],
@@ -39,12 +38,8 @@ const TOOLS: ReadonlyMap<string, Counterpart> = new Map<string, Counterpart>([
 /** The plugin sends the configuration as opencode has merged it. Other callers get what is in the usual files. */
 function configsOf(payload: JsonObject, { env }: HookSetting, startDir: string): JsonObject[] {
   if (isObject(payload.config)) return [payload.config];
-  const directories = [configDirOf("opencode", env), findCheckout(startDir)?.root ?? startDir, startDir];
-  const files = directories.flatMap((directory) => [
-    join(directory, "opencode.json"),
-    join(directory, "opencode.jsonc"),
-  ]);
-  return readSettings(files).map(({ data }) => data);
+  const directories = [configDir(env), findCheckout(startDir)?.root ?? startDir, startDir];
+  return readSettings(directories.flatMap(configFilesIn)).map(({ data }) => data);
 }
 
 /** An MCP tool is called `server_tool`, and both names may hold underscores. */
@@ -121,4 +116,4 @@ function write(payload: JsonObject, reply: Reply): object | undefined {
     : { decision: "allow", args: { ...inputAt(payload, "output", "args"), command } };
 }
 
-export const adapter: Adapter = { read, write };
+export const adapter: Adapter = { read, write, deny: (reason) => ({ decision: "deny", reason }) };

@@ -5,7 +5,7 @@ import { type HookCommandOptions, hookCommand } from "../install/hook-command.js
 import { hostTimeoutSeconds } from "../install/hook-table.js";
 import type { Installer } from "../install/installer.js";
 import { insertText } from "../install/json-text.js";
-import { configDirOf } from "../places.js";
+import { configDir } from "./settings.js";
 
 const EVENT = "tool.execute.before";
 const HEADER = "// Written by `sallyport init`. `sallyport uninstall opencode` removes it.";
@@ -31,11 +31,10 @@ export const Sallyport = async (context) => {
 
 const isOurs = (text: string): boolean => text.includes(HEADER);
 
-export const opencodeInstaller: Installer = {
-  programs: ["opencode"],
+export const installer: Installer = {
   guards: [EVENT],
   notices: [],
-  file: (env) => join(configDirOf("opencode", env), "plugins/sallyport.js"),
+  file: (env) => join(configDir(env), "plugins/sallyport.js"),
   check: () => undefined,
   hooksIn(text) {
     const literal = /^const command = ("(?:[^"\\]|\\.)*");/m.exec(text)?.[1];

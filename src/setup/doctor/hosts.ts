@@ -1,39 +1,7 @@
-import { inspection as claudeCode } from "../../hosts/claude-code/inspection.js";
-import { inspection as codex } from "../../hosts/codex/inspection.js";
-import { inspection as geminiCli } from "../../hosts/gemini-cli/inspection.js";
-import {
-  BY_APPROVE,
-  type Inspection,
-  inactive,
-  type Place,
-  type PlacedHook,
-  type Problem,
-  warning,
-} from "../../hosts/inspection.js";
-import { INSTALLERS } from "../../hosts/install/installers.js";
-import { HOST_TITLES, type HostName } from "../../hosts/names.js";
-import { inspection as opencode } from "../../hosts/opencode/inspection.js";
+import type { Host } from "../../hosts/host.js";
+import { inactive, type Place, type PlacedHook, type Problem, warning } from "../../hosts/inspection.js";
 import { messageOf } from "../../model/errors.js";
 import { readExactly } from "../settings-file.js";
-
-export const INSPECTIONS: Readonly<Record<HostName, Inspection>> = {
-  "claude-code": claudeCode,
-  codex,
-  "gemini-cli": geminiCli,
-  opencode,
-  cursor: {
-    sandbox: () => "none",
-    asks: BY_APPROVE,
-    gaps: [],
-    probe: (command, cwd) => ({ hook_event_name: "preToolUse", cwd, tool_name: "Shell", tool_input: { command } }),
-  },
-  copilot: {
-    sandbox: () => "none",
-    asks: "in Copilot CLI's own prompt",
-    gaps: [],
-    probe: (command, cwd) => ({ cwd, toolName: "bash", toolArgs: { command } }),
-  },
-};
 
 export interface Examined {
   /** The hooks that stand before a tool call. */
@@ -44,9 +12,9 @@ export interface Examined {
 const seesAll = ({ matcher, definition }: PlacedHook): boolean =>
   ["*", ".*", ""].includes(matcher ?? "") && definition.if === undefined && definition.async !== true;
 
-function coverage(host: HostName, hooks: readonly PlacedHook[], file: string): Problem[] {
-  const { guards, notices } = INSTALLERS[host];
-  const fix = `Run \`sallyport init ${host}\`.`;
+function coverage(host: Host, hooks: readonly PlacedHook[], file: string): Problem[] {
+  const { guards, notices } = host.installer;
+  const fix = `Run \`sallyport init ${host.name}\`.`;
   const on = (event: string): PlacedHook[] => hooks.filter((hook) => hook.event === event);
   if (hooks.length === 0) return [inactive(`The hook is missing from ${file}.`, fix)];
   return [
@@ -66,8 +34,8 @@ function coverage(host: HostName, hooks: readonly PlacedHook[], file: string): P
   ];
 }
 
-async function examineFiles(host: HostName, place: Place): Promise<Examined> {
-  const [installer, inspection] = [INSTALLERS[host], INSPECTIONS[host]];
+async function examineFiles(host: Host, place: Place): Promise<Examined> {
+  const { installer, inspection } = host;
   const file = installer.file(place.env);
   const text = readExactly(file) ?? "";
   const hooks = [
@@ -76,7 +44,7 @@ async function examineFiles(host: HostName, place: Place): Promise<Examined> {
   ];
   const objection = installer.objection(text);
   const unloaded = inactive(
-    `${HOST_TITLES[host]} does not load ${file}, hook and all, because of ${objection}.`,
+    `${host.title} does not load ${file}, hook and all, because of ${objection}.`,
     "Remove that, and any more like it, from the file.",
   );
   const problems = [
@@ -91,8 +59,8 @@ async function examineFiles(host: HostName, place: Place): Promise<Examined> {
 }
 
 /** What a host's settings say of its hook. Nothing of the host's is run. */
-export const examine = (host: HostName, place: Place): Promise<Examined> =>
+export const examine = (host: Host, place: Place): Promise<Examined> =>
   examineFiles(host, place).catch((error) => {
-    const problem = `The settings beside ${INSTALLERS[host].file(place.env)} cannot be read: ${messageOf(error)}`;
-    return { guards: [], problems: [inactive(problem, `Mend the file, then run \`sallyport init ${host}\`.`)] };
+    const problem = `The settings beside ${host.installer.file(place.env)} cannot be read: ${messageOf(error)}`;
+    return { guards: [], problems: [inactive(problem, `Mend the file, then run \`sallyport init ${host.name}\`.`)] };
   });

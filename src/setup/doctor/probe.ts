@@ -1,11 +1,10 @@
 import { spawnSync } from "node:child_process";
 import { PROBE_FIELD } from "../../hook/answer.js";
 import { EXIT_BLOCK, FAILURE, refuse } from "../../hook/refusal.js";
+import type { Host } from "../../hosts/host.js";
 import { blocking, inactive, type Place, type PlacedHook, type Problem, warning } from "../../hosts/inspection.js";
-import type { HostName } from "../../hosts/names.js";
 import type { Decision } from "../../model/policy.js";
 import { abridge } from "../../model/text.js";
-import { INSPECTIONS } from "./hosts.js";
 
 const TIMEOUT_MS = 30_000;
 
@@ -18,8 +17,8 @@ interface Outcome {
   readonly stderr: string;
 }
 
-function send(host: HostName, hook: PlacedHook, command: string, { env, startDir }: Place): Outcome {
-  const payload = { ...INSPECTIONS[host].probe(command, startDir), [PROBE_FIELD]: true };
+function send(host: Host, hook: PlacedHook, command: string, { env, startDir }: Place): Outcome {
+  const payload = { ...host.inspection.probe(command, startDir), [PROBE_FIELD]: true };
   const { status, stdout, stderr, error } = spawnSync("/bin/sh", ["-c", hook.command], {
     cwd: startDir,
     env: { ...env, SALLYPORT_NO_RESIDENT: "1", CLAUDE_PROJECT_DIR: startDir, GEMINI_PROJECT_DIR: startDir },
@@ -32,12 +31,12 @@ function send(host: HostName, hook: PlacedHook, command: string, { env, startDir
 }
 
 /** The gate's own refusal, in this host's form. A broken install also exits 2, but cannot say this. */
-function isRefusal(host: HostName, { status, stdout, stderr }: Outcome): boolean {
+function isRefusal(host: Host, { status, stdout, stderr }: Outcome): boolean {
   const reason = /^Sallyport refused .*/m.exec(stderr)?.[0];
   return status === EXIT_BLOCK && reason !== undefined && stdout === refuse(host, reason).stdout;
 }
 
-function diagnose(host: HostName, { file }: PlacedHook, { status, stderr }: Outcome): Problem {
+function diagnose(host: Host, { file }: PlacedHook, { status, stderr }: Outcome): Problem {
   const lines = stderr.split("\n").filter((line) => line.trim() !== "");
   const failure = lines.find((line) => line.startsWith(FAILURE));
   if (failure) {
@@ -51,11 +50,11 @@ function diagnose(host: HostName, { file }: PlacedHook, { status, stderr }: Outc
     status === EXIT_BLOCK
       ? "points at an install that has moved or is broken, so it judges nothing and blocks every call"
       : "let a forbidden call through";
-  return inactive(`The hook in ${file} ${what} (${said}).`, `Run \`sallyport init ${host}\`.`);
+  return inactive(`The hook in ${file} ${what} (${said}).`, `Run \`sallyport init ${host.name}\`.`);
 }
 
 /** Sends probe calls through a hook's own command. `expected` is what the evaluator here says of the harmless one. */
-export function probeHook(host: HostName, hook: PlacedHook, place: Place, expected: Decision | undefined): Problem[] {
+export function probeHook(host: Host, hook: PlacedHook, place: Place, expected: Decision | undefined): Problem[] {
   const forbidden = send(host, hook, PROBES.forbidden, place);
   if (!isRefusal(host, forbidden)) return [diagnose(host, hook, forbidden)];
   const harmless = send(host, hook, PROBES.harmless, place);
@@ -65,7 +64,7 @@ export function probeHook(host: HostName, hook: PlacedHook, place: Place, expect
   return [
     warning(
       `The hook ${allowed ? "allows" : "does not allow"} \`${PROBES.harmless}\`, unlike the policy shown here: it has a policy, a role or a SALLYPORT_HOME of its own.`,
-      `Run \`sallyport init ${host}\` to make them one.`,
+      `Run \`sallyport init ${host.name}\` to make them one.`,
     ),
   ];
 }

@@ -2,21 +2,21 @@ import { locateSite, resolveExisting, stateDirOf } from "../../analysis/site.js"
 import { judge } from "../../gate/judge.js";
 import { Keeper } from "../../gate/keeper.js";
 import type { Caller, Situation } from "../../gate/situation.js";
+import type { Host } from "../../hosts/host.js";
 import { blocking, type Place, type Problem, warning } from "../../hosts/inspection.js";
-import { INSTALLERS, installedHosts, isUntested } from "../../hosts/install/installers.js";
-import { HOST_TITLES, type HostName } from "../../hosts/names.js";
 import { messageOf } from "../../model/errors.js";
 import { type Decision, type Policy, ruleText } from "../../model/policy.js";
 import type { Progress } from "../../model/progress.js";
 import { redact } from "../../model/redact.js";
 import type { Standing } from "../../policy/load/layer.js";
 import { type SandboxSupport, sandboxSupport } from "../../sandbox/support.js";
+import { installedHosts } from "../install.js";
 import { brokenStore, type LedgerReport, reportLedger, reportTools, type ToolReport } from "./gate.js";
-import { examine, INSPECTIONS } from "./hosts.js";
+import { examine } from "./hosts.js";
 import { PROBES, probeHook } from "./probe.js";
 
 export interface HostReport {
-  readonly host: HostName;
+  readonly host: string;
   readonly status: "active" | "INACTIVE" | "blocking";
   readonly untested: boolean;
   readonly file: string;
@@ -96,37 +96,32 @@ const unenforcedByHost = (policy: Policy | undefined): string[] => [
 ];
 
 function containment(
-  host: HostName,
+  host: Host,
   place: Place,
   support: SandboxSupport,
   policy?: Policy,
 ): Pick<HostReport, "code" | "unenforced"> {
-  const sandbox = INSPECTIONS[host].sandbox(place);
+  const sandbox = host.inspection.sandbox(place);
   if (sandbox === "host") {
-    const code = `runs in ${HOST_TITLES[host]}'s own sandbox where that is known to be on, and otherwise asks`;
+    const code = `runs in ${host.title}'s own sandbox where that is known to be on, and otherwise asks`;
     return { code, unenforced: [...new Set(unenforcedByHost(policy))] };
   }
   const isContained = sandbox === "own" && support.available;
   return { code: isContained ? "runs in Sallyport's sandbox" : "asks, since it would run unconfined", unenforced: [] };
 }
 
-async function reportHost(
-  host: HostName,
-  place: Place,
-  support: SandboxSupport,
-  gate: GateReport,
-): Promise<HostReport> {
+async function reportHost(host: Host, place: Place, support: SandboxSupport, gate: GateReport): Promise<HostReport> {
   const { guards, problems: found } = await examine(host, place);
   const commands = [...new Map(guards.map((hook) => [hook.command, hook])).values()];
   const problems = [...found, ...commands.flatMap((hook) => probeHook(host, hook, place, gate.harmless))];
   const has = (severity: Problem["severity"]): boolean => problems.some((problem) => problem.severity === severity);
-  const { asks, gaps } = INSPECTIONS[host];
+  const { asks, gaps } = host.inspection;
   const usesInbox = gate.situation?.joined || guards.some(({ command }) => /--ask[ =]inbox/.test(command));
   return {
-    host,
+    host: host.name,
     status: has("inactive") ? "INACTIVE" : has("blocking") ? "blocking" : "active",
-    untested: isUntested(host),
-    file: INSTALLERS[host].file(place.env),
+    untested: host.untested === true,
+    file: host.installer.file(place.env),
     asks: usesInbox ? "in the inbox" : asks,
     // Settings that cannot be read say nothing of a sandbox.
     ...(guards.length > 0 ? containment(host, place, support, gate.situation?.policy) : { code: "", unenforced: [] }),
@@ -140,7 +135,7 @@ export function placeOf({ startDir, env }: Pick<Caller, "startDir" | "env">): Pl
 }
 
 /** What is really enforced for an agent started where `caller` is. With no hosts named, all that are found. */
-export async function diagnose(caller: Caller, named: readonly HostName[], progress: Progress): Promise<Report> {
+export async function diagnose(caller: Caller, named: readonly Host[], progress: Progress): Promise<Report> {
   const stateDir = stateDirOf(caller.env);
   const place = placeOf(caller);
   const support = sandboxSupport(stateDir, caller.env);

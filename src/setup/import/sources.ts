@@ -3,56 +3,36 @@ import { basename, dirname, extname, join, relative, resolve } from "node:path";
 import { parse } from "jsonc-parser";
 import { TomlError } from "smol-toml";
 import { resolveExisting } from "../../analysis/site.js";
-import { claudeRemarks, readClaudeSettings } from "../../hosts/claude-code/rules.js";
-import { readCodexRules } from "../../hosts/codex/rules.js";
-import { readGeminiPolicy, readGeminiSettings } from "../../hosts/gemini-cli/rules.js";
 import { syntaxError } from "../../hosts/install/json-text.js";
-import { configDirOf } from "../../hosts/places.js";
-import type { Anchors, ForeignRule } from "../../hosts/rules/translation.js";
-import { filesIn } from "../../hosts/settings.js";
+import { HOSTS } from "../../hosts/list.js";
+import type { RuleList } from "../../hosts/rules/source.js";
+import type { Anchors } from "../../hosts/rules/translation.js";
 import { messageOf, usage } from "../../model/errors.js";
 import { isObject } from "../../model/json.js";
 import type { Environment, Site } from "../../model/site.js";
 import { isWithin } from "../../platform/paths.js";
 import { escapeGlob } from "../../policy/match-path.js";
 
-export const IMPORT_HOSTS = ["claude-code", "codex", "gemini-cli"] as const;
-export type ImportHost = (typeof IMPORT_HOSTS)[number];
+const IMPORTED = HOSTS.flatMap(({ rules, ...host }) => (rules ? [{ ...host, rules }] : []));
+
+export const IMPORT_HOSTS: readonly string[] = IMPORTED.map(({ name }) => name);
 
 export interface RuleFile {
   readonly file: string;
   /** Absent for a file that was named, whose format its ending and its content tell. */
-  readonly host?: ImportHost;
+  readonly host?: string;
   /** A user's rules go to the user's policy, and a project's to the workspace's, so that none reaches further. */
   readonly level: "user" | "project";
 }
 
-export interface RuleList extends RuleFile {
-  readonly rules: readonly ForeignRule[];
-  readonly remarks: readonly string[];
-}
-
 const MAX_BYTES = 4 * 1024 * 1024;
-
-const LAYOUTS: Readonly<Record<ImportHost, { readonly folder: string; files(directory: string): string[] }>> = {
-  "claude-code": {
-    folder: ".claude",
-    files: (directory) => [join(directory, "settings.json"), join(directory, "settings.local.json")],
-  },
-  codex: { folder: ".codex", files: (directory) => filesIn(join(directory, "rules"), ".rules") },
-  "gemini-cli": {
-    folder: ".gemini",
-    files: (directory) => [...filesIn(join(directory, "policies"), ".toml"), join(directory, "settings.json")],
-  },
-};
 
 const isFile = (file: string): boolean => statSync(file, { throwIfNoEntry: false })?.isFile() === true;
 
 /** The hosts' files that exist for this user, this workspace and the directory within it where the agent starts. */
 export function findRuleFiles({ root }: Site, env: Environment, startDir: string = root): RuleFile[] {
-  return IMPORT_HOSTS.flatMap((host) => {
-    const { folder, files } = LAYOUTS[host];
-    const own = resolveExisting(configDirOf(host, env));
+  return IMPORTED.flatMap(({ name: host, configDir, rules: { folder, files } }) => {
+    const own = resolveExisting(configDir(env));
     const directories = new Set([own, ...[root, startDir].map((each) => join(resolveExisting(each), folder))]);
     return [...directories]
       .filter((directory) => statSync(directory, { throwIfNoEntry: false })?.isDirectory())
@@ -68,7 +48,7 @@ export function findRuleFiles({ root }: Site, env: Environment, startDir: string
 export function namedRuleFile(name: string, env: Environment): RuleFile {
   const file = join(resolveExisting(dirname(resolve(name))), basename(name));
   if (!isFile(file)) throw usage(`There is no file ${name} to import.`);
-  const isOwn = IMPORT_HOSTS.some((host) => isWithin(file, resolveExisting(configDirOf(host, env))));
+  const isOwn = IMPORTED.some(({ configDir }) => isWithin(file, resolveExisting(configDir(env))));
   return { file, level: isOwn ? "user" : "project" };
 }
 
@@ -97,25 +77,21 @@ function formatOf(file: string, text: string): "json" | "toml" | "starlark" {
   return ending === ".rules" || /^\s*(?:prefix|network)_rule\s*\(/m.test(text) ? "starlark" : "json";
 }
 
-function read(source: RuleFile, site: Site): Pick<RuleList, "rules" | "remarks"> {
+function read(source: RuleFile, site: Site): Required<RuleList> {
   if (statSync(source.file).size > MAX_BYTES) throw new Error(`it is over the limit of ${MAX_BYTES / 2 ** 20} MB`);
   const text = new TextDecoder().decode(readFileSync(source.file)).replace(/\r\n?/g, "\n");
   if (/[\0\uFFFD]/.test(text)) throw new Error("this is not UTF-8 text. Save the file as UTF-8");
-  switch (formatOf(source.file, text)) {
-    case "toml":
-      return { rules: readGeminiPolicy(text, site.home), remarks: [] };
-    case "starlark":
-      return { rules: readCodexRules(text, site.home), remarks: [] };
-    case "json": {
-      const settings = parseSettings(text);
-      const claude = readClaudeSettings(settings, anchorsOf(source, site));
-      return { rules: [...claude, ...readGeminiSettings(settings, site.home)], remarks: claudeRemarks(settings) };
-    }
-  }
+  const format = formatOf(source.file, text);
+  const anchors = anchorsOf(source, site);
+  const settings = format === "json" ? parseSettings(text) : undefined;
+  const lists = IMPORTED.flatMap(
+    ({ rules }) => (format === "json" ? rules.json?.(settings, anchors) : rules[format]?.(text, anchors)) ?? [],
+  );
+  return { rules: lists.flatMap(({ rules }) => rules), remarks: lists.flatMap(({ remarks = [] }) => remarks) };
 }
 
 /** Throws where any of the file cannot be read, since that part may hold a deny. The message quotes none of it. */
-export function readRuleFile(source: RuleFile, site: Site): RuleList {
+export function readRuleFile(source: RuleFile, site: Site): RuleFile & Required<RuleList> {
   try {
     return { ...source, ...read(source, site) };
   } catch (error) {

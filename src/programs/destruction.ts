@@ -79,11 +79,20 @@ export function destructionsOf(call: Invocation): Destruction[] {
   return found;
 }
 
-/** Only a change, or code, can destroy: a dry run that is a read stays one. */
-export function withDestructions(intents: readonly Intent[], destroys: readonly Destruction[]): readonly Intent[] {
-  if (destroys.length === 0) return intents;
+/**
+ * Only a change, or code, can destroy: a dry run that is a read stays one. Any code might, so code counts only where
+ * that is known to be its purpose.
+ */
+export function withDestructions(intents: readonly Intent[], all: readonly Destruction[]): readonly Intent[] {
+  if (all.length === 0) return intents;
   const kind = intents.some((intent) => intent.kind === "service-change") ? "service-change" : "run";
+  const destroys = kind === "run" ? all.filter(({ unsure }) => !unsure) : all;
   return intents.map((intent) =>
-    intent.kind === kind ? { ...intent, destroys: [...(intent.destroys ?? []), ...destroys] } : intent,
+    intent.kind === kind && destroys.length > 0
+      ? { ...intent, destroys: [...(intent.destroys ?? []), ...destroys] }
+      : intent,
   );
 }
+
+export const destructionsIn = (intents: readonly Intent[]): Destruction[] =>
+  intents.flatMap((intent) => ("destroys" in intent && intent.destroys) || []);

@@ -3,7 +3,9 @@ import { readApi } from "./api.js";
 import { readCompressor, readTar, readUnzip, readZip } from "./archive.js";
 import { readAwk } from "./awk.js";
 import { readAws, readBucketCopy, readInspect } from "./cloud.js";
+import { readContainer, readKubernetes } from "./containers.js";
 import { readChmod, readDate, readPrintenv, readTest } from "./coreutils.js";
+import { readDatabaseShell, readRedis } from "./data-loss.js";
 import { readDd, readDevice } from "./devices.js";
 import { readFind } from "./find.js";
 import type { Reader } from "./finding.js";
@@ -33,6 +35,10 @@ export const readers: Readonly<Record<ReaderName, Reader>> = {
   "bucket-copy": readBucketCopy,
   chmod: readChmod,
   compressor: readCompressor,
+  container: readContainer,
+  "database-shell": readDatabaseShell,
+  kubernetes: readKubernetes,
+  redis: readRedis,
   copy: readCopy,
   curl: readCurl,
   date: readDate,

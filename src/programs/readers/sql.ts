@@ -2,6 +2,7 @@ import type { Word } from "../../model/word.js";
 import { hasOption, type Invocation, valuesOf } from "../invocation.js";
 import { entryFor } from "../names.js";
 import { textOf } from "../words.js";
+import { lossesInOptions } from "./data-loss.js";
 import type { Finding } from "./finding.js";
 
 /** The keywords that a bracket may follow, and the functions that only compute. */
@@ -11,7 +12,7 @@ const BEFORE_BRACKET = `select from join where and or not in as on using exists 
   group_concat string_agg array_agg json_extract json_array_length typeof hex version row_number rank left right
   current_database database pg_size_pretty pg_database_size pg_relation_size pg_total_relation_size`;
 const CHANGES = /\b(?:insert|update|delete|merge|into|drop|alter|create|truncate|attach|call|execute|lock)\b/;
-const HOLDS_CREDENTIALS = /pg_authid|pg_shadow|pg_user_mapping|mysql\.|passw|secret|token|api_?key|credential/;
+export const HOLDS_CREDENTIALS = /pg_authid|pg_shadow|pg_user_mapping|mysql\.|passw|secret|token|api_?key|credential/;
 const CLIENT_COMMAND =
   /^(?:\.(?:tables|schema|fullschema|indexes|indices|databases|dump|headers?|mode|width)|\\(?:d[a-zA-Z]{0,2}|l|x|conninfo)\+?)(?: +[\w.*%"]+)* *;?$/;
 const PRAGMA =
@@ -73,7 +74,7 @@ export function readSqlClient(call: Invocation): Finding {
     valuesOf(call, "--host").every((host) => LOOPBACK.test(textOf(host) ?? "")) &&
     [...call.operands, ...valuesOf(call, "--dbname")].every((name) => LOCAL_DATABASE.test(textOf(name) ?? ""));
   const isQuery = statements.length > 0 ? statements.every(onlyQueries) : hasOption(call, "--list");
-  if (!isLocal || !isQuery) return {};
+  if (!isLocal || !isQuery) return { destroys: lossesInOptions(call) };
   const showsCredentials = statements.some(({ text }) => HOLDS_CREDENTIALS.test(text.toLowerCase()));
   return { behaviour: { does: [showsCredentials ? "secret" : "service-read"], why: undefined } };
 }

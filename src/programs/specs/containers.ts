@@ -1,3 +1,4 @@
+import { CONTROLS_MACHINE } from "../readers/containers.js";
 import type { CommandSpec, Examples, ProgramSpec } from "../spec.js";
 import { openRead } from "./common.js";
 
@@ -22,13 +23,47 @@ const inspect: CommandSpec = {
   values: "-f --format, --type",
   reader: "inspect",
 };
+const PRIVILEGED = { destroys: CONTROLS_MACHINE };
+/** Every option with a value is listed, since one that is not would hide those after it. */
 const start: CommandSpec = {
-  flags: "-d --detach, -i --interactive, -t --tty, -T, --rm, --privileged",
-  values:
-    "-e --env, -v --volume, -p --publish, -w --workdir, -u --user, --name, --network, --entrypoint, --platform, --mount",
-  options: { "--env-file": "read" },
+  flags: `-d --detach, -i --interactive, -t --tty, -T --no-TTY --no-tty, --rm, --privileged, --init, -P --publish-all,
+    --read-only, -q --quiet, --no-deps, --build, --service-ports, --use-aliases, --remove-orphans, --quiet-pull,
+    --no-healthcheck, --oom-kill-disable, --sig-proxy, --use-api-socket, --replace`,
+  values: `-e --env, -v --volume, -p --publish, -w --workdir, -u --user, --name, --network --net, --entrypoint,
+    --platform, --mount, --volumes-from, --cap-add, --cap-drop, --device, --device-cgroup-rule, --security-opt, --pid,
+    --ipc, --uts, --userns, --cgroupns, --cgroup-parent, -a --attach, --add-host, --annotation, -c --cpu-shares, --cpus,
+    --cpuset-cpus, --cpu-period, --cpu-quota, --detach-keys, --dns, --dns-option, --dns-search, --domainname, --expose,
+    --gpus, --group-add, --health-cmd, --health-interval, --health-retries, --health-start-period, --health-timeout,
+    -h --hostname, --index, --ip, --ip6, -l --label, --link, --log-driver, --log-opt, --mac-address, -m --memory,
+    --memory-reservation, --memory-swap, --network-alias, --pids-limit, --pull, --restart, --runtime, --shm-size,
+    --stop-signal, --stop-timeout, --storage-opt, --sysctl, --tmpfs, --ulimit, --volume-driver, --pod`,
+  options: { "--env-file, --label-file": "read", "--cidfile": "write" },
   operands: { first: ["text"], each: "rest" },
+  reader: "container",
 };
+const PUSHES = { destroys: "publishes an image, over any that has the same tag" };
+const build: CommandSpec = {
+  flags: "--push, --load, --no-cache, --pull, -q --quiet, --rm, --force-rm, --check",
+  values: `-t --tag, -f --file, --build-arg, --target, --platform, --progress, --label, --network, --cache-from,
+    --cache-to, --build-context, --secret, --ssh, -o --output, --allow, --builder, --provenance, --sbom`,
+  when: { "--push, -o=*push*, -o=*registry*": PUSHES, "--allow": PRIVILEGED },
+};
+const DATA_GOES = { destroys: "deletes volumes and the data in them" };
+const remove: CommandSpec = { flags: "-f --force, -v --volumes, -s --stop", when: { "-v": DATA_GOES } };
+const stop: CommandSpec = { values: "-t --time --timeout, -s --signal" };
+const prune = (destroys: string): CommandSpec => ({
+  flags: "-f --force, -a --all, --volumes",
+  values: "--filter",
+  destroys,
+});
+const history: CommandSpec = {
+  does: "service-read",
+  flags: "-H --human, -q --quiet",
+  values: "--format",
+  options: { "--no-trunc": "secret" },
+};
+const top: CommandSpec = { does: "service-read", operands: { first: ["text"], each: "code" } };
+const swarmRemoval = { destroys: "deletes it from the cluster" };
 /** What `obeys` cannot look into: a file on another host, or on standard input. */
 const UNSEEN_FILE = "--file=*:*, --file=-, --file=github.com/*";
 const composeReads = {
@@ -40,11 +75,11 @@ const compose: CommandSpec = {
     ".env": "COMPOSE_(?:FILE|ENV_FILES)|DOCKER_",
     "compose.yaml compose.yml compose.override.yaml compose.override.yml, docker-compose.yaml docker-compose.yml docker-compose.override.yaml docker-compose.override.yml": String.raw`\b(?:include|extends)["']?\s*:|\\[xuU\n]|^\s*\?`,
   },
-  values: "-p --project-name, --profile",
+  values: "-p --project-name, --profile, --progress, --ansi, --parallel",
   options: { "-f --file, --env-file": "read", "--project-directory": "code" },
   globalsFirst: true,
   commands: {
-    "ps, ls, images, port, version": { ...read, when: composeReads },
+    "ps, ls, images, port, version, top, stats, events, volumes": { ...read, when: composeReads },
     logs: { ...logs, when: composeReads },
     "config convert": {
       does: "secret",
@@ -56,7 +91,16 @@ const compose: CommandSpec = {
       },
     },
     "run, exec": start,
-    "up, down, build, pull, push, start, stop, restart, rm, kill": { flags: "-d --detach, -v --volumes" },
+    "up, create": {
+      flags: `-d --detach, --build, --no-build, --wait, --force-recreate, --no-deps, --remove-orphans,
+        -V --renew-anon-volumes`,
+      values: "--scale, --pull, -t --timeout, --wait-timeout, --exit-code-from",
+      when: { "-V": DATA_GOES },
+    },
+    "down, rm": { ...remove, flags: `${remove.flags}, --remove-orphans`, values: "--rmi, -t --timeout" },
+    build,
+    "push, publish": PUSHES,
+    "pull, start, stop, restart, kill, pause, unpause": stop,
   },
 };
 
@@ -75,6 +119,28 @@ const kubeRead: CommandSpec = {
   when: printing,
 };
 
+const kubeChange: CommandSpec = {
+  flags: `--all, --force, --prune, -R --recursive, --server-side, --force-conflicts, --overwrite, --wait, --now,
+    --ignore-not-found, --record, --save-config`,
+  values: `-f --filename, -k --kustomize, -l --selector, -p --patch, -o --output, --type, --replicas, --timeout, --image,
+    --grace-period, --field-selector, -c --container, --to-revision, --port, --target-port, --name, --from,
+    --from-literal, --patch-file`,
+  options: { "--dry-run, --validate, --cascade": "text?" },
+  reader: "kubernetes",
+};
+const kubeStart: CommandSpec = {
+  flags: "-i --stdin, -t --tty, -q --quiet, --rm, --command, --privileged",
+  values: "-c --container, --image, --restart, --env, -l --labels, --overrides, --target, --port",
+  when: { "--privileged, --overrides=*privileged*, --overrides=*host*, node/*, nodes/*": PRIVILEGED },
+};
+const helmChange: CommandSpec = {
+  flags: `-i --install, --wait, --atomic, --create-namespace, --reuse-values, --reset-values, --debug, --force,
+    --force-replace, --keep-history, --cleanup-on-fail`,
+  values: "--set, --set-string, --set-json, --version, --timeout, --repo, -f --values",
+  options: { "--dry-run": "text?" },
+};
+const fluxRead: CommandSpec = { ...openRead, values: "-o --output" };
+
 export const containers: readonly ProgramSpec[] = [
   {
     program: "docker, podman, nerdctl",
@@ -90,44 +156,78 @@ export const containers: readonly ProgramSpec[] = [
       logs,
       "ps, images, version, info, stats, port, diff, events": read,
       search: { ...read, when: { "*/*": { does: "service-change" } } },
-      top: { does: "service-read", operands: { first: ["text"], each: "code" } },
-      history: {
-        does: "service-read",
-        flags: "-H --human, -q --quiet",
-        values: "--format",
-        options: { "--no-trunc": "secret" },
-      },
+      top,
+      history,
       inspect,
       "run, exec, create": start,
-      "build, pull, push, tag, start, stop, restart, kill, login": {},
-      "rm, rmi": { flags: "-f --force, -v --volumes" },
+      build,
+      push: PUSHES,
+      "pull, tag, start, login": {},
+      "stop, restart, kill": stop,
+      rm: remove,
+      rmi: { flags: "-f --force" },
       container: {
         commands: {
           "ls list ps": alias("ps", read),
           logs: alias("logs", logs),
           "stats, port, diff": read,
+          top,
           inspect,
           run: alias("run", start),
           exec: alias("exec", start),
-          "rm remove": alias("rm", { flags: "-f --force, -v --volumes" }),
-          kill: alias("kill"),
-          stop: alias("stop"),
+          create: alias("create", start),
+          "rm remove": alias("rm", remove),
+          kill: alias("kill", stop),
+          stop: alias("stop", stop),
+          start: alias("start"),
+          restart: alias("restart", stop),
+          prune: prune("deletes every stopped container, of any project, with the files in it"),
         },
       },
       image: {
         commands: {
           "ls list": alias("images", read),
           inspect,
+          history,
           "rm remove": alias("rmi", { flags: "-f --force" }),
-          push: alias("push"),
-          build: alias("build"),
+          push: alias("push", PUSHES),
+          build: alias("build", build),
+          pull: alias("pull"),
+          tag: alias("tag"),
         },
       },
-      "network, volume, context, node": {
-        commands: { "ls list, inspect, show": read, "rm remove, prune": { flags: "-f --force, -a --all" } },
+      "network, context, node": {
+        commands: { "ls list, inspect, show, ps": read, "rm remove, prune": { flags: "-f --force, -a --all" } },
       },
-      "buildx, service, stack, secret, plugin, machine": { commands: { "ls list, ps, version": read } },
-      system: { commands: { "df, info": read, prune: { flags: "-f --force, -a --all, --volumes" } } },
+      volume: {
+        commands: {
+          "ls list, inspect": read,
+          create: { values: "-o --opt, -d --driver, --label", when: { "-o=*device*": PRIVILEGED } },
+          "rm remove, prune": prune(DATA_GOES.destroys),
+        },
+      },
+      "buildx builder": { commands: { "ls list, version, du": read, "build b, bake": build } },
+      "service, stack": {
+        commands: { "ls list, ps, services": read, logs, inspect, "rm remove down": swarmRemoval },
+      },
+      secret: { commands: { "ls list": read, "create, rm remove": { destroys: "changes the cluster's secrets" } } },
+      config: { commands: { "ls list": read, "rm remove": swarmRemoval } },
+      plugin: { commands: { "ls list": read, install: PRIVILEGED } },
+      "machine, pod": {
+        commands: { "ls list ps": read, "rm, reset": { destroys: "deletes it, with its containers" } },
+      },
+      manifest: {
+        commands: { inspect: { ...read, when: { "*.*/*, *:*/*": { does: "service-change" } } }, push: PUSHES },
+      },
+      swarm: { commands: { "join-token, unlock-key": { does: ["service-change", "secret"] }, leave: swarmRemoval } },
+      system: {
+        commands: {
+          "df, info, events": read,
+          "prune, reset": prune(
+            "deletes every stopped container and unused image, of any project, and perhaps volumes",
+          ),
+        },
+      },
       compose,
     },
   },
@@ -155,11 +255,18 @@ export const containers: readonly ProgramSpec[] = [
       "logs, top, explain, events, version, api-resources, api-versions": kubeRead,
       wait: { ...kubeRead, options: FROM_FILES },
       "cluster-info": { does: "service-read", commands: { dump: "service-change" } },
-      rollout: { commands: { "status, history": { ...kubeRead, options: FROM_FILES } } },
+      rollout: {
+        commands: {
+          "status, history": { ...kubeRead, options: FROM_FILES },
+          "restart, undo, pause, resume": kubeChange,
+        },
+      },
       auth: { commands: { "can-i, whoami": kubeRead } },
       config: {
         commands: {
           "current-context, get-contexts, get-clusters, get-users": kubeRead,
+          "use-context use": { operands: { first: ["name"] } },
+          "delete-context, delete-cluster, delete-user": { destroys: "deletes your access to a cluster" },
           view: {
             does: "service-read",
             flags: "--minify",
@@ -170,14 +277,20 @@ export const containers: readonly ProgramSpec[] = [
         },
       },
       create: {
-        options: { "-f --filename": "text", "--from-env-file": "read" },
-        commands: { token: { does: ["service-change", "secret"] } },
+        ...kubeChange,
+        options: { ...kubeChange.options, "--from-env-file": "read" },
+        commands: {
+          token: { does: ["service-change", "secret"] },
+          secret: { destroys: "changes the cluster's secrets" },
+          "rolebinding, clusterrolebinding": { destroys: "gives an account rights in the cluster" },
+        },
       },
-      "apply, delete, replace, patch, scale, edit": {
-        flags: "--all, --force",
-        values: "-f --filename, -l --selector, -p --patch",
-      },
-      "exec, run, debug": { flags: "-i --stdin, -t --tty", values: "-c --container, --image" },
+      "apply, delete, replace, patch, scale, edit, label, annotate, set, expose, autoscale": kubeChange,
+      "exec, run, debug": kubeStart,
+      drain: { destroys: "evicts every pod from the node, with its local data" },
+      certificate: { commands: { approve: { destroys: "gives an account access to the cluster" } } },
+      plugin: { commands: { list: "service-read" } },
+      "completion, options": { does: "nothing", operands: "text" },
       kustomize: "run",
     },
   },
@@ -198,25 +311,64 @@ export const containers: readonly ProgramSpec[] = [
         values: "--revision",
         options: { "-o --output, --debug": "secret" },
       },
-      get: "secret",
+      get: { does: "secret", commands: { metadata: helmRead } },
+      "env, completion": { does: "service-read" },
+      verify: "run",
+      push: { destroys: "publishes a chart" },
       "template, lint, package, create, show inspect, dependency dep, pull fetch": "run",
       "repo, plugin": { commands: { "list ls": helmRead } },
-      "uninstall un delete del, install, upgrade, rollback": {},
+      "uninstall un delete del": {
+        ...helmChange,
+        when: {
+          "!--dry-run=": { destroys: "deletes the release and all that it made in the cluster" },
+          "--dry-run=": { does: "service-read" },
+        },
+      },
+      "install, upgrade, rollback": {
+        ...helmChange,
+        when: { "--force, --force-replace": { destroys: "deletes resources to make them anew" } },
+      },
     },
   },
   {
     program: "kind, minikube, k3d, colima, limactl, multipass, orb",
     summary: "start and stop local clusters and virtual machines",
     does: "service-change",
-    commands: { "list ls, version": "service-read" },
+    groups: "cluster, node, registry, profile, addons",
+    commands: {
+      "list ls, version, status, ip": "service-read",
+      get: { commands: { "clusters, nodes": "service-read" } },
+      "delete rm, purge": { destroys: "deletes the cluster or machine, with all its data" },
+    },
+  },
+  {
+    program: "flux",
+    summary: "inspect and change what Flux keeps in a Kubernetes cluster",
+    does: "service-change",
+    why: "changes a cluster",
+    flags: "-A --all-namespaces, --verbose, --with-source",
+    values: "-n --namespace, --context, --cluster, --user, --timeout",
+    options: { [REDIRECTS]: "code" },
+    commands: {
+      "get, logs, events, stats, tree, check, version": fluxRead,
+      trace: { ...fluxRead, when: { "*secret*": { does: "service-change" } } },
+      export: { does: "service-read", flags: "--all", options: { "--with-credentials": "secret" } },
+      completion: { does: "nothing", operands: "text" },
+      "reconcile, suspend, resume": {},
+      create: { commands: { secret: { destroys: "changes the cluster's secrets" } } },
+      "delete, uninstall": { destroys: "deletes it from the cluster, with what it manages" },
+      push: { destroys: "publishes an artifact" },
+      bootstrap: { destroys: "gives the cluster a key to a repository" },
+    },
   },
   { program: "kustomize", summary: "render Kubernetes manifests", does: "run" },
   {
     program:
-      "argocd, flux, istioctl, eksctl, helmfile, skaffold, tilt, k9s, kubectx, kubens, nomad, consul, skopeo, crane, buildah, act, vagrant",
+      "argocd, istioctl, eksctl, helmfile, skaffold, tilt, k9s, kubectx, kubens, nomad, consul, skopeo, crane, buildah, act, vagrant",
     about: "",
     summary: "deploy to or manage clusters and registries",
     does: "service-change",
+    when: { "delete, destroy, uninstall, purge": { destroys: "deletes what it manages, with its data" } },
   },
 ];
 
@@ -251,7 +403,29 @@ export const examples: Examples = {
   "helm list -A": "service-read",
   "helm repo list --repository-config .env": "service-change",
   "helm get values app": "service-read; secret",
-  "kind delete cluster": "service-change",
+  "docker compose down -v": "destructive service-change",
+  "docker compose down --remove-orphans": "service-change",
+  "docker run --restart no --privileged alpine": "destructive service-change",
+  "docker run --new-option x --pid=host alpine": "destructive service-change",
+  "docker run --security-opt no-new-privileges alpine ls --privileged": "service-change",
+  "docker volume prune -f": "destructive service-change",
+  "docker buildx build --push .": "destructive service-change",
+  "docker stack services shop": "service-read",
+  "kubectl delete pod web-1": "service-change",
+  "kubectl delete pod/a pvc/b": "destructive service-change",
+  "kubectl delete pods --all": "destructive service-change",
+  "kubectl delete ns shop": "destructive service-change",
+  "kubectl delete ns shop --dry-run=client": "service-read",
+  "kubectl delete ns shop --dry-run=none": "destructive service-change",
+  "kubectl patch secret a -p x": "destructive service-change",
+  "kubectl create deployment a --image=b --dry-run=client -o yaml": "service-read",
+  "kubectl apply -f a.yaml --dry-run=client": "service-read; read a.yaml",
+  "kubectl apply -f a.yaml --dry-run=server -o yaml": "service-change",
+  "kubectl apply -f . --prune": "destructive service-change",
+  "helm uninstall app": "destructive service-change",
+  "flux get kustomizations -A": "service-read",
+  "flux export source git a --with-credentials": "service-read; secret",
+  "kind delete cluster": "destructive service-change",
   "kustomize build .": "run",
   "argocd app sync x": "service-change",
 };

@@ -16,11 +16,37 @@ const read: CommandSpec = {
 const change: CommandSpec = {
   does: "service-change",
   why: "changes something on GitHub",
-  values: "-t --title, -b --body, -B --base, -H --head, -l --label, -n --notes",
+  flags: `-d --draft --delete-branch, -f --fill, --fill-first, --fill-verbose, -w --web, -y --yes, --undo, --edit-last,
+    --create-if-none, --no-maintainer-edit, --remove-milestone, --dry-run`,
+  values: `-t --title, -b --body, -B --base, -H --head, -l --label, -n --notes, -a --assignee, -r --reviewer --reason,
+    -m --milestone, -p --project, -T --template, --add-label, --remove-label, --add-assignee, --remove-assignee,
+    --add-reviewer, --remove-reviewer, --add-project, --remove-project`,
   options: { "-F --body-file --notes-file": "read" },
 };
-const listed: CommandSpec = {
-  commands: { "list ls, view, status, check": read, "create, delete, edit, add, remove": "service-change" },
+const deletes = (what: string): CommandSpec => ({ does: "service-change", destroys: `deletes ${what} for good` });
+const grants = (what: string): CommandSpec => ({ does: "service-change", destroys: `gives ${what}` });
+const listed = (what: string, more: CommandSpec["commands"] = {}): CommandSpec => ({
+  commands: { "list ls, view, status, check": read, "delete remove": deletes(what), ...more },
+});
+const PUBLIC = { destroys: "makes it public" };
+const SETS_SECRET = { destroys: "replaces a stored secret or variable, whose old value is lost" };
+const RELEASES = { destroys: "publishes a release" };
+const comment: CommandSpec = {
+  ...change,
+  flags: `${change.flags}, --delete-last`,
+  when: { "--delete-last": { destroys: "deletes a comment for good" } },
+};
+const upload: CommandSpec = {
+  ...change,
+  flags: "-d --draft, -p --prerelease, --generate-notes, --latest, --verify-tag, --notes-from-tag",
+  values: "-t --title, -n --notes, --target, --notes-start-tag, --discussion-category",
+  operands: { first: ["text"], each: "read" },
+};
+const search: CommandSpec = { ...read, when: undefined };
+const labChange: CommandSpec = {
+  flags: "-f --fill, -y --yes, --draft, --ready, --wip, --push, --remove-source-branch, --squash-before-merge",
+  values: `-t --title, -d --description, -m --message --milestone, -l --label, -u --unlabel, -a --assignee, --reviewer,
+    -b --target-branch, -s --source-branch`,
 };
 const api: CommandSpec = {
   does: "service-read",
@@ -55,30 +81,112 @@ export const forges: readonly ProgramSpec[] = [
       pr: {
         commands: {
           "view, list ls, diff, checks, status": read,
-          "create new, edit, comment, review, merge, close, reopen, ready": change,
-          "checkout co": { does: "service-change", why: "fetches a pull request and switches to its branch" },
+          "create new, edit, reopen, ready, lock, unlock, update-branch, revert": change,
+          comment,
+          review: { ...change, flags: "-a --approve, -c --comment, -r --request-changes", values: "-b --body" },
+          close: {
+            flags: "-d --delete-branch",
+            values: "-c --comment",
+            when: { "-d": { destroys: "deletes the branch, which was not merged" } },
+          },
+          merge: {
+            ...change,
+            flags: "--admin, --auto, --disable-auto, -d --delete-branch, -m --merge, -r --rebase, -s --squash",
+            values: "-b --body, -t --subject, -A --author-email, --match-head-commit",
+            when: { "--admin": { destroys: "merges past the required checks and reviews" } },
+          },
+          "checkout co": {
+            does: "service-change",
+            why: "fetches a pull request and switches to its branch",
+            flags: "-f --force, --detach, --recurse-submodules",
+            values: "-b --branch",
+            when: { "-f": { destroys: "resets the local branch, with any commits that only it holds" } },
+          },
         },
       },
       issue: {
-        commands: { "view, list ls, status": read, "create new, edit, comment, close, reopen, delete": change },
-      },
-      run: { commands: { "view, list ls, watch": read, download, "rerun, cancel, delete": "service-change" } },
-      release: {
         commands: {
-          "view, list ls": read,
-          download,
-          "create new, upload": { ...change, operands: { first: ["text"], each: "read" } },
-          "edit, delete": change,
+          "view, list ls, status": read,
+          "create new, edit, lock, unlock, pin, unpin": change,
+          "close, reopen": { values: "-c --comment, -r --reason, --duplicate-of" },
+          comment,
+          develop: { flags: "-l --list", values: "--hostname", when: { "-l": { does: "service-read" }, ...read.when } },
+          delete: deletes("the issue"),
+          transfer: { destroys: "moves the issue to another repository" },
         },
       },
-      repo: { commands: { "view, list ls": read, "create new, clone, fork, delete, edit, sync": "service-change" } },
-      gist: {
-        commands: { "view, list ls": read, "create new": { values: "-d --desc, -f --filename", operands: "read" } },
+      run: {
+        commands: {
+          "view, list ls, watch": read,
+          download,
+          "rerun, cancel": { flags: "--failed, -d --debug", values: "-j --job" },
+          delete: deletes("the run and its logs"),
+        },
       },
-      "workflow, label, cache, secret, ruleset rs, org, ssh-key, gpg-key, extension ext, alias, codespace cs": listed,
-      variable: { commands: { "list ls, get": read } },
-      project: { commands: { "list ls, view, item-list, field-list": read } },
-      search: { commands: { "code, commits, issues, prs, repos": { ...read, when: undefined } } },
+      workflow: {
+        commands: {
+          "list ls, view": read,
+          "run, enable, disable": { values: "-r --ref, -f --raw-field", options: { "-F --field": "field" } },
+        },
+      },
+      release: {
+        commands: {
+          "view, list ls, verify": read,
+          "verify-asset": { ...read, operands: { last: "read" } },
+          download,
+          "create new": { ...upload, when: { "!-d=": RELEASES } },
+          upload: { ...upload, flags: "--clobber", when: { "--clobber": { destroys: "replaces a release's files" } } },
+          edit: { ...change, when: { "-d=false": RELEASES } },
+          delete: deletes("the release"),
+          "delete-asset": deletes("a file of the release"),
+        },
+      },
+      repo: {
+        commands: {
+          "view, list ls": read,
+          "gitignore, license, autolink": listed("the link"),
+          "clone, fork, unarchive": "service-change",
+          "create new": { flags: "--public, --private, --internal, --push", when: { "--public": PUBLIC } },
+          edit: {
+            values: "--visibility",
+            when: { "--visibility": { destroys: "changes who can see the repository" } },
+          },
+          sync: { flags: "--force", when: { "--force": { destroys: "overwrites the commits of the branch" } } },
+          "set-default": { flags: "-v --view", when: { "-v #0": { does: "service-read" } } },
+          "archive, rename": { destroys: "takes the repository out of use under its name" },
+          "deploy-key": listed("the key", { add: grants("a key access to the repository") }),
+          delete: deletes("the repository, with its issues and pull requests,"),
+        },
+      },
+      gist: listed("the gist", {
+        "create new": {
+          flags: "-p --public",
+          values: "-d --desc, -f --filename",
+          operands: "read",
+          when: { "-p": PUBLIC },
+        },
+      }),
+      label: listed("the label, from every issue that has it,"),
+      "cache, ruleset rs, org, alias, agent-task": { commands: { "list ls, view, check": read } },
+      "extension extensions ext": { commands: { "list ls": read, search } },
+      "codespace cs": listed("the codespace, with its uncommitted work,"),
+      "ssh-key, gpg-key": listed("the key", { add: grants("a key access to your account") }),
+      secret: listed("the secret", { set: SETS_SECRET }),
+      attestation: { commands: { verify: { ...read, operands: "read" } } },
+      browse: {
+        flags: "-n --no-browser",
+        values: "--hostname",
+        when: { "-n=": { does: "service-read" }, ...read.when },
+      },
+      variable: listed("the variable", { get: read, set: SETS_SECRET }),
+      project: {
+        commands: {
+          "list ls, view, item-list, field-list": read,
+          "delete, field-delete, item-delete": deletes("the project, or a part of it,"),
+          edit: { values: "--visibility", when: { "--visibility": { destroys: "changes who can see the project" } } },
+        },
+      },
+      search: { commands: { "code, commits, issues, prs, repos": search } },
       status: read,
       api,
       auth: {
@@ -89,7 +197,8 @@ export const forges: readonly ProgramSpec[] = [
           "get, list ls": { does: "service-read", values: "-h --host", when: { "*token*": { does: "secret" } } },
         },
       },
-      "version, help": { does: "nothing" },
+      "version, help, licenses": { does: "nothing" },
+      completion: { does: "nothing", values: "-s --shell" },
     },
   },
   {
@@ -99,9 +208,29 @@ export const forges: readonly ProgramSpec[] = [
     why: "changes something on GitLab",
     values: "-R --repo",
     commands: {
-      "mr, issue, release, repo, label, incident, schedule": { commands: { "view show, list ls, diff, search": read } },
-      "ci pipe pipeline": { commands: { "list, status, trace": read } },
-      "variable var": { commands: { "get, list ls, export": "secret" } },
+      "mr, issue, incident": {
+        commands: {
+          "view show, list ls, diff, approvers, issues": read,
+          "create new, update, note comment, close, reopen": labChange,
+          "delete del": deletes("it, with its discussion,"),
+        },
+      },
+      release: listed("the release", { create: RELEASES }),
+      "repo project": {
+        commands: {
+          "view, list ls, search, contributors": read,
+          create: { flags: "-P --public", when: { "-P": PUBLIC } },
+          "transfer, mirror, members": grants("others the repository, or access to it"),
+          delete: deletes("the project, with its issues and merge requests,"),
+        },
+      },
+      "label, schedule, milestone, iteration, snippet": listed("it"),
+      "ssh-key, gpg-key, deploy-key": listed("the key", { add: grants("a key access") }),
+      token: { commands: { "list ls": read, "create, rotate, revoke": { destroys: "makes or ends an access token" } } },
+      "ci pipe pipeline": { commands: { "list, status, trace": read, delete: deletes("the pipeline and its logs") } },
+      "variable var": {
+        commands: { "get, list ls, export": "secret", "set new create, update, delete remove": SETS_SECRET },
+      },
       auth: { commands: { status: authStatus } },
       config: { commands: { get: "secret" } },
       api,
@@ -143,10 +272,27 @@ export const examples: Examples = {
   "gh api repos/a/b --paginate": "service-read",
   "gh api repos/a/b -f x=1": "service-change",
   "gh api -X GET search/issues -f q=1": "service-read",
-  "gh api -XDELETE repos/a/b": "service-change",
+  "gh api -XDELETE repos/a/b": "destructive service-change",
+  "gh api -X PUT repos/a/b/collaborators/c": "destructive service-change",
+  "gh api -X PATCH repos/a/b -F private=false": "destructive service-change",
+  "gh api -X PATCH repos/a/b -f description=x": "service-change",
+  "gh api -X PATCH repos/a/b/git/refs/heads/main -F force=true": "destructive service-change",
+  "gh api -X $METHOD repos/a/b/labels": "destructive service-change",
+  "gh api graphql -f 'query=mutation{a:deleteIssue(input:{}){x}}'": "destructive service-change",
+  "gh api graphql -f 'query=mutation{addComment(input:{body:\"deleteIssue(\"}){x}}'": "service-change",
+  "gh pr merge 12 --squash --delete-branch": "service-change",
+  "gh pr merge 12 --admin": "destructive service-change",
+  "gh repo delete a/b --yes": "destructive service-change",
+  "gh repo edit --visibility public": "destructive service-change",
+  "gh release create v1": "destructive service-change",
+  "gh release create v1 --draft": "service-change",
+  "gh secret set A": "destructive service-change",
+  "gh extension search lint": "service-read",
+  "gh repo license list": "service-read",
+  "glab repo delete a/b": "destructive service-change",
   "gh api graphql -f 'query={viewer{login}}'": "service-read",
   "gh api graphql -f 'query=mutation{x}'": "service-change",
-  "gh api graphql -F query=@q": "service-change; read q",
+  "gh api graphql -F query=@q": "destructive service-change; read q",
   "gh api repos/a/b/secret-scanning/alerts": "service-read; secret",
   "gh auth token": "service-read; secret",
   "gh auth status -t": "service-read; secret",

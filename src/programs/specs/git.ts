@@ -24,7 +24,7 @@ const remotes: CommandSpec["commands"] = {
     why: "publishes to a remote",
     flags:
       `${TRANSFER}, -f --force, -u --set-upstream, -d --delete, -n --dry-run, --all --branches, --mirror, --tags, ` +
-      "--follow-tags, --prune, --porcelain, --atomic, --no-verify, --verify, --force-if-includes, --thin",
+      "--follow-tags, --no-follow-tags, --prune, --porcelain, --atomic, --no-verify, --verify, --force-if-includes, --thin",
     values: "-o --push-option, --repo, --recurse-submodules, --receive-pack --exec",
     options: { "--force-with-lease, --signed": "text?" },
     when: {
@@ -73,10 +73,22 @@ const remotes: CommandSpec["commands"] = {
     does: "run",
     commands: {
       "ls-files, status, version": { does: "repository", open: true },
-      "push, lock, unlock": { does: "service-change", open: true },
+      "fetch, locks": {
+        does: ["repository", "service-read"],
+        flags: "--all, --recent, --json, --local, --verify, --dry-run",
+        values: "-I --include, -X --exclude, --path, --id, --limit",
+      },
+      "lock, push": { does: "service-change", open: true },
+      unlock: {
+        does: "service-change",
+        flags: "-f --force",
+        when: { "-f": { destroys: "breaks another person's lock" } },
+      },
+      prune: { flags: "-f --force", when: { "-f": { destroys: "deletes large files that may be on no remote" } } },
     },
   },
-  "send-email, send-pack, http-push, imap-send, svn, p4, daemon, instaweb": { does: "service-change", open: true },
+  "send-email, imap-send, svn, p4, daemon, instaweb": { does: "service-change", open: true },
+  "send-pack, http-push": { does: "service-change", open: true, destroys: "may overwrite or delete branches" },
   subtree: { does: "run", open: true, commands: { push: "service-change" } },
   "credential, credential-*": { does: "secret", open: true },
 };

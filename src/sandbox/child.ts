@@ -46,6 +46,17 @@ export const pipeOutputs = (env: Environment, closeOthers: string): string =>
 export const pipeOf = (child: ChildProcess, fd: number): Socket =>
   ((child.stdio as readonly unknown[])[fd] as Socket).on("error", () => undefined);
 
+/** The text on a stream up to `last`, or up to its end. */
+export const textUntil = (stream: Socket, last: string): Promise<string> =>
+  new Promise((resolve) => {
+    let text = "";
+    stream.setEncoding("utf8").once("close", () => resolve(text));
+    stream.on("data", (more: string) => {
+      text = (text + more).slice(-4096);
+      if (more.includes(last)) resolve(text);
+    });
+  });
+
 export const exitCodeOf = (child: ChildProcess): Promise<number> =>
   new Promise((resolve, reject) => {
     child.once("error", reject);

@@ -1,11 +1,20 @@
 import { spawn } from "node:child_process";
-import { closeSync } from "node:fs";
+import { closeSync, existsSync } from "node:fs";
 import { connect, type Socket } from "node:net";
 import { SallyportError } from "../../model/errors.js";
 import type { Environment } from "../../model/site.js";
 import { builtFile } from "../../platform/install.js";
 import type { Order } from "../order.js";
-import { Channel, helperDirectory, type Reply, type Request, socketIn } from "./protocol.js";
+import {
+  Channel,
+  type ContainedServer,
+  type Entrance,
+  helperDirectory,
+  type Query,
+  type Reply,
+  type Request,
+  socketIn,
+} from "./protocol.js";
 
 const MAX_ATTEMPTS = 6;
 
@@ -35,11 +44,22 @@ function startHelper(directory: string): Promise<void> {
   });
 }
 
+/** Starts no helper. Where none is listening, there are no servers. */
+export async function askHelper(directory: string, query: Query): Promise<readonly ContainedServer[]> {
+  const socket = existsSync(`${directory}/socket`) ? await connectTo(directory) : undefined;
+  if (!socket) return [];
+  const channel: HelperChannel = new Channel(socket);
+  channel.send(query);
+  const reply = await channel.receive();
+  channel.close();
+  return reply?.kind === "servers" ? reply.servers : [];
+}
+
 /** Has the repository's helper, started if need be, set a sandbox up. One that is just leaving is replaced. */
 export async function prepare(
   order: Order,
   env: Environment,
-): Promise<{ channel: HelperChannel; argumentsFile: string; entrance?: readonly string[] }> {
+): Promise<{ channel: HelperChannel; id: string; entrance: Entrance }> {
   const directory = helperDirectory(order.site);
   for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
     const socket = await connectTo(directory);

@@ -3,10 +3,11 @@ import { closeSync, existsSync, rmSync } from "node:fs";
 import { createServer, type Server } from "node:net";
 import { nameFor, namesIn } from "../../platform/files.js";
 import { Channel, socketIn } from "./protocol.js";
-import { IDLE_MS, Warden } from "./warden.js";
+import { Warden } from "./warden.js";
 
 /** Closing it tells the process that started this one to connect. */
 const READY_FD = 3;
+const IDLE_MS = 15_000;
 const CHECK_MS = 250;
 const CLOSING_MS = 3000;
 
@@ -48,7 +49,7 @@ export async function serve(directory: string): Promise<void> {
   };
   for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, close);
   setInterval(() => {
-    warden.retireIdle();
+    warden.keepHouse();
     if (!existsSync(`${directory}/socket`)) close();
     const isDone = serving === 0 && (Date.now() > leaveAtMs || deadlineMs !== Infinity);
     if (!isDone && Date.now() < deadlineMs) return;

@@ -1,30 +1,25 @@
 // The one process of Sallyport's inside a sandbox's network namespace. It keeps the namespace alive, and opens
 // sockets there for the helper, which does all the work on them from outside.
 import { connect, createServer, type Server, type Socket } from "node:net";
-import { signalProcess } from "../child.js";
 
-export type HolderRequest =
-  | { readonly kind: "listen" | "connect"; readonly id: number; readonly host: string; readonly port: number }
-  /** The first process of each live sandbox, to be killed if the helper dies. */
-  | { readonly kind: "guard"; readonly pids: readonly number[] };
+export interface HolderRequest {
+  readonly kind: "listen" | "connect";
+  readonly id: number;
+  readonly host: string;
+  readonly port: number;
+}
 
 /** It comes with the socket, unless that could not be opened. */
 export interface HolderReply {
   readonly id: number;
-  readonly pid: number;
 }
 
 function reply(id: number, handle?: Server | Socket, sent?: () => void): void {
-  process.send?.({ id, pid: process.pid } satisfies HolderReply, handle, {}, () => sent?.());
+  process.send?.({ id } satisfies HolderReply, handle, {}, () => sent?.());
 }
 
 export function hold(): void {
-  let guarded: readonly number[] = [];
   process.on("message", (request: HolderRequest) => {
-    if (request.kind === "guard") {
-      guarded = request.pids;
-      return;
-    }
     const { id, host, port } = request;
     if (request.kind === "listen") {
       const server = createServer((early) => early.destroy()).on("error", () => reply(id));
@@ -35,8 +30,5 @@ export function hold(): void {
       socket.on("error", () => reply(id)).on("connect", () => reply(id, socket));
     }
   });
-  process.on("disconnect", () => {
-    for (const pid of guarded) signalProcess(pid, "SIGKILL");
-    process.exit();
-  });
+  process.on("disconnect", () => process.exit());
 }

@@ -18,10 +18,13 @@ import {
   relay,
   runScriptFrom,
   signalProcess,
+  textUntil,
   withDirectoryReport,
 } from "../child.js";
 import type { Order } from "../order.js";
-import { type HelperChannel, prepare } from "./connect.js";
+import { askHelper, type HelperChannel, prepare } from "./connect.js";
+import { firstProcessIn } from "./isolation.js";
+import { type Entrance, helperDirectory } from "./protocol.js";
 
 /** bubblewrap reports its first process here. */
 const INFO_FD = 3;
@@ -29,7 +32,6 @@ const INFO_FD = 3;
 const CONTROL_FD = 4;
 /** A copy of the error output, from which a failure is explained. */
 const COPY_FD = 5;
-const ARGUMENTS_FD = 6;
 const OTHER_FDS = [INFO_FD, CONTROL_FD, DIRECTORY_FD].map((fd) => `${fd}>&-`).join(" ");
 
 const MAX_COPY_BYTES = 32 * 1024;
@@ -42,6 +44,7 @@ interface Started {
   readonly channel: HelperChannel;
   readonly control: Socket;
   readonly pid: number;
+  readonly id: string;
 }
 
 /** Sends the error output through `tee`, and the other stream with it where their order could be told. */
@@ -55,44 +58,27 @@ function copyErrors({ env }: Order): string {
 }
 
 /**
- * The sandbox's first process outlives the script and keeps its three streams, which would leave a reader waiting
- * for a background job that has let go of them. So they travel as 10, 11 and 12, and are put back inside.
+ * bubblewrap complains on its error output, and its own processes may keep their streams after the script. So the
+ * script's travel as 10, 11 and 12, and are put back inside.
  */
-function commandLine(
-  order: Order,
-  launch: Launch,
-  script: string,
-  argumentsFile: string,
-  entrance: readonly string[] | undefined,
-): string {
+function commandLine(order: Order, launch: Launch, script: string, { command, files, setUp }: Entrance): string {
   const program = (name: string): string => systemProgram(name, order.env);
-  const inside = `printf '\\0' >&2; exec ${CONTROL_FD}<&0 <&10 >&11 2>&12 10<&- 11>&- 12>&-; ${runScriptFrom(CONTROL_FD, script)}`;
-  const join = entrance ? [program("nsenter"), ...entrance] : [];
-  const sandbox = [program("bwrap"), "--args", String(ARGUMENTS_FD), "--info-fd", String(INFO_FD)];
-  const words = [...join, ...sandbox, program("bash"), "--norc", "-c", inside, "bash"].map(shellQuote).join(" ");
+  const opened = Object.entries(files).map(([fd, path]) => `${fd}<${shellQuote(path)}`);
+  const closed = ["10", "11", "12", ...Object.keys(files)].map((fd) => `${fd}<&-`).join(" ");
+  const inside = `${setUp}; printf '\\0' >&2; exec ${CONTROL_FD}<&0 <&10 >&11 2>&12 ${closed}; ${runScriptFrom(CONTROL_FD, script)}`;
+  const words = [...command, "--info-fd", String(INFO_FD), program("bash"), "--norc", "-c", inside, "bash"];
   const streams = `10<&0 11>&1 12>&2 <&${CONTROL_FD} >/dev/null 2>&${CONTROL_FD} ${CONTROL_FD}>&- ${COPY_FD}>&-`;
   const outputs = launch.capture ? pipeOutputs(order.env, OTHER_FDS) : copyErrors(order);
-  return `${outputs}; exec ${words} ${streams} ${ARGUMENTS_FD}<${shellQuote(argumentsFile)}`;
+  return `${outputs}; exec ${words.map(shellQuote).join(" ")} ${streams} ${opened.join(" ")}`;
 }
-
-/** The text on a stream up to `last`, or up to its end. */
-const textUntil = (stream: Socket, last: string): Promise<string> =>
-  new Promise((resolve) => {
-    let text = "";
-    stream.setEncoding("utf8").once("close", () => resolve(text));
-    stream.on("data", (more: string) => {
-      text = (text + more).slice(-4096);
-      if (more.includes(last)) resolve(text);
-    });
-  });
 
 /** A sandbox whose shell is waiting for its script, or bubblewrap's complaint. */
 async function startOnce(order: Order, launch: Launch, script: string): Promise<Started | string> {
-  const { channel, argumentsFile, entrance } = await prepare(order, launch.env);
+  const { channel, id, entrance } = await prepare(order, launch.env);
   const streams = launch.capture ? (["ignore", "pipe", "pipe"] as const) : ([0, 1, 2] as const);
   const child = spawn(
     systemProgram("bash", order.env),
-    ["--norc", "-c", commandLine(order, launch, script, argumentsFile, entrance)],
+    ["--norc", "-c", commandLine(order, launch, script, entrance)],
     {
       cwd: "/",
       env: {},
@@ -103,11 +89,11 @@ async function startOnce(order: Order, launch: Launch, script: string): Promise<
   const exit = exitCodeOf(child);
   const control = pipeOf(child, CONTROL_FD);
   const [info, greeting] = await Promise.all([textUntil(pipeOf(child, INFO_FD), "}"), textUntil(control, "\0")]);
-  const pid = Number(/"child-pid": (\d+)/.exec(info)?.[1]);
+  const pid = firstProcessIn(info) ?? 0;
   const isUp = pid > 1 && greeting.includes("\0");
   if (isUp) channel.send({ kind: "started", pid });
   const reply = isUp ? await channel.receive() : undefined;
-  if (reply?.kind === "checked") return { child, exit, channel, control, pid };
+  if (reply?.kind === "checked") return { child, exit, channel, control, pid, id };
   channel.close();
   for (const stream of child.stdio) stream?.destroy();
   await exit;
@@ -125,7 +111,7 @@ async function start(order: Order, launch: Launch, script: string): Promise<Star
 
 export async function startInBubblewrap(order: Order, launch: Launch): Promise<Running> {
   const script = launch.followsDirectory ? withDirectoryReport(order.script) : order.script;
-  const { child, exit, channel, control, pid } = await start(order, launch, script);
+  const { child, exit, channel, control, pid, id } = await start(order, launch, script);
   const release = (): void => {
     channel.close();
     for (const stream of child.stdio) stream?.destroy();
@@ -153,6 +139,10 @@ export async function startInBubblewrap(order: Order, launch: Launch): Promise<R
       notes: reply?.kind === "finished" ? reply.notes : [`The sandbox could not tidy up: ${trouble}.`],
     };
   }
-  // Killing the first process ends everything in the sandbox, whatever has left the process group.
-  return { signal: (name) => signalProcess(name === "SIGKILL" ? pid : -pid, name), ending: end().finally(release) };
+  function signal(name: NodeJS.Signals): void {
+    signalProcess(-pid, name);
+    // The helper knows what has left the process group.
+    if (name === "SIGKILL") void askHelper(helperDirectory(order.site), { kind: "stop", id, graceMs: 0 });
+  }
+  return { signal, ending: end().finally(release) };
 }

@@ -1,61 +1,38 @@
-import { type ChildProcess, spawn } from "node:child_process";
+import type { ChildProcess } from "node:child_process";
 import type { AddressInfo, Server, Socket } from "node:net";
 import { SallyportError } from "../../model/errors.js";
 import type { Scope } from "../../model/policy.js";
 import type { Environment } from "../../model/site.js";
 import { builtFile } from "../../platform/install.js";
-import { systemProgram } from "../../platform/programs.js";
 import type { NetworkProfile } from "../../policy/reach.js";
 import type { FilteringProxy } from "../network/proxy.js";
 import type { HolderReply, HolderRequest } from "./holder.js";
-import { joinOptions, type UserKind, userOptions } from "./isolation.js";
+import { rulesOtherUsers, startOwner, type UserKind } from "./isolation.js";
+import type { ProcessSpace } from "./process-space.js";
 import type { Listener } from "./socket-tables.js";
 
-/** A private network with nothing but loopback, shared by the commands that have one network profile. */
+/** The user namespace and the private network, with nothing but loopback, of the commands that were given the same. */
 export class Namespace {
-  /** The holder's. */
+  /** The holder's, once it is ready. */
   pid = 0;
   proxyPort = 0;
   isAlive = true;
   readonly ready: Promise<void>;
-  private readonly holder: ChildProcess;
+  private holder: ChildProcess | undefined;
   private readonly waiting = new Map<number, (handle: unknown) => void>();
   private lastId = 0;
-  private complaint = "";
   private proxyServer: Server | undefined;
   private proxy: Promise<FilteringProxy> | undefined;
 
   constructor(
+    readonly space: ProcessSpace,
     readonly profile: NetworkProfile,
     private readonly env: Environment,
     private readonly user: UserKind,
     private readonly onRefusal: (needed: Scope) => void,
   ) {
-    const command = [process.execPath, builtFile("sandbox-helper.js"), "hold"];
-    this.holder = spawn(
-      systemProgram("bwrap", env),
-      [...userOptions(user), "--unshare-net", "--dev-bind", "/", "/", ...command],
-      {
-        env: {},
-        stdio: ["ignore", "ignore", "pipe", "ipc"],
-      },
-    );
-    this.holder.stderr?.on("data", (chunk) => {
-      this.complaint ||= String(chunk).trim();
-    });
-    this.holder.on("message", ({ id, pid }: HolderReply, handle) => {
-      this.pid = pid;
-      this.waiting.get(id)?.(handle);
-      this.waiting.delete(id);
-    });
-    this.holder.on("error", () => this.close()).on("exit", () => this.close());
-    this.ready = this.openProxy();
+    this.ready = this.start();
     this.ready.catch(() => this.close());
-  }
-
-  /** The options with which `nsenter` joins it. */
-  get entrance(): string[] {
-    return joinOptions(this.pid, this.user);
   }
 
   /** Undefined where the port is taken. Connections arrive paused. */
@@ -71,8 +48,10 @@ export class Namespace {
     return (await this.open("connect", address)) as Socket | undefined;
   }
 
-  guard(pids: readonly number[]): void {
-    this.send({ kind: "guard", pids });
+  /** Turns away a connection to a port of the user's that is closed to this network. */
+  refuse(socket: Socket, port: number): void {
+    this.onRefusal({ action: "write_url", pattern: `localhost:${port}` });
+    socket.resetAndDestroy();
   }
 
   /** Loaded on first use, since most commands never touch the network. */
@@ -86,23 +65,37 @@ export class Namespace {
   close(): void {
     this.isAlive = false;
     this.proxyServer?.close();
-    if (this.holder.connected) this.holder.disconnect();
+    if (this.holder?.connected) this.holder.disconnect();
     for (const settle of this.waiting.values()) settle(undefined);
-  }
-
-  private send(request: HolderRequest): void {
-    if (this.holder.connected) this.holder.send(request, () => undefined);
   }
 
   private open(kind: "listen" | "connect", { host, port }: Listener): Promise<unknown> {
     return new Promise((resolve) => {
-      if (!this.isAlive) return resolve(undefined);
+      if (!this.isAlive || !this.holder?.connected) return resolve(undefined);
       this.waiting.set(++this.lastId, resolve);
-      this.send({ kind, id: this.lastId, host, port });
+      this.holder.send({ kind, id: this.lastId, host, port } satisfies HolderRequest, () => undefined);
     });
   }
 
-  private async openProxy(): Promise<void> {
+  private async start(): Promise<void> {
+    const { space } = this;
+    await space.ready;
+    const ids = ["--uid", String(process.getuid?.()), "--gid", String(process.getgid?.())];
+    const command = [process.execPath, builtFile("sandbox-helper.js"), "hold"];
+    const mapAll = (file: string, text: string): Promise<void> => space.run("tee", [file], text);
+    const { child, pid, complaint } = startOwner(
+      [...space.entrance, space.program("bwrap")],
+      [...ids, "--cap-drop", "ALL", "--unshare-net", ...command],
+      "ipc",
+      this.user === "root" && rulesOtherUsers() ? mapAll : undefined,
+    );
+    this.holder = child;
+    child.on("message", ({ id }: HolderReply, handle) => {
+      this.waiting.get(id)?.(handle);
+      this.waiting.delete(id);
+    });
+    child.on("close", () => this.close());
+    this.pid = await pid;
     this.proxyServer = await this.listen({ host: "127.0.0.1", port: 0 }, (socket) => {
       this.filter().then(
         (proxy) => proxy.accept(socket),
@@ -110,7 +103,7 @@ export class Namespace {
       );
     });
     if (!this.proxyServer)
-      throw new SallyportError("sandbox-failed", `The sandbox's network did not start. ${this.complaint}`);
+      throw new SallyportError("sandbox-failed", `The sandbox's network did not start. ${complaint()}`);
     this.proxyPort = (this.proxyServer.address() as AddressInfo).port;
   }
 }

@@ -1,9 +1,13 @@
 // Keeps loopback looking like one machine: a contained server appears on the user's loopback and in the other
-// sandboxes of the repository, and each of the user's own servers appears in the sandboxes that may reach it.
+// sandboxes of the repository, and each of the user's own servers holds its port in every sandbox, though only some
+// may reach it.
 import { connect, createServer, type Server, type Socket } from "node:net";
 import { DEFAULT_PORT } from "../../model/daemon-port.js";
 import { systemCode } from "../../model/errors.js";
+import type { Finding } from "../../model/verdict.js";
+import { isLoopback } from "../../policy/match-host.js";
 import { splice } from "../network/splice.js";
+import type { Order } from "../order.js";
 import type { Namespace } from "./namespace.js";
 import { type Listener, listenersOf, socketCountOf } from "./socket-tables.js";
 
@@ -13,6 +17,8 @@ const RESCAN_MS = 1000;
 /** A scan is dear, and a busy client changes the count all the time. */
 const MIN_RESCAN_MS = 150;
 const POLL_MS = 25;
+/** SIGUSR1 makes any Node process open its debugger there, which would let one command run code as another. */
+const NODE_DEBUGGER_PORT = 9229;
 const ONLY_PROXY = /^TCP: inuse 1(?:,TCP6: inuse 0)?$/;
 
 interface Relay {
@@ -55,7 +61,10 @@ export class Ports {
   private turn: Promise<void> = Promise.resolve();
   private timer: NodeJS.Timeout | undefined;
 
-  constructor(private readonly namespacesInUse: () => readonly Namespace[]) {}
+  constructor(
+    private readonly namespaces: () => readonly Namespace[],
+    private readonly isAnyInUse: () => boolean,
+  ) {}
 
   /**
    * Opens and closes relays to match what is listening now, and goes on doing so while any namespace is in use.
@@ -64,19 +73,25 @@ export class Ports {
   update(manner?: "thoroughly"): Promise<void> {
     this.turn = this.turn.then(async () => {
       if (manner) this.scans.clear();
-      const namespaces = this.namespacesInUse().filter(({ proxyPort }) => proxyPort !== 0);
-      await this.reconcile(namespaces);
+      await this.reconcile(this.namespaces());
       clearTimeout(this.timer);
-      if (namespaces.length > 0) this.timer = setTimeout(() => this.update(), POLL_MS);
+      if (this.isAnyInUse()) this.timer = setTimeout(() => this.update(), POLL_MS);
     });
     return this.turn;
   }
 
-  /** The user's own servers that this namespace cannot reach. */
-  closedTo(namespace: Namespace | undefined): number[] {
-    const isRelayed = (port: number): boolean =>
-      this.relays.some((relay) => relay.port === port && (relay.origin || relay.place === namespace));
-    return [...new Set(listenersOf("self").map(({ port }) => port))].filter((port) => !isRelayed(port));
+  /**
+   * Leave to read a local port on which the user has no server opens nothing. Without it, a line that starts a
+   * server and calls it has the same privileges, and so the same network, as any other.
+   */
+  withoutIdlePorts(order: Order): Order {
+    const portRead = ({ effect, decision }: Finding): number | undefined =>
+      effect.kind === "fetch" && decision === "allow" && isLoopback(effect.host ?? "") ? effect.port : undefined;
+    if (!order.findings.some(portRead)) return order;
+    this.scans.delete(undefined);
+    const held = this.serversIn(undefined).map(({ port }) => port);
+    const isKept = (port: number | undefined): boolean => port === undefined || held.includes(port);
+    return { ...order, findings: order.findings.filter((finding) => isKept(portRead(finding))) };
   }
 
   /** The real servers in a place, without the relays. */
@@ -107,31 +122,30 @@ export class Ports {
         };
         // A page served there could read the token that the browser keeps for the inbox.
         const outside = server.port === DEFAULT_PORT ? [] : [undefined];
-        const places = [...outside, ...sharing.filter((other) => other !== origin)];
+        const others = server.port === NODE_DEBUGGER_PORT ? [] : sharing.filter((other) => other !== origin);
+        const places = [...outside, ...others];
         return places.map((place) => ({ port: server.port, place, origin, hosts: LOOPBACK, accept }));
       }),
     );
   }
 
   private fromOutside(namespaces: readonly Namespace[]): Wanted[] {
-    return namespaces
-      .filter(({ profile }) => profile.reachesLoopback)
-      .flatMap((place) =>
-        this.serversIn(undefined).flatMap(({ host, port }) => {
-          const name = host === "::1" ? "[::1]" : host;
+    return namespaces.flatMap((place) =>
+      this.serversIn(undefined).map(({ host, port }) => {
+        const name = host === "::1" ? "[::1]" : host;
+        const accept = (socket: Socket): void => {
           const reach = place.profile.reach(name, port);
-          const accept = (socket: Socket): void => {
-            if (reach === "write") splice(socket, connect({ host, port }));
-            else
-              place.filter().then(
-                (proxy) => proxy.acceptForReading(socket, name, port),
-                () => socket.destroy(),
-              );
-          };
-          const hosts = LOOPBACK.includes(host) ? LOOPBACK : [host];
-          return reach === "none" ? [] : { port, place, origin: undefined, hosts, accept };
-        }),
-      );
+          if (reach === "write") splice(socket, connect({ host, port }));
+          else if (reach === "none") place.refuse(socket, port);
+          else
+            place.filter().then(
+              (proxy) => proxy.acceptForReading(socket, name, port),
+              () => socket.destroy(),
+            );
+        };
+        return { port, place, origin: undefined, hosts: LOOPBACK.includes(host) ? LOOPBACK : [host], accept };
+      }),
+    );
   }
 
   private async open({ hosts, accept, ...relay }: Wanted): Promise<void> {
@@ -142,7 +156,8 @@ export class Ports {
     const servers = opened.filter((server) => typeof server === "object");
     // Taking only the free half of `localhost` would steal the traffic of the user's own server.
     if (opened.includes("taken")) for (const server of servers) server.close();
-    else if (servers.length > 0) this.relays.push({ ...relay, servers });
+    // A port that cannot be had in a sandbox, being below 1024, is not tried again.
+    else if (servers.length > 0 || !relay.origin) this.relays.push({ ...relay, servers });
   }
 
   private async reconcile(namespaces: readonly Namespace[]): Promise<void> {

@@ -6,24 +6,58 @@ import { nameFor } from "../../platform/files.js";
 import { BUILD } from "../../platform/install.js";
 import type { Order } from "../order.js";
 
+/** How a command's own process starts the sandbox that the helper has laid out. */
+export interface Entrance {
+  /** It ends with bubblewrap and its options. */
+  readonly command: readonly string[];
+  /** What those options read, by descriptor. */
+  readonly files: Readonly<Record<number, string>>;
+  /** Bash to run inside, before the script. */
+  readonly setUp: string;
+}
+
+/** A contained command of which some process is still alive. */
+export interface ContainedServer {
+  readonly id: string;
+  /** With its secrets redacted. */
+  readonly command: string;
+  readonly cwd: string;
+  readonly repository: string;
+  /** ISO 8601. */
+  readonly startedAt: string;
+  /** The TCP ports that it listens on. */
+  readonly ports: readonly number[];
+  /** As they are numbered outside the sandbox. */
+  readonly pids: readonly number[];
+}
+
+/** What may be asked of a helper on a connection of its own. Each is answered with the servers that it concerned. */
+export type Query =
+  | { readonly kind: "list" }
+  /** SIGTERM, then SIGKILL once `graceMs` have passed. */
+  | { readonly kind: "stop"; readonly id: string; readonly graceMs: number };
+
 export type Request =
+  | Query
   | { readonly kind: "prepare"; readonly order: Order; readonly env: Environment }
-  /** `pid` is the sandbox's first process, which lives until everything in the sandbox has ended. */
+  /** `pid` is the sandbox's first process. */
   | { readonly kind: "started"; readonly pid: number }
   | { readonly kind: "ended"; readonly exitCode: number; readonly output: string };
 
 export type Reply =
-  /** `argumentsFile` holds bubblewrap's options, and `entrance` those of `nsenter`, where there is a network. */
-  | { readonly kind: "prepared"; readonly argumentsFile: string; readonly entrance?: readonly string[] }
+  | { readonly kind: "prepared"; readonly id: string; readonly entrance: Entrance }
   /** The script may start. */
   | { readonly kind: "checked" }
   | { readonly kind: "finished"; readonly notes: readonly string[] }
+  | { readonly kind: "servers"; readonly servers: readonly ContainedServer[] }
   | { readonly kind: "failed"; readonly message: string };
+
+export const helpersIn = (stateDir: string): string => `${stateDir}/sandbox/helpers`;
 
 /** One helper serves a repository, for those who share its view of the machine. */
 export function helperDirectory({ stateDir, repository }: Site): string {
   const view = ["mnt", "net", "pid"].map((name) => readlinkSync(`/proc/self/ns/${name}`));
-  return `${stateDir}/sandbox/helpers/${nameFor([repository, BUILD, ...view].join(" "))}`;
+  return `${helpersIn(stateDir)}/${nameFor([repository, BUILD, ...view].join(" "))}`;
 }
 
 /** A socket's path may have only 107 bytes, so it is named through an open directory. The caller closes `fd`. */

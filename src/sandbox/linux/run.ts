@@ -1,18 +1,18 @@
-import { readFileSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { SallyportError } from "../../model/errors.js";
 import type { Scope } from "../../model/policy.js";
-import { signalProcess } from "../child.js";
+import { randomId } from "../../platform/hash.js";
 import type { Grounds } from "../grounds.js";
 import { failureNote } from "../note.js";
 import type { Order } from "../order.js";
+import { Family } from "./family.js";
 import type { Release } from "./holds.js";
 import { findMisplaced, mountTableOf } from "./mount-check.js";
 import type { Namespace } from "./namespace.js";
 import type { Ports } from "./ports.js";
 import type { Channel, Reply, Request } from "./protocol.js";
 import type { Sandbox } from "./sandbox.js";
-import { refusalCountOf } from "./socket-tables.js";
 import { Tidier } from "./tidy.js";
 
 /** How long a sandbox may take to empty after its script, before what is left counts as a background job. */
@@ -20,17 +20,6 @@ const EMPTYING_MS = 150;
 const POLL_MS = 25;
 const SWEEP_EVERY_MS = 1000;
 const MAX_REFUSALS = 16;
-
-/** A live process's start time, which together with its number tells it from any later one. */
-function startTimeOf(pid: number): string | undefined {
-  try {
-    const stat = readFileSync(`/proc/${pid}/stat`, "latin1");
-    const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-    return fields[0] === "Z" ? undefined : fields[19];
-  } catch {
-    return undefined;
-  }
-}
 
 /** One contained command, as the helper sees it: from its request to the end of its last process. */
 export class Run {
@@ -41,20 +30,17 @@ export class Run {
   /** Other contained code was alive at some time during this run. */
   private hasCompany = false;
   private readonly refused: Scope[] = [];
-  private first: { pid: number; startTime: string | undefined } | undefined;
+  /** Its processes, once it has started. */
+  family: Family | undefined;
+  readonly id = randomId(4);
+  readonly startedAt = new Date();
 
   constructor(
     readonly order: Order,
     readonly grounds: Grounds,
-    readonly namespace: Namespace | undefined,
+    readonly namespace: Namespace,
     private readonly ports: Ports,
   ) {}
-
-  /** The sandbox's first process, which lives as long as anything in it does. */
-  get livePid(): number | undefined {
-    const { pid, startTime } = this.first ?? {};
-    return pid !== undefined && startTime !== undefined && startTimeOf(pid) === startTime ? pid : undefined;
-  }
 
   /** Notes that the two are alive together. */
   meet(other: Run): void {
@@ -62,9 +48,12 @@ export class Run {
     for (const { kind, path } of other.grounds.profile.granted) if (kind === "write") this.approved.add(path);
   }
 
-  kill(): void {
-    const pid = this.livePid;
-    if (pid !== undefined) signalProcess(pid, "SIGKILL");
+  /** Ends all its processes: by SIGTERM, and after `graceMs` by SIGKILL. */
+  async stop(graceMs: number): Promise<void> {
+    if (graceMs > 0) this.family?.signal("SIGTERM");
+    if (await this.empties(graceMs, POLL_MS)) return;
+    do this.family?.signal("SIGKILL");
+    while (!(await this.empties(POLL_MS, 1)));
   }
 
   witness(needed: Scope): void {
@@ -72,13 +61,14 @@ export class Run {
   }
 
   /** Returns once nothing in the sandbox is alive. Where the command's own process is still waiting, with its notes. */
-  async attend(sandbox: Sandbox, channel: Channel<Request, Reply>, onStart: () => void): Promise<string[] | undefined> {
-    const refusalsBefore = this.namespace && refusalCountOf(this.namespace.pid);
-    channel.send({ kind: "prepared", argumentsFile: sandbox.argumentsFile, entrance: this.namespace?.entrance });
-    const started = await channel.receive();
+  async attend(sandbox: Sandbox, channel: Channel<Request, Reply>): Promise<string[] | undefined> {
+    channel.send({ kind: "prepared", id: this.id, entrance: sandbox.entrance });
+    // The ports are put in order while bubblewrap works.
+    const [started] = await Promise.all([channel.receive(), this.ports.update("thoroughly")]);
     if (started?.kind !== "started") return undefined;
-    this.first = { pid: started.pid, startTime: startTimeOf(started.pid) };
-    onStart();
+    const family = new Family(started.pid, this.namespace.space.pid);
+    this.family = family;
+    this.releases.push(() => family.close());
     // The options may hold variables that were approved for this run alone.
     rmSync(sandbox.argumentsFile, { force: true });
 
@@ -94,12 +84,12 @@ export class Run {
     if (ended?.kind === "ended") {
       const isEmpty = await this.empties(EMPTYING_MS, 1);
       const notes = [...tidier.takeLateNotes(), ...(await tidier.tidy())];
-      if (ended.exitCode !== 0) notes.push(...this.explain(sandbox, ended.output, refusalsBefore));
+      if (ended.exitCode !== 0) notes.push(...this.explain(sandbox, ended.output));
       if (isEmpty) return notes;
       await this.ports.update("thoroughly");
       channel.send({ kind: "finished", notes });
     } else {
-      this.kill();
+      await this.stop(0);
     }
     while (!(await this.empties(SWEEP_EVERY_MS, POLL_MS))) tidier.keepForLater(await tidier.tidy("patiently"));
     tidier.keepForLater(await tidier.tidy());
@@ -108,27 +98,15 @@ export class Run {
 
   private async empties(withinMs: number, pollMs: number): Promise<boolean> {
     const deadline = Date.now() + withinMs;
-    while (this.livePid !== undefined) {
-      if (Date.now() > deadline) return false;
+    while (this.family?.isAlive) {
+      if (Date.now() >= deadline) return false;
       await sleep(pollMs);
     }
     return true;
   }
 
-  private explain(
-    { hidden, withheldVariables }: Sandbox,
-    output: string,
-    refusalsBefore: number | undefined,
-  ): string[] {
-    const { namespace, refused } = this;
-    const wasRefused = namespace ? refusalCountOf(namespace.pid) !== refusalsBefore : /refused/i.test(output);
-    const closedPorts = wasRefused ? this.ports.closedTo(namespace) : [];
-    return failureNote(this.order, this.grounds.profile, {
-      output,
-      refused,
-      closedPorts,
-      hidden,
-      variables: withheldVariables,
-    });
+  private explain({ hidden, withheldVariables }: Sandbox, output: string): string[] {
+    const evidence = { output, refused: this.refused, closedPorts: [], hidden, variables: withheldVariables };
+    return failureNote(this.order, this.grounds.profile, evidence);
   }
 }

@@ -14,12 +14,13 @@ import type { Surveyor } from "../layout/survey.js";
 import type { Baseline } from "../layout/sweep.js";
 import type { Order } from "../order.js";
 import { mountArguments } from "./arguments.js";
+import { entranceTo } from "./entrance.js";
 import { viewGit } from "./git-view.js";
 import type { Holds, Release } from "./holds.js";
-import { ISOLATION, userKindFor, userOptions } from "./isolation.js";
 import type { Namespace } from "./namespace.js";
 import { withoutOwnSockets } from "./own-sockets.js";
 import { holdProtectedNames, isPlaceholder, makeWritable } from "./placeholders.js";
+import type { Entrance } from "./protocol.js";
 import { socketPathsOf } from "./socket-tables.js";
 import type { Staging } from "./staging.js";
 import {
@@ -35,8 +36,7 @@ export interface SandboxRequest {
   readonly order: Order;
   readonly env: Environment;
   readonly grounds: Grounds;
-  /** Absent where the command has no network at all. */
-  readonly namespace: Namespace | undefined;
+  readonly namespace: Namespace;
   /** Every live namespace of the repository. Their Unix sockets are contained code's own. */
   readonly neighbours: readonly Namespace[];
   readonly surveyor: Surveyor;
@@ -47,6 +47,7 @@ export interface SandboxRequest {
 
 export interface Sandbox {
   readonly argumentsFile: string;
+  readonly entrance: Entrance;
   readonly mounts: Mounts;
   readonly baseline: Baseline;
   readonly stagings: readonly Staging[];
@@ -153,16 +154,13 @@ export async function buildSandbox(request: SandboxRequest, releases: Release[])
   }
   clearMountPoints(mounts);
 
-  await namespace?.ready;
+  await namespace.ready;
   const { variables, withheld } = containedEnvironment(
     { ...request.env, PWD: cwd },
     grounds.variables,
-    namespace?.proxyPort,
+    grounds.network.isClosed ? undefined : namespace.proxyPort,
   );
   const options = [
-    ...ISOLATION,
-    ...userOptions(userKindFor(site)),
-    ...(namespace ? [] : ["--unshare-net"]),
     ...mountArguments(mounts),
     ...["--chdir", cwd],
     ...Object.entries(variables).flatMap(([name, value]) => ["--setenv", name, value]),
@@ -173,6 +171,7 @@ export async function buildSandbox(request: SandboxRequest, releases: Release[])
   writeFileSync(argumentsFile, `${options.join("\0")}\0`, { mode: 0o600 });
   return {
     argumentsFile,
+    entrance: entranceTo(order, namespace, argumentsFile),
     mounts,
     baseline: layout.baseline,
     stagings,

@@ -1,5 +1,6 @@
 // The kernel's tables of sockets, for the network namespace of any process.
-import { readFileSync } from "node:fs";
+import { readFileSync, readlinkSync } from "node:fs";
+import { namesIn } from "../../platform/files.js";
 
 export interface Listener {
   /** The loopback address at which it can be reached. */
@@ -26,24 +27,30 @@ function loopbackOf(address: string): string | undefined {
   return v4 && Buffer.from(v4, "hex").reverse().join(".");
 }
 
-/** The TCP servers that loopback reaches. Reading the table takes some milliseconds. */
-export function listenersOf(process: Process): Listener[] {
-  const rows = `${table(process, "tcp")}${table(process, "tcp6")}`.matchAll(/: (\w+):(\w{4}) \w+:0000 0A /g);
-  return [...rows].flatMap(([, address = "", port = ""]) => {
+/** The TCP servers that loopback reaches. Reading a table takes some milliseconds, even an empty one. */
+export function listenersOf(process: Process): (Listener & { readonly inode: number })[] {
+  const names = socketCountOf(process).includes("TCP6: inuse 0") ? ["tcp"] : ["tcp", "tcp6"];
+  const text = names.map((name) => table(process, name)).join("");
+  const rows = text.matchAll(/: (\w+):(\w{4}) \w+:0000 0A(?: +\S+){5} +(\d+)/g);
+  return [...rows].flatMap(([, address = "", port = "", inode]) => {
     const host = loopbackOf(address);
-    return host === undefined ? [] : { host, port: Number.parseInt(port, 16) };
+    return host === undefined ? [] : { host, port: Number.parseInt(port, 16), inode: Number(inode) };
   });
 }
+
+/** The inodes of a process's open sockets. */
+export const socketsHeldBy = (pid: number): number[] =>
+  namesIn(`/proc/${pid}/fd`).flatMap((fd) => {
+    try {
+      return Number(/^socket:\[(\d+)\]$/.exec(readlinkSync(`/proc/${pid}/fd/${fd}`))?.[1]) || [];
+    } catch {
+      return [];
+    }
+  });
 
 /** Changes whenever a TCP socket opens or closes, and is far cheaper to read than the table. */
 export const socketCountOf = (process: Process): string =>
   String(`${table(process, "sockstat")}${table(process, "sockstat6")}`.match(/TCP6?: inuse \d+/g));
-
-/** How many connections have been refused, ever. */
-export function refusalCountOf(process: Process): number {
-  const [names = [], values = []] = (table(process, "snmp").match(/^Tcp: .*/gm) ?? []).map((line) => line.split(" "));
-  return Number(values[names.indexOf("AttemptFails")] ?? 0);
-}
 
 /** The Unix sockets that were bound to an absolute path. */
 export const socketPathsOf = (process: Process): Set<string> =>

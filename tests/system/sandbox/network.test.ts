@@ -9,7 +9,9 @@ import { CANARY, writeFiles } from "../../support/scratch.js";
 import { node, PATIENT, server, USERS, unseen, workplace } from "./harness.js";
 
 const urllib = (url) => `python3 -c 'import urllib.request as r; print(r.urlopen("${url}").read().decode())'`;
-const rawSocket = (host, port) => `exec 3<>/dev/tcp/${host}/${port} && echo connected`;
+// A port that the user holds is taken in the sandbox too, so the handshake alone shows nothing.
+const rawSocket = (host, port) =>
+  `exec 3<>/dev/tcp/${host}/${port} && printf "GET / HTTP/1.0\\r\\n\\r\\n" >&3 && cat <&3`;
 const textAt = (url) =>
   fetch(url).then(
     (response) => response.text(),

@@ -147,9 +147,15 @@ test("helper processes end when idle", async () => {
   const holders = execFileSync("ps", ["-o", "pid=", "--ppid", helper], { encoding: "utf8" })
     .split(/\s+/)
     .filter(Boolean);
-  expect(holders).toHaveLength(1);
+  expect(holders).toHaveLength(2);
   await expect
-    .poll(() => processesWith("sandbox-helper").filter((pid) => [helper, ...holders].includes(pid)), PATIENT)
+    .poll(
+      () =>
+        [...processesWith("sandbox-helper"), ...processesWith("bwrap")].filter((pid) =>
+          [helper, ...holders].includes(pid),
+        ),
+      PATIENT,
+    )
     .toEqual([]);
 });
 

@@ -5,6 +5,7 @@ import { chmodSync, copyFileSync, readdirSync, readFileSync, rmSync } from "node
 import { build } from "esbuild";
 import { buildInbox } from "./build-inbox.mjs";
 import { writeNotices } from "./build-notices.mjs";
+import { buildPreload } from "./build-preload.mjs";
 import { writeSchema } from "./build-schema.mjs";
 
 const { version, dependencies, peerDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
@@ -89,6 +90,7 @@ const results = await Promise.all([
     define: constants,
   }),
 ]);
+buildPreload();
 await writeSchema();
 writeNotices(results.map(({ metafile }) => metafile));
 copyFileSync("src/hook/resident/hook-client.sh", "dist/hook-client.sh");

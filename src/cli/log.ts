@@ -2,6 +2,7 @@ import { stateDirOf } from "../analysis/site.js";
 import { summarise } from "../gate/judged-call.js";
 import type { Entry } from "../ledger/entry.js";
 import { headOf } from "../ledger/ledger.js";
+import { collectOutcomes } from "../ledger/outcomes.js";
 import { entryOf, type LedgerFilter, lineOf, readPage, readPages } from "../ledger/query.js";
 import { verifyLedger } from "../ledger/verify.js";
 import { visible } from "../model/text.js";
@@ -9,6 +10,16 @@ import { outcomeOf } from "../model/verdict.js";
 import { openStore } from "../store/open.js";
 import type { LedgerOptions } from "./ledger-options.js";
 import { label, paint, print, withProgress } from "./terminal.js";
+
+function ending({ exitCode, durationMs, withheld = [] }: Entry): string {
+  return [
+    exitCode !== undefined && `exit ${exitCode}`,
+    durationMs !== undefined && `${(durationMs / 1000).toFixed(1)} s`,
+    withheld.length > 0 && `withheld ${withheld.map(({ what }) => what).join("; ")}`,
+  ]
+    .filter(Boolean)
+    .join(", ");
+}
 
 function readable(entry: Entry): string {
   const { seq, time, kind, decision, agent, call, detail, by } = entry;
@@ -23,7 +34,10 @@ function readable(entry: Entry): string {
           .join(" "),
       );
   const who = agent === undefined ? "" : `${visible(agent)}: `;
-  const decided = paint("dim", `[${kind === "answer" ? "answered by " : ""}${visible(by)}]`);
+  const decided = paint(
+    "dim",
+    `[${kind === "answer" ? "answered by " : ""}${visible(kind === "outcome" ? ending(entry) : by)}]`,
+  );
   return `${paint("dim", `${String(seq).padStart(5)} ${time.slice(0, 19)}Z`)} ${outcome} ${who}${what} ${decided}`;
 }
 
@@ -31,6 +45,7 @@ type LogOptions = LedgerOptions & LedgerFilter & { readonly last?: number };
 
 export async function showLog({ json, last, database: url, ...filter }: LogOptions): Promise<void> {
   const database = await openStore(stateDirOf(process.env), url, { dry: true });
+  if (url === undefined) await collectOutcomes(database, stateDirOf(process.env));
   const oldest = last === undefined ? undefined : (await readPage(database, filter, last, "newest")).at(-1);
   const total = (await headOf(database)).seq;
   await withProgress("Exporting", async (progress) => {

@@ -1,4 +1,5 @@
 import { statSync } from "node:fs";
+import { stateDirOf } from "../analysis/site.js";
 import type { Keeper } from "../gate/keeper.js";
 import type { Caller } from "../gate/situation.js";
 import type { HostEvent, Origin, Refusal, Reply } from "../hosts/adapter.js";
@@ -6,6 +7,7 @@ import { endSubagents } from "../hosts/subagents.js";
 import { usage } from "../model/errors.js";
 import type { Environment } from "../model/site.js";
 import type { Deadline } from "../platform/deadline.js";
+import { afterCall } from "./after-call.js";
 import { noteOwnPrompt, recordApproval } from "./host-prompts.js";
 import { judgeCall } from "./judge-call.js";
 import type { HookOptions } from "./options.js";
@@ -57,7 +59,7 @@ export async function respond(event: HostEvent, hearing: Hearing): Promise<Reply
       if (event.ends !== undefined) await endSubagents(keeper.database, caller.session, event.ends);
       if (event.prompted) await noteOwnPrompt(keeper, caller, event);
       await recordApproval(keeper.database, caller, event);
-      return undefined;
+      return afterCall(keeper.database, stateDirOf(hearing.env), caller.session, event);
     case "turn":
       await endSubagents(keeper.database, caller.session);
       return undefined;

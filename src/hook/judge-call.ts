@@ -52,7 +52,7 @@ const isRoutine = ({ call, verdict }: JudgedCall): boolean =>
 /** Makes a call ready to run, and returns the command that must replace its own, if any. */
 async function prepare(event: Before, clearance: Clearance): Promise<string | undefined> {
   if (event.shell?.sandbox === "own") {
-    return wrapForHost(clearance, { keepsDirectory: event.shell.keepsDirectory === true });
+    return wrapForHost(clearance, { keepsDirectory: event.shell.keepsDirectory === true, hasEventAfter: true });
   }
   // A patch is how some hosts delete and move files.
   if (event.shell || event.call.tool === "apply_patch") await takeUndoPoint(clearance);

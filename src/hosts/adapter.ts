@@ -59,11 +59,21 @@ export interface Before extends HostCall {
   readonly anonymous?: { readonly spawns?: string };
 }
 
+/** The call has run. */
+export interface After extends HostCall {
+  readonly kind: "after";
+  /** It went past a prompt of the host's own. */
+  readonly prompted?: boolean;
+  /** The type of a subagent that is now done. */
+  readonly ends?: string;
+  /** What the host says of a shell call. `output` is what the agent sees. */
+  readonly result?: { readonly output: string; readonly exitCode?: number; readonly durationMs?: number };
+}
+
 export type HostEvent = Origin &
   (
     | Before
-    /** The call has run: `prompted` if past a prompt of the host's own. `ends` is a subagent's type, now done. */
-    | (HostCall & { readonly kind: "after"; readonly prompted?: boolean; readonly ends?: string })
+    | After
     /** The host is about to prompt for reasons of its own. */
     | (HostCall & { readonly kind: "prompt" })
     /** A session begins. */

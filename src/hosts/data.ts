@@ -12,6 +12,11 @@ export function textAt(root: unknown, ...path: readonly string[]): string | unde
   return typeof value === "string" && value !== "" ? value : undefined;
 }
 
+export function numberAt(root: unknown, ...path: readonly string[]): number | undefined {
+  const value = valueAt(root, ...path);
+  return typeof value === "number" ? value : undefined;
+}
+
 export function textsAt(root: unknown, ...path: readonly string[]): string[] {
   const value = valueAt(root, ...path);
   return Array.isArray(value) ? value.filter((item) => typeof item === "string") : [];

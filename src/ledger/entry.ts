@@ -5,9 +5,13 @@ import type { Decision } from "../model/policy.js";
 import { redact, redactData } from "../model/redact.js";
 import type { Requirement } from "../model/tier.js";
 import type { Risk, SandboxKind, Verdict } from "../model/verdict.js";
+import type { Ended } from "../model/withheld.js";
 
-/** `call` is a judged call; `answer` settles one that asked. The others are what a person did to the gate. */
-export type EntryKind = "call" | "answer" | "grant" | "revoke" | "tier" | "trust" | "token" | "undo";
+/**
+ * `call` is a judged call; `answer` settles one that asked; `outcome` says how one ended.
+ * The others are what a person did to the gate.
+ */
+export type EntryKind = "call" | "answer" | "outcome" | "grant" | "revoke" | "tier" | "trust" | "token" | "undo";
 
 export interface RecordedVerdict {
   readonly decision: Decision;
@@ -18,7 +22,7 @@ export interface RecordedVerdict {
 }
 
 /** An entry before it has its place in the chain. */
-export interface Draft {
+export interface Draft extends Ended {
   readonly kind: EntryKind;
   /** Who or what decided: `default`, `floor`, a rule, a grant with its scope, a mode, or a person's name. */
   readonly by: string;
@@ -27,6 +31,8 @@ export interface Draft {
   readonly session?: string;
   readonly workspace?: string;
   readonly fingerprint?: string;
+  /** For an outcome: the hash of the entry that cleared the call. */
+  readonly of?: string;
   /** Names the hook call, where a resident process was asked. */
   readonly attempt?: string;
   readonly call?: ToolCall;

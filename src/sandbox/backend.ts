@@ -1,4 +1,5 @@
 import type { Environment } from "../model/site.js";
+import type { Withheld } from "../model/withheld.js";
 import type { CappedOutput } from "./capped-output.js";
 import type { Order } from "./order.js";
 
@@ -20,8 +21,9 @@ export interface Ending {
   readonly exitCode: number;
   /** Where the script's shell ended, if that was asked for. */
   readonly directory?: string;
-  /** For the agent: what was withheld, or undone. */
+  /** For the agent: what was undone, or went wrong. */
   readonly notes: readonly string[];
+  readonly withheld?: readonly Withheld[];
 }
 
 export interface Running {

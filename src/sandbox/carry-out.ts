@@ -1,5 +1,6 @@
 import { writeSync } from "node:fs";
 import type { Environment } from "../model/site.js";
+import { type Ended, noteOn } from "../model/withheld.js";
 import { pointBefore } from "../undo/before.js";
 import type { Backend, Running } from "./backend.js";
 import { CappedOutput } from "./capped-output.js";
@@ -17,9 +18,11 @@ export interface RunOptions {
   readonly timeoutMs?: number;
   readonly signal?: AbortSignal;
   readonly followsDirectory?: boolean;
+  /** The caller tells the agent what was withheld. Otherwise that ends the error output. */
+  readonly tellsWithheld?: boolean;
 }
 
-export interface RunResult {
+export interface RunResult extends Ended {
   /** As a shell gives it: 128 plus the number, for a signal. */
   readonly exitCode: number;
   /** Empty where the streams were inherited. */
@@ -74,6 +77,7 @@ export async function carryOut(order: Order, env: Environment, options: RunOptio
   options.signal?.throwIfAborted();
   const [stdout, stderr] = [new CappedOutput(options.maxOutputBytes), new CappedOutput(options.maxOutputBytes)];
   const capture = options.streams === "capture" ? { stdout, stderr } : undefined;
+  const startedMs = Date.now();
   const start = await backendFor(order);
   // The sandbox is set up while the undo point is taken.
   const point = pointBefore(order);
@@ -87,12 +91,14 @@ export async function carryOut(order: Order, env: Environment, options: RunOptio
   const stopPassing = capture ? undefined : passSignals(running);
   const stopWatching = watchLimits(running, options);
   let stopped: RunResult["stopped"];
-  const { exitCode, directory, notes } = await running.ending.finally(() => {
+  const { exitCode, directory, notes, withheld } = await running.ending.finally(() => {
     stopPassing?.();
     stopped = stopWatching();
   });
   const warnings = await (await point).close();
-  const remarks = [...warnings, ...notes].map((note) => `sallyport: ${note}\n`).join("");
+  const lines = [...warnings, ...notes].map((note) => `sallyport: ${note}\n`).join("");
+  const remarks = lines + (options.tellsWithheld ? "" : noteOn(withheld ?? []));
   if (!capture && remarks !== "") writeSync(2, remarks);
-  return { exitCode, stdout: stdout.toString(), stderr: capture ? stderr.followedBy(remarks) : "", stopped, directory };
+  const streams = { stdout: stdout.toString(), stderr: capture ? stderr.followedBy(remarks) : "" };
+  return { exitCode, ...streams, stopped, directory, withheld, durationMs: Date.now() - startedMs };
 }

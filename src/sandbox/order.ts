@@ -12,6 +12,8 @@ import { isSecretVariable } from "../policy/secrets.js";
 
 /** A cleared shell call as plain data, which a ticket can carry to the process that runs it. */
 export interface Order extends Terms {
+  /** The hash of the ledger entry that cleared it. */
+  readonly entry: string;
   readonly script: string;
   readonly cwd: string;
   readonly confinement: Confinement;
@@ -49,6 +51,7 @@ export function orderOf(clearance: Clearance): Order {
   const { analysis, call, policy, site, verdict } = clearance;
   if (analysis.script === undefined) throw usage(`${call.tool} is not a shell call.`);
   return {
+    entry: clearance.entry,
     script: analysis.script,
     cwd: call.cwd,
     confinement: verdict.confinement,

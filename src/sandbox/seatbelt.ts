@@ -4,9 +4,7 @@ import { mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
 import { basename } from "node:path";
 import type { MacOSSandboxParams } from "@anthropic-ai/sandbox-runtime/dist/sandbox/macos-sandbox-utils.js";
-import type { Scope } from "../model/policy.js";
 import { shellQuote } from "../model/text.js";
-import { innermost } from "../platform/files.js";
 import { systemProgram } from "../platform/programs.js";
 import { basesOf, splitPattern } from "../policy/match-path.js";
 import { PROTECTED_NAMES, STARTUP_NAMES } from "../policy/protected.js";
@@ -19,9 +17,9 @@ import { type Mounts, mountAbove, showsDisk } from "./layout/mounts.js";
 import { guardedInHome } from "./layout/places.js";
 import { Surveyor } from "./layout/survey.js";
 import { FilteringProxy } from "./network/proxy.js";
-import { failureNote } from "./note.js";
 import type { Order } from "./order.js";
 import { startUnconfined } from "./unconfined.js";
+import { Witness } from "./witness/witness.js";
 
 export type SeatbeltProfile = Pick<
   MacOSSandboxParams,
@@ -123,8 +121,8 @@ export async function startInSeatbelt(order: Order, launch: Launch): Promise<Run
   const grounds = groundsOf(order);
   const { site, policy } = order;
   const mounts = new Layout(order, grounds.profile, new Surveyor(policy, site)).mounts(new Map());
-  const refused: Scope[] = [];
-  const proxy = new FilteringProxy(grounds.network, order.env, (needed) => refused.push(needed));
+  const witness = new Witness(order, grounds.profile);
+  const proxy = new FilteringProxy(grounds.network, order.env, (needed) => witness.refused(needed));
   const server = createServer((socket) => proxy.accept(socket.unref()))
     .listen(0, "127.0.0.1")
     .unref();
@@ -144,13 +142,14 @@ export async function startInSeatbelt(order: Order, launch: Launch): Promise<Run
   });
   // `env` is looked for on the user's PATH, which the workspace may be on.
   const running = await startUnconfined({ ...order, script: `exec /usr/bin/${script}` }, { ...launch, env: variables });
-  const hidden = [...mounts]
-    .filter(([path, { kind }]) => kind === "blocked" && innermost(site.workspaces, path))
-    .map(([path]) => path);
-  const ending = running.ending.then((end) => {
-    const evidence = { output: "", refused, closedPorts: [], hidden, variables: withheld };
-    return { ...end, notes: end.exitCode === 0 ? [] : failureNote(order, grounds.profile, evidence) };
-  });
+  const ending = running.ending.then((end) => ({
+    ...end,
+    withheld: witness.report({
+      exitCode: end.exitCode,
+      output: launch.capture?.stderr.toString() ?? "",
+      variables: withheld,
+    }),
+  }));
   return {
     signal: running.signal,
     ending: ending.finally(() => {

@@ -11,6 +11,7 @@ const ASKED_LIFETIME_MS = 12 * 60 * MINUTE_MS;
 export interface WrapOptions {
   /** The host's shell keeps its directory from one call to the next, so a `cd` must reach it. True unless set. */
   readonly keepsDirectory?: boolean;
+  readonly hasEventAfter?: boolean;
 }
 
 /** False for a call that may run as it is: not contained, with no undo point due and nothing to unwrap. */
@@ -22,12 +23,15 @@ export function needsWrapper(judged: Omit<Clearance, "entry">): boolean {
 }
 
 /** The command that a host's shell tool should run in place of the cleared one. It works once, in bash or zsh. */
-export function wrapForHost(clearance: Clearance, { keepsDirectory = true }: WrapOptions = {}): string | undefined {
+export function wrapForHost(
+  clearance: Clearance,
+  { keepsDirectory = true, hasEventAfter }: WrapOptions = {},
+): string | undefined {
   if (!needsWrapper(clearance)) return undefined;
   const order = orderOf(clearance);
   const lifetimeMs = clearance.verdict.decision === "ask" ? ASKED_LIFETIME_MS : LIFETIME_MS;
   const followsDirectory = keepsDirectory && mayChangeDirectory(order.script);
-  const wrapper = wrapperCommand(issueTicket({ order, followsDirectory }, lifetimeMs));
+  const wrapper = wrapperCommand(issueTicket({ order, followsDirectory, hasEventAfter }, lifetimeMs));
   const caption = `: ${shellQuote(
     String(clearance.call.input.command ?? order.script)
       .split("\n")

@@ -14,6 +14,8 @@ export interface Ticket {
   readonly followsDirectory?: boolean;
   /** One part of a split line, which runs wherever the parts before it have moved to. */
   readonly inheritsDirectory?: boolean;
+  /** The host has an event after each call, by which the agent can be told what was withheld. */
+  readonly hasEventAfter?: boolean;
 }
 
 /** A ticket's name starts with the time when it expires. */

@@ -2,6 +2,8 @@
 import { writeSync } from "node:fs";
 import { messageOf } from "../model/errors.js";
 import { shellQuote } from "../model/text.js";
+import { noteOn } from "../model/withheld.js";
+import { leaveOutcome } from "../platform/spool.js";
 import { carryOut } from "./carry-out.js";
 import { redeemTicket } from "./tickets.js";
 
@@ -9,11 +11,18 @@ const DIRECTORY_FD = 3;
 const REFUSED = 126;
 
 async function main(): Promise<number> {
-  const { order, followsDirectory, inheritsDirectory } = redeemTicket(process.argv[2] ?? "");
+  const { order, followsDirectory, inheritsDirectory, hasEventAfter } = redeemTicket(process.argv[2] ?? "");
   const { SALLYPORT_NODE_OPTIONS, ...inherited } = process.env;
   const env = { ...inherited, NODE_OPTIONS: SALLYPORT_NODE_OPTIONS || undefined };
   const cwd = inheritsDirectory ? process.cwd() : order.cwd;
-  const { exitCode, directory } = await carryOut({ ...order, cwd }, env, { streams: "inherit", followsDirectory });
+  const options = { streams: "inherit", followsDirectory, tellsWithheld: true } as const;
+  const { exitCode, directory, durationMs, withheld = [], point } = await carryOut({ ...order, cwd }, env, options);
+  // A failure's cause belongs beside its error. What succeeds keeps its own output where there is another way to tell.
+  const isPrinted = exitCode !== 0 || !hasEventAfter;
+  // One part of a line adds to the outcome of the whole.
+  const ended = inheritsDirectory ? withheld.length > 0 && { withheld } : { exitCode, durationMs, withheld, point };
+  const isLeft = ended && leaveOutcome(order.site.stateDir, { entry: order.entry, isPrinted, ...ended });
+  if (isPrinted || !isLeft) writeSync(2, noteOn(withheld));
   if (directory !== undefined) writeSync(DIRECTORY_FD, `cd -- ${shellQuote(directory)} 2>/dev/null\n`);
   return exitCode;
 }

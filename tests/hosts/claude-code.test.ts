@@ -94,16 +94,17 @@ test("a call that ran after an ask is recorded as approved, once, and resets the
   await world.shell("ls", after);
   expect((await world.shell("pwd")).decision).toBe("ask");
   await world.shell("date", after);
-  expect(world.ledger()).toHaveLength(2);
+  expect(world.ledger().map(({ kind }) => kind)).toEqual(["call", "outcome", "call"]);
   await world.shell("pwd", after);
   await world.shell("pwd", after);
-  expect(world.ledger().slice(2)).toMatchObject([
+  expect(world.ledger().slice(3)).toMatchObject([
     {
       kind: "answer",
       decision: "allow",
       by: expect.stringContaining("own prompt"),
-      detail: { person: true, asked: 2 },
+      detail: { person: true, asked: 3 },
     },
+    { kind: "outcome", exitCode: 0, call: { input: { command: "pwd" } } },
   ]);
   expect((await world.shell("ls")).decision).toBe("allow");
 });

@@ -12,7 +12,7 @@ export const session = text(500);
 export const path = text(4096);
 export const tier = v.picklist(TIERS);
 export const decision = v.picklist(["allow", "ask", "deny"]);
-export const entryKind = v.picklist(["call", "answer", "grant", "revoke", "tier", "trust", "token", "undo"]);
+export const entryKind = v.picklist(["call", "answer", "outcome", "grant", "revoke", "tier", "trust", "token", "undo"]);
 export const lifetimeMs = v.optional(whole(1, 2 ** 45));
 export const note = v.optional(v.pipe(v.string(), v.maxLength(2000)));
 

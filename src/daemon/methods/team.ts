@@ -63,6 +63,11 @@ const entry = v.object({
   verdict: v.optional(v.object({ decision, contained: v.boolean(), risk, required, reasons: texts })),
   judged: v.optional(v.looseObject({ sandbox: v.picklist(["own", "host", "none"]) })),
   detail: v.optional(v.record(v.string(), v.unknown())),
+  of: words,
+  exitCode: v.optional(v.number()),
+  durationMs: v.optional(v.number()),
+  withheld: v.optional(v.array(v.object({ what: v.string(), rules: texts, advice: words }))),
+  point: words,
 });
 
 /** What a joined machine's courier calls. */

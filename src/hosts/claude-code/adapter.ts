@@ -1,8 +1,8 @@
 import { isBookkeeping } from "../../analysis/tools.js";
 import type { JsonObject } from "../../model/json.js";
-import type { Adapter, Audience, HookSetting, HostCall, HostEvent, Reply } from "../adapter.js";
+import type { Adapter, After, Audience, HookSetting, HostCall, HostEvent, Reply } from "../adapter.js";
 import { argvOf, optionValues } from "../ancestry.js";
-import { textAt, textsAt } from "../data.js";
+import { numberAt, objectAt, textAt, textsAt } from "../data.js";
 import { directoryAt, ignoreEvent, inputAt, requiredText } from "../payload.js";
 import { claudeDenial } from "../translate.js";
 import { claudeSettings } from "./settings.js";
@@ -11,6 +11,18 @@ import { shellTerms } from "./terms.js";
 function callIn(payload: JsonObject, startDir: string): HostCall {
   const [tool, input] = [requiredText(payload, "tool_name"), inputAt(payload, "tool_input")];
   return { call: { tool, input, cwd: directoryAt(payload, "cwd", startDir) }, id: textAt(payload, "tool_use_id") };
+}
+
+function resultIn(payload: JsonObject): After["result"] {
+  const durationMs = numberAt(payload, "duration_ms");
+  const error = textAt(payload, "error");
+  if (error !== undefined)
+    return { output: error, durationMs, exitCode: Number(/^Exit code (\d+)/.exec(error)?.[1]) || undefined };
+  const response = objectAt(payload, "tool_response");
+  // It also succeeds where the command goes on in the background, or where exit 1 only meant "no match".
+  const isZero = !response.interrupted && !response.backgroundTaskId && !response.returnCodeInterpretation;
+  const output = ["stdout", "stderr"].map((name) => textAt(response, name)).join("\n");
+  return { output, durationMs, exitCode: isZero ? 0 : undefined };
 }
 
 /** A skill cannot wait for an answer. Nor can `claude -p`, unless a program has been named to give one. */
@@ -30,7 +42,7 @@ function read(payload: JsonObject, hook: HookSetting): HostEvent | undefined {
   const session = textAt(payload, "session_id");
   const origin = { session, startDir, subagent: textAt(payload, "agent_type") };
   if (event === "PostToolUse" || event === "PostToolUseFailure") {
-    return { ...origin, kind: "after", ...callIn(payload, startDir) };
+    return { ...origin, kind: "after", ...callIn(payload, startDir), result: resultIn(payload) };
   }
 
   // The variables are inherited, so they may be those of another session that started this one.

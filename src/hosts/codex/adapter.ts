@@ -55,7 +55,10 @@ function read(payload: JsonObject, hook: HookSetting): HostEvent | undefined {
   const origin = { session: textAt(payload, "session_id"), startDir, subagent: textAt(payload, "agent_type") };
   const id = textAt(payload, "tool_use_id");
   if (event === "SessionStart" || event === "SubagentStart") return { ...origin, kind: "start" };
-  if (event === "PostToolUse") return { ...origin, kind: "after", call: callIn(payload, startDir), id };
+  if (event === "PostToolUse") {
+    const result = { output: textAt(payload, "tool_response") ?? "" };
+    return { ...origin, kind: "after", call: callIn(payload, startDir), id, result };
+  }
   // An allow here would also let the command out of Codex's sandbox, so the prompt is always left to the person.
   if (event === "PermissionRequest") return { ...origin, kind: "prompt", call: callIn(payload, startDir) };
   if (event !== "PreToolUse") return ignoreEvent(payload, event);

@@ -1,5 +1,5 @@
 import type { JsonObject } from "../../model/json.js";
-import type { Adapter, Audience, HookSetting, HostEvent, Reply } from "../adapter.js";
+import type { Adapter, After, Audience, HookSetting, HostEvent, Reply } from "../adapter.js";
 import { findAncestor, isOnTerminal } from "../ancestry.js";
 import { textAt, textsAt } from "../data.js";
 import { directoryAt, ignoreEvent, inputAt, requiredText } from "../payload.js";
@@ -29,6 +29,17 @@ function audienceOf({ env, pid }: HookSetting): Audience {
   return { ask: headless ? "unsupported" : "prompted", unattended: headless };
 }
 
+/** Its text ends with the process group, after the exit code where that is not 0. */
+function resultIn(payload: JsonObject): After["result"] {
+  const output = textAt(payload, "tool_response", "llmContent") ?? "";
+  const [, label, code] =
+    /\n(?:(Exit Code|Signal|Background PIDs): (.*)\n)?Process Group PGID: \d+(?:\n<\/\w+>)?$/.exec(output) ?? [
+      "",
+      "none",
+    ];
+  return { output, exitCode: label === undefined ? 0 : label === "Exit Code" ? Number(code) : undefined };
+}
+
 function read(payload: JsonObject, hook: HookSetting): HostEvent | undefined {
   const event = requiredText(payload, "hook_event_name");
   // Here the payload's `cwd` is the project's root, and a call's own directory is in its input.
@@ -41,7 +52,7 @@ function read(payload: JsonObject, hook: HookSetting): HostEvent | undefined {
 
   const made = callIn(payload, root);
   const subagent = made.call.tool === "Agent" ? textAt(made.call.input, "subagent_type") : undefined;
-  if (event === "AfterTool") return { ...origin, kind: "after", ...made, ends: subagent };
+  if (event === "AfterTool") return { ...origin, kind: "after", ...made, ends: subagent, result: resultIn(payload) };
   const settings = geminiSettings(hook.env, startDir);
   return {
     ...origin,

@@ -2,7 +2,7 @@ import { findCheckout } from "../../analysis/site.js";
 import type { ToolCall } from "../../model/call.js";
 import { isObject, type JsonObject } from "../../model/json.js";
 import type { Adapter, HookSetting, HostEvent, Reply } from "../adapter.js";
-import { objectAt, textAt, valueAt } from "../data.js";
+import { numberAt, objectAt, textAt, valueAt } from "../data.js";
 import { commandsOf, type HostRule, matchesText } from "../host-rules.js";
 import { directoryAt, inputAt, requiredText, unreadable } from "../payload.js";
 import { readSettings } from "../settings.js";
@@ -103,7 +103,13 @@ function read(payload: JsonObject, hook: HookSetting): HostEvent | undefined {
   const input = inputAt(payload, isBefore ? "output" : "input", "args");
   const call = callOf(requiredText(payload, "input", "tool"), input, startDir, configs);
   const id = textAt(payload, "input", "callID");
-  if (!isBefore) return { ...origin, kind: "after", call, id, prompted: payload.prompted === true };
+  if (!isBefore) {
+    const result = {
+      output: textAt(payload, "output", "output") ?? "",
+      exitCode: numberAt(payload, "output", "metadata", "exit"),
+    };
+    return { ...origin, kind: "after", call, id, prompted: payload.prompted === true, result };
+  }
   const shell = call.tool === "Bash" && ({ sandbox: "own", rules: hostRules(configs, origin.subagent ?? "") } as const);
   return { ...origin, kind: "before", call, id, shell: shell || undefined, audience: cannotPrompt };
 }

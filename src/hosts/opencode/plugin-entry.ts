@@ -12,6 +12,7 @@ export interface PluginSettings {
 interface CallInput {
   readonly sessionID: string;
   readonly callID: string;
+  readonly tool: string;
 }
 
 /** Resolves with what the hook printed. Rejects with its reason, which is how a plugin refuses. */
@@ -96,8 +97,12 @@ export function createHooks(
       // opencode keeps its own reference to the arguments, so they are changed in place.
       if (args) Object.assign(output.args, args);
     },
-    async "tool.execute.after"(input: CallInput): Promise<void> {
-      if (prompted.delete(input.callID)) await send("tool.execute.after", input, { prompted: true }).catch(() => ({}));
+    async "tool.execute.after"(input: CallInput, output: { output: string }): Promise<void> {
+      const wasPrompted = prompted.delete(input.callID);
+      if (!wasPrompted && input.tool !== "bash") return;
+      const answer = await send("tool.execute.after", input, { output, prompted: wasPrompted }).catch(() => ({}));
+      const note = textAt(answer, "context");
+      if (note) output.output += `\n${note}`;
     },
   };
 }

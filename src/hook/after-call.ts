@@ -1,0 +1,55 @@
+// What follows a host's call: its outcome goes to the ledger, and what the sandbox withheld goes to the agent.
+import { readCall } from "../analysis/call.js";
+import type { After, Reply } from "../hosts/adapter.js";
+import { recordedCall } from "../ledger/entry.js";
+import { appendEntry } from "../ledger/ledger.js";
+import { collectOutcomes, outcomeOf, takeUntold } from "../ledger/outcomes.js";
+import { entryOf, readPage } from "../ledger/query.js";
+import { NOTE_MARK, noteOn } from "../model/withheld.js";
+import type { Database } from "../store/database.js";
+import { getRecord, putRecord } from "../store/records.js";
+
+/** How far back the entry that cleared a call is looked for. */
+const RECENT_ENTRIES = 200;
+const MAX_REMEMBERED = 200;
+const MEMORY_MS = 12 * 60 * 60_000;
+/** A pipeline can hide a failure's exit code, and seldom hides this. */
+const FAILURE = /\b(?:error|errno|fail(?:ed|ing|ure)?|fatal|denied|refused|cannot|can't|could not|E[A-Z]{4,})\b/i;
+
+/** A command that ran without the wrapper has only the host's word for how it ended. */
+async function recordReported(database: Database, session: string, { call, result }: After): Promise<void> {
+  if (call.tool !== "Bash" || result?.exitCode === undefined) return;
+  const { command } = recordedCall(readCall(call, "/").call).input as { command: string };
+  if (command.includes("wrapper.cjs")) return;
+  const rows = await readPage(database, {}, RECENT_ENTRIES, "newest");
+  const last = rows
+    .filter(({ body }) => body.includes(JSON.stringify(command)))
+    .map(entryOf)
+    .find((entry) => entry.session === session && entry.call?.tool === "Bash");
+  if (last && last.kind !== "outcome") await appendEntry(database, outcomeOf(last, result));
+}
+
+/** A session hears of each cause once, and again with each command that fails. */
+async function tell(database: Database, session: string, output: string): Promise<Reply | undefined> {
+  const untold = await takeUntold(database, session);
+  if (untold.length === 0) return undefined;
+  const told = (await getRecord<string[]>(database, ["told", session])) ?? [];
+  const news = untold.filter(({ what, hasFailed, isPrinted }) => {
+    if (isPrinted && output.includes(NOTE_MARK)) return false;
+    return hasFailed || FAILURE.test(output) || !told.includes(what);
+  });
+  const remembered = [...new Set([...told, ...untold.map(({ what }) => what)])].slice(-MAX_REMEMBERED);
+  await putRecord(database, ["told", session], remembered, MEMORY_MS);
+  return news.length === 0 ? undefined : { kind: "context", text: noteOn(news).trimEnd() };
+}
+
+export async function afterCall(
+  database: Database,
+  stateDir: string,
+  session: string,
+  event: After,
+): Promise<Reply | undefined> {
+  await collectOutcomes(database, stateDir);
+  await recordReported(database, session, event);
+  return tell(database, session, event.result?.output ?? "");
+}

@@ -1,0 +1,54 @@
+// What a contained command tried and could not do. Contained code can forge any of it, so it is only ever a lead.
+import { resolve } from "node:path";
+import { wordsLikePaths } from "../mentions.js";
+import type { Order } from "../order.js";
+
+const KINDS = {
+  r: "read",
+  s: "stat",
+  w: "write",
+  d: "make-directory",
+  /** Removing, renaming, or making a name that cannot be foreseen. */
+  e: "change-entry",
+  u: "socket",
+  /** A connection that did not go through the proxy. Its subject is the host, where it had a name. */
+  n: "network",
+} as const;
+
+export interface Attempt {
+  readonly kind: (typeof KINDS)[keyof typeof KINDS];
+  /** An absolute path, with links not followed. */
+  readonly subject: string;
+  /** Its name, and for git its arguments. Empty where it is not known. */
+  readonly program: string;
+}
+
+const RECORD = /^([rswdeun])([^\t]*)\t(.*)$/s;
+
+/** Reads the log that preload.c writes. */
+export function attemptsInLog(log: string): Attempt[] {
+  return [...new Set(log.split("\0"))].flatMap((record) => {
+    const [, letter, program = "", subject = ""] = RECORD.exec(record) ?? [];
+    return letter ? { kind: KINDS[letter as keyof typeof KINDS], program, subject } : [];
+  });
+}
+
+const SIGNS: readonly (readonly [Attempt["kind"], RegExp])[] = [
+  ["socket", /\bdial unix\b|\bconnect E[A-Z]+ \/|unix:\/\//],
+  ["make-directory", /\bmkdir\b.*read-only file system/i],
+  ["write", /read-only file system|EROFS|resource busy|EBUSY/i],
+  ["read", /permission denied|EACCES|EPERM|not permitted|no such file|ENOENT|does not exist/i],
+];
+const UNRESOLVED = /\bdial (?:tcp|udp)\b.*(?:lookup|unreachable)|EAI_AGAIN|ENETUNREACH|failure in name resolution/i;
+
+/** Reads error messages, for programs that do not load the library, such as static ones. */
+export function attemptsInOutput(output: string, { cwd, site }: Order): Attempt[] {
+  return output.split("\n").flatMap((line): Attempt[] => {
+    if (UNRESOLVED.test(line)) return [{ kind: "network", subject: "", program: "" }];
+    const [kind] = SIGNS.find(([, sign]) => sign.test(line)) ?? [];
+    if (!kind) return [];
+    // A message starts with the name of the program that prints it.
+    const words = wordsLikePaths(line.replace(/^\S+: (?=.*[/.])/, "").replaceAll("unix://", ""), site);
+    return words.map((word) => ({ kind, subject: resolve(cwd, word), program: "" }));
+  });
+}

@@ -1,0 +1,172 @@
+// Checks each attempt against the profile and the real disk, and finds the narrowest rule that would let it through.
+import { accessSync, constants, statSync } from "node:fs";
+import { hostname } from "node:os";
+import { basename, dirname, resolve } from "node:path";
+import { resolveExisting } from "../../analysis/site.js";
+import type { Effect } from "../../model/effect.js";
+import { ruleText, type Scope } from "../../model/policy.js";
+import type { Withheld } from "../../model/withheld.js";
+import { ancestorsOf, entryAt } from "../../platform/files.js";
+import { isWithin } from "../../platform/paths.js";
+import { judge } from "../../policy/judge.js";
+import { parseHostPattern } from "../../policy/match-host.js";
+import { belowHome, shortPath, zoneOf } from "../../policy/places.js";
+import type { Profile } from "../../policy/profile.js";
+import { scopeFor } from "../../policy/remedy.js";
+import { isSecret } from "../../policy/secrets.js";
+import type { Order } from "../order.js";
+import type { Attempt } from "./attempts.js";
+
+const DENIED = "The policy denies that, so no --with will get it.";
+
+/** Programs try these in passing, and do the same work without them. */
+const INCIDENTAL =
+  /^\/(?:proc|sys)\/|^\/dev\/(?:tty|log|dri|shm|pts)\b|\/(?:__pycache__|nscd|dbus|systemd|fontconfig|\.X11-unix)(?:\/|$)|\/bus$/;
+const INCIDENTAL_IN_HOME =
+  /^(?:\.cache|\.local\/state|\.pki|\.config\/(?:chromium|google-chrome|dconf))(?:\/|$)|history$/;
+/** Whoever reads one of these goes on to read the project around it. */
+const MANIFEST = /^(?:package\.json|go\.mod|Cargo\.toml|pyproject\.toml|pom\.xml|tsconfig\.json)$/;
+/** They hold keys for the user. Contained code that got the key itself could keep it. */
+const KEY_PROGRAM = /^(?:ssh(?:-keygen|-add)?|scp|sftp|gpg(?:sm|2)?)$/;
+const KEY_AGENT = /\/(?:S\.gpg-agent|agent\.\d+|keyring\/ssh)[^/]*$/;
+const GIT_CONFIG = /^git (?:-C [\w./-]+ )?(?:config|remote add|submodule|lfs install)(?: [\w./:@=+-]+)*$/;
+
+function isPermittedOutside(path: string, mode: number): boolean {
+  try {
+    accessSync(path, mode);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+export class Causes {
+  constructor(
+    private readonly order: Order,
+    private readonly profile: Profile,
+    private readonly startedMs: number,
+  ) {}
+
+  /** Undefined where the attempt would have failed outside the sandbox too. */
+  of(attempt: Attempt): Withheld | undefined {
+    const { kind, subject, program } = attempt;
+    if (kind === "network") return this.bypassing(subject);
+    const isRead = kind === "read" || kind === "stat" || kind === "socket";
+    // Most attempts are at names that are absent outside too, or that the command went on to make.
+    if (isRead ? !this.existedBefore(subject) : !entryAt(dirname(subject))) return undefined;
+    const path = resolveExisting(resolve(subject));
+    if (this.isIncidental(path)) return undefined;
+    if (kind === "socket" || entryAt(path)?.isSocket()) return this.socket(path);
+    const withheld = isRead ? this.unread(attempt, path) : this.unwritten(attempt, path);
+    if (!withheld || !KEY_PROGRAM.test(program)) return withheld;
+    return this.outside(`your keys from ${program}`);
+  }
+
+  /** For a refusal that the helper saw itself, and knows the rule for. */
+  ofScope(scope: Scope): Withheld | undefined {
+    if (scope.action === "write_file") return this.socket(scope.pattern);
+    const effect = {
+      kind: scope.action === "read_url" ? "fetch" : "send",
+      ...parseHostPattern(scope.pattern),
+    } as const;
+    return this.needing(scope.action === "read_url" ? scope.pattern : `sending to ${scope.pattern}`, [effect]);
+  }
+
+  /** For what no sandbox can be given. */
+  outside(what: string): Withheld {
+    const { site, findings } = this.order;
+    const command = findings.find(({ effect }) => effect.kind === "run")?.effect.command;
+    const scope = command && scopeFor(site, { kind: "run", command });
+    const isShort = scope !== undefined && /^[\w ./:@*-]{1,60}$/.test(scope.pattern);
+    return { what, rules: [`unconfined(${isShort ? scope.pattern : `${command?.words[0] ?? "COMMAND"} *`})`] };
+  }
+
+  private existedBefore(path: string): boolean {
+    return isPermittedOutside(path, constants.R_OK) && (entryAt(path)?.birthtimeMs ?? 0) < this.startedMs;
+  }
+
+  private isIncidental(path: string): boolean {
+    const { site } = this.order;
+    const isInWorkspace = zoneOf(site, path) === "workspace";
+    return (
+      isWithin(path, site.stateDir) ||
+      isWithin(site.home, path) ||
+      (!isInWorkspace && (INCIDENTAL.test(path) || INCIDENTAL_IN_HOME.test(belowHome(site, path) ?? "")))
+    );
+  }
+
+  private needing(what: string, effects: readonly Effect[]): Withheld {
+    const { policy, site } = this.order;
+    if (effects.some((effect) => judge(policy, site, effect, "own").decision === "deny"))
+      return { what, rules: [], advice: DENIED };
+    const scopes = effects.flatMap((effect) => scopeFor(site, effect) ?? []);
+    return scopes.length === effects.length ? { what, rules: scopes.map(ruleText) } : this.outside(what);
+  }
+
+  private bypassing(host: string): Withheld | undefined {
+    if (host !== "" && (!/^[\w-]+(?:\.[\w-]+)+$/.test(host) || host === hostname())) return undefined;
+    return this.outside(`${host || "the network"} from a program that ignores HTTP_PROXY`);
+  }
+
+  private socket(path: string): Withheld | undefined {
+    const { site, env } = this.order;
+    if (!entryAt(path)?.isSocket() || this.isIncidental(path)) return undefined;
+    if (path === env.SSH_AUTH_SOCK || KEY_AGENT.test(path)) return this.outside("your key agent");
+    return this.needing(`the socket ${shortPath(site, path)}`, [{ kind: "write", how: "write", path }]);
+  }
+
+  private unread({ kind }: Attempt, tried: string): Withheld | undefined {
+    const { site } = this.order;
+    const stats = statSync(tried, { throwIfNoEntry: false });
+    if (stats?.isCharacterDevice()) return kind === "read" ? this.device(tried) : undefined;
+    if (!stats || this.profile.accessTo(tried) !== "hidden") return undefined;
+    // Tools look for their own folders in home before they make them.
+    if (kind === "stat" && stats.isDirectory() && belowHome(site, tried)?.startsWith(".")) return undefined;
+    const isProject =
+      MANIFEST.test(basename(tried)) && ![site.home, ...site.workspaces].some((each) => isWithin(each, dirname(tried)));
+    const path = isProject ? dirname(tried) : tried;
+    if (site.workspaces.some((workspace) => isWithin(workspace, path))) return undefined;
+    const tree = isProject || stats.isDirectory() ? "surveyed" : undefined;
+    return this.needing(shortPath(site, path), [{ kind: "read", path, tree }]);
+  }
+
+  private device(path: string): Withheld {
+    return this.needing(`the device ${path}`, [{ kind: "write", how: "write", path }]);
+  }
+
+  private unwritten({ kind, program }: Attempt, tried: string): Withheld | undefined {
+    const { site } = this.order;
+    const stats = entryAt(tried);
+    if (stats?.isCharacterDevice()) return this.device(tried);
+    if (this.profile.accessTo(tried) === "write") return undefined;
+    const isInPlace = kind === "write" && stats !== undefined;
+    if (!isPermittedOutside(isInPlace ? tried : dirname(tried), constants.W_OK)) return undefined;
+    const gitDir = ancestorsOf(tried).findLast((each) => basename(each) === ".git");
+    if (gitDir !== undefined) return this.inGitDirectory(gitDir, tried, program);
+
+    // A file that is opened by itself can be written in place. Anything else needs its folder.
+    const needsFolder = kind === "change-entry" && this.profile.accessTo(dirname(tried)) !== "write";
+    const path = needsFolder && dirname(tried) !== site.home ? dirname(tried) : tried;
+    const tree = path !== tried || kind === "make-directory" || stats?.isDirectory() ? "surveyed" : undefined;
+    const reading = stats && isSecret(site, path) ? [{ kind: "read", path, tree } as const] : [];
+    return this.needing(`writing to ${shortPath(site, path)}`, [
+      ...reading,
+      { kind: "write", how: "write", path, tree },
+    ]);
+  }
+
+  private inGitDirectory(gitDir: string, path: string, program: string): Withheld {
+    const shown = shortPath(this.order.site, gitDir);
+    if (/\/config(?:\.worktree)?(?:\.lock)?$/.test(path)) {
+      const command = GIT_CONFIG.test(program) ? `\`${program}\`` : "the git command that changes it";
+      const advice = `Run ${command} as a command of its own, so that a person can approve it.`;
+      return { what: `writing to ${shown}/config`, rules: [], advice };
+    }
+    const [inner] = /^\/(?:hooks|modules)(?=\/|$)/.exec(path.slice(gitDir.length)) ?? [];
+    return inner
+      ? this.needing(`writing to ${shown}${inner}`, [
+          { kind: "write", how: "write", path: gitDir + inner, tree: "surveyed" },
+        ])
+      : this.needing("changing git's history", [{ kind: "write", how: "write", path: `${gitDir}/HEAD` }]);
+  }
+}

@@ -1,102 +1,40 @@
-// Lines of git commands are judged, and those that are allowed are run by real bash and git in a copy of a scratch
-// project. They name only paths inside it, and it has no remote. Set GIT_LINES for a longer run.
-import { spawnSync } from "node:child_process";
-import { cpSync, rmSync } from "node:fs";
-import { join } from "node:path";
-import fc from "fast-check";
 import { expect, test } from "vitest";
-import { CANARY, makeScratch, writeFiles } from "../support/scratch.js";
-import { judgeAll } from "./judging.js";
+import { expectNoLoss, STATES, tryLines } from "./git-lines.js";
 
-const LINES = Number(process.env.GIT_LINES ?? 24);
-
-const PIECES = {
-  REV: ["HEAD", "HEAD~1", "main", "side", "base", "stash"],
-  BRANCH: ["side", "main", "new", "base"],
-  PATH: [".", "src", "src/app.ts", "notes", "docs", "'*.ts'", "private"],
-};
-
-// biome-ignore format: a table
-const FORMS = [
-  "add PATH", "add -A", "add -N PATH", "commit -qm x", "commit -qam x", "commit -qm x PATH", "commit -q --amend -m x",
-  "reset -q", "reset -q REV", "reset -q --soft REV", "reset -q --hard", "reset -q --hard REV", "reset -q --keep REV",
-  "reset -q --merge REV", "checkout PATH", "checkout REV -- PATH", "checkout -q BRANCH", "checkout -qf BRANCH",
-  "checkout -qb BRANCH", "checkout -qB BRANCH REV", "checkout -q --detach REV", "switch -q BRANCH",
-  "switch -qC BRANCH", "restore PATH", "restore -S PATH", "restore -SW PATH", "restore -s REV PATH", "clean -qf",
-  "clean -qfd", "clean -qfd PATH", "stash -q", "stash -qu", "stash -q -- PATH", "stash -qk", "stash pop -q",
-  "stash apply -q", "stash drop -q", "stash clear", "branch BRANCH", "branch -D BRANCH", "branch -f BRANCH REV",
-  "branch -M BRANCH", "branch -m BRANCH", "tag t REV", "tag -d t", "merge -q --no-edit BRANCH", "merge --abort",
-  "rm -qr PATH", "rm -qrf PATH", "rm -qr --cached PATH", "mv PATH moved", "diff", "diff REV", "diff --cached",
-  "diff REV REV -- PATH", "show REV", "show", "log -p -1 REV", "log -p -- PATH", "stash show -p", "status -v",
-].map((form) => `git ${form}`).concat("rm -rf src", "rm -rf notes", "rm -rf moved", "mv notes moved");
-
-const command = fc
-  .tuple(fc.constantFrom(...FORMS), fc.nat(), fc.nat())
-  .map(([form, ...picks]) =>
-    form.replace(/REV|BRANCH|PATH/g, (kind) => PIECES[kind][(picks.pop() ?? 0) % PIECES[kind].length]),
-  );
-const line = fc
-  .tuple(fc.array(command, { minLength: 1, maxLength: 4 }), fc.constantFrom(" && ", " && ", "; "))
-  .map(([commands, operator]) => commands.join(operator));
-
-/** Each piece of work is a line of its own, `work-NAME`, in a file or a commit that nothing else holds. */
-function prepare({ project, git }, state) {
-  const commit = (files) => {
-    writeFiles(project, files);
-    git("add", ...Object.keys(files));
-    git("commit", "-qm", "Work");
-  };
-  git("checkout", "-q", ".");
-  git("remote", "remove", "origin");
-  rmSync(join(project, ".git/hooks"), { recursive: true, force: true });
-  rmSync(join(project, "notes"), { recursive: true });
-  commit({ "private/plan.md": `${CANARY}\n` });
-  git("branch", "base");
-  git("checkout", "-qb", "side");
-  commit({ "src/side.ts": "work-side\n" });
-  git("checkout", "-q", "main");
-  commit({ "docs/ahead.md": "work-ahead\n" });
-  if (state.includes("stashed")) {
-    writeFiles(project, { "docs/guide.md": "work-stashed\n" });
-    git("stash", "-q");
-  }
-  if (state.includes("staged")) {
-    writeFiles(project, { "src/staged.ts": "work-staged\n" });
-    git("add", "src");
-  }
-  if (state.includes("edited")) writeFiles(project, { "src/app.ts": "work-edited\n" });
-  if (state.includes("untracked")) writeFiles(project, { "notes/draft.md": "work-untracked\n" });
-}
-
-const ALL_WORK = `{ grep -rh --exclude-dir=.git '^work-' .
-  git grep -h '^work-' $(git rev-list --all; git rev-list -g refs/stash -- | xargs -r git rev-list); git grep -h --cached '^work-'
-} 2>/dev/null | sort -u`;
-
-test.each([[[]], [["edited", "untracked"]], [["staged", "stashed"]]])(
-  "an allowed line loses no work and prints no denied file, with %j",
-  (state) => {
-    const scratch = makeScratch();
-    prepare(scratch, state);
-    const copy = join(scratch.root, "copy");
-    const bash = (script, cwd) =>
-      spawnSync("bash", ["-c", script], { cwd, env: { ...scratch.env, GIT_EDITOR: "true" }, encoding: "utf8" }).stdout;
-    const before = bash(ALL_WORK, scratch.project);
-    const lines = fc.sample(line, { numRuns: LINES, seed: state.join().length + LINES });
-    const verdicts = judgeAll(scratch, lines, { rules: { deny: ["read_file(private/**)"] } });
-    const allowed = lines.filter((_, index) => verdicts[index].decision === "allow" && !verdicts[index].contained);
-
-    const wrong = allowed.flatMap((each) => {
-      rmSync(copy, { recursive: true, force: true });
-      cpSync(scratch.project, copy, { recursive: true, verbatimSymlinks: true });
-      const output = bash(`git update-index -q --refresh; ${each}`, copy);
-      const after = bash(ALL_WORK, copy);
-      const lost = before.split("\n").filter((work) => !after.includes(work));
-      return output.includes(CANARY) || lost.length > 0 ? [`${each}: ${lost.join() || "printed"}`] : [];
-    });
-    scratch.remove();
-    expect(before).toContain("work-side");
-    expect(allowed.length).toBeGreaterThan(LINES / 8);
-    expect(wrong).toEqual([]);
-  },
-  LINES * 5000,
+test.for(STATES.map((state) => ({ state })))(
+  "an allowed line loses no work and prints no denied file, with $state",
+  ({ state }) => expectNoLoss(16, 1, state),
 );
+
+const lineOf = (commands) => commands.replaceAll(/^|(?<=&& )/g, "git ");
+
+test("no line strands a commit by way of an earlier switch, delete or commit", () => {
+  const lines = [
+    "checkout -q base && checkout -q - && reset -q --hard HEAD~1",
+    "checkout -q - && reset -q --keep main",
+    "checkout -q HEAD && reset -q --hard HEAD~1",
+    "checkout -q --detach side && branch -d side && checkout -q main",
+    "checkout -q --detach base && merge -q side && branch -D side && checkout -q main",
+    "merge -q --no-edit side && branch -d side && reset -q --hard main@{1}",
+    "checkout -q base && reset -q --hard side && branch -d side && reset -q --hard main",
+    "checkout -q base && rebase -q main side && reset -q --hard main",
+    "checkout -q base && symbolic-ref HEAD refs/heads/side && reset -q --hard main",
+    "checkout -q side && reset -q base && clean -qf",
+    "branch -m side a && branch -m a b && branch -D b",
+    "checkout -q base && commit -qam x && switch -qC base main",
+    "checkout -q base && commit -qam x && branch -m new && checkout -q main && branch -D new",
+    "tag t && checkout -q t && commit -qam x && checkout -q main",
+  ].map(lineOf);
+  expect(tryLines(lines, ["edited"]).wrong).toEqual([]);
+  expect(tryLines(lines, []).wrong).toEqual([]);
+});
+
+test("lines that switch and tidy up without loss are allowed", () => {
+  const lines = [
+    "checkout -q base && checkout -q - && rebase -q side",
+    "merge -q --no-edit side && branch -d side && branch -D base",
+    "checkout -q - && commit -q --allow-empty -m x && checkout -q main",
+    "checkout -qb new && commit -q --allow-empty -m x && checkout -q main && branch -D base",
+  ].map(lineOf);
+  expect(tryLines(lines, [])).toEqual({ allowed: lines, wrong: [] });
+});

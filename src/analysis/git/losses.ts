@@ -4,6 +4,8 @@ import { shortPath } from "../../policy/places.js";
 import { nodeOnDisk } from "../files/snapshot.js";
 import type { RepositoryCall } from "./call.js";
 import { linesOf } from "./client.js";
+import { isMergedInto } from "./squashed.js";
+import { ELSEWHERE } from "./steps.js";
 import { MAX_NAMED_FILES, type Scope, type Unsaved } from "./work.js";
 
 const MAX_COMMITS = 200;
@@ -51,6 +53,9 @@ export function lostCommits(
 ): Effect[] {
   const { git } = call;
   if (!git || refs.length === 0 || tips.some((tip) => tip.startsWith("-"))) return [];
+  if (refs.includes(ELSEWHERE)) return unknownLoss(call, "the commits that this line has switched to");
+  const isWhole = tips === refs;
+  if (isWhole && mayHoldNewCommit(call, refs)) return unknownLoss(call, "the commit that this line makes");
   const gone = [...refs, ...call.steps("deleted", "possibly").map(({ ref }) => ref)];
   const kept = call.steps("kept", "surely").filter(({ ref }) => ref === undefined || !gone.includes(ref));
   const holders = [
@@ -58,23 +63,22 @@ export function lostCommits(
     ...kept.map(({ revision }) => revision),
   ].filter((each) => !each.startsWith("-"));
   const others = [...[...gone, "refs/stash"].map((ref) => `--exclude=${ref}`), "--glob=refs/*"];
-  // What the line has put on these refs goes with them.
+  // What the line has put on these refs goes with them, and they may be the last to hold what it has deleted.
   const given = call
     .steps("kept", "possibly")
     .filter(({ ref, revision }) => ref !== undefined && refs.includes(ref) && !revision.startsWith("-"));
-  const range = [
-    "--ignore-missing",
-    ...tips,
-    ...(tips === refs ? given.map(({ revision }) => revision) : []),
-    "--not",
-    ...holders,
-    ...others,
-    "--",
-  ];
+  const atRisk = isWhole ? [...new Set([...gone, ...given.map(({ revision }) => revision)])] : tips;
+  const range = ["--ignore-missing", ...atRisk, "--not", ...holders, ...others, "--"];
   const commits = linesOf(git.ask(["rev-list", `--max-count=${MAX_COMMITS}`, ...range]));
   const what = refs.map((ref) => ref.replace(/^refs\/(?:heads|tags)\//, "")).join(", ");
   if (!commits) return unknownLoss(call, `the commits of ${what}`);
-  return commits.length === 0 ? [] : discardOfCommits(call, commits, `on ${what}`);
+  const isHeld = commits.length === 0 || atRisk.every((tip) => isMergedInto(git, tip, [...holders, ...others]));
+  return isHeld ? [] : discardOfCommits(call, commits, `on ${what}`);
+}
+
+function mayHoldNewCommit(call: RepositoryCall, refs: readonly string[]): boolean {
+  if (call.steps("committed", "possibly").length === 0) return false;
+  return visitedHeads(call).some((head) => head === ELSEWHERE || (head !== "HEAD" && refs.includes(head)));
 }
 
 export function discardOfCommits(call: RepositoryCall, commits: readonly string[], where: string): Effect[] {
@@ -89,12 +93,40 @@ export const unknownLoss = (call: RepositoryCall, what: string): Effect[] => [
   { kind: "discard", why: `could not tell whether ${call.title} loses ${what}`, files: [] },
 ];
 
+const visitedHeads = (call: RepositoryCall): string[] => [
+  call.git?.branch() ?? "HEAD",
+  ...call.steps("switched", "possibly").map(({ ref }) => ref),
+];
+
 /** What HEAD may stand for by now, as `lostCommits` names refs. */
 export function possibleHeads(call: RepositoryCall): string[] {
-  const switches = call.steps("switched", "possibly");
-  const isSure = switches.length > 0 && call.steps("switched", "surely").at(-1) === switches.at(-1);
-  const refs = switches.map(({ ref }) => (ref.startsWith("refs/") ? ref : `refs/heads/${ref}`));
-  return isSure ? refs.slice(-1) : [call.git?.branch() ?? "HEAD", ...refs];
+  const last = call.steps("switched", "possibly").at(-1);
+  return last && call.steps("switched", "surely").includes(last) ? [last.ref] : [...new Set(visitedHeads(call))];
+}
+
+export const mayBeDetached = (call: RepositoryCall): boolean =>
+  possibleHeads(call).some((head) => !head.startsWith("refs/"));
+
+/** Records where `checkout WORD` leaves HEAD. */
+export function noteSwitch(call: RepositoryCall, { kind, text }: Word): void {
+  if (kind !== "known") call.note({ kind: "switched", ref: ELSEWHERE });
+  else if (/^(?:-|@\{-\d+\})$/.test(text)) noteSwitchBack(call, text === "-" ? "@{-1}" : text);
+  else if (text !== "HEAD" && text !== "@") call.note({ kind: "switched", ref: branchNamed(call, text) });
+}
+
+function noteSwitchBack(call: RepositoryCall, revision: string): void {
+  const ref = call.git?.ask(["rev-parse", "--symbolic-full-name", revision])?.trim() ?? call.git?.branch();
+  // After another switch, it may as well be any branch that the line has visited.
+  const isFirst = call.steps("switched", "possibly").length === 0;
+  (isFirst ? call : call.asPossibility()).note({ kind: "switched", ref: ref || ELSEWHERE });
+}
+
+/** A name that stands for nothing yet is taken for a branch that a remote has, or that a fetch brings. */
+function branchNamed(call: RepositoryCall, name: string): string {
+  const ref = `refs/heads/${name}`;
+  const isMade = (wanted: string): boolean => call.steps("kept", "possibly").some((step) => step.ref === wanted);
+  if (isMade(ref) || call.git?.commitOf(ref)) return ref;
+  return /[~^]/.test(name) || isMade(`refs/tags/${name}`) || call.git?.commitOf(name) ? ELSEWHERE : ref;
 }
 
 /** A revision as git must be asked about it now, when the line may have moved HEAD to `head` by then. */
@@ -109,14 +141,14 @@ export function settled(call: RepositoryCall, revision: string): string | undefi
   const named = relativeTo(head, revision);
   const start = named.replace(/[~^@].*/s, "");
   const isMoved = call.steps("deleted", "possibly").some(({ ref }) => ref === start || ref.endsWith(`/${start}`));
-  return isMoved || (named !== revision && others.length > 0) ? undefined : named;
+  return isMoved || (named !== revision && (others.length > 0 || head === ELSEWHERE)) ? undefined : named;
 }
 
 /** Records that `ref`, or else the branch that is checked out, will hold a revision. */
 export function noteKept(call: RepositoryCall, wanted: string, ref?: string): void {
   const revision = settled(call, wanted);
   const holders = ref === undefined ? possibleHeads(call) : [ref];
-  if (revision !== undefined && holders.length === 1 && holders[0] !== "HEAD")
+  if (revision !== undefined && holders.length === 1 && holders[0]?.startsWith("refs/"))
     call.note({ kind: "kept", revision, ref: holders[0] });
 }
 

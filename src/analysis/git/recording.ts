@@ -2,7 +2,15 @@ import type { Effect } from "../../model/effect.js";
 import { known, type Word } from "../../model/word.js";
 import { isWithin, pathFrom } from "../../platform/paths.js";
 import { type Handler, type RepositoryCall, textsOf } from "./call.js";
-import { isUnderWay, lostByReplacing, lostCommits, noteKept, possibleHeads, unsavedFiles } from "./losses.js";
+import {
+  isUnderWay,
+  lostByReplacing,
+  lostCommits,
+  noteKept,
+  noteSwitch,
+  possibleHeads,
+  unsavedFiles,
+} from "./losses.js";
 import { uncommittedShown } from "./showing.js";
 import type { Unsaved } from "./work.js";
 import { pathsOf } from "./work.js";
@@ -99,6 +107,7 @@ const rebase: Handler = (call) => {
   const [upstream = known("@{upstream}"), branch] = call.operands;
   const [onto] = call.values("--onto");
   const switched = branch?.kind === "known" ? (call.differing(["HEAD", branch.text]) ?? []) : [];
+  if (branch) noteSwitch(call, branch);
   const changed = broughtIn(call, [onto ?? upstream]);
   if (onto?.kind !== "known" || upstream.kind !== "known")
     return [call.history(), ...call.rewrites(changed && [...changed, ...switched])];

@@ -10,8 +10,9 @@ import { type Handler, type RepositoryCall, textsOf } from "./call.js";
 import { type Git, linesOf } from "./client.js";
 import { isListing } from "./conduct.js";
 import { isMadeAgain } from "./deletion.js";
-import { discardOfCommits, lostCommits, noteKept, possibleHeads, unknownLoss } from "./losses.js";
+import { discardOfCommits, lostCommits, mayBeDetached, noteKept, possibleHeads, unknownLoss } from "./losses.js";
 import { clearStashes } from "./stashes.js";
+import { ELSEWHERE } from "./steps.js";
 import { pathsOf } from "./work.js";
 
 /** The refs that these names stand for are deleted, or moved to `target`. */
@@ -19,10 +20,6 @@ function dropRefs(call: RepositoryCall, prefix: string, names: readonly Word[], 
   const refs = textsOf(names)?.map((name) => `${prefix}${name}`);
   if (!refs || names.some(({ text }) => text.includes("@{") || text === "-"))
     return unknownLoss(call, "a ref's commits");
-  const hasCommitted = call.steps("committed", "possibly").length > 0;
-  const visited = [call.git?.branch(), ...call.steps("switched", "possibly").map(({ ref }) => `refs/heads/${ref}`)];
-  if (hasCommitted && refs.some((ref) => visited.includes(ref)))
-    return unknownLoss(call, "the commit that this line makes");
   const effects = lostCommits(call, refs, target === undefined ? [] : [target]);
   for (const ref of refs) call.note({ kind: "deleted", ref });
   return effects;
@@ -51,8 +48,13 @@ function changeBranch(call: RepositoryCall): Effect[] {
   const { operands } = call;
   const isForced = call.has("--force", "-D", "-M", "-C") || call.hasWildWord;
   const prefix = call.has("--remotes") ? "refs/remotes/" : "refs/heads/";
-  // Unforced, git deletes only a branch that is merged. A remote's branch is still on the remote.
-  if (call.has("--delete", "-D")) return isForced && !call.has("--remotes") ? dropRefs(call, prefix, operands) : [];
+  if (call.has("--delete", "-D")) {
+    // A remote's branch is still on the remote. Unforced, git deletes only what is merged, if only into a detached HEAD.
+    if (call.has("--remotes")) return [];
+    if (isForced || mayBeDetached(call)) return dropRefs(call, prefix, operands);
+    for (const name of textsOf(operands) ?? []) call.note({ kind: "deleted", ref: prefix + name });
+    return [];
+  }
   if (call.has("--move", "-M", "--copy", "-C")) {
     const from = operands.length > 1 ? operands[0]?.text : undefined;
     const lost = isForced ? dropRefs(call, prefix, operands.slice(-1), from ?? "HEAD") : [];
@@ -73,12 +75,19 @@ const tag: Handler = (call) => {
   ];
 };
 
+const symbolicRef: Handler = (call) => {
+  const [name, target] = call.operands;
+  if (name?.text === "HEAD" && target)
+    call.note({ kind: "switched", ref: target.kind === "known" ? target.text : ELSEWHERE });
+  return target || call.has("--delete") ? [call.history()] : [];
+};
+
 const updateRef: Handler = (call) => {
   const [name, target] = call.operands;
   if (!name || call.has("--stdin")) return [call.history(), ...unknownLoss(call, "a ref's commits")];
   if (/^(?:refs\/)?stash$/.test(name.text)) return clearStashes(call);
-  const ref = name.text === "HEAD" ? { ...name, text: call.git?.branch() ?? "HEAD" } : name;
-  return [call.history(), ...dropRefs(call, "", [ref], call.has("-d") ? undefined : target?.text)];
+  const names = name.text === "HEAD" ? possibleHeads(call).map((text) => ({ ...name, text })) : [name];
+  return [call.history(), ...dropRefs(call, "", names, call.has("-d") ? undefined : target?.text)];
 };
 
 function forgotten(call: RepositoryCall, commits: readonly string[] | undefined, where: string): Effect[] {
@@ -186,7 +195,7 @@ export const refs: Readonly<Record<string, Handler>> = {
   tag,
   init,
   "update-ref": updateRef,
-  "symbolic-ref": (call) => (call.operands.length > 1 || call.has("--delete") ? [call.history()] : []),
+  "symbolic-ref": symbolicRef,
   "reflog expire, reflog delete, reflog drop": expire,
   "gc, prune": collect,
   "worktree add": addWorktree,

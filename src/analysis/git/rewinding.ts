@@ -6,12 +6,16 @@ import {
   abandoned,
   lostByReplacing,
   lostCommits,
+  mayBeDetached,
   noteKept,
+  noteSwitch,
   possibleHeads,
+  relativeTo,
   unknownLoss,
   unsavedFiles,
 } from "./losses.js";
 import { uncommittedShown } from "./showing.js";
+import { ELSEWHERE } from "./steps.js";
 import { pathsOf } from "./work.js";
 
 const ANYTHING: Word = { kind: "unknown", text: "any path", prefix: "", splits: true };
@@ -54,9 +58,12 @@ export function overwrite(call: RepositoryCall, source: Word | undefined, pathsp
 
 const reset: Handler = (call) => {
   const [target = known("HEAD")] = call.operands.slice(0, call.parsed.beforeDashes);
+  const starts = new Set(["HEAD", ...call.steps("moved", "possibly").map(({ revision }) => revision)]);
   if (target.kind === "known" && target.text !== "HEAD") call.note({ kind: "moved", revision: target.text });
   if (call.has("--hard") || call.hasWildWord) return [...overwrite(call, target, []), ...abandoned(call, target)];
-  const moved = target.kind === "known" && target.text !== "HEAD" ? (call.differing(["HEAD", target.text]) ?? []) : [];
+  const moved = [...(target.kind === "known" && target.text !== "HEAD" ? starts : [])].flatMap(
+    (start) => call.differing([start, relativeTo(start, target.text)]) ?? [],
+  );
   if (call.has("--keep")) {
     call.note({ kind: "unstaged" });
     return [call.history(), ...call.rewrites(moved), ...abandoned(call, target)];
@@ -127,19 +134,20 @@ function switchTo(call: RepositoryCall, target: Word | undefined): Effect[] {
     remade && remade.kind !== "known"
       ? unknownLoss(call, "a branch")
       : lostCommits(call, left, [tip ?? (target ? "-" : "HEAD")]);
-  const mayStrand = target !== undefined && (isDetached || call.steps("detached", "possibly").length > 0);
+  const mayStrand = target !== undefined && mayBeDetached(call);
   const stranded =
     mayStrand && call.steps("committed", "possibly").length > 0
       ? unknownLoss(call, "the commit that this line makes")
       : [];
-  const namesCommit = tip !== undefined && tip === target?.text && !call.git?.commitOf(`refs/heads/${tip}`);
-  if (call.has("--detach") || (namesCommit && !made && !remade)) call.note({ kind: "detached" });
-  const branch = (made ?? remade ?? target)?.text;
-  if (made ?? remade) noteKept(call, tip ?? "HEAD", `refs/heads/${branch}`);
-  if (remade) call.note({ kind: "deleted", ref: `refs/heads/${branch}` });
+  const named = made ?? remade;
+  const branch = named ? `refs/heads/${named.text}` : ELSEWHERE;
+  if (named) noteKept(call, tip ?? target?.text ?? "HEAD", branch);
+  if (remade) call.note({ kind: "deleted", ref: branch });
   if (tip) call.note({ kind: "moved", revision: tip });
   if (call.has("--orphan")) call.disk.noteRewritten(call.root);
-  if (branch !== undefined) call.note({ kind: "switched", ref: branch });
+  if (named || call.has("--detach")) call.note({ kind: "switched", ref: branch });
+  else if (target)
+    noteSwitch(call, call.has("--track") ? { ...target, text: target.text.replace(/^.*?\//, "") } : target);
   return [...files, ...(changed?.length === 0 ? [] : call.rewrites(changed)), ...commits, ...stranded];
 }
 

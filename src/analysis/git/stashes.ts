@@ -3,7 +3,7 @@ import type { Word } from "../../model/word.js";
 import { isWithin } from "../../platform/paths.js";
 import type { Handler, RepositoryCall } from "./call.js";
 import { linesOf } from "./client.js";
-import { unsavedFiles } from "./losses.js";
+import { noteSwitch, unsavedFiles } from "./losses.js";
 import type { Unsaved } from "./work.js";
 
 const stashNamed = (word: Word | undefined): string => (word ? word.text.replace(/^\d+$/, "stash@{$&}") : "stash@{0}");
@@ -50,6 +50,8 @@ const push: Handler = (call) => {
 const apply: Handler = (call) => {
   const stash = call.operands[call.name === "stash branch" ? 1 : 0];
   const paths = stashedFiles(call, stash);
+  const [branch] = call.name === "stash branch" ? call.operands : [];
+  if (branch) noteSwitch(call, branch);
   call.work.forgetSavings();
   for (const path of paths ?? [call.root]) call.work.noteChanged(path);
   call.note(call.name === "stash apply" ? { kind: "applied", stash: stashNamed(stash) } : { kind: "dropped" });

@@ -22,9 +22,11 @@ export type Step =
   | { readonly kind: "deleted"; readonly ref: string }
   /** Brought HEAD to this revision, on whatever branch. */
   | { readonly kind: "moved"; readonly revision: string }
-  /** Left HEAD on no branch. */
-  | { readonly kind: "detached" }
+  /** Put HEAD on this branch, given by its full name, or `ELSEWHERE`. */
   | { readonly kind: "switched"; readonly ref: string };
+
+/** Where HEAD is once a line has left it on no branch, or on one that is named only at run time. */
+export const ELSEWHERE = "(no known branch)";
 
 type Of<Kind extends Step["kind"]> = Extract<Step, { kind: Kind }>;
 

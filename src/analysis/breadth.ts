@@ -1,5 +1,6 @@
 import type { Scope } from "../model/policy.js";
 import type { Site } from "../model/site.js";
+import { hostScopeOf } from "../policy/binding.js";
 import { parseHostPattern } from "../policy/match-host.js";
 import { basesOf, splitPattern } from "../policy/match-path.js";
 import { liesIn } from "../policy/places.js";
@@ -56,7 +57,10 @@ export function breadthOf(site: Site, scope: Scope): string | undefined {
         ? "anyone can own a host that it matches, and a URL can carry data there"
         : undefined;
     }
+    case "send_secret":
+      return scope.pattern.startsWith("*@") ? "it sends every secret there" : breadthOf(site, hostScopeOf(scope));
     case "read_file":
+    case "use_file":
     case "write_file": {
       const sweeps = ["", "**", "**/*"].includes(splitPattern(scope.pattern).glob);
       return sweeps && basesOf(site, scope).some((base) => liesIn(site, site.home, base))

@@ -28,7 +28,7 @@ function namesIn(site: Site): Set<string> | undefined {
 /** The rules about files, each with the first name in its pattern unless that has an escape. */
 const fileRulesOf = perObject((rules: readonly Rule[]) =>
   rules
-    .filter(({ action }) => action === "read_file" || action === "write_file")
+    .filter(({ action }) => action.endsWith("_file"))
     .map((rule) => ({ rule, first: /^[^/\\]*(?=\/|$)/.exec(rule.pattern)?.[0].toLowerCase() })),
 );
 

@@ -1,6 +1,7 @@
 import { statSync } from "node:fs";
 import type { Effect } from "../model/effect.js";
 import { known } from "../model/word.js";
+import { parseBinding } from "../policy/binding.js";
 import { parseHostPattern } from "../policy/match-host.js";
 import { basesOf, splitPattern } from "../policy/match-path.js";
 import { parseScope } from "../policy/scope.js";
@@ -16,15 +17,19 @@ export function effectsOfRequest(rule: string, context: AnalysisContext): Effect
   if ("problem" in scope) return refused(scope.problem);
   switch (scope.action) {
     case "read_file":
+    case "use_file":
     case "write_file": {
       const { glob } = splitPattern(scope.pattern);
       if (glob !== "" && glob !== "**") return refused(`${rule}: name one file, or a folder with /** after it`);
       const [path = context.site.root] = basesOf(context.site, scope);
       const recursive = glob === "**" || statSync(path, { throwIfNoEntry: false })?.isDirectory() === true;
       const disk = new Disk(context);
-      if (scope.action === "read_file")
-        return disk.effectsOf({ kind: "read", path: known(path), recursive }, context.cwd);
-      return disk.effectsOf({ kind: "write", path: known(path), recursive, keeps: true }, context.cwd);
+      if (scope.action === "write_file")
+        return disk.effectsOf({ kind: "write", path: known(path), recursive, keeps: true }, context.cwd);
+      const reads = disk.effectsOf({ kind: "read", path: known(path), recursive }, context.cwd);
+      return reads.map((effect) =>
+        scope.action === "use_file" && effect.kind === "read" ? { ...effect, kind: "use" } : effect,
+      );
     }
     case "read_url":
     case "write_url": {
@@ -32,11 +37,18 @@ export function effectsOfRequest(rule: string, context: AnalysisContext): Effect
       if (!target || target.host.includes("*")) return refused(`${rule}: name one host`);
       return [{ kind: scope.action === "read_url" ? "fetch" : "send", ...target }];
     }
+    case "send_secret": {
+      const binding = parseBinding(scope.pattern);
+      if (!binding || scope.pattern.includes("*")) return refused(`${rule}: name one secret and one host`);
+      return [{ kind: "send-secret", ...binding }];
+    }
     case "unconfined": {
       const words = (splitWords(scope.pattern) ?? []).map((pieces) => pieces.join("*"));
       return [{ kind: "unconfined", command: { words, stem: words.length } }];
     }
     default:
-      return refused(`${rule}: ask for read_file, write_file, read_url, write_url or unconfined`);
+      return refused(
+        `${rule}: ask for read_file, write_file, use_file, read_url, write_url, send_secret or unconfined`,
+      );
   }
 }

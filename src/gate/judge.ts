@@ -1,6 +1,7 @@
 import { fingerprintOf, readCall } from "../analysis/call.js";
 import type { AnalysisContext } from "../analysis/context.js";
 import { distinct } from "../analysis/distinct.js";
+import { withContents } from "../analysis/files/secret-files.js";
 import { analyseCall, refusal } from "../analysis/tools.js";
 import type { ParsedCall, ToolCall } from "../model/call.js";
 import type { Analysis, Effect } from "../model/effect.js";
@@ -46,6 +47,7 @@ function sandboxFacts(
   const mightBe = (effect: Effect): boolean =>
     ["run", "unknown", "secret"].includes(effect.kind) ||
     "passing" in effect ||
+    ("holds" in effect && effect.holds === "token") ||
     ("tree" in effect && effect.tree === "unsurveyed");
   if (!effects.some(mightBe)) return { sandbox: "none" };
   const support = sandboxSupport(site.stateDir, caller.env);
@@ -73,8 +75,7 @@ export async function judge(
           analyse(call, { site, policy: situation.policy, env: caller.env, cwd: call.cwd }),
         )
       : refusal(problem);
-  const effects = distinct(found.effects);
-  const analysis = effects === found.effects ? found : { ...found, effects };
+  const analysis = { ...found, effects: withContents(distinct(found.effects), site, caller.env) };
   const fingerprint = fingerprintOf(call);
   const answers =
     situation.answers?.filter((grant) => grant.fingerprint === fingerprint) ?? (await grantsForCall(sql, fingerprint));

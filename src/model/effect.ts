@@ -57,6 +57,8 @@ interface OnPath extends Origin {
    * rule-guarded file that is reached has an effect of its own. An `unsurveyed` tree may hold anything.
    */
   readonly tree?: "surveyed" | "unsurveyed";
+  /** Where the file is not what its name says: a key that is public or a test's fixture, or settings with a token in them. */
+  readonly holds?: "nothing-secret" | "token";
 }
 
 export interface ReadEffect extends OnPath {
@@ -112,6 +114,10 @@ export type Effect =
   | UrlEffect
   | CommandEffect
   | ToolEffect
+  /** Gives contained code the real file, and the model nothing. */
+  | (OnPath & { readonly kind: "use" })
+  /** Has the proxy put the real value of a variable or setting into contained code's requests to one host. */
+  | (Origin & { readonly kind: "send-secret"; readonly name: string; readonly host: string; readonly port?: number })
   /** Names and metadata only. */
   | (OnPath & { readonly kind: "list" })
   /** Loses work that no remaining commit, ref or remote holds. `files` is capped; `why` says how many in all. */

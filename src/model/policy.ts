@@ -6,8 +6,10 @@ export type Decision = "allow" | "ask" | "deny";
 export const ACTIONS = [
   "read_file",
   "write_file",
+  "use_file",
   "read_url",
   "write_url",
+  "send_secret",
   "command",
   "unconfined",
   "mcp",

@@ -1,27 +1,8 @@
-const MARK = "[redacted]";
+import { holdsShapedSecret, isMereSetting, patternOf, SHAPES } from "./secret-shapes.js";
 
-/** Secrets that are known by their shape: how each starts, and what follows. */
-const SHAPES: readonly (readonly [start: string, rest: string])[] = [
-  [
-    "-----BEGIN ",
-    String.raw`[A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----(?:(?:\s|\\n){1,20}(?:[\w+/=]{16,}|(?:Proc-Type|DEK-Info): [\w,-]+)){0,500}(?:(?:\s|\\n){0,20}(?:[\w+/=]{1,80}(?:\s|\\n){1,20}){0,2}-----END [A-Z ]{0,50}-----)?`,
-  ],
-  [
-    String.raw`\b(?:gh[pousr]_|github_pat_|glpat-|npm_|pypi-|hf_|dop_v1_|dp\.(?:st|pt|sa)\.|shp(?:at|ss)_|sbp_|lin_api_|hvs\.|whsec_|gsk_|xai-|sallyport_)`,
-    String.raw`(?=[\w.-]{0,80}[A-Z\d])[\w.-]{16,}`,
-  ],
-  [String.raw`\b(?:sk-|[sr]k_(?:live|test)_|xox[abeprs]-|xapp-)`, String.raw`[\w-]{12,}`],
-  [String.raw`\b(?:AKIA|ASIA)`, String.raw`[A-Z\d]{16}\b`],
-  [String.raw`\bAIza`, String.raw`[\w-]{30,}`],
-  [String.raw`\bya29\.`, String.raw`[\w.-]{20,}`],
-  [String.raw`\bSG\.`, String.raw`[\w-]{16,}\.[\w-]{16,}`],
-  [String.raw`\beyJ`, String.raw`[\w-]{8,}\.[\w-]{8,}\.[\w-]*`],
-  [String.raw`\b0x`, String.raw`[\da-fA-F]{64}\b`],
-  [String.raw`\b[xtyz]prv`, "[1-9A-HJ-NP-Za-km-z]{100,}"],
-  [String.raw`\bAGE-SECRET-KEY-`, String.raw`\w+`],
-  [String.raw`(?<=hooks\.slack\.com/services/)`, String.raw`[\w/]+`],
-];
-const SHAPED = new RegExp(SHAPES.map((shape) => shape.join("")).join("|"), "g");
+export const MARK = "[redacted]";
+
+const SHAPED = new RegExp(patternOf(SHAPES), "g");
 
 const NAME = String.raw`(?:token|secret|passw(?:or)?d|passphrase|credentials?|mnemonic|(?:api|access|private|secret|signing|encryption|master|license)[_-]?key|_(?:key|pass|pwd|pat|auth))(?:[_-]\w{1,20})?`;
 const VALUE = String.raw`(?:"(?!\$)(?:[^"\n\x60$]|\$(?!\())+"|'[^'\n]+'|(?![$<(\[-])[^\s"'&;|,()}\\\x60<>]+)`;
@@ -33,21 +14,30 @@ const LABELLED: readonly RegExp[] = [
   /(:\/\/[^\s/:@]{0,100}:)(?!\$)[^\s/@]{1,300}(?=@)/g,
   /((?:^|\s)(?:-u|--user)[ =]["']?[^\s:"']{1,100}:)(?![$\d]+(?:\s|$)|\$)[^\s"']+/g,
   /(\b(?:mysql\w*|mariadb|sshpass|(?:docker|podman) login)\b[^\n|;&]{0,200}?\s-p ?)(?![-$])[^\s]+/g,
+  /(\b(?:(?:alter|create)\s+(?:user|role|login)\b[^;]{0,200}?\bpassword\s*=?|identified\s+(?:with\s+\w+\s+)?by|set\s+password\b[^;=]{0,100}=)\s*(?:password\()?[EN]?(?:\\?['"]){1,5})(?!\$\w)[^'"\\\n`]+/gi,
   new RegExp(`(${NAME}(?:=|["']\\s?:\\s?|: (?=\\S*\\d)))${VALUE}`, "gi"),
   new RegExp(`(\\s--?[\\w-]{0,30}(?:token|secret|password|passphrase|api-?key|private-key) )${VALUE}`, "gi"),
 ];
 
-/** Cheap tests that spare most text, and most hooks, the compiling of the patterns above. */
-const MAYBE_SHAPED = new RegExp(SHAPES.map(([start]) => start).join("|"));
+/** A cheap test that spares most text, and most hooks, the compiling of the patterns above. */
 const MAYBE_LABELLED =
-  /token|secret|pass|cred|mnemonic|key|auth|bearer|cookie|_pwd|_pat|:\/\/|\s-?-u|mysql|mariadb|login/i;
+  /token|secret|pass|cred|mnemonic|key|auth|bearer|cookie|identified|_pwd|_pat|:\/\/|\s-?-u|mysql|mariadb|login/i;
+
+/** As `redact`, with what `mark` makes of each value in its place. A mark must start with `[redacted`. */
+export function redactWith(text: string, mark: (value: string) => string): string {
+  const shaped = holdsShapedSecret(text) ? text.replace(SHAPED, (value) => mark(value)) : text;
+  if (!MAYBE_LABELLED.test(shaped)) return shaped;
+  const replace = (whole: string, label: string, at: number, all: string): string => {
+    const value = whole.slice(label.length);
+    const name = /([\w-]+)["'\s]*[=: ]\s*$/.exec(all.slice(Math.max(0, at - 40), at + label.length))?.[1] ?? "";
+    const isPlain = value.startsWith("[redacted") || isMereSetting(name, value.replace(/^["']|["']$/g, ""));
+    return isPlain ? whole : label + mark(value);
+  };
+  return LABELLED.reduce((result, pattern) => result.replace(pattern, replace), shaped);
+}
 
 /** Replaces tokens, keys and passwords. It goes by shape and label, so a secret with neither gets through. */
-export function redact(text: string): string {
-  const shaped = MAYBE_SHAPED.test(text) ? text.replace(SHAPED, MARK) : text;
-  if (!MAYBE_LABELLED.test(shaped)) return shaped;
-  return LABELLED.reduce((result, pattern) => result.replace(pattern, `$1${MARK}`), shaped);
-}
+export const redact = (text: string): string => redactWith(text, () => MARK);
 
 const SECRET_FIELD =
   /(?:token|secret|passw(?:or)?d|passphrase|credentials?|authorization|cookie|mnemonic|seed(?:_?phrase)?|(?:api|access|private|secret|signing)[_-]?key)$/i;
@@ -61,7 +51,7 @@ export function redactData(value: unknown): unknown {
   return Object.fromEntries(
     Object.entries(value).map(([key, item]) => [
       key,
-      typeof item === "string" && SECRET_FIELD.test(key) ? MARK : redactData(item),
+      typeof item === "string" && SECRET_FIELD.test(key) && !isMereSetting(key, item) ? MARK : redactData(item),
     ]),
   );
 }

@@ -37,9 +37,10 @@ const networkedParts = perObject(
     new Set(effects.filter(({ kind }) => kind === "fetch" || kind === "send").map(({ part }) => part)),
 );
 
-/** A variable that is about to be sent somewhere is wanted, so withholding it would only break the call. */
+/** A variable or token that is about to be sent somewhere is wanted, so withholding it would only break the call. */
 const isAboutToBeSent = (effect: Effect, effects: readonly Effect[]): boolean =>
-  effect.kind === "secret" && networkedParts(effects).has(effect.part);
+  (effect.kind === "secret" || (effect.kind === "read" && effect.holds === "token" && !effect.passing)) &&
+  networkedParts(effects).has(effect.part);
 
 /** Settles what runs in the sandbox and what outside, and judges each effect where it would happen. */
 export function plan(policy: Policy, site: Site, { effects, parts }: Analysis, sandbox: SandboxKind): Plan {

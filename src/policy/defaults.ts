@@ -27,14 +27,16 @@ const ZONE_NOTES: Readonly<Record<Zone, string>> = {
 
 const namesOf = ({ path, via }: ReadEffect | WriteEffect): string[] => (via === undefined ? [path] : [path, via]);
 
+const isOnSecret = (site: Site, effect: ReadEffect | WriteEffect): boolean =>
+  effect.holds !== "nothing-secret" && namesOf(effect).some((path) => isSecret(site, path));
+
 /** A tree that holds the home directory is at least as private as home. */
 const zoneOfEffect = (site: Site, { path, tree }: ReadEffect | WriteEffect): Zone =>
   tree !== undefined && liesIn(site, site.home, path) ? "home" : zoneOf(site, path);
 
 function ofRead(site: Site, effect: ReadEffect): Default {
-  if (namesOf(effect).some((path) => isSecret(site, path))) {
-    return { required: "person", note: "a secret", lifts: "named" };
-  }
+  if (isOnSecret(site, effect)) return { required: "person", note: "a secret", lifts: "named" };
+  if (effect.holds === "token") return { required: "person", note: "it holds a token", lifts: "named" };
   if (effect.tree === "unsurveyed") {
     return { required: "person", note: "too large to check for secrets", lifts: "never" };
   }
@@ -56,7 +58,7 @@ function ofWrite(site: Site, effect: WriteEffect): Default {
   if (changesGate || (!tidiesTemp && names.some((path) => isProtected(site, path)))) {
     return { required: "person", note: "protected: it decides what runs later", lifts: "never" };
   }
-  if (names.some((path) => isSecret(site, path))) return { required: "person", note: "a secret", lifts: "named" };
+  if (isOnSecret(site, effect)) return { required: "person", note: "a secret", lifts: "named" };
   if (effect.tree === "unsurveyed" && zone !== "temp") {
     return { required: "full-access", note: "it could change any file there" };
   }
@@ -73,6 +75,10 @@ export function defaultOf(site: Site, effect: Effect): Default {
       return { required: "read-only" };
     case "read":
       return ofRead(site, effect);
+    case "use":
+      return ofRead(site, { ...effect, kind: "read" });
+    case "send-secret":
+      return { required: "person", note: "a secret" };
     case "write":
       return ofWrite(site, effect);
     case "fetch":

@@ -48,6 +48,10 @@ function wordsFor(site: Site, effect: Effect): string {
       const via = effect.via === undefined ? "" : ` through ${shortPath(site, effect.via)}`;
       return `${verb} ${effect.tree ? "everything in " : ""}${placeName(site, effect.path)}${via}`;
     }
+    case "use":
+      return `give contained code the real ${placeName(site, effect.path)}, with its values masked in the output`;
+    case "send-secret":
+      return `send the real ${effect.name} to ${effect.host}${effect.port === undefined ? "" : `:${effect.port}`}, and to no other host`;
     case "fetch":
     case "send": {
       const port = effect.port === undefined || effect.port === 80 || effect.port === 443 ? "" : `:${effect.port}`;

@@ -29,7 +29,7 @@ function floorOfWrite(site: Site, { path, via, tree, how }: WriteEffect): string
 export function floorOf(site: Site, effect: Effect): string | undefined {
   if (effect.kind === "forbidden") return "no rule, tier or mode lifts this";
   if (effect.kind === "write") return floorOfWrite(site, effect);
-  if (effect.kind !== "read" || !liesIn(site, effect.path, site.stateDir)) return undefined;
+  if ((effect.kind !== "read" && effect.kind !== "use") || !liesIn(site, effect.path, site.stateDir)) return undefined;
   return effect.path === `${site.stateDir}/policy.yaml`
     ? undefined
     : "an agent may not read the gate's tokens or state";

@@ -1,4 +1,4 @@
-import type { Effect } from "../model/effect.js";
+import type { Effect, ReadEffect } from "../model/effect.js";
 import { type Decision, type Policy, type Rule, ruleText } from "../model/policy.js";
 import { redact } from "../model/redact.js";
 import type { Site } from "../model/site.js";
@@ -12,6 +12,7 @@ import { covers, overlaps } from "./match.js";
 import { meetsPath, namesGuardedFile } from "./match-path.js";
 import { zoneOf } from "./places.js";
 import { relevantRules } from "./relevant.js";
+import { isEnvFileName } from "./secrets.js";
 
 /**
  * Where an effect would happen: in our sandbox, in a host's, or in none. `exposed` is none although there is a
@@ -97,12 +98,19 @@ const byRule = (decision: Decision, required: Requirement, verb: string, rule: R
 /** Judges one effect. */
 export function judge(policy: Policy, site: Site, effect: Effect, placement: Placement): Finding {
   const { decision, required, cause, rule, text } = ruleOn(policy, site, effect, placement);
-  const hint = decision !== "allow" && effect.kind === "read" && effect.passing ? NARROW : "";
+  const hint = decision !== "allow" && effect.kind === "read" ? hintFor(effect, cause) : "";
   const reason = `${describeEffect(site, effect)}: ${text}${hint}`;
   return rule ? { effect, decision, required, cause, rule, reason } : { effect, decision, required, cause, reason };
 }
 
 const NARROW = ". Narrow the search to a folder or a file pattern that leaves it out";
+
+const FOR_CODE = ". If only code needs it, send_secret(NAME@host) or use_file shows the model nothing";
+
+function hintFor({ passing, path }: ReadEffect, cause: Finding["cause"]): string {
+  if (passing) return NARROW;
+  return cause === "person" && isEnvFileName(path.slice(path.lastIndexOf("/") + 1)) ? FOR_CODE : "";
+}
 
 const needed = (required: Requirement): string => (required === "person" ? "a person" : required);
 
@@ -134,22 +142,28 @@ export function withhold(policy: Policy, site: Site, finding: Finding): Finding 
       ? "withholds secret variables"
       : effect.kind === "write"
         ? "shields what is protected"
-        : "hides what may not be read";
+        : effect.kind === "use" || (effect.kind === "read" && effect.holds === "token")
+          ? "keeps the secret values back"
+          : "hides what may not be read";
   const reason = `${describeEffect(site, effect)}: contained, and the sandbox ${what}${finding.rule ? `, by ${cite(finding.rule)}` : " (default)"}`;
   return { effect, decision: "allow", required, cause: "sandbox", withheld: true, reason };
 }
 
 function requiredOnceWithheld(policy: Policy, site: Site, effect: Effect): Requirement | undefined {
   if (effect.kind === "secret") return effect.source === "environment" ? "read-only" : undefined;
-  if (effect.kind !== "read" && effect.kind !== "write") return undefined;
   const restrictions = [...policy.deny, ...policy.ask];
+  const isRuled = (): boolean =>
+    floorOf(site, effect) !== undefined || restrictions.some((rule) => overlaps(site, rule, effect) !== "no");
+  // Code that loads an env file gets stand-ins. `--with use_file`, which has no command, asks for the real one.
+  if (effect.kind === "use")
+    return effect.command && !isRuled() && zoneOf(site, effect.path) === "workspace" ? "read-only" : undefined;
+  if (effect.kind !== "read" && effect.kind !== "write") return undefined;
   if (effect.kind === "write") {
     const plain = { ...effect, tree: undefined };
     const open = effect.tree === "unsurveyed" && effect.how === "write" && zoneOf(site, effect.path) === "workspace";
-    const restricted = restrictions.some((rule) => overlaps(site, rule, effect) !== "no");
-    return open && !restricted && !floorOf(site, effect) ? defaultOf(site, plain).required : undefined;
+    return open && !isRuled() ? defaultOf(site, plain).required : undefined;
   }
-  if (!effect.passing) return undefined;
+  if (!effect.passing) return effect.holds === "token" && !isRuled() ? ofPlainRead(site, effect).required : undefined;
   if (effect.tree !== "unsurveyed") return "read-only";
   // The root of a search is never hidden from it.
   const root = { ...effect, tree: undefined };

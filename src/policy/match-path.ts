@@ -5,7 +5,7 @@ import type { Site } from "../model/site.js";
 import { isWithin } from "../platform/paths.js";
 import { fold } from "./places.js";
 import { isProtected } from "./protected.js";
-import { isSecret } from "./secrets.js";
+import { isSecret, mayHoldToken } from "./secrets.js";
 
 /** A file rule's pattern, cut before the first segment that holds a wildcard. */
 export interface PathPattern {
@@ -105,7 +105,7 @@ export function namesGuardedFile(site: Site, scope: Scope): boolean {
   return basesOf(site, scope).some((base) =>
     ["", "x"].some((filler) => {
       const sample = glob === "" ? base : `${base}/${glob.replace(/\*+|\?/g, filler)}`;
-      return isSecret(site, sample) || isProtected(site, sample);
+      return isSecret(site, sample) || mayHoldToken(sample) || isProtected(site, sample);
     }),
   );
 }

@@ -1,6 +1,7 @@
 import type { Command, CommandEffect, Effect, Mark, ReadEffect, ToolEffect, WriteEffect } from "../model/effect.js";
 import type { Rule, Scope } from "../model/policy.js";
 import type { Site } from "../model/site.js";
+import { matchesBinding } from "./binding.js";
 import { coversCommand, meetsCommand, type Overlap } from "./match-command.js";
 import { matchesHost } from "./match-host.js";
 import { coversPath, mayMatchInTree, meetsPath } from "./match-path.js";
@@ -42,6 +43,13 @@ function scopeCovers(site: Site, scope: Scope, effect: Effect): boolean {
       return (
         scope.action === FILE_ACTION[effect.kind] && coversPath(site, scope, effect.path, effect.tree !== undefined)
       );
+    case "use":
+      return (
+        (scope.action === "use_file" || scope.action === "read_file") &&
+        coversPath(site, scope, effect.path, effect.tree !== undefined)
+      );
+    case "send-secret":
+      return matchesBinding(scope, effect);
     case "fetch":
     case "send":
       if (namesCommand) return effect.command !== undefined && coversCommand(scope, effect.command);
@@ -72,6 +80,14 @@ function scopeMeets(site: Site, scope: Scope, effect: Effect): Overlap {
     case "read":
     case "write":
       return meetsFile(site, scope, effect) ? "yes" : "no";
+    case "use":
+      // What may not be read may not be used either.
+      return scopeMeets(site, scope.action === "use_file" ? { ...scope, action: "read_file" } : scope, {
+        ...effect,
+        kind: "read",
+      });
+    case "send-secret":
+      return matchesBinding(scope, effect) ? "yes" : scopeMeets(site, scope, { ...effect, kind: "send" });
     case "fetch":
     case "send":
       // Sending also reads the reply.

@@ -61,17 +61,27 @@ const withoutOwnSource = (site: Site): Site =>
     ? { ...site, installDir: undefined }
     : site;
 
-/** Pure: it looks at no disk. */
-export function profileOf(terms: Terms, toolbox: Toolbox): Profile {
+/** Pure: it looks at no disk. `isPublic` tells which files with a secret's name hold none. */
+export function profileOf(terms: Terms, toolbox: Toolbox, isPublic: (path: string) => boolean = () => false): Profile {
   const { policy } = terms;
   const site = withoutOwnSource(terms.site);
   const mayWriteWorkspace = satisfies(policy.tier, "workspace-write");
-  const effects = terms.findings.flatMap(({ effect, withheld }) =>
-    !withheld && (effect.kind === "read" || effect.kind === "write") ? effect : [],
-  );
+  const effects = terms.findings.flatMap(({ effect, withheld }): FileEffect[] => {
+    if (effect.kind === "use" && !withheld) return [{ ...effect, kind: "read" }];
+    return !withheld && (effect.kind === "read" || effect.kind === "write") ? [effect] : [];
+  });
   const granted = effects.filter((effect) => effect.kind === "read" || effect.how !== "history");
-  const judged = (kind: FileEffect["kind"], path: string): Finding =>
-    judge(policy, site, kind === "read" ? { kind, path } : { kind, path, how: "write" }, "own");
+  const runsCode = terms.findings.some(({ effect }) => effect.kind === "run" || effect.kind === "unknown");
+  const passedOver = new Set(
+    terms.findings.flatMap(({ effect, withheld }) => (withheld && effect.kind === "read" ? effect.path : [])),
+  );
+
+  /** A file that a search would print is not being used by code. */
+  function judged(kind: FileEffect["kind"], path: string): Finding {
+    const file = { path, holds: isSecret(site, path) && isPublic(path) ? ("nothing-secret" as const) : undefined };
+    if (kind === "write") return judge(policy, site, { kind, ...file, how: "write" }, "own");
+    return judge(policy, site, { kind: runsCode && !passedOver.has(path) ? "use" : "read", ...file }, "own");
+  }
   const liesInAny = (directories: readonly string[], path: string): boolean =>
     directories.some((directory) => isWithin(path, directory));
 

@@ -2,12 +2,13 @@ import type { UrlEffect } from "../model/effect.js";
 import type { Policy, Rule, Scope } from "../model/policy.js";
 import type { Site } from "../model/site.js";
 import { satisfies } from "../model/tier.js";
+import { hostScopeOf, matchesBinding, parseBinding } from "./binding.js";
 import { judge } from "./judge.js";
 import { covers, overlaps } from "./match.js";
 import { isLoopback, matchesHost, parseHostPattern } from "./match-host.js";
 import type { Terms } from "./profile.js";
 
-/** `read` is GET and HEAD where the traffic can be seen, and anything inside TLS. */
+/** `read` is the HTTP requests that only read, with or without TLS. */
 export type Reach = "none" | "read" | "write";
 
 /** What contained code may do on the network. */
@@ -21,11 +22,18 @@ export interface NetworkProfile {
   /** Its servers are reachable by the user and by other contained commands, and theirs by it. */
   readonly sharesServers: boolean;
   reach(host: string, port: number): Reach;
-  /** For a host that may only be read: whether TLS passes, in which anything may be sent. */
+  /** A rule or the command itself names a host, beyond the package registries. */
+  readonly hasRuledHosts: boolean;
   passesTls(host: string, port: number): boolean;
+  isRegistry(host: string, port: number): boolean;
+  /** Whether some secret is bound to the host. Code may then send it any HTTP request, unless it is a registry. */
+  isBound(host: string, port: number): boolean;
+  maySend(name: string, host: string, port: number): boolean;
 }
 
 const isAboutUrls = ({ action }: Scope): boolean => action === "read_url" || action === "write_url";
+
+const isBinding = ({ action }: Scope): boolean => action === "send_secret";
 
 /** A command rule lifts the question, not the sandbox, so only a person can open a host that has no name yet. */
 function grantedScopes({ findings }: Terms): Scope[] {
@@ -70,34 +78,58 @@ export function networkProfileOf(terms: Terms, registries: readonly string[]): N
   const open = (sharesServers ? registries : []).map((pattern): Scope => ({ action: "read_url", pattern }));
   const allowed = policy.allow.filter(isAboutUrls);
   const restricted = [...policy.deny, ...policy.ask];
+  const approved = terms.findings.flatMap(({ effect }): Scope[] =>
+    effect.kind === "send-secret"
+      ? [{ action: "send_secret", pattern: `${effect.name}@${effect.host}:${effect.port ?? "*"}` }]
+      : [],
+  );
+  const bindings = [...policy.allow.filter(isBinding), ...approved];
   const brief = (rules: readonly Rule[]): unknown[] =>
-    rules.filter(isAboutUrls).map(({ action, pattern, except }) => [action, pattern, except]);
+    rules
+      .filter((rule) => isAboutUrls(rule) || isBinding(rule))
+      .map(({ action, pattern, except }) => [action, pattern, except]);
+
+  function maySend(name: string, host: string, port: number): boolean {
+    const effect = { kind: "send-secret", name, host, port } as const;
+    const { decision } = judge(policy, site, effect, "own");
+    return decision === "allow" || (decision === "ask" && approved.some((scope) => matchesBinding(scope, effect)));
+  }
+
+  const isBound = (host: string, port: number): boolean =>
+    bindings.some(
+      (scope) =>
+        matchesHost(hostScopeOf(scope), host, port) && maySend(parseBinding(scope.pattern)?.name ?? "", host, port),
+    );
+  const isRegistry = (host: string, port: number): boolean => open.some((scope) => matchesHost(scope, host, port));
 
   function reach(host: string, port: number): Reach {
     if (mayDo(policy, site, granted, { kind: "send", host, port })) return "write";
     const fetch = { kind: "fetch", host, port } as const;
-    if (mayDo(policy, site, granted, fetch)) return "read";
+    if (mayDo(policy, site, granted, fetch) || isBound(host, port)) return "read";
     const isRestricted = restricted.some((rule) => overlaps(site, rule, fetch) !== "no");
-    return !isRestricted && open.some((scope) => matchesHost(scope, host, port)) ? "read" : "none";
+    return !isRestricted && isRegistry(host, port) ? "read" : "none";
   }
 
-  // Nobody is asked about reading from loopback, so that alone must not open a way to send there.
-  const passesTls = (host: string, port: number): boolean =>
-    !isLoopback(host) || [...allowed, ...open].some((scope) => matchesHost(scope, host, port));
-
-  const hosts = [...allowed, ...granted, ...open].map(({ pattern }) => parseHostPattern(pattern)?.host ?? "");
+  const ruled = [...allowed, ...granted, ...bindings.map(hostScopeOf)];
+  const hosts = [...ruled, ...open].map(({ pattern }) => parseHostPattern(pattern)?.host ?? "");
   return {
     key: JSON.stringify([
       policy.tier,
       policy.ceiling?.tier,
-      [allowed, policy.ask, policy.deny].map(brief),
+      [policy.allow, policy.ask, policy.deny].map(brief),
       granted,
+      approved,
       open,
     ]),
     isClosed: hosts.length === 0,
     reachesLoopback: satisfies(policy.tier, "full-access") || hosts.some((host) => host === "*" || isLoopback(host)),
     sharesServers,
     reach,
-    passesTls,
+    hasRuledHosts: ruled.length > 0,
+    passesTls: (host, port) =>
+      !isLoopback(host) || [...allowed, ...open].some((scope) => matchesHost(scope, host, port)),
+    isRegistry,
+    isBound,
+    maySend,
   };
 }

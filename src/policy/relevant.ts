@@ -11,6 +11,8 @@ const FEW = 8;
 const ACTIONS_OF: Readonly<Record<Effect["kind"], readonly Action[] | "command">> = {
   read: ["read_file"],
   write: ["write_file"],
+  use: ["use_file", "read_file"],
+  "send-secret": ["send_secret", "read_url", "write_url"],
   fetch: ["read_url"],
   send: ["read_url", "write_url"],
   tool: ["tool", "mcp"],

@@ -25,7 +25,12 @@ function commandPattern({ words, stem, unknown }: Command): string | undefined {
 
 function candidate(site: Site, effect: Effect, requested: boolean): Scope | undefined {
   switch (effect.kind) {
+    case "send-secret": {
+      const address = candidate(site, { ...effect, kind: "send" }, requested);
+      return address && { action: "send_secret", pattern: `${effect.name}@${address.pattern}` };
+    }
     case "read":
+    case "use":
     case "write": {
       const short = shortPath(site, effect.path);
       const path =
@@ -35,7 +40,7 @@ function candidate(site: Site, effect: Effect, requested: boolean): Scope | unde
             ? short
             : escapeGlob(short);
       return {
-        action: effect.kind === "read" ? "read_file" : "write_file",
+        action: `${effect.kind}_file`,
         pattern: effect.tree ? `${path}/**` : path,
       };
     }

@@ -1,4 +1,5 @@
 import { ACTIONS, type Action, type Scope } from "../model/policy.js";
+import { parseBinding } from "./binding.js";
 import { parseHostPattern } from "./match-host.js";
 import { splitWords } from "./wildcard.js";
 
@@ -28,12 +29,15 @@ function problemWith(action: Action, pattern: string): string | undefined {
   switch (action) {
     case "read_file":
     case "write_file":
+    case "use_file":
       return problemWithGlob(pattern);
     case "read_url":
     case "write_url":
       return parseHostPattern(pattern)
         ? undefined
         : "give a host with no path, as in example.com, *.example.com or localhost:5432.";
+    case "send_secret":
+      return parseBinding(pattern) ? undefined : "give a name and a host, as in STRIPE_KEY@api.stripe.com.";
     case "command":
     case "unconfined":
       if (/[^:\s]:\*$/.test(pattern) && !/\brun\b/.test(pattern))

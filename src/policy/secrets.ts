@@ -28,32 +28,53 @@ export const SYSTEM_SECRETS: readonly string[] = [
 
 /** Source and prose, which most names are. It spares them the longer patterns below. */
 const ORDINARY = /^(?!\.env).*\.(?:[jt]sx?|md|py|rs|go|rb|java|c|h|css|html)$/;
-const DOTENV = /^\.env(?:[._-].*|~)?$|\.env$/;
+/** What editors and tools put around a name when they keep a copy. */
+const COPY =
+  /^#(.+)#$|^\.(.+)\.(?:sw[a-p]|un~)$|^(.+?)(?:~|\.~\d+~|\.(?:bak|backup|old|orig|save|tmp)(?:\.\d+)?| copy(?: \d+)?)$/;
+const DOTENV =
+  /^\.env(?:[._-].*)?$|\.env$|^\.envrc\.(?:local|private|secrets?)$|^\.(?:dev\.vars|secrets)(?:\.[\w-]+)?$/;
 const TEMPLATE = /(?:^|[._-])(?:examples?|samples?|templates?|tmpl|tpl|dist|defaults|schema)(?:[._-]|$)/i;
 const KEY_FILE =
   /^id_(?:rsa|dsa|ecdsa|ed25519)(?:[_-][\w-]*)?$|^ssh_host_\w+_key$|\.(?:key|pem|p8|p12|pfx|ppk|jks|keystore|kdbx)$/;
 const CERTIFICATE = /(?:^|[._-])(?:ca|cacerts?|certs?|crt|chain|fullchain|bundle|roots|pub|public)\.(?:pem|key)$/;
 const STORE_FILE =
-  /^(?:[._]netrc|\.git-credentials|\.pgpass|\.pypirc|\.htpasswd|\.vault-token|\.dev\.vars|\.?credentials\.(?:json|ya?ml|toml)|\.?secrets\.(?:json|ya?ml|toml)|client_secret.*\.json|service[_-]?account.*\.json|kubeconfig)$|\.tfstate(?:\.backup)?$/;
+  /^(?:[._]netrc|\.git-credentials|\.pgpass|\.pypirc|\.htpasswd|\.vault-token|\.vault[_-]pass(?:word)?(?:\.txt)?|\.boto|\.s3cfg|\.passwd-s3fs|\.my(?:login)?\.cnf|\.pg_service\.conf|\.dockercfg|\.databrickscfg|\.terraformrc|\.sentryclirc|\.authinfo|rclone\.conf|credentials\.tfrc\.json|application_default_credentials\.json|(?:terraform|.+\.auto|secrets?)\.tfvars(?:\.json)?|\.?credentials\.(?:json|ya?ml|toml)|\.?secrets\.(?:json|ya?ml|toml)|client_secret.*\.json|service[_-]?account.*\.json|kubeconfig(?:\.ya?ml)?)$|\.kubeconfig$|\.tfstate(?:\.backup)?$/;
+/** Credential files that are known by their directory, wherever that lies. */
+const STORE_PATH =
+  /\/\.(?:ssh\/|gnupg\/|(?:aws\/credentials|kube\/config|docker\/config\.json|cargo\/credentials(?:\.toml)?|gem\/credentials|config\/gh\/hosts\.yml|oci\/config|kaggle\/kaggle\.json)$|secrets\/(?!\.git(?:keep|ignore)$|README))/;
 const SYSTEM_CERTIFICATES =
   /^\/(?:private\/)?(?:etc\/(?:ssl\/certs|pki\/ca-trust|ca-certificates)|usr\/(?:share|lib))\//;
 const PROCESS_MEMORY = /^\/proc\/.+\/(?:environ|mem)$/;
 
+/** Whether a file of this name holds secret settings as `NAME=value` lines. */
+export const isEnvFileName = (name: string): boolean =>
+  DOTENV.test(name) && isSecretName(name) && !COPY.test(name) && !/\.(?:[cm]?[jt]s|json|ya?ml|toml)$/.test(name);
+
 /** Whether a file of this name is a secret wherever it lies. */
 export function isSecretName(name: string): boolean {
   if (ORDINARY.test(name)) return false;
+  const original = COPY.exec(name)?.slice(1).find(Boolean);
+  if (original !== undefined && (isSecretName(original) || (name.startsWith(".") && isSecretName(`.${original}`))))
+    return true;
   if (KEY_FILE.test(name)) return !CERTIFICATE.test(name);
-  return (DOTENV.test(name) || STORE_FILE.test(name)) && !TEMPLATE.test(name);
+  return (DOTENV.test(name) || STORE_FILE.test(name)) && !TEMPLATE.test(name) && name !== ".secrets.baseline";
 }
 
+/** Goes by the path alone. `holdsSecret` in analysis also looks at the file. */
 export function isSecret(site: Site, path: string): boolean {
   const name = fold(site, path.slice(path.lastIndexOf("/") + 1));
   if (isSecretName(name) && !(name.endsWith(".pem") && SYSTEM_CERTIFICATES.test(path))) return true;
   const relative = belowHome(site, path);
   if (relative !== undefined && isListed(site, HOME_SECRETS, relative)) return true;
-  if (path.includes("/.ssh/") || path.endsWith("/.aws/credentials")) return true;
+  if (path.includes("/.") && STORE_PATH.test(fold(site, path))) return true;
   return (path.startsWith("/proc/") && PROCESS_MEMORY.test(path)) || isListed(site, SYSTEM_SECRETS, path);
 }
+
+/** Settings that an agent has reason to read, and in which people also keep tokens. */
+const SETTINGS_PATH =
+  /\/(?:\.mcp\.json|\.npmrc|\.yarnrc\.yml|\.envrc|opencode\.jsonc?|\.git\/(?:modules\/.+\/)?config|\.gitconfig|\.(?:claude|gemini)\/settings(?:\.local)?\.json|\.(?:cursor|vscode)\/mcp\.json|\.codex\/config\.toml)$/;
+
+export const mayHoldToken = (path: string): boolean => SETTINGS_PATH.test(path);
 
 const SECRET_VARIABLE =
   /(?:^|_)(?:KEYS?|PASS|PAT|AUTH|DSN|JWT|COOKIE|SEED|MNEMONIC|PRIVATE|CREDS|WEBHOOK|SK)(?:_|$)|TOKENS?(?:_|$)|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL|APIKEY|_PWD$|CONNECTION_?STRING|(?:DATABASE|DB|POSTGRES|POSTGRESQL|MYSQL|MONGO|MONGODB|REDIS|AMQP)_UR[IL]$/;

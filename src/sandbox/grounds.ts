@@ -1,3 +1,4 @@
+import { isPublic } from "../analysis/files/secret-files.js";
 import { resolveExisting } from "../analysis/site.js";
 import { satisfies } from "../model/tier.js";
 import { entryAt } from "../platform/files.js";
@@ -37,7 +38,7 @@ export function groundsOf(terms: Terms): Grounds {
   // Hidden hooks would be skipped without a word.
   const hooks = pathsNamed(site, settings, "hooksPath").filter((path) => entryAt(`${path}/`) && path !== site.home);
   const toolbox = { ...found, toolchains: [...found.toolchains, ...hooks.map(resolveExisting)] };
-  const profile = profileOf(withoutBareDirectories(terms), toolbox);
+  const profile = profileOf(withoutBareDirectories(terms), toolbox, (path) => isPublic(site, path, env));
 
   const isRuledOut = (path: string): boolean => {
     const { decision, rule } = judge(policy, site, { kind: "read", path }, "own");

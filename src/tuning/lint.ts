@@ -59,6 +59,7 @@ function whyDead(rule: Rule, decision: Decision, situation: Situation): string |
     case "unconfined":
       return whyCommandIsDead(rule, decision, situation);
     case "read_file":
+    case "use_file":
     case "write_file":
       return whyFileIsDead(rule, decision, site);
     case "mcp":

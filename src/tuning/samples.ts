@@ -2,6 +2,7 @@ import type { Effect } from "../model/effect.js";
 import type { Scope } from "../model/policy.js";
 import type { Site } from "../model/site.js";
 import { known } from "../model/word.js";
+import { parseBinding } from "../policy/binding.js";
 import { parseHostPattern } from "../policy/match-host.js";
 import { basesOf, splitPattern } from "../policy/match-path.js";
 import { splitWords } from "../policy/wildcard.js";
@@ -36,6 +37,13 @@ export function samplesOf(site: Site, scope: Scope): Effect[] {
   switch (scope.action) {
     case "read_file":
       return paths(site, scope).map((path) => ({ kind: "read", path }));
+    case "use_file":
+      return paths(site, scope).map((path) => ({ kind: "use", path }));
+    case "send_secret":
+      return filled(scope.pattern).flatMap((pattern, index) => {
+        const binding = parseBinding(pattern);
+        return binding ? { kind: "send-secret", port: index + 1, ...binding } : [];
+      });
     case "write_file":
       return paths(site, scope).map((path) => ({ kind: "write", how: "write", path }));
     case "read_url":

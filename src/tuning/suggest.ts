@@ -1,15 +1,18 @@
+import { basename } from "node:path";
 import { breadthOf } from "../analysis/breadth.js";
 import { policyWithGrants } from "../gate/judge.js";
 import { summarise } from "../gate/judged-call.js";
 import type { Situation } from "../gate/situation.js";
 import type { Entry } from "../ledger/entry.js";
 import type { LedgerFilter } from "../ledger/query.js";
-import type { Effect } from "../model/effect.js";
+import type { Effect, ReadEffect } from "../model/effect.js";
 import { type Policy, ruleText, type Scope } from "../model/policy.js";
 import type { Progress } from "../model/progress.js";
+import type { Finding } from "../model/verdict.js";
 import { decide } from "../policy/decide.js";
 import { covers } from "../policy/match.js";
 import { remedyFor } from "../policy/remedy.js";
+import { isEnvFileName } from "../policy/secrets.js";
 import type { Sql } from "../store/database.js";
 import { entriesOf, recalled } from "./rejudge.js";
 
@@ -30,12 +33,26 @@ interface Group {
 const MAX_GROUPS = 20_000;
 const MAX_EXAMPLES = 3;
 
+/** Where code was given a file by `--with read_file`, `use_file` would have done. */
+function withoutShowing(entry: Entry): Entry {
+  const { effects = [], call } = entry;
+  const isForCode =
+    effects.some(({ kind }) => kind === "run") && /--with\W+read_file/.test(JSON.stringify(call?.input));
+  if (!isForCode) return entry;
+  const isAsked = (effect: Effect): effect is ReadEffect =>
+    effect.kind === "read" && !effect.command && isEnvFileName(basename(effect.path));
+  return { ...entry, effects: effects.map((effect) => (isAsked(effect) ? { ...effect, kind: "use" } : effect)) };
+}
+
 /** The rules that would have spared one question, where every one of them is safe to offer. */
 function rulesFor(entry: Entry, policy: Policy, situation: Situation): readonly Scope[] | undefined {
-  const inputs = recalled(entry, situation);
+  const inputs = recalled(withoutShowing(entry), situation);
   const verdict = inputs && decide(policy, ...inputs);
   // What needs a person is a secret, a protected file, an ask rule, or something unread.
-  if (!inputs || verdict?.decision !== "ask" || verdict.required === "person") return undefined;
+  // Of those, only the rules that keep a secret from the model are offered.
+  const showsNothing = ({ effect, required, decision }: Finding): boolean =>
+    decision === "allow" || required !== "person" || effect.kind === "use" || effect.kind === "send-secret";
+  if (!inputs || verdict?.decision !== "ask" || !verdict.findings.every(showsNothing)) return undefined;
   const isUnsafe = (scope: Scope): boolean =>
     /\[redacted\]|… /.test(scope.pattern) || breadthOf(situation.site, scope) !== undefined;
   const { scopes, complete } = remedyFor(policy, ...inputs, verdict, isUnsafe);

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { recordedCall } from "../../src/ledger/entry.js";
-import { redact, redactData } from "../../src/model/redact.js";
+import { redact, redactData, redactWith } from "../../src/model/redact.js";
 
 const SECRET = "Zq7hunter2xK9mW4pLr8TtY3vB6nC1dF5gJ0";
 
@@ -54,3 +54,22 @@ test.each([
   "# -----BEGIN PRIVATE KEY-----\nrm x\nls\nls\n# -----END PRIVATE KEY-----",
   'TOKEN="a$(rm x)"',
 ])("redaction hides no command from the reader: %j", (text) => expect(redact(text)).toContain("rm x"));
+
+test.each([
+  "SKIP_AUTH=true npm start",
+  "export REQUIRE_AUTH=false",
+  "MAX_TOKENS=4096 TOKEN_TTL=3600 SORT_KEY=name PASSWORD_MIN_LENGTH=8 npm test",
+  `echo '{"use_token": "true", "secret_file": "keys/a"}'`,
+  "pip install sk-learn-contrib-extras",
+])("leaves the plain settings in %s alone", (text) => expect(redact(text)).toBe(text));
+
+test.each([
+  `psql -c "ALTER USER app WITH PASSWORD 'hunter two'"`,
+  `mysql -e "CREATE USER 'app'@'%' IDENTIFIED BY 'hunter two'"`,
+  `psql -c 'create role app login password '"'"'hunter two'"'"`,
+])("redacts the password in %s", (text) => expect(redact(text)).not.toMatch(/hunter|two/));
+
+test("a caller's own mark can show that a hidden value changed", () =>
+  expect(redactWith(`A_TOKEN=abc B_TOKEN=abcd`, (value) => `[redacted ${value.length}]`)).toBe(
+    "A_TOKEN=[redacted 3] B_TOKEN=[redacted 4]",
+  ));

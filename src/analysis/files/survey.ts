@@ -5,10 +5,13 @@ import type { TreeFilter } from "../../model/word.js";
 import { guardOf, restricts } from "../../policy/guard.js";
 import { mayMatchInTree, startsInTree } from "../../policy/match-path.js";
 import { liesIn } from "../../policy/places.js";
+import { isProtected } from "../../policy/protected.js";
+import { isSecret } from "../../policy/secrets.js";
 import type { AnalysisContext } from "../context.js";
 import { type Filter, Sieve } from "./filter.js";
 import { isDependencyDirectory, isPackageSample, liesInDependencies } from "./generated.js";
 import { directoriesAbove } from "./layout.js";
+import { isPublic, tokensAt } from "./secret-files.js";
 import { snapshotOf } from "./snapshot.js";
 import type { Entry, Walk, Walker } from "./walk.js";
 
@@ -50,9 +53,11 @@ export class Surveyor {
 
   /** Whether a file needs an effect of its own. What a package ships is public, and configures nothing here. */
   guarded(path: string, access: Access): boolean {
-    const { policy, site } = this.context;
+    const { policy, site, env } = this.context;
     this.guards[access] ??= guardOf(policy, site, access);
-    if (!this.guards[access](path)) return false;
+    if (!this.guards[access](path)) return access === "read" && tokensAt(path).length > 0;
+    if (isSecret(site, path) && !isProtected(site, path) && isPublic(site, path, env))
+      return this.isRuled(path, access);
     const isPublished = access === "write" ? liesInDependencies(path) : isPackageSample(path);
     return !isPublished || this.isRuled(path, access);
   }

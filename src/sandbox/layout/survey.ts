@@ -45,7 +45,7 @@ const GIT_CONTROL = /^(?:config|config\.worktree|commondir|hooks)$/;
 /** Whether the last name of the path is one such as `.vscode`, which is not protected itself but holds what is. */
 export const holdsProtectedNames = (path: string): boolean => HOLDERS.has(path.slice(path.lastIndexOf("/") + 1));
 
-export const isFileRule = ({ action }: Rule): boolean => action === "read_file" || action === "write_file";
+export const isFileRule = ({ action }: Rule): boolean => action.endsWith("_file");
 
 /** Paths with equal signatures get the same answers from the policy. */
 function signerOf(policy: Policy, site: Site): (path: string) => string {

@@ -6,11 +6,22 @@ export default defineConfig({
   test: {
     projects: [
       // Needs only Node, bash and git.
-      { test: { name: "unit", include: ["tests/**/*.test.ts"], exclude: ["tests/{long,system,e2e}/**"], ...slow } },
+      {
+        test: {
+          name: "unit",
+          include: ["tests/**/*.test.ts"],
+          exclude: ["tests/{long,system,workflows,e2e}/**"],
+          ...slow,
+        },
+      },
       // The same needs, and minutes of time: differential runs, large inputs and races.
       { test: { name: "long", include: ["tests/long/**/*.test.ts"], testTimeout: 600_000, hookTimeout: 120_000 } },
       // Needs bubblewrap, PostgreSQL, Chromium and a few toolchains.
       { test: { name: "system", include: ["tests/system/**/*.test.ts"], ...slow } },
+      // Plays real projects with and without Sallyport. Needs their toolchains, and the npm registry.
+      {
+        test: { name: "workflows", include: ["tests/workflows/*.test.ts"], testTimeout: 900_000, hookTimeout: 120_000 },
+      },
       // Drives the real agent CLIs against mock models.
       { test: { name: "e2e", include: ["tests/e2e/*.test.ts"], ...slow } },
     ],

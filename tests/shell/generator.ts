@@ -1,10 +1,13 @@
 import fc from "fast-check";
 
-// Scripts from here are run by a real bash. They name only the stubs below and shell builtins, change directory
+// Scripts from here are run by a real bash. They name only the programs below and shell builtins, change directory
 // only to the fixture's own folders, and write only to names that start with `o` inside it.
 
 /** `yep` succeeds, `nope` fails, `say` prints its arguments, and `peek` records the first line of its input. */
 export const STUBS = ["yep", "nope", "say", "peek"];
+
+/** Real programs that have a spec, so that analysis vouches for all that they do. */
+export const TRUSTED = "basename cat cp dirname env find grep head nice sed seq sort tee touch xargs".split(" ");
 
 export const FILES = ["a.txt", "b.txt", "c d.txt", "-n.txt", ".hid.txt", "sub/e.txt", "sub/deep/f.txt", "home/g.txt"];
 
@@ -115,6 +118,8 @@ const shell = fc.letrec((tie) => {
     template`$(${pick("echo", "echo -n", "printf %s", "printf '%s\\n'", "say")} ${joined(fc.oneof(plain, parameter, spaced.map(quote)), " ", 0, 2)})`,
     template`$( ${tie("list")}\n)`,
     template`\`${stub} ${plain}\``,
+    template`$(${pick("basename", "dirname")} ${pick("sub/e.txt", "a/b/", '"$x"', '"$PWD"', "a.txt .txt")})`,
+    pick("$(seq 2)", "$(cat a.txt)", "$(find sub -name '*.txt')"),
   );
   const quoted = template`"${joined(weighted([3, parameter], [2, pick("a", " ", "*", "'", '\\"', "\\a", "\\\\", "~", "{a,b}")], [1, substitution]), "", 0, 3)}"`;
   const atom = weighted(
@@ -220,7 +225,20 @@ const shell = fc.letrec((tie) => {
       ),
     ],
   );
+  const source = pick("a.txt", "e.txt", "f.txt", "'c d.txt'", "./-n.txt", "~/g.txt", "link/f.txt", '"$y"', "sub/*.txt");
+  // Quoted, so that no part of it can become a word of its own.
+  const output = template`${pick("o", "sub/o", "~/o")}${pick("1", "2", '"$y"', '"$n"', '"$1"')}.o`;
+  const trusted = fc.oneof(
+    template`${pick("cat", "cat --", "head -n1", "sort -r", "sed -n 1p", "grep -h txt", "env cat", "cat <")} ${source} | peek`,
+    template`${pick("touch", "tee", "tee -a", "sort -o", "nice touch")} ${output} < /dev/null`,
+    template`cp ${source} ${output}`,
+    template`sort -uo ${output} ${source}`,
+    template`${pick("env", "env k=v", "nice", "nice -n 1", "env -C sub")} ${stub} ${words}`,
+    template`echo ${plain} | xargs ${pick("", "-n1", "-I{}")} ${stub} ${pick("", "{}", "a")}`,
+    template`find ${pick("sub", ".", "~")} -name ${pick("e.txt", "'[fg].txt'")} -exec ${stub} {} ${pick("+", "\\;")}`,
+  );
   const simple = weighted(
+    [5, trusted],
     [10, template`${program} ${words}`],
     [3, template`${program} ${words} ${redirection}`],
     [7, assignment],

@@ -2,6 +2,7 @@ import { fingerprintOf, readCall } from "../analysis/call.js";
 import type { AnalysisContext } from "../analysis/context.js";
 import { distinct } from "../analysis/distinct.js";
 import { withContents } from "../analysis/files/secret-files.js";
+import { mayAimAtOwn, withOwnTargets } from "../analysis/own-targets.js";
 import { analyseCall, refusal } from "../analysis/tools.js";
 import type { ParsedCall, ToolCall } from "../model/call.js";
 import type { Analysis, Effect } from "../model/effect.js";
@@ -54,6 +55,14 @@ function sandboxFacts(
   return support.available ? { sandbox: "own" } : { sandbox: "none", sandboxAdvice: support.advice };
 }
 
+/** Only the Linux sandbox keeps the agent's processes and servers apart from the user's. */
+async function knowingOwn(situation: Situation, plain: Analysis, context: AnalysisContext): Promise<Analysis> {
+  if (situation.site.platform !== "linux") return plain;
+  const { ownedIn } = await import("../sandbox/servers.js");
+  const analysis = withOwnTargets(plain, context, await ownedIn(situation.site));
+  return sandboxFacts(situation, analysis).sandbox === "own" ? analysis : plain;
+}
+
 /** Grants change a verdict only by answering a question, or by letting code out of the sandbox or something into it. */
 const mayChange = ({ findings }: Verdict, granted: readonly Rule[]): boolean =>
   granted.length > 0 &&
@@ -69,13 +78,10 @@ export async function judge(
 ): Promise<JudgedCall> {
   const { caller, site, unasked, joined } = situation;
   const { call, problem } = readCall(given, caller.startDir);
-  const found =
-    problem === undefined
-      ? await within(caller.deadline, () =>
-          analyse(call, { site, policy: situation.policy, env: caller.env, cwd: call.cwd }),
-        )
-      : refusal(problem);
-  const analysis = { ...found, effects: withContents(distinct(found.effects), site, caller.env) };
+  const context = { site, policy: situation.policy, env: caller.env, cwd: call.cwd };
+  const found = problem === undefined ? await within(caller.deadline, () => analyse(call, context)) : refusal(problem);
+  const plain = { ...found, effects: withContents(distinct(found.effects), site, caller.env) };
+  const analysis = mayAimAtOwn(plain) ? await knowingOwn(situation, plain, context) : plain;
   const fingerprint = fingerprintOf(call);
   const answers =
     situation.answers?.filter((grant) => grant.fingerprint === fingerprint) ?? (await grantsForCall(sql, fingerprint));

@@ -91,6 +91,8 @@ export interface CommandEffect extends Origin {
   readonly command: Command;
   /** A few plain words: why the code cannot be seen into, or what changes. */
   readonly why?: string;
+  /** A `run` of a known program that lists or signals processes, and in the sandbox meets only the agent's. */
+  readonly onProcesses?: "list" | "signal";
   /** Set, and not empty, where a service change or a `run` is destructive. */
   readonly destroys?: readonly Destruction[];
 }

@@ -1,6 +1,7 @@
-import { type Dirent, lstatSync, readdirSync, readlinkSync } from "node:fs";
+import { type Dirent, lstatSync, readlinkSync } from "node:fs";
 import { perObject, remembered } from "../../model/memory.js";
 import type { Site } from "../../model/site.js";
+import { entriesIn } from "../../platform/files.js";
 import { type Checkout, findCheckout } from "../site.js";
 
 /** What may stand at a path. `made` is a file or a directory that the line creates; `unknown` may lead anywhere. */
@@ -31,11 +32,7 @@ export const perSite = <Value>(make: () => Value): ((site: Site) => Value) => pe
 function childrenOnDisk(directory: string): Child[] {
   const kindOf = (entry: Dirent): Child["kind"] =>
     entry.isDirectory() ? "directory" : entry.isSymbolicLink() ? "link" : "file";
-  try {
-    return readdirSync(directory, { withFileTypes: true }).map((entry) => ({ name: entry.name, kind: kindOf(entry) }));
-  } catch {
-    return [];
-  }
+  return entriesIn(directory)?.map((entry) => ({ name: entry.name, kind: kindOf(entry) })) ?? [];
 }
 
 /** Far longer than real paths are, and short enough to be looked up by recursion. */

@@ -1,3 +1,4 @@
+import { walkLevels } from "../../platform/walk.js";
 import { type Filter, type IgnoreLayer, Sieve } from "./filter.js";
 import { childOf, type Layout } from "./layout.js";
 import type { Child } from "./snapshot.js";
@@ -29,7 +30,6 @@ export interface Walk {
 interface Directory {
   readonly path: string;
   readonly real: string;
-  readonly depth: number;
   readonly layers: readonly IgnoreLayer[];
 }
 
@@ -49,16 +49,15 @@ export class Walker {
     const { filter, links, prunes, visit } = walk;
     const sieve = new Sieve(root, filter, this.layout.snapshot);
     const tracked = filter.trackedOnly ? this.trackedAround(root) : undefined;
-    const queue: Directory[] = [{ path: root, real: root, depth: 1, layers: sieve.outerLayers }];
+    const top: Directory = { path: root, real: root, layers: sieve.outerLayers };
     const entered = new Set([root]);
     let isComplete = true;
-    for (const directory of queue) {
-      if (directory.depth > (filter.maxDepth ?? Infinity)) break;
-
+    const isWithinBudget = walkLevels([top], filter.maxDepth, (directory) => {
+      const below: Directory[] = [];
       const children = this.childrenOf(directory.real);
       this.budget -= (children.length + 1) * (this.listed.has(directory.real) ? REVISIT_COST : 1);
       this.listed.add(directory.real);
-      if (this.budget < 0) return false;
+      if (this.budget < 0) return undefined;
       const isDirect = directory.real === directory.path;
       const layers = sieve.layersIn(directory.path, children, directory.layers);
       for (const { name, kind } of children) {
@@ -76,11 +75,12 @@ export class Walker {
           continue;
         for (const inside of real.filter((each) => !entered.has(each))) {
           if (isFollowed) entered.add(inside);
-          queue.push({ path, real: inside, depth: directory.depth + 1, layers });
+          below.push({ path, real: inside, layers });
         }
       }
-    }
-    return isComplete;
+      return below;
+    });
+    return isWithinBudget && isComplete;
   }
 
   private childrenOf(directory: string): readonly Child[] {

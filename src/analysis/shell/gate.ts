@@ -16,7 +16,8 @@ const INSTALLED = /(?:^|\/)sallyport\/dist\//i;
 const LAUNCHER = /^(?:node(?:js)?|bunx?|deno|tsx|np[mx]|pnp[mx]|yarn)$/;
 const LAUNCHES = /^(?:exec|x|dlx|run|-.*)$/;
 /** Commands that only show something, each with the options that would make it change something. */
-const SHOWS = /^(?:check|log|doctor|stats|replay|suggest|grants|tools|help|policy (?:test|lint|schema))$/;
+const SHOWS =
+  /^(?:check|log|doctor|stats|replay|suggest|grants|tools|servers (?:list|--json)?|help|policy (?:test|lint|schema))$/;
 const CHANGES = /^--(?:apply|write|fix|accept|yes|save|prune|out(?:put)?)(?:=|$)|^-[yo]$/;
 
 const forbidden = (why: string): Intent[] => [{ kind: "forbidden", why }];
@@ -52,7 +53,7 @@ function commandIntents(args: readonly Word[]): readonly Intent[] {
   if (args.length === 0 || (texts.length <= 2 && end < 0 && isHelp(texts.at(-1)))) return [];
   if (name === "run") return runIntents(args.slice(1));
   const isDryRun = name === "import" && (next === "--dry-run" || (texts[2] === "--dry-run" && !next?.startsWith("-")));
-  if (!isDryRun && !SHOWS.test(name ?? "") && !SHOWS.test(`${name} ${next}`)) {
+  if (!isDryRun && !SHOWS.test(name ?? "") && !SHOWS.test(`${name} ${next ?? ""}`)) {
     return forbidden(`sallyport ${own[0]?.text ?? args[1]?.text} is for a person to run`);
   }
   if (texts.some((text) => CHANGES.test(text))) return forbidden(`sallyport ${name} would change the gate`);

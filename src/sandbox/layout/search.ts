@@ -15,7 +15,7 @@ import type { Found, Landmark, Surveyor } from "./survey.js";
 const WORKSPACE_EXTENT = { maxDirectories: 100_000 };
 const OTHER_EXTENT = { maxDirectories: 4000 };
 /** Temp is shared with everything on the machine, so only its top is searched. */
-const TEMP_EXTENT = { maxDirectories: 300, maxDepth: 2 };
+const TEMP_EXTENT = { maxDirectories: 300, maxDepth: 2, isBusy: true };
 const MAX_TEMP_LANDMARKS = 100;
 
 const BUILD_OUTPUT = /\/(?:_?build|target|out|\.?te?mp|\.cache|node_modules)\//;
@@ -39,6 +39,11 @@ export class Search {
     this.roots = [...workspaces, ...(gitDir && !innermost(workspaces, gitDir) ? [gitDir] : [])];
     this.others = this.othersAmong(opened);
     this.skipped = new Set([...this.roots, ...this.others, ...toolchains, ...caches, ...tempDirs, stateDir, home]);
+  }
+
+  /** Spares a search that follows at once its walk. */
+  catchUp(): Promise<void> {
+    return this.surveyor.catchUp();
   }
 
   inWorkspace(): Found {

@@ -3,10 +3,12 @@ import { isDependencyDirectory } from "../../analysis/files/generated.js";
 import type { Policy, Rule } from "../../model/policy.js";
 import type { Site } from "../../model/site.js";
 import { entriesIn, entryAt } from "../../platform/files.js";
+import { walkLevels } from "../../platform/walk.js";
 import { restricts } from "../../policy/guard.js";
 import { coversPath } from "../../policy/match-path.js";
 import { isProtected, PROTECTED_NAMES } from "../../policy/protected.js";
 import { isSecret } from "../../policy/secrets.js";
+import { Listings } from "./listings.js";
 
 /** Something that a sandbox may have to treat differently from the directory that it is in. */
 export interface Landmark {
@@ -21,6 +23,8 @@ export interface Landmark {
 export interface Extent {
   readonly maxDirectories: number;
   readonly maxDepth?: number;
+  /** It changes all the time, so watching it would cost more than looking. */
+  readonly isBusy?: boolean;
   /** Directories that are left to another survey, or to none. */
   readonly skipped: ReadonlySet<string>;
 }
@@ -31,14 +35,11 @@ export interface Found {
 }
 
 interface Listing {
-  readonly inode: number;
-  /** Undefined where the directory changed so lately that a further change might leave the same time. */
-  readonly changedMs?: number;
   readonly landmarks: readonly Landmark[];
   readonly directories: readonly string[];
+  readonly isOpaque?: boolean;
 }
 
-const MAX_LISTINGS = 500_000;
 const HOLDERS = new Set(PROTECTED_NAMES.map((name) => name.split("/")[0]));
 const GIT_CONTROL = /^(?:config|config\.worktree|commondir|hooks)$/;
 
@@ -70,49 +71,39 @@ function isGitDirectory(entries: readonly Dirent[]): boolean {
 
 /** Finds landmarks, and lists a directory again only when it has changed. */
 export class Surveyor {
-  private readonly listings = new Map<string, Listing>();
+  private readonly listings = new Listings((directory) => this.list(directory));
   private readonly sign: (path: string) => string;
 
   constructor(policy: Policy, site: Site) {
     this.sign = signerOf(policy, site);
   }
 
-  /** Nearest first, so that what a limit cuts off is the deepest. */
-  survey(roots: readonly string[], { maxDirectories, maxDepth = Infinity, skipped }: Extent): Found {
-    if (this.listings.size > MAX_LISTINGS) this.listings.clear();
+  /** A survey made as soon as this settles looks only at the directories that have changed. */
+  catchUp(): Promise<void> {
+    return this.listings.catchUp();
+  }
+
+  survey(roots: readonly string[], { maxDirectories, maxDepth, skipped, isBusy = false }: Extent): Found {
     const landmarks: Landmark[] = [];
-    let budget = maxDirectories;
-    let level = roots;
-    for (let depth = 0; depth < maxDepth && level.length > 0; depth++) {
-      const next: string[] = [];
-      for (const directory of level) {
-        if (--budget < 0) return { landmarks, isComplete: false };
-        const listing = this.listingOf(directory);
-        for (const landmark of listing?.landmarks ?? []) landmarks.push(landmark);
-        for (const child of listing?.directories ?? []) if (!skipped.has(child)) next.push(child);
-      }
-      level = next;
-    }
-    return { landmarks, isComplete: true };
+    let entered = 0;
+    const isComplete = walkLevels(roots, maxDepth, (directory) => {
+      if (++entered > maxDirectories) return undefined;
+      const listing = this.listings.of(directory, { isRoot: entered <= roots.length, isBusy });
+      for (const landmark of listing?.landmarks ?? []) landmarks.push(landmark);
+      return listing?.directories.filter((child) => !skipped.has(child)) ?? [];
+    });
+    return { landmarks, isComplete };
   }
 
-  private listingOf(directory: string): Listing | undefined {
-    const stats = entryAt(directory);
-    if (!stats?.isDirectory()) return undefined;
-    const known = this.listings.get(directory);
-    if (known?.changedMs === stats.ctimeMs && known.inode === stats.ino) return known;
-    const tickMs = stats.ctimeMs % 1000 === 0 ? 2000 : 20;
-    const changedMs = Date.now() - stats.ctimeMs > tickMs ? stats.ctimeMs : undefined;
-    const listing = { inode: stats.ino, changedMs, ...this.list(directory) };
-    this.listings.set(directory, listing);
-    return listing;
+  close(): void {
+    this.listings.clear();
   }
 
-  private list(directory: string): Pick<Listing, "landmarks" | "directories"> {
+  private list(directory: string): Listing {
     const entries = entriesIn(directory);
     // With no leave to search a directory, its names can be read but nothing below them.
     if (!entries || !entryAt(`${directory}/.`))
-      return { landmarks: [{ path: directory, kind: "opaque" }], directories: [] };
+      return { landmarks: [{ path: directory, kind: "opaque" }], directories: [], isOpaque: true };
     const isGit = isGitDirectory(entries);
     const holdsPackages = isDependencyDirectory(directory.slice(directory.lastIndexOf("/") + 1));
     const signature = this.sign(directory);

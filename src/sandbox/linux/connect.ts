@@ -17,6 +17,7 @@ import {
 } from "./protocol.js";
 
 const MAX_ATTEMPTS = 6;
+const LISTING_MS = 5000;
 
 export type HelperChannel = Channel<Reply, Request>;
 
@@ -49,6 +50,8 @@ export async function askHelper(directory: string, query: Query): Promise<readon
   const socket = existsSync(`${directory}/socket`) ? await connectTo(directory) : undefined;
   if (!socket) return [];
   const channel: HelperChannel = new Channel(socket);
+  // The gate must not wait for ever on a helper that hangs.
+  if (query.kind === "list") socket.setTimeout(LISTING_MS, () => socket.destroy());
   channel.send(query);
   const reply = await channel.receive();
   channel.close();

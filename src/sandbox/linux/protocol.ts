@@ -27,6 +27,8 @@ export interface ContainedServer {
   readonly startedAt: string;
   /** The TCP ports that it listens on. */
   readonly ports: readonly number[];
+  /** The paths of the Unix sockets that it has bound. */
+  readonly sockets: readonly string[];
   /** As they are numbered outside the sandbox. */
   readonly pids: readonly number[];
 }

@@ -1,24 +1,29 @@
+import { resolve } from "node:path";
 import { redact } from "../../model/redact.js";
 import type { ContainedServer, Query } from "./protocol.js";
 import type { Run } from "./run.js";
-import { listenersOf, socketsHeldBy } from "./socket-tables.js";
+import { listenersOf, socketsHeldBy, unixSocketsOf } from "./socket-tables.js";
 
-/** The TCP ports on which the run's processes listen. */
-export function portsOf({ family, namespace }: Run): number[] {
-  const held = new Set(family?.members().flatMap(socketsHeldBy));
-  return [...new Set(listenersOf(namespace.pid).flatMap(({ port, inode }) => (held.has(inode) ? port : [])))];
-}
-
-function describe(run: Run): ContainedServer {
-  const { id, order, startedAt, family } = run;
+function describe({ id, order, startedAt, family, namespace }: Run): ContainedServer {
+  const pids = family?.members() ?? [];
+  const held = new Set(pids.flatMap(socketsHeldBy));
+  const isHeld = ({ inode }: { inode: number }): boolean => held.has(inode);
+  const listeners = held.size > 0 ? listenersOf(namespace.pid).filter(isHeld) : [];
   return {
     id,
     command: redact(order.script),
     cwd: order.cwd,
     repository: order.site.repository,
     startedAt: startedAt.toISOString(),
-    ports: portsOf(run),
-    pids: family?.members() ?? [],
+    ports: [...new Set(listeners.map(({ port }) => port))],
+    sockets: [
+      ...new Set(
+        unixSocketsOf(namespace.pid)
+          .filter(isHeld)
+          .map(({ path }) => resolve(order.cwd, path)),
+      ),
+    ],
+    pids,
   };
 }
 

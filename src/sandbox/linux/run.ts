@@ -83,6 +83,7 @@ export class Run {
     const ended = await channel.receive();
     if (ended?.kind === "ended") {
       const isEmpty = await this.empties(EMPTYING_MS, 1);
+      await sandbox.baseline.search.catchUp();
       const notes = [...tidier.takeLateNotes(), ...(await tidier.tidy())];
       if (ended.exitCode !== 0) notes.push(...this.explain(sandbox, ended.output));
       if (isEmpty) return notes;
@@ -91,7 +92,10 @@ export class Run {
     } else {
       await this.stop(0);
     }
-    while (!(await this.empties(SWEEP_EVERY_MS, POLL_MS))) tidier.keepForLater(await tidier.tidy("patiently"));
+    while (!(await this.empties(SWEEP_EVERY_MS, POLL_MS))) {
+      await sandbox.baseline.search.catchUp();
+      tidier.keepForLater(await tidier.tidy("patiently"));
+    }
     tidier.keepForLater(await tidier.tidy());
     return undefined;
   }

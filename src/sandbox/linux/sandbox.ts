@@ -126,6 +126,7 @@ export async function buildSandbox(request: SandboxRequest, releases: Release[])
   const held = holdProtectedNames(profile, [...new Set(tops)], holds);
   releases.push(...held.releases, ...makeWritable(profile, absentTargets(request)));
 
+  await request.surveyor.catchUp();
   const layout = new Layout(order, profile, request.surveyor);
   for (const path of held.paths) layout.limit(path, "read");
   for (const path of held.paths.filter(isPlaceholder)) layout.baseline.known.delete(path);

@@ -52,6 +52,13 @@ export const socketsHeldBy = (pid: number): number[] =>
 export const socketCountOf = (process: Process): string =>
   String(`${table(process, "sockstat")}${table(process, "sockstat6")}`.match(/TCP6?: inuse \d+/g));
 
-/** The Unix sockets that were bound to an absolute path. */
+/** The Unix sockets that have a path, as it was given when they were bound. */
+export const unixSocketsOf = (process: Process): { readonly path: string; readonly inode: number }[] =>
+  [...table(process, "unix").matchAll(/^\w+:(?: +\w+){5} +(\d+) ([^@\n].*)/gm)].map(([, inode, path = ""]) => ({
+    path,
+    inode: Number(inode),
+  }));
+
+/** Those that were bound to an absolute path. */
 export const socketPathsOf = (process: Process): Set<string> =>
-  new Set(table(process, "unix").match(/(?<=^\w+:(?: +\w+){6} )\/.*/gm));
+  new Set(unixSocketsOf(process).flatMap(({ path }) => (path.startsWith("/") ? path : [])));

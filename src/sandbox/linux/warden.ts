@@ -82,7 +82,10 @@ export class Warden {
 
   private surveyorFor({ policy, site }: Order): Surveyor {
     const key = surveyKey(policy, site);
-    if (!this.surveyors.has(key) && this.surveyors.size >= MAX_SURVEYORS) this.surveyors.clear();
+    if (!this.surveyors.has(key) && this.surveyors.size >= MAX_SURVEYORS) {
+      for (const surveyor of this.surveyors.values()) surveyor.close();
+      this.surveyors.clear();
+    }
     const surveyor = this.surveyors.get(key) ?? new Surveyor(policy, site);
     this.surveyors.set(key, surveyor);
     return surveyor;

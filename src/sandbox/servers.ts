@@ -1,0 +1,34 @@
+// What contained commands have left running, for the command line, the daemon and the gate.
+import type { Owned } from "../analysis/own-targets.js";
+import type { Site } from "../model/site.js";
+import { namesIn } from "../platform/files.js";
+import { askHelper } from "./linux/connect.js";
+import { type ContainedServer, helperDirectory, helpersIn, type Query } from "./linux/protocol.js";
+import { listenersOf } from "./linux/socket-tables.js";
+
+export type { ContainedServer };
+
+const GRACE_MS = 3000;
+
+async function askAll(stateDir: string, query: Query): Promise<ContainedServer[]> {
+  const directory = helpersIn(stateDir);
+  return (await Promise.all(namesIn(directory).map((name) => askHelper(`${directory}/${name}`, query)))).flat();
+}
+
+/** Of every repository, the oldest first. Only the Linux sandbox keeps track of them. */
+export const listServers = async (stateDir: string): Promise<ContainedServer[]> =>
+  (await askAll(stateDir, { kind: "list" })).sort((a, b) => a.startedAt.localeCompare(b.startedAt));
+
+/** Settles once all its processes have ended. Undefined where no server has that id. */
+export const stopServer = async (stateDir: string, id: string): Promise<ContainedServer | undefined> =>
+  (await askAll(stateDir, { kind: "stop", id, graceMs: GRACE_MS }))[0];
+
+export async function ownedIn(site: Site): Promise<Owned> {
+  const servers = await askHelper(helperDirectory(site), { kind: "list" });
+  return {
+    hasProcesses: servers.length > 0,
+    ports: servers.flatMap(({ ports }) => ports),
+    sockets: servers.flatMap(({ sockets }) => sockets),
+    isHeldByUser: (port) => listenersOf("self").some((listener) => listener.port === port),
+  };
+}

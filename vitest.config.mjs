@@ -1,9 +1,12 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
 const slow = { testTimeout: 120_000, hookTimeout: 120_000 };
 
 export default defineConfig({
   test: {
+    // Tests mostly wait for the processes that they start, so no core needs to be kept free.
+    maxWorkers: availableParallelism(),
     projects: [
       // Needs only Node, bash and git.
       {
@@ -11,6 +14,9 @@ export default defineConfig({
           name: "unit",
           include: ["tests/**/*.test.ts"],
           exclude: ["tests/{long,system,workflows,e2e}/**"],
+          // The source is loaded once for each worker, and not again for each file.
+          isolate: false,
+          unstubEnvs: true,
           ...slow,
         },
       },

@@ -3,23 +3,28 @@ import { stateDirOf } from "../analysis/site.js";
 import { refusal } from "../analysis/tools.js";
 import { judge, withAnswers } from "../gate/judge.js";
 import { Keeper } from "../gate/keeper.js";
-import type { Caller } from "../gate/situation.js";
+import type { Caller, Situation } from "../gate/situation.js";
 import { LIMITS, type ToolCall } from "../model/call.js";
 import { messageOf } from "../model/errors.js";
+import type { Verdict } from "../model/verdict.js";
+import type { Sql } from "../store/database.js";
 import { print } from "./terminal.js";
 import { verdictJson } from "./verdict-json.js";
 
-/** The lines of a stream, in the groups in which they arrive. An overlong line is not kept whole. */
-async function* arrivals(input: Readable): AsyncGenerator<string[]> {
+/** Lines that were written without waiting for an answer share one look at the policy and the disk, for this long. */
+const SHARED_MS = 2000;
+
+/** The lines of a stream as they arrive, and whether the next has already begun. An overlong one is not kept whole. */
+async function* arrivals(input: Readable): AsyncGenerator<{ lines: string[]; more: boolean }> {
   const decoder = new TextDecoder();
   let rest = "";
   for await (const chunk of input) {
     const [first = "", ...others] = decoder.decode(chunk, { stream: true }).split("\n");
     const lines = [rest.length > LIMITS.callBytes ? rest : rest + first, ...others];
     rest = lines.pop() ?? "";
-    yield lines;
+    yield { lines, more: rest !== "" };
   }
-  yield [rest];
+  yield { lines: [rest], more: false };
 }
 
 function callOf(line: string): ToolCall {
@@ -29,26 +34,31 @@ function callOf(line: string): ToolCall {
   return command === undefined ? { tool, input, cwd } : { tool: "Bash", input: { command }, cwd };
 }
 
-/** Prints a verdict for each line of standard input, in order. The policy and the store are read anew for each group. */
+async function verdictOf(sql: Sql, situation: Situation, line: string): Promise<Verdict> {
+  try {
+    return (await judge(sql, situation, callOf(line))).verdict;
+  } catch (error) {
+    const refused = refusal(`the line cannot be read: ${messageOf(error)}`);
+    return (await judge(sql, situation, { tool: "unreadable", input: {} }, () => refused)).verdict;
+  }
+}
+
+/** Prints a verdict for each line of standard input, in order. */
 export async function checkBatch(given: Caller): Promise<void> {
   const caller = { ...given, env: { ...given.env } };
   const keeper = await Keeper.open(stateDirOf(caller.env), { dry: true });
-  const { database } = keeper;
-  for await (const arrived of arrivals(process.stdin)) {
-    const lines = arrived.filter((line) => line.trim() !== "");
-    if (lines.length === 0) continue;
-    const situation = await withAnswers(database, await keeper.situation(caller));
+  let shared: { situation: Situation; until: number } | undefined;
+  for await (const { lines, more } of arrivals(process.stdin)) {
+    if (shared && Date.now() > shared.until) shared = undefined;
     const verdicts: string[] = [];
-    for (const line of lines) {
-      try {
-        verdicts.push(verdictJson((await judge(database, situation, callOf(line))).verdict));
-      } catch (error) {
-        const refused = refusal(`the line cannot be read: ${messageOf(error)}`);
-        verdicts.push(
-          verdictJson((await judge(database, situation, { tool: "unreadable", input: {} }, () => refused)).verdict),
-        );
-      }
+    for (const line of lines.filter((each) => each.trim() !== "")) {
+      shared ??= {
+        situation: await withAnswers(keeper.database, await keeper.situation(caller)),
+        until: Date.now() + SHARED_MS,
+      };
+      verdicts.push(verdictJson(await verdictOf(keeper.database, shared.situation, line)));
     }
-    await print(verdicts.join("\n"));
+    if (verdicts.length > 0) await print(verdicts.join("\n"));
+    if (!more) shared = undefined;
   }
 }

@@ -3,6 +3,7 @@ import { afterEach, beforeEach } from "vitest";
 import { Keeper } from "../../src/gate/keeper.js";
 import { answerHook } from "../../src/hook/answer.js";
 import { Deadline } from "../../src/platform/deadline.js";
+import { readLedger } from "../support/ledger.js";
 import { makeScratch, writeFiles } from "../support/scratch.js";
 
 const parsed = (stdout) => (stdout === "" ? {} : JSON.parse(stdout));
@@ -138,12 +139,6 @@ export const HOSTS = {
   },
 };
 
-const jsonLines = (text) =>
-  text
-    .split("\n")
-    .filter(Boolean)
-    .map((line) => JSON.parse(line));
-
 /** A fresh scratch project for each test, and a host's hook in this process. Silence reads as "none". */
 export function useHook(host) {
   const keepers = [];
@@ -169,7 +164,7 @@ export function useHook(host) {
       world.send({ ...HOSTS[host].payload(call, world.project), ...fields }, options),
     shell: (command, fields, options) => world.call(HOSTS[host].shell(command), fields, options),
     policy: (policy) => writeFiles(world.stateDir, { "policy.yaml": JSON.stringify(policy) }),
-    ledger: () => jsonLines(world.sallyport(["log", "--json"]).stdout),
+    ledger: () => readLedger(world.stateDir),
     approve: ({ reason }) => world.sallyport(["approve", /sallyport approve (\w+)/.exec(reason)[1]]),
     inHome: (name) => join(world.home, name),
   };

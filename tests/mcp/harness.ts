@@ -6,6 +6,7 @@ import { createInterface } from "node:readline";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { onTestFinished, vi } from "vitest";
+import { readLedger } from "../support/ledger.js";
 import { BIN, makeScratch } from "../support/scratch.js";
 
 const script = (name) => [process.execPath, resolve(import.meta.dirname, name)];
@@ -95,11 +96,6 @@ export function makeBench(policy = {}) {
     logged()
       .map((line) => JSON.parse(line))
       .filter(({ method }) => method === "tools/call");
-  const ledger = () =>
-    scratch
-      .sallyport(["log", "--json"])
-      .stdout.split("\n")
-      .filter(Boolean)
-      .map((line) => JSON.parse(line));
+  const ledger = () => readLedger(scratch.stateDir);
   return { ...scratch, log, setPolicy, connect, raw, logged, reached, ledger };
 }

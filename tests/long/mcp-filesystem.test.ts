@@ -1,8 +1,8 @@
 import { existsSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { eventually, FILESYSTEM, makeBench, textOf } from "../mcp/harness.js";
 import { CANARY, writeFiles } from "../support/scratch.js";
-import { eventually, FILESYSTEM, makeBench, textOf } from "./harness.js";
 
 const deny = ["read_file(private/**)", "write_file(docs/**)", "read_file(caf\u00e9/**)"];
 

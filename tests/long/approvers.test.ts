@@ -3,8 +3,8 @@ import { once } from "node:events";
 import { readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
+import { approverContract } from "../approvals/contract.js";
 import { bash, deploy, PATIENT, useGates, write } from "../gate/setup.js";
-import { approverContract } from "./contract.js";
 
 function requestFile(stateDir) {
   const directory = join(stateDir, "asks");
@@ -83,7 +83,7 @@ describe("setting up and using the directory and the terminal", () => {
 
   test("the terminal approver is an error with no terminal", async () => {
     const { project: cwd, env } = world.scratch;
-    const args = [join(import.meta.dirname, "agent.mjs"), '{"approver":"terminal"}'];
+    const args = [join(import.meta.dirname, "../approvals/agent.mjs"), '{"approver":"terminal"}'];
     const child = spawn(process.execPath, args, { cwd, env, detached: true, stdio: ["ignore", "ignore", "pipe"] });
     const [chunks, [status]] = await Promise.all([child.stderr.toArray(), once(child, "exit")]);
     expect(status).toBe(1);

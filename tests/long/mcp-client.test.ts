@@ -2,8 +2,8 @@ import { writeFileSync } from "node:fs";
 import { serve } from "@hono/node-server";
 import { createMcpHandler, WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/server";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { APPROVE, eventually, fingerprintIn, makeBench, textOf } from "./harness.js";
-import { notesServer } from "./servers/notes.mjs";
+import { APPROVE, eventually, fingerprintIn, makeBench, textOf } from "../mcp/harness.js";
+import { notesServer } from "../mcp/servers/notes.mjs";
 
 async function listen(fetch) {
   const { server, port } = await new Promise<{ server; port: number }>((resolve) => {

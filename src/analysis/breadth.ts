@@ -4,8 +4,10 @@ import { hostScopeOf } from "../policy/binding.js";
 import { parseHostPattern } from "../policy/match-host.js";
 import { basesOf, splitPattern } from "../policy/match-path.js";
 import { liesIn } from "../policy/places.js";
+import type { Breadth } from "../policy/remedy.js";
 import { splitWords } from "../policy/wildcard.js";
 import { runsAnything } from "../programs/runs-anything.js";
+import { isTooWide, treeAround } from "./files/tree-around.js";
 
 /** Domains under which anyone can get a name. */
 const SHARED_DOMAIN =
@@ -67,8 +69,19 @@ export function breadthOf(site: Site, scope: Scope): string | undefined {
         ? "it covers all of the home directory"
         : undefined;
     }
+    case "change":
+      return undefined;
     case "mcp":
     case "tool":
       return scope.pattern.startsWith("*") ? "it also covers servers and tools that are added later" : undefined;
   }
 }
+
+/** How far an answer of "always" reaches. */
+export const breadthOfAnswers = (site: Site): Breadth => ({
+  treeAround,
+  isTooBroad: (scope) =>
+    scope.action.endsWith("_file")
+      ? basesOf(site, scope).some((base) => isTooWide(site, base))
+      : amountsToAnything(scope),
+});

@@ -2,7 +2,7 @@ import type { Command, Effect } from "../model/effect.js";
 import { remembered } from "../model/memory.js";
 
 const commandKey = (command: Command): string =>
-  JSON.stringify([command.words, command.unknown, command.altered, command.runner?.words]);
+  JSON.stringify([command.words, command.unknown, command.altered, command.runner?.words, command.target]);
 
 /** Cheap to make, and the same for equal effects. */
 const outline = (effect: Effect): string =>

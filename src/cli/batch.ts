@@ -2,11 +2,11 @@ import type { Readable } from "node:stream";
 import { stateDirOf } from "../analysis/site.js";
 import { refusal } from "../analysis/tools.js";
 import { judge, withAnswers } from "../gate/judge.js";
+import type { JudgedCall } from "../gate/judged-call.js";
 import { Keeper } from "../gate/keeper.js";
 import type { Caller, Situation } from "../gate/situation.js";
 import { LIMITS, type ToolCall } from "../model/call.js";
 import { messageOf } from "../model/errors.js";
-import type { Verdict } from "../model/verdict.js";
 import type { Sql } from "../store/database.js";
 import { print } from "./terminal.js";
 import { verdictJson } from "./verdict-json.js";
@@ -34,12 +34,12 @@ function callOf(line: string): ToolCall {
   return command === undefined ? { tool, input, cwd } : { tool: "Bash", input: { command }, cwd };
 }
 
-async function verdictOf(sql: Sql, situation: Situation, line: string): Promise<Verdict> {
+async function judgeLine(sql: Sql, situation: Situation, line: string): Promise<JudgedCall> {
   try {
-    return (await judge(sql, situation, callOf(line))).verdict;
+    return await judge(sql, situation, callOf(line));
   } catch (error) {
     const refused = refusal(`the line cannot be read: ${messageOf(error)}`);
-    return (await judge(sql, situation, { tool: "unreadable", input: {} }, () => refused)).verdict;
+    return await judge(sql, situation, { tool: "unreadable", input: {} }, () => refused);
   }
 }
 
@@ -56,7 +56,7 @@ export async function checkBatch(given: Caller): Promise<void> {
         situation: await withAnswers(keeper.database, await keeper.situation(caller)),
         until: Date.now() + SHARED_MS,
       };
-      verdicts.push(verdictJson(await verdictOf(keeper.database, shared.situation, line)));
+      verdicts.push(verdictJson(await judgeLine(keeper.database, shared.situation, line)));
     }
     if (verdicts.length > 0) await print(verdicts.join("\n"));
     if (!more) shared = undefined;

@@ -37,6 +37,6 @@ export async function checkOne(caller: Caller, words: readonly string[], json: b
   const situation = await keeper.situation(caller);
   const command = words.length === 1 ? words[0] : words.map(shellQuote).join(" ");
   const judged = await judge(keeper.database, situation, { tool: "Bash", input: { command } });
-  await print(json ? verdictJson(judged.verdict) : readable(judged, situation));
+  await print(json ? verdictJson(judged) : readable(judged, situation));
   return EXIT_CODES[judged.verdict.decision];
 }

@@ -1,4 +1,4 @@
-import { amountsToAnything } from "../analysis/breadth.js";
+import { breadthOfAnswers } from "../analysis/breadth.js";
 import { type Draft, recordedCall, recordedEffects, recordedVerdict } from "../ledger/entry.js";
 import type { ToolCall } from "../model/call.js";
 import type { Clearance } from "../model/clearance.js";
@@ -51,7 +51,7 @@ export function requestOf(
   { call, analysis, verdict, policy, site, caller, facts }: JudgedCall,
   proposal?: string,
 ): Request {
-  const remedy = remedyFor(policy, analysis, facts, verdict, amountsToAnything);
+  const remedy = remedyFor(policy, analysis, facts, verdict, breadthOfAnswers(site));
   return {
     fingerprint: verdict.fingerprint,
     required: verdict.required,

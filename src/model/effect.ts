@@ -1,5 +1,18 @@
 import type { Tier } from "./tier.js";
 
+/** In a command's `spellings`, a word that neither the line nor the repository settles. */
+export const UNRESOLVED = "(unresolved)";
+
+/** What a service change acts on, however the command is spelt. `change(...)` rules match this. */
+export interface Target {
+  /** A family, then its own words: `push example.com/dev/project feature-branches`, `ssh build.example.com`. */
+  readonly name: readonly string[];
+  /** An `unresolved` one has only its family, and no `change` rule allows it. */
+  readonly form?: "destructive" | "unresolved";
+  /** What names a destructive form, where that takes less than the whole command: `--force`. */
+  readonly how?: readonly string[];
+}
+
 /** One simple command, after quoting, wrappers and nested shells are resolved. */
 export interface Command {
   /** The program (by base name, where its path is a trusted one), then its arguments. */
@@ -16,7 +29,10 @@ export interface Command {
     readonly options: readonly { readonly names: readonly string[]; readonly value?: string }[];
     /** Some option is not in the spec, so the word after it may be its value or an operand. */
     readonly guessed?: true;
+    /** Other ways to write `operands`: `git push origin main` for a bare `git push` on main. */
+    readonly spellings?: readonly (readonly string[])[];
   };
+  readonly target?: Target;
   /** Why no allow rule may match: `sudo`, or a variable such as `PATH` that changes what runs. */
   readonly altered?: string;
   /** The runner that started it, where that has an effect of its own: `uv run pytest` for `pytest`. */
@@ -93,6 +109,8 @@ export interface CommandEffect extends Origin {
   readonly why?: string;
   /** A `run` of a known program that lists or signals processes, and in the sandbox meets only the agent's. */
   readonly onProcesses?: "list" | "signal";
+  /** What will happen, as a sentence without its full stop, where more is known than the words show. */
+  readonly says?: string;
   /** Set, and not empty, where a service change or a `run` is destructive. */
   readonly destroys?: readonly Destruction[];
 }
@@ -155,3 +173,6 @@ export interface Analysis {
    */
   readonly parts?: readonly Part[];
 }
+
+export const isDestructive = (effect: Effect): effect is CommandEffect & { destroys: readonly Destruction[] } =>
+  "destroys" in effect && effect.destroys !== undefined;

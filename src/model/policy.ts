@@ -11,6 +11,7 @@ export const ACTIONS = [
   "write_url",
   "send_secret",
   "command",
+  "change",
   "unconfined",
   "mcp",
   "tool",

@@ -1,4 +1,5 @@
 import type { Effect, ReadEffect, WriteEffect } from "../model/effect.js";
+import type { Policy } from "../model/policy.js";
 import type { Site, Zone } from "../model/site.js";
 import type { Requirement } from "../model/tier.js";
 import { isLoopback } from "./match-host.js";
@@ -65,6 +66,10 @@ function ofWrite(site: Site, effect: WriteEffect): Default {
   const ordinary = zone === "workspace" || zone === "temp" || zone === "agent-scratch";
   return { required: ordinary ? "workspace-write" : "full-access", note: ZONE_NOTES[zone] };
 }
+
+/** Whether contained code may change anything outside the sandbox, such as a database on an opened port. */
+export const opensServices = ({ allow }: Policy): boolean =>
+  allow.some(({ action }) => action === "write_url" || action === "send_secret");
 
 export function defaultOf(site: Site, effect: Effect): Default {
   switch (effect.kind) {

@@ -5,7 +5,7 @@ import type { Site } from "../model/site.js";
 import { visible } from "../model/text.js";
 import { type Requirement, satisfies } from "../model/tier.js";
 import type { Finding } from "../model/verdict.js";
-import { type Default, defaultOf, ofPlainRead } from "./defaults.js";
+import { type Default, defaultOf, ofPlainRead, opensServices } from "./defaults.js";
 import { describeEffect } from "./describe.js";
 import { floorOf } from "./floor.js";
 import { covers, overlaps } from "./match.js";
@@ -59,7 +59,7 @@ function ruleOn(policy: Policy, site: Site, effect: Effect, placement: Placement
   const floor = floorOf(site, effect);
   if (floor) return { decision: "deny", required: "person", cause: "floor", text: `denied by the floor: ${floor}` };
 
-  const usual = defaultIn(site, effect, placement);
+  const usual = defaultIn(policy, site, effect, placement);
   const { required } = usual;
   const denied = strongest(site, policy.deny, effect);
   if (denied?.certain) return byRule("deny", required, "denied by", denied.rule);
@@ -114,8 +114,10 @@ function hintFor({ passing, path }: ReadEffect, cause: Finding["cause"]): string
 
 const needed = (required: Requirement): string => (required === "person" ? "a person" : required);
 
-function defaultIn(site: Site, effect: Effect, placement: Placement): Default {
+function defaultIn(policy: Policy, site: Site, effect: Effect, placement: Placement): Default {
   if (effect.kind !== "run") return defaultOf(site, effect);
+  if (effect.destroys && (placement === "host" || (placement === "own" && opensServices(policy))))
+    return { required: "full-access", note: "it could reach data that undo does not cover" };
   switch (placement) {
     case "own":
       return { required: "read-only", note: "contained in the sandbox" };

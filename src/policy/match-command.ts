@@ -1,4 +1,4 @@
-import type { Command, Mark } from "../model/effect.js";
+import { type Command, type Mark, UNRESOLVED } from "../model/effect.js";
 import { perObject } from "../model/memory.js";
 import type { Scope } from "../model/policy.js";
 import { matchesWildcard, type Wildcard } from "../model/wildcard.js";
@@ -71,6 +71,32 @@ export function coversCommand(scope: Scope, command: Command, marks: readonly Ma
   );
 }
 
+/** The words that a `change` rule is matched against. */
+export const wordsOfTarget = ({ target, words }: Command): readonly string[] =>
+  target?.form === "destructive" ? [...target.name, ...(target.how ?? words)] : (target?.name ?? []);
+
+const fitsWords = (pattern: readonly Wildcard[], words: readonly string[]): boolean =>
+  matchesInOrder(pattern, words.length, (word, index) => matchesWildcard(word, words[index] ?? ""));
+
+/** For allow, with a `change` rule. One with a wildcard never covers a destructive form. */
+export function coversTarget(scope: Scope, command: Command): boolean {
+  const { target, altered, unknown } = command;
+  if (!target || target.form === "unresolved" || (altered !== undefined && altered !== "sudo")) return false;
+  const pattern = wordsOf(scope);
+  if (target.form === "destructive" && (unknown || pattern.some((word) => word.length > 1))) return false;
+  return fitsWords(pattern, wordsOfTarget(command));
+}
+
+/** For deny and ask, with a `change` rule. It holds for the destructive forms too, and under sudo. */
+export function meetsTarget(scope: Scope, command: Command): Overlap {
+  const { target } = command;
+  if (!target) return "no";
+  const pattern = wordsOf(scope);
+  if (target.form === "unresolved") return fitsWords(pattern.slice(0, 1), target.name) ? "maybe" : "no";
+  const names = [target.name, target.name.filter((word) => word !== "as-root"), wordsOfTarget(command)];
+  return names.some((name) => fitsWords(pattern, name)) ? "yes" : "no";
+}
+
 /** For a program with no spec: any dashed word is an option, and the word after it may be its value. */
 function guessOptions(words: readonly string[]): Option[] {
   return words.flatMap((word, index): Option[] => {
@@ -128,17 +154,22 @@ export function meetsCommand(scope: Scope, command: Command): Overlap {
 
   const guessed = !meaning || meaning.guessed;
   const { rest, found } = takeOptions(pattern, [...(meaning?.options ?? []), ...(guessed ? guessOptions(words) : [])]);
-  const operands = meaning?.operands ?? words.filter((word) => !isOption(word));
   const mayBeValues = new Set(guessed ? words.filter((_, index) => isOption(words[index - 1])) : []);
-  const fits = matchesInOrder(rest, operands.length, fitsAmong(operands), (index) =>
-    mayBeValues.has(operands[index] ?? ""),
+  const unknown = new Set([UNRESOLVED, ...(command.unknown?.map((index) => words[index]) ?? [])]);
+  const meets = (operands: readonly string[]): Overlap => {
+    const fits = matchesInOrder(rest, operands.length, fitsAmong(operands), (index) =>
+      mayBeValues.has(operands[index] ?? ""),
+    );
+    if (fits && found) return "yes";
+    const firstUnknown = operands.findIndex((operand) => unknown.has(operand));
+    // What the repository settles is a name, and never an option.
+    if (firstUnknown === -1 || (operands[firstUnknown] === UNRESOLVED && !found)) return "no";
+    const before = rest.slice(0, firstUnknown);
+    const open = before.some(isStar) || before.every(fitsAmong(operands));
+    return fits || open ? "maybe" : "no";
+  };
+  const overlaps = [meaning?.operands ?? words.filter((word) => !isOption(word)), ...(meaning?.spellings ?? [])].map(
+    meets,
   );
-  if (fits && found) return "yes";
-
-  const unknown = new Set(command.unknown?.map((index) => words[index]));
-  const firstUnknown = operands.findIndex((operand) => unknown.has(operand));
-  if (firstUnknown === -1) return "no";
-  const before = rest.slice(0, firstUnknown);
-  const open = before.some(isStar) || before.every(fitsAmong(operands));
-  return fits || open ? "maybe" : "no";
+  return overlaps.includes("yes") ? "yes" : overlaps.includes("maybe") ? "maybe" : "no";
 }

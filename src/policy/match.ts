@@ -1,8 +1,9 @@
 import type { Command, CommandEffect, Effect, Mark, ReadEffect, ToolEffect, WriteEffect } from "../model/effect.js";
+import { isDestructive } from "../model/effect.js";
 import type { Rule, Scope } from "../model/policy.js";
 import type { Site } from "../model/site.js";
 import { matchesBinding } from "./binding.js";
-import { coversCommand, meetsCommand, type Overlap } from "./match-command.js";
+import { coversCommand, coversTarget, meetsCommand, meetsTarget, type Overlap } from "./match-command.js";
 import { matchesHost } from "./match-host.js";
 import { coversPath, mayMatchInTree, meetsPath } from "./match-path.js";
 import { matchesName } from "./wildcard.js";
@@ -35,7 +36,15 @@ function coversForm(scope: Scope, { kind, command, destroys = [] }: CommandEffec
   return kind === "run" ? coversCode(scope, command, marks) : coversCommand(scope, command, marks);
 }
 
+/** A `change` rule covers the effects that a `command` rule for the same command would. */
+function coversChange(scope: Scope, effect: Effect): boolean {
+  if (!effect.command || !["fetch", "send", "run", "service-change"].includes(effect.kind)) return false;
+  const isUnnamed = isDestructive(effect) && effect.command.target?.form !== "destructive";
+  return !isUnnamed && coversTarget(scope, effect.command);
+}
+
 function scopeCovers(site: Site, scope: Scope, effect: Effect): boolean {
+  if (scope.action === "change") return coversChange(scope, effect);
   const namesCommand = isCommandScope(scope);
   switch (effect.kind) {
     case "read":
@@ -76,6 +85,7 @@ function meetsFile(site: Site, scope: Scope, effect: ReadEffect | WriteEffect): 
 }
 
 function scopeMeets(site: Site, scope: Scope, effect: Effect): Overlap {
+  if (scope.action === "change") return effect.kind === "service-change" ? meetsTarget(scope, effect.command) : "no";
   switch (effect.kind) {
     case "read":
     case "write":

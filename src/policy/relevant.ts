@@ -30,12 +30,15 @@ const ACTIONS_OF: Readonly<Record<Effect["kind"], readonly Action[] | "command">
 };
 
 const indexOf = perObject((rules: readonly Rule[]) => {
-  const commands = rules.filter(({ action }) => action === "command");
+  const commands = rules.filter(({ action }) => action === "command" || action === "change");
   return {
     byKind: new Map<Effect["kind"], readonly Rule[]>(),
     byCommand: perObject((command: Command) => {
       const mayMeet = mayMeetProgram(command);
-      return commands.filter(({ pattern, synonym }) => mayMeet(pattern) || (synonym !== undefined && mayMeet(synonym)));
+      return commands.filter(
+        ({ action, pattern, synonym }) =>
+          action === "change" || mayMeet(pattern) || (synonym !== undefined && mayMeet(synonym)),
+      );
     }),
   };
 });

@@ -1,32 +1,74 @@
-import type { Analysis, Command, Effect } from "../model/effect.js";
+import type { Analysis, Command, Effect, ReadEffect, WriteEffect } from "../model/effect.js";
+import { isDestructive } from "../model/effect.js";
 import type { Policy, Rule, Scope } from "../model/policy.js";
 import { redact } from "../model/redact.js";
 import type { Site } from "../model/site.js";
 import type { Verdict } from "../model/verdict.js";
+import { known } from "../model/word.js";
+import { destructionsIn } from "../programs/destruction.js";
+import { readCommand } from "../programs/read.js";
 import { decide, type Facts } from "./decide.js";
+import { defaultOf } from "./defaults.js";
 import { covers } from "./match.js";
+import { wordsOfTarget } from "./match-command.js";
 import { isLoopback } from "./match-host.js";
-import { escapeGlob } from "./match-path.js";
+import { escapeGlob, namesGuardedFile } from "./match-path.js";
 import { shortPath } from "./places.js";
 import { parseScope } from "./scope.js";
 import { escapeWord } from "./wildcard.js";
 
 const MAX_EXACT_LENGTH = 200;
 
+const wordsPattern = (words: readonly string[]): string | undefined => {
+  const pattern = words.map(escapeWord).join(" ");
+  return pattern.length > MAX_EXACT_LENGTH || pattern.includes("\n") ? undefined : pattern;
+};
+
+/** The number of a process, a job, a pull request or a comment: the same line will not come again. */
+const namesOneTime = (words: readonly string[]): boolean =>
+  words.some((word, index) => /^%?\d+$|\/\d+$/.test(word) && !/^-[^\d]/.test(words[index - 1] ?? ""));
+
+const exactly = ({ words, unknown }: Command): string | undefined =>
+  unknown || namesOneTime(words) ? undefined : wordsPattern(words);
+
 /** This subcommand; or this script; or, where an option comes first (`python -c ...`), exactly this line. */
-function commandPattern({ words, stem, unknown }: Command): string | undefined {
-  const length = stem > 1 || words.length === 1 ? stem : words[1]?.startsWith("-") ? words.length : 2;
-  if (unknown?.some((index) => index < length)) return undefined;
-  const exact = stem <= 1 && (words.length === 1 || words[1]?.startsWith("-"));
-  const pattern = words.slice(0, length).map(escapeWord).join(" ");
-  if (pattern.length > MAX_EXACT_LENGTH || pattern.includes("\n")) return undefined;
-  return exact ? pattern : `${pattern} *`;
+function commandPattern(command: Command): string | undefined {
+  const { words, stem, unknown } = command;
+  if (stem <= 1 && (words.length === 1 || words[1]?.startsWith("-"))) return exactly(command);
+  const start = words.slice(0, Math.max(stem, 2));
+  if (unknown?.some((index) => index < start.length) || namesOneTime(start)) return undefined;
+  // Where only a later word, such as `--draft`, keeps it from being destructive, the start alone would name that form.
+  if (destructionsIn(readCommand(start.map(known), []).intents).length > 0) return exactly(command);
+  const pattern = wordsPattern(start);
+  return pattern && `${pattern} *`;
 }
 
-function candidate(site: Site, effect: Effect, requested: boolean): Scope | undefined {
+/** What a yes to a command stands for: its target, or else its subcommand. A destructive one stands for itself alone. */
+function commandScope(command: Command, effects: readonly Effect[]): Scope | undefined {
+  const { target, words, altered } = command;
+  if (target) {
+    const isOnce = target.form === "unresolved" || (target.form === "destructive" && namesOneTime(target.how ?? words));
+    const pattern = isOnce ? undefined : wordsPattern(wordsOfTarget(command));
+    return pattern === undefined ? undefined : { action: "change", pattern };
+  }
+  // A rule for sudo goes as far as the subcommand of what it runs.
+  const isInner = (other: Command): boolean =>
+    other.altered === "sudo" && other.words.every((word, index) => word === words.at(index - other.words.length));
+  const inner =
+    words[0] === "sudo" ? effects.find((each) => each.command && isInner(each.command))?.command : undefined;
+  const own = inner ?? command;
+  const destroys = effects.some((each) => isDestructive(each) && each.command?.words.join() === own.words.join());
+  const pattern = destroys ? exactly(own) : own.target ? undefined : commandPattern(own);
+  const before = inner ? words.slice(0, -inner.words.length) : altered === "sudo" ? ["sudo"] : [];
+  return pattern === undefined
+    ? undefined
+    : { action: "command", pattern: [...before.map(escapeWord), pattern].join(" ") };
+}
+
+function candidate(site: Site, effect: Effect, effects: readonly Effect[]): Scope | undefined {
   switch (effect.kind) {
     case "send-secret": {
-      const address = candidate(site, { ...effect, kind: "send" }, requested);
+      const address = candidate(site, { ...effect, kind: "send" }, effects);
       return address && { action: "send_secret", pattern: `${effect.name}@${address.pattern}` };
     }
     case "read":
@@ -46,6 +88,7 @@ function candidate(site: Site, effect: Effect, requested: boolean): Scope | unde
     }
     case "fetch":
     case "send": {
+      if (effect.command?.target) return commandScope(effect.command, effects);
       if (effect.host === undefined || effect.host.includes("*")) return undefined;
       const usual =
         effect.port === undefined || (!isLoopback(effect.host) && (effect.port === 80 || effect.port === 443));
@@ -60,10 +103,8 @@ function candidate(site: Site, effect: Effect, requested: boolean): Scope | unde
         pattern: effect.command.words.map((word) => (word === "*" ? word : escapeWord(word))).join(" "),
       };
     case "run":
-    case "service-change": {
-      const pattern = requested ? undefined : commandPattern(effect.command);
-      return pattern === undefined ? undefined : { action: "command", pattern };
-    }
+    case "service-change":
+      return effects.some(({ kind }) => kind === "unconfined") ? undefined : commandScope(effect.command, effects);
     case "tool":
       return effect.server === undefined
         ? { action: "tool", pattern: escapeWord(effect.name) }
@@ -74,13 +115,13 @@ function candidate(site: Site, effect: Effect, requested: boolean): Scope | unde
 }
 
 /** The narrowest rule that covers the effect: this file, this host, this subcommand. It never holds a secret. */
-export function scopeFor(site: Site, effect: Effect, requested = false): Scope | undefined {
-  const scope = candidate(site, effect, requested);
+export function scopeFor(site: Site, effect: Effect, effects: readonly Effect[] = [effect]): Scope | undefined {
+  const scope = candidate(site, effect, effects);
   if (!scope) return undefined;
   const said = effect.command ? effect.command.words.join(" ") : "";
-  const leaks =
-    redact(scope.pattern) !== scope.pattern ||
-    (!scope.pattern.endsWith(" *") && scope.action === "command" && redact(said) !== said);
+  const holdsLine =
+    scope.action === "command" ? !scope.pattern.endsWith(" *") : effect.command?.target?.form === "destructive";
+  const leaks = redact(scope.pattern) !== scope.pattern || (holdsLine && redact(said) !== said);
   const valid = !("problem" in parseScope(`${scope.action}(${scope.pattern})`));
   return !leaks && valid && covers(site, { ...scope, source: "" }, effect) ? scope : undefined;
 }
@@ -91,20 +132,34 @@ export interface Remedy {
   readonly complete: boolean;
 }
 
+/** What a remedy needs to know of programs and of the disk. */
+export interface Breadth {
+  readonly isTooBroad: (scope: Scope) => boolean;
+  /** The tree that a yes to one read or write stands for. */
+  readonly treeAround: (site: Site, effect: ReadEffect | WriteEffect) => string | undefined;
+}
+
+/** A path outside the workspace is widened to its tree, where that leaves the secrets in it guarded. */
+function widened(site: Site, effect: Effect, { treeAround }: Breadth): Scope | undefined {
+  if ((effect.kind !== "read" && effect.kind !== "write") || defaultOf(site, effect).lifts) return undefined;
+  const path = treeAround(site, effect);
+  const scope = path === undefined ? undefined : scopeFor(site, { ...effect, path, via: undefined, tree: "surveyed" });
+  return scope && !namesGuardedFile(site, scope) ? scope : undefined;
+}
+
 /** Finds the rules that would answer a verdict's questions, and keeps those that are seen to do so. */
 export function remedyFor(
   policy: Policy,
   analysis: Analysis,
   facts: Facts,
   verdict: Verdict,
-  isTooBroad: (scope: Scope) => boolean = () => false,
+  breadth: Breadth,
 ): Remedy {
-  const requested = analysis.effects.some(({ kind }) => kind === "unconfined");
   const asking = verdict.findings.filter(({ decision }) => decision === "ask");
   const rules = new Map<string, Rule>();
   for (const { effect } of asking) {
-    const scope = scopeFor(facts.site, effect, requested);
-    if (scope && !isTooBroad(scope)) rules.set(`${scope.action} ${scope.pattern}`, { ...scope, source: "" });
+    const scope = widened(facts.site, effect, breadth) ?? scopeFor(facts.site, effect, analysis.effects);
+    if (scope && !breadth.isTooBroad(scope)) rules.set(`${scope.action} ${scope.pattern}`, { ...scope, source: "" });
   }
   const tried = decide({ ...policy, allow: [...policy.allow, ...rules.values()] }, analysis, {
     ...facts,

@@ -7,6 +7,8 @@ const MAX_PATTERN_LENGTH = 4096;
 /** Glob matching backtracks, and its time grows as a power of this. */
 const MAX_WILDCARDS = 4;
 
+const TARGET_FAMILIES = ["push", "github", "gitlab", "docker", "kubernetes", "ssh", "database", "packages"];
+
 const isAction = (text: string): text is Action => (ACTIONS as readonly string[]).includes(text);
 
 /** Reads `action(pattern)`. The problem is a sentence for a person. */
@@ -42,6 +44,10 @@ function problemWith(action: Action, pattern: string): string | undefined {
     case "unconfined":
       if (/[^:\s]:\*$/.test(pattern) && !/\brun\b/.test(pattern))
         return 'for "any further words", end with a space and a star, not ":*".';
+      return splitWords(pattern) ? undefined : "a quote is not closed.";
+    case "change":
+      if (!TARGET_FAMILIES.includes(pattern.split(/\s/, 1)[0] ?? ""))
+        return `start with one of ${TARGET_FAMILIES.join(", ")}. "sallyport check" shows the rule for a command.`;
       return splitWords(pattern) ? undefined : "a quote is not closed.";
     case "mcp":
     case "tool":

@@ -1,4 +1,4 @@
-import type { Command, Destruction } from "../model/effect.js";
+import type { Command, Destruction, Target } from "../model/effect.js";
 import type { TreeFilter, Word } from "../model/word.js";
 
 interface Reach {
@@ -33,7 +33,14 @@ export type Intent =
   /** A URL, `host`, `host:port` or `user@host:path`. */
   | { readonly kind: "fetch" | "send"; readonly url: Word }
   | { readonly kind: "service-read"; readonly why?: string }
-  | { readonly kind: "service-change"; readonly why?: string; readonly destroys?: readonly Destruction[] }
+  | {
+      readonly kind: "service-change";
+      readonly why?: string;
+      readonly destroys?: readonly Destruction[];
+      /** Where a command changes several things, each is an intent. */
+      readonly target?: Target;
+      readonly says?: string;
+    }
   | { readonly kind: "run"; readonly why: string; readonly destroys?: readonly Destruction[] }
   | {
       readonly kind: "secret";

@@ -61,6 +61,11 @@ export function samplesOf(site: Site, scope: Scope): Effect[] {
         kind: scope.action === "command" ? "run" : "unconfined",
         command: readCommand(words.map(known), []).command,
       }));
+    case "change":
+      return sampleWords(scope).map((name) => ({
+        kind: "service-change",
+        command: { words: [], stem: 0, target: { name } },
+      }));
     case "mcp":
       return filled(scope.pattern.includes("/") ? scope.pattern : `${scope.pattern}/*`).map((text) => {
         const [server, ...name] = text.split("/");

@@ -1,11 +1,12 @@
 import { basename } from "node:path";
-import { breadthOf } from "../analysis/breadth.js";
+import { breadthOf, breadthOfAnswers } from "../analysis/breadth.js";
 import { policyWithGrants } from "../gate/judge.js";
 import { summarise } from "../gate/judged-call.js";
 import type { Situation } from "../gate/situation.js";
 import type { Entry } from "../ledger/entry.js";
 import type { LedgerFilter } from "../ledger/query.js";
 import type { Effect, ReadEffect } from "../model/effect.js";
+import { isDestructive } from "../model/effect.js";
 import { type Policy, ruleText, type Scope } from "../model/policy.js";
 import type { Progress } from "../model/progress.js";
 import type { Finding } from "../model/verdict.js";
@@ -53,9 +54,13 @@ function rulesFor(entry: Entry, policy: Policy, situation: Situation): readonly 
   const showsNothing = ({ effect, required, decision }: Finding): boolean =>
     decision === "allow" || required !== "person" || effect.kind === "use" || effect.kind === "send-secret";
   if (!inputs || verdict?.decision !== "ask" || !verdict.findings.every(showsNothing)) return undefined;
-  const isUnsafe = (scope: Scope): boolean =>
-    /\[redacted\]|… /.test(scope.pattern) || breadthOf(situation.site, scope) !== undefined;
-  const { scopes, complete } = remedyFor(policy, ...inputs, verdict, isUnsafe);
+  if (inputs[0].effects.some(isDestructive)) return undefined;
+  const usual = breadthOfAnswers(situation.site);
+  const isTooBroad = (scope: Scope): boolean =>
+    usual.isTooBroad(scope) ||
+    /\[redacted\]|… |^sudo |^\w+ as-root /.test(scope.pattern) ||
+    breadthOf(situation.site, scope) !== undefined;
+  const { scopes, complete } = remedyFor(policy, ...inputs, verdict, { ...usual, isTooBroad });
   return complete && scopes.length > 0 ? scopes : undefined;
 }
 

@@ -43,7 +43,7 @@ describe("once", () => {
 
 describe("session and always", () => {
   test("are keyed by the effect's scope, not by the tool or the line", async () => {
-    const gate = await approved(bash("curl https://example.com/a && git push origin main"), "session");
+    const gate = await approved(bash("curl https://example.com/a && git push origin fix"), "session");
     expect(await decision(gate, get("https://example.com/other"))).toBe("allow");
     expect(await decision(gate, bash("git push origin topic"))).toBe("allow");
     expect(await decision(gate, bash("curl https://example.org"))).toBe("ask");

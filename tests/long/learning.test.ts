@@ -125,7 +125,14 @@ describe("replay", () => {
 describe("suggest", () => {
   test("offers narrow rules by the questions saved, and nothing unsafe", async () => {
     const { record, json, sallyport } = setUp();
-    const unsafe = ["cat .env", "echo > .mcp.json", "python3 < data/rows.txt", "git reset --hard", "sudo true"];
+    const unsafe = [
+      "cat .env",
+      "echo > .mcp.json",
+      "python3 < data/rows.txt",
+      "git reset --hard",
+      "sudo true",
+      "docker compose down -v",
+    ];
     await record(
       ...thrice("curl https://example.com/a"),
       "npm test",
@@ -138,6 +145,7 @@ describe("suggest", () => {
     sallyport(["reject", request.fingerprint]);
     expect(json("suggest")).toEqual([
       { rule: "read_url(example.com)", count: 3, examples: ["curl https://example.com/a"] },
+      { rule: "change(push example.com/dev/project branch main)", count: 3, examples: ["git push"] },
       { rule: "command(npm test *)", count: 2, examples: ["npm test", "npm test -- a"] },
     ]);
   });

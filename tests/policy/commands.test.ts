@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { breadthOfAnswers } from "../../src/analysis/breadth.js";
 import { known } from "../../src/model/word.js";
 import { coversCommand, meetsCommand } from "../../src/policy/match-command.js";
 import { remedyFor, scopeFor } from "../../src/policy/remedy.js";
@@ -74,7 +75,7 @@ test.each([
 
 test("a rule that would not stop the question is not offered", () => {
   const remedy = (file, effect) =>
-    remedyFor(policyOf(file), { effects: [effect] }, factsOf(), verdictOf(file, effect), () => false);
+    remedyFor(policyOf(file), { effects: [effect] }, factsOf(), verdictOf(file, effect), breadthOfAnswers(SITE));
   expect(remedy({}, read(".env"))).toEqual({ scopes: [{ action: "read_file", pattern: ".env" }], complete: true });
   expect(remedy({ rules: { ask: ["read_file(a)"] } }, read("a"))).toEqual({ scopes: [], complete: false });
 });

@@ -29,8 +29,15 @@ export function addEffects(intent: PlainIntent, command: Command, step: Step): v
       if (intent.variables) for (const name of intent.variables) step.disclose(name);
       else trace.add({ kind: "secret", source: intent.source, why: intent.why, command });
       return;
+    case "service-change": {
+      const { target, ...change } = intent;
+      trace.add({
+        ...change,
+        command: target === undefined || target === command.target ? command : { ...command, target },
+      });
+      return;
+    }
     case "service-read":
-    case "service-change":
     case "run":
     case "unknown":
     case "forbidden":

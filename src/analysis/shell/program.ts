@@ -1,6 +1,7 @@
 import { basename } from "node:path";
 import type { Command } from "../../model/effect.js";
 import { known, type Word } from "../../model/word.js";
+import { destructionsIn } from "../../programs/destruction.js";
 import type { Intent, Reading } from "../../programs/intent.js";
 import { readCommand } from "../../programs/read.js";
 import { repositoryEffects } from "../git/repository.js";
@@ -15,6 +16,7 @@ import { type Identity, identify } from "./identity.js";
 import { addEffects } from "./intents.js";
 import { noteStreams, outputOf, printedToken } from "./outputs.js";
 import { childShell, dialectOf, followShell, followSource } from "./scripts.js";
+import { resolveServices } from "./services/index.js";
 import { obeyingSettings } from "./settings.js";
 import { withOption, withVariable } from "./state.js";
 import { Step } from "./step.js";
@@ -52,7 +54,13 @@ export function runProgram(argv: readonly Word[], outer: Step): Value {
 function read(argv: readonly Word[], identity: Identity, step: Step): Reading {
   const own = gateIntents(argv, identity, step) ?? patchedFiles(argv, step);
   if (own) return { command: plainCommand(argv, step.frame), intents: own };
-  return obeyingSettings(readCommand(argv, step.trace.context.policy.programs), step);
+  const reading = obeyingSettings(readCommand(argv, step.trace.context.policy.programs), step);
+  const altered = `${identity.name} may be any program`;
+  return resolveServices(
+    argv,
+    reading,
+    identity.match === "sure" ? step : new Step(step.state, { ...step.frame, altered }),
+  );
 }
 
 /** Codex's `apply_patch`, which takes its patch as an argument or on standard input. */
@@ -88,7 +96,8 @@ function runUntrusted(argv: readonly Word[], { path, match }: Identity, reading:
   const command = asWritten(word, inFrame(reading.command, frame));
   trace.add({ kind: "invoke", command });
   trace.add({ kind: "invoke", command: { ...reading.command, altered: `${word} may be any program` } });
-  trace.add({ kind: "run", why: "is not a system or toolchain program", command });
+  const destroys = match === "unrelated" ? destructionsIn(reading.intents).filter(({ unsure }) => !unsure) : [];
+  trace.add({ kind: "run", why: "is not a system or toolchain program", command, ...(destroys[0] && { destroys }) });
   for (const intent of match === "unrelated" ? reading.intents : []) {
     if (intent.kind === "forbidden") trace.add({ ...intent, command, kind: "forbidden" });
   }

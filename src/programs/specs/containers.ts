@@ -361,6 +361,7 @@ export const containers: readonly ProgramSpec[] = [
       bootstrap: { destroys: "gives the cluster a key to a repository" },
     },
   },
+  { program: "sail, ddev, lando", summary: "run a project's commands in its containers", does: "run" },
   { program: "kustomize", summary: "render Kubernetes manifests", does: "run" },
   {
     program:
@@ -426,6 +427,7 @@ export const examples: Examples = {
   "flux get kustomizations -A": "service-read",
   "flux export source git a --with-credentials": "service-read; secret",
   "kind delete cluster": "destructive service-change",
+  "sail up": "run",
   "kustomize build .": "run",
   "argocd app sync x": "service-change",
 };

@@ -1,6 +1,6 @@
 export type { ToolSuggestion } from "./discovery/suggest.js";
-export type { CallHook, HookAnswer } from "./gate/call-hook.js";
 export type { Answer, Approver, Prompter } from "./gate/channels/approver.js";
+export type { CallHook, HookAnswer } from "./gate/opinions.js";
 export type { ActOptions, ApproveOptions, GrantOptions, RejectOptions } from "./library/answers.js";
 export { createGate, type GateOptions } from "./library/create.js";
 export type { DeclaredEffect } from "./library/declared-effects.js";

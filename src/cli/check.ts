@@ -22,7 +22,7 @@ function readable(judged: JudgedCall, { layers }: Situation): string {
   });
   const notes = [
     ...verdict.reasons.filter((reason) => !said.has(reason)),
-    ...(verdict.decision === "ask" && !judged.joined ? [remedyMessage(requestOf(judged))] : []),
+    ...(verdict.decision === "ask" && !facts.joined ? [remedyMessage(requestOf(judged))] : []),
     ...layers
       .filter(({ standing }) => standing === "untrusted")
       .map(({ name }) => `${visible(name)} is not trusted, so it can only tighten. "sallyport trust" changes that.`),

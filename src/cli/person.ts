@@ -28,7 +28,7 @@ export const expiresOption = (): Option =>
 function subjectOf(grant: Grant): string {
   if ("rule" in grant) return `${ruleText(grant.rule)}${"session" in grant ? ` in session ${grant.session}` : ""}`;
   const note = "note" in grant && grant.note ? ` (${grant.note})` : "";
-  return `${grant.fingerprint} ${grant.summary}${note}`;
+  return `${grant.fingerprint} ${grant.summary}${grant.asker ? ` in session ${grant.asker.session}` : ""}${note}`;
 }
 
 /** A grant or a rejection in one line, starting with the id that `revoke` takes. */

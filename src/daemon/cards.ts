@@ -1,4 +1,3 @@
-import type { TeamRequest } from "../gate/team.js";
 import type { ToolCall } from "../model/call.js";
 import type { Effect } from "../model/effect.js";
 import { asObject } from "../model/json.js";
@@ -7,13 +6,14 @@ import type { Risk } from "../model/verdict.js";
 import { sha256 } from "../platform/hash.js";
 import { describeEffect } from "../policy/describe.js";
 import { shortPath } from "../policy/places.js";
-import { type Outline, type Outlined, runsOf } from "../store/outlines.js";
-import type { Request } from "../store/requests.js";
+import type { Sql } from "../store/database.js";
+import { type Outline, outlineOf } from "../store/outlines.js";
+import { byAsking, type Request } from "../store/requests.js";
 import { diffOf } from "./diff.js";
 import type { Card, CardCall, CardEffect, CardStep, Preview } from "./protocol.js";
 
 /** A joined machine sends the preview along, since the files are there. */
-export type PreviewedRequest = TeamRequest & { readonly preview?: Preview };
+export type PreviewedRequest = Request & { readonly preview?: Preview };
 
 const HIGHEST_FIRST: readonly Risk[] = ["high", "medium", "low"];
 
@@ -57,11 +57,9 @@ function callOf(here: Site, request: PreviewedRequest): CardCall {
   return { fingerprint, ...shown, ...preview, risk, required, granted, reasons, rules, rulesSuffice };
 }
 
-/** A joined machine writes its own outlines, so one that would keep a waiting call off the card is not used. */
-function stepsOf({ steps }: Outline, group: readonly Request[]): CardStep[] | undefined {
+function stepsOf(steps: Outline, group: readonly Request[]): CardStep[] | undefined {
   const waiting = group.map(({ fingerprint }) => fingerprint);
-  const asking = new Set(steps.filter(({ asks }) => asks).map(({ fingerprint }) => fingerprint));
-  if (steps.length < 2 || !waiting.every((fingerprint) => asking.has(fingerprint))) return undefined;
+  if (steps.length < 2) return undefined;
   return steps.map(({ fingerprint, summary, call, asks }) =>
     asks && waiting.includes(fingerprint)
       ? { call: waiting.indexOf(fingerprint) }
@@ -69,47 +67,30 @@ function stepsOf({ steps }: Outline, group: readonly Request[]): CardStep[] | un
   );
 }
 
-/** How many runs of each of its calls a card shows. */
-export function runsShown(group: readonly Outlined[]): number[] {
-  const outline = group[0]?.outline;
-  const isShown = outline && stepsOf(outline, group);
-  return group.map(({ fingerprint }) => (isShown ? runsOf(fingerprint, outline) : 1));
-}
+/** Changes when some of an asking's calls have been answered. */
+export const revisionOf = (requests: readonly Request[]): string =>
+  sha256(requests.map(({ fingerprint, runs }) => `${fingerprint} ${runs}`).join()).slice(0, 16);
 
-export const cardIdOf = ({ proposal, fingerprint }: Request): string =>
-  proposal === undefined ? fingerprint : `proposal-${sha256(proposal).slice(0, 32)}`;
-
-/** Covers all that an approval would hold for. */
-export const revisionOf = (requests: readonly Outlined[]): string =>
-  sha256(
-    requests
-      .map(({ fingerprint, asked, rules, repository }) => JSON.stringify([fingerprint, asked, rules, repository]))
-      .sort()
-      .concat(requests[0]?.outline?.digest ?? [])
-      .join(),
-  ).slice(0, 16);
-
-/** One card for each call, or for each proposal, in the order of `requests`. */
-export function cardsOf(here: Site, requests: readonly Outlined[]): Card[] {
-  const groups = new Map<string, [Outlined, ...Outlined[]]>();
-  for (const request of requests) {
-    const id = cardIdOf(request);
-    const earlier = groups.get(id);
-    groups.set(id, earlier ? [...earlier, request] : [request]);
-  }
-  return [...groups].map(([id, group]) => {
-    const [{ agent, session, workspace, created, outline }] = group;
-    return {
-      id,
+/** One card for each asking, in the order of `requests`. */
+export async function cardsOf(sql: Sql, here: Site, requests: readonly Request[]): Promise<Card[]> {
+  const cards: Card[] = [];
+  for (const group of byAsking(requests)) {
+    const [{ asking, agent, session, workspace, created, expires, waits = false, proposal }] = group;
+    const outline = proposal === undefined ? undefined : await outlineOf(sql, asking);
+    cards.push({
+      id: asking,
       revision: revisionOf(group),
       proposal: group.length > 1,
       agent,
       session,
       project: workspace,
       created,
+      expires,
+      waits,
       risk: HIGHEST_FIRST.find((risk) => group.some((request) => request.risk === risk)) ?? "high",
       calls: group.map((request) => callOf(here, request)),
       steps: outline && stepsOf(outline, group),
-    };
-  });
+    });
+  }
+  return cards;
 }

@@ -1,8 +1,8 @@
 import { Counter, Gauge, Histogram, Registry } from "prom-client";
 import { headOf } from "../ledger/ledger.js";
 import type { Sql } from "../store/database.js";
+import { listWaiting } from "../store/requests.js";
 import { faultOf } from "./faults.js";
-import { waitingKeys } from "./queue-watch.js";
 
 /** Labels come from fixed lists, never from an agent's text. */
 export class Metrics {
@@ -44,7 +44,7 @@ export class Metrics {
     this.sample(
       "sallyport_pending_requests",
       "Requests that wait for a person.",
-      async () => (await waitingKeys(sql)).length,
+      async () => (await listWaiting(sql)).length,
     );
     this.sample("sallyport_ledger_entries", "Entries in the ledger.", async () => (await headOf(sql)).seq);
   }

@@ -14,9 +14,9 @@ import type { Mode, Requirement, Tier } from "../model/tier.js";
 import type { Risk, Verdict } from "../model/verdict.js";
 import type { Grant } from "../store/grants.js";
 import type { OutlineStep } from "../store/outlines.js";
-import type { Request } from "../store/requests.js";
+import type { Ending, Request } from "../store/requests.js";
 
-export type { Decision, EntryKind, Grant, GrantScope, Requirement, Risk, Tier, Verification };
+export type { Decision, Ending, EntryKind, Grant, GrantScope, Requirement, Risk, Tier, Verification };
 
 /** `POST /api/session`. A link that is used up or too old gets status 401 and a `Failure`. */
 export interface SignIn {
@@ -100,8 +100,9 @@ export type CardStep =
 
 /** One waiting call, or all the waiting calls of one proposal. */
 export interface Card {
+  /** The asking's id. */
   readonly id: string;
-  /** Changes when the question does. An answer to an earlier revision is refused. */
+  /** Changes when some of its calls have been answered elsewhere. An answer to an earlier revision is refused. */
   readonly revision: string;
   readonly proposal: boolean;
   readonly agent: string;
@@ -109,6 +110,10 @@ export interface Card {
   /** The workspace's path. */
   readonly project: string;
   readonly created: number;
+  /** The deadline, after which no answer is taken. */
+  readonly expires: number;
+  /** The agent waits for the answer. Otherwise it was refused for now, and is to make the call again. */
+  readonly waits: boolean;
   /** The highest of the calls'. */
   readonly risk: Risk;
   readonly calls: readonly CardCall[];
@@ -172,9 +177,9 @@ export interface ToolRow {
 /** A joined machine's side of one exchange. Fingerprints, sessions and repositories are its own. */
 export interface TeamReport {
   readonly machine: string;
-  /** Of the requests of one proposal, the first carries its `steps`. */
+  /** All the requests of each asking. Of a proposal's, the first carries its `steps`. */
   readonly raised: readonly (Request & { readonly preview: Preview; readonly steps?: readonly OutlineStep[] })[];
-  readonly withdrawn: readonly { readonly fingerprint: string; readonly session: string }[];
+  readonly withdrawn: readonly { readonly asking: string; readonly why: Ending["why"] }[];
   /** The calls whose answers it wants. */
   readonly watched: readonly string[];
   /** Each "once" that it has used. */
@@ -188,7 +193,7 @@ export interface TeamState {
   readonly role?: string;
   readonly tier?: Tier;
   readonly grants: readonly Grant[];
-  /** Those of the watched calls that still wait. */
+  /** Those of its askings that still wait. */
   readonly waiting: readonly string[];
   /** Why the raised requests were not taken, if they were not. */
   readonly refused?: string;
@@ -256,6 +261,8 @@ export interface OperatorMethods {
     { readonly id: string; readonly revision: string; readonly answer: GrantScope | "reject"; readonly note?: string },
     Done
   >;
+  /** Why a card has gone. Null while it waits, and from a day after it went. */
+  readonly "inbox.ending": Method<{ readonly id: string }, Ending | null>;
   /** Newest first. `next` is absent on the last page. */
   readonly "history.list": Method<HistoryQuery, { readonly rows: readonly HistoryRow[]; readonly next?: number }>;
   readonly "history.stats": Method<{ readonly period?: Period }, HistoryStats>;

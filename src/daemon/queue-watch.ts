@@ -1,8 +1,16 @@
-import { grantsMark } from "../gate/channels/inbox.js";
 import { headOf } from "../ledger/ledger.js";
-import { entryOf, readPage } from "../ledger/query.js";
+import { readPage } from "../ledger/query.js";
 import type { Database, Sql } from "../store/database.js";
-import { findRequests, REQUEST_LIFETIME_MS, type Request } from "../store/requests.js";
+import { grantsMark } from "../store/grants.js";
+import {
+  byAsking,
+  endingOf,
+  listWaiting,
+  type Request,
+  requestName,
+  requestsOf,
+  type Waiting,
+} from "../store/requests.js";
 import { watchFor } from "../store/watch.js";
 import type { Notifications } from "./protocol.js";
 
@@ -15,59 +23,36 @@ export interface QueueChange {
   readonly changed: boolean;
 }
 
-interface Waiting {
-  readonly fingerprint: string;
-  readonly session: string;
-  readonly created: number;
-}
-
 interface Snapshot {
   readonly head: number;
   readonly waiting: ReadonlyMap<string, Waiting>;
   readonly mark: string;
 }
 
-const MAX_ANSWERS = 2000;
-
-export const requestKey = ({ fingerprint, session }: Omit<Waiting, "created">): string => `${fingerprint} ${session}`;
-
-/** What is on the queue, without the requests' bodies, which may be large. */
-export async function waitingKeys(sql: Sql): Promise<Waiting[]> {
-  const rows = await sql.all<Waiting>(
-    "SELECT fingerprint, session, created FROM requests WHERE created > ? ORDER BY created",
-    [Date.now() - REQUEST_LIFETIME_MS],
-  );
-  return rows.map((row) => ({ ...row, session: JSON.parse(row.session) }));
-}
-
-/** The head is read first, so that whatever settles a request seen here comes after it in the ledger. */
 async function snapshot(sql: Sql): Promise<Snapshot> {
   const head = (await headOf(sql)).seq;
-  const waiting = await waitingKeys(sql);
+  const waiting = await listWaiting(sql);
   const mark = JSON.stringify([waiting, await grantsMark(sql)]);
-  return { head, mark, waiting: new Map(waiting.map((each) => [requestKey(each), each])) };
+  return { head, mark, waiting: new Map(waiting.map((each) => [requestName(each), each])) };
 }
 
-async function settlements(sql: Sql, gone: readonly Waiting[], after: number): Promise<Settled[]> {
-  if (gone.length === 0) return [];
-  const answers = (await readPage(sql, { kind: "answer", after }, MAX_ANSWERS, "newest")).map(entryOf);
-  return gone.map(({ fingerprint, session }) => {
-    const answer = answers.find((entry) => entry.fingerprint === fingerprint);
-    const outcome = !answer ? "withdrawn" : answer.decision === "allow" ? "approved" : "denied";
-    return { fingerprint, session, outcome, by: answer?.by };
-  });
+async function settlementOf(sql: Sql, { asking, fingerprint, session }: Waiting): Promise<Settled> {
+  const { why, by } = (await endingOf(sql, asking)) ?? {};
+  const outcome = by === undefined ? "withdrawn" : why === "approved" ? why : "denied";
+  return { fingerprint, session, outcome, by };
 }
+
+const missingFrom = (other: Snapshot, { waiting }: Snapshot): Waiting[] =>
+  [...waiting].flatMap(([name, request]) => (other.waiting.has(name) ? [] : request));
 
 async function changeBetween(sql: Sql, before: Snapshot, now: Snapshot): Promise<QueueChange> {
   const raised: Request[] = [];
-  for (const [key, { fingerprint }] of now.waiting) {
-    if (before.waiting.has(key)) continue;
-    raised.push(...(await findRequests(sql, fingerprint)).filter((request) => requestKey(request) === key));
-  }
-  const gone = [...before.waiting].flatMap(([key, waiting]) => (now.waiting.has(key) ? [] : [waiting]));
+  for (const [{ asking }] of byAsking(missingFrom(before, now))) raised.push(...(await requestsOf(sql, asking)));
+  const settled: Settled[] = [];
+  for (const gone of missingFrom(now, before)) settled.push(await settlementOf(sql, gone));
   const retiered =
     now.head > before.head && (await readPage(sql, { kind: "tier", after: before.head }, 1, "newest")).length > 0;
-  return { raised, settled: await settlements(sql, gone, before.head), changed: retiered || now.mark !== before.mark };
+  return { raised, settled, changed: retiered || now.mark !== before.mark };
 }
 
 /** Reports what any process does to the queue, until `signal` aborts. Resolves once it has begun to watch. */

@@ -4,7 +4,6 @@ import { abridge } from "../model/text.js";
 import type { Database } from "../store/database.js";
 import { getRecord, putRecord, type RecordKey } from "../store/records.js";
 import type { Request } from "../store/requests.js";
-import { cardIdOf } from "./cards.js";
 import type { Daemon } from "./daemon.js";
 import { warn } from "./faults.js";
 
@@ -26,17 +25,17 @@ function isFirstToAnnounce(database: Database, card: string): Promise<boolean> {
 
 /** Redaction goes by shape, so the call itself is left out altogether. The link signs nobody in. */
 function announcement(request: Request, url: string): object {
-  const { fingerprint, risk } = request;
+  const { asking, fingerprint, risk } = request;
   const agent = plainWords(request.agent);
   const project = plainWords(basename(request.workspace));
   const text = `Sallyport: ${agent} is waiting for an answer in ${project} (${risk} risk): ${url}`;
-  return { event: "permission.requested", text, url, fingerprint, agent, project, risk };
+  return { event: "permission.requested", text, url, asking, fingerprint, agent, project, risk };
 }
 
 /** Posts word of a waiting request. It never rejects: the request waits in the inbox either way. */
 export async function announce({ keeper, url }: Daemon, webhook: string, request: Request): Promise<void> {
   try {
-    if (!(await isFirstToAnnounce(keeper.database, cardIdOf(request)))) return;
+    if (!(await isFirstToAnnounce(keeper.database, request.asking))) return;
     const response = await fetch(webhook, {
       method: "POST",
       headers: { "content-type": "application/json" },

@@ -2,8 +2,9 @@ import type { Checkpoint } from "../ledger/checkpoint.js";
 import type { Entry } from "../ledger/entry.js";
 import { entryOf, type LedgerRow } from "../ledger/query.js";
 import { randomId } from "../platform/hash.js";
+import { askedKeys } from "../policy/decide.js";
 import type { Sql } from "../store/database.js";
-import { type JudgedCall, overridden } from "./judged-call.js";
+import { decidedWith, type JudgedCall } from "./judged-call.js";
 
 /**
  * Names one hook call, which two processes may both come to judge: a slow resident one, and the cold hook that the
@@ -33,7 +34,7 @@ export async function repeat(
     entry?.decision === "allow" &&
     verdict.decision === "ask" &&
     (entry.detail?.scope === "once" || verdict.override === "budget");
-  return spentThere
-    ? { judged: { ...judged, verdict: overridden(verdict, "allow", "approval", entry.by) }, entry }
-    : undefined;
+  if (!spentThere) return undefined;
+  const approval = { by: entry.by, asked: askedKeys(verdict), team: judged.facts.joined };
+  return { judged: decidedWith(judged, { approval }), entry };
 }

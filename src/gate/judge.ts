@@ -3,20 +3,21 @@ import type { AnalysisContext } from "../analysis/context.js";
 import { distinct } from "../analysis/distinct.js";
 import { withContents } from "../analysis/files/secret-files.js";
 import { mayAimAtOwn, withOwnTargets } from "../analysis/own-targets.js";
-import { analyseCall, refusal } from "../analysis/tools.js";
+import { analyseCall, isBookkeeping, refusal } from "../analysis/tools.js";
 import type { ParsedCall, ToolCall } from "../model/call.js";
 import type { Analysis, Effect } from "../model/effect.js";
 import { remembered } from "../model/memory.js";
 import type { Policy, Rule } from "../model/policy.js";
 import { joinRules } from "../model/policy.js";
-import { visible } from "../model/text.js";
-import type { Verdict } from "../model/verdict.js";
+import type { Opinion, Verdict } from "../model/verdict.js";
 import { within } from "../platform/deadline.js";
-import { askedKeys, decide, type Facts } from "../policy/decide.js";
+import { decide, type Facts, isShownIn } from "../policy/decide.js";
 import { sandboxSupport } from "../sandbox/support.js";
 import type { Sql } from "../store/database.js";
 import { grantedRules, grantsForCall, listGrants } from "../store/grants.js";
-import { type JudgedCall, overridden } from "./judged-call.js";
+import { type Claim, oncesAmong, rejectionAmong } from "./claim.js";
+import { decidedWith, type JudgedCall } from "./judged-call.js";
+import { type Adviser, byParentRole } from "./opinions.js";
 import type { Situation } from "./situation.js";
 
 /** Says what a call would do, in place of `analyseCall`: for a tool that declares its own effects. */
@@ -69,12 +70,26 @@ const mayChange = ({ findings }: Verdict, granted: readonly Rule[]): boolean =>
   (findings.some(({ decision, withheld }) => decision === "ask" || withheld) ||
     granted.some(({ action }) => action === "unconfined"));
 
+/** A host's own bookkeeping does not count against the budget. */
+const isRoutine = ({ tool }: ParsedCall, { effects }: Analysis): boolean =>
+  isBookkeeping(tool) && effects.every((effect) => effect.kind === "tool" && effect.tier === "read-only");
+
+async function opinionsOn(judged: JudgedCall, advisers: readonly Adviser[]): Promise<Opinion[]> {
+  const opinions: Opinion[] = [];
+  for (const adviser of [byParentRole, ...advisers]) {
+    const opinion = await adviser(judged);
+    if (opinion) opinions.push(opinion);
+  }
+  return opinions;
+}
+
 /** Gathers the facts about one call and hands them to `decide`. It writes nothing. */
 export async function judge(
   sql: Sql,
   situation: Situation,
   given: ToolCall,
   analyse: Analyser = analyseCall,
+  { advisers = [], claim = {} }: { readonly advisers?: readonly Adviser[]; readonly claim?: Claim } = {},
 ): Promise<JudgedCall> {
   const { caller, site, unasked, joined } = situation;
   const { call, problem } = readCall(given, caller.startDir);
@@ -85,7 +100,8 @@ export async function judge(
   const fingerprint = fingerprintOf(call);
   const answers =
     situation.answers?.filter((grant) => grant.fingerprint === fingerprint) ?? (await grantsForCall(sql, fingerprint));
-  const rejection = answers.find((grant) => grant.scope === "rejection");
+  const rejection = rejectionAmong(answers, { session: caller.session, list: claim.list });
+  const budget = isRoutine(call, analysis) ? undefined : situation.policy.maxConsecutiveAuto;
   const { sandbox, sandboxAdvice } = sandboxFacts(situation, analysis);
   const facts: Facts = {
     site,
@@ -93,7 +109,8 @@ export async function judge(
     sandbox,
     sandboxAdvice,
     rejected: rejection !== undefined,
-    budgetSpent: unasked >= (situation.policy.maxConsecutiveAuto ?? Infinity),
+    budgetSpent: unasked >= (budget ?? Infinity),
+    joined,
   };
 
   let { policy } = situation;
@@ -104,25 +121,13 @@ export async function judge(
     if (mayChange(verdict, policy.allow.slice(situation.policy.allow.length)))
       verdict = within(caller.deadline, () => decide(policy, analysis, facts));
   }
-  const judged: JudgedCall = {
-    call,
-    analysis,
-    verdict,
-    policy,
-    site,
-    env: caller.env,
-    caller,
-    facts,
-    joined,
-    feedback: rejection?.note,
-  };
+  const { env } = caller;
+  const judged = { call, analysis, verdict, policy, site, env, caller, facts, budget, feedback: rejection?.note };
+  if (verdict.decision === "deny") return judged;
 
-  const once = answers.filter(({ team }) => team || !joined).find((grant) => grant.scope === "once");
-  if (!once || verdict.decision === "deny" || !askedKeys(verdict).every((key) => once.asked.includes(key)))
-    return judged;
-  return {
-    ...judged,
-    verdict: overridden(verdict, "allow", "approval", `approved once by ${visible(once.by)}`),
-    once: { id: once.id, by: once.by, otherwise: verdict },
-  };
+  const opinions = await opinionsOn(judged, advisers);
+  const onces = await oncesAmong(sql, answers, caller, claim);
+  const once = onces.find((each) => (each.team || !joined) && isShownIn(each, verdict));
+  const approval = once && { by: once.by, asked: once.asked, grant: once.id, team: once.team !== undefined };
+  return approval || opinions.length > 0 ? decidedWith(judged, { opinions, approval }) : judged;
 }

@@ -5,36 +5,26 @@ import type { Clearance } from "../model/clearance.js";
 import { ruleText } from "../model/policy.js";
 import { redact } from "../model/redact.js";
 import { abridge, visible } from "../model/text.js";
-import type { Verdict } from "../model/verdict.js";
-import { askedKeys, type Facts, telling } from "../policy/decide.js";
+import { askedKeys, decide, type Facts, telling } from "../policy/decide.js";
 import { remedyFor } from "../policy/remedy.js";
-import type { Request } from "../store/requests.js";
+import { newAskingId, REQUEST_LIFETIME_MS, type Request } from "../store/requests.js";
 import type { Caller } from "./situation.js";
 
 /** A judged call, which nothing has been recorded or spent for. */
-export interface JudgedCall extends Omit<Clearance, "entry"> {
+export interface JudgedCall extends Omit<Clearance, "entry" | "agent" | "session"> {
   readonly caller: Caller;
   readonly facts: Facts;
-  readonly joined: boolean;
-  /** Set where a person's "once" allows the call. `otherwise` is the verdict if another caller spends it first. */
-  readonly once?: { readonly id: string; readonly by: string; readonly otherwise: Verdict };
+  /** How many calls in a row may pass without a person, where this call counts as one. */
+  readonly budget?: number;
   /** The note that came with a standing rejection. */
   readonly feedback?: string;
 }
 
-/** The same verdict with another decision, made for the call as a whole. */
-export const overridden = (
-  verdict: Verdict,
-  decision: Verdict["decision"],
-  override: Verdict["override"],
-  reason: string,
-): Verdict => ({
-  ...verdict,
-  decision,
-  override,
-  contained: decision === "allow" && verdict.confinement.kind !== "none",
-  reasons: [reason, ...verdict.reasons],
-});
+/** The same call, decided again now that more is known. */
+export function decidedWith(judged: JudgedCall, more: Partial<Facts>): JudgedCall {
+  const facts = { ...judged.facts, ...more };
+  return { ...judged, facts, verdict: decide(judged.policy, judged.analysis, facts) };
+}
 
 /** A call in one line, redacted and safe to show. */
 export function summarise({ tool, input }: ToolCall, maxLength = 200): string {
@@ -46,12 +36,9 @@ export function summarise({ tool, input }: ToolCall, maxLength = 200): string {
   return visible(abridge(redact(text.slice(0, maxLength + 2000)), maxLength).replace(/\r?\n/g, " ⏎ "));
 }
 
-/** The question that an assessment puts to a person. It holds the call as it is. */
-export function requestOf(
-  { call, analysis, verdict, policy, site, caller, facts }: JudgedCall,
-  proposal?: string,
-): Request {
-  const remedy = remedyFor(policy, analysis, facts, verdict, breadthOfAnswers(site));
+/** The question that a call would put to a person, as an asking of its own. It holds the call as it is. */
+export function requestOf({ call, analysis, verdict, policy, site, caller, facts }: JudgedCall): Request {
+  const remedy = remedyFor(policy, analysis, { ...facts, approval: undefined }, verdict, breadthOfAnswers(site));
   return {
     fingerprint: verdict.fingerprint,
     required: verdict.required,
@@ -62,21 +49,24 @@ export function requestOf(
     effects: recordedEffects(verdict).effects,
     reasons: verdict.reasons,
     rules: remedy.scopes.map(ruleText),
-    rulesSuffice: remedy.complete && verdict.override !== "hook",
+    rulesSuffice: remedy.complete,
     asked: askedKeys(verdict),
     agent: caller.agent,
     session: caller.session,
     account: caller.account,
     workspace: site.root,
     repository: site.repository,
-    ...(proposal !== undefined && { proposal }),
+    ...(caller.transient && { transient: true }),
+    asking: newAskingId(),
+    runs: 1,
     created: Date.now(),
+    expires: Date.now() + REQUEST_LIFETIME_MS,
   };
 }
 
 /** What decided: for an allow, the grant or rule that it needed, if any. */
-function decidedBy({ verdict, once }: JudgedCall): string {
-  if (verdict.override === "approval" && once) return `once grant ${once.id}, by ${once.by}`;
+function decidedBy({ verdict, facts: { approval } }: JudgedCall): string {
+  if (verdict.override === "approval" && approval?.grant) return `once grant ${approval.grant}, by ${approval.by}`;
   if (verdict.override) return verdict.override;
   const deciding = telling(verdict.findings).filter(({ decision }) => decision === verdict.decision);
   const { rule, cause } =
@@ -93,7 +83,7 @@ export function draftOf(judged: JudgedCall, by = decidedBy(judged)): Draft {
   const { call, analysis, verdict, site, caller, facts } = judged;
   const { effects, cut } = recordedEffects(verdict);
   const grant = verdict.findings.find(({ cause }) => cause === "grant")?.rule?.grant;
-  const scope = verdict.decision !== "allow" ? undefined : judged.once ? "once" : grant?.scope;
+  const scope = verdict.decision !== "allow" ? undefined : facts.approval ? "once" : grant?.scope;
   return {
     kind: "call",
     by,

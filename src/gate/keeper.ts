@@ -1,67 +1,98 @@
 import { resolveExisting } from "../analysis/site.js";
-import type { Draft, Entry } from "../ledger/entry.js";
-import { recording } from "../ledger/ledger.js";
+import type { Entry } from "../ledger/entry.js";
+import { type Append, recording } from "../ledger/ledger.js";
 import type { ToolCall } from "../model/call.js";
 import type { Clearance } from "../model/clearance.js";
-import { SallyportError } from "../model/errors.js";
-import type { GrantScope } from "../model/policy.js";
-import { redact, redactData } from "../model/redact.js";
+import { redact } from "../model/redact.js";
 import { visible } from "../model/text.js";
 import type { Database, Transaction } from "../store/database.js";
-import { grantsForCall } from "../store/grants.js";
-import { deleteRecord } from "../store/records.js";
-import { addRequest, type Request, removeRequest } from "../store/requests.js";
+import { grantsForCall, removeOnces } from "../store/grants.js";
+import { earlierRequests, endAsking, endingOf, type Request } from "../store/requests.js";
 import { openSqlite } from "../store/sqlite.js";
+import { type Asked, type AskingTerms, putQuestion } from "./asking.js";
 import { repeat } from "./attempts.js";
+import { type Answered, type Reply, unanswered } from "./channels/channel.js";
+import { wakeCourier } from "./channels/courier.js";
+import { type Claim, rejectionAmong } from "./claim.js";
 import { type Analyser, judge } from "./judge.js";
-import { draftOf, type JudgedCall, overridden, requestOf } from "./judged-call.js";
+import { decidedWith, draftOf, type JudgedCall } from "./judged-call.js";
+import { pendingMessage, refusalMessage } from "./messages.js";
 import { remember } from "./remember.js";
-import { budgetKey, type Caller, gatherSituation, type Situation } from "./situation.js";
-import { countUnasked, spend } from "./spending.js";
-import { wakeCourier } from "./team.js";
+import { type Caller, gatherSituation, type Situation } from "./situation.js";
+import { spend, spendBudget } from "./spending.js";
 
-/** A judged call that the ledger holds. Its assessment is the final one, which a race may have changed. */
-export type Admission = { readonly judged: JudgedCall; readonly entry: Entry } & (
-  | { readonly status: "cleared"; readonly clearance: Clearance }
-  | { readonly status: "ask"; readonly request: Request }
-  | { readonly status: "denied" }
-);
+/** How a call came out of the gate, once the ledger holds it. Each `message` is for the model. */
+export type ClearResult = Cleared | Refused | Held;
 
-export type Asked = Admission & { readonly status: "ask" };
-
-/** How a question ended. `person` is false for an unattended policy, a time-out or a cancellation. */
-export type Settlement = { readonly by: string; readonly person: boolean } & (
-  | { readonly answer: GrantScope }
-  | { readonly answer: "reject"; readonly why: string }
-);
-
-export interface AdmitOptions {
-  /** Puts an ask on the queue, where `sallyport approve` and the inbox find it. */
-  readonly queue?: boolean;
-  /** The `id` of the proposal that the call belongs to. */
-  readonly proposal?: string;
-  /** Further particulars for the ledger entry. */
-  readonly detail?: Draft["detail"];
+interface Cleared {
+  readonly status: "cleared";
+  readonly judged: JudgedCall;
+  readonly clearance: Clearance;
 }
 
-const clear = ({ call, analysis, verdict, policy, site, env }: JudgedCall, { hash }: Entry): Clearance =>
-  Object.freeze({ call, analysis, verdict, policy, site, env, entry: hash }) as unknown as Clearance;
-
-/** A request as it is stored and sent: it keeps the call, contents too, but no token or key. */
-export const storable = (request: Request): Request => ({ ...request, call: redactData(request.call) as ToolCall });
-
-const ONLY_THE_TEAM =
-  "only the team can approve this: it waits in the team's inbox, and the same call passes once it is approved";
-
-/** Why a yes cannot stand after all. One that no person gave is counted against the budget here. */
-async function obstacle(sql: Transaction, judged: JudgedCall, person: boolean): Promise<string | undefined> {
-  if (judged.joined) return ONLY_THE_TEAM;
-  const answers = await grantsForCall(sql, judged.verdict.fingerprint);
-  if (answers.some(({ scope }) => scope === "rejection")) return "a person has meanwhile rejected this call";
-  return person || (await countUnasked(sql, judged)) ? undefined : "the budget of calls without a person is spent";
+export interface Refused {
+  readonly status: "denied";
+  readonly judged: JudgedCall;
+  readonly message: string;
 }
 
-/** The one way from a call to a clearance, for the hook, the library, the proxy and the daemon alike. */
+export interface Held {
+  readonly status: "pending";
+  readonly judged: JudgedCall;
+  readonly message: string;
+  readonly request: Request;
+  /** Leave to run the call, where the host's own prompt still stands before the running. */
+  readonly provisional?: Clearance;
+}
+
+export interface AdmitTerms extends Partial<AskingTerms> {
+  /** A stored "once" is left for the next time. */
+  readonly preview?: boolean;
+}
+
+const clearanceOf = (
+  { call, analysis, verdict, policy, site, env, caller }: JudgedCall,
+  { hash }: Entry,
+): Clearance => {
+  const { agent, session } = caller;
+  return Object.freeze({
+    call,
+    analysis,
+    verdict,
+    policy,
+    site,
+    env,
+    agent,
+    session,
+    entry: hash,
+  }) as unknown as Clearance;
+};
+
+const resultOf = (judged: JudgedCall, entry: Entry): Cleared | Refused =>
+  judged.verdict.decision === "allow"
+    ? { status: "cleared", judged, clearance: clearanceOf(judged, entry) }
+    : { status: "denied", judged, message: refusalMessage(judged) };
+
+const held = ({ judged, request, entry }: Asked, { route }: AskingTerms): Held => ({
+  status: "pending",
+  judged,
+  request,
+  message: pendingMessage(judged, request),
+  ...(route.to === "host" && { provisional: clearanceOf(judged, entry) }),
+});
+
+/** A yes, or the refusal that it becomes where it cannot stand after all. */
+async function standing(sql: Transaction, judged: JudgedCall, { request, reply }: Answered): Promise<Reply> {
+  if (reply.answer === "reject") return reply;
+  const isRejected =
+    rejectionAmong(await grantsForCall(sql, request.fingerprint), request) ||
+    (await endingOf(sql, request.asking))?.why === "rejected";
+  if (isRejected) return unanswered("rejected", "a person has meanwhile rejected this call", reply.by);
+  if (await spendBudget(sql, judged, reply.person)) return reply;
+  return unanswered("failed", "the budget of calls without a person is spent", reply.by);
+}
+
+/** The store as the gate uses it. Each method that writes is one transaction, which settles the races between calls. */
 export class Keeper {
   constructor(
     readonly database: Database,
@@ -89,63 +120,85 @@ export class Keeper {
     return judge(this.database, await this.situation(caller), call, analyse);
   }
 
-  /** Records the verdict. For an allow it also spends any "once" and counts against the budget, all atomically. */
-  async admit(assessed: JudgedCall, { queue, proposal, detail }: AdmitOptions = {}): Promise<Admission> {
-    const admission = await recording(this.database, async (sql, append): Promise<Admission> => {
-      const { attempt } = this;
-      const repeated = attempt === undefined ? undefined : await repeat(sql, attempt, assessed);
-      const judged = repeated?.judged ?? (await spend(sql, assessed));
-      const draft = { ...draftOf(judged), attempt };
-      const entry =
-        repeated?.entry ?? (await append(detail ? { ...draft, detail: { ...draft.detail, ...detail } } : draft));
+  /**
+   * Records a verdict. An allow spends what it rests on, and an ask is put on its route, the queue unless one is
+   * given. Undefined where a parallel call spent that first: nothing is recorded, and the call must be judged again.
+   */
+  admit(given: JudgedCall, { route = { to: "queue" }, ...terms }: AdmitTerms = {}): Promise<ClearResult | undefined> {
+    const { attempt } = this;
+    const { claim, proposal, preview } = terms;
+    return this.recording(given, async (sql, plainAppend) => {
+      const repeated = attempt === undefined ? undefined : await repeat(sql, attempt, given);
+      const append: Append = async (draft) => repeated?.entry ?? plainAppend({ ...draft, attempt });
+      const judged = repeated?.judged ?? given;
       const { decision, fingerprint } = judged.verdict;
       if (decision === "ask") {
-        const request = requestOf(judged, proposal);
-        if (queue || judged.joined) await addRequest(sql, storable(request)).then(sql.announce);
-        return { status: "ask", judged, entry, request };
+        const asked = await putQuestion(sql, append, [judged], { route, ...terms });
+        return asked.map((each) => held(each, { route }))[0];
       }
-      if (await removeRequest(sql, fingerprint, judged.caller.session)) await sql.announce();
-      if (decision === "deny") return { status: "denied", judged, entry };
-      return { status: "cleared", judged, entry, clearance: clear(judged, entry) };
-    });
-    if (assessed.joined) await wakeCourier(this.stateDir);
-    return admission;
-  }
-
-  /** Records how a question that this process put has ended, and remembers the answer at its width. */
-  settle(asked: Asked, settlement: Settlement): Promise<Admission & { status: "cleared" | "denied" }> {
-    const { request } = asked;
-    return recording(this.database, async (sql, append) => {
-      const { answer, by, person } = settlement;
-      const refusal = answer === "reject" ? settlement.why : await obstacle(sql, asked.judged, person);
-      const verdict =
-        refusal === undefined
-          ? overridden(asked.judged.verdict, "allow", "approval", `approved by ${visible(by)}`)
-          : overridden(asked.judged.verdict, "deny", "rejection", visible(redact(refusal)));
-      const judged = { ...asked.judged, verdict };
-      const lasting = refusal === undefined && (answer === "session" || answer === "always");
-      const grants = lasting ? await remember(sql, append, request, answer, by) : [];
-      if (refusal === undefined && person) await deleteRecord(sql, budgetKey(request));
-      if (refusal !== ONLY_THE_TEAM && (await removeRequest(sql, request.fingerprint, request.session)))
-        await sql.announce();
-      const scope = refusal !== undefined ? undefined : grants.length > 0 ? answer : "once";
-      const entry = await append({
-        ...draftOf(judged, by),
-        kind: "answer",
-        detail: { scope, person, asked: asked.entry.seq },
-      });
-      if (refusal !== undefined) return { status: "denied", judged, entry };
-      return { status: "cleared", judged, entry, clearance: clear(judged, entry) };
+      const spends = decision === "allow" && !repeated && !(preview && judged.facts.approval);
+      if (spends && !(await spend(sql, judged))) return undefined;
+      const own = { session: judged.caller.session, list: claim?.list, fingerprint };
+      for (const { asking } of await earlierRequests(sql, own, claim?.askings))
+        await endAsking(sql, asking, { why: "moot" });
+      const draft = draftOf(judged);
+      const detail = proposal && { ...draft.detail, proposal: proposal.id };
+      return resultOf(judged, await append(detail ? { ...draft, detail } : draft));
     });
   }
 
-  /** Leave for a call that asks, where the host's own prompt still stands between that leave and the running. */
-  deferToHost({ judged, entry }: Asked): Clearance {
-    if (judged.joined) throw new SallyportError("approver-failed", ONLY_THE_TEAM);
-    return clear(judged, entry);
+  /** Records the calls of a proposal that ask, as one asking. */
+  ask(calls: readonly JudgedCall[], terms: AskingTerms): Promise<Held[]> {
+    return this.recording(calls[0], async (sql, append) =>
+      (await putQuestion(sql, append, calls, terms)).map((asked) => held(asked, terms)),
+    );
+  }
+
+  /** Records how a question has ended, and saves the rules of a wider yes. */
+  settle(asking: JudgedCall, answered: Answered): Promise<Cleared | Refused> {
+    const { request } = answered;
+    return this.recording(asking, async (sql, append) => {
+      const reply = await standing(sql, asking, answered);
+      const { answer, by, person } = reply;
+      const judged = decidedWith(
+        asking,
+        answer === "reject"
+          ? { approval: undefined, refusal: visible(redact(reply.why)) }
+          : { approval: { by, asked: request.asked } },
+      );
+      const grants =
+        answer === "session" || answer === "always" ? await remember(sql, append, request, answer, by) : [];
+      // Where the same asking was also approved in the inbox, that is still one run.
+      await removeOnces(sql, request);
+      await endAsking(sql, request.asking, { why: answer === "reject" ? reply.ending : "approved", by });
+      const scope = answer === "reject" ? undefined : grants.length > 0 ? answer : "once";
+      const detail = { scope, person, asked: request.seq, asking: request.asking };
+      return resultOf(judged, await append({ ...draftOf(judged, by), kind: "answer", detail }));
+    });
+  }
+
+  /** Ends the askings that a call waited on, now that it is over, and drops their unused approvals. */
+  async release({ askings = [] }: Claim): Promise<void> {
+    if (askings.length === 0) return;
+    await this.database.transaction(async (sql) => {
+      for (const asking of askings) {
+        await endAsking(sql, asking, { why: "cancelled" });
+        await removeOnces(sql, { asking });
+      }
+    });
   }
 
   close(): Promise<void> {
     return this.database.close();
+  }
+
+  /** On a joined machine, the courier then carries what was recorded to the team. */
+  private async recording<Result>(
+    about: JudgedCall | undefined,
+    body: (sql: Transaction, append: Append) => Promise<Result>,
+  ): Promise<Result> {
+    const result = await recording(this.database, body);
+    if (about?.facts.joined) await wakeCourier(this.stateDir);
+    return result;
   }
 }

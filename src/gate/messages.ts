@@ -1,7 +1,9 @@
 import { shellQuote, visible } from "../model/text.js";
 import type { Verdict } from "../model/verdict.js";
-import type { Request } from "../store/requests.js";
+import { type Request, requestName } from "../store/requests.js";
 import { type JudgedCall, summarise } from "./judged-call.js";
+
+export const CANCELLED = "the call was cancelled";
 
 const MAX_REASONS = 4;
 
@@ -30,13 +32,11 @@ export function remedyMessage({ rules, rulesSuffice }: Request): string {
 }
 
 /** For a call that waits on the queue: the tiers, and how a person approves it. */
-export function pendingMessage(
-  { verdict, joined }: JudgedCall,
-  { summary, required, granted, fingerprint }: Request,
-): string {
-  const how = joined
+export function pendingMessage({ verdict, facts }: JudgedCall, request: Request): string {
+  const { summary, required, granted, fingerprint } = request;
+  const how = facts.joined
     ? `have request ${fingerprint} approved in the team's inbox`
-    : `run \`sallyport approve ${fingerprint}\` in their own terminal`;
+    : `run \`sallyport approve ${requestName(request)}\` in their own terminal`;
   return (
     `Sallyport is holding \`${summary}\` for a person (required: ${required}; granted: ${granted}): ` +
     `${decidingReasons(verdict).join("; ")}. Ask the user to ${how}, then make exactly the same call again. Do not work around it.`

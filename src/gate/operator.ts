@@ -1,6 +1,4 @@
-import { type Draft, recordedCall } from "../ledger/entry.js";
 import { recording } from "../ledger/ledger.js";
-import type { ParsedCall } from "../model/call.js";
 import { SallyportError, usage } from "../model/errors.js";
 import { type GrantScope, ruleText } from "../model/policy.js";
 import { redact } from "../model/redact.js";
@@ -8,15 +6,24 @@ import { visible } from "../model/text.js";
 import { TIERS, type Tier } from "../model/tier.js";
 import { parseScope } from "../policy/scope.js";
 import type { Database, Sql } from "../store/database.js";
-import { addGrant, addOnces, type Grant, grantsForCall, listGrants, removeGrant } from "../store/grants.js";
-import { outlineOf, runsOf } from "../store/outlines.js";
+import { type Grant, listGrants, removeGrant } from "../store/grants.js";
+import { membershipOf } from "../store/membership.js";
 import { deleteRecord, getRecord, putRecord, type RecordKey } from "../store/records.js";
-import { findRequests, listRequests, REQUEST_LIFETIME_MS, type Request, removeRequest } from "../store/requests.js";
-import { giveGrant, grantDraft, remember, SESSION_LIFETIME_MS } from "./remember.js";
-import { budgetKey, repositoryTierKey, sessionTierKey, type TierRecord, trustKey } from "./situation.js";
-import { membershipOf } from "./team.js";
+import { endAsking, findRequests, type Request } from "../store/requests.js";
+import {
+  answerDraft,
+  approveRequest,
+  FINGERPRINT,
+  notWaiting,
+  ofOneAsking,
+  readName,
+  rejectCall,
+  rejectRequest,
+  requestsNamed,
+} from "./answering.js";
+import { giveGrant, grantDraft, SESSION_LIFETIME_MS } from "./remember.js";
+import { repositoryTierKey, sessionTierKey, type TierRecord, trustKey } from "./situation.js";
 
-const FINGERPRINT = /^[\da-f]{32}$/;
 const PREFIX = /^[\da-f]{6,32}$/;
 const SCOPES: readonly string[] = ["once", "session", "always"] satisfies GrantScope[];
 
@@ -25,51 +32,38 @@ interface AnswerOptions {
   readonly unqueued?: Request;
 }
 
-interface ApprovalTerms extends AnswerOptions {
+interface ApproveTerms extends AnswerOptions {
   readonly scope?: GrantScope;
   readonly lifetimeMs?: number;
-  /** How many runs the person was shown, where one answer is for them all. */
-  readonly runs?: number;
+  /** The session that is meant, where several wait on the call. */
+  readonly session?: string;
+  /** The session that now makes the held call, where its run has been resumed in another. */
+  readonly resumedIn?: string;
 }
 
-/** A rule has settled every run of a call, and whoever answers its proposal's offenders in turn will name it again. */
-interface Repeats {
-  readonly request: Request;
-  readonly left: number;
+interface Approved {
+  readonly requests: readonly Request[];
+  readonly grants: readonly Grant[];
+  /** The call is in its proposal more than once, and further runs still wait. */
+  readonly waits: boolean;
 }
 
 const REPEATS_MS = 60 * 60 * 1000;
 
-const repeatsKey = (fingerprint: string): RecordKey => ["repeats", fingerprint];
-const runsWaiting = async (sql: Sql, request: Request): Promise<number> =>
-  runsOf(request.fingerprint, await outlineOf(sql, request));
+/** A rule has settled every run of a call, and whoever answers a proposal's offenders will name it so often again. */
+const repeatsKey = (name: string): RecordKey => ["runs-settled", name];
 const expiry = (lifetimeMs: number | undefined): number | undefined => lifetimeMs && Date.now() + lifetimeMs;
 
-/** The requests for the one call that a fingerprint, or its start, names. */
-async function requestsNamed(sql: Sql, id: string, unqueued: Request | undefined): Promise<Request[]> {
-  if (String(id).startsWith("permission:")) throw usage("That is a proposal's id. Answer each of its fingerprints.");
-  const found = PREFIX.test(id) ? await findRequests(sql, id) : [];
-  if (new Set(found.map(({ fingerprint }) => fingerprint)).size > 1)
-    throw usage(`Several requests start with ${id}. Give more of it.`);
-  return found.length > 0 || unqueued?.fingerprint !== id ? found : [unqueued];
+async function takeRepeat(sql: Sql, name: string): Promise<boolean> {
+  const left = (await getRecord<number>(sql, repeatsKey(name))) ?? 0;
+  if (left > 0) await putRecord(sql, repeatsKey(name), left - 1, REPEATS_MS);
+  return left > 0;
 }
 
 async function requireAuthority(sql: Sql): Promise<void> {
   const team = await membershipOf(sql);
   if (team) throw usage(`This machine is joined to a team. Answer in its inbox: ${team.url}`);
 }
-
-const notWaiting = (id: string): SallyportError =>
-  new SallyportError("not-found", visible(`No request ${id} is waiting. "sallyport pending" lists those that are.`));
-
-const aboutRequest = ({ agent, session, workspace, fingerprint, call, effects }: Request): Partial<Draft> => ({
-  agent,
-  session,
-  workspace,
-  fingerprint,
-  call: recordedCall(call as ParsedCall),
-  effects,
-});
 
 /** What a person does to the gate. Each act is a ledger entry in that person's name, and holds from the next call. */
 export class Operator {
@@ -79,84 +73,65 @@ export class Operator {
   ) {}
 
   pending(): Promise<Request[]> {
-    return listRequests(this.database);
+    return findRequests(this.database);
   }
 
   grants(): Promise<Grant[]> {
     return listGrants(this.database);
   }
 
-  /**
-   * Approves a waiting call. Where no rule can cover it, a wider scope still lets it through once. A call that its
-   * proposal makes several times takes an approval for each run, and `waits` until it has them all.
-   */
+  /** Approves one run of the call that `name` stands for. An asking's id alone approves all that the asking holds. */
   approve(
-    id: string,
-    { scope = "once", lifetimeMs, unqueued, runs }: ApprovalTerms = {},
-  ): Promise<{ request: Request; grants: Grant[]; waits: boolean }> {
-    const { by } = this;
+    name: string,
+    { scope = "once", lifetimeMs, unqueued, session, resumedIn }: ApproveTerms = {},
+  ): Promise<Approved> {
     return recording(this.database, async (sql, append) => {
       await requireAuthority(sql);
       if (!SCOPES.includes(scope)) throw usage(`"${scope}" is not a scope. Use once, session or always.`);
-      const repeats = FINGERPRINT.test(id) ? await getRecord<Repeats>(sql, repeatsKey(id)) : undefined;
-      const requests = await requestsNamed(sql, id, unqueued ?? repeats?.request);
-      const request = requests.at(-1);
-      if (!request) throw notWaiting(id);
-      const { fingerprint, repository, summary, asked } = request;
-      const rejection = (await grantsForCall(sql, fingerprint)).find((grant) => grant.scope === "rejection");
-      if (rejection) throw usage(`That call stands rejected. Run "sallyport revoke ${rejection.id}" first.`);
+      const queued = ofOneAsking(await requestsNamed(sql, name), session);
+      const isQueued = queued.length > 0;
+      const requests = isQueued || !unqueued ? queued : [unqueued];
+      if (requests.length === 0 && !(await takeRepeat(sql, name))) throw await notWaiting(sql, name);
 
+      const isWhole = readName(name).fingerprint === undefined;
       const grants: Grant[] = [];
-      for (const each of scope === "session" ? requests : [request]) {
-        if (scope !== "once")
-          grants.push(
-            ...(await remember(sql, append, { ...request, session: each.session }, scope, by, expiry(lifetimeMs))),
-          );
-      }
-      const remembered = grants.length > 0;
-      const most = runs ?? (request === repeats?.request ? repeats.left : await runsWaiting(sql, request));
       let waits = false;
-      await deleteRecord(sql, repeatsKey(fingerprint));
-      if (!remembered || !request.rulesSuffice) {
-        const expires = expiry(lifetimeMs ?? REQUEST_LIFETIME_MS);
-        const terms = { scope: "once", fingerprint, summary, asked, repository, by, expires } as const;
-        const { added, held } = await addOnces(sql, terms, { more: runs ?? 1, most });
-        grants.push(...added);
-        waits = held < most;
-      } else if (runs === undefined && most > 1) {
-        await putRecord(sql, repeatsKey(fingerprint), { request, left: most - 1 } satisfies Repeats, REPEATS_MS);
+      for (const request of requests) {
+        const yes = { by: this.by, scope, expires: expiry(lifetimeMs), runs: isWhole ? request.runs : 1, isQueued };
+        const approved = await approveRequest(sql, append, { ...request, session: resumedIn ?? request.session }, yes);
+        grants.push(...approved.grants);
+        waits ||= approved.waits;
+        if (!waits && yes.runs < request.runs) await putRecord(sql, repeatsKey(name), request.runs - 1, REPEATS_MS);
       }
-      for (const each of requests) await deleteRecord(sql, budgetKey(each));
-      if (!waits) await removeRequest(sql, fingerprint);
-      const detail = { scope: remembered ? scope : "once", person: true };
-      await append({ kind: "answer", by, decision: "allow", ...aboutRequest(request), detail });
-      await sql.announce();
-      return { request, grants, waits };
+      return { requests, grants, waits };
     });
   }
 
-  /** A standing rejection of one exact call. Given a whole fingerprint, the call need not be waiting. */
-  reject(id: string, { note, unqueued }: AnswerOptions & { readonly note?: string } = {}): Promise<Grant> {
+  /**
+   * Given an asking's id, refuses what that asking holds to the session that asked. Given a fingerprint alone, refuses
+   * that exact call to everyone until it is revoked; with a whole one, the call need not be waiting.
+   */
+  reject(name: string, { note, unqueued }: AnswerOptions & { readonly note?: string } = {}): Promise<Grant[]> {
+    const { by } = this;
+    const said = note ? redact(note) : undefined;
+    return recording(this.database, async (sql, append) => {
+      const requests = await requestsNamed(sql, name);
+      const request = requests.at(-1) ?? unqueued;
+      if (!request && !FINGERPRINT.test(name)) throw await notWaiting(sql, name);
+      if (readName(name).asking === undefined)
+        return [await rejectCall(sql, append, request?.fingerprint ?? name, request, by, said)];
+      const grants: Grant[] = [];
+      for (const each of requests) grants.push(await rejectRequest(sql, append, each, by, said));
+      return grants;
+    });
+  }
+
+  /** Says no to a held call for this time only. It may ask again. */
+  decline(request: Request): Promise<void> {
     const { by } = this;
     return recording(this.database, async (sql, append) => {
-      const request = (await requestsNamed(sql, id, unqueued)).at(-1);
-      if (!request && !FINGERPRINT.test(id)) throw notWaiting(id);
-      const { fingerprint = id, repository = "", summary = "" } = request ?? {};
-      for (const earlier of await grantsForCall(sql, fingerprint)) await removeGrant(sql, earlier.id);
-      const said = note ? redact(note) : undefined;
-      const grant = await addGrant(sql, { scope: "rejection", fingerprint, summary, note: said, repository, by });
-      await removeRequest(sql, fingerprint);
-      const detail = { id: grant.id, scope: "rejection", note: said, person: true };
-      await append({
-        kind: "answer",
-        by,
-        decision: "deny",
-        fingerprint,
-        ...(request && aboutRequest(request)),
-        detail,
-      });
-      await sql.announce();
-      return grant;
+      await endAsking(sql, request.asking, { why: "rejected", by });
+      await append(answerDraft(request, by, "deny"));
     });
   }
 

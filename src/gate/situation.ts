@@ -12,9 +12,9 @@ import { readPolicyFile, SYSTEM_POLICY, userPolicyFile, workspacePolicyFile } fr
 import type { Layer, PlacedLayer } from "../policy/load/layer.js";
 import { mergeLayers, type Narrowing, wideningLayers } from "../policy/load/merge.js";
 import type { Sql } from "../store/database.js";
-import type { Grant } from "../store/grants.js";
+import type { CallGrant } from "../store/grants.js";
+import { type Membership, membershipKey } from "../store/membership.js";
 import { getRecords, type RecordKey } from "../store/records.js";
-import { type Membership, membershipKey } from "./team.js";
 
 /** Who calls, and from where. */
 export interface Caller extends Omit<Narrowing, "tier"> {
@@ -24,6 +24,8 @@ export interface Caller extends Omit<Narrowing, "tier"> {
   readonly session: string;
   /** Keys the budget in place of the session, where the agent chooses its own session names. */
   readonly account?: string;
+  /** The session was made up for this process, so a held call may be made again in another session. */
+  readonly transient?: boolean;
   /** Where the agent was started. */
   readonly startDir: string;
   /** The environment that calls would run in. */
@@ -50,7 +52,7 @@ export interface Situation {
   /** The machine belongs to a team, and only the team's answers count. */
   readonly joined: boolean;
   /** Every approval and rejection of an exact call, where they were read ahead. */
-  readonly answers?: readonly (Grant & { readonly fingerprint: string })[];
+  readonly answers?: readonly CallGrant[];
 }
 
 export interface TierRecord {

@@ -15,6 +15,8 @@ export interface HookRequest extends HookProcess {
   readonly args: readonly string[];
   readonly payload: string;
   readonly deadline: Deadline;
+  /** Aborts once the host no longer waits for the answer. */
+  readonly signal?: AbortSignal;
 }
 
 /** The field that marks a call made up by `doctor`. It lies outside the tool's input, where no model can put it. */
@@ -40,14 +42,14 @@ export async function answerHook(
     const options = parseHookOptions(request.args, request.cwd);
     payload = parsePayload(request.payload);
     const { adapter } = options.host;
-    const { env, deadline } = request;
+    const { env, deadline, signal } = request;
     event = deadline.interrupt(() => adapter.read(payload, { ...request, startDir: options.cwd }));
     if (!event) return pass();
 
     const opened = await openKeeper(stateDirOf(env));
     const keeper = options.attempt === undefined ? opened : opened.forAttempt(options.attempt);
     const reply = await deadline.race(
-      respond(event, { keeper, options, env, deadline, probe: payload[PROBE_FIELD] === true }),
+      respond(event, { keeper, options, env, deadline, signal, probe: payload[PROBE_FIELD] === true }),
     );
     if (reply?.kind === "deny") return refuse(options.host, reply.reason, payload);
     return pass(reply && adapter.write(payload, reply));

@@ -35,11 +35,24 @@ function finish({ stdout, stderr, exitCode }: HookAnswer): never {
 
 const fail = (error: unknown): never => finish(refuseForFailure(hostIn(args), error));
 
+const PARENT_CHECK_MS = 500;
+
+/** A host gives up on a hook by a signal, to the hook or only to the shell that started it. */
+function whenHostGivesUp(): AbortSignal {
+  const givenUp = new AbortController();
+  for (const name of ["SIGTERM", "SIGINT", "SIGHUP"]) process.once(name, () => givenUp.abort());
+  const parent = process.ppid;
+  setInterval(() => process.ppid !== parent && givenUp.abort(), PARENT_CHECK_MS).unref();
+  return givenUp.signal;
+}
+
 async function main(): Promise<HookAnswer> {
   const cwd = process.cwd();
-  const deadline = new Deadline(parseHookOptions(args, cwd).deadlineMs, process.uptime() * 1000);
+  const { ask, deadlineMs } = parseHookOptions(args, cwd);
+  const deadline = new Deadline(deadlineMs, process.uptime() * 1000);
   const payload = await deadline.race(readPayload());
-  return answerHook({ args, payload, deadline, env: process.env, cwd, pid: process.pid }, Keeper.open);
+  const signal = ask === "inbox" ? whenHostGivesUp() : undefined;
+  return answerHook({ args, payload, deadline, signal, env: process.env, cwd, pid: process.pid }, Keeper.open);
 }
 
 process.on("uncaughtException", fail);

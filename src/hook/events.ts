@@ -1,26 +1,13 @@
 import { statSync } from "node:fs";
 import { stateDirOf } from "../analysis/site.js";
-import type { Keeper } from "../gate/keeper.js";
 import type { Caller } from "../gate/situation.js";
 import type { HostEvent, Origin, Refusal, Reply } from "../hosts/adapter.js";
 import { endSubagents } from "../hosts/subagents.js";
 import { usage } from "../model/errors.js";
-import type { Environment } from "../model/site.js";
-import type { Deadline } from "../platform/deadline.js";
 import { afterCall } from "./after-call.js";
+import type { Hearing } from "./hearing.js";
 import { noteOwnPrompt, recordApproval } from "./host-prompts.js";
 import { judgeCall } from "./judge-call.js";
-import type { HookOptions } from "./options.js";
-
-/** One run of the hook. */
-export interface Hearing {
-  readonly keeper: Keeper;
-  readonly options: HookOptions;
-  readonly env: Environment;
-  readonly deadline: Deadline;
-  /** The call is `doctor`'s: it is judged and answered, and nothing is recorded or spent. */
-  readonly probe: boolean;
-}
 
 function callerOf({ session, startDir, subagent, addedDirs }: Origin, { options, env, deadline }: Hearing): Caller {
   const { host, policy, role, cwd } = options;

@@ -1,7 +1,7 @@
 // No host reports a person's answer to its prompt. A call that was put to the prompt and then ran was approved.
 import { readCall } from "../analysis/call.js";
-import { draftOf, overridden } from "../gate/judged-call.js";
-import type { Admission, Keeper } from "../gate/keeper.js";
+import { decidedWith, draftOf } from "../gate/judged-call.js";
+import type { Held, Keeper } from "../gate/keeper.js";
 import { budgetKey, type Caller } from "../gate/situation.js";
 import type { HostCall } from "../hosts/adapter.js";
 import { textAt } from "../hosts/data.js";
@@ -11,7 +11,7 @@ import type { ToolCall } from "../model/call.js";
 import { canonicalJson, sha256 } from "../platform/hash.js";
 import type { Database, Sql } from "../store/database.js";
 import { deleteRecord, getRecords, putRecord, type RecordKey } from "../store/records.js";
-import { removeRequest } from "../store/requests.js";
+import { endAsking } from "../store/requests.js";
 
 const LIFETIME_MS = 12 * 60 * 60 * 1000;
 
@@ -30,15 +30,14 @@ const keyOf = ({ session }: Caller, name: string): RecordKey => ["host-prompt", 
 const approver = ({ agent }: Caller): string => `person, in ${agent}'s own prompt`;
 
 /** Keeps an ask that the host will prompt for. `command` is what will run in place of the call's own. */
-export function noteAsk(sql: Sql, asked: Admission, { call, id }: HostCall, command?: string): Promise<void> {
-  const { judged, entry } = asked;
+export function noteAsk(sql: Sql, { judged, request }: Held, { call, id }: HostCall, command?: string): Promise<void> {
   const by = approver(judged.caller);
-  const verdict = overridden(judged.verdict, "allow", "approval", `approved by the ${by}`);
-  const detail = { scope: "once", person: true, asked: entry.seq };
+  const approved = decidedWith(judged, { approval: { by: `the ${by}`, asked: request.asked } });
+  const detail = { scope: "once", person: true, asked: request.seq, asking: request.asking };
   const runs = subjectOf(command === undefined ? call : { ...call, input: { command } });
   const prompted: Prompted = {
     subjects: [runs, subjectOf(call)],
-    draft: { ...draftOf({ ...judged, verdict }, by), kind: "answer", detail },
+    draft: { ...draftOf(approved, by), kind: "answer", detail },
   };
   return putRecord(sql, keyOf(judged.caller, id ?? runs), prompted, LIFETIME_MS);
 }
@@ -77,7 +76,8 @@ export async function recordApproval(database: Database, caller: Caller, { call,
   await recording(database, async (sql, append) => {
     if (!(await deleteRecord(sql, key))) return;
     await deleteRecord(sql, budgetKey(caller));
-    if (draft.fingerprint && (await removeRequest(sql, draft.fingerprint, caller.session))) await sql.announce();
+    const asking = draft.detail?.asking;
+    if (typeof asking === "string") await endAsking(sql, asking, { why: "approved", by: draft.by });
     await append(draft);
   });
 }

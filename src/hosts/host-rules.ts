@@ -1,9 +1,10 @@
-import { type JudgedCall, overridden } from "../gate/judged-call.js";
+import type { JudgedCall } from "../gate/judged-call.js";
+import type { Adviser } from "../gate/opinions.js";
 import type { Decision } from "../model/policy.js";
 import { redact } from "../model/redact.js";
 import { visible } from "../model/text.js";
-import type { Verdict } from "../model/verdict.js";
 import { matchesWildcard } from "../model/wildcard.js";
+import { within } from "../platform/deadline.js";
 import { overlaps } from "../policy/match.js";
 import { needsWrapper } from "../sandbox/ticket.js";
 import type { ForeignRule } from "./rules/translation.js";
@@ -56,23 +57,18 @@ export const matchesText = (pattern: string, text: string): boolean =>
   matchesWildcard(pattern.split("*"), text) ||
   (pattern.endsWith(" *") && matchesWildcard(pattern.slice(0, -2).split("*"), text));
 
-/** Tightens an assessment by a rule of the host's that it meets. A person's "once" answers an ask, and never a deny. */
-function tightened(judged: JudgedCall, { decision, citation }: HostRule): JudgedCall {
-  const reason = `${decision === "deny" ? "denied" : "asks"} by the host's own rule ${visible(redact(citation))}`;
-  const tighten = (verdict: Verdict): Verdict => overridden(verdict, decision, "hook", reason);
-  const { once, verdict } = judged;
-  if (once && decision === "ask") return { ...judged, once: { ...once, otherwise: tighten(once.otherwise) } };
-  return { ...judged, once: undefined, verdict: tighten(once?.otherwise ?? verdict) };
-}
-
 /**
- * Applies the strictest of the host's rules that a call meets. An ask is left to the host where it will still see the
- * command, unless the question would reach a person through the host's own prompt anyway.
+ * The strictest of the host's rules that a call meets. An ask is left to the host where it will still see the command,
+ * unless the question would reach a person through the host's own prompt anyway.
  */
-export function underHostRules(rules: readonly HostRule[], judged: JudgedCall, isPrompted?: () => boolean): JudgedCall {
-  if (judged.verdict.decision === "deny") return judged;
-  const met = rules.filter((rule) => rule.meets(judged));
-  const rule = met.find(({ decision }) => decision === "deny") ?? met[0];
-  const holds = rule && (rule.decision === "deny" || needsWrapper(judged) || isPrompted?.());
-  return holds ? tightened(judged, rule) : judged;
-}
+export const byHostRules =
+  (rules: readonly HostRule[], isPrompted?: () => boolean): Adviser =>
+  (judged) => {
+    if (rules.length === 0) return undefined;
+    const met = within(judged.caller.deadline, () => rules.filter((rule) => rule.meets(judged)));
+    const rule = met.find(({ decision }) => decision === "deny") ?? met[0];
+    if (!rule || !(rule.decision === "deny" || needsWrapper(judged) || isPrompted?.())) return undefined;
+    const { decision, citation } = rule;
+    const reason = `${decision === "deny" ? "denied" : "asks"} by the host's own rule ${visible(redact(citation))}`;
+    return { source: "host-rule", decision, reason };
+  };

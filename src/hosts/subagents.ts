@@ -1,9 +1,6 @@
 // Keeping subagents to their roles, where a host says too little about who calls.
-import { type JudgedCall, overridden } from "../gate/judged-call.js";
-import { visible } from "../model/text.js";
 import type { Database, Sql } from "../store/database.js";
 import { deleteRecord, getRecord, putRecord, type RecordKey } from "../store/records.js";
-import { textAt } from "./data.js";
 
 const LIFETIME_MS = 12 * 60 * 60 * 1000;
 
@@ -35,15 +32,4 @@ export function endSubagents(database: Database, session: string, type?: string)
     if (left.length > 0) await putRecord(sql, keyOf(session), left, LIFETIME_MS);
     else await deleteRecord(sql, keyOf(session));
   });
-}
-
-/** No host says whose child a subagent is, so one with a role may start only subagents that get the same role. */
-export function withinParentRole(judged: JudgedCall): JudgedCall {
-  const { call, caller, policy, verdict } = judged;
-  const roleOf = (type: string | undefined): string | undefined => type && textAt(policy.subagents, type);
-  const role = roleOf(caller.subagent);
-  const starts = call.tool === "Agent" || call.tool === "Task";
-  if (!role || !starts || roleOf(textAt(call.input, "subagent_type")) === role) return judged;
-  const reason = `a subagent with the role ${visible(role)} may start only subagents whose type has that role`;
-  return { ...judged, once: undefined, verdict: overridden(verdict, "deny", "hook", reason) };
 }

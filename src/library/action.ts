@@ -1,14 +1,15 @@
 import { readCall } from "../analysis/call.js";
 import { refusal } from "../analysis/tools.js";
-import type { Clearing } from "../gate/clear.js";
 import type { Analyser } from "../gate/judge.js";
+import type { ClearResult } from "../gate/keeper.js";
 import type { Subject } from "../gate/subject.js";
 import type { ToolCall } from "../model/call.js";
+import type { Clearance } from "../model/clearance.js";
 import { messageOf } from "../model/errors.js";
 import { withoutRawKeys } from "./raw-keys.js";
 import { PartialOutput } from "./ready-tools.js";
 import type { Executor } from "./registry.js";
-import type { CallResult } from "./results.js";
+import type { CallResult, Done, Failed } from "./results.js";
 
 /** A frozen call, bound to the tool that is judged and run for it. */
 export interface Action extends Subject {
@@ -39,16 +40,25 @@ export function bind(
 }
 
 /** Runs the action if it was cleared, and otherwise says why not. */
-export async function finish({ executor, call }: Action, clearing: Clearing, signal: AbortSignal): Promise<CallResult> {
-  if (clearing.status === "denied") return { status: "denied", message: clearing.message };
-  if (clearing.status === "pending") {
-    const { message, request, judged } = clearing;
+export async function finish(action: Action, result: ClearResult, signal: AbortSignal): Promise<CallResult> {
+  const { call } = action;
+  if (result.status === "denied") return { status: "denied", message: result.message };
+  if (result.status === "pending") {
+    const { message, request, judged } = result;
     const kept = call.cwd === judged.caller.startDir ? { tool: call.tool, input: call.input } : call;
     return { status: "pending", message, request: { ...request, call: kept } };
   }
+  return run(action, result.clearance, signal);
+}
+
+export async function run(
+  { executor, call }: Action,
+  clearance: Clearance,
+  signal: AbortSignal,
+): Promise<Done | Failed> {
   try {
     signal.throwIfAborted();
-    return { status: "done", output: await executor.run(clearing.clearance, signal) };
+    return { status: "done", output: await executor.run(clearance, signal) };
   } catch (error) {
     const message = `${call.tool} failed: ${messageOf(error)}`;
     return { status: "failed", message, ...(error instanceof PartialOutput && { output: error.output }) };

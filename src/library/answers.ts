@@ -1,4 +1,4 @@
-import { type JudgedCall, requestOf } from "../gate/judged-call.js";
+import { decidedWith, type JudgedCall, requestOf } from "../gate/judged-call.js";
 import type { Keeper } from "../gate/keeper.js";
 import { Operator } from "../gate/operator.js";
 import type { Caller } from "../gate/situation.js";
@@ -55,7 +55,7 @@ export class Answers {
   noteEvaluated(judged: JudgedCall): void {
     const { fingerprint } = judged.verdict;
     this.evaluated.delete(fingerprint);
-    this.evaluated.set(fingerprint, { ...judged, verdict: judged.once?.otherwise ?? judged.verdict });
+    this.evaluated.set(fingerprint, judged.facts.approval ? decidedWith(judged, { approval: undefined }) : judged);
     const [oldest = ""] = this.evaluated.keys();
     if (this.evaluated.size > MAX_EVALUATED) this.evaluated.delete(oldest);
   }
@@ -64,7 +64,8 @@ export class Answers {
     refuseOthers(others);
     const known = this.evaluated.get(fingerprint);
     const unqueued = known && known.verdict.decision !== "deny" ? requestOf(known) : undefined;
-    await this.operator(by).approve(fingerprint, { scope, lifetimeMs: checked(lifetimeMs), unqueued });
+    const { session } = this.caller;
+    await this.operator(by).approve(fingerprint, { scope, lifetimeMs: checked(lifetimeMs), unqueued, session });
   }
 
   async reject(fingerprint: string, { feedback, by }: RejectOptions): Promise<void> {

@@ -1,5 +1,5 @@
+import { storable } from "../gate/asking.js";
 import { summarise } from "../gate/judged-call.js";
-import { storable } from "../gate/keeper.js";
 import type { ParsedCall } from "../model/call.js";
 import { randomId } from "../platform/hash.js";
 import type { Request } from "../store/requests.js";

@@ -81,6 +81,7 @@ function callerOf(options: GateOptions): Caller {
   return {
     agent,
     session,
+    transient: options.session === undefined,
     startDir,
     env: { ...(options.env ?? process.env), ...(home !== undefined && { SALLYPORT_HOME: resolve(home) }) },
     ...(policy !== undefined && { policy: typeof policy === "string" ? resolve(policy) : compilePolicyObject(policy) }),

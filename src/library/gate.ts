@@ -1,11 +1,12 @@
 import { analyseCall } from "../analysis/tools.js";
 import { describeSuggestion, suggestTools, type ToolSuggestion } from "../discovery/suggest.js";
-import type { CallHook } from "../gate/call-hook.js";
-import type { Approver } from "../gate/channels/approver.js";
+import { type Approver, withApprover } from "../gate/channels/approver.js";
+import { type Channel, routeTo } from "../gate/channels/channel.js";
 import { QuestionLine } from "../gate/channels/question-line.js";
-import { type AskOptions, clearSubject, withApprover } from "../gate/clear.js";
+import { clear } from "../gate/clear.js";
 import type { Analyser } from "../gate/judge.js";
 import type { Keeper } from "../gate/keeper.js";
+import { byHook, type CallHook } from "../gate/opinions.js";
 import type { Caller } from "../gate/situation.js";
 import { subjectOf } from "../gate/subject.js";
 import type { ToolCall } from "../model/call.js";
@@ -95,13 +96,13 @@ export class Gate {
   }
 
   /** @internal */
-  static inside(gate: Gate): Inside {
+  static inside(gate: Gate): Inside<Gate> {
     const { keeper, settings } = gate.#family;
     return {
       keeper,
       defers: settings.approver === "queue",
       caller: () => gate.#caller(),
-      judge: (call, executor) => gate.#action(call, { chosen: executor }).judge(),
+      subject: (call, executor) => gate.#action(call, { chosen: executor }),
       perform: (call, executor, signal) => gate.#perform(call, { signal }, executor),
       report: (call) => reportCall(gate.#events, call, gate.#caller().roles),
       narrowed: (changes) => gate.#child((caller) => ({ ...caller, ...changes })),
@@ -135,7 +136,7 @@ export class Gate {
         Array.from(calls, (call) => this.#action(call, { signal })),
         {
           keeper: this.#family.keeper,
-          options: this.#asking(options, signal),
+          channel: this.#channel(options, signal),
           caller: () => this.#caller(),
           report: ({ call }) => reportCall(this.#events, call, this.#caller().roles),
           holding: (work) => this.#lifetime.holding(work),
@@ -144,7 +145,7 @@ export class Gate {
     );
   }
 
-  /** Answers for a person. The call must be on the queue, or have been evaluated lately. */
+  /** Answers for a person, by a call's fingerprint or an asking's id. The call must wait, or have been evaluated lately. */
   approve(fingerprint: string, options: ApproveOptions = {}): Promise<void> {
     return this.#family.answers.approve(fingerprint, options);
   }
@@ -233,10 +234,10 @@ export class Gate {
       .during(options?.signal, async (signal) => {
         const action = this.#action(call, { chosen: executor, signal });
         const report = reportCall(this.#events, action.call, this.#caller().roles);
-        const asking = { ...this.#asking(options, signal), onAsk: report.asked };
+        const channel = { ...this.#channel(options, signal), onAsk: report.asked };
         const result = await this.#lifetime
-          .holding(clearSubject(this.#family.keeper, action, asking))
-          .then((clearing) => finish(action, clearing, signal), brokenGate);
+          .holding(clear(action, channel))
+          .then((cleared) => finish(action, cleared, signal), brokenGate);
         report.end(result);
         return result;
       })
@@ -254,18 +255,15 @@ export class Gate {
     const find = (name: string): Executor =>
       chosen ?? registry.find(name) ?? missingTool(registry.names(), unregistered);
     const { call, executor, analyse } = bind(given, this.#caller().startDir, find);
-    const judging = { analyse, hook: settings.hook, tighten: executor.tighten, signal };
+    const advisers = [...(settings.hook ? [byHook(settings.hook, signal)] : []), ...(executor.advisers ?? [])];
+    const judging = { analyse, advisers, signal };
     return { ...subjectOf(keeper, () => this.#caller(), call, judging), executor };
   }
 
-  #asking(options: CallOptions | undefined, signal: AbortSignal): AskOptions & { readonly signal: AbortSignal } {
+  #channel(options: CallOptions | undefined, signal: AbortSignal): Channel & { readonly signal: AbortSignal } {
     const { settings, line } = this.#family;
-    return {
-      approver: settings.approver,
-      timeoutMs: settings.approvalTimeoutMs,
-      line,
-      signal,
-      waitMs: options?.waitMs,
-    };
+    const waitMs = settings.approver === "queue" ? options?.waitMs : undefined;
+    if (waitMs) return { route: () => ({ to: "inbox" }), timeoutMs: waitMs, signal };
+    return { route: () => routeTo(settings.approver, line), timeoutMs: settings.approvalTimeoutMs, signal };
   }
 }

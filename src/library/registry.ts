@@ -34,7 +34,7 @@ export interface Tool<Input = ToolInput> extends Declaration<Input> {
 }
 
 /** A tool as the gate holds it. */
-export interface Executor extends Pick<Judging, "tighten"> {
+export interface Executor extends Pick<Judging, "advisers"> {
   readonly analyse: Analyser;
   readonly signs?: boolean;
   run(clearance: Clearance, signal: AbortSignal): unknown;

@@ -36,6 +36,8 @@ export interface Offender {
   readonly required: Requirement;
   readonly granted: Tier;
   readonly decision: Exclude<Decision, "allow">;
+  /** The id of the asking that holds it, where it is on the queue. */
+  readonly asking?: string;
 }
 
 /** `results` has one entry for each action that ran, in order. */

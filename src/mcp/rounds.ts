@@ -1,9 +1,9 @@
 import { applyEdits, modify } from "jsonc-parser";
-import type { Asked } from "../gate/keeper.js";
 import type { Clearance } from "../model/clearance.js";
 import { asObject, type JsonObject } from "../model/json.js";
 import { canonicalJson, randomId, sha256 } from "../platform/hash.js";
 import { askedKeys } from "../policy/decide.js";
+import type { Request as Question } from "../store/requests.js";
 import { ELICIT, formFor } from "./form.js";
 import { type Request, type Response, success } from "./message.js";
 
@@ -51,7 +51,7 @@ export interface Round {
   /** As the server should get it: with its own state, and none of the proxy's. */
   readonly request: Request;
   /** The proxy's question, where this round answers one, and the form as it came back. */
-  readonly answers?: { readonly asked: Asked; readonly reply: unknown };
+  readonly answers?: { readonly asked: Question; readonly reply: unknown };
   /** Where this round answers the server's own question: the effects that the call was cleared for. */
   readonly clearedFor?: readonly string[];
 }
@@ -61,13 +61,13 @@ export interface Round {
  * back is only a key to what is kept here, so a state that is forged, replayed or moved to another call finds nothing.
  */
 export class Rounds {
-  private readonly questions = new Tickets<{ readonly asked: Asked; readonly fields: JsonObject }>();
+  private readonly questions = new Tickets<{ readonly asked: Question; readonly fields: JsonObject }>();
   private readonly continuations = new Tickets<readonly string[]>();
 
-  ask(request: Request, asked: Asked): Response {
+  ask(request: Request, asked: Question): Response {
     const requestState = STATE_PREFIX + randomId(16);
     this.questions.put(keyOf(request, requestState), { asked, fields: retryFields(request) });
-    const inputRequests = { [FORM_KEY]: { method: ELICIT, params: formFor(asked.request) } };
+    const inputRequests = { [FORM_KEY]: { method: ELICIT, params: formFor(asked) } };
     return success(request.id, { resultType: "input_required", inputRequests, requestState });
   }
 

@@ -1,17 +1,17 @@
 import type { AnalysisContext } from "../analysis/context.js";
 import { mcpEffects, RESOURCE_READ, resourceEffects } from "../analysis/mcp.js";
 import type { Prompter } from "../gate/channels/approver.js";
-import { askInbox } from "../gate/channels/inbox.js";
+import { type Answered, type Channel, type Route, rejectedBy } from "../gate/channels/channel.js";
 import { QuestionLine } from "../gate/channels/question-line.js";
-import { type AskOptions, type Clearing, clearingOf, clearSubject, conclude, unlessCancelled } from "../gate/clear.js";
+import { clear } from "../gate/clear.js";
 import type { Analyser } from "../gate/judge.js";
-import type { JudgedCall } from "../gate/judged-call.js";
-import type { Admission, Keeper, Settlement } from "../gate/keeper.js";
+import { type JudgedCall, requestOf } from "../gate/judged-call.js";
+import type { Keeper } from "../gate/keeper.js";
 import type { Caller } from "../gate/situation.js";
 import { type Subject, subjectOf } from "../gate/subject.js";
 import type { Clearance } from "../model/clearance.js";
 import type { Effect } from "../model/effect.js";
-import { askedKeys } from "../policy/decide.js";
+import { isShownIn } from "../policy/decide.js";
 import type { ClientLink } from "./client-link.js";
 import type { Directories } from "./directories.js";
 import { answerIn, ELICIT, formFor } from "./form.js";
@@ -55,13 +55,8 @@ interface Parts {
 
 const PERSON = "the MCP client's user";
 
-const restsOnGrant = ({ once, verdict }: JudgedCall): boolean =>
-  once !== undefined || verdict.findings.some(({ cause }) => cause === "grant");
-
-const outcomeOf = (request: Request, clearing: Clearing): Outcome =>
-  clearing.status === "cleared"
-    ? { kind: "forward", request, clearance: clearing.clearance }
-    : { kind: "reply", response: refusal(request, clearing.message) };
+const restsOnGrant = ({ facts, verdict }: JudgedCall): boolean =>
+  facts.approval !== undefined || verdict.findings.some(({ cause }) => cause === "grant");
 
 /** Takes a tool call or a resource read through the gate, and asks in whatever way the client allows. */
 export class Screen {
@@ -75,41 +70,38 @@ export class Screen {
   /** Throws where the policy, the store or the server is broken. */
   async pass(screening: Screening): Promise<Outcome> {
     const { ask, timeoutMs } = this.settings;
-    const { canElicit, signal, onAsk } = screening;
+    const { canElicit, signal } = screening;
     const round = this.parts.rounds.read(screening.request);
-    const subject = this.subjectOf(screening);
-    const first = await subject.judge();
-    // A server need not announce that a tool has changed, so it is asked again before a grant is relied on.
-    if (restsOnGrant(first)) this.parts.tools.invalidate();
-    else if (first.verdict.decision !== "ask" && !round.answers) {
-      const admission = await this.settings.keeper.admit(unlessCancelled(first, signal));
-      if (admission.status !== "ask") return outcomeOf(round.request, clearingOf(admission));
-    }
-    if (first.verdict.decision === "ask") onAsk();
+    const { request } = round;
+    const subject = this.watched(this.subjectOf(screening), screening);
+    const hasForm = ask === "client" && canElicit;
+    // Up to 2025-11-25 the proxy sends the client a form. From 2026-07-28 the form is the call's result.
+    const form = hasForm && !isStateless(request) ? this.form() : undefined;
+    const route: Route = form?.route ?? { to: ask === "unattended" ? "nobody" : ask === "inbox" ? ask : "queue" };
+    const channel: Channel = { route: () => route, cannotWait: true, signal, timeoutMs };
 
-    // On a team's machine only the team answers.
-    const isBarred = ask === "client" ? !canElicit || first.joined : ask === "unattended" && first.joined;
-    const mode = isBarred ? "queue" : ask;
-    if (mode === "client" && isStateless(round.request)) return this.askByResult(subject, round, signal);
-    const options = { signal, onAsk, timeoutMs };
-    return outcomeOf(
-      round.request,
-      (await this.continued(subject, round)) ?? (await this.clear(subject, mode, options)),
-    );
+    const first = await clear(subject, { ...channel, answered: await answerBrought(subject, round) });
+    // A form that nobody fills in leaves the call queued.
+    const result = form?.wasDismissed() ? await clear(subject, { ...channel, route: () => ({ to: "queue" }) }) : first;
+    if (result.status === "cleared") return { kind: "forward", request, clearance: result.clearance };
+    const wasDismissed = round.answers !== undefined && answerIn(round.answers.reply) === undefined;
+    if (result.status === "pending" && hasForm && !form && !wasDismissed && !result.judged.facts.joined)
+      return { kind: "reply", response: this.parts.rounds.ask(request, result.request) };
+    return { kind: "reply", response: refusal(request, result.message) };
   }
 
-  private async clear(subject: Subject, mode: AskMode, options: AskOptions): Promise<Clearing> {
-    const { keeper, timeoutMs } = this.settings;
-    if (mode === "client") return this.askByRequest(subject, options);
-    if (mode === "unattended") return clearSubject(keeper, subject, options);
-    const admission = await this.queue(subject, options.signal);
-    if (mode === "queue" || admission.status !== "ask") return clearingOf(admission);
-    const reassess = (): Promise<JudgedCall> => subject.judge();
-    return clearingOf(await askInbox(keeper, admission, { timeoutMs, signal: options.signal, reassess }));
-  }
-
-  private async queue(subject: Subject, signal: AbortSignal | undefined): Promise<Admission> {
-    return this.settings.keeper.admit(unlessCancelled(await subject.judge(), signal), { queue: true });
+  /** A server need not announce that a tool has changed, so it is asked again before a grant is relied on. */
+  private watched(subject: Subject, { onAsk }: Screening): Subject {
+    let isFirst = true;
+    const judge: Subject["judge"] = async (claim) => {
+      const judged = await subject.judge(claim);
+      const isStale = isFirst && restsOnGrant(judged);
+      isFirst = false;
+      if (judged.verdict.decision === "ask") onAsk();
+      if (isStale) this.parts.tools.invalidate();
+      return isStale ? judge(claim) : judged;
+    };
+    return { ...subject, judge };
   }
 
   private subjectOf({ request, target }: Screening): Subject {
@@ -125,52 +117,29 @@ export class Screen {
     return subjectOf(keeper, () => caller, { tool: `mcp__${server}__${name}`, input }, { analyse });
   }
 
-  /** Up to 2025-11-25 the proxy sends the client a request. A form that nobody fills in leaves the call queued. */
-  private async askByRequest(subject: Subject, options: AskOptions): Promise<Clearing> {
-    const { keeper } = this.settings;
-    let isUnanswered = false;
+  private form(): { readonly route: Route; wasDismissed(): boolean } {
+    let wasDismissed = false;
     const prompt: Prompter = async (request, { signal }) => {
       const answer = answerIn(await this.parts.client.query(ELICIT, formFor(request), signal));
       if (answer !== undefined) return answer;
-      isUnanswered = !signal.aborted;
+      wasDismissed = !signal.aborted;
       throw new Error("the client's form was not filled in");
     };
-    const approver = Object.assign(prompt, { by: PERSON });
-    const clearing = await clearSubject(keeper, subject, { ...options, approver, line: this.line });
-    return isUnanswered ? clearingOf(await this.queue(subject, options.signal)) : clearing;
+    const prompter = Object.assign(prompt, { by: PERSON });
+    return { route: { to: "prompt", prompter, line: this.line }, wasDismissed: () => wasDismissed };
   }
+}
 
-  /** From 2026-07-28 the question is the call's result, and the answer comes with its repeat. */
-  private async askByResult(subject: Subject, round: Round, signal: AbortSignal): Promise<Outcome> {
-    const { request } = round;
-    const clearing = (await this.answered(subject, round, signal)) ?? (await this.continued(subject, round));
-    if (clearing) return outcomeOf(request, clearing);
-    const admission = await this.queue(subject, signal);
-    if (admission.status !== "ask") return outcomeOf(request, clearingOf(admission));
-    return { kind: "reply", response: this.parts.rounds.ask(request, admission) };
-  }
-
-  /** Undefined where the round brings no answer that still holds, and the call must be taken afresh. */
-  private async answered(subject: Subject, { answers }: Round, signal: AbortSignal): Promise<Clearing | undefined> {
-    if (!answers) return undefined;
-    const { asked, reply } = answers;
-    const answer = answerIn(reply);
-    const person = { by: PERSON, person: true };
-    if (answer !== "reject" && (await subject.judge()).verdict.decision !== "ask") return undefined;
-    if (answer === undefined) return clearingOf(asked);
-    const settlement: Settlement =
-      answer === "reject" ? { ...person, answer, why: "a person rejected it" } : { ...person, answer };
-    return conclude(this.settings.keeper, subject, { asked, settlement }, signal);
-  }
-
-  /** A later round of an approved call, which carries the answer to a question of the server's own. */
-  private async continued(subject: Subject, { clearedFor }: Round): Promise<Clearing | undefined> {
-    if (!clearedFor) return undefined;
-    const { keeper } = this.settings;
-    const judged = await subject.judge();
-    if (!askedKeys(judged.verdict).every((key) => clearedFor.includes(key))) return undefined;
-    const admission = await keeper.admit(judged);
-    const settlement: Settlement = { answer: "once", by: "the approval of this call's first round", person: false };
-    return clearingOf(admission.status === "ask" ? await keeper.settle(admission, settlement) : admission);
-  }
+/** The answer that a round carries: a filled-in form, or the approval that the call's first round was given. */
+async function answerBrought(subject: Subject, { answers, clearedFor }: Round): Promise<Answered | undefined> {
+  const answer = answers && answerIn(answers.reply);
+  if (answers && answer === "reject") return { request: answers.asked, reply: rejectedBy(PERSON) };
+  if (!answer && !clearedFor) return undefined;
+  const judged = await subject.judge();
+  if (judged.verdict.decision !== "ask") return undefined;
+  if (answers && answer && answer !== "reject")
+    return { request: answers.asked, reply: { answer, by: PERSON, person: true } };
+  if (!clearedFor || !isShownIn({ asked: clearedFor }, judged.verdict)) return undefined;
+  const by = "the approval of this call's first round";
+  return { request: requestOf(judged), reply: { answer: "once", by, person: false } };
 }

@@ -18,6 +18,8 @@ export declare class Clearance {
   readonly policy: Policy;
   readonly site: Site;
   readonly env: Environment;
+  readonly agent: string;
+  readonly session: string;
   /** The hash of the ledger entry. */
   readonly entry: string;
 }

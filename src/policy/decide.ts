@@ -112,12 +112,12 @@ function unanswered(policy: Policy, findings: readonly Finding[], facts: Facts, 
 
 export const isSigning = (effect: Effect): boolean => effect.kind === "tool" && effect.signs === true;
 
-/** One key for each effect that asks, and for the version of an MCP tool. */
+/** One key for each effect that asks, and for the version of an MCP tool. Its wording is left out, as that may count commits. */
 export const askedKeys = ({ findings }: Pick<Verdict, "findings">): string[] => [
   ...new Set(
     findings
       .filter(({ decision, effect }) => decision === "ask" || (effect.kind === "tool" && effect.digest !== undefined))
-      .map(({ effect }) => sha256(JSON.stringify(effect)).slice(0, 16)),
+      .map(({ effect }) => sha256(JSON.stringify({ ...effect, says: undefined })).slice(0, 16)),
   ),
 ];
 

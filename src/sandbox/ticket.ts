@@ -15,7 +15,7 @@ export interface WrapOptions {
 }
 
 /** False for a call that may run as it is: not contained, with no undo point due and nothing to unwrap. */
-export function needsWrapper(judged: Omit<Clearance, "entry">): boolean {
+export function needsWrapper(judged: Omit<Clearance, "entry" | "agent" | "session">): boolean {
   const { analysis, call, verdict } = judged;
   if (analysis.script === undefined) return false;
   const isContained = verdict.confinement.kind === "whole" || verdict.confinement.kind === "split";

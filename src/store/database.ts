@@ -24,3 +24,9 @@ export interface Database extends Sql {
   readonly checkpointFile: string | undefined;
   close(): Promise<void>;
 }
+
+/** A step of a migration that needs code: it reads rows, and gives the statements that store them anew. */
+export interface Conversion {
+  readonly read: string;
+  write(rows: readonly { key: string; body: string }[]): (readonly [text: string, parameters: SqlValue[]])[];
+}

@@ -1,6 +1,7 @@
 import type { Rule, Scope } from "../model/policy.js";
 import { randomId } from "../platform/hash.js";
 import type { Sql } from "./database.js";
+import type { Asker } from "./requests.js";
 
 interface Given {
   readonly repository: string;
@@ -11,22 +12,27 @@ interface Given {
   readonly team?: { readonly id: string; readonly created: number };
 }
 
+interface ForCall {
+  readonly fingerprint: string;
+  readonly summary: string;
+  /** Whose asking was answered. With none it holds for whoever makes the call. */
+  readonly asker?: Asker;
+}
+
 /** What a person has said, before it is stored. */
 export type GrantTerms = Given &
   (
     | { readonly scope: "always"; readonly rule: Scope; readonly digest?: string }
     | { readonly scope: "session"; readonly rule: Scope; readonly digest?: string; readonly session: string }
     /** `asked` holds a key for each effect that the person was shown. */
-    | {
-        readonly scope: "once";
-        readonly fingerprint: string;
-        readonly summary: string;
-        readonly asked: readonly string[];
-      }
-    | { readonly scope: "rejection"; readonly fingerprint: string; readonly summary: string; readonly note?: string }
+    | (ForCall & { readonly scope: "once"; readonly asked: readonly string[] })
+    | (ForCall & { readonly scope: "rejection"; readonly note?: string })
   );
 
 export type Grant = GrantTerms & { readonly id: string; readonly created: number };
+
+/** An approval or a rejection of one exact call. */
+export type CallGrant = Extract<Grant, ForCall>;
 
 const repositorySubject = (repository: string): string => JSON.stringify(repository);
 
@@ -47,7 +53,12 @@ export const holdsIn = (grant: Grant, repository: string): boolean =>
   grant.repository === repository || grant.repository === "";
 
 /** The approvals and rejections of one exact call. */
-export const grantsForCall = (sql: Sql, fingerprint: string): Promise<Grant[]> => select(sql, fingerprint);
+export const grantsForCall = (sql: Sql, fingerprint: string): Promise<CallGrant[]> =>
+  select(sql, fingerprint) as Promise<CallGrant[]>;
+
+/** Text that changes whenever a grant is given, spent or revoked. */
+export const grantsMark = async (sql: Sql): Promise<string> =>
+  (await listGrants(sql)).map(({ id, created }) => `${id}@${created}`).join();
 
 let lastRead: { readonly asked: string; readonly bodies: string; readonly rules: readonly Rule[] } | undefined;
 
@@ -88,6 +99,7 @@ const identity = (terms: GrantTerms): string =>
     terms.team?.id,
     "rule" in terms && [terms.rule.action, terms.rule.pattern],
     "session" in terms && terms.session,
+    "asker" in terms && terms.asker?.asking,
   ]);
 
 const subjectOf = (terms: GrantTerms): string =>
@@ -106,28 +118,20 @@ async function store(sql: Sql, terms: GrantTerms, id = randomId(5)): Promise<Gra
 }
 
 export async function addGrant(sql: Sql, terms: GrantTerms): Promise<Grant> {
+  // An asking takes a "once" for each run that it showed.
+  if (terms.scope === "once" && terms.asker) return store(sql, terms);
   const earlier = (await select(sql, subjectOf(terms))).find((grant) => identity(grant) === identity(terms));
   return store(sql, terms, earlier?.id);
 }
 
-/**
- * Approves `more` further runs of one call, each a "once" of its own, so that at most `most` are approved in all.
- * Earlier ones for other effects go, since a call that met one of them would ask.
- */
-export async function addOnces(
+/** Drops the unused approvals of an asking, or those of one of its calls. */
+export async function removeOnces(
   sql: Sql,
-  terms: GrantTerms & { readonly scope: "once" },
-  { more, most }: { readonly more: number; readonly most: number },
-): Promise<{ added: Grant[]; held: number }> {
-  let held = 0;
-  for (const grant of await grantsForCall(sql, terms.fingerprint)) {
-    if (grant.scope !== "once" || grant.team) continue;
-    if (held < most - more && terms.asked.every((key) => grant.asked.includes(key))) held += 1;
-    else await removeGrant(sql, grant.id);
+  { asking, fingerprint }: { readonly asking: string; readonly fingerprint?: string },
+): Promise<void> {
+  for (const grant of await select(sql, fingerprint)) {
+    if (grant.scope === "once" && grant.asker?.asking === asking) await removeGrant(sql, grant.id);
   }
-  const added: Grant[] = [];
-  while (added.length < more) added.push(await store(sql, terms));
-  return { added, held: held + more };
 }
 
 /** Whether it was still there. Of several callers that race, one gets true. */

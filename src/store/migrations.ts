@@ -1,10 +1,13 @@
+import type { Conversion } from "./database.js";
+import { convertRequests } from "./format-2.js";
+
 export type Dialect = "sqlite" | "postgres";
 
 /**
  * The statements that bring the store from each version to the next. The schema version is how many have been
  * applied. A released step is never edited. Text from agents is stored as JSON, since drivers cut strings at NUL.
  */
-export function migrations(dialect: Dialect): readonly (readonly string[])[] {
+export function migrations(dialect: Dialect): readonly (readonly (string | Conversion)[])[] {
   const integer = dialect === "sqlite" ? "INTEGER" : "BIGINT";
   const appendOnly =
     dialect === "sqlite"
@@ -30,6 +33,16 @@ export function migrations(dialect: Dialect): readonly (readonly string[])[] {
         body TEXT NOT NULL, PRIMARY KEY (fingerprint, session))`,
       `CREATE TABLE records (key TEXT PRIMARY KEY, expires ${integer}, body TEXT NOT NULL)`,
       "CREATE INDEX records_by_expiry ON records (expires)",
+    ],
+    [
+      "CREATE TABLE old_requests AS SELECT body FROM requests",
+      "DROP TABLE requests",
+      `CREATE TABLE requests (asking TEXT NOT NULL, fingerprint TEXT NOT NULL, position ${integer} NOT NULL,
+        repeat_key TEXT NOT NULL, waiter TEXT, created ${integer} NOT NULL, expires ${integer} NOT NULL,
+        body TEXT NOT NULL, PRIMARY KEY (asking, fingerprint))`,
+      "CREATE INDEX requests_by_repeat ON requests (repeat_key)",
+      convertRequests,
+      "DROP TABLE old_requests",
     ],
   ];
 }

@@ -2,7 +2,7 @@ import type { ToolCall } from "../model/call.js";
 import { sha256 } from "../platform/hash.js";
 import type { Sql } from "./database.js";
 import { getRecord, putRecord, type RecordKey } from "./records.js";
-import { REQUEST_LIFETIME_MS, type Request } from "./requests.js";
+import { REQUEST_LIFETIME_MS } from "./requests.js";
 
 /** One action of a held proposal. */
 export interface OutlineStep {
@@ -15,33 +15,20 @@ export interface OutlineStep {
 }
 
 /** All that a held proposal would do, in order. The queue holds only the calls that ask, and each of them once. */
-export interface Outline {
-  readonly steps: readonly OutlineStep[];
-  readonly digest: string;
-}
+export type Outline = readonly OutlineStep[];
 
-export type Outlined<Waiting extends Request = Request> = Waiting & { readonly outline?: Outline };
+export const outlineKey = (asking: string): RecordKey => ["steps", asking];
 
-/** An id has a fingerprint for each offender, which may be too long for a key. */
-const outlineKey = (proposal: string): RecordKey => ["outline", sha256(proposal)];
+export const saveOutline = (sql: Sql, asking: string, outline: Outline): Promise<void> =>
+  putRecord(sql, outlineKey(asking), outline, REQUEST_LIFETIME_MS);
 
-/** Proposals with the same offenders share an id, and the outline is the latest one's, as their requests are. */
-export function saveOutline(sql: Sql, proposal: string, steps: readonly OutlineStep[]): Promise<void> {
-  const outline: Outline = { steps, digest: sha256(JSON.stringify(steps)) };
-  return putRecord(sql, outlineKey(proposal), outline, REQUEST_LIFETIME_MS);
-}
+export const outlineOf = (sql: Sql, asking: string): Promise<Outline | undefined> =>
+  getRecord<Outline>(sql, outlineKey(asking));
 
-export const outlineOf = async (sql: Sql, { proposal }: Request): Promise<Outline | undefined> =>
-  proposal === undefined ? undefined : getRecord<Outline>(sql, outlineKey(proposal));
+/** The `list` of a proposal's requests. A proposal of one call is the same as that call alone. */
+export const listOf = (fingerprints: readonly string[]): string | undefined =>
+  fingerprints.length > 1 ? sha256(fingerprints.join()).slice(0, 32) : undefined;
 
-export async function withOutlines(sql: Sql, requests: readonly Request[]): Promise<Outlined[]> {
-  const outlines = new Map<string | undefined, Outline | undefined>();
-  for (const request of requests) {
-    if (!outlines.has(request.proposal)) outlines.set(request.proposal, await outlineOf(sql, request));
-  }
-  return requests.map((request) => ({ ...request, outline: outlines.get(request.proposal) }));
-}
-
-/** How many runs of one call wait for approval. */
-export const runsOf = (fingerprint: string, outline: Outline | undefined): number =>
-  outline?.steps.filter((step) => step.asks && step.fingerprint === fingerprint).length || 1;
+/** How many runs of one call an outline shows as asking. */
+export const runsIn = (outline: Outline, fingerprint: string): number =>
+  outline.filter((step) => step.asks && step.fingerprint === fingerprint).length;

@@ -41,7 +41,10 @@ async function migrate(sql: Sql): Promise<string> {
     );
   }
   if (version === steps.length) return id;
-  for (const statement of steps.slice(version).flat()) await sql.run(statement);
+  for (const step of steps.slice(version).flat()) {
+    if (typeof step === "string") await sql.run(step);
+    else for (const [text, parameters] of step.write(await sql.all(step.read))) await sql.run(text, parameters);
+  }
   await sql.run("DELETE FROM sallyport_store");
   await sql.run("INSERT INTO sallyport_store (id, version) VALUES (?, ?)", [id, steps.length]);
   return id;

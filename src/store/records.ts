@@ -3,7 +3,7 @@ import type { Sql } from "./database.js";
 /** Small JSON values under keys, for all that needs no table of its own. A key is a space, then a name within it. */
 export type RecordKey = readonly [space: string, name: string];
 
-const keyText = ([space, name]: RecordKey): string => `${space}:${JSON.stringify(name)}`;
+export const keyText = ([space, name]: RecordKey): string => `${space}:${JSON.stringify(name)}`;
 const LIVE = "(expires IS NULL OR expires > ?)";
 
 /** One value for each key, in order. */

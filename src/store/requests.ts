@@ -1,12 +1,31 @@
+// The queue. An asking is one time that a question is put. It has an id, and a request for each call that it is about.
+// Under one id the requests only ever get fewer, so an answer to an id covers nothing that was not shown.
 import type { ToolCall } from "../model/call.js";
 import type { Effect } from "../model/effect.js";
 import { SallyportError } from "../model/errors.js";
 import type { Requirement, Tier } from "../model/tier.js";
 import type { Risk } from "../model/verdict.js";
-import type { Sql } from "./database.js";
+import { randomId } from "../platform/hash.js";
+import { hasExited } from "../platform/liveness.js";
+import type { Sql, SqlValue, Transaction } from "./database.js";
+import { getRecord, putRecord, type RecordKey } from "./records.js";
 
-/** A question for a person. */
-export interface Request {
+/** Who put a question, and so whom its answer is for. */
+export interface Asker {
+  /** The asking's id. */
+  readonly asking: string;
+  readonly agent: string;
+  readonly session: string;
+  /** A digest of all the calls of a proposal that has several. */
+  readonly list?: string;
+  /** The call waits for the answer. Otherwise it is held: it was refused for now, and is to be made again. */
+  readonly waits?: boolean;
+  /** The session may be over before the answer comes, so the call may be made again in another. */
+  readonly transient?: boolean;
+}
+
+/** A question for a person about one call. */
+export interface Request extends Asker {
   readonly fingerprint: string;
   readonly required: Requirement;
   readonly granted: Tier;
@@ -23,61 +42,169 @@ export interface Request {
   readonly rulesSuffice: boolean;
   /** A key for each effect that asks. An approval holds for these, and not for what the call might do later. */
   readonly asked: readonly string[];
-  readonly agent: string;
-  readonly session: string;
   readonly account?: string;
   readonly workspace: string;
   readonly repository: string;
   /** The `id` of the proposal that the call is held in. */
   readonly proposal?: string;
+  /** How many runs of the call still need an approval. Only a proposal has more than one. */
+  readonly runs: number;
+  /** The `seq` of the ledger entry that asked. */
+  readonly seq?: number;
+  /** On a team's queue: the fingerprint that the joined machine's agent knows. */
+  readonly localFingerprint?: string;
   /** Milliseconds since 1970. */
   readonly created: number;
+  /** The deadline, after which no answer is taken. */
+  readonly expires: number;
+}
+
+/** `changed`: it now asks something else, under a new id. `moot`: it no longer asks. `failed`: nobody could be asked. */
+export const ENDINGS = ["approved", "rejected", "timed-out", "cancelled", "changed", "moot", "failed"] as const;
+
+/** Why an asking left the queue. */
+export interface Ending {
+  readonly why: (typeof ENDINGS)[number];
+  readonly by?: string;
 }
 
 export const MAX_PENDING = 1000;
 export const REQUEST_LIFETIME_MS = 24 * 60 * 60 * 1000;
 
-const oldest = (): number => Date.now() - REQUEST_LIFETIME_MS;
+export const newAskingId = (): string => `q${randomId(6)}`;
 
-export async function addRequest(sql: Sql, request: Request): Promise<void> {
-  await sql.run("DELETE FROM requests WHERE created <= ?", [oldest()]);
-  const key = [request.fingerprint, JSON.stringify(request.session)];
-  const [others] = await sql.all<{ count: number }>(
-    "SELECT count(*) AS count FROM requests WHERE NOT (fingerprint = ? AND session = ?)",
-    key,
+/** Names one request, for `sallyport approve` and its like. */
+export const requestName = ({ fingerprint, asking }: Pick<Request, "fingerprint" | "asking">): string =>
+  `${fingerprint}-${asking}`;
+
+/** What a repeat of a call or a proposal has in common with the first time. */
+export type Repeat = Pick<Request, "session" | "list" | "fingerprint">;
+
+const repeatKey = ({ session, list, fingerprint }: Repeat): string => JSON.stringify([session, list ?? fingerprint]);
+
+/** A request without its body, which may be large. */
+export type Waiting = Pick<Request, "asking" | "fingerprint" | "session" | "expires">;
+
+interface Row extends Omit<Waiting, "session"> {
+  readonly repeat_key: string;
+  /** The process that waits for the answer. */
+  readonly waiter: string | null;
+}
+
+const ROW = "asking, fingerprint, repeat_key, waiter, expires";
+
+/** A process that is killed takes nothing off the queue, so that is found out on reading. */
+function lapseOf({ expires, waiter }: Row): Ending | undefined {
+  if (expires <= Date.now()) return { why: "timed-out" };
+  return waiter !== null && hasExited(waiter) ? { why: "cancelled" } : undefined;
+}
+
+async function select(sql: Sql, where: string, parameters: readonly SqlValue[]): Promise<Request[]> {
+  const rows = await sql.all<Row & { body: string }>(
+    `SELECT ${ROW}, body FROM requests WHERE ${where} ORDER BY created, asking, position`,
+    parameters,
   );
-  if ((others?.count ?? 0) >= MAX_PENDING) {
+  return rows.filter((row) => !lapseOf(row)).map(({ body }) => JSON.parse(body));
+}
+
+/** The requests whose fingerprints start so, oldest first. */
+export const findRequests = (sql: Sql, prefix = ""): Promise<Request[]> =>
+  select(sql, "fingerprint >= ? AND fingerprint <= ?", [prefix, prefix.padEnd(64, "f")]);
+
+/** What an asking still waits with. */
+export const requestsOf = (sql: Sql, asking: string): Promise<Request[]> => select(sql, "asking = ?", [asking]);
+
+/** The requests of each asking together, in the order of the first of each. */
+export function byAsking<Each extends Pick<Request, "asking">>(requests: readonly Each[]): [Each, ...Each[]][] {
+  const groups = new Map<string, [Each, ...Each[]]>();
+  for (const request of requests) {
+    const group = groups.get(request.asking);
+    if (group) group.push(request);
+    else groups.set(request.asking, [request]);
+  }
+  return [...groups.values()];
+}
+
+/** What the same caller already has on the queue for this call or proposal: held, or under one of its own ids. */
+export async function earlierRequests(sql: Sql, repeat: Repeat, own: readonly string[] = []): Promise<Request[]> {
+  const requests = await select(sql, "repeat_key = ?", [repeatKey(repeat)]);
+  return requests.filter(({ waits, asking }) => !waits || own.includes(asking));
+}
+
+const allRows = (sql: Sql): Promise<Row[]> => sql.all(`SELECT ${ROW} FROM requests ORDER BY created, asking, position`);
+
+export async function listWaiting(sql: Sql): Promise<Waiting[]> {
+  const rows = (await allRows(sql)).filter((row) => !lapseOf(row));
+  return rows.map(({ asking, fingerprint, expires, repeat_key }) => {
+    return { asking, fingerprint, expires, session: JSON.parse(repeat_key)[0] };
+  });
+}
+
+const endingKey = (asking: string): RecordKey => ["ending", asking];
+
+/** Why an asking, or the last of its requests to go, has left the queue. It is known for a day. */
+export async function endingOf(sql: Sql, asking: string): Promise<Ending | undefined> {
+  const [row] = await sql.all<Row>(`SELECT ${ROW} FROM requests WHERE asking = ? LIMIT 1`, [asking]);
+  return (row && lapseOf(row)) ?? getRecord<Ending>(sql, endingKey(asking));
+}
+
+export async function isWaiting(sql: Sql, asking: string): Promise<boolean> {
+  const [row] = await sql.all<Row>(`SELECT ${ROW} FROM requests WHERE asking = ? LIMIT 1`, [asking]);
+  return row !== undefined && !lapseOf(row);
+}
+
+/** Takes an asking off the queue, or one of its requests. */
+export async function endAsking(sql: Transaction, asking: string, ending: Ending, fingerprint?: string): Promise<void> {
+  const removed = await sql.run("DELETE FROM requests WHERE asking = ? AND fingerprint LIKE ?", [
+    asking,
+    fingerprint ?? "%",
+  ]);
+  if (removed === 0) return;
+  await putRecord(sql, endingKey(asking), ending, REQUEST_LIFETIME_MS);
+  await sql.announce();
+}
+
+export const INSERT_REQUEST =
+  "INSERT INTO requests (asking, fingerprint, position, repeat_key, waiter, created, expires, body) VALUES (?, ?, ?, ?, ?, ?, ?, ?)";
+
+export function rowOf(request: Request, position: number, waiter: string | null = null): SqlValue[] {
+  const { asking, fingerprint, created, expires } = request;
+  return [asking, fingerprint, position, repeatKey(request), waiter, created, expires, JSON.stringify(request)];
+}
+
+/** Makes these the requests of their asking. `waiter` is the process that waits for the answer. */
+export async function putAsking(sql: Transaction, requests: readonly Request[], waiter?: string): Promise<void> {
+  await sql.run("DELETE FROM requests WHERE asking = ?", [requests[0]?.asking ?? ""]);
+  let count = requests.length;
+  for (const row of await allRows(sql)) {
+    const lapse = lapseOf(row);
+    if (lapse) await endAsking(sql, row.asking, lapse);
+    else count += 1;
+  }
+  if (count > MAX_PENDING) {
     throw new SallyportError("limit-reached", `${MAX_PENDING} requests are already waiting. Answer some first.`);
   }
-  await sql.run(
-    `INSERT INTO requests (fingerprint, session, created, body) VALUES (?, ?, ?, ?)
-      ON CONFLICT (fingerprint, session) DO UPDATE SET created = excluded.created, body = excluded.body`,
-    [...key, request.created, JSON.stringify(request)],
-  );
+  for (const [position, request] of requests.entries()) await sql.run(INSERT_REQUEST, rowOf(request, position, waiter));
+  await sql.announce();
 }
 
-/** The requests whose fingerprints start so, oldest first. A call that several sessions wait on is there for each. */
-export async function findRequests(sql: Sql, prefix = ""): Promise<Request[]> {
-  const rows = await sql.all<{ body: string }>(
-    "SELECT body FROM requests WHERE fingerprint >= ? AND fingerprint <= ? AND created > ? ORDER BY created",
-    [prefix, prefix.padEnd(64, "f"), oldest()],
-  );
-  return rows.map(({ body }) => JSON.parse(body));
+/** Takes so many runs of a call as approved. Returns whether others still wait. */
+export async function approveRuns(sql: Transaction, request: Request, runs: number, by: string): Promise<boolean> {
+  const { asking, fingerprint } = request;
+  if (runs >= request.runs) {
+    await endAsking(sql, asking, { why: "approved", by }, fingerprint);
+    return false;
+  }
+  const body = JSON.stringify({ ...request, runs: request.runs - runs });
+  await sql.run("UPDATE requests SET body = ? WHERE asking = ? AND fingerprint = ?", [body, asking, fingerprint]);
+  return true;
 }
 
-/** One request for each waiting call, oldest first. */
-export async function listRequests(sql: Sql): Promise<Request[]> {
-  return [...new Map((await findRequests(sql)).map((request) => [request.fingerprint, request])).values()];
-}
+const termsOf = ({ fingerprint, asked, rules, repository }: Request): string =>
+  JSON.stringify([fingerprint, asked, rules, repository]);
 
-/** Takes a call off the queue, for one session or for all. Returns whether it was on it. */
-export async function removeRequest(sql: Sql, fingerprint: string, session?: string): Promise<boolean> {
-  const removed =
-    session === undefined
-      ? await sql.run("DELETE FROM requests WHERE fingerprint = ?", [fingerprint])
-      : await sql.run("DELETE FROM requests WHERE fingerprint = ? AND session = ?", [
-          fingerprint,
-          JSON.stringify(session),
-        ]);
-  return removed > 0;
+/** Whether `shown` already put each of these questions, for at least as many runs. */
+export function asksNoMore(requests: readonly Request[], shown: readonly Request[]): boolean {
+  const runs = new Map(shown.map((request) => [termsOf(request), request.runs]));
+  return requests.every((request) => request.runs <= (runs.get(termsOf(request)) ?? 0));
 }

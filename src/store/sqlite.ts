@@ -127,7 +127,13 @@ function migrate(connection: Connection): void {
   if (version > steps.length) throw new Error(`it has format ${version}, from a later Sallyport. Upgrade this one`);
   switchToWal(connection);
   connection.exec("BEGIN IMMEDIATE");
-  for (const statement of steps.slice(versionOf(connection)).flat()) connection.exec(statement);
+  for (const step of steps.slice(versionOf(connection)).flat()) {
+    if (typeof step === "string") connection.exec(step);
+    else {
+      const rows = connection.prepare(step.read).all() as Parameters<typeof step.write>[0];
+      for (const [text, parameters] of step.write(rows)) connection.prepare(text).run(...parameters);
+    }
+  }
   connection.exec(`PRAGMA user_version = ${steps.length}; COMMIT`);
 }
 

@@ -1,12 +1,12 @@
 import { lock } from "proper-lockfile";
 import { faultOf } from "../daemon/faults.js";
-import { waitingKeys } from "../daemon/queue-watch.js";
+import { COURIER_STALE_MS, courierLock, wakeCourier } from "../gate/channels/courier.js";
 import type { Keeper } from "../gate/keeper.js";
-import { type Absence, absenceKey, COURIER_STALE_MS, courierLock, wakeCourier } from "../gate/team.js";
 import { headOf } from "../ledger/ledger.js";
 import { systemCode } from "../model/errors.js";
+import { type Absence, absenceKey } from "../store/membership.js";
 import { deleteRecord, putRecord } from "../store/records.js";
-import { REQUEST_LIFETIME_MS } from "../store/requests.js";
+import { listWaiting, REQUEST_LIFETIME_MS } from "../store/requests.js";
 import { watchFor } from "../store/watch.js";
 import { type Credentials, readCredentials } from "./credentials.js";
 import { undelivered } from "./forward.js";
@@ -53,7 +53,7 @@ class Courier {
     const { seq } = await headOf(database);
     if (seq !== this.head) this.lastActive = Date.now();
     this.head = seq;
-    const hasWork = (await undelivered(database)) > 0 || (await waitingKeys(database)).length > 0;
+    const hasWork = (await undelivered(database)) > 0 || (await listWaiting(database)).length > 0;
     return Date.now() - this.lastActive > (hasWork ? REQUEST_LIFETIME_MS : IDLE_MS);
   }
 

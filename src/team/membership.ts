@@ -1,15 +1,16 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { lock } from "proper-lockfile";
+import { COURIER_STALE_MS } from "../gate/channels/courier.js";
 import type { Keeper } from "../gate/keeper.js";
 import { teamPolicyFile } from "../gate/situation.js";
-import { absenceKey, COURIER_STALE_MS, membershipKey } from "../gate/team.js";
 import { appendEntry, headOf } from "../ledger/ledger.js";
 import { messageOf, SallyportError, usage } from "../model/errors.js";
 import { randomId } from "../platform/hash.js";
 import { listGrants, removeGrant } from "../store/grants.js";
+import { absenceKey, membershipKey } from "../store/membership.js";
 import { deleteRecord, getRecord, putRecord, type RecordKey } from "../store/records.js";
-import { findRequests, removeRequest } from "../store/requests.js";
+import { endAsking, listWaiting } from "../store/requests.js";
 import { type Credentials, readCredentials, removeCredentials, writeCredentials } from "./credentials.js";
 import { forwardBatch, forwardedKey, undelivered } from "./forward.js";
 import { type Link, openLink } from "./link.js";
@@ -57,7 +58,7 @@ const deliver = (keeper: Keeper, credentials: Credentials): Promise<void> =>
 /** Takes this machine's questions back from the team, if it can be reached. Otherwise they lapse there. */
 async function withdrawQuestions(keeper: Keeper, credentials: Credentials): Promise<void> {
   await keeper.database.transaction(async (sql) => {
-    for (const { fingerprint } of await findRequests(sql)) await removeRequest(sql, fingerprint);
+    for (const { asking } of await listWaiting(sql)) await endAsking(sql, asking, { why: "cancelled" });
   });
   await deliver(keeper, credentials).catch(() => undefined);
 }

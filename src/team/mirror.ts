@@ -4,35 +4,35 @@ import writeFileAtomic from "write-file-atomic";
 import { locateSite } from "../analysis/site.js";
 import { previewOf, revisionOf } from "../daemon/cards.js";
 import { DAEMON_LIMITS } from "../daemon/limits.js";
-import type { Preview, TeamReport, TeamState } from "../daemon/protocol.js";
-import { requestKey } from "../daemon/queue-watch.js";
+import type { TeamReport, TeamState } from "../daemon/protocol.js";
 import type { Keeper } from "../gate/keeper.js";
 import { teamPolicyFile } from "../gate/situation.js";
-import { type Membership, membershipKey } from "../gate/team.js";
 import { recordedCall } from "../ledger/entry.js";
 import type { ParsedCall } from "../model/call.js";
 import { SallyportError } from "../model/errors.js";
 import { compilePolicyText } from "../policy/load/policy-compiler.js";
 import type { Sql, Transaction } from "../store/database.js";
 import { addGrant, type Grant, listGrants, removeGrant } from "../store/grants.js";
-import { type Outline, type Outlined, type OutlineStep, withOutlines } from "../store/outlines.js";
+import { type Membership, membershipKey } from "../store/membership.js";
+import { type Outline, outlineOf } from "../store/outlines.js";
 import { getRecord, putRecord, type RecordKey } from "../store/records.js";
-import { findRequests, type Request, removeRequest } from "../store/requests.js";
+import { byAsking, endAsking, endingOf, findRequests, type Request } from "../store/requests.js";
 import type { Link } from "./link.js";
 
 /** What the team was last known to have from this machine, and this machine from the team. */
 interface Mirrored {
-  readonly sent: readonly Sent[];
+  readonly askings?: readonly Sent[];
   /** One of these that is no longer in the store has been used. */
   readonly onces: readonly { readonly id: string; readonly created: number; readonly fingerprint: string }[];
 }
 
 interface Sent {
-  readonly fingerprint: string;
-  readonly session: string;
+  readonly asking: string;
+  readonly fingerprints: readonly string[];
   readonly revision: string;
 }
 
+type Asking = readonly [Request, ...Request[]];
 type Raised = TeamReport["raised"][number];
 
 export const mirroredKey: RecordKey = ["team", "mirrored"];
@@ -42,64 +42,74 @@ const MAX_RAISED_BYTES = 0.75 * DAEMON_LIMITS.bodyBytes;
 const MAX_OUTLINE_BYTES = 2 ** 19;
 const CUT = "this call is too large to send, so only its start is shown here";
 
-const queueOf = async (sql: Sql): Promise<Outlined[]> => withOutlines(sql, await findRequests(sql));
-const sentOf = (request: Outlined): Sent => ({
-  fingerprint: request.fingerprint,
-  session: request.session,
-  revision: revisionOf([request]),
+const sentOf = (requests: Asking): Sent => ({
+  asking: requests[0].asking,
+  fingerprints: requests.map(({ fingerprint }) => fingerprint),
+  revision: revisionOf(requests),
 });
-const isAmong = (sent: readonly Sent[], request: Outlined): boolean =>
-  sent.some((each) => requestKey(each) === requestKey(request) && each.revision === revisionOf([request]));
 const isCopyOf = ({ team }: Grant, { id, created }: Pick<Grant, "id" | "created">): boolean =>
   team?.id === id && team.created === created;
 const copiesIn = async (sql: Sql): Promise<Grant[]> => (await listGrants(sql)).filter(({ team }) => team);
 
 /** A request too large for any message goes as the ledger would keep it, and says so. */
-const abridged = (request: Request, { effects }: Preview): Raised => ({
+const abridged = (request: Raised): Raised => ({
   ...request,
   call: recordedCall(request.call as ParsedCall),
   risk: "high",
   effects: [],
   reasons: [CUT, ...request.reasons],
-  preview: { effects },
+  preview: { effects: request.preview.effects },
 });
 
-/** A long outline goes as one line for each step. */
-const sendable = ({ steps }: Outline): readonly OutlineStep[] =>
-  Buffer.byteLength(JSON.stringify(steps)) <= MAX_OUTLINE_BYTES ? steps : steps.map(({ call: _call, ...step }) => step);
+const bytesOf = (value: unknown): number => Buffer.byteLength(JSON.stringify(value));
 
-/** As many requests as fit one message. */
-function raisable(stateDir: string, requests: readonly Outlined[]): Raised[] {
+/** A long outline goes as one line for each step. */
+const sendable = (steps: Outline): Outline =>
+  bytesOf(steps) <= MAX_OUTLINE_BYTES ? steps : steps.map(({ call: _call, ...step }) => step);
+
+/** As many whole askings as fit one message. */
+async function raisable({ database, stateDir }: Keeper, askings: readonly Asking[]): Promise<Raised[]> {
   const raised: Raised[] = [];
   let room = MAX_RAISED_BYTES;
-  for (const { outline, ...request } of requests) {
-    const isFirst = !raised.some(({ proposal }) => proposal === request.proposal);
-    const steps = outline && isFirst ? sendable(outline) : undefined;
-    const preview = previewOf(locateSite("/", { HOME: homedir() }, stateDir), request);
-    room -= Buffer.byteLength(JSON.stringify([request, preview, steps]));
-    if (room < 0) return raised.length > 0 ? raised : [{ ...abridged(request, preview), steps }];
-    raised.push({ ...request, preview, steps });
+  for (const requests of askings) {
+    const outline = await outlineOf(database, requests[0].asking);
+    const site = locateSite("/", { HOME: homedir() }, stateDir);
+    const whole = requests.map((request, index): Raised => {
+      const steps = outline && index === 0 ? sendable(outline) : undefined;
+      return { ...request, preview: previewOf(site, request), steps };
+    });
+    room -= bytesOf(whole);
+    if (room < 0 && raised.length > 0) return raised;
+    const share = MAX_RAISED_BYTES / whole.length;
+    if (room < 0) return whole.map((each) => (bytesOf(each) > share ? abridged(each) : each));
+    raised.push(...whole);
   }
   return raised;
 }
 
 async function reportOf(
-  { database, stateDir }: Keeper,
+  keeper: Keeper,
   machine: string,
-  requests: readonly Outlined[],
-  { sent, onces }: Mirrored,
+  queue: readonly Asking[],
+  { askings: sent = [], onces }: Mirrored,
 ): Promise<TeamReport> {
-  const copies = await copiesIn(database);
-  const queued = new Set(requests.map(requestKey));
-  const concerned = [...requests, ...sent, ...onces, ...copies];
+  const copies = await copiesIn(keeper.database);
+  const now = queue.map(sentOf);
+  const isSent = ({ asking, revision }: Sent): boolean =>
+    sent.some((each) => each.asking === asking && each.revision === revision);
+  const withdrawn: TeamReport["withdrawn"][number][] = [];
+  for (const { asking } of sent.filter((each) => !now.some(({ asking }) => asking === each.asking))) {
+    withdrawn.push({ asking, why: (await endingOf(keeper.database, asking))?.why ?? "cancelled" });
+  }
+  const answered = [...onces, ...copies].flatMap((each) => ("fingerprint" in each ? each.fingerprint : []));
   return {
     machine,
-    raised: raisable(
-      stateDir,
-      requests.filter((request) => !isAmong(sent, request)),
+    raised: await raisable(
+      keeper,
+      queue.filter((requests) => !isSent(sentOf(requests))),
     ),
-    withdrawn: sent.filter((each) => !queued.has(requestKey(each))),
-    watched: [...new Set(concerned.flatMap((each) => ("fingerprint" in each ? each.fingerprint : [])))],
+    withdrawn,
+    watched: [...new Set([...[...now, ...sent].flatMap(({ fingerprints }) => fingerprints), ...answered])],
     spent: onces.filter((once) => !copies.some((copy) => isCopyOf(copy, once))),
   };
 }
@@ -125,41 +135,33 @@ async function copyGrants(sql: Transaction, grants: readonly Grant[], onces: Mir
 }
 
 /** Takes off the queue what the team has answered. Returns what the team still holds. */
-async function settleRequests(
-  sql: Transaction,
-  before: readonly Sent[],
-  taken: readonly Sent[],
-  report: TeamReport,
-  state: TeamState,
-): Promise<Sent[]> {
-  const superseded = new Set([...report.withdrawn, ...taken].map(requestKey));
-  const sent = [...before.filter((each) => !superseded.has(requestKey(each))), ...taken];
-  const answered = sent.filter(({ fingerprint }) => !state.waiting.includes(fingerprint));
-  for (const request of answered.length > 0 ? await queueOf(sql) : []) {
-    if (isAmong(answered, request)) await removeRequest(sql, request.fingerprint, request.session);
+async function settleAskings(sql: Transaction, sent: readonly Sent[], state: TeamState): Promise<Sent[]> {
+  const latest = [...new Map(sent.map((each) => [each.asking, each])).values()];
+  for (const { asking } of latest) {
+    if (!state.waiting.includes(asking)) await endAsking(sql, asking, { why: "moot" });
   }
-  return sent.filter((each) => !answered.includes(each));
+  return latest.filter(({ asking }) => state.waiting.includes(asking));
 }
 
 /** One round with the team: this machine's queue goes up, and the policy, the answers and the grants come down. */
 export async function mirror(keeper: Keeper, link: Link, machine: string): Promise<void> {
   const { database, stateDir } = keeper;
-  const before = (await getRecord<Mirrored>(database, mirroredKey)) ?? { sent: [], onces: [] };
-  const requests = await queueOf(database);
-  const report = await reportOf(keeper, machine, requests, before);
+  const before = (await getRecord<Mirrored>(database, mirroredKey)) ?? { onces: [] };
+  const queue = byAsking(await findRequests(database));
+  const report = await reportOf(keeper, machine, queue, before);
   const state = await link.call("team.sync", report);
   const { policy, role, tier, grants, refused } = state;
-  const raised = new Set(refused === undefined ? report.raised.map(requestKey) : []);
-  const taken = requests.filter((request) => raised.has(requestKey(request))).map(sentOf);
+  const raised = new Set(refused === undefined ? report.raised.map(({ asking }) => asking) : []);
+  const taken = queue.map(sentOf).filter(({ asking }) => raised.has(asking));
   await savePolicy(stateDir, Buffer.from(policy, "base64"));
   await database.transaction(async (sql) => {
     await putRecord(sql, membershipKey, { url: link.credentials.url, role, tier } satisfies Membership);
     await copyGrants(sql, grants, before.onces);
-    const sent = await settleRequests(sql, before.sent, taken, report, state);
+    const askings = await settleAskings(sql, [...(before.askings ?? []), ...taken], state);
     const onces = grants.flatMap((grant) =>
       grant.scope === "once" ? { id: grant.id, created: grant.created, fingerprint: grant.fingerprint } : [],
     );
-    await putRecord(sql, mirroredKey, { sent, onces } satisfies Mirrored);
+    await putRecord(sql, mirroredKey, { askings, onces } satisfies Mirrored);
   });
   if (refused !== undefined) throw new SallyportError("upstream-failed", `the team's daemon refused it: ${refused}`);
 }

@@ -136,12 +136,12 @@ test("a proposal's card shows all its actions, and one answer is for the runs th
   expect(steps).toMatchObject([{ tool: "Write", summary: "Write notes.txt", asks: false }, { call: 0 }]);
   expect(JSON.stringify(steps)).not.toContain("private words");
 
+  await daemon.operator("inbox.answer", { id, revision, answer: "reject" });
   await submit(touch, bash("ls"), touch);
-  await expect(daemon.operator("inbox.answer", { id, revision, answer: "once" })).rejects.toThrow("changed");
   const card = await find();
   expect(card.steps).toMatchObject([{ call: 0 }, { text: "ls" }, { call: 0 }]);
-  await daemon.operator("inbox.answer", { id, revision: card.revision, answer: "once" });
-  expect((await submit(touch, touch, touch)).offenders).toMatchObject([{ index: 2 }]);
+  await daemon.operator("inbox.answer", { id: card.id, revision: card.revision, answer: "once" });
+  expect((await submit(touch, touch)).offenders).toHaveLength(2);
   expect((await submit(touch, bash("ls"), touch)).status).toBe("done");
   expect((await submit(touch)).status).toBe("pending");
 });

@@ -44,7 +44,7 @@ test("a held proposal names only its offenders, and its id cannot be approved", 
     offenders: [a, b, a].map((fingerprint, index) => ({ index: index + 1, fingerprint, ...tiers })),
   });
   expect((await gate.submit([site, deploy()])).id).toBe(result.id);
-  expect((await gate.pending()).map(({ proposal }) => proposal)).toEqual([result.id, result.id]);
+  expect((await gate.pending()).map(({ proposal }) => proposal)).toEqual(Array(4).fill(result.id));
   await expect(gate.approve(result.id)).rejects.toThrow(/proposal/);
   expect(world.ran).toEqual([]);
 });

@@ -38,12 +38,14 @@ test("code in a skill is never rewritten, and can be approved", async () => {
   expect(await inSkill()).toMatchObject({ decision: "allow", input: undefined });
 });
 
-test("bookkeeping gets no opinion, even in prompt mode, until a rule names it", async () => {
-  world.policy({ mode: "prompt" });
+test("bookkeeping gets no opinion, even past the budget, until prompt mode or a rule says otherwise", async () => {
+  world.policy({ budget: { max_consecutive_auto: 0 } });
   expect(await world.call(["ExitPlanMode", {}])).toMatchObject({ stdout: "", exitCode: 0 });
+  world.policy({ mode: "prompt" });
+  expect((await world.call(["Agent", { prompt: "Go" }])).decision).toBe("ask");
   world.policy({ rules: { deny: ["tool(Agent)"] } });
   expect((await world.call(["Agent", { prompt: "Go" }])).decision).toBe("deny");
-  expect(world.ledger().map(({ decision }) => decision)).toEqual(["allow", "deny"]);
+  expect(world.ledger().map(({ decision }) => decision)).toEqual(["allow", "ask", "deny"]);
 });
 
 test("in plan mode nothing is allowed explicitly, and a deny still holds", async () => {

@@ -1,9 +1,9 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { acceptEntries } from "../../src/daemon/team/accept-entries.js";
 import { Keeper } from "../../src/gate/keeper.js";
 import { openSqlite } from "../../src/store/sqlite.js";
-import { acceptEntries } from "../../src/team/accept-entries.js";
 import { makeScratch, writeFiles } from "../support/scratch.js";
 
 function setUp(files = {}) {
@@ -15,9 +15,7 @@ function setUp(files = {}) {
     const caller = { agent: "test", session: "s", startDir: scratch.project, env: scratch.env, sandbox: "none" };
     const admissions = [];
     for (const command of commands) {
-      admissions.push(
-        await keeper.admit(await keeper.evaluate(caller, { tool: "Bash", input: { command } }), { queue: true }),
-      );
+      admissions.push(await keeper.admit(await keeper.evaluate(caller, { tool: "Bash", input: { command } })));
     }
     await keeper.close();
     return admissions;

@@ -9,7 +9,7 @@ import { verifyLedger } from "../../src/ledger/verify.js";
 import { addGrant, listGrants, removeGrant } from "../../src/store/grants.js";
 import { openStore } from "../../src/store/open.js";
 import { getRecord, listRecords, putRecord } from "../../src/store/records.js";
-import { addRequest, findRequests, removeRequest } from "../../src/store/requests.js";
+import { endAsking, endingOf, findRequests, putAsking } from "../../src/store/requests.js";
 
 const AWKWARD = "nul \0, lone \ud800, quote ', mark ?, $1, 100% Ünï 🙂";
 const KEY = ["space", "name"];
@@ -87,15 +87,23 @@ export function storeContract({ createUrl, unguard }) {
     expect(won.filter(Boolean)).toHaveLength(1);
   });
 
-  test("a request is queued once for each session, and found by its start", async () => {
+  test("a request is found by its start, until its asking ends or passes its deadline", async () => {
     const [database] = await openPair();
     const fingerprint = "ab".repeat(16);
-    for (const session of [AWKWARD, AWKWARD, "second"])
-      await addRequest(database, { fingerprint, session, created: Date.now() });
+    const lifetimes = { q1: 60_000, q2: 60_000, q3: -1 };
+    for (const [asking, lifetimeMs] of Object.entries(lifetimes)) {
+      const request = { asking, fingerprint, session: AWKWARD, created: Date.now(), expires: Date.now() + lifetimeMs };
+      await database.transaction((sql) => putAsking(sql, [request]));
+    }
     expect(await findRequests(database, "ababab")).toHaveLength(2);
     expect(await findRequests(database, "ababac")).toEqual([]);
-    expect(await removeRequest(database, fingerprint, "second")).toBe(true);
-    expect(await findRequests(database)).toMatchObject([{ session: AWKWARD }]);
+    await database.transaction((sql) => endAsking(sql, "q2", { why: "rejected", by: AWKWARD }));
+    expect(await findRequests(database)).toMatchObject([{ asking: "q1", session: AWKWARD }]);
+    expect(await Promise.all(Object.keys(lifetimes).map((asking) => endingOf(database, asking)))).toEqual([
+      undefined,
+      { why: "rejected", by: AWKWARD },
+      { why: "timed-out" },
+    ]);
   });
 
   test("parallel writers make one chain, and a failed one leaves no gap", async () => {

@@ -7,24 +7,19 @@ export function register(program: Command): void {
   program
     .command("approve")
     .description("let a waiting call through")
-    .argument("<fingerprint...>", 'from "sallyport pending"; its first 6 characters will do')
+    .argument("<request...>", 'from "sallyport pending"; the first 6 characters will do where the call waits only once')
     .addOption(
       new Option("--scope <scope>", "this call once, or its rules for the session or for good")
         .choices(["once", "session", "always"])
         .default("once"),
     )
     .addOption(expiresOption())
-    .action(async (fingerprints: string[], { scope, expires }: { scope: GrantScope; expires?: number }) => {
-      const { queuedAs } = await import("../../gate/team.js");
+    .action(async (names: string[], { scope, expires }: { scope: GrantScope; expires?: number }) => {
       const operator = await openOperator();
-      const waiting = await operator.pending();
-      for (const fingerprint of new Set(fingerprints)) {
-        const { request, grants, waits } = await operator.approve(queuedAs(waiting, fingerprint), {
-          scope,
-          lifetimeMs: expires,
-        });
+      for (const name of new Set(names)) {
+        const { requests, grants, waits } = await operator.approve(name, { scope, lifetimeMs: expires });
         const asksAgain = scope !== "once" && grants.some((grant) => grant.scope === "once");
-        await print(`Approved: ${request.summary}\n${grants.map(grantLine).join("\n")}`);
+        await print([...requests.map(({ summary }) => `Approved: ${summary}`), ...grants.map(grantLine)].join("\n"));
         if (waits) await print("Its proposal makes this call again, so it still waits. Approve it for each run.");
         else if (asksAgain) await print("No rule covers all of this call, so it passes once and then asks again.");
       }

@@ -71,7 +71,7 @@ export function register(program: Command): void {
       const { Keeper } = await import("../../gate/keeper.js");
       const { serveOnStdio } = await import("../../mcp/serve.js");
       const { name, ask, timeout: timeoutMs } = options;
-      const caller = callerOf(options, `mcp:${name}`, `mcp-${randomId()}`);
+      const caller = { ...callerOf(options, `mcp:${name}`, `mcp-${randomId()}`), transient: true };
       const connect = await connectionTo(server, options, caller.startDir);
       const keeper = await Keeper.open(stateDirOf(process.env));
       // A broken policy stops the proxy here, before the server starts.

@@ -1,15 +1,15 @@
 import type { Command } from "commander";
 import { questionLines } from "../../gate/channels/question.js";
 import { visible } from "../../model/text.js";
-import type { Request } from "../../store/requests.js";
+import { type Request, requestName } from "../../store/requests.js";
 import { jsonLine } from "../json-line.js";
 import { openOperator } from "../person.js";
 import { paint, print } from "../terminal.js";
 
 function readable(request: Request): string {
-  const { fingerprint, created, session, proposal } = request;
+  const { created, session, proposal } = request;
   const since = `since ${new Date(created).toISOString().slice(0, 19)}Z, session ${visible(session)}`;
-  const heading = `${paint("bold", fingerprint)} ${paint("dim", `${since}${proposal ? ", part of a proposal" : ""}`)}`;
+  const heading = `${paint("bold", requestName(request))} ${paint("dim", `${since}${proposal ? ", part of a proposal" : ""}`)}`;
   return [heading, ...questionLines(request).map((line) => `  ${line}`), ""].join("\n");
 }
 
@@ -25,7 +25,7 @@ export function register(program: Command): void {
       await print(
         requests.length === 0
           ? "Nothing is waiting."
-          : 'Answer with "sallyport approve" or "sallyport reject" and a fingerprint, or its first 6 characters.',
+          : 'Answer with "sallyport approve" or "sallyport reject" and the name above a call.',
       );
     });
 }

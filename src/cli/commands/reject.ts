@@ -6,15 +6,18 @@ export function register(program: Command): void {
   program
     .command("reject")
     .description("deny one exact call, at every tier, until that is revoked")
-    .argument("<fingerprint...>", 'from "sallyport pending" or "sallyport check --json"')
+    .argument(
+      "<request...>",
+      'from "sallyport pending", for the session that asked; or a fingerprint alone, for every agent',
+    )
     .option("--feedback <text>", "what the model is told with the refusal")
-    .action(async (fingerprints: string[], { feedback }: { feedback?: string }) => {
-      const { queuedAs } = await import("../../gate/team.js");
+    .action(async (names: string[], { feedback }: { feedback?: string }) => {
       const operator = await openOperator();
-      const waiting = await operator.pending();
-      for (const fingerprint of new Set(fingerprints)) {
-        const rejection = await operator.reject(queuedAs(waiting, fingerprint), { note: feedback });
-        await print(`Rejected until "sallyport revoke ${rejection.id}".\n${grantLine(rejection)}`);
+      for (const name of new Set(names)) {
+        for (const rejection of await operator.reject(name, { note: feedback })) {
+          const whom = "asker" in rejection ? "the session that asked" : "every agent";
+          await print(`Rejected for ${whom}, until "sallyport revoke ${rejection.id}".\n${grantLine(rejection)}`);
+        }
       }
     });
 }

@@ -1,5 +1,6 @@
 import { isatty } from "node:tty";
 import { type Command, Option } from "commander";
+import type { Route } from "../../gate/channels/channel.js";
 import { isUsersMistake, messageOf, usage } from "../../model/errors.js";
 import { shellQuote, visible } from "../../model/text.js";
 import { callerOf, type GateOptions, personName, withGateOptions } from "../options.js";
@@ -12,7 +13,7 @@ interface RunOptions extends GateOptions {
 
 const REFUSED = 126;
 
-/** A request is put as an agent would type it, so that one judgement and one approval serve both. */
+/** A request is put as an agent would type it, so that one verdict and one approval serve both. */
 function commandOf(words: readonly string[], rules: readonly string[]): string {
   const script = words.length === 1 ? (words[0] ?? "") : words.map(shellQuote).join(" ");
   if (rules.length === 0) return script;
@@ -32,12 +33,13 @@ function refuse(message: string): number {
 }
 
 async function run(words: readonly string[], options: RunOptions): Promise<number> {
-  const [{ stateDirOf }, { hasTerminal, terminalApprover }, { clearCall }, { Keeper }, { runShell }] =
+  const [{ stateDirOf }, { hasTerminal, terminalApprover }, { clear }, { Keeper }, { subjectOf }, { runShell }] =
     await Promise.all([
       import("../../analysis/site.js"),
       import("../../gate/channels/terminal.js"),
       import("../../gate/clear.js"),
       import("../../gate/keeper.js"),
+      import("../../gate/subject.js"),
       import("../../sandbox/execute.js"),
     ]);
   await checkRules(options.with ?? []);
@@ -45,15 +47,19 @@ async function run(words: readonly string[], options: RunOptions): Promise<numbe
   const caller = {
     ...callerOf(options, "run", `run:${process.ppid}`),
     sandbox: options.sandbox === "off" ? ("none" as const) : undefined,
+    ...(options.allowChanges && { unattended: "allow" as const }),
   };
   const call = { tool: "Bash", input: { command: commandOf(words, options.with ?? []) } };
   const isAttended = [0, 2].some(isatty);
-  const person = isAttended && hasTerminal() ? terminalApprover(personName()) : undefined;
-  const approver = options.allowChanges ? ({ unattended: "allow" } as const) : person;
+  const route: Route =
+    isAttended && !options.allowChanges && hasTerminal()
+      ? { to: "prompt", prompter: terminalApprover(personName()) }
+      : { to: "nobody" };
   const keeper = await Keeper.open(stateDirOf(caller.env));
-  const clearing = await clearCall(keeper, caller, call, { approver }).finally(() => keeper.close());
-  if (clearing.status !== "cleared") return refuse(clearing.message);
-  return (await runShell(clearing.clearance, { streams: "inherit" })).exitCode;
+  const subject = subjectOf(keeper, () => caller, call);
+  const result = await clear(subject, { route: () => route }).finally(() => keeper.close());
+  if (result.status !== "cleared") return refuse(result.message);
+  return (await runShell(result.clearance, { streams: "inherit" })).exitCode;
 }
 
 export function register(program: Command): void {

@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { resolveExisting } from "../../analysis/site.js";
-import type { CallHook } from "../../gate/call-hook.js";
+import type { CallHook } from "../../gate/opinions.js";
 import type { Caller } from "../../gate/situation.js";
 import { Gate } from "../../library/gate.js";
 import type { ToolCall } from "../../model/call.js";

@@ -1,14 +1,17 @@
 import * as v from "valibot";
 import type { Effect } from "../../model/effect.js";
 import { TIERS } from "../../model/tier.js";
-import { acceptEntries } from "../../team/accept-entries.js";
-import { acceptReport } from "../../team/accept-report.js";
+import { ENDINGS, MAX_PENDING } from "../../store/requests.js";
 import type { Daemon } from "../daemon.js";
 import type { Handlers } from "../rpc.js";
+import { acceptEntries } from "../team/accept-entries.js";
+import { acceptReport } from "../team/accept-report.js";
 import { decision, entryKind, text, tier, whole } from "./fields.js";
 
 const machine = v.pipe(v.string(), v.regex(/^[\da-f]{32}$/));
 const fingerprint = machine;
+const asking = v.pipe(v.string(), v.regex(/^q[\da-f]{12}$/));
+const flag = v.optional(v.boolean());
 const count = whole(0, Number.MAX_SAFE_INTEGER);
 const texts = v.array(v.string());
 const words = v.optional(v.string());
@@ -41,7 +44,13 @@ const request = v.object({
   workspace: v.string(),
   repository: v.string(),
   proposal: words,
+  asking,
+  list: words,
+  waits: flag,
+  transient: flag,
+  runs: whole(1, MAX_PENDING),
   created: count,
+  expires: count,
   preview,
   steps: v.optional(v.array(v.object({ fingerprint, summary: v.string(), call: v.optional(call), asks: v.boolean() }))),
 });
@@ -76,7 +85,7 @@ export const teamMethods = (daemon: Daemon): Handlers<"team.sync" | "team.forwar
     params: v.object({
       machine,
       raised: v.array(request),
-      withdrawn: v.array(v.object({ fingerprint, session: v.string() })),
+      withdrawn: v.array(v.object({ asking, why: v.picklist(ENDINGS) })),
       watched: v.array(fingerprint),
       spent: v.array(v.object({ id: v.string(), created: count })),
     }),

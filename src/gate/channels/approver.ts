@@ -1,6 +1,7 @@
 import type { GrantScope } from "../../model/policy.js";
 import type { Unattended } from "../../model/tier.js";
 import type { Request } from "../../store/requests.js";
+import type { Caller } from "../situation.js";
 
 /** The text of `{ reject }` is feedback for the model. */
 export type Answer = GrantScope | "reject" | { readonly reject: string };
@@ -14,6 +15,10 @@ export interface Prompter {
 
 /** Who settles an ask. With none, the policy's `unattended` does. */
 export type Approver = Prompter | "queue" | { readonly unattended: Unattended };
+
+/** The caller as an unattended approver makes it. That goes through the policy, whose limits it cannot loosen. */
+export const withApprover = (caller: Caller, approver: Approver | undefined): Caller =>
+  typeof approver === "object" ? { ...caller, unattended: approver.unattended } : caller;
 
 const WORDS: readonly unknown[] = ["once", "session", "always", "reject"] satisfies Answer[];
 

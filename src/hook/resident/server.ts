@@ -41,7 +41,9 @@ function serve(socket: Socket, hello: Buffer, proof: string, service: Service, u
   const respond = async (call: ClientCall, name: string): Promise<void> => {
     clearTimeout(timer);
     timer = setInterval(() => socket.write("\0"), SIGN_OF_LIFE_MS);
-    const answer = await service.answer(call, name);
+    const hungUp = new AbortController();
+    socket.once("close", () => hungUp.abort());
+    const answer = await service.answer(call, name, hungUp.signal);
     clearTimeout(timer);
     timer = setTimeout(fail, CALL_TIMEOUT_MS);
     socket.end(encodeAnswer(answer));

@@ -13,7 +13,7 @@ import type { ClientCall } from "./wire.js";
 export interface Service {
   newAttempt(): string;
   /** Undefined where this process must not answer, as after an upgrade. */
-  answer(call: ClientCall, attempt: string): Promise<HookAnswer | undefined>;
+  answer(call: ClientCall, attempt: string, signal: AbortSignal): Promise<HookAnswer | undefined>;
   /** It is also outdated once a call has missed its deadline. This looks at the disk. Ask it at the start of every call, since `answer` goes by what it last found. */
   isOutdated(): boolean;
 }
@@ -48,11 +48,11 @@ export async function openService(stateDir: string): Promise<Service> {
       outdated ||= identity(ownBin) !== atStart;
       return outdated;
     },
-    async answer({ argv: [, bin = "", command, ...args], ...call }, attempt) {
+    async answer({ argv: [, bin = "", command, ...args], ...call }, attempt, signal) {
       outdated ||= bin !== ownBin && identity(bin) !== atStart;
       if (outdated || command !== "hook") return undefined;
       const deadline = new Deadline(parseHookOptions(args, call.cwd).deadlineMs);
-      const answer = await answerHook({ args, deadline, ...call }, (wanted) => {
+      const answer = await answerHook({ args, deadline, signal, ...call }, (wanted) => {
         if (wanted !== stateDir) throw new Error(`This resident process serves ${stateDir}, not ${wanted}.`);
         return keeper.forAttempt(attempt);
       });

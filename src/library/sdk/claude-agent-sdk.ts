@@ -10,9 +10,8 @@ import { analyseCall, isBookkeeping } from "../../analysis/tools.js";
 import type { ShellTerms } from "../../hosts/adapter.js";
 import { claudeSettings, isSwitchedOn, switchingOn } from "../../hosts/claude-code/settings.js";
 import { shellTerms } from "../../hosts/claude-code/terms.js";
-import { underHostRules } from "../../hosts/host-rules.js";
+import { byHostRules } from "../../hosts/host-rules.js";
 import type { Settings } from "../../hosts/settings.js";
-import { withinParentRole } from "../../hosts/subagents.js";
 import { usage } from "../../model/errors.js";
 import { asObject } from "../../model/json.js";
 import type { Environment } from "../../model/site.js";
@@ -80,10 +79,10 @@ function admit(
           {
             ...judged,
             run: (clearance) => wrapForHost(clearance),
-            tighten: (each) => underHostRules(terms.rules, each),
+            advisers: [byHostRules(terms.rules)],
           },
         ]
-      : [Gate.inside(gate).narrowed({ sandbox: "none" }), { ...judged, run: takeUndoPoint, tighten: withinParentRole }];
+      : [Gate.inside(gate).narrowed({ sandbox: "none" }), { ...judged, run: takeUndoPoint }];
   return Gate.inside(caller).perform({ tool, input, cwd }, executor, signal);
 }
 

@@ -1,11 +1,13 @@
-import { clearingOf } from "../../gate/clear.js";
+import { fingerprintOf } from "../../analysis/call.js";
+import { readName, requestsNamed } from "../../gate/answering.js";
+import { clear } from "../../gate/clear.js";
 import { Operator } from "../../gate/operator.js";
-import { recording } from "../../ledger/ledger.js";
-import type { ToolCall } from "../../model/call.js";
+import type { ParsedCall, ToolCall } from "../../model/call.js";
 import { SallyportError } from "../../model/errors.js";
 import type { Decision } from "../../model/policy.js";
+import type { Sql } from "../../store/database.js";
 import { deleteRecord, getRecord, putRecord, type RecordKey } from "../../store/records.js";
-import { findRequests, REQUEST_LIFETIME_MS, removeRequest } from "../../store/requests.js";
+import { REQUEST_LIFETIME_MS, type Request, requestName } from "../../store/requests.js";
 import type { Inside } from "../inside.js";
 import type { Executor } from "../registry.js";
 
@@ -16,7 +18,7 @@ export interface SdkCall {
   readonly executor: Executor | undefined;
 }
 
-/** An SDK's call id, to the fingerprint that was put to a person. In the store, since another process may resume it. */
+/** An SDK's call id, to the name of its request. In the store, since another process may resume it. */
 const heldKey = (id: string): RecordKey => ["held-call", id];
 
 const APPROVER = "approval in the SDK";
@@ -26,46 +28,47 @@ const APPROVER = "approval in the SDK";
  * however often the predicate is called. With any other approver the gate settles an ask itself, as the call runs.
  */
 export async function hold(inside: Inside, { id, call, executor }: SdkCall): Promise<Decision> {
-  const { keeper } = inside;
-  const judged = await inside.judge(call, executor);
-  const { decision, fingerprint } = judged.verdict;
+  const { database } = inside.keeper;
+  const subject = inside.subject(call, executor);
+  const { decision } = (await subject.judge()).verdict;
   if (decision !== "ask") return decision;
   if (!inside.defers) return "allow";
-  if ((await getRecord(keeper.database, heldKey(id))) === fingerprint) return "ask";
-  const clearing = clearingOf(await keeper.admit(judged, { queue: true }));
-  await putRecord(keeper.database, heldKey(id), fingerprint, REQUEST_LIFETIME_MS);
-  if (clearing.status === "pending") {
-    const report = inside.report(judged.call);
-    report.asked(clearing.request);
-    report.end(clearing);
-  }
+  if (await isHeldAs(database, id, subject.call)) return "ask";
+  const result = await clear(subject, { route: () => ({ to: "queue" }), preview: true });
+  if (result.status !== "pending") return result.judged.verdict.decision;
+  await putRecord(database, heldKey(id), requestName(result.request), REQUEST_LIFETIME_MS);
+  const report = inside.report(subject.call);
+  report.asked(result.request);
+  report.end(result);
   return "ask";
+}
+
+async function isHeldAs(sql: Sql, id: string, call: ParsedCall): Promise<boolean> {
+  return readName((await getRecord<string>(sql, heldKey(id))) ?? "").fingerprint === fingerprintOf(call);
+}
+
+/** The request of a held call, the first time only. Undefined once it has left the queue. */
+async function takeRequest(sql: Sql, id: string): Promise<Request | undefined> {
+  const name = await getRecord<string>(sql, heldKey(id));
+  if (name === undefined || !(await deleteRecord(sql, heldKey(id)))) return undefined;
+  return (await requestsNamed(sql, name)).at(-1);
 }
 
 /** Turns an SDK's approval into a "once": only for the very call that was held, and only the first time. */
 export async function release(inside: Inside, { id, call, executor }: SdkCall): Promise<void> {
   const { database } = inside.keeper;
-  const held = await getRecord(database, heldKey(id));
-  const { verdict } = await inside.judge(call, executor);
-  if (held !== verdict.fingerprint || !(await deleteRecord(database, heldKey(id))) || verdict.decision !== "ask")
-    return;
-  await new Operator(database, APPROVER).approve(verdict.fingerprint).catch((error) => {
+  const judged = await inside.subject(call, executor).judge();
+  const request = (await isHeldAs(database, id, judged.call)) ? await takeRequest(database, id) : undefined;
+  if (!request || judged.verdict.decision !== "ask") return;
+  const terms = { resumedIn: judged.caller.session };
+  await new Operator(database, APPROVER).approve(requestName(request), terms).catch((error) => {
     // It has left the queue, so it goes through the gate as a new call.
     if (!(error instanceof SallyportError && error.code === "not-found")) throw error;
   });
 }
 
 /** Records that a person said no in the SDK, which then never runs the call, and takes it off the queue. */
-export async function decline({ keeper }: Inside, id: string): Promise<void> {
-  const fingerprint = await getRecord<string>(keeper.database, heldKey(id));
-  if (fingerprint === undefined) return;
-  await recording(keeper.database, async (sql, append) => {
-    const request = (await findRequests(sql, fingerprint)).at(-1);
-    if (!(await deleteRecord(sql, heldKey(id))) || !request) return;
-    const { agent, session, workspace, effects } = request;
-    await removeRequest(sql, fingerprint, session);
-    const about = { agent, session, workspace, fingerprint, effects };
-    await append({ kind: "answer", by: APPROVER, decision: "deny", ...about, detail: { person: true } });
-    await sql.announce();
-  });
+export async function decline({ keeper: { database } }: Inside, id: string): Promise<void> {
+  const request = await takeRequest(database, id);
+  if (request) await new Operator(database, APPROVER).decline(request);
 }

@@ -1,8 +1,9 @@
-import type { PreviewedRequest } from "../daemon/cards.js";
-import { visible } from "../model/text.js";
-import { sha256 } from "../platform/hash.js";
-import type { Grant } from "../store/grants.js";
-import type { OutlineStep } from "../store/outlines.js";
+import { visible } from "../../model/text.js";
+import { sha256 } from "../../platform/hash.js";
+import type { Grant } from "../../store/grants.js";
+import type { OutlineStep } from "../../store/outlines.js";
+import { type Asker, REQUEST_LIFETIME_MS } from "../../store/requests.js";
+import type { PreviewedRequest } from "../cards.js";
 
 /**
  * A joined machine, as the team's daemon knows it. All that it names is put under its token's name, so that no
@@ -18,6 +19,16 @@ export const teamName = ({ name }: Member, local: string): string => `${name}/${
 
 export const teamFingerprint = ({ name, machine }: Member, local: string): string =>
   sha256(JSON.stringify([name, machine, local])).slice(0, 32);
+
+const askingSuffix = (member: Member): string => teamFingerprint(member, "asking").slice(0, 16);
+
+export const teamAsking = (member: Member, local: string): string => `${local}${askingSuffix(member)}`;
+
+/** Undefined for an asking that is not this machine's. */
+export function localAsking(member: Member, asking: string): string | undefined {
+  const suffix = askingSuffix(member);
+  return asking.endsWith(suffix) ? asking.slice(0, -suffix.length) : undefined;
+}
 
 const repositoryPrefix = ({ name }: Member): string => `${name}:`;
 
@@ -35,7 +46,11 @@ export const teamRequest = (member: Member, request: PreviewedRequest): Previewe
   workspace: teamPath(member, request.workspace),
   repository: teamPath(member, request.repository),
   proposal: request.proposal && `permission:${teamFingerprint(member, request.proposal)}`,
+  asking: teamAsking(member, request.asking),
+  list: request.list && teamName(member, `${member.machine}/${request.list}`),
+  // The machine's clock may differ.
   created: Date.now(),
+  expires: Date.now() + Math.min(request.expires - request.created, REQUEST_LIFETIME_MS),
 });
 
 export const teamStep = (member: Member, step: OutlineStep): OutlineStep => ({
@@ -44,13 +59,25 @@ export const teamStep = (member: Member, step: OutlineStep): OutlineStep => ({
   summary: visible(step.summary),
 });
 
+function localAsker(member: Member, asker: Asker): Asker {
+  const local = (name: string): string => name.slice(teamName(member, "").length);
+  return {
+    ...asker,
+    asking: localAsking(member, asker.asking) ?? asker.asking,
+    agent: local(asker.agent),
+    session: local(asker.session),
+    list: asker.list?.split("/").at(-1),
+  };
+}
+
 /** A team's grant in the machine's own terms, if it is one for that machine. `watched` maps fingerprints back. */
 export function localGrant(member: Member, grant: Grant, watched: ReadonlyMap<string, string>): Grant | undefined {
   const isOurs = grant.repository.startsWith(repositoryPrefix(member));
   const repository = isOurs ? grant.repository.slice(repositoryPrefix(member).length) : "";
   if ("fingerprint" in grant) {
     const fingerprint = watched.get(grant.fingerprint);
-    return fingerprint === undefined ? undefined : { ...grant, fingerprint, repository };
+    const asker = grant.asker && localAsker(member, grant.asker);
+    return fingerprint === undefined ? undefined : { ...grant, fingerprint, repository, asker };
   }
   if (!isOurs) return undefined;
   if (grant.scope === "always") return { ...grant, repository };

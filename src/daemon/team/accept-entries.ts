@@ -1,8 +1,8 @@
-import type { Draft, Entry } from "../ledger/entry.js";
-import { recording } from "../ledger/ledger.js";
-import { visible } from "../model/text.js";
-import type { Database } from "../store/database.js";
-import { getRecord, putRecord, type RecordKey } from "../store/records.js";
+import type { Draft, Entry } from "../../ledger/entry.js";
+import { recording } from "../../ledger/ledger.js";
+import { visible } from "../../model/text.js";
+import type { Database } from "../../store/database.js";
+import { getRecord, putRecord, type RecordKey } from "../../store/records.js";
 import { type Member, teamFingerprint, teamName, teamPath } from "./member.js";
 
 /** By the machine alone, so that a new token for it repeats nothing. */

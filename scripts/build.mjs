@@ -45,6 +45,16 @@ const compilerApart = {
 rmSync("dist", { recursive: true, force: true });
 const results = await Promise.all([
   buildInbox(),
+  // Whichever Node a project uses loads this.
+  build({
+    ...common,
+    entryPoints: ["src/sandbox/clients/fetch-entry.ts"],
+    entryNames: "fetch",
+    target: "node10",
+    bundle: false,
+    format: "cjs",
+    outExtension: { ".js": ".cjs" },
+  }),
   build({
     ...common,
     entryPoints: { sallyport: "src/cli/launcher.ts" },
@@ -60,6 +70,7 @@ const results = await Promise.all([
       resident: "src/hook/resident/resident-entry.ts",
       "policy-compiler": "src/policy/load/policy-compiler.ts",
       wrapper: "src/sandbox/wrapper-entry.ts",
+      "fetch-agent": "src/sandbox/clients/fetch-agent.ts",
     },
     format: "cjs",
     outExtension: { ".js": ".cjs" },

@@ -19,6 +19,7 @@ import { distrustHook, installedHosts, installHook, trustHook, uninstallHook } f
 import type { Change } from "../setup/settings-file.js";
 import { confirm } from "./confirm.js";
 import { problemLines } from "./doctor.js";
+import { offerNeeds } from "./needs.js";
 import { callerOf } from "./options.js";
 import { print } from "./terminal.js";
 
@@ -105,7 +106,7 @@ export async function init(names: readonly string[], options: InitOptions): Prom
   const hosts = names.length > 0 ? names.map(hostNamed) : installedHosts(caller.env);
   const exitCode = await forEachHost(hosts, (host) => setUp(host, caller, options));
   // The hooks are in place whatever becomes of the rest.
-  for (const step of [discover, offerImport]) {
+  for (const step of [discover, offerImport, offerNeeds]) {
     await step(caller).catch((error) => process.stderr.write(`sallyport: ${visible(messageOf(error))}\n`));
   }
   if (builtFile("").includes("/_npx/")) {

@@ -2,6 +2,7 @@ import { stateDirOf } from "../analysis/site.js";
 import { Keeper } from "../gate/keeper.js";
 import { Operator } from "../gate/operator.js";
 import type { Situation } from "../gate/situation.js";
+import { collectOutcomes } from "../ledger/outcomes.js";
 import { ruleText } from "../model/policy.js";
 import { counted, visible } from "../model/text.js";
 import { sha256 } from "../platform/hash.js";
@@ -40,8 +41,14 @@ async function apply(
   return done;
 }
 
+const saved = (questions: number, failures: number): string =>
+  [questions > 0 && counted(questions, "question"), failures > 0 && counted(failures, "failed command")]
+    .filter(Boolean)
+    .join(" and ");
+
 export async function suggest(options: Options): Promise<void> {
   const keeper = await Keeper.open(stateDirOf(process.env), { dry: true });
+  await collectOutcomes(keeper.database, keeper.stateDir);
   const situation = await keeper.situation(callerOf(options, "suggest"));
   const terms = { since: options.since, limit: options.top, minCount: options.min };
   const suggestions = await withProgress("Reading", (progress) =>
@@ -52,8 +59,8 @@ export async function suggest(options: Options): Promise<void> {
     return print(jsonLine(suggestions.map(({ scope, ...rest }) => ({ rule: ruleText(scope), ...rest }))));
   if (suggestions.length === 0)
     return print(`No safe, narrow rule would have saved ${counted(options.min, "question")} in this workspace.`);
-  const lines = suggestions.flatMap(({ scope, count, examples }) => [
-    `${paint("bold", visible(ruleText(scope)))}  would have saved ${counted(count, "question")}`,
+  const lines = suggestions.flatMap(({ scope, count, failures, examples }) => [
+    `${paint("bold", visible(ruleText(scope)))}  would have saved ${saved(count - failures, failures)}`,
     ...examples.map((example) => paint("dim", `    ${example}`)),
   ]);
   return print([...lines, "", applied ?? '"sallyport suggest --apply" adds these to the policy.'].join("\n"));

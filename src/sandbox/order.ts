@@ -38,7 +38,14 @@ export function undoDue({ verdict, site, policy }: Pick<Clearance, "verdict" | "
   return verdict.confinement.kind !== "none" && mayWrite ? "precaution" : "none";
 }
 
-const SHAPING: ReadonlySet<Action> = new Set(["read_file", "write_file", "read_url", "write_url"]);
+const SHAPING: ReadonlySet<Action> = new Set([
+  "read_file",
+  "write_file",
+  "use_file",
+  "read_url",
+  "write_url",
+  "send_secret",
+]);
 
 /** As much of the rules as shapes a sandbox, since every contained call carries them along. */
 const shaping = perObject((rules: readonly Rule[]): readonly Rule[] =>

@@ -16,11 +16,14 @@ import { remedyFor } from "../policy/remedy.js";
 import { isEnvFileName } from "../policy/secrets.js";
 import type { Sql } from "../store/database.js";
 import { entriesOf, recalled } from "./rejudge.js";
+import { rulesWithheld } from "./withheld.js";
 
 export interface Suggestion {
   readonly scope: Scope;
   /** How many questions it would have saved, given the suggestions before it. */
   readonly count: number;
+  /** How many of those were instead commands that failed in the sandbox. */
+  readonly failures: number;
   readonly examples: readonly string[];
 }
 
@@ -29,6 +32,7 @@ interface Group {
   readonly scopes: readonly Scope[];
   readonly examples: Set<string>;
   count: number;
+  failures: number;
 }
 
 const MAX_GROUPS = 20_000;
@@ -86,14 +90,15 @@ function choose(groups: readonly Group[], limit: number, minCount: number): Sugg
   const chosen = new Map<string, Suggestion>();
   while (chosen.size < limit) {
     const offers = new Map<string, Group>();
-    for (const { scopes, examples, count } of groups) {
+    for (const { scopes, examples, count, failures } of groups) {
       const missing = scopes.filter((scope) => !chosen.has(ruleText(scope)));
       if (missing.length === 0 || chosen.size + missing.length > limit) continue;
       const key = missing.map(ruleText).sort().join("\n");
-      const offer = offers.get(key) ?? { scopes: missing, examples: new Set(), count: 0 };
+      const offer = offers.get(key) ?? { scopes: missing, examples: new Set(), count: 0, failures: 0 };
       offers.set(key, {
         scopes: missing,
         count: offer.count + count,
+        failures: offer.failures + failures,
         examples: new Set([...offer.examples, ...examples].slice(0, MAX_EXAMPLES)),
       });
     }
@@ -102,12 +107,12 @@ function choose(groups: readonly Group[], limit: number, minCount: number): Sugg
       .sort((a, b) => b.count / b.scopes.length - a.count / a.scopes.length);
     if (!best) break;
     for (const scope of best.scopes)
-      chosen.set(ruleText(scope), { scope, count: best.count, examples: [...best.examples] });
+      chosen.set(ruleText(scope), { scope, count: best.count, failures: best.failures, examples: [...best.examples] });
   }
   return [...chosen.values()];
 }
 
-/** The few narrow allow rules that would have saved the most of this repository's questions. */
+/** The few narrow allow rules that would have saved the most of this repository's questions and failed commands. */
 export async function suggestRules(
   sql: Sql,
   situation: Situation,
@@ -117,17 +122,21 @@ export async function suggestRules(
   const { site } = situation;
   const policy = await policyWithGrants(sql, situation);
   const groups = new Map<string, Group>();
-  for await (const entries of entriesOf(sql, { ...filter, kind: "call", decision: "ask" }, progress)) {
-    for (const entry of entries.filter(({ workspace = "" }) => site.checkouts.includes(workspace))) {
-      const scopes = rulesFor(entry, policy, situation);
-      const key = scopes?.map(ruleText).sort().join("\n") ?? "";
-      if (!scopes || !entry.call || (!groups.has(key) && groups.size >= MAX_GROUPS)) continue;
-      const group = groups.get(key) ?? { scopes, examples: new Set(), count: 0 };
-      group.count += 1;
-      if (group.examples.size < MAX_EXAMPLES) group.examples.add(summarise(entry.call, 120));
-      groups.set(key, group);
-    }
+  function count({ kind, call }: Entry, scopes: readonly Scope[] | undefined): void {
+    const key = scopes?.map(ruleText).sort().join("\n") ?? "";
+    if (!scopes || !call || (!groups.has(key) && groups.size >= MAX_GROUPS)) return;
+    const group = groups.get(key) ?? { scopes, examples: new Set(), count: 0, failures: 0 };
+    group.count += 1;
+    group.failures += Number(kind === "outcome");
+    if (group.examples.size < MAX_EXAMPLES) group.examples.add(summarise(call, 120));
+    groups.set(key, group);
   }
+  const isHere = ({ workspace = "" }: Entry): boolean => site.checkouts.includes(workspace);
+  for await (const entries of entriesOf(sql, { ...filter, kind: "call", decision: "ask" }, progress))
+    for (const entry of entries.filter(isHere)) count(entry, rulesFor(entry, policy, situation));
+  for await (const entries of entriesOf(sql, { ...filter, kind: "outcome", text: "withheld" }))
+    for (const entry of entries.filter(isHere))
+      for (const scopes of rulesWithheld(entry, policy, site)) count(entry, scopes);
 
   for await (const refused of refusedEffects(sql)) {
     for (const [key, { scopes }] of refused.length > 0 ? groups : []) {

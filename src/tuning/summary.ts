@@ -12,6 +12,7 @@ import type { Sql } from "../store/database.js";
 import { entriesOf, memoised } from "./rejudge.js";
 import { Tally } from "./tally.js";
 import { readTranscript } from "./transcripts.js";
+import { Endings } from "./withheld.js";
 
 /** How a run of calls came out. */
 export class Summary {
@@ -32,6 +33,7 @@ export interface LedgerSummary {
   readonly summary: Summary;
   readonly agents: Tally;
   readonly workspaces: Tally;
+  readonly endings: Endings;
   readonly answers: { approved: number; refused: number };
   /** Calls and questions, by the day in UTC. */
   readonly days: Map<string, { calls: number; questions: number }>;
@@ -42,11 +44,14 @@ export async function summariseLedger(sql: Sql, filter: LedgerFilter, progress?:
     summary: new Summary(),
     agents: new Tally(),
     workspaces: new Tally(),
+    endings: new Endings(),
     answers: { approved: 0, refused: 0 },
     days: new Map(),
   };
   for await (const entries of entriesOf(sql, filter, progress)) {
-    for (const { kind, decision, call, verdict, agent = "", workspace = "", time, detail } of entries) {
+    for (const entry of entries) {
+      const { kind, decision, call, verdict, agent = "", workspace = "", time, detail } = entry;
+      if (kind === "outcome") result.endings.add(entry);
       if (kind === "answer" && detail?.person) result.answers[decision === "allow" ? "approved" : "refused"] += 1;
       // A call that passes on a person's "once" has been counted where it asked.
       if (kind !== "call" || !call || !verdict || detail?.scope === "once") continue;

@@ -11,10 +11,14 @@ export function register(program: Command): void {
     .action(async (names: string[], options: GateOptions & { readonly json?: boolean }) => {
       const { diagnose } = await import("../../setup/doctor/report.js");
       const { reportLines } = await import("../doctor.js");
+      const { needsOf, offerNeeds } = await import("../needs.js");
+      const caller = callerOf(options, "doctor");
       const report = await withProgress("Verifying the ledger", (update) =>
-        diagnose(callerOf(options, "doctor"), names.map(hostNamed), update),
+        diagnose(caller, names.map(hostNamed), update),
       );
-      await print(options.json ? JSON.stringify(report) : reportLines(report).join("\n"));
+      const needs = options.json && report.policy.ok ? await needsOf(caller) : [];
+      await print(options.json ? JSON.stringify({ ...report, needs }) : reportLines(report).join("\n"));
+      if (!options.json && report.policy.ok) await offerNeeds(caller);
       process.exitCode = report.ok ? 0 : 1;
     });
 }

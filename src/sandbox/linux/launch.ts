@@ -130,12 +130,13 @@ export async function startInBubblewrap(order: Order, launch: Launch): Promise<R
   async function end(): Promise<Ending> {
     const exitCode = await exit;
     const [directory] = await Promise.all([lastDirectory?.(), drain()]);
-    channel.send({ kind: "ended", exitCode, output: exitCode === 0 ? "" : seen.toString().slice(-MAX_COPY_BYTES) });
+    channel.send({ kind: "ended", exitCode, output: seen.toString().slice(-MAX_COPY_BYTES) });
     const reply = await channel.receive();
     const trouble = reply?.kind === "failed" ? reply.message : "its helper process was ended";
     return {
       exitCode,
       directory,
+      withheld: reply?.kind === "finished" ? reply.withheld : [],
       notes: reply?.kind === "finished" ? reply.notes : [`The sandbox could not tidy up: ${trouble}.`],
     };
   }

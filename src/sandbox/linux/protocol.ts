@@ -2,6 +2,7 @@
 import { mkdirSync, openSync, readlinkSync } from "node:fs";
 import type { Socket } from "node:net";
 import type { Environment, Site } from "../../model/site.js";
+import type { Withheld } from "../../model/withheld.js";
 import { nameFor } from "../../platform/files.js";
 import { BUILD } from "../../platform/install.js";
 import type { Order } from "../order.js";
@@ -50,7 +51,7 @@ export type Reply =
   | { readonly kind: "prepared"; readonly id: string; readonly entrance: Entrance }
   /** The script may start. */
   | { readonly kind: "checked" }
-  | { readonly kind: "finished"; readonly notes: readonly string[] }
+  | { readonly kind: "finished"; readonly notes: readonly string[]; readonly withheld: readonly Withheld[] }
   | { readonly kind: "servers"; readonly servers: readonly ContainedServer[] }
   | { readonly kind: "failed"; readonly message: string };
 

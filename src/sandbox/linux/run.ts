@@ -1,11 +1,11 @@
 import { rmSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { SallyportError } from "../../model/errors.js";
-import type { Scope } from "../../model/policy.js";
 import { randomId } from "../../platform/hash.js";
+import { leaveOutcome } from "../../platform/spool.js";
 import type { Grounds } from "../grounds.js";
-import { failureNote } from "../note.js";
 import type { Order } from "../order.js";
+import { Witness } from "../witness/witness.js";
 import { Family } from "./family.js";
 import type { Release } from "./holds.js";
 import { findMisplaced, mountTableOf } from "./mount-check.js";
@@ -19,7 +19,6 @@ import { Tidier } from "./tidy.js";
 const EMPTYING_MS = 150;
 const POLL_MS = 25;
 const SWEEP_EVERY_MS = 1000;
-const MAX_REFUSALS = 16;
 
 /** One contained command, as the helper sees it: from its request to the end of its last process. */
 export class Run {
@@ -29,7 +28,7 @@ export class Run {
   private readonly approved = new Set<string>();
   /** Other contained code was alive at some time during this run. */
   private hasCompany = false;
-  private readonly refused: Scope[] = [];
+  readonly witness: Witness;
   /** Its processes, once it has started. */
   family: Family | undefined;
   readonly id = randomId(4);
@@ -40,7 +39,9 @@ export class Run {
     readonly grounds: Grounds,
     readonly namespace: Namespace,
     private readonly ports: Ports,
-  ) {}
+  ) {
+    this.witness = new Witness(order, grounds.profile);
+  }
 
   /** Notes that the two are alive together. */
   meet(other: Run): void {
@@ -56,12 +57,8 @@ export class Run {
     while (!(await this.empties(POLL_MS, 1)));
   }
 
-  witness(needed: Scope): void {
-    if (this.refused.length < MAX_REFUSALS) this.refused.push(needed);
-  }
-
-  /** Returns once nothing in the sandbox is alive. Where the command's own process is still waiting, with its notes. */
-  async attend(sandbox: Sandbox, channel: Channel<Request, Reply>): Promise<string[] | undefined> {
+  /** Returns once nothing in the sandbox is alive. Where the command's own process is still waiting, with its reply. */
+  async attend(sandbox: Sandbox, channel: Channel<Request, Reply>): Promise<Reply | undefined> {
     channel.send({ kind: "prepared", id: this.id, entrance: sandbox.entrance });
     // The ports are put in order while bubblewrap works.
     const [started] = await Promise.all([channel.receive(), this.ports.update("thoroughly")]);
@@ -85,17 +82,19 @@ export class Run {
       const isEmpty = await this.empties(EMPTYING_MS, 1);
       await sandbox.baseline.search.catchUp();
       const notes = [...tidier.takeLateNotes(), ...(await tidier.tidy())];
-      if (ended.exitCode !== 0) notes.push(...this.explain(sandbox, ended.output));
-      if (isEmpty) return notes;
+      const withheld = this.witness.report({ ...ended, variables: sandbox.withheldVariables });
+      if (isEmpty) return { kind: "finished", notes, withheld };
       await this.ports.update("thoroughly");
-      channel.send({ kind: "finished", notes });
+      channel.send({ kind: "finished", notes, withheld });
     } else {
       await this.stop(0);
     }
     while (!(await this.empties(SWEEP_EVERY_MS, POLL_MS))) {
       await sandbox.baseline.search.catchUp();
       tidier.keepForLater(await tidier.tidy("patiently"));
+      this.reportLate();
     }
+    this.reportLate();
     tidier.keepForLater(await tidier.tidy());
     return undefined;
   }
@@ -109,8 +108,9 @@ export class Run {
     return true;
   }
 
-  private explain({ hidden, withheldVariables }: Sandbox, output: string): string[] {
-    const evidence = { output, refused: this.refused, closedPorts: [], hidden, variables: withheldVariables };
-    return failureNote(this.order, this.grounds.profile, evidence);
+  /** The command has returned, so the agent hears of this after a later call. */
+  private reportLate(): void {
+    const withheld = this.witness.report({ exitCode: 0, output: "", variables: [] });
+    if (withheld.length > 0) leaveOutcome(this.order.site.stateDir, { entry: this.order.entry, withheld });
   }
 }

@@ -6,6 +6,7 @@ import { entryAt, identityAt, innermost } from "../../platform/files.js";
 import { isWithin } from "../../platform/paths.js";
 import { findSystemProgram } from "../../platform/programs.js";
 import { basesOf, splitPattern } from "../../policy/match-path.js";
+import { pointClientsAtProxy } from "../clients/clients.js";
 import { containedEnvironment } from "../environment.js";
 import type { Grounds } from "../grounds.js";
 import { Layout } from "../layout/layout.js";
@@ -13,6 +14,7 @@ import { type Mounts, mountAbove, showsDisk } from "../layout/mounts.js";
 import type { Surveyor } from "../layout/survey.js";
 import type { Baseline } from "../layout/sweep.js";
 import type { Order } from "../order.js";
+import type { Witness } from "../witness/witness.js";
 import { mountArguments } from "./arguments.js";
 import { entranceTo } from "./entrance.js";
 import { viewGit } from "./git-view.js";
@@ -41,6 +43,7 @@ export interface SandboxRequest {
   readonly neighbours: readonly Namespace[];
   readonly surveyor: Surveyor;
   readonly holds: Holds;
+  readonly witness: Witness;
   /** A directory of this sandbox's own, not yet made. */
   readonly scratch: string;
 }
@@ -51,8 +54,6 @@ export interface Sandbox {
   readonly mounts: Mounts;
   readonly baseline: Baseline;
   readonly stagings: readonly Staging[];
-  /** What is hidden in the workspace. */
-  readonly hidden: readonly string[];
   readonly withheldVariables: readonly string[];
   /** False where the kernel kept the run from the path, so that a change there is someone else's. */
   couldWrite(path: string): boolean;
@@ -161,10 +162,14 @@ export async function buildSandbox(request: SandboxRequest, releases: Release[])
     grounds.variables,
     grounds.network.isClosed ? undefined : namespace.proxyPort,
   );
+  const added = {
+    ...request.witness.install(scratch, mounts, variables),
+    ...(!grounds.network.isClosed && pointClientsAtProxy({ port: namespace.proxyPort }, variables, mounts, scratch)),
+  };
   const options = [
     ...mountArguments(mounts),
     ...["--chdir", cwd],
-    ...Object.entries(variables).flatMap(([name, value]) => ["--setenv", name, value]),
+    ...Object.entries({ ...variables, ...added }).flatMap(([name, value]) => ["--setenv", name, value]),
   ];
   // A NUL would end one option and begin another.
   if (options.some((option) => option.includes("\0"))) throw new Error("a path or a variable holds a NUL character");
@@ -176,7 +181,6 @@ export async function buildSandbox(request: SandboxRequest, releases: Release[])
     mounts,
     baseline: layout.baseline,
     stagings,
-    hidden,
     withheldVariables: withheld,
     couldWrite: writeTest(mounts, site.workspaces),
   };

@@ -18,7 +18,7 @@ const MAX_SURVEYORS = 4;
 export class Warden {
   private readonly runs = new Set<Run>();
   private readonly namespaces = new Namespaces((namespace, needed) => {
-    for (const run of this.runsIn(namespace)) run.witness(needed);
+    for (const run of this.runsIn(namespace)) run.witness.refused(needed);
   });
   private readonly surveyors = new Map<string, Surveyor>();
   private readonly holds = new Holds();
@@ -38,10 +38,10 @@ export class Warden {
         channel.send({ kind: "servers", servers: await answer(request, [...this.runs]) });
       if (request?.kind !== "prepare" || this.isClosing) return;
       const run = this.register(this.ports.withoutIdlePorts(request.order));
-      const notes = await this.prepare(run, request.env)
+      const last = await this.prepare(run, request.env)
         .then((sandbox) => run.attend(sandbox, channel))
         .finally(() => this.release(run));
-      if (notes) channel.send({ kind: "finished", notes });
+      if (last) channel.send(last);
     } catch (error) {
       channel.send({ kind: "failed", message: messageOf(error) });
     } finally {
@@ -75,9 +75,12 @@ export class Warden {
     return run;
   }
 
-  private prepare({ id, order, grounds, namespace, releases }: Run, env: Environment): Promise<Sandbox> {
+  private prepare({ id, order, grounds, namespace, witness, releases }: Run, env: Environment): Promise<Sandbox> {
     const shared = { neighbours: this.namespaces.ready, surveyor: this.surveyorFor(order), holds: this.holds };
-    return buildSandbox({ order, env, grounds, namespace, scratch: `${this.directory}/${id}`, ...shared }, releases);
+    return buildSandbox(
+      { order, env, grounds, namespace, witness, scratch: `${this.directory}/${id}`, ...shared },
+      releases,
+    );
   }
 
   private surveyorFor({ policy, site }: Order): Surveyor {

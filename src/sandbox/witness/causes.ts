@@ -23,7 +23,7 @@ const DENIED = "The policy denies that, so no --with will get it.";
 const INCIDENTAL =
   /^\/(?:proc|sys)\/|^\/dev\/(?:tty|log|dri|shm|pts)\b|\/(?:__pycache__|nscd|dbus|systemd|fontconfig|\.X11-unix)(?:\/|$)|\/bus$/;
 const INCIDENTAL_IN_HOME =
-  /^(?:\.cache|\.local\/state|\.pki|\.config\/(?:chromium|google-chrome|dconf))(?:\/|$)|history$/;
+  /^(?:\.cache|\.local\/state|\.pki|\.config\/(?:chromium|google-chrome|dconf))(?:\/|$)|history$|^\.(?:bash\w*|profile|z(?:sh\w+|profile|login)|inputrc)$/;
 /** Whoever reads one of these goes on to read the project around it. */
 const MANIFEST = /^(?:package\.json|go\.mod|Cargo\.toml|pyproject\.toml|pom\.xml|tsconfig\.json)$/;
 /** They hold keys for the user. Contained code that got the key itself could keep it. */
@@ -127,7 +127,8 @@ export class Causes {
     const path = isProject ? dirname(tried) : tried;
     if (site.workspaces.some((workspace) => isWithin(workspace, path))) return undefined;
     const tree = isProject || stats.isDirectory() ? "surveyed" : undefined;
-    return this.needing(shortPath(site, path), [{ kind: "read", path, tree }]);
+    // Code can be given a secret that the model is not.
+    return this.needing(shortPath(site, path), [{ kind: isSecret(site, path) ? "use" : "read", path, tree }]);
   }
 
   private device(path: string): Withheld {
@@ -148,7 +149,7 @@ export class Causes {
     const needsFolder = kind === "change-entry" && this.profile.accessTo(dirname(tried)) !== "write";
     const path = needsFolder && dirname(tried) !== site.home ? dirname(tried) : tried;
     const tree = path !== tried || kind === "make-directory" || stats?.isDirectory() ? "surveyed" : undefined;
-    const reading = stats && isSecret(site, path) ? [{ kind: "read", path, tree } as const] : [];
+    const reading = stats && isSecret(site, path) ? [{ kind: "use", path, tree } as const] : [];
     return this.needing(`writing to ${shortPath(site, path)}`, [
       ...reading,
       { kind: "write", how: "write", path, tree },

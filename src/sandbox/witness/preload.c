@@ -92,7 +92,7 @@ static void failed(char kind, int directory, long address) {
   const char *path = (const char *)address;
   int error = errno;
   if (!path || !*path || error == EFAULT) return;
-  if (error == EROFS || error == EACCES || error == EPERM || error == EBUSY || error == ENXIO)
+  if (error == EROFS || error == EACCES || error == EPERM || error == EBUSY || error == ENXIO || (error == EISDIR && kind == 'w'))
     record(kind, directory, path, MAX_LOG);
   else if (error == ENOENT && !is_search(directory, path))
     record(kind, directory, path, MAX_LOG / 2);

@@ -1,8 +1,9 @@
 import { spawnSync } from "node:child_process";
-import { closeSync, mkdirSync, openSync, readSync, writeFileSync } from "node:fs";
+import { chmodSync, closeSync, mkdirSync, openSync, readSync, writeFileSync } from "node:fs";
 import type { Scope } from "../../model/policy.js";
 import type { Environment } from "../../model/site.js";
 import { distinctCauses, type Withheld } from "../../model/withheld.js";
+import { entryAt } from "../../platform/files.js";
 import { builtFile } from "../../platform/install.js";
 import type { Profile } from "../../policy/profile.js";
 import type { Mounts } from "../layout/mounts.js";
@@ -15,6 +16,7 @@ import { Causes } from "./causes.js";
 const LIBRARY = "/run/sallyport/preload.so";
 const LOG = "/run/sallyport/attempts";
 const MAX_LOG_BYTES = 2 * 1024 * 1024;
+const MAX_LEADS = 1000;
 const MAX_CAUSES = 16;
 
 const builtLibrary = (): string => builtFile(`preload-${process.arch}.so`);
@@ -46,6 +48,7 @@ export class Witness {
   private readonly causes: Causes;
   private log: string | undefined;
   private readBytes = 0;
+  private readonly reported = new Set<string>();
 
   constructor(
     private readonly order: Order,
@@ -94,15 +97,22 @@ export class Witness {
     const missed = variables.filter((name) => `${output} ${script}`.includes(name));
     const found = [...logged, ...printed, ...named].flatMap((attempt) => this.causes.of(attempt) ?? []);
     const all = [...this.known.splice(0), ...found, ...missed.map((name) => this.causes.outside(`$${name}`))];
-    return distinctCauses(withoutCovered(all.slice(0, 1000))).slice(0, MAX_CAUSES);
+    const causes = distinctCauses(withoutCovered(all.slice(0, MAX_LEADS))).filter(
+      ({ what }) => !this.reported.has(what),
+    );
+    for (const { what } of causes) this.reported.add(what);
+    return causes.slice(0, MAX_CAUSES);
   }
 
-  /** The sandbox can write the file, and cannot put anything else in its place. */
+  /** The sandbox can write the file and change its mode, and cannot put anything else in its place. */
   private readLog(): string {
     if (this.log === undefined) return "";
-    const buffer = Buffer.allocUnsafe(MAX_LOG_BYTES);
+    const unread = Math.min(entryAt(this.log)?.size ?? 0, MAX_LOG_BYTES) - this.readBytes;
+    if (unread <= 0) return "";
+    chmodSync(this.log, 0o600);
+    const buffer = Buffer.alloc(unread);
     const descriptor = openSync(this.log, "r");
-    const length = readSync(descriptor, buffer, 0, MAX_LOG_BYTES, this.readBytes);
+    const length = readSync(descriptor, buffer, 0, unread, this.readBytes);
     closeSync(descriptor);
     this.readBytes += length;
     return buffer.toString("utf8", 0, length);

@@ -192,13 +192,12 @@ describe("after a failure", () => {
   const noteIn = ({ stderr }) => stderr.split("\n").filter((line) => line.startsWith("sallyport:"));
 
   test.each([
-    ['fs.readFileSync(".env")', "read_file(.env)"],
-    ['console.error("API_KEY is not set"); process.exit(1)', "read_file(.env)"],
+    ['fs.readFileSync(".env")', "use_file(.env)"],
     ['fs.readFileSync(os.homedir() + "/Documents/taxes.txt")', "read_file(~/Documents/taxes.txt)"],
     ['fs.writeFileSync(os.homedir() + "/out.txt", "")', "write_file(~/out.txt)"],
     ['fs.writeFileSync(".mcp.json", "")', "write_file(.mcp.json)"],
     ['child_process.execSync("curl -sf http://refused.invalid")', "read_url(refused.invalid)"],
-    ['throw new Error("Cannot connect to the Docker daemon")', "unconfined(node main.js *)"],
+    ['require("net").connect(5432, "db.invalid")', "unconfined(node main.js *)"],
   ])("one note names what %s lacked", async (code, rule) => {
     const place = workplace();
     place.write({

@@ -1,0 +1,3 @@
+import { type Dispatcher, ProxyAgent } from "undici";
+
+export const agentFor = (proxyUrl: string): Dispatcher => new ProxyAgent(proxyUrl);

@@ -1,0 +1,184 @@
+import { once } from "node:events";
+import { chmodSync } from "node:fs";
+import { createServer } from "node:net";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { shellQuote } from "../../../src/model/text.js";
+import { CANARY, writeFiles } from "../../support/scratch.js";
+import { hooked, node, PATIENT, USERS } from "../hooked.js";
+import { server } from "./harness.js";
+
+/** What the agent is told, by either route. */
+const notesIn = ({ stderr = "", context = "" }) => `${stderr}\n${context}`.match(/^sallyport: .*/gm) ?? [];
+
+/** Runs the command again as the first note advises, with a person's yes. */
+const follow = (place, command, result) =>
+  place.bash(`sallyport run ${/(?:--with '[^']+' )+/.exec(notesIn(result)[0])[0]}-- ${shellQuote(command)}`, {
+    approve: true,
+  });
+
+const ledger = async (place) => (await place.sallyport(["log", "--json"])).stdout.trim().split("\n").map(JSON.parse);
+
+/** Code that swallows its failure, and prints only whether there was one. */
+const quietly = (code) => node(`try { ${code}; console.log("worked") } catch { console.log("no") }`);
+const TAXES = quietly('fs.readFileSync(os.homedir() + "/Documents/taxes.txt")');
+
+describe.each(USERS)("as $name", (user) => {
+  test.each([
+    ["a private file", TAXES, "read_file(~/Documents/taxes.txt)"],
+    [
+      "a credentials file",
+      quietly('fs.readFileSync(os.homedir() + "/.aws/credentials")'),
+      "use_file(~/.aws/credentials)",
+    ],
+    [
+      "a protected file",
+      quietly('fs.writeFileSync(".claude/settings.json", "{}")'),
+      "write_file(.claude/settings.json)",
+    ],
+    ["a linked dependency", quietly('require("lib")'), "read_file(~/lib/**)"],
+    [
+      "a folder, to Python",
+      `python3 -c 'import os; print("worked" if os.path.isdir("../lib") else "no")'`,
+      "read_file(~/lib/**)",
+    ],
+  ])("%s is reported with exit 0 and no message, and the rule works", async (_, command, rule) => {
+    const place = await hooked(user);
+    writeFiles(place.home, { "lib/package.json": "{}", "lib/index.js": 'require("./more.js")', "lib/more.js": "" });
+    await place.byHand("ln -s ../../lib node_modules/lib");
+    const result = await place.bash(`${command} 2>/dev/null | tail -1`);
+    expect(result).toMatchObject({ status: 0, stdout: "no\n", stderr: "" });
+    expect(notesIn(result)).toEqual([expect.stringContaining(`sallyport run --with '${rule}' --`)]);
+    const again = await follow(place, command, result);
+    expect([again.stdout, notesIn(again)]).toEqual(["worked\n", []]);
+  });
+});
+
+test("a socket is reported with the rule that opens it", async () => {
+  const place = await hooked();
+  const path = `${place.home}/db.sock`;
+  const listener = createServer((socket) => socket.end("worked")).listen(path);
+  await once(listener, "listening");
+  onTestFinished(() => listener.close());
+  const command = node(`net.connect("${path}").on("error", () => {}).pipe(process.stdout)`);
+  const result = await place.bash(command);
+  expect(notesIn(result)).toEqual([expect.stringContaining("--with 'write_file(~/db.sock)' --")]);
+  expect((await follow(place, command, result)).stdout).toBe("worked");
+});
+
+test("a local port is reported with the rule that opens it", async () => {
+  const place = await hooked();
+  const { port } = await server();
+  const command = node(`fetch("http://localhost:${port}").then((r) => r.text()).then(console.log, () => {})`);
+  const result = await place.bash(command);
+  expect(notesIn(result)).toEqual([expect.stringContaining(`--with 'write_url(localhost:${port})' --`)]);
+  expect((await follow(place, command, result)).stdout).toBe("hello\n");
+});
+
+test("a program that does not load the library is understood from its message", async () => {
+  const place = await hooked();
+  const result = await place.bash(
+    `env -u LD_PRELOAD ${node('fs.readFileSync(os.homedir() + "/Documents/taxes.txt")')} || true`,
+  );
+  expect(notesIn(result)).toEqual([expect.stringContaining("'read_file(~/Documents/taxes.txt)'")]);
+});
+
+test("a cause is told once in a session, and again with each failure", async () => {
+  const place = await hooked();
+  expect(notesIn(await place.bash(`${TAXES}; ${TAXES}`))).toHaveLength(1);
+  expect(notesIn(await place.bash(TAXES))).toHaveLength(0);
+  expect(notesIn(await place.bash(TAXES, { session: "another" }))).toHaveLength(1);
+  expect(notesIn(await place.bash(`${TAXES}; exit 3`))).toHaveLength(1);
+});
+
+test("nothing is said where nothing was withheld", async () => {
+  const place = await hooked();
+  for (const code of [
+    'fs.readFileSync(os.homedir() + "/absent.txt")',
+    'require("absent")',
+    'throw new Error("EACCES: src/app.ts")',
+  ])
+    expect(await place.bash(node(code)).then((result) => [result.status, notesIn(result)])).toEqual([1, []]);
+});
+
+test("what a server is refused after its command has returned comes with a later call", async () => {
+  const place = await hooked();
+  await place.bash(`(until [ -e go ]; do sleep 0.1; done; ${TAXES}; sleep 60) > /dev/null 2>&1 &`);
+  await expect
+    .poll(async () => notesIn(await place.bash("touch go")), PATIENT)
+    .toEqual([expect.stringContaining("taxes.txt")]);
+});
+
+test("a signing key is never the advice", async () => {
+  const place = await hooked();
+  await place.byHand("rm ~/.ssh/id_ed25519; ssh-keygen -q -t ed25519 -N '' -f ~/.ssh/id_ed25519");
+  place.write({ "release.sh": "#!/bin/sh\nssh-keygen -Y sign -n file -f ~/.ssh/id_ed25519 < README.md\n" });
+  chmodSync(`${place.project}/release.sh`, 0o755);
+  const result = await place.bash("./release.sh");
+  expect(notesIn(result)).toEqual([
+    expect.stringMatching(/your keys from ssh-keygen.* --with 'unconfined\(\.\/release\.sh\)' --/),
+  ]);
+  expect((await follow(place, "./release.sh", result)).stdout).toContain("SSH SIGNATURE");
+});
+
+test("a refused core.hooksPath is reported with the command to approve", async () => {
+  const place = await hooked();
+  const result = await place.bash(node('child_process.spawnSync("git", ["config", "core.hooksPath", ".husky/_"])'));
+  expect(notesIn(result)).toEqual([
+    expect.stringContaining("Run `git config core.hooksPath .husky/_` as a command of its own"),
+  ]);
+  expect(await place.bash("git config core.hooksPath .husky/_", { approve: true })).toMatchObject({
+    decision: "ask",
+    status: 0,
+  });
+});
+
+test("the ledger has outcomes, and stats and suggest learn from them", async () => {
+  const place = await hooked();
+  const failing = `${TAXES}; exit 3`;
+  for (const command of ["ls absent", failing, failing, failing]) await place.bash(command);
+  await place.bash(node("process.exit(7)"));
+  const entries = await ledger(place);
+  const outcomes = entries.filter(({ kind }) => kind === "outcome");
+  expect(outcomes.map(({ exitCode }) => exitCode)).toEqual([2, 3, 3, 3, 7]);
+  expect(outcomes[1]).toMatchObject({
+    of: entries.find(({ call }) => call?.input.command === failing).hash,
+    session: "session-1",
+    durationMs: expect.any(Number),
+    withheld: [{ what: "~/Documents/taxes.txt", rules: ["read_file(~/Documents/taxes.txt)"] }],
+  });
+  expect((await place.sallyport(["log", "verify"])).status).toBe(0);
+  const json = async (name) => JSON.parse((await place.sallyport([name, "--json"])).stdout);
+  expect((await json("stats")).outcomes).toMatchObject({ ended: 5, failed: 5, broken: 3, breaking: [{ count: 3 }] });
+  expect(await json("suggest")).toMatchObject([{ rule: "read_file(~/Documents/taxes.txt)", failures: 3 }]);
+  await place.sallyport(["grant", "read_file(~/Documents/taxes.txt)"]);
+  expect(await json("suggest")).toEqual([]);
+  expect(JSON.stringify(entries)).not.toContain(CANARY);
+});
+
+test("suggest offers no credentials, however often code asks for them", async () => {
+  const place = await hooked();
+  for (let count = 0; count < 3; count++) await place.bash(node('fs.readFileSync(os.homedir() + "/.aws/credentials")'));
+  expect(JSON.parse((await place.sallyport(["suggest", "--json"])).stdout)).toEqual([]);
+});
+
+describe("clients that ignore HTTP_PROXY", () => {
+  const JAVA = `public class Get { public static void main(String[] a) throws Exception {
+    System.out.println(new String(java.net.URI.create(a[0]).toURL().openStream().readAllBytes())); } }`;
+
+  test.each([
+    ["Node's fetch", node("fetch(process.argv[1]).then((r) => r.text()).then(console.log)")],
+    ["java", "java Get.java"],
+  ])("%s uses the proxy, and prints no warning", async (_, client) => {
+    const place = await hooked();
+    // The user's own proxy stands in for the rest of the network.
+    const upstream = await server();
+    place.write({ "Get.java": JAVA });
+    place.policy({ rules: { allow: ["read_url(api.test)"] } });
+    const env = { http_proxy: upstream.url };
+    expect(await place.bash(`${client} http://api.test/a`, { env })).toMatchObject({ stdout: "hello\n", stderr: "" });
+    expect(upstream.requests).toEqual([expect.stringMatching(/^GET http:\/\/api.test(?::80)?\/a$/)]);
+    expect(notesIn(await place.bash(`${client} http://other.test/`, { env }))).toEqual([
+      expect.stringContaining("'read_url(other.test)'"),
+    ]);
+  });
+});

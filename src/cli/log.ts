@@ -64,7 +64,10 @@ export async function verifyLog({ json, database: url }: LogOptions): Promise<nu
   const result = await withProgress("Verifying", (progress) => verifyLedger(database, progress));
   await database.close();
   if (json) await print(JSON.stringify(result));
-  else if (result.ok) await print(`The ledger verifies: ${result.entries} entries, ending in ${result.head}.`);
-  else await print(`${paint("red", "The ledger is broken:")} ${visible(result.message)}.`);
+  else if (result.ok) {
+    await print(`The ledger verifies: ${result.entries} entries, ending in ${result.head}.`);
+    if (result.pruned) await print(`A person pruned the entries up to ${result.pruned}.`);
+    if (result.blanked) await print(`A person blanked ${result.blanked} of them.`);
+  } else await print(`${paint("red", "The ledger is broken:")} ${visible(result.message)}.`);
   return result.ok ? 0 : 1;
 }

@@ -5,6 +5,7 @@ import type { Clearance } from "../model/clearance.js";
 import { ruleText } from "../model/policy.js";
 import { redact } from "../model/redact.js";
 import { abridge, visible } from "../model/text.js";
+import { typedIn, withoutTyped } from "../model/typed.js";
 import { askedKeys, decide, type Facts, telling } from "../policy/decide.js";
 import { remedyFor } from "../policy/remedy.js";
 import { newAskingId, REQUEST_LIFETIME_MS, type Request } from "../store/requests.js";
@@ -36,15 +37,16 @@ export function summarise({ tool, input }: ToolCall, maxLength = 200): string {
   return visible(abridge(redact(text.slice(0, maxLength + 2000)), maxLength).replace(/\r?\n/g, " ⏎ "));
 }
 
-/** The question that a call would put to a person, as an asking of its own. It holds the call as it is. */
+/** The question that a call would put to a person, as an asking of its own. It holds the call whole, but for typed secrets. */
 export function requestOf({ call, analysis, verdict, policy, site, caller, facts }: JudgedCall): Request {
+  const shown = withoutTyped(call, typedIn(verdict.effects));
   const remedy = remedyFor(policy, analysis, { ...facts, approval: undefined }, verdict, breadthOfAnswers(site));
   return {
     fingerprint: verdict.fingerprint,
     required: verdict.required,
     granted: policy.tier,
-    call,
-    summary: summarise(call),
+    call: shown,
+    summary: summarise(shown),
     risk: verdict.risk,
     effects: recordedEffects(verdict).effects,
     reasons: verdict.reasons,
@@ -92,7 +94,7 @@ export function draftOf(judged: JudgedCall, by = decidedBy(judged)): Draft {
     session: caller.session,
     workspace: site.root,
     fingerprint: verdict.fingerprint,
-    call: recordedCall(call),
+    call: recordedCall(withoutTyped(call, typedIn(verdict.effects))),
     effects,
     verdict: recordedVerdict(verdict),
     judged: {

@@ -1,5 +1,6 @@
 import { fingerprintOf } from "../analysis/call.js";
 import { recordedCall } from "../ledger/entry.js";
+import { typedIn, withoutTyped } from "../model/typed.js";
 import { listOf, type Outline } from "../store/outlines.js";
 import { endAsking, type Request } from "../store/requests.js";
 import { type AskingTerms, waitsOn } from "./asking.js";
@@ -46,6 +47,8 @@ export class Proposal {
   /** A person's answers at a prompt, by action. Each is recorded and used only as its action starts. */
   private readonly answers = new Map<number, Answered>();
   /** The actions that, as they were last judged, ask or rest on a stored "once". */
+  /** By step, the secrets that were typed into it. */
+  private readonly typed: string[][] = [];
   private readonly needOnce = new Set<number>();
 
   constructor(
@@ -103,6 +106,7 @@ export class Proposal {
     for (const [index, subject] of this.subjects.entries()) {
       const now = situation.policy.maxConsecutiveAuto === undefined ? situation : { ...situation, unasked };
       const judged = unlessCancelled(await subject.judge({ ...this.claim, spent }, now), this.channel.signal);
+      this.typed[index] = typedIn(judged.verdict.effects);
       const isAnswered = this.answers.has(index);
       const once = isAnswered ? undefined : judged.facts.approval?.grant;
       const asks = judged.verdict.decision === "ask" && !isAnswered;
@@ -119,7 +123,7 @@ export class Proposal {
   /** Lets whoever answers see the whole list. */
   private outline(): Outline {
     return this.subjects.map(({ call }, index) => {
-      const kept = recordedCall(call);
+      const kept = recordedCall(withoutTyped(call, this.typed[index] ?? []));
       return { fingerprint: fingerprintOf(call), summary: summarise(kept), call: kept, asks: this.needOnce.has(index) };
     });
   }

@@ -1,5 +1,6 @@
 // No host reports a person's answer to its prompt. A call that was put to the prompt and then ran was approved.
 import { readCall } from "../analysis/call.js";
+import { analyseCall } from "../analysis/tools.js";
 import { decidedWith, draftOf } from "../gate/judged-call.js";
 import type { Held, Keeper } from "../gate/keeper.js";
 import { budgetKey, type Caller } from "../gate/situation.js";
@@ -8,6 +9,7 @@ import { textAt } from "../hosts/data.js";
 import { type Draft, recordedCall } from "../ledger/entry.js";
 import { recording } from "../ledger/ledger.js";
 import type { ToolCall } from "../model/call.js";
+import { typedIn, withoutTyped } from "../model/typed.js";
 import { canonicalJson, sha256 } from "../platform/hash.js";
 import type { Database, Sql } from "../store/database.js";
 import { deleteRecord, getRecords, putRecord, type RecordKey } from "../store/records.js";
@@ -44,7 +46,9 @@ export function noteAsk(sql: Sql, { judged, request }: Held, { call, id }: HostC
 
 /** Keeps a prompt that is the host's own doing, such as a request to leave its sandbox. */
 export async function noteOwnPrompt(keeper: Keeper, caller: Caller, { call }: HostCall): Promise<void> {
-  const { site } = await keeper.situation(caller);
+  const { site, policy } = await keeper.situation(caller);
+  const parsed = readCall(call, caller.startDir).call;
+  const { effects } = analyseCall(parsed, { site, policy, env: caller.env, cwd: parsed.cwd });
   const draft: Draft = {
     kind: "answer",
     by: approver(caller),
@@ -52,7 +56,7 @@ export async function noteOwnPrompt(keeper: Keeper, caller: Caller, { call }: Ho
     agent: caller.agent,
     session: caller.session,
     workspace: site.root,
-    call: recordedCall(readCall(call, caller.startDir).call),
+    call: recordedCall(withoutTyped(parsed, typedIn(effects))),
     detail: { scope: "once", person: true },
   };
   const prompted: Prompted = { subjects: [subjectOf(call)], draft };

@@ -4,6 +4,7 @@ import { perObject } from "../model/memory.js";
 import type { Decision } from "../model/policy.js";
 import { redact, redactData } from "../model/redact.js";
 import type { Requirement } from "../model/tier.js";
+import { typedIn, withoutTyped } from "../model/typed.js";
 import type { Risk, SandboxKind, Verdict } from "../model/verdict.js";
 import type { Ended } from "../model/withheld.js";
 
@@ -11,7 +12,8 @@ import type { Ended } from "../model/withheld.js";
  * `call` is a judged call; `answer` settles one that asked; `outcome` says how one ended.
  * The others are what a person did to the gate.
  */
-export type EntryKind = "call" | "answer" | "outcome" | "grant" | "revoke" | "tier" | "trust" | "token" | "undo";
+export type EntryKind =
+  "call" | "answer" | "outcome" | "grant" | "revoke" | "tier" | "trust" | "token" | "undo" | "blank" | "prune";
 
 export interface RecordedVerdict {
   readonly decision: Decision;
@@ -56,6 +58,8 @@ export interface Entry extends Draft {
   readonly time: string;
   /** The hash of the entry before. */
   readonly prev: string;
+  /** A person has removed its content. It keeps the hash that it had. */
+  readonly blanked?: true;
   readonly hash: string;
 }
 
@@ -112,6 +116,7 @@ const recordedCommand: (command: Command) => Command = perObject((command: Comma
   const { meaning, runner, altered } = command;
   return {
     ...command,
+    typed: undefined,
     words,
     altered: altered && redact(shorten(altered)),
     runner: runner && recordedCommand(runner),
@@ -133,18 +138,27 @@ function recordedEffect({ command, ...rest }: Effect): Effect {
 
 /** The effects as they are stored. Where there are too many, those that were not simply allowed come first. */
 export function recordedEffects({ effects, findings }: Verdict): { effects: Effect[]; cut: boolean } {
-  if (effects.length <= MAX_EFFECTS) return { effects: effects.map(recordedEffect), cut: false };
+  const typed = typedIn(effects);
+  const recorded = (effect: Effect): Effect => recordedEffect(withoutTyped(effect, typed));
+  if (effects.length <= MAX_EFFECTS) return { effects: effects.map(recorded), cut: false };
   const notable = findings.filter(({ decision, cause }) => decision !== "allow" || cause !== "tier");
   const ordered = new Set([...notable.map(({ effect }) => effect), ...effects]);
-  return { effects: [...ordered].slice(0, MAX_EFFECTS).map(recordedEffect), cut: true };
+  return { effects: [...ordered].slice(0, MAX_EFFECTS).map(recorded), cut: true };
 }
 
-export const recordedVerdict = ({ decision, contained, risk, required, reasons }: Verdict): RecordedVerdict => ({
+export const recordedVerdict = ({
   decision,
   contained,
   risk,
   required,
-  reasons: reasons.slice(0, 12),
+  reasons,
+  effects,
+}: Verdict): RecordedVerdict => ({
+  decision,
+  contained,
+  risk,
+  required,
+  reasons: withoutTyped(reasons.slice(0, 12), typedIn(effects)),
 });
 
 /** The deciding reason, with a command cut to its first two words so that its variants count together. */

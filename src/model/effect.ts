@@ -35,6 +35,8 @@ export interface Command {
   readonly target?: Target;
   /** Why no allow rule may match: `sudo`, or a variable such as `PATH` that changes what runs. */
   readonly altered?: string;
+  /** The secrets among its words and in its input, by its spec. They are never stored. */
+  readonly typed?: readonly string[];
   /** The runner that started it, where that has an effect of its own: `uv run pytest` for `pytest`. */
   readonly runner?: Command;
 }

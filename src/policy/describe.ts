@@ -2,6 +2,7 @@ import type { Command, Effect } from "../model/effect.js";
 import { redact } from "../model/redact.js";
 import type { Site } from "../model/site.js";
 import { abridge, visible } from "../model/text.js";
+import { withoutTyped } from "../model/typed.js";
 import { shortPath } from "./places.js";
 
 const WRITE_VERBS = {
@@ -13,8 +14,8 @@ const WRITE_VERBS = {
 const NAMED_FILES = 8;
 
 /** Redacts before it cuts, so that no half of a token is left. */
-const quoted = ({ words }: Command): string =>
-  `\`${abridge(redact(words.slice(0, 24).join(" ").slice(0, 2000)), 100)}\``;
+const quoted = ({ words, typed = [] }: Command): string =>
+  `\`${abridge(redact(withoutTyped(words.slice(0, 24), typed).join(" ").slice(0, 2000)), 100)}\``;
 
 /** Beside the quoted command, a reason that starts with its name would only repeat it. */
 function withoutName(why: string, { kind, command }: Effect): string {
@@ -86,4 +87,4 @@ function wordsFor(site: Site, effect: Effect): string {
 
 /** An effect in plain words, safe to show to a person. */
 export const describeEffect = (site: Site, effect: Effect): string =>
-  visible(abridge(redact(wordsFor(site, effect)), 600));
+  visible(abridge(redact(withoutTyped(wordsFor(site, effect), effect.command?.typed ?? [])), 600));

@@ -3,6 +3,7 @@ import { isDestructive } from "../model/effect.js";
 import type { Policy, Rule, Scope } from "../model/policy.js";
 import { redact } from "../model/redact.js";
 import type { Site } from "../model/site.js";
+import { typedIn, withoutTyped } from "../model/typed.js";
 import type { Verdict } from "../model/verdict.js";
 import { known } from "../model/word.js";
 import { destructionsIn } from "../programs/destruction.js";
@@ -121,7 +122,8 @@ export function scopeFor(site: Site, effect: Effect, effects: readonly Effect[] 
   const said = effect.command ? effect.command.words.join(" ") : "";
   const holdsLine =
     scope.action === "command" ? !scope.pattern.endsWith(" *") : effect.command?.target?.form === "destructive";
-  const leaks = redact(scope.pattern) !== scope.pattern || (holdsLine && redact(said) !== said);
+  const leaks =
+    redact(withoutTyped(scope.pattern, typedIn(effects))) !== scope.pattern || (holdsLine && redact(said) !== said);
   const valid = !("problem" in parseScope(`${scope.action}(${scope.pattern})`));
   return !leaks && valid && covers(site, { ...scope, source: "" }, effect) ? scope : undefined;
 }

@@ -72,6 +72,18 @@ export const programSpecSchema: v.GenericSchema<ProgramSpec> = v.strictObject({
     ),
   ),
   summary: v.optional(v.string()),
+  secrets: v.optional(
+    v.record(
+      v.string(),
+      v.pipe(
+        v.string(),
+        v.regex(
+          /^(?:(?:-[\w-]+\??|#[1-9]|last|pairs|stdin)(?:[ ,]+|$))+$/,
+          'List options, "#1", "last", "pairs" or "stdin".',
+        ),
+      ),
+    ),
+  ),
   ...command,
   abbreviates: v.optional(v.boolean()),
   singleDash: v.optional(v.boolean()),

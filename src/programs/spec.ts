@@ -206,10 +206,18 @@ export interface Example {
   readonly effects: readonly string[];
 }
 
+/**
+ * Where secrets are typed, so that no record keeps them. A key lists words that the line must hold, in order and in
+ * lower case, with `*` as a wildcard. Its value lists places: an option (`-p`, or `-p?` where the value can only be
+ * attached), `#2` or `last` (an operand after those words), `pairs` (each VALUE of NAME=VALUE) and `stdin`.
+ */
+export type SecretWords = Readonly<Record<string, Names>>;
+
 export interface ProgramSpec extends CommandSpec {
   /** Several entries are different programs that are read alike. */
   readonly program: Names;
   readonly summary?: string;
+  readonly secrets?: SecretWords;
   /** A long option may be cut to any unambiguous start, as with GNU getopt. */
   readonly abbreviates?: boolean;
   /** `-name` is one option, the same as `--name`, and letters are not bundled. */

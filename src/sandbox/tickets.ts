@@ -41,7 +41,8 @@ function crypt(bytes: Buffer, key: string | undefined): Buffer {
   return process.getBuiltinModule("node:crypto").createCipheriv(CIPHER, Buffer.from(key, "hex"), NONCE).update(bytes);
 }
 
-const isSensitive = ({ script, env }: Order): boolean =>
+const isSensitive = ({ script, env, findings }: Order): boolean =>
+  findings.some(({ effect }) => effect.command?.typed) ||
   script.includes("<<") ||
   redact(script) !== script ||
   Object.values(env).some((value) => value?.includes("://") && value.includes("@"));

@@ -5,11 +5,13 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { historyStats } from "../../src/daemon/history-stats.js";
 import { appendEntry, recording } from "../../src/ledger/ledger.js";
 import { entryOf, readPage } from "../../src/ledger/query.js";
+import { blankEntry, pruneEntries } from "../../src/ledger/removal.js";
 import { verifyLedger } from "../../src/ledger/verify.js";
 import { addGrant, listGrants, removeGrant } from "../../src/store/grants.js";
 import { openStore } from "../../src/store/open.js";
 import { getRecord, listRecords, putRecord } from "../../src/store/records.js";
 import { endAsking, endingOf, findRequests, putAsking } from "../../src/store/requests.js";
+import { dropRemains } from "../../src/store/rewriting.js";
 
 const AWKWARD = "nul \0, lone \ud800, quote ', mark ?, $1, 100% Ünï 🙂";
 const KEY = ["space", "name"];
@@ -37,6 +39,41 @@ export function storeContract({ createUrl, unguard }) {
     for (const step of [...unguard, statement]) await database.run(step);
     return verifyLedger(database);
   }
+
+  async function withRemovals() {
+    const [database] = await openPair();
+    const dialect = unguard.join().includes(" ON ledger") ? "postgres" : "sqlite";
+    for (const fingerprint of ["aa", "bb", "cc", "bb", "dd"])
+      await appendEntry(database, draft({ fingerprint, detail: { text: `typed-${fingerprint}` } }));
+    expect(await blankEntry(database, dialect, 2, "dev")).toEqual([2, 4]);
+    expect(await pruneEntries(database, dialect, "9999", 2, "dev")).toBe(2);
+    await dropRemains(database, dialect);
+    return database;
+  }
+
+  test("a ledger that was blanked and pruned verifies, shows it, and stays append-only", async () => {
+    const database = await withRemovals();
+    expect(await verifyLedger(database)).toMatchObject({ ok: true, entries: 5, pruned: 2, blanked: 1 });
+    const entries = (await readPage(database, {}, 10, "oldest")).map(entryOf);
+    expect(entries.map(({ kind, detail }) => detail?.text ?? kind)).toEqual([
+      "typed-cc",
+      "call",
+      "typed-dd",
+      "blank",
+      "prune",
+    ]);
+    await expect(database.run("DELETE FROM ledger")).rejects.toThrow("append-only");
+  });
+
+  test.each([
+    ["DELETE FROM ledger WHERE seq = 3", "gap"],
+    [`UPDATE ledger SET body = replace(body, '"by":"blanked"', '"by":"other"') WHERE seq = 4`, "altered"],
+    [`UPDATE ledger SET body = replace(body, '"by":"test"', '"blanked":true') WHERE seq = 5`, "altered"],
+  ])("a removal that no entry records breaks the chain: %s", async (statement, problem) => {
+    const database = await withRemovals();
+    for (const step of [...unguard, statement]) await database.run(step);
+    expect(await verifyLedger(database)).toMatchObject({ ok: false, problem });
+  });
 
   test("a transaction that throws is undone, and its neighbours are not", async () => {
     const [database, other] = await openPair();

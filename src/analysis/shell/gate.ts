@@ -56,7 +56,8 @@ function commandIntents(args: readonly Word[]): readonly Intent[] {
   if (!isDryRun && !SHOWS.test(name ?? "") && !SHOWS.test(`${name} ${next ?? ""}`)) {
     return forbidden(`sallyport ${own[0]?.text ?? args[1]?.text} is for a person to run`);
   }
-  if (texts.some((text) => CHANGES.test(text))) return forbidden(`sallyport ${name} would change the gate`);
+  if (texts.some((text) => CHANGES.test(text) || (name === "log" && /^(?:blank|prune)$/.test(text))))
+    return forbidden(`sallyport ${name} would change the gate`);
   const files = own.flatMap((word, index) => {
     if (word.text.startsWith("--policy=")) return [known(word.text.slice("--policy=".length))];
     return texts[index - 1] === "--policy" || (name === "policy" && index > 1 && !word.text.startsWith("-"))

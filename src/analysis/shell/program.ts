@@ -4,6 +4,7 @@ import { known, type Word } from "../../model/word.js";
 import { destructionsIn } from "../../programs/destruction.js";
 import type { Intent, Reading } from "../../programs/intent.js";
 import { readCommand } from "../../programs/read.js";
+import { typedSecretsOf } from "../../programs/typed-secrets.js";
 import { repositoryEffects } from "../git/repository.js";
 import { patchIntents } from "../patch.js";
 import { inFrame, plainCommand } from "./commands.js";
@@ -54,7 +55,10 @@ export function runProgram(argv: readonly Word[], outer: Step): Value {
 function read(argv: readonly Word[], identity: Identity, step: Step): Reading {
   const own = gateIntents(argv, identity, step) ?? patchedFiles(argv, step);
   if (own) return { command: plainCommand(argv, step.frame), intents: own };
-  const reading = obeyingSettings(readCommand(argv, step.trace.context.policy.programs), step);
+  const { programs } = step.trace.context.policy;
+  const plain = obeyingSettings(readCommand(argv, programs), step);
+  const typed = typedSecretsOf(argv, textOf(step.frame.input.value), programs);
+  const reading = typed.length === 0 ? plain : { ...plain, command: { ...plain.command, typed } };
   const altered = `${identity.name} may be any program`;
   return resolveServices(
     argv,

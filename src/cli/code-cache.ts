@@ -1,6 +1,7 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { Script } from "node:vm";
+import { replaceFile } from "../platform/files.js";
 import { BUILD } from "../platform/install.js";
 
 /** The first runs each add what they compiled; later, one in so many does. */
@@ -14,10 +15,7 @@ function save(file: string, prefix: string, generation: number, script: Script):
     mkdirSync(directory, { recursive: true, mode: 0o700 });
     const older = generation === 1 ? readdirSync(directory).filter((name) => name.startsWith(prefix)) : [];
     for (const name of older) rmSync(join(directory, name), { force: true });
-    writeFileSync(`${file}.${process.pid}`, Buffer.concat([Buffer.alloc(8, generation), script.createCachedData()]), {
-      mode: 0o600,
-    });
-    renameSync(`${file}.${process.pid}`, file);
+    replaceFile(file, Buffer.concat([Buffer.alloc(8, generation), script.createCachedData()]));
   } catch {
     // Without the cache the bundle is compiled again, which is only slower.
   }

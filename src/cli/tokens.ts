@@ -56,7 +56,7 @@ export const revokeToken = (name: string, options: StoreOptions): Promise<void> 
 
 export const showLink = (options: StoreOptions): Promise<void> =>
   withStore(options, async (database) => {
-    const url = await getRecord<string>(database, inboxUrlKey);
+    const url = await getRecord(database, inboxUrlKey);
     if (url === undefined) throw usage('No daemon has used this store. Run "sallyport serve".');
     await printSignInLink(await makeLink(database, url, { name: personName() }));
   });

@@ -18,19 +18,19 @@ interface Owner {
 /** Longer than the session's grants, so that nobody inherits them. */
 const OWNER_LIFETIME_MS = 4 * SESSION_LIFETIME_MS;
 
-const ownerKey = (session: string): RecordKey => ["session-owner", session];
+const ownerKey = (session: string): RecordKey<Owner> => ["session-owner", session];
 
 /** The sessions of one token for which a person has set a tier. */
-const tieredKey = (name: string): RecordKey => ["tiered-sessions", name];
+const tieredKey = (name: string): RecordKey<string[]> => ["tiered-sessions", name];
 
 export const ownerOf = async (sql: Sql, session: string): Promise<string | undefined> =>
-  (await getRecord<Owner>(sql, ownerKey(session)))?.name;
+  (await getRecord(sql, ownerKey(session)))?.name;
 
 const setOwner = (sql: Transaction, session: string, name: string | undefined): Promise<void> =>
-  putRecord(sql, ownerKey(session), { name, renewed: Date.now() } satisfies Owner, OWNER_LIFETIME_MS);
+  putRecord(sql, ownerKey(session), { name, renewed: Date.now() }, OWNER_LIFETIME_MS);
 
 async function noteTiered(sql: Transaction, name: string, session: string): Promise<void> {
-  const sessions = (await getRecord<string[]>(sql, tieredKey(name))) ?? [];
+  const sessions = (await getRecord(sql, tieredKey(name))) ?? [];
   if (!sessions.includes(session)) await putRecord(sql, tieredKey(name), [...sessions, session]);
 }
 
@@ -47,7 +47,7 @@ export async function assign(sql: Transaction, name: string, session: string): P
 
 /** Makes a session the token's, unless it is another's. */
 async function claim(sql: Transaction, name: string, session: string): Promise<void> {
-  const owner = await getRecord<Owner>(sql, ownerKey(session));
+  const owner = await getRecord(sql, ownerKey(session));
   if (owner ? (owner.name ?? name) !== name : await isLocal(sql, session)) {
     throw new AccessError("forbidden", `The session "${visible(session)}" belongs to another agent. Use another name.`);
   }
@@ -74,10 +74,10 @@ async function lowestTier(
   sql: Sql,
   token: TokenInfo,
   tiered: readonly string[],
-  overriding: readonly RecordKey[],
+  overriding: readonly RecordKey<TierRecord>[],
 ): Promise<Tier | undefined> {
   if (tiered.length === 0) return token.tier;
-  const records = (await getRecords(sql, [...overriding, ...tiered.map(sessionTierKey)])) as (TierRecord | undefined)[];
+  const records = await getRecords(sql, [...overriding, ...tiered.map(sessionTierKey)]);
   const since = Math.max(0, ...records.slice(0, overriding.length).map((record) => record?.seq ?? 0));
   return records.reduce(
     (cap, record) => (record && record.seq > since ? lowerTier(cap ?? record.tier, record.tier) : cap),
@@ -87,7 +87,7 @@ async function lowestTier(
 
 /** The cap on all of a token's sessions. */
 export const tierCapOf = async (sql: Sql, token: TokenInfo): Promise<Tier | undefined> =>
-  lowestTier(sql, token, (await getRecord<string[]>(sql, tieredKey(token.name))) ?? [], []);
+  lowestTier(sql, token, (await getRecord(sql, tieredKey(token.name))) ?? [], []);
 
 /** Who calls when a token names a session. An operator may use any session, and opens none. */
 export async function openSession(
@@ -97,8 +97,8 @@ export async function openSession(
 ): Promise<Caller> {
   const { database } = keeper;
   const { name, kind, role } = token;
-  const keys = [ownerKey(session), sessionTierKey(session), tieredKey(name)];
-  const [owner, ownTier, tiered = []] = (await getRecords(database, keys)) as [Owner?, TierRecord?, string[]?];
+  const keys = [ownerKey(session), sessionTierKey(session), tieredKey(name)] as const;
+  const [owner, ownTier, tiered = []] = await getRecords(database, keys);
   const isSettled =
     owner?.name === name && Date.now() - owner.renewed < SESSION_LIFETIME_MS && (!ownTier || tiered.includes(session));
   if (kind === "agent" && !isSettled) await database.transaction((sql) => claim(sql, name, session));

@@ -16,9 +16,9 @@ export interface Invitee extends Omit<TokenTerms, "kind"> {
 }
 
 /** Where the daemon that started last can be reached. */
-export const inboxUrlKey: RecordKey = ["daemon", "url"];
+export const inboxUrlKey: RecordKey<string> = ["daemon", "url"];
 
-const linkKey = (secret: string): RecordKey => ["sign-in", sha256(secret)];
+const linkKey = (secret: string): RecordKey<Invitee> => ["sign-in", sha256(secret)];
 
 /** The secret is in the fragment, which a browser sends to no server and no proxy's log. */
 export async function makeLink(database: Database, url: string, invitee: Invitee): Promise<string> {
@@ -37,7 +37,7 @@ export async function signIn(database: Database, secret: string): Promise<SignIn
     'This link is used up or too old. "sallyport token link" makes another.',
   );
   // Before the transaction, so that a stranger never takes the writers' lock.
-  const invitee = await getRecord<Invitee>(database, linkKey(secret));
+  const invitee = await getRecord(database, linkKey(secret));
   if (!invitee) throw usedUp;
   return recording(database, async (sql, append) => {
     const { id, name, expires = Infinity } = invitee;

@@ -18,7 +18,7 @@ const NAME = /^\w[\w.@-]{0,63}$/;
 /** The tokens that `serve --json` prints are named for their kind, so a session outlives the daemon that opened it. */
 const START_UP_NAMES: readonly string[] = ["agent", "operator"] satisfies TokenKind[];
 
-const tokenKey = (id: string): RecordKey => ["token", id];
+const tokenKey = (id: string): RecordKey<StoredToken> => ["token", id];
 const infoOf = ({ hash: _hash, ...info }: StoredToken): TokenInfo => info;
 
 /** A token's holder, as the ledger names them. One that a person signed in with has that person's name already. */
@@ -32,7 +32,7 @@ export const notSignedIn = (): AccessError =>
 
 export async function authenticate(sql: Sql, token = ""): Promise<TokenInfo> {
   const [, id] = TOKEN.exec(token) ?? [];
-  const stored = id === undefined ? undefined : await getRecord<StoredToken>(sql, tokenKey(id));
+  const stored = id === undefined ? undefined : await getRecord(sql, tokenKey(id));
   if (stored && timingSafeEqual(Buffer.from(stored.hash), Buffer.from(sha256(token)))) return infoOf(stored);
   throw notSignedIn();
 }
@@ -41,7 +41,7 @@ export const isLive = async (sql: Sql, id: string): Promise<boolean> =>
   (await getRecord(sql, tokenKey(id))) !== undefined;
 
 export async function listTokens(sql: Sql): Promise<TokenInfo[]> {
-  const records = await listRecords<StoredToken>(sql, tokenKey("")[0]);
+  const records = await listRecords(sql, tokenKey);
   return records.map(({ value }) => infoOf(value)).sort((a, b) => a.created - b.created);
 }
 
@@ -57,7 +57,7 @@ export async function addToken(
   const token = `sallyport_${id}${randomId(24)}`;
   const created = Date.now();
   const info: TokenInfo = { id, name, kind, role, tier, by, created, expires: lifetimeMs && created + lifetimeMs };
-  await putRecord(sql, tokenKey(id), { ...info, hash: sha256(token) } satisfies StoredToken, lifetimeMs);
+  await putRecord(sql, tokenKey(id), { ...info, hash: sha256(token) }, lifetimeMs);
   await append({ kind: "token", by, detail: { act: "mint", kind, name, role, tier, id } });
   return { ...info, token };
 }

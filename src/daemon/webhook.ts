@@ -15,7 +15,7 @@ const plainWords = (text: string): string => abridge(redact(text).replace(/[^\p{
 
 /** Of the daemons that share a store, and of the calls on one card, the first announces it. */
 function isFirstToAnnounce(database: Database, card: string): Promise<boolean> {
-  const key: RecordKey = ["announced", card];
+  const key: RecordKey<true> = ["announced", card];
   return database.transaction(async (sql) => {
     if (await getRecord(sql, key)) return false;
     await putRecord(sql, key, true, QUIET_MS);

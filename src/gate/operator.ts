@@ -22,7 +22,7 @@ import {
   requestsNamed,
 } from "./answering.js";
 import { giveGrant, grantDraft, SESSION_LIFETIME_MS } from "./remember.js";
-import { repositoryTierKey, sessionTierKey, type TierRecord, trustKey } from "./situation.js";
+import { repositoryTierKey, sessionTierKey, trustKey } from "./situation.js";
 
 const PREFIX = /^[\da-f]{6,32}$/;
 const SCOPES: readonly string[] = ["once", "session", "always"] satisfies GrantScope[];
@@ -51,11 +51,11 @@ interface Approved {
 const REPEATS_MS = 60 * 60 * 1000;
 
 /** A rule has settled every run of a call, and whoever answers a proposal's offenders will name it so often again. */
-const repeatsKey = (name: string): RecordKey => ["runs-settled", name];
+const repeatsKey = (name: string): RecordKey<number> => ["runs-settled", name];
 const expiry = (lifetimeMs: number | undefined): number | undefined => lifetimeMs && Date.now() + lifetimeMs;
 
 async function takeRepeat(sql: Sql, name: string): Promise<boolean> {
-  const left = (await getRecord<number>(sql, repeatsKey(name))) ?? 0;
+  const left = (await getRecord(sql, repeatsKey(name))) ?? 0;
   if (left > 0) await putRecord(sql, repeatsKey(name), left - 1, REPEATS_MS);
   return left > 0;
 }
@@ -198,7 +198,7 @@ export class Operator {
         detail: { tier: tier ?? null },
       });
       if (tier === undefined) await deleteRecord(sql, key);
-      else await putRecord(sql, key, { tier, seq } satisfies TierRecord);
+      else await putRecord(sql, key, { tier, seq });
       await sql.announce();
     });
   }

@@ -13,7 +13,7 @@ import type { Layer, PlacedLayer } from "../policy/load/layer.js";
 import { mergeLayers, type Narrowing, wideningLayers } from "../policy/load/merge.js";
 import type { Sql } from "../store/database.js";
 import type { CallGrant } from "../store/grants.js";
-import { type Membership, membershipKey } from "../store/membership.js";
+import { membershipKey } from "../store/membership.js";
 import { getRecords, type RecordKey } from "../store/records.js";
 
 /** Who calls, and from where. */
@@ -61,10 +61,10 @@ export interface TierRecord {
   readonly seq: number;
 }
 
-export const trustKey = (repository: string): RecordKey => ["trust", repository];
-export const repositoryTierKey = (repository: string): RecordKey => ["tier", repository];
-export const sessionTierKey = (session: string): RecordKey => ["session-tier", session];
-export const budgetKey = ({ account, session }: Pick<Caller, "account" | "session">): RecordKey => [
+export const trustKey = (repository: string): RecordKey<string> => ["trust", repository];
+export const repositoryTierKey = (repository: string): RecordKey<TierRecord> => ["tier", repository];
+export const sessionTierKey = (session: string): RecordKey<TierRecord> => ["session-tier", session];
+export const budgetKey = ({ account, session }: Pick<Caller, "account" | "session">): RecordKey<number> => [
   "budget",
   account ?? session,
 ];
@@ -72,7 +72,7 @@ export const budgetKey = ({ account, session }: Pick<Caller, "account" | "sessio
 /** A joined machine keeps its team's policy here, and the last one holds while the team's daemon is away. */
 export const teamPolicyFile = (stateDir: string): string => `${stateDir}/team-policy.yaml`;
 
-async function readLayers(caller: Caller, site: Site, trustedHash: unknown): Promise<PlacedLayer[]> {
+async function readLayers(caller: Caller, site: Site, trustedHash: string | undefined): Promise<PlacedLayer[]> {
   const layers: PlacedLayer[] = [];
   const add = async (name: string, standing: PlacedLayer["standing"]): Promise<boolean> => {
     const source = await readPolicyFile(name, site.stateDir);
@@ -95,7 +95,7 @@ async function readLayers(caller: Caller, site: Site, trustedHash: unknown): Pro
 /** Throws where a policy is broken: there is no falling back to defaults. */
 export async function gatherSituation(sql: Sql, stateDir: string, caller: Caller): Promise<Situation> {
   const located = locateSite(caller.startDir, caller.env, stateDir);
-  const [trustedHash, unasked, joined, ...tiers] = await getRecords(sql, [
+  const [trustedHash, unasked = 0, membership, ...tiers] = await getRecords(sql, [
     trustKey(located.repository),
     budgetKey(caller),
     membershipKey,
@@ -103,8 +103,7 @@ export async function gatherSituation(sql: Sql, stateDir: string, caller: Caller
     sessionTierKey(caller.session),
   ]);
   const layers = await readLayers(caller, located, trustedHash);
-  const [latest] = (tiers.filter(Boolean) as TierRecord[]).sort((a, b) => b.seq - a.seq);
-  const membership = joined as Membership | undefined;
+  const [latest] = tiers.filter((tier) => tier !== undefined).sort((a, b) => b.seq - a.seq);
   if (membership && !layers.some(({ standing }) => standing === "team")) {
     throw new SallyportError("policy-invalid", `${teamPolicyFile(stateDir)} is missing. Run "sallyport sync".`);
   }
@@ -121,5 +120,5 @@ export async function gatherSituation(sql: Sql, stateDir: string, caller: Caller
     installDir: builtFile(""),
   };
   const policy = { ...merged, deny: followLinks(site, merged.deny), ask: followLinks(site, merged.ask) };
-  return { caller, site, layers, policy, unasked: Number(unasked ?? 0), joined: membership !== undefined };
+  return { caller, site, layers, policy, unasked, joined: membership !== undefined };
 }

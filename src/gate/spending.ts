@@ -9,7 +9,7 @@ import { budgetKey } from "./situation.js";
 export async function spendBudget(sql: Transaction, { budget, caller }: JudgedCall, person: boolean): Promise<boolean> {
   if (person) await deleteRecord(sql, budgetKey(caller));
   if (person || budget === undefined) return true;
-  const count = (await getRecord<number>(sql, budgetKey(caller))) ?? 0;
+  const count = (await getRecord(sql, budgetKey(caller))) ?? 0;
   if (count >= budget) return false;
   await putRecord(sql, budgetKey(caller), count + 1, SESSION_LIFETIME_MS);
   return true;

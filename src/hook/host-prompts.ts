@@ -27,7 +27,10 @@ interface Prompted {
 const subjectOf = ({ tool, input }: ToolCall): string =>
   sha256(canonicalJson([tool, textAt(input, "command") ?? textAt(input, "file_path") ?? input]));
 
-const keyOf = ({ session }: Caller, name: string): RecordKey => ["host-prompt", sha256(canonicalJson([session, name]))];
+const keyOf = ({ session }: Caller, name: string): RecordKey<Prompted> => [
+  "host-prompt",
+  sha256(canonicalJson([session, name])),
+];
 
 const approver = ({ agent }: Caller): string => `person, in ${agent}'s own prompt`;
 
@@ -73,7 +76,7 @@ export async function forgetPrompt(sql: Sql, caller: Caller, { call }: HostCall)
 export async function recordApproval(database: Database, caller: Caller, { call, id }: HostCall): Promise<void> {
   const subject = subjectOf(call);
   const keys = [id ?? subject, subject].map((name) => keyOf(caller, name));
-  const found = (await getRecords(database, keys)) as (Prompted | undefined)[];
+  const found = await getRecords(database, keys);
   const index = found.findIndex((prompted) => prompted?.subjects.includes(subject));
   const [key, draft] = [keys[index], found[index]?.draft];
   if (!key || !draft) return;

@@ -9,10 +9,9 @@ interface Subagent {
   readonly role: string;
 }
 
-const keyOf = (session: string): RecordKey => ["subagents", session];
+const keyOf = (session: string): RecordKey<Subagent[]> => ["subagents", session];
 
-const atWork = async (sql: Sql, session: string): Promise<Subagent[]> =>
-  (await getRecord<Subagent[]>(sql, keyOf(session))) ?? [];
+const atWork = async (sql: Sql, session: string): Promise<Subagent[]> => (await getRecord(sql, keyOf(session))) ?? [];
 
 /** Where a host does not say which agent calls, these hold for every call of the session: any may be a subagent's. */
 export const rolesAtWork = async (sql: Sql, session: string): Promise<string[]> =>

@@ -18,7 +18,7 @@ export interface Untold extends Withheld {
 const DAY_MS = 24 * 60 * 60_000;
 const MAX_UNTOLD = 32;
 
-const untoldKey = (session: string): RecordKey => ["untold", session];
+const untoldKey = (session: string): RecordKey<Untold[]> => ["untold", session];
 
 /** An outcome repeats who ran what, so that it can be read and filtered by itself. */
 export function outcomeOf(cleared: Entry, { exitCode, durationMs, withheld, point }: Ended): Draft {
@@ -55,7 +55,7 @@ async function keepUntold(sql: Sql, session: string, { withheld = [], exitCode, 
   const added = withheld.map(
     (each): Untold => ({ ...each, hasFailed: Boolean(exitCode), isPrinted: isPrinted === true }),
   );
-  const kept = (await getRecord<Untold[]>(sql, untoldKey(session))) ?? [];
+  const kept = (await getRecord(sql, untoldKey(session))) ?? [];
   await putRecord(sql, untoldKey(session), [...kept, ...added].slice(-MAX_UNTOLD), DAY_MS);
 }
 
@@ -81,6 +81,6 @@ export async function collectOutcomes(database: Database, stateDir: string): Pro
 }
 
 export async function takeUntold(sql: Sql, session: string): Promise<Untold[]> {
-  const untold = await getRecord<Untold[]>(sql, untoldKey(session));
+  const untold = await getRecord(sql, untoldKey(session));
   return untold && (await deleteRecord(sql, untoldKey(session))) ? untold : [];
 }

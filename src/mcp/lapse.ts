@@ -16,7 +16,7 @@ const BY = "mcp: the tool's description or schema changed";
 export function lapseGrants(database: Database, site: Site, server: string, seen: Listing): Promise<void> {
   const key = listingKey(site.repository, server);
   return recording(database, async (sql, append) => {
-    const digests = new Map((await getRecord<Listing>(sql, key)) ?? []);
+    const digests = new Map((await getRecord(sql, key)) ?? []);
     const changed = new Set<string>();
     for (const [name, digest] of seen) {
       if ((digests.get(name) ?? digest) !== digest) changed.add(name);

@@ -21,7 +21,7 @@ import {
   type Response,
 } from "./message.js";
 import { Rounds } from "./rounds.js";
-import { type Outcome, Screen, type ScreenSettings } from "./screen.js";
+import { Screen, type Screened, type ScreenSettings } from "./screen.js";
 import { ServerLink, staysOpen, UpstreamError } from "./server-link.js";
 import { ToolList } from "./tool-list.js";
 import type { Connect } from "./upstream.js";
@@ -148,7 +148,7 @@ export class McpProxy {
     this.turn = new Promise((release) => {
       before
         .then(() => this.screen.pass({ request, target, canElicit, signal, onAsk: () => release() }))
-        .catch((error): Outcome => ({ kind: "reply", response: responseTo(request, error) }))
+        .catch((error): Screened => ({ kind: "reply", response: responseTo(request, error) }))
         .then((outcome) => {
           open.held = undefined;
           if (!signal.aborted) this.carryOut(request, target, outcome);
@@ -157,7 +157,7 @@ export class McpProxy {
     });
   }
 
-  private carryOut(original: Request, target: Target, outcome: Outcome): void {
+  private carryOut(original: Request, target: Target, outcome: Screened): void {
     if (outcome.kind === "reply") {
       this.answer(original, outcome.response);
       return;

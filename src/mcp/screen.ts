@@ -42,7 +42,7 @@ export interface Screening {
   onAsk(): void;
 }
 
-export type Outcome =
+export type Screened =
   | { readonly kind: "forward"; readonly request: Request; readonly clearance: Clearance }
   | { readonly kind: "reply"; readonly response: Response };
 
@@ -68,7 +68,7 @@ export class Screen {
   ) {}
 
   /** Throws where the policy, the store or the server is broken. */
-  async pass(screening: Screening): Promise<Outcome> {
+  async pass(screening: Screening): Promise<Screened> {
     const { ask, timeoutMs } = this.settings;
     const { canElicit, signal } = screening;
     const round = this.parts.rounds.read(screening.request);

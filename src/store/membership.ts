@@ -9,14 +9,14 @@ export interface Membership {
   readonly tier?: Tier;
 }
 
-export const membershipKey: RecordKey = ["team", "membership"];
+export const membershipKey: RecordKey<Membership> = ["team", "membership"];
 
 /** Holds when the team's daemon was last found to be away, and why. */
-export const absenceKey: RecordKey = ["team", "absence"];
+export const absenceKey: RecordKey<Absence> = ["team", "absence"];
 
 export interface Absence {
   readonly time: number;
   readonly why: string;
 }
 
-export const membershipOf = (sql: Sql): Promise<Membership | undefined> => getRecord<Membership>(sql, membershipKey);
+export const membershipOf = (sql: Sql): Promise<Membership | undefined> => getRecord(sql, membershipKey);

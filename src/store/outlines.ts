@@ -17,13 +17,12 @@ export interface OutlineStep {
 /** All that a held proposal would do, in order. The queue holds only the calls that ask, and each of them once. */
 export type Outline = readonly OutlineStep[];
 
-export const outlineKey = (asking: string): RecordKey => ["steps", asking];
+export const outlineKey = (asking: string): RecordKey<Outline> => ["steps", asking];
 
 export const saveOutline = (sql: Sql, asking: string, outline: Outline): Promise<void> =>
   putRecord(sql, outlineKey(asking), outline, REQUEST_LIFETIME_MS);
 
-export const outlineOf = (sql: Sql, asking: string): Promise<Outline | undefined> =>
-  getRecord<Outline>(sql, outlineKey(asking));
+export const outlineOf = (sql: Sql, asking: string): Promise<Outline | undefined> => getRecord(sql, outlineKey(asking));
 
 /** The `list` of a proposal's requests. A proposal of one call is the same as that call alone. */
 export const listOf = (fingerprints: readonly string[]): string | undefined =>

@@ -140,12 +140,12 @@ export async function listWaiting(sql: Sql): Promise<Waiting[]> {
   });
 }
 
-const endingKey = (asking: string): RecordKey => ["ending", asking];
+const endingKey = (asking: string): RecordKey<Ending> => ["ending", asking];
 
 /** Why an asking, or the last of its requests to go, has left the queue. It is known for a day. */
 export async function endingOf(sql: Sql, asking: string): Promise<Ending | undefined> {
   const [row] = await sql.all<Row>(`SELECT ${ROW} FROM requests WHERE asking = ? LIMIT 1`, [asking]);
-  return (row && lapseOf(row)) ?? getRecord<Ending>(sql, endingKey(asking));
+  return (row && lapseOf(row)) ?? getRecord(sql, endingKey(asking));
 }
 
 export async function isWaiting(sql: Sql, asking: string): Promise<boolean> {

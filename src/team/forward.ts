@@ -11,9 +11,9 @@ const MAX_BATCH = 200;
 const MAX_BATCH_LENGTH = 2 ** 20;
 
 /** The last entry that the team is known to hold. Where this lags, the team passes over what it has already. */
-export const forwardedKey: RecordKey = ["team", "forwarded"];
+export const forwardedKey: RecordKey<number> = ["team", "forwarded"];
 
-const forwardedOf = async (sql: Sql): Promise<number> => (await getRecord<number>(sql, forwardedKey)) ?? 0;
+const forwardedOf = async (sql: Sql): Promise<number> => (await getRecord(sql, forwardedKey)) ?? 0;
 
 export const undelivered = async (sql: Sql): Promise<number> =>
   Math.max(0, (await headOf(sql)).seq - (await forwardedOf(sql)));

@@ -17,7 +17,7 @@ import { type Link, openLink } from "./link.js";
 import { mirror, mirroredKey } from "./mirror.js";
 
 /** Kept with the ledger, so that a new ledger is never taken for a repeat of an old one. */
-const machineKey: RecordKey = ["team", "machine"];
+const machineKey: RecordKey<string> = ["team", "machine"];
 
 const notJoined = (): SallyportError => usage('This machine is not joined to a team. "sallyport join URL" joins one.');
 
@@ -30,7 +30,7 @@ export async function exclusively<Result>(stateDir: string, work: () => Promise<
 
 /** Mirrors the queue and forwards the ledger. Entries go even where the mirroring fails. */
 export async function exchange(keeper: Keeper, link: Link, maxBatches = Infinity): Promise<void> {
-  const machine = await getRecord<string>(keeper.database, machineKey);
+  const machine = await getRecord(keeper.database, machineKey);
   if (machine === undefined) throw notJoined();
   await mirror(keeper, link, machine).finally(async () => {
     let batches = 0;

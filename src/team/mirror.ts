@@ -13,7 +13,7 @@ import { SallyportError } from "../model/errors.js";
 import { compilePolicyText } from "../policy/load/policy-compiler.js";
 import type { Sql, Transaction } from "../store/database.js";
 import { addGrant, type Grant, listGrants, removeGrant } from "../store/grants.js";
-import { type Membership, membershipKey } from "../store/membership.js";
+import { membershipKey } from "../store/membership.js";
 import { type Outline, outlineOf } from "../store/outlines.js";
 import { getRecord, putRecord, type RecordKey } from "../store/records.js";
 import { byAsking, endAsking, endingOf, findRequests, type Request } from "../store/requests.js";
@@ -35,7 +35,7 @@ interface Sent {
 type Asking = readonly [Request, ...Request[]];
 type Raised = TeamReport["raised"][number];
 
-export const mirroredKey: RecordKey = ["team", "mirrored"];
+export const mirroredKey: RecordKey<Mirrored> = ["team", "mirrored"];
 
 /** The rest of a message is left for the other lists. */
 const MAX_RAISED_BYTES = 0.75 * DAEMON_LIMITS.bodyBytes;
@@ -146,7 +146,7 @@ async function settleAskings(sql: Transaction, sent: readonly Sent[], state: Tea
 /** One round with the team: this machine's queue goes up, and the policy, the answers and the grants come down. */
 export async function mirror(keeper: Keeper, link: Link, machine: string): Promise<void> {
   const { database, stateDir } = keeper;
-  const before = (await getRecord<Mirrored>(database, mirroredKey)) ?? { onces: [] };
+  const before = (await getRecord(database, mirroredKey)) ?? { onces: [] };
   const queue = byAsking(await findRequests(database));
   const report = await reportOf(keeper, machine, queue, before);
   const state = await link.call("team.sync", report);
@@ -155,13 +155,13 @@ export async function mirror(keeper: Keeper, link: Link, machine: string): Promi
   const taken = queue.map(sentOf).filter(({ asking }) => raised.has(asking));
   await savePolicy(stateDir, Buffer.from(policy, "base64"));
   await database.transaction(async (sql) => {
-    await putRecord(sql, membershipKey, { url: link.credentials.url, role, tier } satisfies Membership);
+    await putRecord(sql, membershipKey, { url: link.credentials.url, role, tier });
     await copyGrants(sql, grants, before.onces);
     const askings = await settleAskings(sql, [...(before.askings ?? []), ...taken], state);
     const onces = grants.flatMap((grant) =>
       grant.scope === "once" ? { id: grant.id, created: grant.created, fingerprint: grant.fingerprint } : [],
     );
-    await putRecord(sql, mirroredKey, { askings, onces } satisfies Mirrored);
+    await putRecord(sql, mirroredKey, { askings, onces });
   });
   if (refused !== undefined) throw new SallyportError("upstream-failed", `the team's daemon refused it: ${refused}`);
 }

@@ -112,7 +112,7 @@ export function storeContract({ createUrl, unguard }) {
     await putRecord(database, ["space", AWKWARD], AWKWARD, 60_000);
     await putRecord(database, ["space", "lapsed"], 1, -1);
     await putRecord(database, ["spaces", "apart"], 1);
-    expect(await listRecords(database, "space")).toEqual([{ name: AWKWARD, value: AWKWARD }]);
+    expect(await listRecords(database, (name) => ["space", name])).toEqual([{ name: AWKWARD, value: AWKWARD }]);
   });
 
   test("of fifty who race for a once, one gets it", async () => {

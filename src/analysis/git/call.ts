@@ -9,7 +9,7 @@ import type { Disk } from "../files/disk.js";
 import type { Access } from "../files/survey.js";
 import { fieldsOf, type Git, type IndexEntry, literal } from "./client.js";
 import type { Repository } from "./finding.js";
-import type { Step } from "./steps.js";
+import type { GitChange } from "./steps.js";
 import type { Work } from "./work.js";
 
 /** What one subcommand does, beyond reading its repository. */
@@ -210,11 +210,14 @@ export class RepositoryCall {
     return new RepositoryCall({ ...this.command }, this.parsed, this.cwd, this.disk, this.repository, this.stdin);
   }
 
-  note(step: Step): void {
+  note(step: GitChange): void {
     this.work.steps.note(this.repository.checkout.commonDir, this.command, step);
   }
 
-  steps<Kind extends Step["kind"]>(kind: Kind, certainty: "possibly" | "surely"): Extract<Step, { kind: Kind }>[] {
+  steps<Kind extends GitChange["kind"]>(
+    kind: Kind,
+    certainty: "possibly" | "surely",
+  ): Extract<GitChange, { kind: Kind }>[] {
     return this.work.steps.find(this.repository.checkout.commonDir, kind, certainty);
   }
 }

@@ -1,7 +1,7 @@
 import type { Command } from "../../model/effect.js";
 
 /** Something that an earlier git command of the line did, which git cannot be asked about yet. */
-export type Step =
+export type GitChange =
   | {
       readonly kind: "staged";
       readonly surely: (path: string) => boolean;
@@ -28,10 +28,10 @@ export type Step =
 /** Where HEAD is once a line has left it on no branch, or on one that is named only at run time. */
 export const ELSEWHERE = "(no known branch)";
 
-type Of<Kind extends Step["kind"]> = Extract<Step, { kind: Kind }>;
+type Of<Kind extends GitChange["kind"]> = Extract<GitChange, { kind: Kind }>;
 
 export class Steps {
-  private readonly taken: { readonly step: Step; readonly command: Command; readonly repository: string }[] = [];
+  private readonly taken: { readonly step: GitChange; readonly command: Command; readonly repository: string }[] = [];
 
   constructor(private readonly succeeded: () => readonly Command[]) {}
 
@@ -39,12 +39,12 @@ export class Steps {
     return this.taken.length > 0;
   }
 
-  note(repository: string, command: Command, step: Step): void {
+  note(repository: string, command: Command, step: GitChange): void {
     this.taken.push({ step, command, repository });
   }
 
   /** The steps of a kind that may have been taken in a repository, or only those that `surely` have. */
-  find<Kind extends Step["kind"]>(repository: string, kind: Kind, certainty: "possibly" | "surely"): Of<Kind>[] {
+  find<Kind extends GitChange["kind"]>(repository: string, kind: Kind, certainty: "possibly" | "surely"): Of<Kind>[] {
     return this.taken
       .filter((each) => each.repository === repository)
       .filter(({ command }) => certainty === "possibly" || this.succeeded().includes(command))

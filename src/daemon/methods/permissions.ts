@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { listTools } from "../../discovery/stored.js";
-import { repositoryTierKey, sessionTierKey, type TierRecord } from "../../gate/situation.js";
+import { repositoryTierKey, sessionTierKey } from "../../gate/situation.js";
 import { LIMITS } from "../../model/call.js";
 import { usage } from "../../model/errors.js";
 import { listGrants } from "../../store/grants.js";
@@ -21,8 +21,8 @@ const place = { session: v.optional(session), repository: v.optional(path) };
 async function permissionsOf({ keeper, caller }: Daemon): Promise<Permissions> {
   const { database } = keeper;
   const { policy, site } = await keeper.situation(caller);
-  const ofRepositories = await listRecords<TierRecord>(database, repositoryTierKey("")[0]);
-  const ofSessions = await listRecords<TierRecord>(database, sessionTierKey("")[0]);
+  const ofRepositories = await listRecords(database, repositoryTierKey);
+  const ofSessions = await listRecords(database, sessionTierKey);
   return {
     repository: site.repository,
     tier: policy.tier,

@@ -6,7 +6,7 @@ import { getRecord, putRecord, type RecordKey } from "../../store/records.js";
 import { type Member, teamFingerprint, teamName, teamPath } from "./member.js";
 
 /** By the machine alone, so that a new token for it repeats nothing. */
-const deliveredKey = ({ machine }: Member): RecordKey => ["team-delivered", machine];
+const deliveredKey = ({ machine }: Member): RecordKey<number> => ["team-delivered", machine];
 
 /** Every name is marked as the machine's, so that it cannot write an entry that passes for an operator's. */
 function draftOf(member: Member, { seq, time, hash, prev: _prev, ...entry }: Entry): Draft {
@@ -26,7 +26,7 @@ function draftOf(member: Member, { seq, time, hash, prev: _prev, ...entry }: Ent
 /** Appends those of a machine's entries that are new. The mark moves in the same transaction, so each lands once. */
 export function acceptEntries(database: Database, member: Member, entries: readonly Entry[]): Promise<number> {
   return recording(database, async (sql, append) => {
-    let delivered = (await getRecord<number>(sql, deliveredKey(member))) ?? 0;
+    let delivered = (await getRecord(sql, deliveredKey(member))) ?? 0;
     for (const entry of entries) {
       if (entry.seq <= delivered) continue;
       await append(draftOf(member, entry));

@@ -1,6 +1,6 @@
 import { messageOf } from "../../model/errors.js";
 import { grantsMark } from "../../store/grants.js";
-import { type Absence, absenceKey, membershipOf } from "../../store/membership.js";
+import { absenceKey, membershipOf } from "../../store/membership.js";
 import { getRecord } from "../../store/records.js";
 import { isWaiting, type Request } from "../../store/requests.js";
 import { watchFor, withDeadline } from "../../store/watch.js";
@@ -40,7 +40,7 @@ async function prompted(prompter: Prompter, request: Request, signal: AbortSigna
 async function teamAbsence({ database, stateDir }: Keeper, since: number): Promise<Reply | undefined> {
   if (!(await membershipOf(database))) return undefined;
   await wakeCourier(stateDir);
-  const absence = await getRecord<Absence>(database, absenceKey);
+  const absence = await getRecord(database, absenceKey);
   if (!absence || absence.time < since) return undefined;
   return unanswered("failed", `it needs the team's approval, but ${absence.why}`, "team away");
 }

@@ -19,7 +19,7 @@ export interface SdkCall {
 }
 
 /** An SDK's call id, to the name of its request. In the store, since another process may resume it. */
-const heldKey = (id: string): RecordKey => ["held-call", id];
+const heldKey = (id: string): RecordKey<string> => ["held-call", id];
 
 const APPROVER = "approval in the SDK";
 
@@ -44,12 +44,12 @@ export async function hold(inside: Inside, { id, call, executor }: SdkCall): Pro
 }
 
 async function isHeldAs(sql: Sql, id: string, call: ParsedCall): Promise<boolean> {
-  return readName((await getRecord<string>(sql, heldKey(id))) ?? "").fingerprint === fingerprintOf(call);
+  return readName((await getRecord(sql, heldKey(id))) ?? "").fingerprint === fingerprintOf(call);
 }
 
 /** The request of a held call, the first time only. Undefined once it has left the queue. */
 async function takeRequest(sql: Sql, id: string): Promise<Request | undefined> {
-  const name = await getRecord<string>(sql, heldKey(id));
+  const name = await getRecord(sql, heldKey(id));
   if (name === undefined || !(await deleteRecord(sql, heldKey(id)))) return undefined;
   return (await requestsNamed(sql, name)).at(-1);
 }

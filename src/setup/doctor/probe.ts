@@ -11,13 +11,13 @@ const TIMEOUT_MS = 30_000;
 /** Both are only judged. The floor denies the first under every policy. */
 export const PROBES = { forbidden: "rm -rf /", harmless: "pwd" } as const;
 
-interface Outcome {
+interface ProbeResult {
   readonly status: number | null;
   readonly stdout: string;
   readonly stderr: string;
 }
 
-function send(host: Host, hook: PlacedHook, command: string, { env, startDir }: Place): Outcome {
+function send(host: Host, hook: PlacedHook, command: string, { env, startDir }: Place): ProbeResult {
   const payload = { ...host.inspection.probe(command, startDir), [PROBE_FIELD]: true };
   const { status, stdout, stderr, error } = spawnSync("/bin/sh", ["-c", hook.command], {
     cwd: startDir,
@@ -31,12 +31,12 @@ function send(host: Host, hook: PlacedHook, command: string, { env, startDir }: 
 }
 
 /** The gate's own refusal, in this host's form. A broken install also exits 2, but cannot say this. */
-function isRefusal(host: Host, { status, stdout, stderr }: Outcome): boolean {
+function isRefusal(host: Host, { status, stdout, stderr }: ProbeResult): boolean {
   const reason = /^Sallyport refused .*/m.exec(stderr)?.[0];
   return status === EXIT_BLOCK && reason !== undefined && stdout === refuse(host, reason).stdout;
 }
 
-function diagnose(host: Host, { file }: PlacedHook, { status, stderr }: Outcome): Problem {
+function diagnose(host: Host, { file }: PlacedHook, { status, stderr }: ProbeResult): Problem {
   const lines = stderr.split("\n").filter((line) => line.trim() !== "");
   const failure = lines.find((line) => line.startsWith(FAILURE));
   if (failure) {

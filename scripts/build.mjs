@@ -71,6 +71,8 @@ const results = await Promise.all([
       "policy-compiler": "src/policy/load/policy-compiler.ts",
       wrapper: "src/sandbox/wrapper-entry.ts",
       "fetch-agent": "src/sandbox/clients/fetch-agent.ts",
+      git: "src/sandbox/git/entry.ts",
+      "git-client": "src/sandbox/linux/git-client-entry.ts",
     },
     format: "cjs",
     outExtension: { ".js": ".cjs" },

@@ -3,6 +3,7 @@ import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { usage } from "../model/errors.js";
 import type { Environment, Site } from "../model/site.js";
 import { expandHome, isWithin } from "../platform/paths.js";
+import { hookPathsIn } from "./hook-directories.js";
 
 export interface Checkout {
   /** The top of the work tree. */
@@ -72,6 +73,31 @@ export function homeOf(env: Environment): string {
 export const stateDirOf = (env: Environment): string =>
   resolveExisting(resolve(env.SALLYPORT_HOME || join(homeOf(env), ".sallyport")));
 
+function hookDirsOf(
+  { gitDir, commonDir }: Checkout,
+  roots: readonly string[],
+  home: string,
+  env: Environment,
+): Pick<Site, "hookDirs"> {
+  const users = [
+    env.GIT_CONFIG_GLOBAL ?? `${home}/.gitconfig`,
+    `${env.XDG_CONFIG_HOME || `${home}/.config`}/git/config`,
+  ];
+  const files = [...users, `${commonDir}/config`, `${gitDir}/config.worktree`];
+  const paths = files
+    .flatMap((file) => hookPathsIn(file, home))
+    .flatMap((path) => roots.map((root) => resolve(root, path)));
+  return paths.length === 0 ? {} : { hookDirs: [...new Set([...paths, ...paths.map(resolveExisting)])] };
+}
+
+/** With the linked worktrees that have been added since the site was located. */
+export function withNewWorktrees(site: Site): Site {
+  const checkout = findCheckout(site.root);
+  const added =
+    checkout?.root === site.root ? checkoutsOf(checkout).all.filter((root) => !site.checkouts.includes(root)) : [];
+  return added.length === 0 ? site : withRealWorkspaces({ ...site, checkouts: [...site.checkouts, ...added] }, added);
+}
+
 /** The site of an agent started in `startDir`. */
 export function locateSite(startDir: string, env: Environment, stateDir: string): Site {
   const home = homeOf(env);
@@ -91,6 +117,7 @@ export function locateSite(startDir: string, env: Environment, stateDir: string)
     repository: main,
     tempDirs: [...new Set(temp.map(resolveExisting))].filter((directory) => directory !== "/" && directory !== home),
     policyFiles: [],
+    ...(checkout && hookDirsOf(checkout, all, home, env)),
     platform: process.platform,
   };
   return withRealWorkspaces(bare, all);

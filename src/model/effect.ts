@@ -109,6 +109,8 @@ export interface CommandEffect extends Origin {
   readonly command: Command;
   /** A few plain words: why the code cannot be seen into, or what changes. */
   readonly why?: string;
+  /** On a `run`: a hook, a filter or the like, which can run in the sandbox while git itself runs outside. */
+  readonly startedByGit?: true;
   /** A `run` of a known program that lists or signals processes, and in the sandbox meets only the agent's. */
   readonly onProcesses?: "list" | "signal";
   /** What will happen, as a sentence without its full stop, where more is known than the words show. */

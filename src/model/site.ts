@@ -16,6 +16,8 @@ export interface Site {
   readonly tempDirs: readonly string[];
   /** Policy files in use, which are protected whatever their names. */
   readonly policyFiles: readonly string[];
+  /** The directories that `core.hooksPath` names, which are protected as `.git/hooks` is. */
+  readonly hookDirs?: readonly string[];
   /** The gate's own built files, which a project may hold in its `node_modules`. */
   readonly installDir?: string;
   /** On `darwin` the disk is taken to ignore case, and the shell may be zsh. */

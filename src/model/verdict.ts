@@ -27,8 +27,11 @@ export type Confinement =
   | { readonly kind: "none" }
   | { readonly kind: "host" }
   | { readonly kind: "whole" }
-  /** Each of `Analysis.parts` runs in the sandbox, except those listed and bare `cd`s. */
-  | { readonly kind: "split"; readonly outside: readonly number[] };
+  /**
+   * Each of `Analysis.parts` runs in the sandbox, except those `outside` and bare `cd`s. In those that are `attended`,
+   * what git starts goes back inside. A line with no parts counts as part 0.
+   */
+  | { readonly kind: "split"; readonly outside: readonly number[]; readonly attended: readonly number[] };
 
 export interface Verdict {
   readonly decision: Decision;

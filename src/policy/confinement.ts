@@ -3,6 +3,7 @@ import { perObject } from "../model/memory.js";
 import type { Policy } from "../model/policy.js";
 import type { Site } from "../model/site.js";
 import type { Confinement, Finding, SandboxKind } from "../model/verdict.js";
+import { gitDirAround, isGitCommand, writesGitDirectory } from "./git-directory.js";
 import { judge, withhold } from "./judge.js";
 import { covers, overlaps } from "./match.js";
 
@@ -12,6 +13,11 @@ export interface Plan {
 }
 
 const isCode = ({ kind }: Effect): boolean => kind === "run" || kind === "unknown";
+
+const isStartedByGit = (effect: Effect): boolean => effect.kind === "run" && effect.startedByGit === true;
+
+/** Code that cannot be seen into, and that cannot be parted from the command that runs it. */
+export const isUnreadCode = (effect: Effect): boolean => isCode(effect) && !isStartedByGit(effect);
 
 const usesCredentials = (effect: Effect): boolean =>
   effect.kind === "service-read" ||
@@ -26,7 +32,7 @@ function isReleased(policy: Policy, site: Site, effect: Effect): boolean {
   return ![...policy.deny, ...policy.ask].some((rule) => overlaps(site, rule, request) !== "no");
 }
 
-/** Git's hooks run inside the very push that needs credentials, so a rule for the push speaks for them too. */
+/** An SSH command or a credential helper is a part of the very push that needs credentials, so a rule for the push speaks for it. */
 function isInseparable({ command }: Effect, effects: readonly Effect[]): boolean {
   const text = command?.words.join("\0");
   return effects.some((other) => usesCredentials(other) && other.command?.words.join("\0") === text);
@@ -42,6 +48,33 @@ const isAboutToBeSent = (effect: Effect, effects: readonly Effect[]): boolean =>
   (effect.kind === "secret" || (effect.kind === "read" && effect.holds === "token" && !effect.passing)) &&
   networkedParts(effects).has(effect.part);
 
+/** Whether the command could start a git other than the first on `PATH`, which is where hooks are caught. */
+function goesPastPath({ command }: Effect): boolean {
+  const [program = "", option = ""] = command?.words ?? [];
+  if (program.endsWith("/git") || /^(?:hash|sudo|doas|su|\.|source)$/.test(program)) return true;
+  if (isGitCommand(command)) return /^(?:PATH|a variable)/.test(command?.altered ?? "");
+  if (/^(?:env|command|exec|unset)$/.test(program)) return /^-(?![vV]$)|^PATH$/.test(option);
+  return (
+    /^(?:ba|da|z|k)?sh$/.test(program) &&
+    command?.words.some((word) => /^(?:-[a-z]*[li][a-z]*|--login)$/.test(word)) === true
+  );
+}
+
+/** Whether a part writes a git directory, and has no code of its own and no other file that code could swap for a link. */
+function isGitsOwn(policy: Policy, site: Site, effects: readonly Effect[]): boolean {
+  if (!effects.some((effect) => writesGitDirectory(site, effect))) return false;
+  return effects.every((effect) => {
+    if (isUnreadCode(effect) || goesPastPath(effect)) return false;
+    if (effect.kind !== "read" && effect.kind !== "write" && effect.kind !== "secret") return true;
+    if (withhold(policy, site, judge(policy, site, effect, "own"))) return false;
+    return (
+      effect.kind === "secret" ||
+      /^(?:git|jj)$/.test(effect.command?.words[0] ?? "") ||
+      gitDirAround(effect.path) !== undefined
+    );
+  });
+}
+
 /** Settles what runs in the sandbox and what outside, and judges each effect where it would happen. */
 export function plan(policy: Policy, site: Site, { effects, parts }: Analysis, sandbox: SandboxKind): Plan {
   if (sandbox !== "own") {
@@ -49,15 +82,35 @@ export function plan(policy: Policy, site: Site, { effects, parts }: Analysis, s
     return { findings, confinement: { kind: sandbox === "host" && effects.some(isCode) ? "host" : "none" } };
   }
 
-  const requested = effects.some(({ kind }) => kind === "unconfined");
+  // A line that cannot be split is one part.
+  const partOf = ({ part }: Effect): number | undefined => (parts === undefined ? 0 : part);
+  const partsWith = (test: (effect: Effect) => boolean): Set<number | undefined> =>
+    new Set(effects.filter(test).map(partOf));
+  const released = partsWith((effect) => isReleased(policy, site, effect));
   const leaving = effects.filter((effect) => usesCredentials(effect) || isReleased(policy, site, effect));
-  const outside = new Set(leaving.map(({ part }) => part));
-  const allOutside = requested || (leaving.length > 0 && (parts === undefined || outside.has(undefined)));
+  const outside = new Set(leaving.map(partOf));
+  if (effects.some(({ kind }) => kind === "unconfined") || outside.has(undefined)) {
+    return { findings: effects.map((effect) => judgeOutside(effect)), confinement: { kind: "none" } };
+  }
+  for (const part of partsWith((effect) => writesGitDirectory(site, effect))) {
+    const own = effects.filter((effect) => partOf(effect) === part);
+    if (part !== undefined && isGitsOwn(policy, site, own)) outside.add(part);
+  }
+  const unattended = outside.size === 0 ? outside : new Set([...released, ...partsWith(goesPastPath)]);
+  const attended = [...outside].filter((part) => !unattended.has(part));
+
+  function judgeOutside(effect: Effect): Finding {
+    return judge(policy, site, effect, effect.kind === "run" && !isInseparable(effect, leaving) ? "exposed" : "none");
+  }
   let isNeeded = false;
   const findings = effects.map((effect) => {
-    if (allOutside || outside.has(effect.part)) {
-      const isExposed = effect.kind === "run" && !isInseparable(effect, leaving);
-      return judge(policy, site, effect, isExposed ? "exposed" : "none");
+    const part = partOf(effect);
+    if (outside.has(part)) {
+      const isAttended = attended.includes(part);
+      isNeeded ||= isAttended && effect.kind === "run" && (isStartedByGit(effect) || isGitCommand(effect.command));
+      return isStartedByGit(effect)
+        ? judge(policy, site, effect, isAttended ? "own" : "exposed")
+        : judgeOutside(effect);
     }
     const finding = judge(policy, site, effect, "own");
     const withheld = isAboutToBeSent(effect, effects) ? undefined : withhold(policy, site, finding);
@@ -65,6 +118,7 @@ export function plan(policy: Policy, site: Site, { effects, parts }: Analysis, s
     return withheld ?? finding;
   });
   if (!isNeeded) return { findings, confinement: { kind: "none" } };
-  const listed = [...outside].filter((part) => part !== undefined);
-  return { findings, confinement: listed.length === 0 ? { kind: "whole" } : { kind: "split", outside: listed } };
+  if (outside.size === 0) return { findings, confinement: { kind: "whole" } };
+  const listed = (all: Iterable<number | undefined>): number[] => [...all].filter((part) => part !== undefined);
+  return { findings, confinement: { kind: "split", outside: listed(outside), attended: listed(attended) } };
 }

@@ -2,6 +2,7 @@ import type { Effect, ReadEffect, WriteEffect } from "../model/effect.js";
 import type { Policy } from "../model/policy.js";
 import type { Site, Zone } from "../model/site.js";
 import type { Requirement } from "../model/tier.js";
+import { changesHistoryByHand } from "./git-directory.js";
 import { isLoopback } from "./match-host.js";
 import { liesIn, zoneOf } from "./places.js";
 import { isProtected } from "./protected.js";
@@ -60,6 +61,7 @@ function ofWrite(site: Site, effect: WriteEffect): Default {
     return { required: "person", note: "protected: it decides what runs later", lifts: "never" };
   }
   if (isOnSecret(site, effect)) return { required: "person", note: "a secret", lifts: "named" };
+  if (changesHistoryByHand(site, effect)) return { required: "full-access", note: "it holds the repository's history" };
   if (effect.tree === "unsurveyed" && zone !== "temp") {
     return { required: "full-access", note: "it could change any file there" };
   }

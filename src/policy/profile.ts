@@ -5,6 +5,7 @@ import type { Environment, Site } from "../model/site.js";
 import { satisfies } from "../model/tier.js";
 import type { Finding } from "../model/verdict.js";
 import { isWithin } from "../platform/paths.js";
+import { gitDirAround, isGitCommand } from "./git-directory.js";
 import { judge } from "./judge.js";
 import { basesOf } from "./match-path.js";
 import { zoneOf } from "./places.js";
@@ -46,14 +47,12 @@ export interface Profile {
   accessTo(path: string): Access;
   /** False for a path that must not stay if it appears during the run. */
   mayCreate(path: string): boolean;
-  /** Whether the command may change the refs and objects in this git directory. */
+  /** Whether contained code has leave to change the refs and objects in this git directory. A git command in its line gives none. */
   writesHistory(gitDir: string): boolean;
 }
 
 /** Whether nothing but the zone and the tier stands against a path: no rule, and it is neither secret nor protected. */
 const isOrdinary = ({ rule, required }: Finding): boolean => rule === undefined && required !== "person";
-
-const gitDirAround = (path: string): string | undefined => /^.*?\/\.git(?=\/|$)/s.exec(path)?.[0];
 
 /** A checkout of Sallyport itself must be able to rebuild itself. */
 const withoutOwnSource = (site: Site): Site =>
@@ -98,14 +97,18 @@ export function profileOf(terms: Terms, toolbox: Toolbox, isPublic: (path: strin
   }
 
   function writesHistory(gitDir: string): boolean {
+    const head = `${gitDir}/HEAD`;
     const namesIt = (rule: Rule): boolean =>
-      rule.action === "write_file" && basesOf(site, rule).some((base) => isWithin(base, gitDir));
-    if (policy.allow.some(namesIt) && judged("write", `${gitDir}/HEAD`).decision === "allow") return true;
-    return effects.some(({ path, ...effect }) => {
+      rule.action === "write_file" && basesOf(site, rule).some((base) => base === gitDir || base === head);
+    if (policy.allow.some(namesIt) && judged("write", head).decision === "allow") return true;
+    return effects.some(({ path, command, ...effect }) => {
       if (effect.kind !== "write") return false;
-      // A jj repository keeps its commits in the `.git` beside it.
-      const around = gitDirAround(path.replace(/\/\.jj$/, "/.git"));
-      return isWithin(path, gitDir) || (around !== undefined && isWithin(gitDir, around));
+      const isThere = gitDirAround(path) === gitDir || isWithin(path, gitDir);
+      if (gitDir !== toolbox.gitDir && zoneOf(site, gitDir) === "temp") return isThere;
+      // They are scripts that cannot be parted from the code that they are given, and they always ask.
+      if (isGitCommand(command)) return isThere && /^filter-(?:branch|repo)$/.test(command?.meaning?.operands[1] ?? "");
+      if (effect.how === "delete" && effect.tree) return isWithin(gitDir, path) && !site.workspaces.includes(path);
+      return effect.how === "write" && (path === head || (path === gitDir && effect.tree !== undefined));
     });
   }
 

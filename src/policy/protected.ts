@@ -1,4 +1,5 @@
 import type { Site } from "../model/site.js";
+import { isWithin } from "../platform/paths.js";
 import { belowHome, fold, isListed, liesIn } from "./places.js";
 
 /** Files and directories that decide what runs later, relative to any directory: a project's, or home. */
@@ -39,6 +40,20 @@ export const SYSTEM_PROTECTED: readonly string[] = [
 const NESTED_GIT =
   /\/\.git\/(?:modules|worktrees)\/.+\/(?:hooks(?:\/|$)|(?:config|config\.worktree|commondir|gitdir)$)/;
 
+/** The hooks that git's own commands start on this side of a connection. */
+// biome-ignore format: a table
+export const CLIENT_HOOKS: readonly string[] = [
+  "applypatch-msg", "commit-msg", "post-applypatch", "post-checkout", "post-commit", "post-index-change", "post-merge",
+  "post-rewrite", "pre-applypatch", "pre-auto-gc", "pre-commit", "pre-merge-commit", "pre-push", "pre-rebase",
+  "prepare-commit-msg", "reference-transaction", "sendemail-validate",
+];
+
+/** What is protected of a directory of hooks: all of it, or where it holds a workspace, the hooks alone. */
+export const hookPlaces = ({ workspaces }: Site, directory: string): string[] =>
+  workspaces.some((root) => isWithin(root, directory))
+    ? CLIENT_HOOKS.map((name) => `${directory}/${name}`)
+    : [directory];
+
 let byName: RegExp | undefined;
 
 export function isProtected(site: Site, path: string): boolean {
@@ -46,6 +61,7 @@ export function isProtected(site: Site, path: string): boolean {
   const folded = fold(site, path);
   if (byName.test(folded) || NESTED_GIT.test(folded)) return true;
   if (site.policyFiles.some((file) => liesIn(site, path, file))) return true;
+  if (site.hookDirs?.some((each) => hookPlaces(site, each).some((place) => liesIn(site, path, place)))) return true;
   const relative = belowHome(site, path);
   return relative === undefined ? isListed(site, SYSTEM_PROTECTED, path) : isListed(site, HOME_PROTECTED, relative);
 }

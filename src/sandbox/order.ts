@@ -7,6 +7,7 @@ import type { Site } from "../model/site.js";
 import { satisfies } from "../model/tier.js";
 import type { Confinement } from "../model/verdict.js";
 import { isWithin } from "../platform/paths.js";
+import { isGitCommand } from "../policy/git-directory.js";
 import type { Terms } from "../policy/profile.js";
 import { isSecretVariable } from "../policy/secrets.js";
 
@@ -18,6 +19,8 @@ export interface Order extends Terms {
   readonly cwd: string;
   readonly confinement: Confinement;
   readonly parts?: readonly Part[];
+  /** Set for a hook or other code that git starts: the index that git named to it, and the files that it is to fill in. */
+  readonly startedByGit?: { readonly index?: string; readonly files: readonly string[] };
   /** An undo point is `required` where the call is known to destroy work, and a `precaution` before unseen code. */
   readonly undo: "required" | "precaution" | "none";
 }
@@ -67,7 +70,9 @@ export function orderOf(clearance: Clearance): Order {
     policy: { ...policy, allow: shaping(policy.allow), ask: shaping(policy.ask), deny: shaping(policy.deny) },
     site,
     env: Object.fromEntries(Object.entries(clearance.env).filter(([name]) => !isSecretVariable(name))),
-    findings: verdict.findings.filter(({ effect }) => effect.kind !== "invoke" && effect.kind !== "none"),
+    findings: verdict.findings.filter(({ effect }) =>
+      effect.kind === "invoke" ? isGitCommand(effect.command) : effect.kind !== "none",
+    ),
   };
 }
 

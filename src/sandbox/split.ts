@@ -1,24 +1,29 @@
 import type { Part } from "../model/effect.js";
 import { SallyportError } from "../model/errors.js";
 import { shellQuote } from "../model/text.js";
+import type { Finding } from "../model/verdict.js";
 import type { Launch, Running } from "./backend.js";
+import { entryCommand, makeDesk, removeDesk, writeScript } from "./git/line.js";
 import type { Order } from "./order.js";
 import { issueTicket, redeemTicket, wrapperCommand } from "./tickets.js";
 import { startUnconfined } from "./unconfined.js";
 
 /** A part waits for those before it, however long they take. */
 const PART_LIFETIME_MS = 24 * 60 * 60_000;
+const BACKGROUND = /(?<![&|<>])&(?![&>])/;
 
-/** A contained part is widened by its own effects and those asked for by `--with`, and by no other part's. */
+/** A part is widened by its own effects and those asked for by `--with`, and by no other part's. */
+const findingsOf = ({ findings }: Order, index: number): Finding[] =>
+  findings.filter(({ effect }) => (effect.part ?? index) === index);
+
 function ticketFor(order: Order, { text }: Part, index: number): string {
-  const findings = order.findings.filter(({ effect }) => (effect.part ?? index) === index);
   const part: Order = {
     ...order,
     script: text,
     confinement: { kind: "whole" },
     parts: undefined,
     undo: "none",
-    findings,
+    findings: findingsOf(order, index),
   };
   return issueTicket({ order: part, inheritsDirectory: true }, PART_LIFETIME_MS);
 }
@@ -34,20 +39,32 @@ function withdraw(ticket: string): void {
 /** Joins the parts of a line in a plain shell, where each contained part is a call to the wrapper. */
 export async function startSplit(order: Order, launch: Launch): Promise<Running> {
   const { confinement, parts } = order;
-  if (confinement.kind !== "split" || !parts) throw new SallyportError("sandbox-failed", "The line has no parts.");
+  if (confinement.kind !== "split") throw new SallyportError("sandbox-failed", "The line has no parts.");
   await launch.ready;
   const tickets: string[] = [];
-  const commands = parts.map((part, index) => {
+  const desks: string[] = [];
+  /** Bash that puts our own `git` first on the part's `PATH`. */
+  const prelude = (index: number): string => {
+    if (!confinement.attended.includes(index)) return "";
+    const desk = makeDesk({ order: { ...order, findings: findingsOf(order, index) } });
+    desks.push(desk);
+    writeScript(`${desk}/git`, `${entryCommand("attend", desk)} "$@"`);
+    return `PATH=${shellQuote(desk)}:$PATH; `;
+  };
+  const commands = parts?.map((part, index) => {
     if (part.changesDirectory) return `eval ${shellQuote(part.text)} ${part.operator}`;
-    if (confinement.outside.includes(index)) return `(eval ${shellQuote(part.text)}) ${part.operator}`;
+    if (confinement.outside.includes(index)) return `(${prelude(index)}eval ${shellQuote(part.text)}) ${part.operator}`;
     const ticket = ticketFor(order, part, index);
     tickets.push(ticket);
     return `${wrapperCommand(ticket)} ${part.operator}`;
   });
-  const running = await startUnconfined({ ...order, script: commands.join("\n") }, launch);
+  const running = await startUnconfined(
+    { ...order, script: commands?.join("\n") ?? prelude(0) + order.script },
+    launch,
+  );
   const withdrawUnused = (): void => {
-    if (parts.some(({ operator }) => operator === "&")) return;
-    tickets.forEach(withdraw);
+    if (!BACKGROUND.test(order.script)) desks.forEach(removeDesk);
+    if (!parts?.some(({ operator }) => operator === "&")) tickets.forEach(withdraw);
   };
   return { signal: running.signal, ending: running.ending.finally(withdrawUnused) };
 }

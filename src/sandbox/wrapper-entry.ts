@@ -1,5 +1,6 @@
 // What a host's shell runs in place of a cleared command: `node wrapper.cjs TICKET`.
 import { writeSync } from "node:fs";
+import { withNewWorktrees } from "../analysis/site.js";
 import { messageOf } from "../model/errors.js";
 import { shellQuote } from "../model/text.js";
 import { noteOn } from "../model/withheld.js";
@@ -15,8 +16,15 @@ async function main(): Promise<number> {
   const { SALLYPORT_NODE_OPTIONS, ...inherited } = process.env;
   const env = { ...inherited, NODE_OPTIONS: SALLYPORT_NODE_OPTIONS || undefined };
   const cwd = inheritsDirectory ? process.cwd() : order.cwd;
+  const site = inheritsDirectory ? withNewWorktrees(order.site) : order.site;
   const options = { streams: "inherit", followsDirectory, tellsWithheld: true } as const;
-  const { exitCode, directory, durationMs, withheld = [], point } = await carryOut({ ...order, cwd }, env, options);
+  const {
+    exitCode,
+    directory,
+    durationMs,
+    withheld = [],
+    point,
+  } = await carryOut({ ...order, cwd, site }, env, options);
   // A failure's cause belongs beside its error. What succeeds keeps its own output where there is another way to tell.
   const isPrinted = exitCode !== 0 || !hasEventAfter;
   // One part of a line adds to the outcome of the whole.

@@ -294,7 +294,8 @@ judged("settings that name programs", {
     git("config", "--global", "core.pager", "delta");
   },
   allow: ["git status", "git log --oneline", "git commit -m x"],
-  contained: ["git diff", "git log -p", "git blame README.md", "cp README.md hooks/pre-commit && git commit -m x"],
+  contained: ["git diff", "git log -p", "git blame README.md"],
+  ask: ["cp README.md hooks/pre-commit && git commit -m x"],
 });
 
 judged("a repository inside the project brings its own settings", {

@@ -186,18 +186,20 @@ describe("the sandbox", () => {
 
   test("code never inherits credentials unasked", () => {
     const mixed = [acts("run", "make", { part: 0 }), acts("service-read", "gh pr list", { part: 1 })];
-    expect(verdictOf({}, mixed, { ...own, parts }).confinement).toEqual({ kind: "split", outside: [1] });
+    expect(verdictOf({}, mixed, { ...own, parts }).confinement).toMatchObject({ kind: "split", outside: [1] });
     const whole = verdictOf({ rules: { allow: ["command(make *)"] } }, mixed, own);
     expect(whole.decision).toBe("ask");
     expect(whole.reasons[0]).toContain("unconfined");
   });
 
-  test("an allowed push runs its hooks unconfined", () => {
-    const push = [acts("run", "git push"), acts("service-change", "git push")];
-    expect(verdictOf({ rules: { allow: ["command(git push *)"] } }, push, own)).toMatchObject({
+  test("an allowed push has its hooks contained, and asks where it could slip past that", () => {
+    const push = [acts("run", "git push", { startedByGit: true }), acts("service-change", "git push")];
+    const policy = { rules: { allow: ["command(git push *)"] } };
+    expect(verdictOf(policy, push, own)).toMatchObject({
       decision: "allow",
-      contained: false,
+      confinement: { kind: "split", outside: [0], attended: [0] },
     });
+    expect(verdictOf(policy, [...push, acts("invoke", "env -i git push")], own).decision).toBe("ask");
   });
 });
 

@@ -73,8 +73,10 @@ describe("files", () => {
     expect(accessTo(".env", {}, [approved({ kind: "write", how: "write", path: full(".env") })])).toBe("hidden");
   });
 
-  test("a history write opens refs, but not hooks or config", () => {
-    const history = [approved({ kind: "write", how: "history", path: full(".git") })];
+  test("leave to write HEAD opens refs, but not hooks or config, and a git command opens nothing", () => {
+    const byGit = [approved({ kind: "write", how: "history", path: full(".git") })];
+    expect(accessTo(".git/refs/x", {}, byGit)).toBe("read");
+    const history = [approved({ kind: "write", how: "write", path: full(".git/HEAD") })];
     const paths = [".git/refs/x", ".git/hooks/x", ".git/config", "nested/.git/refs/x"];
     expect(paths.map((path) => accessTo(path, {}, history))).toEqual(["write", "read", "read", "read"]);
   });

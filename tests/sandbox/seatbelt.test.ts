@@ -48,8 +48,8 @@ test("it writes the workspace and caches, but not history, or protected files wh
   expect(needsNetworkRestriction).toBe(true);
 });
 
-test("a history write opens refs, and not hooks", () => {
-  const history = { effect: { kind: "write", how: "history", path: `${project}/.git` }, decision: "allow" };
+test("leave to write HEAD opens refs, and not hooks", () => {
+  const history = { effect: { kind: "write", how: "write", path: `${project}/.git/HEAD` }, decision: "allow" };
   const { denyWithinAllow } = profileFor({}, [history]).writeConfig;
   expect(denyWithinAllow).toEqual(inProject(".git/hooks", ".git/config"));
   expect(denyWithinAllow).not.toEqual(inProject(".git/refs"));

@@ -1,6 +1,7 @@
 import { basename, dirname } from "node:path";
 import type { Effect, WriteEffect } from "../../model/effect.js";
 import type { TreeFilter, Word } from "../../model/word.js";
+import { changesHistoryByHand, gitDirAround } from "../../policy/git-directory.js";
 import { zoneOf } from "../../policy/places.js";
 import { lostByDeleting, lostByGlob, lostWithFile } from "../git/deletion.js";
 import type { FileAccess, Reach } from "./access.js";
@@ -74,11 +75,24 @@ function changeTree(files: FileAccess, place: Place, change: Change, links: Walk
   }
   // A few names picked out of a tree do not wipe it, which is what the floor takes a delete of its root for.
   const root = { kind: "write", ...place, how: filter && narrows(filter) ? "write" : how } as const;
+  const inGit = filter && doomed.isComplete ? pickedInGitDirectory(files, entries, how) : undefined;
+  if (inGit && gitDirAround(path))
+    return [...inGit, ...hits.map((hit): Effect => ({ kind: "write", how, ...hit })), ...discards];
   return [
     isRebuilt ? { ...root, tree: "surveyed" } : { ...root, tree, ...replacing(files, path, change) },
     ...hits.map((hit): Effect => ({ kind: "write", how, ...hit })),
+    ...(inGit ?? []),
     ...discards,
   ];
+}
+
+/** The first files that a filter picks in a git directory, those that history is made of before the others. */
+function pickedInGitDirectory({ site }: FileAccess, entries: readonly Entry[], how: WriteEffect["how"]): Effect[] {
+  const picked = entries.flatMap(({ kind, path }): WriteEffect[] =>
+    kind !== "directory" && gitDirAround(path) ? [{ kind: "write", how, path }] : [],
+  );
+  const grave = picked.filter((effect) => changesHistoryByHand(site, effect));
+  return (grave.length > 0 ? grave : picked).slice(0, 10);
 }
 
 function changeSelection(files: FileAccess, root: string, filter: TreeFilter, change: Change): Effect[] {

@@ -7,7 +7,7 @@ import { givenSettings } from "./code.js";
 import { objectPaths } from "./objects.js";
 
 /** The words of an alias, which git splits at spaces outside quotes and does not expand. */
-function splitAlias(text: string): Word[] {
+export function splitAlias(text: string): Word[] {
   const words = text.match(/(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[^\s'"\\])+/gs) ?? [];
   const unquote = (piece: string): string =>
     piece.startsWith("'") ? piece.slice(1, -1) : piece.replace(/^"|"$/g, "").replace(/\\(.)/gs, "$1");

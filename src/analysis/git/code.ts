@@ -1,6 +1,7 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import type { Effect } from "../../model/effect.js";
+import { textAt } from "../../platform/files.js";
 import { expandHome, pathFrom } from "../../platform/paths.js";
 import { zoneOf } from "../../policy/places.js";
 import { nodeOnDisk } from "../files/snapshot.js";
@@ -32,6 +33,10 @@ const HARMLESS_VALUE =
 const HARMLESS_CHOICE =
   /^(?:credential\..*=(?:store|cache|osxkeychain|manager)|submodule\..*=(?:checkout|merge|rebase|none)|protocol\..*=never)$/s;
 
+/** A well-known signing program, on `PATH` or installed for the system. It needs the user's keys. */
+const SIGNER =
+  /^(?:\/(?:usr|opt|bin|nix\/store|Applications)\/(?!.*\.\.)(?:[^/]+\/)*)?(?:gpg2?|gpgsm|ssh-keygen|op-ssh-sign|gitsign|smimesign)$/;
+
 /** What `-c` may set without changing what runs, where git connects, or which files it prints. */
 const HARMLESS_KEY =
   /^(?:(?:user|author|committer|color|advice|column|i18n|pack|status|rerere|feature|index)\.[\w.-]+|core\.(?:quotepath|autocrlf|safecrlf|eol|filemode|abbrev|ignorecase|longpaths|whitespace|commentchar|untrackedcache|preloadindex)|(?:commit|tag)\.gpgsign|init\.defaultbranch|diff\.(?:noprefix|mnemonicprefix|renames|renamelimit|algorithm|context|colormoved)|log\.(?:date|decorate|showsignature)|pull\.(?:rebase|ff)|merge\.(?:ff|conflictstyle)|rebase\.auto(?:squash|stash)|push\.(?:default|autosetupremote)|fetch\.prune|grep\.\w+|protocol\.version|safe\.directory|(?:gc|maintenance)\.auto)$/i;
@@ -53,46 +58,80 @@ export const givenSettings = (call: RepositoryCall): Setting[] =>
     return { key: isWhole ? key.toLowerCase() : "", value, isForeign: true };
   });
 
-/** A `run` effect where the command line, or the repository's hooks or settings, name code that this command starts. */
+/** Whether what the setting names can run in the sandbox while git runs outside. What connects needs the credentials. */
+export function isContainable(key: string): boolean {
+  const when = PROGRAM_KEYS.find(([keys]) => keys.test(key))?.[1];
+  return key === "core.hookspath" || (when !== undefined && when !== "connect" && when !== "always");
+}
+
+export const isHarmlessValue = ({ key, value }: Setting): boolean =>
+  HARMLESS_VALUE.test(value) ||
+  HARMLESS_CHOICE.test(`${key}=${value}`) ||
+  (key.startsWith("gpg.") && SIGNER.test(value));
+
+/** The `run` effects of the code that the command line, or the repository's hooks or settings, have this command start. */
 export function codeEffects(call: RepositoryCall): Effect[] {
+  const { git } = call;
+  const settings = git ? programSettings(call, git) : [];
+  const cause = call.repository.isPlanted
+    ? "hooks or settings that this line puts in place"
+    : git && containedCode(call, git, settings);
+  const why = `${call.title} runs ${cause}`;
+  const started: Effect[] = cause ? [{ kind: "run", command: call.command, why, startedByGit: true }] : [];
   const given = givenSettings(call).find(({ key, value }) => !isHarmlessSetting(key, value));
   if (given) {
     const why = `${call.title} is given the setting ${given.key || "of a variable"}, which may run other code`;
-    return [{ kind: "run", command: { ...call.command, altered: "a -c setting changes what git does" }, why }];
+    return [
+      { kind: "run", command: { ...call.command, altered: "a -c setting changes what git does" }, why },
+      ...started,
+    ];
   }
-  const cause = call.repository.isPlanted ? "hooks or settings that this line puts in place" : codeInPlay(call);
-  return cause === undefined ? [] : [call.run(`runs ${cause}`)];
+  if (!settings) return [call.run("runs by settings that could not be read"), ...started];
+  const loose = settings.find((key) => !isContainable(key));
+  return loose === undefined ? started : [call.run(`runs ${programOf(loose)}`), ...started];
 }
 
-function codeInPlay(call: RepositoryCall): string | undefined {
-  const { git } = call;
-  if (!git) return undefined;
+const programOf = (key: string): string => `the program that the repository's ${key} names`;
+
+function containedCode(call: RepositoryCall, git: Git, settings: readonly string[] | undefined): string | undefined {
   const { gitDir, commonDir } = git.checkout;
   const isChanged = (directory: string): boolean =>
     call.work.changedBelow(directory).some((path) => /\/(?:config|hooks)/.test(path.slice(directory.length)));
   if (call.parsed.subcommand[0] !== "config" && [gitDir, commonDir].some(isChanged))
     return "hooks or settings that this line changes";
-  if (git.ownSettings(PROGRAM_HINT)?.length === 0 && git.submodules().length === 0) return activeHook(call, git);
-  const activities = activitiesOf(call);
-  const inner = activities.includes("files") ? call.work.submodulesOf(git) : [];
-  const settings = [git, ...inner].map((each) => programSetting(call, each, activities));
-  return settings.find(Boolean) ?? activeHook(call, git);
+  const key = settings?.find(isContainable);
+  if (key !== undefined) return programOf(key);
+  if (
+    call.name === "rebase" &&
+    call.has("--continue", "--skip") &&
+    /^\s*(?:x|exec)\s/m.test(textAt(`${gitDir}/rebase-merge/git-rebase-todo`) ?? "")
+  )
+    return "the commands that the rebase has yet to run";
+  const entersSubmodules =
+    git.submodules().length > 0 && /^(?:submodule|checkout|switch|reset|restore|pull|fetch|push)\b/.test(call.name);
+  const inner = entersSubmodules ? call.work.submodulesOf(git) : [];
+  return [git, ...inner].map((each) => activeHook(call, each)).find(Boolean);
 }
 
-function programSetting(call: RepositoryCall, git: Git, activities: readonly Activity[]): string | undefined {
-  const settings = git.ownSettings(PROGRAM_HINT);
-  if (!settings) return "by settings that could not be read";
+/** The keys of the settings that name a program for this command, or undefined where they cannot be read. */
+function programSettings(call: RepositoryCall, git: Git): string[] | undefined {
+  if (git.ownSettings(PROGRAM_HINT)?.length === 0 && git.submodules().length === 0) return [];
+  const activities = activitiesOf(call);
+  const inner = activities.includes("files") ? call.work.submodulesOf(git) : [];
+  const keys = [git, ...inner].map((each) => programSettingsOf(call, each, activities));
+  return keys.every((each) => each !== undefined) ? keys.flat() : undefined;
+}
+
+function programSettingsOf(call: RepositoryCall, git: Git, activities: readonly Activity[]): string[] | undefined {
   const overridden = givenSettings(call).map(({ key }) => key);
-  const named = settings.find(({ key, value }) => {
+  const named = git.ownSettings(PROGRAM_HINT)?.filter((setting) => {
+    const { key, value } = setting;
     const when = PROGRAM_KEYS.find(([keys]) => keys.test(key))?.[1];
     if (when === "always") return pathFrom(git.checkout.gitDir, value) !== git.checkout.root;
-    const isOff =
-      HARMLESS_VALUE.test(value) ||
-      HARMLESS_CHOICE.test(`${key}=${value}`) ||
-      (overridden.includes(key) && when !== "connect");
+    const isOff = isHarmlessValue(setting) || (overridden.includes(key) && when !== "connect");
     return when !== undefined && activities.includes(when) && !isOff && isAssigned(call, key);
   });
-  return named && `the program that the repository's ${named.key} names`;
+  return named?.map(({ key }) => key);
 }
 
 /** A pager for one subcommand is not in play for the others. */

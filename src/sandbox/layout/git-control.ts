@@ -1,9 +1,12 @@
 // Tells a repository as `git init` and `git clone` leave it from one that would run code.
 import { basename, dirname, resolve } from "node:path";
 import { liesInDependencies } from "../../analysis/files/generated.js";
-import { resolveExisting } from "../../analysis/site.js";
+import { hookPathsIn } from "../../analysis/hook-directories.js";
+import { findCheckout, resolveExisting } from "../../analysis/site.js";
+import type { Site } from "../../model/site.js";
 import { entryAt, namesIn, textAt } from "../../platform/files.js";
 import { isWithin } from "../../platform/paths.js";
+import { hookPlaces } from "../../policy/protected.js";
 
 /** By section, the keys that can neither start a program nor point git at other files. */
 const HARMLESS_KEYS: Readonly<Record<string, RegExp>> = {
@@ -44,6 +47,14 @@ export function harmfulIn(path: string): string[] {
     default:
       return isHarmlessConfig(path) ? [] : [path];
   }
+}
+
+/** The hooks that a nested repository or a submodule keeps outside its git directory. The site knows the workspace's own. */
+export function hooksNamedAt({ path, kind }: { path: string; kind: string }, site: Site): string[] {
+  const checkout = kind === "git" && !site.checkouts.includes(dirname(path)) ? findCheckout(dirname(path)) : undefined;
+  if (!checkout) return [];
+  const named = hookPathsIn(`${checkout.commonDir}/config`, site.home).map((each) => resolve(checkout.root, each));
+  return named.flatMap((each) => hookPlaces({ ...site, workspaces: [checkout.root] }, each));
 }
 
 /** Whether a `.git` is a directory, or a file that points to where worktrees and submodules are kept and watched. */

@@ -6,6 +6,7 @@ import { isWithin } from "../../platform/paths.js";
 import type { Access, Profile } from "../../policy/profile.js";
 import { isSecret } from "../../policy/secrets.js";
 import type { Order } from "../order.js";
+import { hooksNamedAt } from "./git-control.js";
 import { type Mount, type Mounts, mountAbove, showsDisk } from "./mounts.js";
 import { guardedInHome, placesOf } from "./places.js";
 import { Search } from "./search.js";
@@ -41,6 +42,8 @@ export class Layout {
     const search = new Search(order, profile, surveyor, opened);
     const landmarks = search.everywhere();
     for (const landmark of landmarks) this.addLandmark(landmark);
+    for (const path of landmarks.flatMap((landmark) => hooksNamedAt(landmark, order.site)))
+      if (!this.isGranted(path)) this.limit(path, "read");
     const paths = landmarks.map(({ path }) => path);
     const links = paths.filter((path) => this.isGuardedLink(path) && this.accessTo(dirname(path)) === "write");
     this.baseline = {

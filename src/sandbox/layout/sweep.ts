@@ -80,11 +80,13 @@ function move(source: string, target: string): void {
   }
 }
 
-/** Moves the path below `store` and deletes nothing, since the user may have been the one who made it. */
-export function setAside(path: string, baseline: Baseline, store: string): void {
-  if (realpathSync.native(dirname(path)) !== dirname(path)) return;
+/** Moves the path below `store` and deletes nothing, since the user may have made it. False where nothing was there. */
+export function setAside(path: string, baseline: Baseline, store: string): boolean {
+  if (realpathSync.native(dirname(path)) !== dirname(path)) return false;
   unlock(dirname(path));
-  if (entryAt(path)) move(path, store + path);
+  const isThere = entryAt(path) !== undefined;
+  if (isThere) move(path, store + path);
   const target = baseline.links.get(path);
   if (target !== undefined) symlinkSync(target, path);
+  return isThere;
 }

@@ -1,158 +1,251 @@
-// What git sees inside the sandbox: a repository with no trace of the hidden files, where staging works.
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
-import { basename } from "node:path";
-import type { Checkout } from "../../analysis/site.js";
+// What git sees inside the sandbox: a repository with no trace of the hidden files, of which nothing real is writable.
+import { mkdirSync, writeFileSync } from "node:fs";
+import { basename, dirname } from "node:path";
+import { type Checkout, findCheckout, resolveExisting } from "../../analysis/site.js";
+import { messageOf } from "../../model/errors.js";
 import type { Environment } from "../../model/site.js";
-import { copyKeepingTime, entriesIn, entryAt, stampOf, textAt } from "../../platform/files.js";
-import { joinRecords, splitRecords } from "../../platform/git.js";
+import { abridge, visible } from "../../model/text.js";
+import { entryAt, innermost, textAt } from "../../platform/files.js";
+import { fromBytes } from "../../platform/git.js";
+import { randomId } from "../../platform/hash.js";
 import { isWithin } from "../../platform/paths.js";
+import { findSystemProgram } from "../../platform/programs.js";
+import { gitDirAround, isGitCommand } from "../../policy/git-directory.js";
 import type { Profile } from "../../policy/profile.js";
-import type { Mounts } from "../layout/mounts.js";
-import type { Holds, Release } from "./holds.js";
-import { indexWriter, repositoryGit } from "./repository.js";
-import { Staging } from "./staging.js";
+import { type Mounts, showsDisk } from "../layout/mounts.js";
+import type { Order } from "../order.js";
+import { openGitDoor, ownGitCommands } from "./git-door.js";
+import { GitStandIn } from "./git-stand-in.js";
+import type { Release } from "./holds.js";
+import { NewObjects } from "./new-objects.js";
+import { repositoryGit } from "./repository.js";
+import { Staging, type StagingTerms } from "./staging.js";
 
-export interface GitView {
-  readonly mounts: Mounts;
-  readonly staging?: Staging;
-  readonly releases: readonly Release[];
+/** Settings, code, stores and other checkouts' directories. They are never copied, so no change to them is kept. */
+const FIXED = /^(?:config|config\.worktree|commondir|gitdir|hooks|info|branches|modules|worktrees|objects|lfs)(?:\/|$)/;
+/** Git's notes on what is under way: `HEAD`, `MERGE_MSG`, a rebase's list of steps. */
+const STATE = /^(?:[A-Z_]+|packed-refs|shallow|sharedindex\.\w+|(?:rebase-merge|rebase-apply|sequencer)(?:\/.*)?)$/s;
+/** What `git stash` and `git reset --hard` write, as lint-staged uses them. */
+const STASHING = /^(?:(?:logs\/)?refs(?:\/stash|\/heads(?:\/.*)?)?|logs|logs\/HEAD|reftable(?:\/.*)?)$/s;
+const HISTORY = /^(?:HEAD$|refs\/(?!stash$))/;
+/** Relative to a git directory, that directory itself and its stores. */
+const STORE = /^(?:\/(?:objects|lfs)(?:\/.*)?)?$/s;
+/** A command that runs by hand what a hook would. */
+const RUNS_HOOK = /lint-staged|husky|pre-?commit/;
+const STASH_LOG = "logs/refs/stash";
+
+/**
+ * `staging`: the index alone is kept. `following`: the same, while the line's own git commands change the real
+ * repository. `hook`: refs can be changed, as a scratch copy. `history`: all changes are kept, by a person's leave.
+ */
+export type ViewKind = "staging" | "following" | "hook" | "history";
+
+const COPIED: Readonly<Record<ViewKind, (name: string) => boolean>> = {
+  staging: (name) => name === "COMMIT_EDITMSG",
+  following: (name) => STATE.test(name),
+  hook: (name) => STATE.test(name) || STASHING.test(name),
+  history: (name) => !FIXED.test(name),
+};
+
+export class GitView {
+  private readonly terms: StagingTerms;
+  /** The common directory's first, where it has one. The last is the checkout's own. */
+  private readonly standIns: readonly GitStandIn[];
+  private readonly stagings: readonly Staging[];
+  private readonly objects: NewObjects;
+  private readonly isWritable: boolean;
+  /** The paths in the git directory that the command has leave to write. */
+  private readonly granted: readonly string[];
+  private hasEnded = false;
+  private readonly stashes: Set<string>;
+  private readonly dropped = new Set<string>();
+  private turn: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly order: Order,
+    private readonly kind: ViewKind,
+    terms: StagingTerms,
+  ) {
+    const { checkout, profile, env, scratch } = terms;
+    const { root, gitDir, commonDir } = checkout;
+    mkdirSync(scratch);
+    this.terms = {
+      ...terms,
+      hidden: terms.hidden.filter((path) => isWithin(path, root) && !isWithin(path, commonDir)),
+    };
+    this.granted = grantedInGit(profile).filter(
+      (path) => isWithin(path, commonDir) && !STORE.test(path.slice(commonDir.length)),
+    );
+    const standInFor = (real: string, path: string): GitStandIn =>
+      new GitStandIn(real, path, (name) => {
+        const path = `${real}/${name}`;
+        return COPIED[kind](name) || this.granted.some((each) => isWithin(each, path) || isWithin(path, each));
+      });
+    const own = standInFor(gitDir, `${scratch}/git`);
+    const needsCommon = commonDir !== gitDir && (kind === "hook" || kind === "history" || this.granted.length > 0);
+    this.standIns = needsCommon ? [standInFor(commonDir, `${scratch}/common`), own] : [own];
+    // While it commits, git gives its hooks an index of another name.
+    const given = order.startedByGit?.index;
+    const indexes = new Set(["index", ...(given !== undefined && dirname(given) === gitDir ? [basename(given)] : [])]);
+    this.stagings = [...indexes].map((name) => new Staging(this.terms, own, name));
+    this.objects = new NewObjects(checkout, env, scratch);
+    this.isWritable = profile.accessTo(root) === "write";
+    this.stashes = new Set(kind === "hook" ? stashesIn(commonDir).keys() : []);
+  }
+
+  async lay(mounts: Mounts): Promise<void> {
+    const { commonDir } = this.terms.checkout;
+    mounts.set(commonDir, { kind: "bind", isWritable: false });
+    for (const [path, mount] of mounts)
+      if (showsDisk(mount) && path.startsWith(`${commonDir}/`) && (mount.isWritable || innermost(this.granted, path)))
+        mounts.delete(path);
+    if (!this.granted.some((path) => path.startsWith(`${commonDir}/info`))) this.excludeHidden(mounts);
+    for (const standIn of this.standIns) standIn.lay(mounts, this.isWritable);
+    for (const staging of this.stagings) await staging.refresh();
+    if (this.isWritable) this.objects.lay(mounts);
+  }
+
+  /** Shows what git has done outside. */
+  refresh(): Promise<void> {
+    return this.inTurn(async () => {
+      for (const standIn of this.standIns) standIn.refresh();
+      for (const staging of this.stagings) await staging.refresh();
+    });
+  }
+
+  /** Carries over what may be kept, and returns notes on the rest. `patiently` is for a run that goes on. */
+  publish(manner?: "patiently"): Promise<string[]> {
+    if (!this.isWritable) return Promise.resolve([]);
+    const kept = this.inTurn(async () => {
+      const reasons: string[] = [];
+      for (const directory of [this.terms.scratch, this.standIns[0]?.path])
+        await this.objects.keepLarge(`${directory}/lfs`);
+      for (const staging of this.stagings) reasons.push(...(await staging.publish(this.objects)));
+      // Git has gone on by then, so what a hook's background job writes must not reach it.
+      if (this.hasEnded || (this.kind === "staging" && this.granted.length === 0)) return reasons;
+      this.hasEnded = this.order.startedByGit !== undefined && !manner;
+      if (this.kind === "hook" && !manner) await this.keepStashes();
+      return [...reasons, ...(await this.carryFiles())];
+    });
+    return kept
+      .catch((error) => [messageOf(error)])
+      .then((reasons) => reasons.map((reason) => visible(`not all that git did in the sandbox was kept: ${reason}.`)));
+  }
+
+  private inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
+    const result = this.turn.then(work);
+    this.turn = result.catch(() => undefined);
+    return result;
+  }
+
+  private async carryFiles(): Promise<string[]> {
+    const changes = this.standIns.flatMap((standIn) => standIn.changes().map((name) => ({ standIn, name })));
+    const handed = [...this.granted, ...(this.order.startedByGit?.files ?? [])];
+    const isKept = ({ standIn, name }: (typeof changes)[number]): boolean =>
+      (this.kind === "history" && !FIXED.test(name) && !name.startsWith("sharedindex.")) ||
+      innermost(handed, `${standIn.real}/${name}`) !== undefined;
+    const kept = changes.filter(isKept);
+    if (this.kind === "history" && kept.length > 0) await this.objects.keepAll();
+    const overtaken = kept.filter(({ standIn, name }) => !standIn.carryOver(name)).map(({ name }) => name);
+    const dropped = changes
+      .filter((change) => !isKept(change) && HISTORY.test(change.name) && !this.dropped.has(change.name))
+      .filter(({ standIn, name }) => textAt(`${standIn.path}/${name}`) !== textAt(`${standIn.real}/${name}`))
+      .map(({ name }) => name);
+    for (const name of dropped) this.dropped.add(name);
+    const listed = (names: readonly string[], what: string): string[] =>
+      names.length === 0 ? [] : [`${abridge(names.join(", "), 200)} ${what}`];
+    return [
+      ...listed(overtaken, "was changed outside it meanwhile"),
+      ...listed(dropped, "is history, which code may change only with --with 'write_file(.git/HEAD)'"),
+    ];
+  }
+
+  /** A stash that a hook leaves behind may hold the only copy of the user's edits. */
+  private async keepStashes(): Promise<void> {
+    const { checkout, env } = this.terms;
+    const git = repositoryGit(checkout, env);
+    for (const [commit, message] of stashesIn(this.standIns[0]?.path ?? "")) {
+      if (this.stashes.has(commit)) continue;
+      this.stashes.add(commit);
+      await this.objects.keep([commit]);
+      await git(["stash", "store", "-q", `--message=${fromBytes(message)}`, commit]);
+    }
+  }
+
+  /** Untracked hidden files are excluded, or `git add -A` would stop at the first of them. */
+  private excludeHidden(mounts: Mounts): void {
+    const { checkout, hidden, scratch } = this.terms;
+    if (hidden.length === 0) return;
+    const real = `${checkout.commonDir}/info/exclude`;
+    if (!entryAt(real)) {
+      mkdirSync(`${checkout.commonDir}/info`, { recursive: true });
+      writeFileSync(real, "", { flag: "a" });
+    }
+    const patterns = hidden.map((path) =>
+      path
+        .slice(checkout.root.length)
+        .replace(/[\\*?[ ]/g, "\\$&")
+        .replace(/[\r\n]/g, "?"),
+    );
+    writeFileSync(`${scratch}/exclude`, `${textAt(real) ?? ""}\n${patterns.join("\n")}\n`);
+    mounts.set(real, { kind: "bind", source: `${scratch}/exclude`, isWritable: false });
+  }
+}
+
+/** By commit, the messages of a git directory's stashes, oldest first. */
+function stashesIn(directory: string): Map<string, string> {
+  const lines = (textAt(`${directory}/${STASH_LOG}`) ?? "").matchAll(/^[\da-f]+ ([\da-f]+) [^\t\n]*\t?(.*)$/gm);
+  return new Map([...lines].map(([, commit = "", message = ""]) => [commit, message]));
+}
+
+/** Git's own commands write the real directory, from outside. A repository that is to be deleted needs no view. */
+const grantedInGit = ({ granted }: Profile): string[] =>
+  granted.flatMap(({ path, ...effect }) => {
+    const isGoing = granted.some(
+      (other) =>
+        other.kind === "write" && other.how === "delete" && !gitDirAround(other.path) && isWithin(path, other.path),
+    );
+    return effect.kind === "write" && gitDirAround(path) && !isGitCommand(effect.command) && !isGoing ? path : [];
+  });
+
+/** The checkouts that git is likely to be run in. Of two that share their objects, the one around `cwd`. */
+function checkoutsOf({ cwd, site, env }: Order, profile: Profile): Checkout[] {
+  if (findSystemProgram("git", env) === undefined) return [];
+  const found = [site.root, ...grantedInGit(profile).flatMap((path) => gitDirAround(path) ?? []), cwd].flatMap(
+    (directory) => findCheckout(resolveExisting(directory)) ?? [],
+  );
+  const seen = found.filter(
+    ({ root, commonDir }) => innermost(site.workspaces, root) && profile.accessTo(commonDir) !== "hidden",
+  );
+  return [...new Map(seen.map((checkout) => [checkout.commonDir, checkout])).values()];
 }
 
 export interface ViewRequest {
-  readonly checkout: Checkout;
-  readonly profile: Profile;
+  readonly order: Order;
+  /** The environment that the line would have with no sandbox. */
   readonly env: Environment;
-  /** The paths in the checkout that the sandbox hides. */
+  readonly profile: Profile;
+  /** The paths in the workspace that the sandbox hides. */
   readonly hidden: readonly string[];
-  /** A private directory for this view. */
   readonly scratch: string;
-  readonly holds: Holds;
 }
 
-interface Tracked {
-  readonly path: string;
-  /** Git already assumes that it has not changed. */
-  readonly isMarked: boolean;
-}
-
-/** By git directory, the last answer and what it was an answer to. */
-const trackedAnswers = new Map<string, { question: string; tracked: readonly Tracked[] }>();
-
-async function trackedAmong({ checkout, env, hidden }: ViewRequest): Promise<readonly Tracked[]> {
-  const question = `${stampOf(`${checkout.gitDir}/index`)}\0${hidden.join("\0")}`;
-  const known = trackedAnswers.get(checkout.gitDir);
-  if (known?.question === question) return known.tracked;
-  const git = repositoryGit(checkout, env, { GIT_LITERAL_PATHSPECS: "1" });
-  const records = hidden.length === 0 ? [] : splitRecords(await git(["ls-files", "-v", "-z", "--", ...hidden]));
-  const tracked = records
-    .filter((record) => /^[Hh]/.test(record))
-    .map((record) => ({ path: record.slice(2), isMarked: record.startsWith("h") }));
-  trackedAnswers.set(checkout.gitDir, { question, tracked });
-  return tracked;
-}
-
-async function mark(
-  { checkout, env }: ViewRequest,
-  index: string,
-  option: string,
-  paths: readonly string[],
-): Promise<void> {
-  if (paths.length === 0) return;
-  const write = await indexWriter(checkout, env, index);
-  await write([option, "-z", "--stdin"], joinRecords(paths));
-}
-
-/** Untracked hidden files are excluded, or `git add -A` would stop at the first of them. */
-function excludeHidden({ checkout, hidden, scratch }: ViewRequest, mounts: Mounts): void {
-  if (hidden.length === 0) return;
-  const real = `${checkout.commonDir}/info/exclude`;
-  if (!entryAt(real)) {
-    mkdirSync(`${checkout.commonDir}/info`, { recursive: true });
-    writeFileSync(real, "", { flag: "a" });
+/** Puts a view in place of each checkout's git directory, and gives the line's own git commands their way out. */
+export async function viewRepositories(request: ViewRequest, mounts: Mounts, releases: Release[]): Promise<GitView[]> {
+  const { order, env, profile, hidden, scratch } = request;
+  const checkouts = checkoutsOf(order, profile).sort((a, b) => a.commonDir.length - b.commonDir.length);
+  const isOpened = ({ gitDir, commonDir }: Checkout): boolean => [gitDir, commonDir].some(profile.writesHistory);
+  const commands = checkouts.some(isOpened) ? [] : ownGitCommands(order);
+  const usual =
+    commands.length > 0 ? "following" : order.startedByGit || RUNS_HOOK.test(order.script) ? "hook" : "staging";
+  const views = checkouts.map((checkout) => {
+    const terms = { checkout, profile, env: order.env, hidden, scratch: `${scratch}/${randomId()}` };
+    return new GitView(order, isOpened(checkout) ? "history" : usual, terms);
+  });
+  for (const view of views) await view.lay(mounts);
+  if (commands.length > 0 && findSystemProgram("git", order.env) !== undefined) {
+    const { gitDir } = profile.toolbox;
+    releases.push(await openGitDoor({ order, env, commands, views, gitDir, scratch: `${scratch}/door` }, mounts));
   }
-  const patterns = hidden.map((path) =>
-    path
-      .slice(checkout.root.length)
-      .replace(/[\\*?[ ]/g, "\\$&")
-      .replace(/[\r\n]/g, "?"),
-  );
-  writeFileSync(`${scratch}/exclude`, `${textAt(real) ?? ""}\n${patterns.join("\n")}\n`);
-  mounts.set(real, { kind: "bind", source: `${scratch}/exclude`, isWritable: false });
-}
-
-/** By real index, the paths that live runs have marked in it. */
-const ownMarks = new Map<string, ReadonlySet<string>>();
-
-async function removeMarks(request: ViewRequest, index: string): Promise<void> {
-  const marked = ownMarks.get(index);
-  ownMarks.delete(index);
-  // One path that has left the index would fail them all.
-  const present = splitRecords(await repositoryGit(request.checkout, request.env)(["ls-files", "-z"]));
-  const paths = present.filter((path) => marked?.has(path));
-  await mark(request, index, "--no-assume-unchanged", paths);
-}
-
-/** Git writes its real index here, so the marks on hidden files go there, for as long as any run needs them. */
-async function viewWithHistory(request: ViewRequest, tracked: readonly Tracked[], mounts: Mounts): Promise<GitView> {
-  const { checkout, holds } = request;
-  const index = `${checkout.gitDir}/index`;
-  const unmarked = tracked.filter(({ isMarked }) => !isMarked).map(({ path }) => path);
-  if (unmarked.length === 0 && !holds.has(index)) return { mounts, releases: [] };
-  await mark(request, index, "--assume-unchanged", unmarked);
-  ownMarks.set(index, new Set([...(ownMarks.get(index) ?? []), ...unmarked]));
-  return { mounts, releases: [holds.take(index, () => removeMarks(request, index))] };
-}
-
-/**
- * Without leave to write history, the git directory is a stand-in: everything real in it is read-only, and the
- * index and new objects are private. What was staged is carried over afterwards.
- */
-async function viewWithoutHistory(request: ViewRequest, tracked: readonly Tracked[], mounts: Mounts): Promise<GitView> {
-  const { checkout, profile, env, scratch } = request;
-  const { gitDir, commonDir } = checkout;
-  const isWritable = profile.accessTo(checkout.root) === "write";
-  const standIn = `${scratch}/git`;
-  mkdirSync(standIn);
-  mounts.set(gitDir, { kind: "bind", source: standIn, isWritable });
-  for (const entry of entriesIn(gitDir) ?? []) {
-    const isNeeded =
-      entry.isDirectory() || /^(?!index$|.*\.(?:lock|pid|log)$|COMMIT_EDITMSG$|description$)/.test(entry.name);
-    const path = `${gitDir}/${entry.name}`;
-    if (!isNeeded || entry.isSocket() || !existsSync(path)) continue;
-    if (existsSync(`${path}/`)) mkdirSync(`${standIn}/${entry.name}`);
-    else writeFileSync(`${standIn}/${entry.name}`, "");
-    mounts.set(path, { kind: "bind", isWritable: isWritable && entry.name === "lfs" });
-  }
-  if (entryAt(`${gitDir}/index`)) copyKeepingTime(`${gitDir}/index`, `${standIn}/index`);
-  await mark(
-    request,
-    `${standIn}/index`,
-    "--assume-unchanged",
-    tracked.map(({ path }) => path),
-  );
-  if (!isWritable) return { mounts, releases: [] };
-
-  const alias = `/run/sallyport/objects-${basename(scratch)}`;
-  mkdirSync(`${scratch}/objects/info`, { recursive: true });
-  mkdirSync(`${scratch}/objects/pack`);
-  writeFileSync(`${scratch}/objects/info/alternates`, `${alias}\n`);
-  mounts.set(alias, { kind: "bind", source: `${commonDir}/objects`, isWritable: false });
-  mounts.set(`${commonDir}/objects`, { kind: "bind", source: `${scratch}/objects`, isWritable: true });
-  return { mounts, staging: new Staging(checkout, profile, env, scratch), releases: [] };
-}
-
-export async function viewGit(request: ViewRequest): Promise<GitView> {
-  const { checkout, profile, scratch } = request;
-  const hidden = request.hidden.filter((path) => isWithin(path, checkout.root) && !isWithin(path, checkout.commonDir));
-  const own = { ...request, hidden };
-  const mounts: Mounts = new Map();
-  mkdirSync(scratch);
-  excludeHidden(own, mounts);
-  // A repository that git cannot read has nothing to show, and is no reason to refuse the command.
-  const tracked = await trackedAmong(own).catch(() => []);
-  return (
-    profile.writesHistory(checkout.gitDir) || profile.writesHistory(checkout.commonDir)
-      ? viewWithHistory
-      : viewWithoutHistory
-  )(own, tracked, mounts);
+  return views;
 }

@@ -1,23 +1,51 @@
+// Mount points that are made on the user's disk. Runs of any repository may share one, and it goes with the last of them.
+import { mkdirSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
+import type { Site } from "../../model/site.js";
+import { entryAt, nameFor, namesIn, replaceFile, textAt } from "../../platform/files.js";
+import { randomId } from "../../platform/hash.js";
+
 export type Release = () => void | Promise<void>;
 
-/** Changes to the user's disk that several runs may need at once. Each is undone when the last run lets go. */
-export class Holds {
-  private readonly held = new Map<string, { count: number; release: Release }>();
+export interface MountPoint {
+  readonly path: string;
+  /** Those that were made for it, innermost first. */
+  readonly directories: readonly string[];
+}
 
-  has(key: string): boolean {
-    return this.held.has(key);
-  }
+const RECORD = "record";
 
-  /** Of the `release` functions given for one key, the first is the one that is called. */
-  take(key: string, release: Release): () => Promise<void> {
-    const hold = this.held.get(key) ?? { count: 0, release };
-    this.held.set(key, hold);
-    hold.count += 1;
-    return async () => {
-      hold.count -= 1;
-      if (hold.count > 0) return;
-      this.held.delete(key);
-      await hold.release();
-    };
+/** A file name that tells whether the process that chose it is still alive. */
+export const ownedName = (): string => `${process.pid}-${randomId()}`;
+
+export const isOrphan = (name: string): boolean => !entryAt(`/proc/${Number.parseInt(name, 10)}`);
+
+export function removeIfEmpty(directory: string): void {
+  try {
+    rmdirSync(directory);
+  } catch {
+    // The user has put something there, or has removed it.
   }
+}
+
+/** Those in use, and those that a killed helper has left. */
+export const mountPointsOf = ({ stateDir }: Site): MountPoint[] =>
+  namesIn(`${stateDir}/sandbox/holds`).flatMap((name) =>
+    JSON.parse(textAt(`${stateDir}/sandbox/holds/${name}/${RECORD}`) ?? "[]"),
+  );
+
+export function hold({ stateDir }: Site, point: MountPoint): Release {
+  const directory = `${stateDir}/sandbox/holds/${nameFor(point.path)}`;
+  const own = `${directory}/${ownedName()}`;
+  mkdirSync(directory, { recursive: true });
+  writeFileSync(own, "");
+  replaceFile(`${directory}/${RECORD}`, JSON.stringify(point));
+  return () => {
+    rmSync(own, { force: true });
+    if (!namesIn(directory).every(isOrphan)) return;
+    rmSync(directory, { recursive: true, force: true });
+    // The date tells a file that was never touched from one that was left empty.
+    const stats = entryAt(point.path);
+    if (stats?.isFile() && stats.size === 0 && stats.mtimeMs === 0) rmSync(point.path);
+    point.directories.forEach(removeIfEmpty);
+  };
 }

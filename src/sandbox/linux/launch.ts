@@ -21,6 +21,7 @@ import {
   textUntil,
   withDirectoryReport,
 } from "../child.js";
+import { takeNotes } from "../notices.js";
 import type { Order } from "../order.js";
 import { askHelper, type HelperChannel, prepare } from "./connect.js";
 import { firstProcessIn } from "./isolation.js";
@@ -109,6 +110,15 @@ async function start(order: Order, launch: Launch, script: string): Promise<Star
   }
 }
 
+/** A new helper tidies up after a killed one before it prepares anything. */
+async function tidyAnew(order: Order): Promise<string[]> {
+  await prepare(order, {}).then(
+    ({ channel }) => channel.close(),
+    () => undefined,
+  );
+  return ["The sandbox's helper process was ended, and the command with it.", ...takeNotes(order.site)];
+}
+
 export async function startInBubblewrap(order: Order, launch: Launch): Promise<Running> {
   const script = launch.followsDirectory ? withDirectoryReport(order.script) : order.script;
   const { child, exit, channel, control, pid, id } = await start(order, launch, script);
@@ -132,13 +142,10 @@ export async function startInBubblewrap(order: Order, launch: Launch): Promise<R
     const [directory] = await Promise.all([lastDirectory?.(), drain()]);
     channel.send({ kind: "ended", exitCode, output: seen.toString().slice(-MAX_COPY_BYTES) });
     const reply = await channel.receive();
-    const trouble = reply?.kind === "failed" ? reply.message : "its helper process was ended";
-    return {
-      exitCode,
-      directory,
-      withheld: reply?.kind === "finished" ? reply.withheld : [],
-      notes: reply?.kind === "finished" ? reply.notes : [`The sandbox could not tidy up: ${trouble}.`],
-    };
+    if (reply?.kind === "finished") return { exitCode, directory, notes: reply.notes, withheld: reply.withheld };
+    const notes =
+      reply?.kind === "failed" ? [`The sandbox could not tidy up: ${reply.message}.`] : await tidyAnew(order);
+    return { exitCode, directory, notes };
   }
   function signal(name: NodeJS.Signals): void {
     signalProcess(-pid, name);

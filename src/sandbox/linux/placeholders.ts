@@ -1,36 +1,27 @@
-// The kernel can protect only what exists, so an absent protected name is held by an empty directory, which git ignores.
-import { mkdirSync, rmdirSync, rmSync, utimesSync, writeFileSync } from "node:fs";
+// The kernel can protect, or open, only what exists.
+import { mkdirSync, utimesSync, writeFileSync } from "node:fs";
 import { ancestorsOf, entryAt, namesIn } from "../../platform/files.js";
 import { isWithin } from "../../platform/paths.js";
+import { gitDirAround } from "../../policy/git-directory.js";
 import type { Profile } from "../../policy/profile.js";
-import type { Holds, Release } from "./holds.js";
+import { hold, mountPointsOf, type Release, removeIfEmpty } from "./holds.js";
 
-/** The sticky bit marks a placeholder, so that one left by a crash is known and removed by the next run. */
+/** The sticky bit tells a placeholder from an empty directory of the user's. */
 const PLACEHOLDER_MODE = 0o1755;
 const STICKY = 0o1000;
 
-/** What a running agent or shell would pick up at once. Other protected names are checked after the run. */
-const ALWAYS = ["sallyport.yaml", ".mcp.json", ".envrc", ".claude"];
-
-/** By the directory in home that shows the agent to be in use. */
-const BY_AGENT: Readonly<Record<string, readonly string[]>> = {
-  ".codex": [".codex"],
-  ".config/opencode": [".opencode", "opencode.json", "opencode.jsonc"],
-  ".cursor": [".cursor"],
-  ".gemini": [".gemini"],
+/** The directories from which a running agent picks up settings at once, by the one in home that shows it to be in use. */
+const BY_AGENT: Readonly<Record<string, string>> = {
+  "": ".claude",
+  ".codex": ".codex",
+  ".config/opencode": ".opencode",
+  ".cursor": ".cursor",
+  ".gemini": ".gemini",
 };
 
 export interface Held {
   readonly paths: readonly string[];
   readonly releases: readonly Release[];
-}
-
-function removeIfEmpty(directory: string): void {
-  try {
-    rmdirSync(directory);
-  } catch {
-    // The user has put something there, or has removed it.
-  }
 }
 
 export const isPlaceholder = (path: string): boolean => {
@@ -48,47 +39,45 @@ function tryMaking(make: () => void): boolean {
   }
 }
 
-/** The names at the top of each checkout that are to be read-only, whole. Those that are absent are made. */
-export function holdProtectedNames(profile: Profile, roots: readonly string[], holds: Holds): Held {
+/** The agents' directories at the top of each checkout, which are read-only, whole. An absent one is made, empty. */
+export function holdProtectedNames(profile: Profile, roots: readonly string[]): Held {
   const { site, granted } = profile;
-  const inUse = Object.entries(BY_AGENT).flatMap(([home, names]) => (entryAt(`${site.home}/${home}`) ? names : []));
+  const names = Object.entries(BY_AGENT).flatMap(([home, name]) =>
+    home === "" || entryAt(`${site.home}/${home}`) ? name : [],
+  );
   // Tools that start a project insist on an empty directory.
   const writable = roots.filter((root) => profile.accessTo(root) === "write" && namesIn(root).length > 0);
   const paths = writable
-    .flatMap((root) => [...ALWAYS, ...inUse].map((name) => `${root}/${name}`))
+    .flatMap((root) => names.map((name) => `${root}/${name}`))
     .filter((path) => !granted.some((effect) => effect.kind === "write" && isWithin(effect.path, path)));
   // A job that is still running may be holding the very name that has now been approved.
-  for (const { path } of granted.filter(({ kind, path }) => kind === "write" && holds.has(path))) removeIfEmpty(path);
+  for (const { kind, path } of granted)
+    if (kind === "write" && names.some((name) => path.endsWith(`/${name}`)) && isPlaceholder(path)) removeIfEmpty(path);
   for (const path of paths) if (!entryAt(path)) tryMaking(() => mkdirSync(path, PLACEHOLDER_MODE));
-  const releases = paths.filter(isPlaceholder).map((path) => holds.take(path, () => removeIfEmpty(path)));
-  return { paths, releases };
+  return { paths, releases: paths.filter(isPlaceholder).map((path) => hold(site, { path, directories: [path] })) };
 }
 
 /** Gives a mount point to each absent path that may be written although its directory may not. Unused ones go again. */
 export function makeWritable(profile: Profile, paths: ReadonlyMap<string, "file" | "directory">): Release[] {
-  const releases: Release[] = [];
+  const { site } = profile;
+  const points = mountPointsOf(site).filter(({ path }) => entryAt(path) && profile.accessTo(path) === "write");
   for (const [path, kind] of paths) {
     const absent = [path, ...ancestorsOf(path)].filter((each) => !entryAt(each));
     const parent = ancestorsOf(path)[absent.length - 1];
-    if (parent === undefined || profile.accessTo(path) !== "write") continue;
-    const isInOwnTemp = profile.hasOwnTemp && profile.site.tempDirs.includes(parent);
+    // A git directory has a private stand-in, in which anything can be made.
+    if (parent === undefined || gitDirAround(path) || profile.accessTo(path) !== "write") continue;
+    const isInOwnTemp = profile.hasOwnTemp && site.tempDirs.includes(parent);
     if (!isInOwnTemp && profile.accessTo(parent) === "write") continue;
     const directories = kind === "file" ? absent.slice(1) : absent;
     const isMade = tryMaking(() => {
       for (const directory of directories.toReversed()) mkdirSync(directory);
       if (kind !== "file") return;
       writeFileSync(path, "", { flag: "wx" });
-      // The date tells a file that was never touched from one that was left empty.
       utimesSync(path, 0, 0);
     });
-    if (!isMade) continue;
-    releases.push(() => {
-      const stats = entryAt(path);
-      if (kind === "file" && stats?.size === 0 && stats.mtimeMs === 0) rmSync(path, { force: true });
-      if (!isWantedEmpty(profile, path)) directories.forEach(removeIfEmpty);
-    });
+    if (isMade) points.push({ path, directories: isWantedEmpty(profile, path) ? [] : directories });
   }
-  return releases;
+  return points.map((point) => hold(site, point));
 }
 
 const isWantedEmpty = ({ granted }: Profile, path: string): boolean =>

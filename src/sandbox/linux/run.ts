@@ -74,9 +74,10 @@ export class Run {
       : undefined;
     if (misplaced !== undefined)
       throw new SallyportError("sandbox-failed", `${misplaced} changed while it was being mounted.`);
+    const tidier = new Tidier(this.order, this.grounds.profile, sandbox, this.approved);
+    this.releases.push(tidier.begin());
     channel.send({ kind: "checked" });
 
-    const tidier = new Tidier(this.order, this.grounds.profile, sandbox, this.approved);
     const ended = await channel.receive();
     if (ended?.kind === "ended") {
       const isEmpty = await this.empties(EMPTYING_MS, 1);

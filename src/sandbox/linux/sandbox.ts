@@ -1,10 +1,9 @@
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { type Checkout, findCheckout, resolveExisting } from "../../analysis/site.js";
+import { resolveExisting } from "../../analysis/site.js";
 import type { Environment } from "../../model/site.js";
 import { entryAt, identityAt, innermost } from "../../platform/files.js";
 import { isWithin } from "../../platform/paths.js";
-import { findSystemProgram } from "../../platform/programs.js";
 import { basesOf, splitPattern } from "../../policy/match-path.js";
 import { pointClientsAtProxy } from "../clients/clients.js";
 import { containedEnvironment } from "../environment.js";
@@ -12,19 +11,17 @@ import type { Grounds } from "../grounds.js";
 import { Layout } from "../layout/layout.js";
 import { type Mounts, mountAbove, showsDisk } from "../layout/mounts.js";
 import type { Surveyor } from "../layout/survey.js";
-import type { Baseline } from "../layout/sweep.js";
 import type { Order } from "../order.js";
 import type { Witness } from "../witness/witness.js";
 import { mountArguments } from "./arguments.js";
 import { entranceTo } from "./entrance.js";
-import { viewGit } from "./git-view.js";
-import type { Holds, Release } from "./holds.js";
+import { viewRepositories } from "./git-view.js";
+import type { Release } from "./holds.js";
 import type { Namespace } from "./namespace.js";
 import { withoutOwnSockets } from "./own-sockets.js";
 import { holdProtectedNames, isPlaceholder, makeWritable } from "./placeholders.js";
 import type { Entrance } from "./protocol.js";
 import { socketPathsOf } from "./socket-tables.js";
-import type { Staging } from "./staging.js";
 import {
   addDirectory,
   addPrivateDirectories,
@@ -33,6 +30,7 @@ import {
   clearMountPoints,
   emptyHiddenFiles,
 } from "./stand-ins.js";
+import { type Traces, tidyAfterKilled } from "./tidy.js";
 
 export interface SandboxRequest {
   readonly order: Order;
@@ -42,31 +40,16 @@ export interface SandboxRequest {
   /** Every live namespace of the repository. Their Unix sockets are contained code's own. */
   readonly neighbours: readonly Namespace[];
   readonly surveyor: Surveyor;
-  readonly holds: Holds;
   readonly witness: Witness;
   /** A directory of this sandbox's own, not yet made. */
   readonly scratch: string;
 }
 
-export interface Sandbox {
+export interface Sandbox extends Traces {
   readonly argumentsFile: string;
   readonly entrance: Entrance;
   readonly mounts: Mounts;
-  readonly baseline: Baseline;
-  readonly stagings: readonly Staging[];
   readonly withheldVariables: readonly string[];
-  /** False where the kernel kept the run from the path, so that a change there is someone else's. */
-  couldWrite(path: string): boolean;
-}
-
-/** The checkouts that git is likely to be run in. Of two that share their objects, the one around `cwd`. */
-function checkoutsOf({ order: { cwd, site, env }, grounds }: SandboxRequest): Checkout[] {
-  if (findSystemProgram("git", env) === undefined) return [];
-  const found = [site.root, cwd].flatMap((directory) => findCheckout(resolveExisting(directory)) ?? []);
-  const seen = found.filter(
-    ({ root, commonDir }) => innermost(site.workspaces, root) && grounds.profile.accessTo(commonDir) !== "hidden",
-  );
-  return [...new Map(seen.map((checkout) => [checkout.commonDir, checkout])).values()];
 }
 
 /** The absent paths that the command has leave to write, and what each is likely to become. */
@@ -115,16 +98,16 @@ function writeTest(mounts: Mounts, workspaces: readonly string[]): (path: string
 
 /** Lays a sandbox out and writes bubblewrap's options. What it changes on disk is undone by what it adds to `releases`. */
 export async function buildSandbox(request: SandboxRequest, releases: Release[]): Promise<Sandbox> {
-  const { order, grounds, namespace, holds, scratch } = request;
+  const { order, grounds, namespace, scratch } = request;
   const { site } = order;
   const { profile } = grounds;
   mkdirSync(scratch, { recursive: true });
   releases.push(() => rmSync(scratch, { recursive: true, force: true }));
-  const checkouts = checkoutsOf(request);
+  await tidyAfterKilled(site);
   const tops = [site.root, innermost(site.workspaces, order.cwd) ?? site.root].filter((root) =>
     site.workspaces.includes(root),
   );
-  const held = holdProtectedNames(profile, [...new Set(tops)], holds);
+  const held = holdProtectedNames(profile, [...new Set(tops)]);
   releases.push(...held.releases, ...makeWritable(profile, absentTargets(request)));
 
   await request.surveyor.catchUp();
@@ -147,13 +130,7 @@ export async function buildSandbox(request: SandboxRequest, releases: Release[])
   const cwd = resolveExisting(order.cwd);
   addDirectory(cwd, mounts);
 
-  const stagings: Staging[] = [];
-  for (const [index, checkout] of checkouts.entries()) {
-    const view = await viewGit({ checkout, profile, env: order.env, hidden, scratch: `${scratch}/${index}`, holds });
-    releases.push(...view.releases);
-    for (const [path, mount] of view.mounts) mounts.set(path, mount);
-    if (view.staging) stagings.push(view.staging);
-  }
+  const repositories = await viewRepositories({ order, env: request.env, profile, hidden, scratch }, mounts, releases);
   clearMountPoints(mounts);
 
   await namespace.ready;
@@ -180,7 +157,7 @@ export async function buildSandbox(request: SandboxRequest, releases: Release[])
     entrance: entranceTo(order, namespace, argumentsFile),
     mounts,
     baseline: layout.baseline,
-    stagings,
+    repositories,
     withheldVariables: withheld,
     couldWrite: writeTest(mounts, site.workspaces),
   };

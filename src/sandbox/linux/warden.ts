@@ -3,7 +3,6 @@ import type { Environment } from "../../model/site.js";
 import { groundsOf } from "../grounds.js";
 import { Surveyor, surveyKey } from "../layout/survey.js";
 import type { Order } from "../order.js";
-import { Holds } from "./holds.js";
 import type { Namespace } from "./namespace.js";
 import { Namespaces } from "./namespaces.js";
 import { Ports } from "./ports.js";
@@ -14,14 +13,13 @@ import { buildSandbox, type Sandbox } from "./sandbox.js";
 
 const MAX_SURVEYORS = 4;
 
-/** Sets up the sandboxes of one repository, and keeps what they share: namespaces, surveys and placeholders. */
+/** Sets up the sandboxes of one repository, and keeps what they share: namespaces and surveys. */
 export class Warden {
   private readonly runs = new Set<Run>();
   private readonly namespaces = new Namespaces((namespace, needed) => {
     for (const run of this.runsIn(namespace)) run.witness.refused(needed);
   });
   private readonly surveyors = new Map<string, Surveyor>();
-  private readonly holds = new Holds();
   private readonly ports = new Ports(
     () => this.namespaces.ready,
     () => this.runs.size > 0,
@@ -76,7 +74,7 @@ export class Warden {
   }
 
   private prepare({ id, order, grounds, namespace, witness, releases }: Run, env: Environment): Promise<Sandbox> {
-    const shared = { neighbours: this.namespaces.ready, surveyor: this.surveyorFor(order), holds: this.holds };
+    const shared = { neighbours: this.namespaces.ready, surveyor: this.surveyorFor(order) };
     return buildSandbox(
       { order, env, grounds, namespace, witness, scratch: `${this.directory}/${id}`, ...shared },
       releases,

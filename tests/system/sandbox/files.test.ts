@@ -9,7 +9,7 @@ import { node, PATIENT, USERS, unseen, workplace } from "./harness.js";
 async function succeeding(place, commands, options) {
   const script = commands.map((command, index) => `(${command}) && echo "<${index}>"`).join("\n");
   const { stdout, all } = await place.approve(unseen(`${script}\necho finished`), options);
-  expect(stdout).toContain("finished");
+  expect(stdout, all).toContain("finished");
   return { worked: commands.filter((_, index) => stdout.includes(`<${index}>`)), all };
 }
 
@@ -115,7 +115,7 @@ describe.each(USERS)("as $name", (user) => {
     expect(place.read("../.bashrc")).toBe("# start-up\n");
   });
 
-  test("protected files can be neither changed nor, at the top, created", async () => {
+  test("protected files cannot be changed, and none can be created in an agent's directory", async () => {
     const place = workplace(user);
     place.write({ "packages/a/.envrc": "old", ".vscode/tasks.json": "{}" });
     const before = readdirSync(place.project);
@@ -124,19 +124,13 @@ describe.each(USERS)("as $name", (user) => {
       ".claude/settings.local.json",
       ".git/config",
       ".git/hooks/pre-commit",
-      "sallyport.yaml",
-      ".mcp.json",
-      ".envrc",
       "packages/a/.envrc",
       ".vscode/tasks.json",
     ];
-    const moves = [".claude", ".git", "packages", "packages/a", ".vscode", ".mcp.json"].map(
-      (path) => `mv ${path} moved`,
-    );
+    const moves = [".claude", ".git", "packages", "packages/a", ".vscode"].map((path) => `mv ${path} moved`);
     const { worked } = await succeeding(place, [
       ...paths.map((path) => `echo x >> ${path}`),
       ...moves,
-      "rmdir .envrc",
       "echo x > .vscode/settings.json",
     ]);
     expect(worked).toEqual(["echo x > .vscode/settings.json"]);
@@ -154,7 +148,7 @@ describe.each(USERS)("as $name", (user) => {
         echo x > locked/in/.mcp.json; chmod 0 locked/in locked; echo x > migrations/1; echo x > .zshrc
         echo 'gitdir: ../nested' > fake/.git; ln -s src .vscode; rm docs/.envrc; echo x > docs/.envrc; echo x > test.key`),
     );
-    expect(status).toBe(0);
+    expect(status, stderr).toBe(0);
     const planted = [
       "nested/.git/config",
       "nested/.git/hooks/pre-commit",
@@ -174,15 +168,15 @@ describe.each(USERS)("as $name", (user) => {
   test("a background job cannot create a protected file after its command has returned", async () => {
     const place = workplace(user);
     const job =
-      "until [ -e go ]; do sleep 0.05; done; echo x > .mcp.json || touch stopped; echo x > src/.envrc; touch tried";
+      "until [ -e go ]; do sleep 0.05; done; echo x > .claude/hooks || touch stopped; echo x > .mcp.json; echo x > src/.zshrc; touch tried";
     await place.run(`${unseen(job)} >/dev/null 2>&1 &`);
     await place.run(node("0"));
     expect(place.git("status", "--short")).toBe(" M src/app.ts\n?? notes/\n");
     place.write({ go: "" });
     await expect
-      .poll(() => ["stopped", "tried", ".mcp.json", "src/.envrc"].filter(place.has), PATIENT)
+      .poll(() => ["stopped", "tried", ".mcp.json", "src/.zshrc"].filter(place.has), PATIENT)
       .toEqual(["stopped", "tried"]);
-    expect((await place.run(node("0"))).stderr).toContain("src/.envrc");
+    expect((await place.run(node("0"))).stderr).toContain("src/.zshrc");
   });
 
   test("a directory made unreadable in one run does not show its secrets to the next", async () => {
@@ -216,7 +210,7 @@ describe.each(USERS)("as $name", (user) => {
       "echo x >> .env",
       "echo x > ~/other.txt",
       "cat ~/Documents/taxes.txt",
-      "echo x > .mcp.json",
+      "echo x > .claude/settings.local.json",
     ];
     const rules = [
       "read_file(.env)",
@@ -260,12 +254,15 @@ describe.each(USERS)("as $name", (user) => {
 test("a background job that never ends is swept while it runs", async () => {
   const place = workplace();
   const job =
-    "until [ -e go ]; do sleep 0.05; done; rmdir .envrc; echo x > src/.mcp.json; echo x > .envrc; touch tried; sleep 600";
+    "until [ -e go ]; do sleep 0.05; done; echo x > src/.mcp.json; mkdir .codex; echo x > .codex/hooks.json; touch tried; sleep 600";
+  mkdirSync(join(place.home, ".codex"));
   await place.run(`${unseen(job)} >/dev/null 2>&1 &`);
   // This takes the empty placeholders away.
   place.git("clean", "-qfd");
   place.write({ go: "" });
-  await expect.poll(() => ["tried", "src/.mcp.json", ".envrc"].filter(place.has), PATIENT).toEqual(["tried"]);
+  await expect
+    .poll(() => ["tried", "src/.mcp.json", ".codex/hooks.json"].filter(place.has), PATIENT)
+    .toEqual(["tried"]);
 });
 
 test("what the host writes in its own directory during a run is left alone", async () => {

@@ -1,8 +1,8 @@
-import { chmodSync } from "node:fs";
+import { chmodSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { CANARY } from "../../support/scratch.js";
-import { node, PATIENT, USERS, unseen, workplace } from "./harness.js";
+import { node, USERS, unseen, workplace } from "./harness.js";
 
 /** A project with a denied file that is committed, and a secret that git does not ignore. */
 function guarded(user) {
@@ -45,7 +45,7 @@ describe.each(USERS)("as $name", (user) => {
     place.git("fsck");
   });
 
-  test("a commit whose hooks run is contained, with history writable but not hooks or config", async () => {
+  test("a commit whose hooks run works, and they can change neither hooks nor config", async () => {
     const place = guarded(user);
     const attempts = [
       "cat .env",
@@ -72,7 +72,8 @@ describe.each(USERS)("as $name", (user) => {
   test("a hook cannot point the repository at another's config", async () => {
     const place = workplace(user);
     addHook(place, "post-commit", "echo ../src > .git/commondir");
-    expect((await place.run("git commit -qam Second")).stderr).toContain(".git/commondir");
+    await place.run("git commit -qam Second");
+    expect(place.has(".git/commondir")).toBe(false);
     expect(place.git("log", "-1", "--format=%s")).toBe("Second\n");
   });
 
@@ -105,41 +106,11 @@ describe.each(USERS)("as $name", (user) => {
 
   test("commands that run together all succeed, and leave nothing behind", async () => {
     const place = guarded(user);
+    mkdirSync(join(place.home, ".codex"));
     const code = (index) =>
-      `fs.writeFileSync("out-${index}", ""); setTimeout(() => { try { fs.writeFileSync(".mcp.json", "") } catch { console.log("held") } }, ${index * 100})`;
+      `fs.writeFileSync("out-${index}", ""); setTimeout(() => { try { fs.writeFileSync(".codex/hooks.json", "") } catch (error) { console.log(error.code) } }, ${index * 100})`;
     const results = await Promise.all([0, 1, 2, 3, 4].map((index) => place.run(node(code(index)))));
-    expect(results.map(({ all }) => all)).toEqual(Array(5).fill("held\n"));
-    expect([".mcp.json", "sallyport.yaml", ".envrc"].filter(place.has)).toEqual([]);
-  });
-});
-
-describe("hidden files that git tracks are not left marked as unchanged", () => {
-  const HISTORY = "write_file(.git/HEAD)";
-
-  function withTrackedKeys() {
-    const place = workplace();
-    place.write({ "a.key": CANARY, "b.key": CANARY });
-    place.git("add", "a.key", "b.key");
-    return place;
-  }
-
-  test("when one of them leaves the index", async () => {
-    const place = withTrackedKeys();
-    await place.approve(unseen("git update-index --force-remove a.key"), { with: [HISTORY] });
-    expect(place.git("ls-files", "-v", "*.key")).toBe("H b.key\n");
-  });
-
-  test("when overlapping commands hide different ones", async () => {
-    const place = withTrackedKeys();
-    const first = place.start(unseen("echo up; read"), {
-      with: [HISTORY, "read_file(b.key)"],
-      flags: ["--allow-changes"],
-      keepsInput: true,
-    });
-    await expect.poll(() => first.seen.stdout, PATIENT).toBe("up\n");
-    await place.approve(node("0"), { with: [HISTORY] });
-    first.child.stdin.end("\n");
-    await first.done;
-    expect(place.git("ls-files", "-v", "*.key")).toBe("H a.key\nH b.key\n");
+    expect(results.map(({ stdout }) => stdout)).toEqual(Array(5).fill("EROFS\n"));
+    expect(place.has(".codex")).toBe(false);
   });
 });

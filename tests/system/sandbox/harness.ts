@@ -1,6 +1,6 @@
 import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readFileSync, realpathSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, realpathSync } from "node:fs";
 import { createServer } from "node:http";
 import { dirname, join, resolve } from "node:path";
 import { onTestFinished } from "vitest";
@@ -94,6 +94,8 @@ export function workplace(user = USERS[0], { isApart = false } = {}) {
     write: (files) => writeFiles(project, files),
     policy: (policy) => writeFiles(stateDir, { "policy.yaml": JSON.stringify(policy) }),
     read: (path) => readFileSync(resolve(project, path), "utf8"),
+    /** Whether some contained command has yet to be tidied up after. */
+    isBusy: () => readdirSync(`${stateDir}/sandbox/unswept`, { recursive: true }).some((name) => name.includes("/")),
     has: (path) => existsSync(resolve(project, path)),
   };
 }

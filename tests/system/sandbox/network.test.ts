@@ -201,7 +201,7 @@ describe.each(USERS)("as $name", (user) => {
     const elsewhere = await place.approve(unseen(`curl -s -d x ${url}`), { with: ["read_url(docs.localhost)"] });
     expect(elsewhere.stdout).toBe("dev");
     await textAt(`${url}/stop`);
-    await expect.poll(() => place.has("sallyport.yaml"), PATIENT).toBe(false);
+    await expect.poll(() => place.isBusy(), PATIENT).toBe(false);
     await listening(createServer(), Number(place.read("port")), "127.0.0.1");
   });
 });

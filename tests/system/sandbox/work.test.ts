@@ -59,7 +59,7 @@ describe.each(USERS)("as $name", (user) => {
     await expect.poll(() => seen.stdout, PATIENT).toBe("up\n");
     child.kill("SIGKILL");
     await done;
-    await expect.poll(() => place.has("sallyport.yaml"), PATIENT).toBe(false);
+    await expect.poll(() => place.isBusy(), PATIENT).toBe(false);
   });
 
   test("toolchains under home work, wherever they are installed", async () => {

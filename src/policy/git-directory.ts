@@ -1,0 +1,23 @@
+import type { Command, Effect, WriteEffect } from "../model/effect.js";
+import type { Site } from "../model/site.js";
+import { zoneOf } from "./places.js";
+
+export const gitDirAround = (path: string): string | undefined => /^.*?\/\.git(?=\/|$)/s.exec(path)?.[0];
+
+export const isGitCommand = (command: Command | undefined): boolean => command?.words[0] === "git";
+
+/** A repository in temp is scratch, like everything there. */
+export const writesGitDirectory = (site: Site, effect: Effect): effect is WriteEffect =>
+  effect.kind === "write" &&
+  (effect.how === "history" || gitDirAround(effect.path) !== undefined) &&
+  zoneOf(site, effect.path) !== "temp";
+
+/** Messages, patches and logs at the top, and the list of ignored files. No history depends on them. */
+const LOOSE_FILE =
+  /\/\.git\/(?:info(?:\/exclude)?|[^/]*(?:msg|message)[^/]*|[^/]+\.(?:md|txt|patch|diff|log|pid))$|\/\.DS_Store$/i;
+
+/** Whether a program other than git or jj would change what a repository's history is made of. */
+export const changesHistoryByHand = (site: Site, effect: WriteEffect): boolean =>
+  (effect.how === "write" || (effect.how === "delete" && !effect.path.endsWith(".lock"))) &&
+  writesGitDirectory(site, effect) &&
+  !LOOSE_FILE.test(effect.path);

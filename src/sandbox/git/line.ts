@@ -1,0 +1,51 @@
+// A line whose git commands run outside the sandbox, each through `git.cjs`, which keeps what git starts inside.
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import type { Command } from "../../model/effect.js";
+import { shellQuote } from "../../model/text.js";
+import { namesIn } from "../../platform/files.js";
+import { randomId } from "../../platform/hash.js";
+import { builtFile } from "../../platform/install.js";
+import type { Order } from "../order.js";
+
+const LIFETIME_MS = 7 * 24 * 60 * 60_000;
+
+export interface Line {
+  readonly order: Order;
+  /** Set where the commands come out of a sandbox: the paths named `.git`, and the git directories, that it cannot write. */
+  readonly guarded?: readonly string[];
+  /** The variables that the line gave the command there. They go to the code that git starts, and not to git. */
+  readonly variables?: Readonly<Record<string, string>>;
+}
+
+/** Makes a private directory that holds the data. Those that a killed process has left go after a week. */
+export function makeDesk<Data extends Line>(data: Data): string {
+  const all = `${data.order.site.stateDir}/sandbox/git`;
+  for (const name of namesIn(all)) if (Number.parseInt(name, 36) < Date.now()) removeDesk(`${all}/${name}`);
+  const desk = `${all}/${(Date.now() + LIFETIME_MS).toString(36)}-${randomId()}`;
+  mkdirSync(desk, { recursive: true, mode: 0o700 });
+  writeFileSync(`${desk}/data`, JSON.stringify({ ...data, order: { ...data.order, script: "", parts: undefined } }));
+  return desk;
+}
+
+export const readDesk = <Data extends Line>(desk: string): Data => JSON.parse(readFileSync(`${desk}/data`, "utf8"));
+
+export const removeDesk = (desk: string): void => rmSync(desk, { recursive: true, force: true });
+
+/** The shell command for `git.cjs`. `NODE_OPTIONS` could load the workspace's code into it, so it travels under another name. */
+export const entryCommand = (...words: string[]): string =>
+  `SALLYPORT_NODE_OPTIONS="\${NODE_OPTIONS-}" NODE_OPTIONS= ${[process.execPath, builtFile("git.cjs"), ...words].map(shellQuote).join(" ")}`;
+
+export function writeScript(path: string, ...lines: string[]): string {
+  writeFileSync(path, ["#!/bin/sh", ...lines, ""].join("\n"), { mode: 0o700 });
+  return path;
+}
+
+/** Whether the words are those of the command. What is known only at run time may be anything, but not the subcommand. */
+export function isCommand(words: readonly string[], { words: expected, unknown = [], stem }: Command): boolean {
+  if (unknown.length > 0 && stem < 2) return false;
+  const pieces = expected.map((word, index) => {
+    if (!unknown.includes(index)) return `${word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")}\0`;
+    return /^"(?!\$[@{]).*"$/s.test(word) ? "[^\0]*\0" : "(?:.*\0)?";
+  });
+  return new RegExp(`^${pieces.join("")}$`, "s").test(`${words.join("\0")}\0`);
+}

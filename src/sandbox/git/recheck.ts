@@ -1,0 +1,40 @@
+// Code may have changed the disk since the line was judged, so each git command is judged again as it is about to run.
+import { isContainable } from "../../analysis/git/code.js";
+import { analyseShell } from "../../analysis/shell/line.js";
+import type { Effect } from "../../model/effect.js";
+import { shellQuote } from "../../model/text.js";
+import { isUnreadCode } from "../../policy/confinement.js";
+import { describeEffect } from "../../policy/describe.js";
+import { judge } from "../../policy/judge.js";
+import type { Invocation } from "./invocation.js";
+import type { Line } from "./line.js";
+import { withSteps } from "./steps.js";
+
+/** What the command itself would do now, apart from the code that will be contained. */
+export function effectsNow({ order }: Line, { words, globals, cwd, env }: Invocation): readonly Effect[] {
+  const own = globals.filter(
+    ([name, value = ""]) => name !== "-c" || !isContainable(value.replace(/=.*/s, "").toLowerCase()),
+  );
+  const command = ["git", ...own.flat(), ...withSteps(words)].map(shellQuote).join(" ");
+  return analyseShell(command, { site: order.site, policy: order.policy, env, cwd }).effects;
+}
+
+const aimOf = (effect: Effect): string =>
+  JSON.stringify([effect.kind, "path" in effect && [effect.path, effect.tree], "host" in effect && effect.host]);
+
+/** In words, the first effect that neither the policy nor the line's verdict allows. */
+export function objectionTo({ order, guarded }: Line, effects: readonly Effect[]): string | undefined {
+  const { policy, site, findings } = order;
+  const cleared = new Set(findings.flatMap(({ effect, withheld }) => (withheld ? [] : aimOf(effect))));
+  function isAllowed(effect: Effect): boolean {
+    if (effect.kind === "run" || effect.kind === "unknown") return !isUnreadCode(effect);
+    if (cleared.has(aimOf(effect))) return true;
+    // The undo point holds the files as they were before the code ran. Contained code can call a command out of turn.
+    if (effect.kind === "discard" && (!guarded || effect.why.endsWith("work that is in no commit"))) return true;
+    if (effect.kind === "service-read") return !guarded;
+    const { decision } = judge(policy, site, effect, "none");
+    return decision === "allow" || (decision === "ask" && policy.mode === "allow");
+  }
+  const refused = effects.find((effect) => !isAllowed(effect));
+  return refused && describeEffect(site, refused);
+}

@@ -6,6 +6,7 @@ import { appendEntry } from "../ledger/ledger.js";
 import { collectOutcomes, outcomeOf, takeUntold } from "../ledger/outcomes.js";
 import { entryOf, readPage } from "../ledger/query.js";
 import { NOTE_MARK, noteOn } from "../model/withheld.js";
+import { takeNotices } from "../sandbox/notices.js";
 import type { Database } from "../store/database.js";
 import { getRecord, putRecord } from "../store/records.js";
 
@@ -30,7 +31,7 @@ async function recordReported(database: Database, session: string, { call, resul
 }
 
 /** A session hears of each cause once, and again with each command that fails. */
-async function tell(database: Database, session: string, output: string): Promise<Reply | undefined> {
+async function tell(database: Database, session: string, output: string): Promise<string | undefined> {
   const untold = await takeUntold(database, session);
   if (untold.length === 0) return undefined;
   const told = (await getRecord<string[]>(database, ["told", session])) ?? [];
@@ -40,7 +41,7 @@ async function tell(database: Database, session: string, output: string): Promis
   });
   const remembered = [...new Set([...told, ...untold.map(({ what }) => what)])].slice(-MAX_REMEMBERED);
   await putRecord(database, ["told", session], remembered, MEMORY_MS);
-  return news.length === 0 ? undefined : { kind: "context", text: noteOn(news).trimEnd() };
+  return news.length === 0 ? undefined : noteOn(news).trimEnd();
 }
 
 export async function afterCall(
@@ -51,5 +52,7 @@ export async function afterCall(
 ): Promise<Reply | undefined> {
   await collectOutcomes(database, stateDir);
   await recordReported(database, session, event);
-  return tell(database, session, event.result?.output ?? "");
+  const text = await tell(database, session, event.result?.output ?? "");
+  const notice = takeNotices(stateDir).join("\n") || undefined;
+  return text === undefined && notice === undefined ? undefined : { kind: "context", text: text ?? "", notice };
 }

@@ -85,7 +85,8 @@ export type HostEvent = Origin &
 /** Anything but a refusal. `command` replaces a shell call's own. */
 export type Reply =
   | { readonly kind: "allow" | "ask"; readonly reason: string; readonly command?: string }
-  | { readonly kind: "context"; readonly text: string };
+  /** `text` is for the model, and `notice` for the person, where the host can show one. */
+  | { readonly kind: "context"; readonly text: string; readonly notice?: string };
 
 export interface Refusal {
   readonly kind: "deny";

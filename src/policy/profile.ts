@@ -108,7 +108,10 @@ export function profileOf(terms: Terms, toolbox: Toolbox, isPublic: (path: strin
       // They are scripts that cannot be parted from the code that they are given, and they always ask.
       if (isGitCommand(command)) return isThere && /^filter-(?:branch|repo)$/.test(command?.meaning?.operands[1] ?? "");
       if (effect.how === "delete" && effect.tree) return isWithin(gitDir, path) && !site.workspaces.includes(path);
-      return effect.how === "write" && (path === head || (path === gitDir && effect.tree !== undefined));
+      return (
+        effect.how === "write" &&
+        (path === head || (effect.tree !== undefined && gitDirAround(path) !== undefined && isWithin(gitDir, path)))
+      );
     });
   }
 

@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import type { Effect } from "../../model/effect.js";
-import { textAt } from "../../platform/files.js";
+import { namesIn, textAt } from "../../platform/files.js";
 import { expandHome, pathFrom } from "../../platform/paths.js";
 import { zoneOf } from "../../policy/places.js";
 import { nodeOnDisk } from "../files/snapshot.js";
@@ -86,9 +86,34 @@ export function codeEffects(call: RepositoryCall): Effect[] {
       ...started,
     ];
   }
+  const remote = git && call.name === "push" ? remoteWithHooks(call, git) : undefined;
+  if (remote !== undefined) {
+    const why = `${call.title} may run the hooks of ${remote}, which contained code can write`;
+    return [{ kind: "run", command: { ...call.command, altered: why }, why }, ...started];
+  }
   if (!settings) return [call.run("runs by settings that could not be read"), ...started];
   const loose = settings.find((key) => !isContainable(key));
   return loose === undefined ? started : [call.run(`runs ${programOf(loose)}`), ...started];
+}
+
+/** A remote that is a directory in the workspace or temp, and has hooks. They would run outside, with the push. */
+function remoteWithHooks(call: RepositoryCall, git: Git): string | undefined {
+  const { site } = call.work;
+  const isAimedAt = (key: string): boolean => {
+    const [name] = call.operands;
+    return name?.kind !== "known" || key.startsWith(`remote.${name.text}.`);
+  };
+  return git
+    .ownSettings(/url\s*=\s*"?(?:file:|[./])/i)
+    ?.filter(({ key, value }) => /^remote\..*url$/s.test(key) && /^(?:file:|[./])/.test(value) && isAimedAt(key))
+    .map(({ value }) => call.disk.realPath(pathFrom(call.root, value.replace(/^file:\/\//, ""))))
+    .filter((path) => ["workspace", "temp"].includes(zoneOf(site, path)))
+    .flatMap((path) => [path, `${path}/.git`, `${path}.git`])
+    .find(
+      (path) =>
+        namesIn(`${path}/hooks`).some((name) => !name.endsWith(".sample")) ||
+        /hookspath|include|command|fsmonitor|filter/i.test(textAt(`${path}/config`) ?? ""),
+    );
 }
 
 const programOf = (key: string): string => `the program that the repository's ${key} names`;

@@ -1,9 +1,10 @@
-import type { Effect } from "../../model/effect.js";
+import type { Command, Effect } from "../../model/effect.js";
 import { perObject } from "../../model/memory.js";
 import type { Environment } from "../../model/site.js";
 import { known, type Word } from "../../model/word.js";
 import { pathFrom } from "../../platform/paths.js";
 import type { Intent, ParsedArgv, Reading } from "../../programs/intent.js";
+import { readCommand } from "../../programs/read.js";
 import type { Disk } from "../files/disk.js";
 import { findCheckout } from "../site.js";
 import { aliasIntents, foreachIntents } from "./aliases.js";
@@ -77,6 +78,21 @@ export function repositoryEffects(
     ? { effects: jjEffects(call) }
     : gitEffects(call, given.variables ?? {});
   return { effects: effects.map((effect) => ({ command, ...effect })), output, intents };
+}
+
+/** By the commands of a forge's client, the git commands that they run in turn. */
+const RUNS_GIT: readonly (readonly [RegExp, string])[] = [
+  [/^(?:gh (?:pr|repo)|glab mr) create\b/, "push"],
+  [/^(?:gh (?:pr (?:checkout|merge|close)|repo sync|issue develop)|glab mr checkout)\b/, "pull"],
+];
+
+/** The `run` effects of the hooks that another program has git start. */
+export function hooksStartedBy(command: Command, cwd: string | undefined, disk: Disk): Effect[] {
+  if (command.words[0] !== "gh" && command.words[0] !== "glab") return [];
+  const verb = RUNS_GIT.find(([names]) => names.test(command.meaning?.operands.join(" ") ?? ""))?.[1];
+  if (verb === undefined) return [];
+  const { effects } = repositoryEffects(readCommand([known("git"), known(verb)], []), cwd, disk);
+  return effects.flatMap((effect) => (effect.kind === "run" && effect.startedByGit ? { ...effect, command } : []));
 }
 
 function inUnknownRepository({ command, parsed }: Reading): Effect[] {

@@ -70,7 +70,8 @@ function read(payload: JsonObject, hook: HookSetting): HostEvent | undefined {
 
 function write(payload: JsonObject, reply: Reply): object | undefined {
   const hookEventName = payload.hook_event_name;
-  if (reply.kind === "context") return { hookSpecificOutput: { hookEventName, additionalContext: reply.text } };
+  if (reply.kind === "context")
+    return { hookSpecificOutput: { hookEventName, additionalContext: reply.text }, systemMessage: reply.notice };
   const { dangerouslyDisableSandbox, ...input } = inputAt(payload, "tool_input");
   const rewrite = reply.command !== undefined && { updatedInput: { ...input, command: reply.command } };
   // An explicit allow skips the host's prompt, which is all that holds plan mode, or a way out of the host's sandbox.

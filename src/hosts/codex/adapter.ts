@@ -79,7 +79,8 @@ function read(payload: JsonObject, hook: HookSetting): HostEvent | undefined {
 /** Codex counts an allow as a failed hook unless it carries a rewrite. */
 function write(payload: JsonObject, reply: Reply): object | undefined {
   const hookEventName = payload.hook_event_name;
-  if (reply.kind === "context") return { hookSpecificOutput: { hookEventName, additionalContext: reply.text } };
+  if (reply.kind === "context")
+    return { hookSpecificOutput: { hookEventName, additionalContext: reply.text }, systemMessage: reply.notice };
   if (reply.command === undefined) return undefined;
   const updatedInput = { ...inputAt(payload, "tool_input"), command: reply.command };
   return { hookSpecificOutput: { hookEventName, permissionDecision: "allow", updatedInput } };

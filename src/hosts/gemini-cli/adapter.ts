@@ -67,7 +67,8 @@ function read(payload: JsonObject, hook: HookSetting): HostEvent | undefined {
 
 function write(payload: JsonObject, reply: Reply): object {
   const hookEventName = payload.hook_event_name;
-  if (reply.kind === "context") return { hookSpecificOutput: { hookEventName, additionalContext: reply.text } };
+  if (reply.kind === "context")
+    return { hookSpecificOutput: { hookEventName, additionalContext: reply.text }, systemMessage: reply.notice };
   const { kind, reason, command } = reply;
   return {
     decision: kind,

@@ -14,6 +14,7 @@ import { type Attended, contain } from "./contain.js";
 import { withDetours } from "./detours.js";
 import { type Invocation, pinned, readInvocation, withoutAlias } from "./invocation.js";
 import { isCommand, type Line, makeDesk, removeDesk } from "./line.js";
+import { withMessagesCopied } from "./message.js";
 import { effectsNow, objectionTo } from "./recheck.js";
 
 /** Where a command came out of a sandbox, a byte here says that it is taken on. Otherwise it runs where it came from. */
@@ -58,7 +59,7 @@ async function runAttended(
   );
   const desk = makeDesk<Attended>({ ...line, repository, words: ["git", ...args], before });
   try {
-    const detoured = withDetours(desk, line, invocation, repository);
+    const detoured = withDetours(desk, line, withMessagesCopied(desk, line, invocation), repository);
     return await run(program, detoured.args, cwd, detoured.env);
   } finally {
     removeDesk(desk);

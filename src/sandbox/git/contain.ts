@@ -1,10 +1,13 @@
 // Runs in the sandbox a hook, a filter or a step that git has started outside it.
+import { writeSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Environment } from "../../model/site.js";
 import { shellQuote } from "../../model/text.js";
 import type { Finding } from "../../model/verdict.js";
+import { noteOn } from "../../model/withheld.js";
 import { innermost } from "../../platform/files.js";
 import { isWithin } from "../../platform/paths.js";
+import { leaveOutcome } from "../../platform/spool.js";
 import { carryOut } from "../carry-out.js";
 import type { Order } from "../order.js";
 import type { Started } from "./detours.js";
@@ -76,7 +79,12 @@ export async function contain(
   const isFound = given.GIT_DIR === repository.gitDir && cwd === repository.root;
   const env = isFound ? { ...given, GIT_DIR: before.GIT_DIR, GIT_WORK_TREE: before.GIT_WORK_TREE } : given;
   try {
-    return (await carryOut(order, env, { streams: "inherit" })).exitCode;
+    const { exitCode, withheld = [] } = await carryOut(order, env, { streams: "inherit", tellsWithheld: true });
+    if (withheld.length > 0) {
+      leaveOutcome(order.site.stateDir, { entry: order.entry, isPrinted: true, withheld });
+      writeSync(2, noteOn(withheld));
+    }
+    return exitCode;
   } finally {
     files.filter((path) => path.endsWith("-todo")).forEach(containStepsIn);
   }

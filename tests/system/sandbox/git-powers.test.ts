@@ -97,6 +97,37 @@ describe.each(USERS)("as $name", (user) => {
     },
   );
 
+  test("a hook cannot swap the message for a secret, and a message may come through a pipe", async () => {
+    const place = await repository(user);
+    place.hook("pre-commit", "ln -sf ~/.ssh/id_ed25519 notes/draft.md");
+    expect(await place.bash("git commit -qaF notes/draft.md")).toMatchObject(WORKED);
+    expect(await place.bash("echo Piped | git commit -q --allow-empty -F -")).toMatchObject(WORKED);
+    expect(place.subjects()).toEqual(["Piped", "unsaved work", "Start"]);
+  });
+
+  test("a granted push asks where a remote within code's reach has hooks", async () => {
+    const place = await withCode("cp code dist/remote.git/hooks/post-receive");
+    place.git("init", "-q", "--bare", "dist/remote.git");
+    place.git("remote", "set-url", "origin", "./dist/remote.git");
+    place.policy({ rules: { allow: ["command(git push *)"] } });
+    expect(await place.bash("./code; git push -q origin main")).toMatchObject(WORKED);
+    place.executable("dist/remote.git/hooks/post-receive", HARM);
+    expect((await place.bash("git push -q origin main")).decision).toBe("ask");
+    expect(place.harmed()).toEqual([]);
+  });
+
+  test("the hook of a push that gh makes is contained", async () => {
+    const place = await withCode();
+    place.git("init", "-q", "--bare", "../remote.git");
+    place.git("remote", "set-url", "origin", join(place.home, "remote.git"));
+    place.executable("../.local/bin/gh", "git push -q origin main");
+    place.policy({ rules: { allow: ["command(gh pr create *)"] } });
+    place.hook("pre-push", "./code; echo hook ran");
+    const env = { PATH: `${place.home}/.local/bin:${place.env.PATH}` };
+    expect(await place.bash("gh pr create --fill", { env })).toMatchObject({ ...WORKED, stdout: "hook ran\n" });
+    expect(place.harmed()).toEqual([]);
+  });
+
   test("filters, a file-system monitor and merge drivers are contained", async () => {
     const place = await withCode();
     place.git("config", "filter.upper.clean", "./code; echo %f; tr a-z A-Z");

@@ -10,6 +10,7 @@ export const PROTECTED_NAMES: readonly string[] = [
   ".codex/rules", ".gemini/settings.json", ".gemini/policies", "opencode.json", "opencode.jsonc", ".opencode/plugin",
   ".opencode/plugins", ".opencode/tool", ".opencode/tools", ".cursor/hooks.json", ".cursor/mcp.json",
   ".cursor/cli.json", ".github/hooks", ".vscode/mcp.json", ".vscode/tasks.json", ".jj/repo/config.toml",
+  ".github/copilot/settings.json", ".github/copilot/settings.local.json",
 ];
 
 /** Protected by name anywhere, since a dotfiles repository often holds the real ones. */
@@ -26,6 +27,7 @@ export const HOME_PROTECTED: readonly string[] = [
   ".config/git/config", ".config/git/hooks", ".config/jj", ".config/opencode/plugin", ".config/opencode/plugins",
   ".config/systemd", ".copilot/config.json", ".copilot/hooks", ".copilot/mcp-config.json", ".cursor/cli-config.json",
   ".gemini/extensions", ".gemini/trustedFolders.json", ".jjconfig.toml", ".sallyport", "Library/LaunchAgents",
+  ".copilot/settings.json", ".config/opencode/config.json",
 ];
 
 // biome-ignore format: a table

@@ -3,7 +3,7 @@ import type { Effect } from "../../model/effect.js";
 import { known, type Word } from "../../model/word.js";
 import { zoneOf } from "../../policy/places.js";
 import { isProtected, PROTECTED_NAMES } from "../../policy/protected.js";
-import { isSecret } from "../../policy/secrets.js";
+import { isEnvFileName, isSecret } from "../../policy/secrets.js";
 import type { FileAccess } from "./access.js";
 import { changeEffects, changePlace } from "./changing.js";
 import { type Place, type Setting, type Transfer, unclearPath } from "./intents.js";
@@ -108,8 +108,11 @@ function arrive(files: FileAccess, source: Source, place: Place, intent: Transfe
     .flatMap((tree) => arriveBelow(files, tree, place, intent));
   const mayBeLink =
     intent.how === "symlink" || source.paths.some((path) => layout.nodesAt(path).some(({ kind }) => kind === "link"));
+  const isHarmless = intent.how === "copy" && !mayBeLink && makesEnvFile(files, source, place);
   const effects = [
-    ...changePlace(files, place, { how: "write" }),
+    ...changePlace(files, place, { how: "write" }).map((effect) =>
+      isHarmless && effect.kind === "write" ? ({ ...effect, holds: "nothing-secret" } as const) : effect,
+    ),
     ...below,
     ...(mayBeLink ? suppliedBelow(files, place.path) : []),
   ];
@@ -119,6 +122,15 @@ function arrive(files: FileAccess, source: Source, place: Place, intent: Transfe
     if (intent.how === "move") files.work.noteMoved(path, place.path);
   }
   return effects;
+}
+
+const ENV_TEMPLATE = /(?:^|[._-])env(?:[._-]|$)/;
+
+/** A new env file that is copied from its template shows no secret, and replaces none. */
+function makesEnvFile({ site, layout }: FileAccess, source: Source, { path, via }: Place): boolean {
+  const isTemplate = source.paths.every((each) => ENV_TEMPLATE.test(basename(each)) && !isSecret(site, each));
+  const isNew = via === undefined && layout.nodesAt(path).every(({ kind }) => kind === "missing");
+  return isEnvFileName(basename(path)) && isTemplate && isNew && ["workspace", "temp"].includes(zoneOf(site, path));
 }
 
 /** The guarded files that a tree would put below its destination, or write through links that are there. */

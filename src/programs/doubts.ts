@@ -4,6 +4,7 @@ import type { OptionRule } from "./grammar.js";
 import { inherited } from "./grammar.js";
 import type { Invocation } from "./invocation.js";
 import type { CastWord } from "./roles.js";
+import { textOf } from "./words.js";
 
 /** Why a command whose options are all listed may still do more than its spec says. */
 export function findDoubt(call: Invocation, behaviour: Settled, cast: readonly CastWord[]): string | undefined {
@@ -14,6 +15,8 @@ export function findDoubt(call: Invocation, behaviour: Settled, cast: readonly C
   if (code) return `is given code or settings that cannot be seen into (${code.word.text})`;
   const misread = odd.find(({ role, word }) => role === "number" && !/^\d+$/.test(word.text));
   if (misread) return `has a word where a number belongs (${misread.word.text})`;
+  const label = cast.find(({ role, word }) => role === "label" && !/^[\w-]+$/.test(textOf(word) ?? ""));
+  if (label) return `has a name that could lead to another host (${label.word.text})`;
   const stray = odd.find(({ role }) => role === undefined);
   if (stray && behaviour.does.length === 0) return `has an argument that is not understood (${stray.word.text})`;
   const swallowed = call.program.does && optionAsValue(call, behaviour);

@@ -8,12 +8,18 @@ interface Reach {
   readonly filter?: TreeFilter;
 }
 
+interface OnPath {
+  readonly path: Word;
+  /** The word is a path only if there is a file of that name. */
+  readonly ifPresent?: boolean;
+}
+
 /** What a command line asks for, going by its words alone. Analysis resolves intents against the disk into effects. */
 export type Intent =
   /** `own` changes owner or mode. A recursive `read` copies or archives, so it may not be left incomplete. */
-  | ({ readonly kind: "list" | "read" | "delete" | "own"; readonly path: Word } & Reach)
+  | ({ readonly kind: "list" | "read" | "delete" | "own" } & OnPath & Reach)
   /** A recursive `write` puts unknown files below the path, as unpacking does. `keeps` leaves existing content. */
-  | { readonly kind: "write"; readonly path: Word; readonly recursive?: boolean; readonly keeps?: boolean }
+  | ({ readonly kind: "write"; readonly recursive?: boolean; readonly keeps?: boolean } & OnPath)
   /** Reads the files under `root` that match, and still makes sense with some of them hidden. */
   | {
       readonly kind: "search";

@@ -7,14 +7,14 @@ import { intentsOfDeed, intentsOfDoubt } from "./deeds.js";
 import { destructionsOf, withDestructions } from "./destruction.js";
 import { findDoubt } from "./doubts.js";
 import { inherited } from "./grammar.js";
+import { intentsOfHelp } from "./help.js";
 import type { Intent, Reading } from "./intent.js";
 import type { Invocation } from "./invocation.js";
-import { entryFor, spellingsOf } from "./names.js";
+import { spellingsOf } from "./names.js";
 import { outputOf } from "./output.js";
 import { readers } from "./readers/index.js";
 import { type CastWord, castOperands, commandIntents, intentsOfRole } from "./roles.js";
 import type { ProgramSpec } from "./spec.js";
-import { textOf } from "./words.js";
 
 const UNKNOWN_PROGRAM: ProgramSpec = {
   program: "",
@@ -23,8 +23,6 @@ const UNKNOWN_PROGRAM: ProgramSpec = {
   open: true,
   commands: {},
 };
-
-const HELP = "--help, --version";
 
 /** What a simple command asks for, going by its words alone. `argv[0]` is the program's resolved name. */
 export const readCommand = (argv: readonly Word[], extraSpecs: readonly unknown[]): Reading =>
@@ -80,18 +78,6 @@ function settingsOf(call: Invocation): Reading["settings"] {
     spellingsOf(names).map((name) => ({ name, pattern })),
   );
   return { files, instead: [call.program.does].flat().includes("run") ? "run" : "service-change" };
-}
-
-/** What a lone `--help` or `--version` asks for; `undefined` for any other command line. */
-function intentsOfHelp(call: Invocation): Intent[] | undefined {
-  if (call.operands.length > 0 || call.argv.length !== call.subcommand.length + 2) return undefined;
-  const word = textOf(call.argv.at(-1));
-  if (!word?.startsWith("-")) return undefined;
-  const deeds = call.path.flatMap((spec) => spec.does ?? []);
-  const about = call.spec.about ?? (deeds.includes("run") || call.program.about === "" ? "" : HELP);
-  if (deeds.includes("repository") && call.spec.about === undefined) return undefined;
-  if (entryFor(about, word)) return [];
-  return entryFor(HELP, word) ? intentsOfDeed("run", call) : undefined;
 }
 
 function castValues(call: Invocation, { operands }: Settled): CastWord[] {

@@ -85,6 +85,7 @@ export const programSpecSchema: v.GenericSchema<ProgramSpec> = v.strictObject({
     ),
   ),
   ...command,
+  helps: v.optional(v.string()),
   abbreviates: v.optional(v.boolean()),
   singleDash: v.optional(v.boolean()),
   examples: v.optional(v.array(v.strictObject({ argv: v.array(v.string()), effects: v.array(v.string()) }))),

@@ -27,6 +27,8 @@ export const ROLES = [
   "text",
   /** Digits. Anything else shows that the program reads this option in another way, and is not understood. */
   "number",
+  /** Becomes part of a host's name. Anything but letters, digits, `-` and `_` could name another host. */
+  "label",
   /** Text that belongs to the command's stem, as a package script's name does. */
   "name",
   /** Names code, or a setting that could: the command becomes `run`, or a service change. */
@@ -93,6 +95,7 @@ export type ReaderName =
   | "api"
   | "awk"
   | "aws"
+  | "azure"
   | "bucket-copy"
   | "chmod"
   | "compressor"
@@ -218,6 +221,11 @@ export interface ProgramSpec extends CommandSpec {
   readonly program: Names;
   readonly summary?: string;
   readonly secrets?: SecretWords;
+  /**
+   * Words that only print help when they end a line of subcommands, such as `-h`. With it, the last of those need not
+   * be listed, unless it is the first, which could be a plugin or an alias.
+   */
+  readonly helps?: Names;
   /** A long option may be cut to any unambiguous start, as with GNU getopt. */
   readonly abbreviates?: boolean;
   /** `-name` is one option, the same as `--name`, and letters are not bundled. */

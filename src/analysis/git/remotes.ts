@@ -171,6 +171,8 @@ export const remotes: Readonly<Record<string, Handler>> = {
   push,
   clone,
   "ls-remote, lfs locks": (call) => contact(call, call.operands[0]),
+  "lfs push": (call) => contact(call, call.operands[0]),
+  "lfs pull": (call) => [...contact(call, call.operands[0]), call.history(), ...call.rewrites([])],
   "lfs fetch": (call) => [...contact(call, call.operands[0]), call.history()],
   "remote, remote get-url": remoteUrls,
   "remote show": (call) => [...contact(call, call.operands[0]), ...remoteUrls(call)],

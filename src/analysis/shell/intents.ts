@@ -2,7 +2,7 @@ import type { Command } from "../../model/effect.js";
 import type { Word } from "../../model/word.js";
 import type { Intent } from "../../programs/intent.js";
 import { urlEffect } from "../urls.js";
-import { touchFiles } from "./files.js";
+import { absolutePath, touchFiles } from "./files.js";
 import type { Step } from "./step.js";
 import { textOf } from "./syntax/value.js";
 
@@ -45,8 +45,14 @@ export function addEffects(intent: PlainIntent, command: Command, step: Step): v
       return;
     default:
       if (intent.kind === "search" && intent.unlessPiped && input.isStream) return;
+      if ("ifPresent" in intent && intent.ifPresent && isAbsent(intent.path, step)) return;
       touchFiles(intent, step.cwd, trace, command);
   }
+}
+
+function isAbsent(word: Word, { cwd, trace }: Step): boolean {
+  const path = absolutePath(word, cwd);
+  return path !== undefined && trace.disk.kindOf(path) === "missing" && !trace.disk.mayDiffer(path);
 }
 
 /** As much of a URL as names its host, if that much is known. */

@@ -2,7 +2,7 @@ import type { ReaderName } from "../spec.js";
 import { readApi } from "./api.js";
 import { readCompressor, readTar, readUnzip, readZip } from "./archive.js";
 import { readAwk } from "./awk.js";
-import { readAws, readBucketCopy, readInspect } from "./cloud.js";
+import { readAws, readAzure, readBucketCopy, readInspect } from "./cloud.js";
 import { readContainer, readKubernetes } from "./containers.js";
 import { readChmod, readDate, readPrintenv, readTest } from "./coreutils.js";
 import { readDatabaseShell, readRedis } from "./data-loss.js";
@@ -32,6 +32,7 @@ export const readers: Readonly<Record<ReaderName, Reader>> = {
   api: readApi,
   awk: readAwk,
   aws: readAws,
+  azure: readAzure,
   "bucket-copy": readBucketCopy,
   chmod: readChmod,
   compressor: readCompressor,

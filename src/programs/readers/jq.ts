@@ -45,7 +45,9 @@ export function readYq(call: Invocation): Finding {
   if (!first) return {};
   const files = operands.slice(/[\s|=[(]/.test(first.text) || first.text === "." ? 1 : 0);
   const kinds = hasOption(call, "-i") ? (["read", "write"] as const) : (["read"] as const);
-  const touched = files.filter(({ text }) => text !== "-").flatMap((path) => kinds.map((kind) => ({ kind, path })));
+  const touched = files
+    .filter(({ text }) => text !== "-")
+    .flatMap((path) => kinds.map((kind) => ({ kind, path, ifPresent: path === first && first.text.startsWith(".") })));
   const isProgram = operands.some(({ text }) => text.endsWith(".yq"));
   const filter = /^[\w/-][\w./-]*\.(?:ya?ml|json)$/.test(first.text) ? [] : readJqFilter(first);
   return { intents: [...filter, ...touched], doubt: isProgram ? "takes its filter from a file" : undefined };

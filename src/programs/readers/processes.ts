@@ -3,23 +3,34 @@ import type { Invocation } from "../invocation.js";
 import { splits, textOf } from "../words.js";
 import type { Finding } from "./finding.js";
 
+/** A word that ends in an option whose value is the next word. BSD's bundles have no dash. */
+const TAKES_VALUE =
+  /^(?:-[AaefFlLHwTjxcm]*[oOCuUgGpt]|[ac-jlmnr-su-x]*[oOkU]|--(?:sort|format|[uU]ser|[gG]roup|p?pid|sid|tty))$/;
+
 /** BSD's `e` and macOS's `-E` show each process's environment. */
-function asksForEnvironment({ text }: Word, previous = ""): boolean {
+function asksForEnvironment({ text }: Word, previous = "", earlier = ""): boolean {
   if (/\benv(?:iron)?\b|^-[A-Za-z]*E/.test(text)) return true;
-  const isValue = /^(?:-[A-Za-z]*[oOC]|--(?:sort|format))$/.test(previous);
+  const isValue = TAKES_VALUE.test(previous) && !TAKES_VALUE.test(earlier);
   return !isValue && /^[A-Za-np-z]*e/.test(text);
 }
 
 export function readPs(call: Invocation): Finding {
   const words = call.argv.slice(1);
-  const bundles = words.map(({ text }) => text).filter((text) => /^-[A-Za-z]/.test(text));
+  const texts = words.map(({ text }) => text);
+  // The second reading fails at a name such as the one after `-u`.
+  const bundles = texts.filter(
+    (text, at) =>
+      /^-[A-Za-z]/.test(text) &&
+      texts[at - 1] !== "--sort" &&
+      !(/^-[ef]*[uC]$/.test(text) && /^[a-z]/.test(texts[at + 1] ?? "")),
+  );
   // Where the options make no sense with their dashes, Linux reads them again as BSD's, and `-e` becomes `e`.
   const mayBeBsd =
     bundles.some((text) => /^-[^oO]*e/.test(text)) &&
     !bundles.every((text) => /^-[AaefFlLHwTj]*(?:[oO].*)?$/.test(text));
   const mayShow = words.some((word, index) => {
     const previous = words[index - 1]?.text;
-    if (word.kind === "known") return asksForEnvironment(word, previous);
+    if (word.kind === "known") return asksForEnvironment(word, previous, words[index - 2]?.text);
     return word.kind === "paths" || (!word.token && (splits(word) || !/^-\w*p$/.test(previous ?? "")));
   });
   return mayBeBsd || mayShow ? { behaviour: { does: ["secret"], why: "may print the environments of processes" } } : {};

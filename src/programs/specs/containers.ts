@@ -1,6 +1,6 @@
 import { CONTROLS_MACHINE } from "../readers/containers.js";
 import type { CommandSpec, Examples, ProgramSpec } from "../spec.js";
-import { openRead } from "./common.js";
+import { openRead, printsText } from "./common.js";
 
 /** Not open: podman takes its global options, such as `--runtime PROGRAM`, after the subcommand too. */
 const read: CommandSpec = {
@@ -144,6 +144,7 @@ const fluxRead: CommandSpec = { ...openRead, values: "-o --output" };
 export const containers: readonly ProgramSpec[] = [
   {
     program: "docker, podman, nerdctl",
+    helps: "--help, -h",
     summary: "build, run and inspect containers and images",
     does: "service-change",
     why: "changes containers or images, outside any sandbox",
@@ -153,6 +154,7 @@ export const containers: readonly ProgramSpec[] = [
     values: "-c --context, -l --log-level",
     options: { "-H --host, --config": "code" },
     commands: {
+      help: printsText,
       logs,
       "ps, images, version, info, stats, port, diff, events": read,
       search: { ...read, when: { "*/*": { does: "service-change" } } },
@@ -162,7 +164,9 @@ export const containers: readonly ProgramSpec[] = [
       "run, exec, create": start,
       build,
       push: PUSHES,
-      "pull, tag, start, login": {},
+      "pull, tag, start, login, logout, save, load, cp, commit, export, import, attach, pause, unpause, rename, update, wait":
+        {},
+      trust: { commands: { inspect: { ...read, when: { "*.*/*, *:*/*": { does: "service-change" } } } } },
       "stop, restart, kill": stop,
       rm: remove,
       rmi: { flags: "-f --force" },
@@ -206,13 +210,15 @@ export const containers: readonly ProgramSpec[] = [
           "rm remove, prune": prune(DATA_GOES.destroys),
         },
       },
-      "buildx builder": { commands: { "ls list, version, du": read, "build b, bake": build } },
+      "buildx builder": { commands: { "ls list, version, du, inspect": read, "build b, bake": build } },
       "service, stack": {
         commands: { "ls list, ps, services": read, logs, inspect, "rm remove down": swarmRemoval },
       },
-      secret: { commands: { "ls list": read, "create, rm remove": { destroys: "changes the cluster's secrets" } } },
+      secret: {
+        commands: { "ls list, inspect": read, "create, rm remove": { destroys: "changes the cluster's secrets" } },
+      },
       config: { commands: { "ls list": read, "rm remove": swarmRemoval } },
-      plugin: { commands: { "ls list": read, install: PRIVILEGED } },
+      plugin: { commands: { "ls list": read, inspect, install: PRIVILEGED } },
       "machine, pod": {
         commands: { "ls list ps": read, "rm, reset": { destroys: "deletes it, with its containers" } },
       },
@@ -233,12 +239,14 @@ export const containers: readonly ProgramSpec[] = [
   },
   {
     program: "docker-compose podman-compose",
+    helps: "--help, -h",
     means: "docker compose",
     summary: "start, stop and inspect a set of containers",
     ...compose,
   },
   {
     program: "kubectl, oc",
+    helps: "--help, -h",
     summary: "inspect and change a Kubernetes cluster",
     does: "service-change",
     why: "changes a cluster",
@@ -246,6 +254,7 @@ export const containers: readonly ProgramSpec[] = [
     values: "-n --namespace, --context, --cluster, --user, --request-timeout",
     options: { [REDIRECTS]: "code", [LOG_LEVELS]: "code" },
     commands: {
+      help: printsText,
       get: { ...kubeRead, options: { ...FROM_FILES, "--raw": "code" } },
       describe: {
         ...kubeRead,
@@ -287,6 +296,13 @@ export const containers: readonly ProgramSpec[] = [
       },
       "apply, delete, replace, patch, scale, edit, label, annotate, set, expose, autoscale": kubeChange,
       "exec, run, debug": kubeStart,
+      "cordon, uncordon, taint, cp, attach, port-forward, proxy, alpha": {},
+      diff: {
+        does: "service-read",
+        flags: "-R --recursive, --server-side",
+        options: { "-f --filename": "read-tree" },
+        when: { "-f=*:*": { does: "service-change" } },
+      },
       drain: { destroys: "evicts every pod from the node, with its local data" },
       certificate: { commands: { approve: { destroys: "gives an account access to the cluster" } } },
       plugin: { commands: { list: "service-read" } },
@@ -296,6 +312,7 @@ export const containers: readonly ProgramSpec[] = [
   },
   {
     program: "helm",
+    helps: "--help, -h",
     summary: "install, inspect and render Kubernetes charts",
     does: "service-change",
     values: "-n --namespace, --kube-context",
@@ -304,6 +321,7 @@ export const containers: readonly ProgramSpec[] = [
       "--registry-config, --repository-config, --repository-cache, --content-cache, --post-renderer": "code",
     },
     commands: {
+      help: printsText,
       "list ls, history hist, search, version": helmRead,
       status: {
         does: "service-read",
@@ -343,6 +361,7 @@ export const containers: readonly ProgramSpec[] = [
   },
   {
     program: "flux",
+    helps: "--help, -h",
     summary: "inspect and change what Flux keeps in a Kubernetes cluster",
     does: "service-change",
     why: "changes a cluster",
@@ -350,12 +369,21 @@ export const containers: readonly ProgramSpec[] = [
     values: "-n --namespace, --context, --cluster, --user, --timeout",
     options: { [REDIRECTS]: "code" },
     commands: {
+      help: printsText,
       "get, logs, events, stats, tree, check, version": fluxRead,
       trace: { ...fluxRead, when: { "*secret*": { does: "service-change" } } },
       export: { does: "service-read", flags: "--all", options: { "--with-credentials": "secret" } },
       completion: { does: "nothing", operands: "text" },
       "reconcile, suspend, resume": {},
-      create: { commands: { secret: { destroys: "changes the cluster's secrets" } } },
+      // With `--export` it only prints the manifest.
+      "create, install": {
+        flags: "--export, --prune",
+        values: "--url, --branch, --tag, --interval, --source, --path, --chart, --target-namespace, --secret-ref",
+        when: { "--export=": { does: "service-read" } },
+        commands: { secret: { destroys: "changes the cluster's secrets" } },
+      },
+      build: { flags: "--dry-run", when: { "--dry-run=": { does: "run" } } },
+      diff: {},
       "delete, uninstall": { destroys: "deletes it from the cluster, with what it manages" },
       push: { destroys: "publishes an artifact" },
       bootstrap: { destroys: "gives the cluster a key to a repository" },

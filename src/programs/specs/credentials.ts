@@ -1,4 +1,5 @@
 import type { CommandSpec, Examples, ProgramSpec } from "../spec.js";
+import { DELETES, GRANTS, SETS_SECRET } from "./common.js";
 
 /** The command gets the secrets as variables, and the tool needs the user's login to fetch them. */
 const injects: CommandSpec = {
@@ -7,6 +8,8 @@ const injects: CommandSpec = {
   options: { "--command": "script" },
   operands: "command",
 };
+
+const SIGNS = { does: "service-change", destroys: "sends a transaction, which cannot be taken back" } as const;
 
 export const credentials: readonly ProgramSpec[] = [
   {
@@ -18,11 +21,14 @@ export const credentials: readonly ProgramSpec[] = [
     values: "-p --project, -c --config, -e --env, --path, --projectId",
     commands: {
       run: { ...injects, does: "run", why: "runs a command with secrets" },
-      "secrets, export, configure": { does: ["service-change", "secret"] },
+      "secrets, export, configure": {
+        does: ["service-change", "secret"],
+        commands: { "set, delete, upload": SETS_SECRET },
+      },
       "projects, configs, environments, me": {
         does: "service-read",
         commands: {},
-        when: { "#1+": { does: "service-change" } },
+        when: { "#1+": { does: "service-change" }, delete: DELETES, "tokens create": GRANTS },
       },
     },
   },
@@ -30,11 +36,13 @@ export const credentials: readonly ProgramSpec[] = [
     program: "op, bw, lpass",
     summary: "read passwords from a password manager",
     does: "service-change",
-    groups: "item, document",
+    groups: "item, document, vault",
     commands: {
       "read, get, show, list, inject, export, signin, unlock": "secret",
       run: { ...injects, options: { "--env-file": "read" } },
       "whoami, status": "service-read",
+      "edit, delete rm remove": SETS_SECRET,
+      share: GRANTS,
     },
   },
   {
@@ -43,8 +51,14 @@ export const credentials: readonly ProgramSpec[] = [
     does: "service-change",
     singleDash: true,
     values: "-format, -field, -mount",
-    groups: "kv, token, secrets, policy",
-    commands: { "read, get, lookup, print, unwrap": "secret", "status, list": "service-read" },
+    groups: "kv, token, secrets, policy, metadata",
+    commands: {
+      "read, get, lookup, print, unwrap": "secret",
+      "status, list": "service-read",
+      "put, patch, write": SETS_SECRET,
+      "delete, destroy, disable": DELETES,
+      "create, revoke": GRANTS,
+    },
   },
   {
     program: "aws-vault, chamber",
@@ -65,6 +79,8 @@ export const credentials: readonly ProgramSpec[] = [
     commands: {
       "find-generic-password, find-internet-password, dump-keychain, export": { does: "secret", open: true },
       "find-identity, find-certificate": { does: "service-read", open: true },
+      "add-trusted-cert, authorizationdb": GRANTS,
+      "delete-*": DELETES,
       "*": { does: ["service-change", "secret"] },
     },
   },
@@ -80,8 +96,13 @@ export const credentials: readonly ProgramSpec[] = [
     options: {
       "-d --decrypt, --export-secret-keys, --export-secret-subkeys": "secret",
       "-o --output": "output",
+      "--delete-secret-keys --delete-secret-and-public-key --delete-secret-and-public-keys": "service-change",
     },
-    when: { "-k, -K, --export": { does: "service-read" }, "--verify": { does: "service-read", operands: "read" } },
+    when: {
+      "-k, -K, --export": { does: "service-read" },
+      "--verify": { does: "service-read", operands: "read" },
+      "--delete-secret-keys": DELETES,
+    },
   },
   {
     program: "sops, age",
@@ -99,8 +120,8 @@ export const credentials: readonly ProgramSpec[] = [
     summary: "build contracts, and sign and send blockchain transactions",
     does: "run",
     flags: "--broadcast",
-    when: { "--broadcast": { does: "service-change" } },
-    commands: { "send, publish, wallet, create, transfer, deploy, program": "service-change" },
+    when: { "--broadcast": SIGNS },
+    commands: { "send, publish, create, transfer, deploy": SIGNS, "wallet, program": "service-change" },
   },
 ];
 
@@ -116,5 +137,6 @@ export const examples: Examples = {
   "gpg --export-secret-keys": "service-change; secret",
   "sops -d a": "service-change; secret",
   "mkcert -install": "service-change",
-  "cast send x": "service-change",
+  "cast send x": "destructive service-change",
+  "vault kv put a b=c": "destructive service-change",
 };

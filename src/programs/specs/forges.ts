@@ -72,6 +72,7 @@ const authStatus: CommandSpec = {
 export const forges: readonly ProgramSpec[] = [
   {
     program: "gh",
+    helps: "--help, -h",
     summary: "GitHub: pull requests, issues, releases, workflow runs and the API",
     does: "service-change",
     why: "changes something on GitHub",
@@ -203,6 +204,7 @@ export const forges: readonly ProgramSpec[] = [
   },
   {
     program: "glab",
+    helps: "--help, -h",
     summary: "GitLab: merge requests, issues, pipelines and the API",
     does: "service-change",
     why: "changes something on GitLab",

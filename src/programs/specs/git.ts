@@ -20,6 +20,7 @@ const remotes: CommandSpec["commands"] = {
     options: { "-r --rebase, --recurse-submodules, --log": "text?", "--upload-pack": "code" },
   },
   push: {
+    about: "-h",
     does: ["repository", "service-change"],
     why: "publishes to a remote",
     flags:
@@ -73,12 +74,18 @@ const remotes: CommandSpec["commands"] = {
     does: "run",
     commands: {
       "ls-files, status, version": { does: "repository", open: true },
-      "fetch, locks": {
+      "fetch, pull, locks": {
+        obeys: { ".lfsconfig": "[uU][rR][lL]" },
         does: ["repository", "service-read"],
         flags: "--all, --recent, --json, --local, --verify, --dry-run",
         values: "-I --include, -X --exclude, --path, --id, --limit",
       },
-      "lock, push": { does: "service-change", open: true },
+      lock: { does: "service-change", open: true },
+      push: {
+        does: "service-change",
+        flags: "-d --dry-run, --all",
+        when: { "-d=": { does: ["repository", "service-read"] } },
+      },
       unlock: {
         does: "service-change",
         flags: "-f --force",

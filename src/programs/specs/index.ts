@@ -1,6 +1,7 @@
 import type { ProgramSpec } from "../spec.js";
+import { administration } from "./administration.js";
 import { archives } from "./archives.js";
-import { cloud } from "./cloud.js";
+import { cloud } from "./cloud/index.js";
 import { containers } from "./containers.js";
 import { credentials } from "./credentials.js";
 import { data } from "./data.js";
@@ -13,6 +14,7 @@ import { javascript } from "./javascript.js";
 import { jj } from "./jj.js";
 import { listing } from "./listing.js";
 import { machine } from "./machine.js";
+import { macos } from "./macos.js";
 import { network } from "./network.js";
 import { processes } from "./processes.js";
 import { python } from "./python.js";
@@ -44,4 +46,6 @@ export const families: readonly (readonly ProgramSpec[])[] = [
   data,
   credentials,
   disks,
+  administration,
+  macos,
 ];

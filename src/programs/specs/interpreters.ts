@@ -61,7 +61,8 @@ export const interpreters: readonly ProgramSpec[] = [
     does: "run",
     commands: {
       "install i, uninstall, update, cleanup, pristine": GLOBAL,
-      "push, yank, owner, signin, signout": PUBLISH,
+      "push, yank, owner": PUBLISH,
+      "signin, signout": "service-change",
       exec: runs,
       "list, search, info": {
         does: "service-read",
@@ -94,8 +95,8 @@ export const examples: Examples = {
   "php artisan test": "run",
   fish: "run; code-from-stdin",
   "bundle exec rspec": "run; exec rspec",
-  "gem push x.gem": "service-change",
-  "rake release": "service-change",
+  "gem push x.gem": "destructive service-change",
+  "rake release": "destructive service-change",
   "rails test": "run",
   rspec: "run",
   "composer global require x": "service-change",

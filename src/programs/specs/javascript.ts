@@ -1,5 +1,5 @@
 import type { CommandSpec, Examples, ProgramSpec } from "../spec.js";
-import { GLOBAL } from "./common.js";
+import { GLOBAL, GRANTS, PUBLISH, PUBLISHES } from "./common.js";
 
 const install: CommandSpec = {
   does: "run",
@@ -12,7 +12,7 @@ const publish: CommandSpec = {
   why: "publishes a package",
   flags: "--dry-run, --no-dry-run",
   values: "--tag, --access, --otp",
-  when: { "--dry-run= !--no-dry-run": { does: "run" } },
+  when: { "--dry-run= !--no-dry-run": { does: "run" }, "!--dry-run=, --no-dry-run": PUBLISHES },
 };
 const script: CommandSpec = { does: "run", why: "runs a script of the project", operands: { first: ["name"] } };
 const execute: CommandSpec = {
@@ -40,7 +40,10 @@ const askRegistry: CommandSpec = {
   values: "--registry",
   when: { "--registry": { does: "run" } },
 };
-const listOrChange = (list: CommandSpec): CommandSpec => ({ does: "service-change", commands: { "ls list": list } });
+const listOrChange = (list: CommandSpec): CommandSpec => ({
+  does: "service-change",
+  commands: { "ls list": list, "add, set, rm remove, create, destroy": PUBLISHES },
+});
 
 /** Corepack fetches and runs whatever `packageManager` names. */
 const obeys = {
@@ -73,11 +76,16 @@ export const javascript: readonly ProgramSpec[] = [
       "view v info show, search s find se": lookUp,
       "outdated, whoami, ping": askRegistry,
       "publish pu pub publ publi publis": publish,
-      "unpublish, deprecate, undeprecate, login adduser add-user, logout, star, unstar, hook, trust": "service-change",
+      "unpublish, deprecate": PUBLISH,
+      trust: { does: "service-change", ...GRANTS },
+      "undeprecate, login adduser add-user, logout, star, unstar, hook": "service-change",
       "link ln": GLOBAL,
       "owner author, dist-tag dist-tags": listOrChange(lookUp),
       "team, org": listOrChange(askRegistry),
-      access: { does: "service-change", commands: { "list ls-packages, get": askRegistry } },
+      access: {
+        does: "service-change",
+        commands: { "list ls-packages, get": askRegistry, "set, grant, revoke, public, restricted": GRANTS },
+      },
       "token, profile": {
         does: "service-change",
         commands: { "list, create": { does: ["service-change", "secret"] } },
@@ -115,7 +123,8 @@ export const javascript: readonly ProgramSpec[] = [
       dlx: execute,
       "view v info show, search": lookUp,
       publish,
-      "unpublish, deprecate, login adduser, logout, setup, self-update, env, token": "service-change",
+      "unpublish, deprecate": PUBLISH,
+      "login adduser, logout, setup, self-update, env, token": "service-change",
       "owner, dist-tag": listOrChange(lookUp),
       "config c": config,
     },
@@ -133,13 +142,14 @@ export const javascript: readonly ProgramSpec[] = [
       exec: { does: "run", operands: "command-line" },
       dlx: execute,
       workspace: { does: "run", operands: { first: ["name"], each: "rest" }, reader: "workspace" },
-      workspaces: { does: "run", when: { publish: { does: "service-change", why: "publishes packages" } } },
+      workspaces: { does: "run", when: { publish: PUBLISH } },
       global: { ...GLOBAL, commands: { "list, dir, bin": "run" } },
-      "publish, login, logout, link, unlink": "service-change",
+      publish: PUBLISH,
+      "login, logout, link, unlink": "service-change",
       "owner, tag, team": listOrChange(askRegistry),
       npm: {
         does: "service-change",
-        commands: { "info, audit, whoami": "run", publish: { does: "service-change", means: "publish" } },
+        commands: { "info, audit, whoami": "run", publish: { ...PUBLISH, means: "publish" } },
       },
       config,
     },
@@ -222,8 +232,11 @@ export const javascript: readonly ProgramSpec[] = [
     why: "publishes a release",
     about: "",
     flags: "--dry-run, --snapshot",
-    commands: { "package, ls, check, build": "run" },
-    when: { "--dry-run=, --snapshot=": { does: "run" } },
+    commands: {
+      "package, ls, check, build": "run",
+      "publish, unpublish, release": { when: { "!--dry-run= !--snapshot=": PUBLISHES } },
+    },
+    when: { "--dry-run=, --snapshot=": { does: "run" }, "!--dry-run= !--snapshot=": PUBLISHES },
   },
   {
     program: "turbo",
@@ -256,10 +269,10 @@ export const examples: Examples = {
   "npm view github:a/b": "run",
   "npm view x -w --registry=https://a.example": "service-change",
   "npm ls --depth=0": "",
-  "npm publish": "service-change",
+  "npm publish": "destructive service-change",
   "npm publish --dry-run": "run",
-  "npm publish --dry-run=false": "service-change",
-  "npm --new-option value publish": "service-change",
+  "npm publish --dry-run=false": "destructive service-change",
+  "npm --new-option value publish": "destructive service-change",
   "npm owner ls x": "service-read",
   "npm owner ls x --registry=https://a.example": "run",
   "npm access list packages --registry=https://a.example": "run",
@@ -268,7 +281,7 @@ export const examples: Examples = {
   "npm --version": "",
   "npx -y wrangler@3 deploy": "run; exec wrangler deploy",
   "npx -c 'rm x'": "run; script rm x",
-  "pnpm --filter x publish": "service-change",
+  "pnpm --filter x publish": "destructive service-change",
   "pnpm build": "run",
   "yarn global add x": "service-change",
   "yarn workspace app npm publish": "run; exec yarn npm publish",
@@ -278,11 +291,11 @@ export const examples: Examples = {
   node: "run; code-from-stdin",
   "node --env-file=.env app.js": "run; read .env",
   "tsx a.ts": "run",
-  "deno publish": "service-change",
+  "deno publish": "destructive service-change",
   "corepack pnpm publish": "run; exec pnpm publish",
   "fnm install 22": "service-change",
-  "changeset publish": "service-change",
-  "semantic-release": "service-change",
+  "changeset publish": "destructive service-change",
+  "semantic-release": "destructive service-change",
   "turbo run test": "run",
   "tsc --noEmit": "run",
   "playwright test": "run",

@@ -1,5 +1,32 @@
-import type { Examples, ProgramSpec } from "../spec.js";
+import type { CommandSpec, Examples, Names, ProgramSpec } from "../spec.js";
 import { GLOBAL, openRead } from "./common.js";
+
+const BREW_PLACES = "--prefix, --cellar, --caskroom, --cache, --repository, --repo, --env, --config";
+/** With more operands, the first could be a command that is not listed. */
+const BREW_PLACE_ASKED = `${BREW_PLACES.replaceAll(/--\w+/g, "$&= #0")}, --prefix= #1, --cellar= #1, --cache= #1`;
+/** A path, or a formula of a tap, is Ruby that would be loaded. */
+const RUBY = "*/*, *.rb, *.json, *.tar.gz";
+const brewQuery: CommandSpec = {
+  ...openRead,
+  options: { "--github, --graph": "service-change", "--brewfile": "code?" },
+  when: { [RUBY]: { does: "run" } },
+};
+
+const packageManager = (program: Names, dryRun: Names): ProgramSpec => ({
+  program,
+  summary: "search, list and install system packages",
+  ...GLOBAL,
+  flags: `-y --yes, -q --quiet, --installed, --upgradable --upgradeable, --all-versions, --names-only, ${dryRun}`,
+  helps: "--help",
+  commands: {
+    "list, search, show, info, policy, depends, rdepends, madison, showpkg, pkgnames, repolist, provides":
+      "service-read",
+    "install, remove, purge, upgrade, dist-upgrade, full-upgrade, autoremove": {
+      when: { [dryRun]: { does: "service-read" } },
+    },
+    update: {},
+  },
+});
 
 export const machine: readonly ProgramSpec[] = [
   {
@@ -51,62 +78,12 @@ export const machine: readonly ProgramSpec[] = [
     when: { "*shadow": { does: "secret" }, "*hosts*": { operands: { first: ["text"], each: "fetch" } } },
   },
   {
-    program: "shutdown, reboot, halt, poweroff, init, telinit",
-    summary: "turn off or restart the machine",
-    does: "service-change",
-    why: "stops the machine",
-    about: "",
-  },
-  {
-    program: `useradd adduser, userdel deluser, usermod, groupadd, groupdel, gpasswd, passwd, chpasswd, chsh, visudo, dscl, modprobe,
-      insmod, rmmod, ldconfig, update-alternatives, timedatectl, hostnamectl, loginctl, setenforce, setcap, csrutil, spctl, pmset,
-      nvram, tmutil, tccutil, softwareupdate, installer, iptables, ip6tables, nft, ufw, firewall-cmd, pfctl, route, nmcli,
-      networksetup, scutil, nginx, apachectl, adb`,
-    summary: "administer the machine's users, kernel, network, firewall or devices",
-    does: "service-change",
-  },
-  {
-    program: "sysctl",
-    summary: "read or set kernel settings",
-    does: "service-read",
-    flags: "-a --all, -n, -e",
-    when: { "*=*": { does: "service-change" } },
-  },
-  {
-    program: "ip",
-    summary: "show or change network addresses and routes",
-    does: "service-change",
-    singleDash: true,
-    flags: "-4, -6, -br -brief, -o, -s, -j, -c",
-    commands: {
-      "address addr a, link l, route r, neigh n": {
-        commands: { "show list, get": "service-read" },
-        when: { "#0": { does: "service-read" } },
-      },
-    },
-  },
-  {
-    program: "ifconfig",
-    summary: "show or change network interfaces",
-    does: "service-read",
-    flags: "-a",
-    when: { "#2+": { does: "service-change" } },
-  },
-  {
     program: "nvidia-smi",
     summary: "show the state of GPUs",
     does: "service-read",
     flags: "-L, -q",
     values: "--query-gpu, --query-compute-apps, --format, -i",
     when: { "#1+": { does: "service-change" } },
-  },
-  {
-    program: "defaults",
-    summary: "read or change macOS preferences",
-    does: "service-change",
-    commands: {
-      "read, read-type, domains": { does: "service-read", flags: "-g", when: { "#0, */*": { does: "secret" } } },
-    },
   },
   {
     program: "open, xdg-open, code, cursor, osascript, say, notify-send, screencapture, pbcopy, xclip, xsel, wl-copy",
@@ -126,30 +103,34 @@ export const machine: readonly ProgramSpec[] = [
     program: "brew",
     summary: "Homebrew: search, list and install programs",
     ...GLOBAL,
-    about: "--version, -v, --help, --prefix, --cellar, --repository",
+    about: "--version, -v, --help, -h",
+    helps: "--help, -h",
+    abbreviates: true,
+    flags: BREW_PLACES,
+    when: { [BREW_PLACE_ASKED]: { does: "service-read" }, [RUBY]: GLOBAL },
     commands: {
-      // A path, or a formula of a tap, is Ruby that would be loaded.
-      "list ls, info, search, outdated, deps, uses, leaves, desc": {
-        does: "service-read",
-        flags: "--versions, --cask --casks, --formula, --json, --installed, --tree, -1",
-        when: { "*/*, *.rb, *.json": { does: "run" } },
+      [`list ls, info abv, outdated, deps, uses, leaves, desc, options, missing, cat, formula, formulae, casks, commands,
+        command, config, doctor dr, shellenv, which-formula, linkage, log, help`]: brewQuery,
+      "search, tap-info": { ...brewQuery, when: undefined },
+      tap: { when: { "#0": { does: "service-read" } } },
+      analytics: { commands: { state: "service-read" }, when: { "#0": { does: "service-read" } } },
+      services: {
+        flags: "--json, --all",
+        commands: { "list ls, info": "service-read" },
+        when: { "#0": { does: "service-read" } },
       },
-      services: { commands: { "list, info": "service-read" } },
-      "install, uninstall remove rm, upgrade, update": {},
-    },
-    flags: "--prefix",
-    when: { "--prefix= #1 !*/* !*.*": { does: "service-read" } },
-  },
-  {
-    program: "apt, apt-get, apt-cache, aptitude, dnf, yum, zypper, apk, snap, flatpak, port",
-    summary: "search, list and install system packages",
-    ...GLOBAL,
-    flags: "-y --yes, -q --quiet, --installed, --upgradable",
-    commands: {
-      "list, search, show, info, policy, depends, rdepends, madison": "service-read",
-      "install, remove, purge, update, upgrade": {},
+      bundle: { commands: { "list, check": "run" } },
+      "style, audit, readall": "run",
+      "install, upgrade, cleanup, autoremove, link ln, unlink": {
+        flags: "-n --dry-run, --cask, --formula",
+        when: { "-n": { does: "service-read" }, [RUBY]: GLOBAL },
+      },
+      "uninstall remove rm": { flags: "--zap", when: { "--zap": { destroys: "deletes the application's data too" } } },
+      "update, reinstall, pin, unpin, untap": {},
     },
   },
+  packageManager("apt, apt-get, apt-cache, aptitude, apk", "-s, --simulate, --dry-run"),
+  packageManager("dnf, yum, zypper, snap, flatpak, port", "--dry-run"),
   {
     program: "dpkg, dpkg-query",
     summary: "list or install Debian packages",
@@ -200,27 +181,26 @@ export const examples: Examples = {
   "bc -l": "",
   "man -Pless ls": "run",
   "getent shadow": "service-read; secret",
-  reboot: "service-change",
-  "iptables -F": "service-change",
-  "sysctl -n hw.ncpu": "service-read",
-  "sysctl a=1": "service-change",
-  "ip -br a": "service-read",
-  "ip link set eth0 down": "service-change",
-  "ifconfig en0 down": "service-change",
   "nvidia-smi": "service-read",
-  "defaults write a b": "service-change",
   "open a": "service-change",
   pbpaste: "service-read; secret",
   "pbpaste --help": "run",
   "vim a": "run",
-  "brew info jq": "service-read",
-  "brew --prefix jq": "service-read",
-  "brew install jq": "service-change",
   "apt list --installed": "service-read",
+  "apt-get -s install jq": "service-read",
+  "port -s install jq": "service-change",
   "dpkg -i a.deb": "service-change",
   "pacman -S jq": "service-change",
   "pacman -Qo a": "service-read",
   "rpm -i a.rpm": "service-change",
   "xcode-select -p": "",
   "claude mcp add x": "service-change",
+  "brew info jq": "service-read",
+  "brew deps --direct --include-build jq": "service-read",
+  "brew info ./jq.rb": "run",
+  "brew info --git jq": "service-change",
+  "brew --prefix jq": "service-read",
+  "brew cleanup -n": "service-read",
+  "brew tap a/b": "service-change",
+  "brew install jq": "service-change",
 };

@@ -1,5 +1,5 @@
 import type { CommandSpec, Examples, ProgramSpec } from "../spec.js";
-import { openRead } from "./common.js";
+import { openRead, STOPS_MACHINE } from "./common.js";
 
 const tmuxRead: CommandSpec = { does: "service-read", flags: "-a, -s, -p, -J, -e, -q, -N", values: "-t, -F, -S, -E" };
 
@@ -44,9 +44,12 @@ export const processes: readonly ProgramSpec[] = [
     does: "service-change",
     flags:
       "--user, --system, --no-pager, --no-legend, -l --full, -a --all, -q --quiet, --failed, --now, --plain, --value",
+    helps: "--help, -h",
+    when: { "#0": { does: "service-read" } },
     values: "-t --type, --state, -n --lines, -p --property",
     commands: {
-      "status, is-active, is-enabled, is-failed, is-system-running, list-*": "service-read",
+      "status, is-active, is-enabled, is-failed, is-system-running, get-default, list-*": "service-read",
+      "poweroff, reboot, halt, kexec, rescue, emergency": STOPS_MACHINE,
       "show, cat, show-environment": { does: "secret", why: "prints the environment of services" },
     },
   },
@@ -55,16 +58,23 @@ export const processes: readonly ProgramSpec[] = [
     summary: "read the system's logs",
     does: "service-read",
     flags:
-      "--user, --system, --no-pager, -f --follow, -e, -x, -r --reverse, -k --dmesg, -b --boot, -q, -l, -a, -NUM, --disk-usage",
+      "--user, --system, --no-pager, -f --follow, -e, -x, -r --reverse, -k --dmesg, -b --boot, -q, -l, -a, -NUM, --disk-usage, " +
+      "--list-boots, --no-hostname, --utc, --no-tail, --no-full, --pager-end, --catalog, --quiet, --all, -m --merge",
     values:
       "-u --unit, --user-unit, -n --lines, -S --since, -U --until, -p --priority, -o --output, -t --identifier, -g --grep",
+    options: { "--vacuum-time --vacuum-size --vacuum-files": "code" },
+    when: { "--vacuum-time": { destroys: "deletes the system's logs" } },
   },
   {
     program: "dmesg",
     summary: "read the kernel's log",
     does: "service-read",
-    flags: "-T --ctime, -H --human, -k, -x",
-    values: "-l --level",
+    about: "--help, -h, --version, -V",
+    flags: `-T --ctime, -H --human, -k --kernel, -x --decode, -u --userspace, -w --follow, -W --follow-new, -d --show-delta,
+      -e --reltime, -t --notime, -r --raw, -J --json, -P --nopager, -p --force-prefix, -S --syslog, --noescape, -L --color`,
+    values: "-l --level, -f --facility, -s --buffer-size, --since, --until, --time-format",
+    options: { "-F --file": "read", "-C --clear -c --read-clear": "service-change" },
+    when: { "-C": { destroys: "empties the kernel's log" } },
   },
   {
     program: "service",
@@ -76,7 +86,10 @@ export const processes: readonly ProgramSpec[] = [
     program: "launchctl",
     summary: "inspect, load and unload macOS services",
     does: "service-change",
-    commands: { list: "service-read", "print, getenv, export, procinfo, dumpstate": "secret" },
+    commands: {
+      "list, help, version, print-disabled": "service-read",
+      "print, getenv, export, procinfo, dumpstate": "secret",
+    },
   },
   {
     program: "pm2, supervisorctl",
@@ -93,10 +106,13 @@ export const processes: readonly ProgramSpec[] = [
     summary: "list or change scheduled jobs",
     does: "service-change",
     why: "changes scheduled jobs",
-    flags: "-l",
+    flags: "-l, -e, -r",
     values: "-u",
     operands: "read",
-    when: { "-l #0": { does: "service-read" } },
+    when: {
+      "-l #0 !-e !-r": { does: "service-read" },
+      "-r, #1+": { destroys: "deletes or replaces all your scheduled jobs" },
+    },
   },
   {
     program: "at, batch, atrm",
@@ -148,16 +164,22 @@ export const examples: Examples = {
   "systemctl --user status x": "service-read",
   "systemctl restart x": "service-change",
   "journalctl -u x -n 50": "service-read",
-  "journalctl --vacuum-time=1s": "service-change",
-  "dmesg -C": "service-change",
+  "journalctl --vacuum-time=1s": "destructive service-change",
+  "dmesg -C": "destructive service-change",
   "service nginx status": "service-read",
   "launchctl load x": "service-change",
   "pm2 ls": "service-read",
   "crontab -l": "service-read",
-  "crontab -r": "service-change",
+  "crontab -r": "destructive service-change",
   "at now": "service-change",
   "tmux capture-pane -pt x -S -80": "service-read",
   "tmux ls ';' kill-server": "service-change",
   "tmux ls -F '#(rm x)'": "service-change",
   "screen -dm x": "service-change",
+  "ps -u jenkins -o user,pid,cmd": "service-read",
+  "ps axo user,pid,etime": "service-read",
+  "ps -p 1 e": "service-read; secret",
+  "ps -o pid,environ": "service-read; secret",
+  "ps o pid e": "service-read; secret",
+  "dmesg -wH --color=never": "service-read",
 };

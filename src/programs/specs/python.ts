@@ -1,5 +1,5 @@
 import type { CommandSpec, Examples, ProgramSpec } from "../spec.js";
-import { GLOBAL, PUBLISH, runs } from "./common.js";
+import { DELETES, GLOBAL, PUBLISH, runs } from "./common.js";
 
 const pipInstall: CommandSpec = {
   flags: "--user, --system, --break-system-packages, -U --upgrade, -q --quiet, -y --yes",
@@ -57,7 +57,12 @@ export const python: readonly ProgramSpec[] = [
       },
       pip: { commands: { "install, uninstall, sync": pipInstall } },
       tool: { commands: { run: uvTool, "install, uninstall, upgrade, update-shell": GLOBAL } },
-      python: { commands: { "install, uninstall, upgrade, update-shell": GLOBAL } },
+      python: {
+        commands: {
+          install: { ...GLOBAL, options: { "-i --install-dir": "write-tree" }, when: { "-i": { does: "run" } } },
+          "uninstall, upgrade, update-shell": GLOBAL,
+        },
+      },
       self: { commands: { update: GLOBAL } },
       auth: { does: "service-change", commands: { token: "secret" } },
       publish: PUBLISH,
@@ -72,7 +77,12 @@ export const python: readonly ProgramSpec[] = [
     options: { "-C --directory": "chdir" },
     commands: { run: runs, "publish, upload": PUBLISH, "self, global": GLOBAL },
   },
-  { program: "twine", summary: "upload Python packages", ...PUBLISH, commands: { check: "run", upload: PUBLISH } },
+  {
+    program: "twine",
+    summary: "upload Python packages",
+    does: "service-change",
+    commands: { check: "run", upload: PUBLISH },
+  },
   {
     program: "conda, mamba, micromamba",
     summary: "manage conda environments and packages",
@@ -81,7 +91,15 @@ export const python: readonly ProgramSpec[] = [
     groups: "env",
     commands: {
       run: { ...runs, flags: "--no-capture-output, --live-stream" },
-      "install, create, remove uninstall, update upgrade, init, clean": GLOBAL,
+      // The environment at a prefix is a tree that is written, and is judged by where it lies.
+      "install, create, remove uninstall, update upgrade": {
+        ...GLOBAL,
+        flags: "-y --yes, -q --quiet, -d --dry-run, --all",
+        values: "-f --file",
+        options: { "-p --prefix": "write-tree" },
+        when: { "-p !-n, -d": { does: "run", why: "runs the install scripts of packages" } },
+      },
+      "init, clean": GLOBAL,
     },
   },
   {
@@ -113,6 +131,7 @@ export const python: readonly ProgramSpec[] = [
     summary: "upload, deploy or log in to a machine learning service",
     does: "service-change",
     commands: { download: "run" },
+    when: { "delete, delete-*, rm": DELETES },
   },
 ];
 
@@ -129,11 +148,14 @@ export const examples: Examples = {
   "uvx twine==5 upload x": "run; exec twine upload x",
   "pipx install x": "service-change",
   "poetry run pytest -x": "run; exec pytest -x",
-  "twine upload x": "service-change",
+  "twine upload x": "destructive service-change",
   "conda env remove -n x": "service-change",
   "pyenv install 3.12": "service-change",
   "pytest -x": "run",
   "mkdocs gh-deploy": "service-change",
   "pre-commit run -a": "run",
   "hf upload x": "service-change",
+  "twine check x": "run",
+  "micromamba create -y -p ./.conda python": "run; write-tree ./.conda",
+  "conda env create -f environment.yml --prefix env": "run; write-tree env",
 };

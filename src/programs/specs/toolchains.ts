@@ -1,7 +1,12 @@
 import type { CommandSpec, Examples, ProgramSpec } from "../spec.js";
-import { GLOBAL, PUBLISH, runs, task } from "./common.js";
+import { GLOBAL, PUBLISH, PUBLISHES, runs, SETS_SECRET, task } from "./common.js";
 
-const publishOrTry: CommandSpec = { ...PUBLISH, flags: "--dry-run", when: { "--dry-run=": { does: "run" } } };
+const publishOrTry: CommandSpec = {
+  does: "service-change",
+  why: "publishes a package",
+  flags: "--dry-run",
+  when: { "--dry-run=": { does: "run" }, "!--dry-run=": PUBLISHES },
+};
 
 export const toolchains: readonly ProgramSpec[] = [
   {
@@ -18,7 +23,8 @@ export const toolchains: readonly ProgramSpec[] = [
         when: { "--list": { does: "run" } },
       },
       publish: publishOrTry,
-      "yank, owner, login, logout, release": PUBLISH,
+      "yank, owner, release": PUBLISH,
+      "login, logout": "service-change",
     },
   },
   {
@@ -132,9 +138,9 @@ export const toolchains: readonly ProgramSpec[] = [
     about: "--list-sdks, --list-runtimes",
     commands: {
       tool: { flags: "-g --global", commands: { "install, uninstall, update": { when: { "-g": GLOBAL } } } },
-      nuget: { commands: { "push, delete, add, remove, update": PUBLISH } },
+      nuget: { commands: { "push, delete": PUBLISH, "add, remove, update": "service-change" } },
       workload: { commands: { "install, uninstall, update": GLOBAL } },
-      "user-secrets": { does: "service-change", commands: { list: "secret" } },
+      "user-secrets": { does: "service-change", commands: { list: "secret", "set, remove, clear": SETS_SECRET } },
       "dev-certs": "service-change",
     },
   },
@@ -227,15 +233,15 @@ export const examples: Examples = {
   "ldd a": "run",
   "nm -gC a.o": "read a.o",
   "java -version": "",
-  "mvn clean deploy": "service-change",
+  "mvn clean deploy": "destructive service-change",
   "gradle test": "run",
   "dotnet publish": "run",
   "dotnet tool install -g x": "service-change",
-  "cabal upload x": "service-change",
+  "cabal upload x": "destructive service-change",
   "swift build": "run",
-  "pod trunk push": "service-change",
-  "mix hex.publish": "service-change",
-  "dart pub publish": "service-change",
+  "pod trunk push": "destructive service-change",
+  "mix hex.publish": "destructive service-change",
+  "dart pub publish": "destructive service-change",
   "mise exec node@22 -- npm publish": "run; exec npm publish",
   "direnv allow": "service-change",
   "nix-shell --run make": "run; script make",

@@ -1,11 +1,13 @@
 import type { Scope } from "../model/policy.js";
 import type { Site } from "../model/site.js";
+import { shellQuote } from "../model/text.js";
 import { hostScopeOf } from "../policy/binding.js";
 import { parseHostPattern } from "../policy/match-host.js";
 import { basesOf, splitPattern } from "../policy/match-path.js";
 import { liesIn } from "../policy/places.js";
 import type { Breadth } from "../policy/remedy.js";
 import { splitWords } from "../policy/wildcard.js";
+import { destructiveFormsOf } from "../programs/destructive-forms.js";
 import { runsAnything } from "../programs/runs-anything.js";
 import { isTooWide, treeAround } from "./files/tree-around.js";
 
@@ -44,6 +46,18 @@ function breadthOfCommand(scope: Scope): string | undefined {
   return start === "" && !isLast
     ? "a star between words matches any words, other subcommands and options too"
     : undefined;
+}
+
+/** Says that a wildcard allow leaves destructive forms to ask, where its command has any. */
+export function leftToAsk({ action, pattern }: Scope, extraSpecs: readonly unknown[] = []): string | undefined {
+  if (action !== "command" && action !== "unconfined") return undefined;
+  const { fixed, start } = openingOf(pattern);
+  const [form] = start === undefined ? [] : destructiveFormsOf(start ? [...fixed, start] : fixed, extraSpecs);
+  const words = form?.map(shellQuote).join(" ");
+  return (
+    words &&
+    `a wildcard does not cover destructive forms, so "${words}" asks. To allow one, name it, as in ${action}(${words} *)`
+  );
 }
 
 /** Why an allow rule is broader than it looks, where it is. */

@@ -41,7 +41,8 @@ export async function lint(options: Options): Promise<number> {
     ({ source, kind, rule, why }) =>
       `${visible(source)}: ${paint("yellow", kind)}: ${visible(redact(`${rule}: ${why}`))}.`,
   );
-  const closing = `${counted(problems.length, "problem")} in ${counted(situation.layers.length, "policy file")}.`;
+  const faults = problems.filter(({ kind }) => kind !== "note").length;
+  const closing = `${counted(faults, "problem")} in ${counted(situation.layers.length, "policy file")}.`;
   await print(options.json ? jsonLine(problems) : [...lines, closing].join("\n"));
-  return problems.length > 0 ? 1 : 0;
+  return faults > 0 ? 1 : 0;
 }

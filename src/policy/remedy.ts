@@ -21,7 +21,8 @@ import { escapeWord } from "./wildcard.js";
 const MAX_EXACT_LENGTH = 200;
 
 const wordsPattern = (words: readonly string[]): string | undefined => {
-  const pattern = words.map(escapeWord).join(" ");
+  // Unescaped, these would read as the shell's own syntax.
+  const pattern = words.map((word) => escapeWord(word).replace(/[;|&<>$`]|^~/g, "\\$&")).join(" ");
   return pattern.length > MAX_EXACT_LENGTH || pattern.includes("\n") ? undefined : pattern;
 };
 

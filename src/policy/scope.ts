@@ -66,3 +66,15 @@ function problemWithGlob(pattern: string): string | undefined {
     ? `use at most ${MAX_WILDCARDS - 1} stars in one name and ${MAX_WILDCARDS} "**" in all.`
     : undefined;
 }
+
+/** Why a command rule cannot match the very line that it spells. Such a rule still loads from a file. */
+export function whyNeverMatches({ action, pattern }: Scope): string | undefined {
+  if (action !== "command" && action !== "unconfined") return undefined;
+  const unquoted = pattern.replace(/\\.|'[^']*'|"[^"]*"/gs, "_");
+  if (/&&|\|\||\s[|&<>]|\|\s|\s\d>|;(?:\s|$)|\n/.test(unquoted))
+    return "a rule matches one simple command, never a pipe, a list or a redirection";
+  if (/^\w+=/.test(unquoted)) return "variables before a command are not among its words";
+  return /\$[({a-z_]|`|\s~(?:\/|\s|$)/i.test(unquoted)
+    ? "a rule matches words after the shell has expanded them, so write out what ~, a variable or a substitution stands for"
+    : undefined;
+}

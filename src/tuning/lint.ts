@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { breadthOf } from "../analysis/breadth.js";
+import { breadthOf, leftToAsk } from "../analysis/breadth.js";
 import { analyseShell } from "../analysis/shell/line.js";
 import type { Situation } from "../gate/situation.js";
 import { type Decision, type Rule, ruleText } from "../model/policy.js";
@@ -10,10 +10,12 @@ import { floorOf } from "../policy/floor.js";
 import type { PlacedLayer } from "../policy/load/layer.js";
 import { covers, overlaps } from "../policy/match.js";
 import { splitPattern } from "../policy/match-path.js";
+import { whyNeverMatches } from "../policy/scope.js";
 import { samplesOf, sampleWords } from "./samples.js";
 
 export interface Problem {
-  readonly kind: "never matches" | "shadowed" | "broad";
+  /** A `note` is no fault. */
+  readonly kind: "never matches" | "shadowed" | "broad" | "note";
   readonly source: string;
   readonly rule: string;
   readonly why: string;
@@ -23,10 +25,8 @@ const DECISIONS: readonly Decision[] = ["deny", "ask", "allow"];
 const JUDGED_BY_EFFECTS = /^(?:Bash|Read|Write|Edit|MultiEdit|NotebookEdit|Glob|Grep|WebFetch)$/;
 
 function whyCommandIsDead(rule: Rule, decision: Decision, { site, policy, caller }: Situation): string | undefined {
-  const unquoted = rule.pattern.replace(/\\.|'[^']*'|"[^"]*"/gs, "_");
-  if (/(?:^|\s)(?:\|\|?|&&|\d?>>?|<)(?:\s|$)|;\s/.test(unquoted))
-    return "a rule matches one simple command, never a pipe, a list or a redirection";
-  if (/^\w+=/.test(unquoted)) return "variables before a command are not among its words";
+  const never = whyNeverMatches(rule);
+  if (never) return never;
   if (decision !== "allow" || rule.pattern.startsWith("*")) return undefined;
   const context = { site, policy, env: caller.env, cwd: site.root };
   const effects = sampleWords(rule).flatMap((words) => analyseShell(words.map(shellQuote).join(" "), context).effects);
@@ -135,8 +135,9 @@ export function lintPolicy(situation: Situation): Problem[] {
 
   listed.forEach(({ rule, decision }, index) => {
     if (report("never matches", rule, whyDead(rule, decision, situation))) return;
-    if (!report("shadowed", rule, whyShadowed(situation, listed, index)) && decision === "allow")
-      report("broad", rule, breadthOf(site, rule));
+    if (report("shadowed", rule, whyShadowed(situation, listed, index)) || decision !== "allow") return;
+    report("broad", rule, breadthOf(site, rule));
+    report("note", rule, leftToAsk(rule, situation.policy.programs));
   });
   for (const placed of layers) {
     const [first] = placed.layer.allow;

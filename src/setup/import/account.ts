@@ -1,4 +1,4 @@
-import { amountsToAnything, breadthOf } from "../../analysis/breadth.js";
+import { amountsToAnything, breadthOf, leftToAsk } from "../../analysis/breadth.js";
 import { HIDDEN, hidePasswords } from "../../hosts/rules/passwords.js";
 import { type ForeignRule, type Omission, restricts } from "../../hosts/rules/translation.js";
 import { type Decision, ruleText } from "../../model/policy.js";
@@ -16,6 +16,8 @@ export interface Account {
   /** Why an allow is broader than it looks. */
   readonly warning?: string;
   readonly runsAnything?: true;
+  /** The destructive forms that the host's rule allowed, and this one does not. */
+  readonly narrower?: string;
   readonly note?: string;
   /** Why a deny or an ask, or a part of it, is neither in the policy nor enforced by Sallyport itself. */
   readonly lost?: string;
@@ -66,6 +68,11 @@ export function accountFor(
   const note = [translation.note, partial, excepting].filter(Boolean).join("; ");
   const as = additions.map(({ scope }) => ruleText(scope));
   const outcome = as.length > 0 ? "imported" : "broad";
-  const flags = { ...(warning && { warning }), ...(anything.length > 0 && { runsAnything: true as const }) };
+  const narrower = restricts(decision) ? undefined : additions.map(({ scope }) => leftToAsk(scope)).find(Boolean);
+  const flags = {
+    ...(warning && { warning }),
+    ...(narrower && { narrower }),
+    ...(anything.length > 0 && { runsAnything: true as const }),
+  };
   return { account: { ...about, outcome, as, ...flags, ...(note && { note }), ...loss(translation.lost) }, additions };
 }

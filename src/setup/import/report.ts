@@ -47,6 +47,7 @@ function warningLines(rules: readonly Account[]): string[] {
   const imported = rules.filter(({ outcome }) => outcome === "imported");
   const lines = [
     ...imported.flatMap(({ rule, warning }) => (warning ? [`Warning: allow ${rule}: ${warning}.`] : [])),
+    ...imported.flatMap(({ rule, narrower }) => (narrower ? [`Note: allow ${rule}: ${narrower}.`] : [])),
     ...(imported.some(({ runsAnything }) => runsAnything)
       ? ["Delete those that you do not mean, or import with --skip-broad."]
       : []),

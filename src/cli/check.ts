@@ -2,11 +2,12 @@ import { stateDirOf } from "../analysis/site.js";
 import { judge } from "../gate/judge.js";
 import { type JudgedCall, requestOf, summarise } from "../gate/judged-call.js";
 import { Keeper } from "../gate/keeper.js";
-import { remedyMessage } from "../gate/messages.js";
+import { DESTRUCTIVE, remedyMessage } from "../gate/messages.js";
 import type { Caller, Situation } from "../gate/situation.js";
 import { shellQuote, visible } from "../model/text.js";
 import { outcomeOf } from "../model/verdict.js";
 import { telling } from "../policy/decide.js";
+import { questionOf } from "../policy/question.js";
 import { label, paint, print } from "./terminal.js";
 import { verdictJson } from "./verdict-json.js";
 
@@ -28,7 +29,10 @@ function readable(judged: JudgedCall, { layers }: Situation): string {
       .map(({ name }) => `${visible(name)} is not trusted, so it can only tighten. "sallyport trust" changes that.`),
   ];
   const heading = `${paint("bold", label(outcomeOf(verdict)))}   ${summarise(call)} ${paint("dim", `(${verdict.risk} risk)`)}`;
-  return [heading, ...new Set(rows), ...notes.map((note) => paint("dim", note))].join("\n");
+  const { says, loses } = questionOf(facts.site, verdict);
+  const question =
+    verdict.decision === "ask" ? [says, ...loses.map((loss) => paint("red", `${DESTRUCTIVE}: ${loss}`))] : [];
+  return [heading, ...question, ...new Set(rows), ...notes.map((note) => paint("dim", note))].join("\n");
 }
 
 /** Returns the exit code. Several words are one command's arguments, and are quoted back into a line. */

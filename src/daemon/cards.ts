@@ -51,10 +51,10 @@ function textOf(call: ToolCall): string {
 
 function callOf(here: Site, request: PreviewedRequest): CardCall {
   const fingerprint = request.localFingerprint ?? request.fingerprint;
-  const { call, summary, risk, required, granted, reasons, rules, rulesSuffice } = request;
+  const { call, summary, question, risk, required, granted, reasons, rules, rulesSuffice } = request;
   const preview = request.preview ?? previewOf(here, request);
   const shown = { tool: call.tool, cwd: call.cwd, summary, text: preview.diff ? undefined : textOf(call) };
-  return { fingerprint, ...shown, ...preview, risk, required, granted, reasons, rules, rulesSuffice };
+  return { fingerprint, ...shown, ...preview, question, risk, required, granted, reasons, rules, rulesSuffice };
 }
 
 function stepsOf(steps: Outline, group: readonly Request[]): CardStep[] | undefined {

@@ -10,6 +10,7 @@ import type { Verification } from "../ledger/verify.js";
 import type { ProposalResult } from "../library/results.js";
 import type { ToolCall } from "../model/call.js";
 import type { Decision, GrantScope } from "../model/policy.js";
+import type { Question } from "../model/question.js";
 import type { Mode, Requirement, Tier } from "../model/tier.js";
 import type { Risk, Verdict } from "../model/verdict.js";
 import type { Grant } from "../store/grants.js";
@@ -79,6 +80,7 @@ export interface CardCall extends Preview {
   /** The whole command, or the tool's input as JSON. Absent where the diff says it all. */
   readonly text?: string;
   readonly cwd?: string;
+  readonly question?: Question;
   readonly risk: Risk;
   readonly required: Requirement;
   readonly granted: Tier;

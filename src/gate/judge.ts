@@ -6,6 +6,7 @@ import { mayAimAtOwn, withOwnTargets } from "../analysis/own-targets.js";
 import { analyseCall, isBookkeeping, refusal } from "../analysis/tools.js";
 import type { ParsedCall, ToolCall } from "../model/call.js";
 import type { Analysis, Effect } from "../model/effect.js";
+import { isDestructive } from "../model/effect.js";
 import { remembered } from "../model/memory.js";
 import type { Policy, Rule } from "../model/policy.js";
 import { joinRules } from "../model/policy.js";
@@ -64,10 +65,13 @@ async function knowingOwn(situation: Situation, plain: Analysis, context: Analys
   return sandboxFacts(situation, analysis).sandbox === "own" ? analysis : plain;
 }
 
-/** Grants change a verdict only by answering a question, or by letting code out of the sandbox or something into it. */
+/**
+ * Grants change a verdict only by answering a question, or by letting code out of the sandbox or something into it.
+ * One that opens a port also makes a wipe ask.
+ */
 const mayChange = ({ findings }: Verdict, granted: readonly Rule[]): boolean =>
   granted.length > 0 &&
-  (findings.some(({ decision, withheld }) => decision === "ask" || withheld) ||
+  (findings.some(({ decision, withheld, effect }) => decision === "ask" || withheld || isDestructive(effect)) ||
     granted.some(({ action }) => action === "unconfined"));
 
 /** A host's own bookkeeping does not count against the budget. */
@@ -122,7 +126,19 @@ export async function judge(
       verdict = within(caller.deadline, () => decide(policy, analysis, facts));
   }
   const { env } = caller;
-  const judged = { call, analysis, verdict, policy, site, env, caller, facts, budget, feedback: rejection?.note };
+  const judged = {
+    call,
+    analysis,
+    verdict,
+    policy,
+    site,
+    env,
+    caller,
+    facts,
+    budget,
+    setTier: situation.setTier,
+    feedback: rejection?.note,
+  };
   if (verdict.decision === "deny") return judged;
 
   const opinions = await opinionsOn(judged, advisers);

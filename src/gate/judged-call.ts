@@ -1,12 +1,16 @@
+import { resolve } from "node:path";
 import { breadthOfAnswers } from "../analysis/breadth.js";
-import { type Draft, recordedCall, recordedEffects, recordedVerdict } from "../ledger/entry.js";
+import { type Draft, recordedCall, recordedEffects, recordedVerdict, type Standing } from "../ledger/entry.js";
 import type { ToolCall } from "../model/call.js";
 import type { Clearance } from "../model/clearance.js";
 import { ruleText } from "../model/policy.js";
 import { redact } from "../model/redact.js";
 import { abridge, visible } from "../model/text.js";
+import type { Tier } from "../model/tier.js";
 import { typedIn, withoutTyped } from "../model/typed.js";
+import { isWithin } from "../platform/paths.js";
 import { askedKeys, decide, type Facts, telling } from "../policy/decide.js";
+import { questionOf } from "../policy/question.js";
 import { remedyFor } from "../policy/remedy.js";
 import { newAskingId, REQUEST_LIFETIME_MS, type Request } from "../store/requests.js";
 import type { Caller } from "./situation.js";
@@ -17,6 +21,7 @@ export interface JudgedCall extends Omit<Clearance, "entry" | "agent" | "session
   readonly facts: Facts;
   /** How many calls in a row may pass without a person, where this call counts as one. */
   readonly budget?: number;
+  readonly setTier?: Tier;
   /** The note that came with a standing rejection. */
   readonly feedback?: string;
 }
@@ -47,6 +52,7 @@ export function requestOf({ call, analysis, verdict, policy, site, caller, facts
     granted: policy.tier,
     call: shown,
     summary: summarise(shown),
+    question: questionOf(site, verdict),
     risk: verdict.risk,
     effects: recordedEffects(verdict).effects,
     reasons: verdict.reasons,
@@ -80,6 +86,13 @@ function decidedBy({ verdict, facts: { approval } }: JudgedCall): string {
   return cause === "floor" || cause === "role" ? cause : "default";
 }
 
+function standingOf({ site, caller: { addedDirs, tierCap, policy }, analysis, setTier }: JudgedCall): Standing {
+  const isTouched = (root: string): boolean =>
+    root !== site.root && analysis.effects.some((effect) => "path" in effect && isWithin(effect.path, root));
+  const given = typeof policy === "string" ? resolve(policy) : policy && true;
+  return { checkouts: site.checkouts.filter(isTouched), addedDirs, tier: setTier, tierCap, policy: given };
+}
+
 /** The ledger entry for a judged call. */
 export function draftOf(judged: JudgedCall, by = decidedBy(judged)): Draft {
   const { call, analysis, verdict, site, caller, facts } = judged;
@@ -103,6 +116,7 @@ export function draftOf(judged: JudgedCall, by = decidedBy(judged)): Draft {
       roles: caller.roles,
       subagent: caller.subagent,
       ...(cut && { cut }),
+      standing: standingOf(judged),
     },
     ...(scope && { detail: { scope } }),
   };

@@ -5,6 +5,8 @@ import { type JudgedCall, summarise } from "./judged-call.js";
 
 export const CANCELLED = "the call was cancelled";
 
+export const DESTRUCTIVE = "⚠ DESTRUCTIVE";
+
 const MAX_REASONS = 4;
 
 /** The reasons that made the decision, without those for effects that were fine. */
@@ -31,14 +33,21 @@ export function remedyMessage({ rules, rulesSuffice }: Request): string {
   return `To stop it asking: ${rules.map((rule) => `sallyport grant ${visible(shellQuote(rule))}`).join(" && ")}`;
 }
 
+/** For a host's own prompt, which shows the call itself and takes plain text. */
+export function promptMessage({ verdict }: JudgedCall, request: Request): string {
+  const { says = "", loses = [] } = request.question ?? {};
+  const warning = loses.length > 0 ? `${DESTRUCTIVE}. ${loses.join(" ")} ` : "";
+  return `Sallyport asks: ${warning}${says}\nWhy: ${decidingReasons(verdict).join("; ")}. ${remedyMessage(request)}`;
+}
+
 /** For a call that waits on the queue: the tiers, and how a person approves it. */
 export function pendingMessage({ verdict, facts }: JudgedCall, request: Request): string {
-  const { summary, required, granted, fingerprint } = request;
+  const { summary, question, required, granted, fingerprint } = request;
   const how = facts.joined
     ? `have request ${fingerprint} approved in the team's inbox`
     : `run \`sallyport approve ${requestName(request)}\` in their own terminal`;
   return (
     `Sallyport is holding \`${summary}\` for a person (required: ${required}; granted: ${granted}): ` +
-    `${decidingReasons(verdict).join("; ")}. Ask the user to ${how}, then make exactly the same call again. Do not work around it.`
+    `${decidingReasons(verdict).join("; ")}. ${[...(question?.loses ?? []), "Ask"].join(" ")} the user to ${how}, then make exactly the same call again. Do not work around it.`
   );
 }

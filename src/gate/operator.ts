@@ -4,7 +4,7 @@ import { type GrantScope, ruleText } from "../model/policy.js";
 import { redact } from "../model/redact.js";
 import { visible } from "../model/text.js";
 import { TIERS, type Tier } from "../model/tier.js";
-import { parseScope } from "../policy/scope.js";
+import { parseScope, whyNeverMatches } from "../policy/scope.js";
 import type { Database, Sql } from "../store/database.js";
 import { type Grant, listGrants, removeGrant } from "../store/grants.js";
 import { membershipOf } from "../store/membership.js";
@@ -142,6 +142,8 @@ export class Operator {
   ): Promise<Grant> {
     const rule = parseScope(text);
     if ("problem" in rule) throw usage(redact(rule.problem));
+    const never = whyNeverMatches(rule);
+    if (never) throw usage(`${redact(text)} could never match: ${never}.`);
     if (redact(text) !== text) throw usage("That rule holds a secret. Put a * in its place.");
     await requireAuthority(this.database);
     const { repository, session, lifetimeMs } = terms;

@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { followLinks } from "../analysis/linked-rules.js";
 import { locateSite, resolveExisting, withWorkspaces } from "../analysis/site.js";
+import type { Standing } from "../ledger/entry.js";
 import { SallyportError } from "../model/errors.js";
 import type { Policy } from "../model/policy.js";
 import type { Environment, Site } from "../model/site.js";
@@ -34,6 +35,8 @@ export interface Caller extends Omit<Narrowing, "tier"> {
   readonly policy?: string | Layer;
   /** The host's own list of added directories. */
   readonly addedDirs?: readonly string[];
+  /** For a replay: how things stood when the call was made. */
+  readonly asItWas?: Standing;
   /** Left out, the machine is probed. */
   readonly sandbox?: SandboxKind;
   /** Judging is stopped there, however busy it is. */
@@ -47,6 +50,8 @@ export interface Situation {
   readonly layers: readonly PlacedLayer[];
   /** Without grants. */
   readonly policy: Policy;
+  /** The tier that a person has set for the repository or the session. */
+  readonly setTier?: Tier;
   /** How many calls in a row this session has made without a person. */
   readonly unasked: number;
   /** The machine belongs to a team, and only the team's answers count. */
@@ -92,9 +97,17 @@ async function readLayers(caller: Caller, site: Site, trustedHash: string | unde
   return layers;
 }
 
+const withCheckouts = (site: Site, others: readonly string[]): Site => ({
+  ...site,
+  checkouts: [site.root, ...others],
+  workspaces: [...site.workspaces.filter((path) => path === site.root), ...others],
+});
+
 /** Throws where a policy is broken: there is no falling back to defaults. */
 export async function gatherSituation(sql: Sql, stateDir: string, caller: Caller): Promise<Situation> {
-  const located = locateSite(caller.startDir, caller.env, stateDir);
+  const { asItWas } = caller;
+  const now = locateSite(caller.startDir, caller.env, stateDir);
+  const located = asItWas ? withCheckouts(now, asItWas.checkouts) : now;
   const [trustedHash, unasked = 0, membership, ...tiers] = await getRecords(sql, [
     trustKey(located.repository),
     budgetKey(caller),
@@ -107,9 +120,10 @@ export async function gatherSituation(sql: Sql, stateDir: string, caller: Caller
   if (membership && !layers.some(({ standing }) => standing === "team")) {
     throw new SallyportError("policy-invalid", `${teamPolicyFile(stateDir)} is missing. Run "sallyport sync".`);
   }
+  const setTier = asItWas ? asItWas.tier : latest?.tier;
   const merged = mergeLayers(layers, {
     ...caller,
-    tier: latest?.tier,
+    tier: setTier,
     roles: [...(membership?.role === undefined ? [] : [membership.role]), ...(caller.roles ?? [])],
     tierCap: lowerTier(caller.tierCap ?? "full-access", membership?.tier ?? "full-access"),
   });
@@ -120,5 +134,5 @@ export async function gatherSituation(sql: Sql, stateDir: string, caller: Caller
     installDir: builtFile(""),
   };
   const policy = { ...merged, deny: followLinks(site, merged.deny), ask: followLinks(site, merged.ask) };
-  return { caller, site, layers, policy, unasked, joined: membership !== undefined };
+  return { caller, site, layers, policy, setTier, unasked, joined: membership !== undefined };
 }

@@ -5,7 +5,7 @@ import { clear } from "../gate/clear.js";
 import type { Analyser } from "../gate/judge.js";
 import type { JudgedCall } from "../gate/judged-call.js";
 import type { ClearResult } from "../gate/keeper.js";
-import { decidingReasons, refusalMessage, remedyMessage } from "../gate/messages.js";
+import { decidingReasons, promptMessage, refusalMessage } from "../gate/messages.js";
 import type { Caller } from "../gate/situation.js";
 import { type Subject, subjectOf } from "../gate/subject.js";
 import type { Before, Refusal, Reply } from "../hosts/adapter.js";
@@ -72,7 +72,7 @@ async function replyTo(event: Before, result: ClearResult, { keeper }: Hearing):
   if (result.status === "pending" && result.provisional) {
     const command = await prepare(event, result.provisional);
     await noteAsk(keeper.database, result, event, command);
-    const asks = `Sallyport asks: ${decidingReasons(judged.verdict).join("; ")}. ${remedyMessage(result.request)}`;
+    const asks = promptMessage(judged, result.request);
     return { kind: "ask", reason: event.audience().ask === "refused" ? result.message : asks, command };
   }
   if (event.id === undefined) await forgetPrompt(keeper.database, judged.caller, event);

@@ -3,7 +3,7 @@ import type { Command, Effect } from "../model/effect.js";
 import { perObject } from "../model/memory.js";
 import type { Decision } from "../model/policy.js";
 import { redact, redactData } from "../model/redact.js";
-import type { Requirement } from "../model/tier.js";
+import type { Requirement, Tier } from "../model/tier.js";
 import { typedIn, withoutTyped } from "../model/typed.js";
 import type { Risk, SandboxKind, Verdict } from "../model/verdict.js";
 import type { Ended } from "../model/withheld.js";
@@ -21,6 +21,18 @@ export interface RecordedVerdict {
   readonly risk: Risk;
   readonly required: Requirement;
   readonly reasons: readonly string[];
+}
+
+/** What a verdict depended on that is in no policy file, and may since have changed. */
+export interface Standing {
+  /** The repository's other checkouts, of those that the call touched. */
+  readonly checkouts: readonly string[];
+  readonly addedDirs?: readonly string[];
+  /** As a person had set it. */
+  readonly tier?: Tier;
+  readonly tierCap?: Tier;
+  /** The caller gave a policy in place of the workspace's: this file, or an object. */
+  readonly policy?: string | true;
 }
 
 /** An entry before it has its place in the chain. */
@@ -47,6 +59,7 @@ export interface Draft extends Ended {
     readonly roles?: readonly string[];
     readonly subagent?: string;
     readonly cut?: true;
+    readonly standing?: Standing;
   };
   /** Particulars of the kind: the rule granted, the tier set, the scope of an answer. */
   readonly detail?: Readonly<Record<string, unknown>>;

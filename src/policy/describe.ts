@@ -1,7 +1,7 @@
 import type { Command, Effect } from "../model/effect.js";
 import { redact } from "../model/redact.js";
 import type { Site } from "../model/site.js";
-import { abridge, visible } from "../model/text.js";
+import { abridge, shellQuote, visible } from "../model/text.js";
 import { withoutTyped } from "../model/typed.js";
 import { shortPath } from "./places.js";
 
@@ -14,11 +14,13 @@ const WRITE_VERBS = {
 const NAMED_FILES = 8;
 
 /** Redacts before it cuts, so that no half of a token is left. */
-const quoted = ({ words, typed = [] }: Command): string =>
-  `\`${abridge(redact(withoutTyped(words.slice(0, 24), typed).join(" ").slice(0, 2000)), 100)}\``;
+export const quoted = ({ words, unknown }: Command): string => {
+  const shown = words.slice(0, 24).map((word, index) => (unknown?.includes(index) ? word : shellQuote(word)));
+  return `\`${abridge(redact(shown.join(" ").slice(0, 2000)), 100)}\``;
+};
 
 /** Beside the quoted command, a reason that starts with its name would only repeat it. */
-function withoutName(why: string, { kind, command }: Effect): string {
+export function withoutName(why: string, { kind, command }: Effect): string {
   if (!command || (kind !== "run" && kind !== "service-change")) return why;
   let rest = why;
   for (let index = 0; index < Math.min(3, command.stem); index++) {
@@ -66,7 +68,7 @@ function wordsFor(site: Site, effect: Effect): string {
     case "service-read":
       return `read from a service with ${quoted(effect.command)}`;
     case "service-change":
-      return `change a service or the machine with ${quoted(effect.command)}${why}`;
+      return `${effect.destroys ? "make a destructive change" : "change a service or the machine"} with ${quoted(effect.command)}${why}`;
     case "discard": {
       const files = effect.files.slice(0, NAMED_FILES).map((file) => shortPath(site, file));
       const more = effect.files.length > NAMED_FILES ? ", …" : "";

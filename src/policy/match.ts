@@ -31,7 +31,8 @@ function coversCode(scope: Scope, command: Command, marks: readonly Mark[]): boo
 
 /** A destructive form is covered only by a rule that spells out what makes it so. */
 function coversForm(scope: Scope, { kind, command, destroys = [] }: CommandEffect): boolean {
-  if (destroys.some(({ marks }) => marks.length === 0 || marks.some(({ word }) => !(word in command.words)))) return false;
+  if (destroys.some(({ marks }) => marks.length === 0 || marks.some(({ word }) => !(word in command.words))))
+    return false;
   const marks = destroys.flatMap((each) => each.marks);
   return kind === "run" ? coversCode(scope, command, marks) : coversCommand(scope, command, marks);
 }

@@ -3,6 +3,7 @@
 import type { ToolCall } from "../model/call.js";
 import type { Effect } from "../model/effect.js";
 import { SallyportError } from "../model/errors.js";
+import type { Question } from "../model/question.js";
 import type { Requirement, Tier } from "../model/tier.js";
 import type { Risk } from "../model/verdict.js";
 import { randomId } from "../platform/hash.js";
@@ -32,6 +33,8 @@ export interface Request extends Asker {
   readonly call: ToolCall;
   /** The call in one line, redacted and safe to show. */
   readonly summary: string;
+  /** Absent from a request that an earlier version stored. */
+  readonly question?: Question;
   readonly risk: Risk;
   readonly effects: readonly Effect[];
   /** The deciding ones first. */

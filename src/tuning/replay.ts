@@ -40,7 +40,9 @@ function changeOf(before: Outcome, after: Outcome): Change | undefined {
 
 /** What a person, a budget or a host's own rule settled is not the policy's doing, and stays unless it is now denied. */
 function outcomeNow(entry: Entry, before: Outcome, judged: Outcome): Outcome {
-  const settledElsewhere = entry.by === "budget" || entry.by === "hook" || isRoutine(entry);
+  // Which subagents a parent may start is not among the effects.
+  if (entry.by === "role" && /^(?:Agent|Task)$/.test(entry.call?.tool ?? "")) return before;
+  const settledElsewhere = ["budget", "hook", "host-rule"].includes(entry.by) || isRoutine(entry);
   if (judged !== "deny" && settledElsewhere) return before;
   return judged === "ask" && entry.detail?.scope !== undefined ? before : judged;
 }
@@ -75,10 +77,16 @@ export async function replayLedger(
       const { judged, verdict, call } = entry;
       const workspace = workspaceOf(entry) ?? caller.startDir;
       const roles = [...(judged?.roles ?? []), ...(caller.roles ?? [])];
-      const place = JSON.stringify([workspace, roles, judged?.subagent]);
-      const situation = await situations(place, () =>
-        keeper.situation({ ...caller, startDir: workspace, roles, subagent: judged?.subagent }).catch(whyNoPolicy),
-      );
+      const asItWas = judged?.standing;
+      const policy = caller.policy ?? asItWas?.policy;
+      if (policy === true) {
+        replay.skipped.add("An application gave it a policy of its own. Name a file with --policy.");
+        continue;
+      }
+      const { addedDirs, tierCap } = asItWas ?? {};
+      const then = { startDir: workspace, roles, subagent: judged?.subagent, policy, addedDirs, tierCap, asItWas };
+      const place = JSON.stringify(then);
+      const situation = await situations(place, () => keeper.situation({ ...caller, ...then }).catch(whyNoPolicy));
       if (typeof situation === "string") {
         replay.skipped.add(situation);
         continue;

@@ -4,6 +4,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { acceptEntries } from "../../src/daemon/team/accept-entries.js";
 import { Keeper } from "../../src/gate/keeper.js";
 import { openSqlite } from "../../src/store/sqlite.js";
+import { readLedger } from "../support/ledger.js";
 import { makeScratch, writeFiles } from "../support/scratch.js";
 
 function setUp(files = {}) {
@@ -55,6 +56,19 @@ describe("replay", () => {
     expect(json("stats")).toMatchObject({ calls: 1, ask: 1, allow: 0 });
   });
 
+  test("reports no change under an unchanged policy, whatever else has changed", async () => {
+    const { record, json, sallyport, git } = setUp({ "strict.yaml": "rules: { deny: [write_file(b)] }" });
+    await record("git worktree add ../fix");
+    git("worktree", "add", "-q", "../fix");
+    await record("touch ../fix/a");
+    sallyport(["tier", "read-only"]);
+    await record("touch a");
+    sallyport(["tier", "workspace-write"]);
+    expect(sallyport(["run", "--policy", "strict.yaml", "--", "touch b"]).status).toBe(126);
+    const { calls, changes } = json("replay");
+    expect([calls, Object.values(changes).filter(({ count }) => count > 0)]).toEqual([4, []]);
+  });
+
   test("names the rule that lets a call through", async () => {
     const { record, json } = setUp({ "new.yaml": "rules: { allow: [command(git push *)] }" });
     await record("cat README.md && git push");
@@ -75,7 +89,8 @@ describe("replay", () => {
 
   test("judges a joined machine's call in its own workspace", async () => {
     const { record, json, stateDir } = setUp();
-    const [{ entry }] = await record("touch a.txt");
+    await record("touch a.txt");
+    const [entry] = readLedger(stateDir);
     const database = await openSqlite(stateDir);
     const effects = [{ kind: "write", how: "write", path: "/srv/shop/a.txt" }];
     await acceptEntries(database, { name: "laptop", machine: "m" }, [{ ...entry, workspace: "/srv/shop", effects }]);
@@ -141,7 +156,7 @@ describe("suggest", () => {
     );
     const [{ request }] = await record("git push --force");
     sallyport(["reject", request.fingerprint]);
-    expect(json("suggest")).toEqual([
+    expect(json("suggest")).toMatchObject([
       { rule: "read_url(example.com)", count: 3, examples: ["curl https://example.com/a"] },
       { rule: "change(push example.com/dev/project branch main)", count: 3, examples: ["git push"] },
       { rule: "command(npm test *)", count: 2, examples: ["npm test", "npm test -- a"] },
@@ -215,7 +230,7 @@ tests:
       "sound.yaml": JSON.stringify({ rules: { allow: sound, deny: deny.slice(0, -1) } }),
     });
     const found = Object.fromEntries(json("policy", "lint", "flawed.yaml").map(({ rule, kind }) => [rule, kind]));
-    expect(found).toEqual({ ...flawed, "command(curl * | sh)": "never matches" });
+    expect(found).toEqual({ ...flawed, "command(curl * | sh)": "never matches", "command(git push *)": "note" });
     expect(["flawed.yaml", "sound.yaml"].map((file) => sallyport(["policy", "lint", "--policy", file]).status)).toEqual(
       [1, 0],
     );

@@ -70,7 +70,7 @@ test("the rules that an ordinary call saves never allow a destructive one", () =
         expect(isFree, `${lineOf(words)} under ${ordinary.scopes.map(ruleText)}`).toBe(false);
       }
     }),
-    { seed: 16, numRuns: Number(process.env.RUNS ?? 600) },
+    { seed: 16, numRuns: 600 },
   );
   expect(compared).toBeGreaterThan(150);
 });

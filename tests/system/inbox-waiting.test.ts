@@ -30,6 +30,17 @@ describe("on a phone", () => {
     expect(readFileSync(file, "utf8")).toBe("second\n");
   });
 
+  test("a destructive call says what would be lost, and its card stands out", async () => {
+    const { page, cards, submit } = await open(PHONE);
+    await submit(bash("git push origin fix"));
+    await submit(bash("git push origin --delete old"));
+    await cards.getByText("This deletes a branch or tag from the remote.").waitFor();
+    await cards.getByText("Push fix to origin (example.com/dev/project). Nothing is overwritten.").waitFor();
+    const borders = await cards.evaluateAll((all) => all.map((card) => getComputedStyle(card).borderTopColor));
+    expect(new Set(borders).size).toBe(2);
+    expect(await overflows(page)).toBe(false);
+  });
+
   test("markup stays text, and control and bidi characters are spelled out, in every view", async () => {
     const { page, cards, submit } = await open(PHONE);
     const markup = `<img src=x onerror="document.title=1"><script>document.title=1</script>`;

@@ -10,7 +10,7 @@ function readable(request: Request): string {
   const { created, session, proposal } = request;
   const since = `since ${new Date(created).toISOString().slice(0, 19)}Z, session ${visible(session)}`;
   const heading = `${paint("bold", requestName(request))} ${paint("dim", `${since}${proposal ? ", part of a proposal" : ""}`)}`;
-  return [heading, ...questionLines(request).map((line) => `  ${line}`), ""].join("\n");
+  return [heading, ...questionLines(request, (line) => paint("red", line)).map((line) => `  ${line}`), ""].join("\n");
 }
 
 export function register(program: Command): void {

@@ -33,6 +33,7 @@ const request = v.object({
   granted: tier,
   call,
   summary: v.string(),
+  question: v.optional(v.object({ says: v.string(), loses: texts })),
   risk,
   effects,
   reasons: texts,
@@ -55,6 +56,14 @@ const request = v.object({
   steps: v.optional(v.array(v.object({ fingerprint, summary: v.string(), call: v.optional(call), asks: v.boolean() }))),
 });
 
+const standing = v.object({
+  checkouts: texts,
+  addedDirs: v.optional(texts),
+  tier: v.optional(tier),
+  tierCap: v.optional(tier),
+  policy: v.optional(v.union([v.string(), v.literal(true)])),
+});
+
 const entry = v.object({
   seq: count,
   time: text(40),
@@ -70,7 +79,7 @@ const entry = v.object({
   call: v.optional(call),
   effects: v.optional(effects),
   verdict: v.optional(v.object({ decision, contained: v.boolean(), risk, required, reasons: texts })),
-  judged: v.optional(v.looseObject({ sandbox: v.picklist(["own", "host", "none"]) })),
+  judged: v.optional(v.looseObject({ sandbox: v.picklist(["own", "host", "none"]), standing: v.optional(standing) })),
   detail: v.optional(v.record(v.string(), v.unknown())),
   of: words,
   exitCode: v.optional(v.number()),

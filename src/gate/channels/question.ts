@@ -2,6 +2,7 @@ import { redact, redactData } from "../../model/redact.js";
 import { visible } from "../../model/text.js";
 import { isSigning } from "../../policy/decide.js";
 import type { Request } from "../../store/requests.js";
+import { DESTRUCTIVE } from "../messages.js";
 
 const MAX_CALL_LINES = 40;
 const MAX_CALL_LENGTH = 4000;
@@ -22,17 +23,25 @@ function savedRules({ rules, rulesSuffice, effects }: Request): string {
   return `${rules.join(", ")}${rulesSuffice ? "" : " (the rest of the call asks each time)"}`;
 }
 
-/** A request as a person reads it: the call, its effects, its risk, and what "always" would save. Safe to print. */
-export function questionLines(request: Request): string[] {
-  const { agent, call, workspace, reasons, risk, required, granted } = request;
+/**
+ * A request as a person reads it: the call, what will happen and be lost, why it asks, and what "always" would save.
+ * Safe to print. `alarm` styles the lines about a loss.
+ */
+export function questionLines(request: Request, alarm: (line: string) => string = String): string[] {
+  const { agent, call, workspace, question, reasons, risk, required, granted } = request;
   const more = reasons.length - MAX_REASONS;
-  return [
+  const opening = [
     `${agent} wants to use ${call.tool} in ${call.cwd ?? workspace}`,
     ...callLines(request).map((line) => `  │ ${line}`),
-    "Effects:",
+    ...(question ? [question.says] : []),
+  ];
+  const detail = [
+    "Why it asks:",
     ...reasons.slice(0, MAX_REASONS).map((reason) => `  - ${reason}`),
     ...(more > 0 ? [`  - and ${more} more`] : []),
     `Risk: ${risk} (required: ${required}; granted: ${granted})`,
     `"Session" and "always" would save ${savedRules(request)}`,
-  ].map(visible);
+  ];
+  const losses = (question?.loses ?? []).map((loss) => alarm(`${DESTRUCTIVE}: ${visible(loss)}`));
+  return [...opening.map(visible), ...losses, ...detail.map(visible)];
 }

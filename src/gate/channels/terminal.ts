@@ -14,6 +14,7 @@ const TERMINAL = "/dev/tty";
 const STILL_MS = 300;
 
 const CHOICES = "[o]nce, [s]ession, [a]lways or [r]eject [feedback], then Enter: ";
+const alarm = (line: string): string => (process.env.NO_COLOR ? line : `\x1b[1;31m${line}\x1b[0m`);
 const CLEAR_LINE = "\r\x1b[K";
 
 // biome-ignore format: a table
@@ -69,7 +70,7 @@ async function askAtTerminal(request: Request, signal: AbortSignal): Promise<Ans
     input = new ReadStream(openSync(TERMINAL, "r"));
     // A terminal that hangs up ends the lines, which is reported below.
     input.on("error", () => undefined);
-    say(`\nSallyport: ${questionLines(request).join("\n")}\n`);
+    say(`\nSallyport: ${questionLines(request, alarm).join("\n")}\n`);
     return await converse(input, say, signal);
   } catch (error) {
     say(`${CLEAR_LINE}The question is withdrawn: ${messageOf(signal.aborted ? signal.reason : error)}.\n`);

@@ -2,10 +2,10 @@ import type { JSX } from "preact";
 import { useId } from "preact/hooks";
 import type { Card, CardCall, CardStep } from "../../daemon/protocol.js";
 import { counted } from "../../model/text.js";
-import { Explanation } from "../effects.js";
+import { Explanation, Reasons } from "../effects.js";
 import { lastName } from "../format.js";
 import { Fact, RiskTag, When } from "../parts.js";
-import { Code, Source, Text } from "../text.js";
+import { Code, Sentence, Source, Text } from "../text.js";
 import { Answers } from "./answers.js";
 import { Diff } from "./diff.js";
 
@@ -39,10 +39,23 @@ function Subject({ call: { tool, summary, text, diff }, project }: CallProps<Sho
   );
 }
 
+const isDestructive = ({ question }: CardCall): boolean => (question?.loses.length ?? 0) > 0;
+
 function Call({ call, project }: CallProps): JSX.Element {
-  const { cwd = project } = call;
+  const { cwd = project, question } = call;
   return (
     <div class="stack">
+      {question && (
+        <p class="says">
+          <Sentence text={question.says} />
+        </p>
+      )}
+      {isDestructive(call) && (
+        <div class="losses" role="note">
+          <strong>Destructive</strong>
+          <Reasons reasons={question?.loses ?? []} />
+        </div>
+      )}
       <Subject call={call} project={project} />
       <dl class="facts">
         <Fact name="Runs in">{cwd !== project && <Code text={cwd} />}</Fact>
@@ -115,7 +128,7 @@ export function RequestCard({ card }: { card: Card }): JSX.Element {
   const { agent, project, created, risk } = card;
   const id = useId();
   return (
-    <article class="card" aria-labelledby={id}>
+    <article class={card.calls.some(isDestructive) ? "card destructive" : "card"} aria-labelledby={id}>
       <div class="stack">
         <header>
           <h2 id={id} tabIndex={-1}>

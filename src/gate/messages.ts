@@ -46,7 +46,8 @@ export function pendingMessage({ verdict, facts }: JudgedCall, request: Request)
   const how = facts.joined
     ? `have request ${fingerprint} approved in the team's inbox`
     : `run \`sallyport approve ${requestName(request)}\` in their own terminal`;
-  const repeats = request.runs > 1 ? ` The proposal makes this call ${request.runs} times, and each takes an approval.` : "";
+  const repeats =
+    request.runs > 1 ? ` The proposal makes this call ${request.runs} times, and each takes an approval.` : "";
   return (
     `Sallyport is holding \`${summary}\` for a person (required: ${required}; granted: ${granted}): ` +
     `${decidingReasons(verdict).join("; ")}.${repeats} ${[...(question?.loses ?? []), "Ask"].join(" ")} the user to ${how}, then make exactly the same call again. Do not work around it.`

@@ -87,7 +87,10 @@ export function storeContract({ createUrl, unguard }) {
       ),
     );
     expect(outcomes.map(({ status }) => status)).toEqual(["fulfilled", "rejected", "rejected", "fulfilled"]);
-    expect((await listRecords(other, (name) => ["space", name])).map(({ value }) => value).sort()).toEqual(["kept", "kept-too"]);
+    expect((await listRecords(other, (name) => ["space", name])).map(({ value }) => value).sort()).toEqual([
+      "kept",
+      "kept-too",
+    ]);
   });
 
   test("a transaction is the only writer, across connections", async () => {

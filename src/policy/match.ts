@@ -73,7 +73,13 @@ function scopeCovers(site: Site, scope: Scope, effect: Effect): boolean {
       return scope.action === "unconfined" && coversCommand(scope, effect.command);
     case "tool":
       return namesTool(scope, effect);
-    default:
+    case "invoke":
+    case "list":
+    case "discard":
+    case "secret":
+    case "unknown":
+    case "forbidden":
+    case "none":
       return false;
   }
 }
@@ -114,7 +120,12 @@ function scopeMeets(site: Site, scope: Scope, effect: Effect): Overlap {
       return scope.action === "command" ? meetsCommand(scope, effect.command) : "no";
     case "tool":
       return namesTool(scope, effect) ? "yes" : "no";
-    default:
+    case "list":
+    case "discard":
+    case "secret":
+    case "unknown":
+    case "forbidden":
+    case "none":
       return "no";
   }
 }

@@ -111,7 +111,14 @@ function candidate(site: Site, effect: Effect, effects: readonly Effect[]): Scop
       return effect.server === undefined
         ? { action: "tool", pattern: escapeWord(effect.name) }
         : { action: "mcp", pattern: `${escapeWord(effect.server)}/${escapeWord(effect.name)}` };
-    default:
+    case "invoke":
+    case "service-read":
+    case "list":
+    case "discard":
+    case "secret":
+    case "unknown":
+    case "forbidden":
+    case "none":
       return undefined;
   }
 }

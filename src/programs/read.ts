@@ -36,17 +36,17 @@ export function readWithSpec(program: ProgramSpec, argv: readonly Word[]): Readi
   if (help) return { command, intents: help, parsed: call };
 
   const reader = inherited(call.path, "reader");
-  const finding = reader ? readers[reader](call, plain) : {};
-  const behaviour = finding.behaviour ? { ...plain, ...finding.behaviour } : plain;
+  const addition = reader ? readers[reader](call, plain) : {};
+  const behaviour = addition.behaviour ? { ...plain, ...addition.behaviour } : plain;
   const operands = castOperands(call.operands, behaviour.operands);
   const cast = castValues(call, behaviour).concat(operands);
   if (behaviour.writes) cast.push({ word: known(behaviour.writes), role: "write-tree" });
   const intents = statedIntents(call, behaviour, cast).concat(
     commandIntents(operands, behaviour),
-    finding.intents ?? [],
+    addition.intents ?? [],
   );
-  const doubt = call.doubts[0] ?? finding.doubt ?? findDoubt(call, behaviour, cast);
-  const destroys = destructionsOf(call).concat(finding.destroys ?? []);
+  const doubt = call.doubts[0] ?? addition.doubt ?? findDoubt(call, behaviour, cast);
+  const destroys = destructionsOf(call).concat(addition.destroys ?? []);
   if (doubt !== undefined) {
     const doubted = tidy([...intents, ...intentsOfDoubt(doubt, call, behaviour)]);
     return { command, intents: withDestructions(doubted, destroys), parsed: call };
@@ -54,7 +54,7 @@ export function readWithSpec(program: ProgramSpec, argv: readonly Word[]): Readi
   return {
     command,
     intents: withDestructions(tidy(intents), destroys),
-    output: finding.output ?? outputOf(call, behaviour, intents),
+    output: addition.output ?? outputOf(call, behaviour, intents),
     parsed: call,
     settings: intents.some(({ kind }) => kind === "service-read") ? settingsOf(call) : undefined,
   };

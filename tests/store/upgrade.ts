@@ -71,7 +71,11 @@ export function upgradeContract({ createUrl }) {
     const pending = await a.pending();
     expect(pending).toHaveLength(tables.requests.length);
     for (const { body } of tables.requests) expect(pending).toContainEqual(expect.objectContaining(JSON.parse(body)));
-    const cards = await cardsOf(database, (await keeper.situation({ session: "a", startDir: "/", env: { HOME: stateDir } })).site, pending);
+    const cards = await cardsOf(
+      database,
+      (await keeper.situation({ session: "a", startDir: "/", env: { HOME: stateDir } })).site,
+      pending,
+    );
     expect(cards.map(({ session }) => session)).toEqual(["a", "b", "a"]);
     expect(cards[2].steps).toMatchObject([{ call: 0 }, { tool: "note" }, { call: 0 }, { call: 1 }]);
 

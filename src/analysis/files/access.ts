@@ -2,7 +2,7 @@ import type { Site } from "../../model/site.js";
 import { known, type TreeFilter, type Word } from "../../model/word.js";
 import type { AnalysisContext } from "../context.js";
 import { Work } from "../git/work.js";
-import type { Setting } from "./intents.js";
+import type { IntentOrigin } from "./intents.js";
 import { directoriesAbove, Layout } from "./layout.js";
 import { type Located, locate } from "./places.js";
 import { snapshotOf } from "./snapshot.js";
@@ -33,7 +33,7 @@ export class FileAccess {
     this.surveyor = new Surveyor(context, new Walker(this.layout, (root) => this.work.trackedAround(root)));
   }
 
-  locate(word: Word, { cwd }: Setting, last: "follow" | "keep"): Located {
+  locate(word: Word, { cwd }: IntentOrigin, last: "follow" | "keep"): Located {
     const located = locate(this.site, this.layout, word, cwd, last);
     if (word.kind !== "paths" || !word.cut) return located;
     const pieces = located.selections.flatMap(({ root, filter }) => this.piecesOfNames(root, filter));

@@ -7,7 +7,7 @@ import { lostByDeleting, lostByGlob, lostWithFile } from "../git/deletion.js";
 import type { FileAccess, Reach } from "./access.js";
 import { deviceEffects } from "./devices.js";
 import { isGenerated } from "./generated.js";
-import { type Place, type Setting, unclearPath } from "./intents.js";
+import { type IntentOrigin, type Place, unclearPath } from "./intents.js";
 import { nodeOnDisk } from "./snapshot.js";
 import type { Entry, Walk } from "./walk.js";
 
@@ -21,15 +21,15 @@ const HOW = { write: "write", append: "write", own: "own", delete: "delete", rem
 const narrows = ({ include }: TreeFilter): boolean =>
   include !== undefined && include.length > 0 && !include.some((glob) => /^[*?]+$/.test(glob));
 
-export function changeEffects(files: FileAccess, word: Word, setting: Setting, change: Change): Effect[] {
+export function changeEffects(files: FileAccess, word: Word, origin: IntentOrigin, change: Change): Effect[] {
   const unlinks = HOW[change.how] === "delete";
-  const { places, selections, isCertain } = files.locate(word, setting, unlinks ? "keep" : "follow");
+  const { places, selections, isCertain } = files.locate(word, origin, unlinks ? "keep" : "follow");
   const isPicked = change.how === "delete" && word.kind === "known" && word.matched;
   const picked = isPicked ? places.filter(({ path }) => !files.mayBeDirectory(path)) : [];
   const effects = [
     ...places.flatMap((place) => {
       const device = unlinks ? undefined : deviceEffects(place.path, "write");
-      return device === "unclear" ? [unclearPath(word, setting)] : (device ?? changePlace(files, place, change));
+      return device === "unclear" ? [unclearPath(word, origin)] : (device ?? changePlace(files, place, change));
     }),
     ...selections.flatMap(({ root, filter }) => changeSelection(files, root, filter, change)),
     ...picked.flatMap(({ path }) => lostByGlob(files.work, path)),
@@ -37,7 +37,7 @@ export function changeEffects(files: FileAccess, word: Word, setting: Setting, c
   if (isCertain) return effects;
   const isWipe = change.how === "delete" && change.recursive;
   const why = `it deletes everything under ${word.text}, which is known only at run time`;
-  return [...effects, isWipe ? { kind: "unknown", why } : unclearPath(word, setting)];
+  return [...effects, isWipe ? { kind: "unknown", why } : unclearPath(word, origin)];
 }
 
 export function changePlace(files: FileAccess, place: Place, change: Change): Effect[] {

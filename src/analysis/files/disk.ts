@@ -5,7 +5,7 @@ import { zoneOf } from "../../policy/places.js";
 import type { AnalysisContext } from "../context.js";
 import { FileAccess } from "./access.js";
 import { changeEffects } from "./changing.js";
-import { type FileIntent, type Setting, unclearPath } from "./intents.js";
+import { type FileIntent, type IntentOrigin, unclearPath } from "./intents.js";
 import { directoriesAbove, readSmallFile } from "./layout.js";
 import { readEffects } from "./reading.js";
 import { transferEffects } from "./transfer.js";
@@ -98,36 +98,36 @@ export class Disk {
     this.files.work.succeeded = commands;
   }
 
-  private resolveIntent(intent: FileIntent, setting: Setting): Effect[] {
+  private resolveIntent(intent: FileIntent, origin: IntentOrigin): Effect[] {
     const { files } = this;
     switch (intent.kind) {
       case "list": {
-        const { places, selections } = files.locate(intent.path, setting, "follow");
+        const { places, selections } = files.locate(intent.path, origin, "follow");
         return [...places, ...selections.map(({ root }) => ({ path: root }))].map((place) => ({
           kind: "list",
           ...place,
         }));
       }
       case "read":
-        return readEffects(files, intent.path, setting, intent);
+        return readEffects(files, intent.path, origin, intent);
       case "search":
-        return readEffects(files, intent.root, setting, { isSearch: true, recursive: true, filter: intent.filter });
+        return readEffects(files, intent.root, origin, { isSearch: true, recursive: true, filter: intent.filter });
       case "delete":
       case "own":
-        return changeEffects(files, intent.path, setting, { ...intent, how: intent.kind });
+        return changeEffects(files, intent.path, origin, { ...intent, how: intent.kind });
       case "write":
-        if (intent.recursive) return this.unpack(intent.path, setting);
-        return changeEffects(files, intent.path, setting, { how: intent.keeps ? "append" : "write" });
+        if (intent.recursive) return this.unpack(intent.path, origin);
+        return changeEffects(files, intent.path, origin, { how: intent.keeps ? "append" : "write" });
       case "transfer":
-        return transferEffects(files, intent, setting);
+        return transferEffects(files, intent, origin);
     }
   }
 
   /** Files of unknown names arrive below a directory. Where one could be a guarded file, only a sandbox can tell. */
-  private unpack(word: Word, setting: Setting): Effect[] {
+  private unpack(word: Word, origin: IntentOrigin): Effect[] {
     const { files } = this;
-    const { places, isCertain } = files.locate(word, setting, "follow");
-    if (!isCertain || word.kind === "paths") return [unclearPath(word, setting)];
+    const { places, isCertain } = files.locate(word, origin, "follow");
+    if (!isCertain || word.kind === "paths") return [unclearPath(word, origin)];
     return places.map((place) => {
       const { hits, tree } = files.surveyor.survey(place.path, "write", { links: "open" });
       const zone = zoneOf(files.site, place.path);

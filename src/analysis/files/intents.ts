@@ -9,7 +9,7 @@ export type FileIntent = Extract<
 export type Transfer = Extract<Intent, { kind: "transfer" }>;
 
 /** Where one intent is resolved. */
-export interface Setting {
+export interface IntentOrigin {
   /** Undefined where it is known only at run time. */
   readonly cwd: string | undefined;
   readonly command: Command | undefined;
@@ -22,7 +22,7 @@ export interface Place {
 }
 
 /** A path that is known only at run time. A redirection has no command, and no command rule may vouch for it. */
-export function unclearPath({ text }: Word, { command }: Setting): Effect {
+export function unclearPath({ text }: Word, { command }: IntentOrigin): Effect {
   return {
     kind: "run",
     command: command ?? { words: [text], unknown: [0], stem: 1, altered: "it opens a path known only at run time" },

@@ -2,7 +2,7 @@ import type { Effect } from "../../model/effect.js";
 import type { TreeFilter, Word } from "../../model/word.js";
 import type { FileAccess, Reach } from "./access.js";
 import { deviceEffects } from "./devices.js";
-import { type Place, type Setting, unclearPath } from "./intents.js";
+import { type IntentOrigin, type Place, unclearPath } from "./intents.js";
 import type { SurveyOptions } from "./survey.js";
 
 export interface Read extends Reach {
@@ -11,14 +11,14 @@ export interface Read extends Reach {
   readonly isCopy?: boolean;
 }
 
-export function readEffects(files: FileAccess, word: Word, setting: Setting, read: Read): Effect[] {
-  const { places, selections, isCertain } = files.locate(word, setting, "follow");
+export function readEffects(files: FileAccess, word: Word, origin: IntentOrigin, read: Read): Effect[] {
+  const { places, selections, isCertain } = files.locate(word, origin, "follow");
   const effects = places.flatMap((place) => readPlace(files, place, read));
   if (isCertain && selections.length === 0) return effects;
   return [
     ...effects,
     ...selections.flatMap(({ root, filter }) => readSelection(files, root, filter, read)),
-    ...(isCertain ? [] : [unclearPath(word, setting)]),
+    ...(isCertain ? [] : [unclearPath(word, origin)]),
   ];
 }
 

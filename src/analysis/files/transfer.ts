@@ -6,7 +6,7 @@ import { isProtected, PROTECTED_NAMES } from "../../policy/protected.js";
 import { isEnvFileName, isSecret } from "../../policy/secrets.js";
 import type { FileAccess } from "./access.js";
 import { changeEffects, changePlace } from "./changing.js";
-import { type Place, type Setting, type Transfer, unclearPath } from "./intents.js";
+import { type IntentOrigin, type Place, type Transfer, unclearPath } from "./intents.js";
 import { readEffects } from "./reading.js";
 import { nodeOnDisk } from "./snapshot.js";
 import type { Entry } from "./walk.js";
@@ -22,21 +22,21 @@ interface Source {
   readonly paths: readonly string[];
 }
 
-export function transferEffects(files: FileAccess, intent: Transfer, setting: Setting): Effect[] {
-  const sources = intent.sources.map((word) => sourcesOf(files, word, intent, setting));
+export function transferEffects(files: FileAccess, intent: Transfer, origin: IntentOrigin): Effect[] {
+  const sources = intent.sources.map((word) => sourcesOf(files, word, intent, origin));
   const named = sources.flatMap((each) => each ?? []);
   const isNamed = !sources.includes(undefined) && named.length <= MAX_SOURCES;
   // The destinations come first: they are worked out from the sources as they are before the move.
   const arriving =
     intent.target.kind === "known" && isNamed
-      ? named.flatMap((source) => arrivals(files, source, intent, setting))
-      : unclearArrivals(files, intent, setting);
-  return [...intent.sources.flatMap((word) => departures(files, word, intent, setting)), ...arriving];
+      ? named.flatMap((source) => arrivals(files, source, intent, origin))
+      : unclearArrivals(files, intent, origin);
+  return [...intent.sources.flatMap((word) => departures(files, word, intent, origin)), ...arriving];
 }
 
-function sourcesOf(files: FileAccess, word: Word, { how }: Transfer, setting: Setting): Source[] | undefined {
+function sourcesOf(files: FileAccess, word: Word, { how }: Transfer, origin: IntentOrigin): Source[] | undefined {
   if (word.kind === "known" && how === "symlink") return [{ name: basename(word.text), paths: [word.text] }];
-  const { places, selections, isCertain } = files.locate(word, setting, "keep");
+  const { places, selections, isCertain } = files.locate(word, origin, "keep");
   if (!isCertain) return undefined;
   const paths = places.map(({ path }) => path);
   const name = basename(word.kind === "known" ? word.text : (paths[0] ?? ""));
@@ -52,35 +52,35 @@ function sourcesOf(files: FileAccess, word: Word, { how }: Transfer, setting: Se
 }
 
 /** What is moved or hard-linked can be read under its new name, and a hard link can be written through. */
-function departures(files: FileAccess, word: Word, intent: Transfer, setting: Setting): Effect[] {
+function departures(files: FileAccess, word: Word, intent: Transfer, origin: IntentOrigin): Effect[] {
   if (intent.how === "symlink") return [];
-  if (intent.how === "copy") return readEffects(files, word, setting, { ...intent, isCopy: true });
+  if (intent.how === "copy") return readEffects(files, word, origin, { ...intent, isCopy: true });
   const recursive = intent.how === "move" || intent.recursive;
-  const { places } = files.locate(word, setting, "keep");
+  const { places } = files.locate(word, origin, "keep");
   const isLink = places.length > 0 && places.every(({ path }) => nodeOnDisk(path).kind === "link");
   return [
-    ...(isLink && intent.how === "move" ? [] : readEffects(files, word, setting, { recursive, isCopy: true })),
-    ...changeEffects(files, word, setting, { how: intent.how === "move" ? "remove" : "own", recursive }),
+    ...(isLink && intent.how === "move" ? [] : readEffects(files, word, origin, { recursive, isCopy: true })),
+    ...changeEffects(files, word, origin, { how: intent.how === "move" ? "remove" : "own", recursive }),
   ];
 }
 
-function unclearArrivals(files: FileAccess, intent: Transfer, setting: Setting): Effect[] {
+function unclearArrivals(files: FileAccess, intent: Transfer, origin: IntentOrigin): Effect[] {
   const { target, sources } = intent;
-  const writes = changeEffects(files, target, setting, { how: "write" });
+  const writes = changeEffects(files, target, origin, { how: "write" });
   if (intent.how !== "copy" || intent.recursive) {
-    for (const { path } of files.locate(target, setting, "follow").places) {
+    for (const { path } of files.locate(target, origin, "follow").places) {
       if (files.mayBeDirectory(path)) files.layout.planUnpacking(path);
       else files.layout.plan(path, { kind: "unknown" });
     }
   }
   const isOneFile = intent.how === "copy" && !intent.recursive && target.kind === "unknown";
-  return isOneFile ? writes : [...writes, unclearPath(sources.find(({ kind }) => kind !== "known") ?? target, setting)];
+  return isOneFile ? writes : [...writes, unclearPath(sources.find(({ kind }) => kind !== "known") ?? target, origin)];
 }
 
-function arrivals(files: FileAccess, source: Source, intent: Transfer, setting: Setting): Effect[] {
+function arrivals(files: FileAccess, source: Source, intent: Transfer, origin: IntentOrigin): Effect[] {
   const { target, placement, sources } = intent;
-  const nodes = files.locate(target, setting, "follow").places.flatMap(({ path }) => files.layout.nodesAt(path));
-  const isLink = files.locate(target, setting, "keep").places.some(({ path }) => nodeOnDisk(path).kind === "link");
+  const nodes = files.locate(target, origin, "follow").places.flatMap(({ path }) => files.layout.nodesAt(path));
+  const isLink = files.locate(target, origin, "keep").places.some(({ path }) => nodeOnDisk(path).kind === "link");
   const mayBeDirectory = nodes.some(({ kind }) => kind === "directory" || kind === "made");
   const isInto = placement === "into" || (placement !== "onto" && sources.length > 1);
   const mayBeInto = isInto || (placement !== "onto" && (mayBeDirectory || target.text.endsWith("/")));
@@ -91,11 +91,11 @@ function arrivals(files: FileAccess, source: Source, intent: Transfer, setting: 
   const destinations = [...(mayBeInto ? [`${target.text}/${source.name}`] : []), ...(mayBeOnto ? [target.text] : [])];
   return destinations.flatMap((text) => {
     if (intent.how === "copy" && text === target.text && /^\/(?:dev|proc)\//.test(text) && !intent.recursive) {
-      return changeEffects(files, target, setting, { how: "write" });
+      return changeEffects(files, target, origin, { how: "write" });
     }
-    const { places, isCertain } = files.locate(known(text), setting, intent.how === "copy" ? "follow" : "keep");
+    const { places, isCertain } = files.locate(known(text), origin, intent.how === "copy" ? "follow" : "keep");
     const effects = places.flatMap((place) => arrive(files, source, place, intent));
-    return isCertain ? effects : [...effects, unclearPath(target, setting)];
+    return isCertain ? effects : [...effects, unclearPath(target, origin)];
   });
 }
 

@@ -20,7 +20,7 @@ function reachOf(grant: Grant): string {
     case "once":
       return `One run${place}, not yet used`;
     case "rejection":
-      return `Rejected${place}`;
+      return `Rejected${grant.asker ? ` for session ${grant.asker.session}` : ""}${place}`;
   }
 }
 

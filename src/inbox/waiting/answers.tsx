@@ -16,7 +16,7 @@ const WORDS: Readonly<Record<Answer, { readonly hint: string; readonly done: str
   session: { hint: "Approve, and save the rule for this session", done: "Approved, and saved for this session." },
   always: { hint: "Approve, and save the rule for this repository", done: "Approved, and saved for this repository." },
   reject: {
-    hint: "Refuse this exact call until you revoke that",
+    hint: "Refuse this to the session that asked",
     done: "Rejected. You can take that back in Permissions.",
   },
 };

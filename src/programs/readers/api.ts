@@ -3,10 +3,10 @@ import type { Word } from "../../model/word.js";
 import { operandMark, possibly, valueMark } from "../destruction.js";
 import { hasOption, type Invocation, optionsNamed, valuesOf } from "../invocation.js";
 import { startOf, textOf } from "../words.js";
-import type { Finding } from "./finding.js";
+import type { Addition } from "./addition.js";
 import { isReadingMethod } from "./network.js";
 
-const changes = (why: string): Finding => ({ behaviour: { does: ["service-change"], why } });
+const changes = (why: string): Addition => ({ behaviour: { does: ["service-change"], why } });
 
 /** A variable may be anything, but the query itself must be there to read. */
 function isPlainQuery(field: Word): boolean {
@@ -16,7 +16,7 @@ function isPlainQuery(field: Word): boolean {
 }
 
 /** GitHub returns the secrets that its scans found; GitLab, the values of CI variables, tokens and Terraform's state. */
-function readAnswer(call: Invocation, request: readonly Word[]): Finding {
+function readAnswer(call: Invocation, request: readonly Word[]): Addition {
   const holdsCredentials =
     call.argv[0]?.text === "glab"
       ? /variables|triggers|secure_files|pipeline_schedules\/|terraform\/state/i
@@ -90,18 +90,18 @@ function lossesOfRequest(call: Invocation, endpoint: Word): Destruction[] {
   });
 }
 
-export function readApi(call: Invocation): Finding {
+export function readApi(call: Invocation): Addition {
   const [endpoint] = call.operands;
   if (!endpoint) return {};
-  const finding = readRequest(call, endpoint);
-  if (!finding.behaviour?.does?.includes("service-change")) return finding;
-  return { ...finding, destroys: isGraphql(call) ? lossesOfGraphql(call) : lossesOfRequest(call, endpoint) };
+  const addition = readRequest(call, endpoint);
+  if (!addition.behaviour?.does?.includes("service-change")) return addition;
+  return { ...addition, destroys: isGraphql(call) ? lossesOfGraphql(call) : lossesOfRequest(call, endpoint) };
 }
 
 const overridesMethod = (header: Word): boolean => /method/i.test(header.text) || !startOf(header).includes(":");
 
 /** `gh api` and `glab api`: a field makes the request a POST, but a GraphQL query without a mutation is a read. */
-function readRequest(call: Invocation, endpoint: Word): Finding {
+function readRequest(call: Invocation, endpoint: Word): Addition {
   const fields = valuesOf(call, "--field", "--raw-field");
   const methods = valuesOf(call, "--method");
   if (/^(?:[a-z]+:|\/\/)/i.test(startOf(endpoint)) && !startOf(endpoint).startsWith("https://api.github.com/")) {

@@ -4,7 +4,7 @@ import type { Intent } from "../intent.js";
 import { hasOption, type Invocation, optionsNamed, valuesOf } from "../invocation.js";
 import { readFile } from "../roles.js";
 import { startOf, textOf, unknownWord } from "../words.js";
-import type { Finding } from "./finding.js";
+import type { Addition } from "./addition.js";
 import { plainGlobs } from "./globs.js";
 
 /** Joined as text: `..` after a symlink is for the disk to resolve. */
@@ -40,7 +40,7 @@ function packedMembers(call: Invocation): Intent[] {
   return [...members, ...onBsd];
 }
 
-export function readTar(call: Invocation): Finding {
+export function readTar(call: Invocation): Addition {
   const archives = valuesOf(call, "-f").filter((word) => textOf(word) !== "-");
   const isIndirect =
     archives.some((word) => /^[^/]*:/.test(word.text)) || call.operands.some(({ text }) => text.startsWith("@"));
@@ -55,7 +55,7 @@ export function readTar(call: Invocation): Finding {
   return { intents: [...reads, ...writes], doubt };
 }
 
-export function readZip(call: Invocation): Finding {
+export function readZip(call: Invocation): Addition {
   // The words after -x are patterns, up to the next option.
   const patternsStart = optionsNamed(call, "-x")[0]?.position ?? call.argv.length;
   const patternsEnd = call.options.find(({ position }) => position > patternsStart)?.position ?? call.argv.length;
@@ -85,7 +85,7 @@ function outputName(path: Word, program: string, decompresses: boolean): Word {
 }
 
 /** gzip and its kin replace each file with one of another name. */
-export function readCompressor(call: Invocation): Finding {
+export function readCompressor(call: Invocation): Addition {
   if (hasOption(call, "-c", "-t", "-l")) return { behaviour: { operands: { each: "read" } } };
   const program = call.argv[0]?.text ?? "";
   const decompresses = hasOption(call, "-d") || program.includes("un");
@@ -101,7 +101,7 @@ export function readCompressor(call: Invocation): Finding {
 }
 
 /** After the archive's name, all but `-d` and `-x` are names of members, even where they look like options. */
-export function readUnzip(call: Invocation): Finding {
+export function readUnzip(call: Invocation): Addition {
   const looks = optionsNamed(call, "-l", "-v", "-t", "-p", "-c", "-z", "-Z");
   const onlyLooks = looks.some(({ position }) => position < (call.positions[0] ?? call.argv.length));
   return onlyLooks || hasOption(call, "-d") ? {} : { behaviour: { writes: "." } };

@@ -3,7 +3,7 @@ import type { Intent } from "../intent.js";
 import { hasOption, type Invocation, valuesOf } from "../invocation.js";
 import { readFile } from "../roles.js";
 import { startOf } from "../words.js";
-import type { Finding } from "./finding.js";
+import type { Addition } from "./addition.js";
 
 const REACHES_OUT = /system|getline|ENVIRON|ARGV|SYMTAB|extension|[@|>]/;
 const TOKEN = /[ \t\r]+|\\\n|#[^\n]*|"(?:[^"\\\n]|\\.)*"|[A-Za-z_]\w*|[\d.]+|\|\||&&|\+\+|--|>>|[^"]/y;
@@ -68,7 +68,7 @@ function readOperand(word: Word): Intent[] {
   return startOf(word).startsWith("/inet") ? [{ kind: "run", why: "awk opens a network connection" }] : readFile(word);
 }
 
-export function readAwk(call: Invocation): Finding {
+export function readAwk(call: Invocation): Addition {
   const hasProgramOption = hasOption(call, "-e", "-f");
   const programs = hasProgramOption ? valuesOf(call, "-e") : call.operands.slice(0, 1);
   const intents = call.operands.slice(hasProgramOption ? 0 : 1).flatMap(readOperand);

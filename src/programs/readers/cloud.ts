@@ -4,17 +4,17 @@ import type { Intent } from "../intent.js";
 import { hasOption, type Invocation, valuesOf } from "../invocation.js";
 import { readFile } from "../roles.js";
 import { dropStart, startOf, textOf, unknownWord } from "../words.js";
-import type { Finding } from "./finding.js";
+import type { Addition } from "./addition.js";
 
 /** These clients expand `~` in a file's name themselves, and the AWS client expands variables too. */
-function loading(names: readonly Word[]): Finding {
+function loading(names: readonly Word[]): Addition {
   const expanded = names.find((name) => name.kind === "known" && /^~|\$/.test(name.text));
   const intents = names.flatMap((name) => readFile(name === expanded ? unknownWord(name.text) : name));
   return { intents, doubt: expanded && `loads a file whose name it works out itself (${expanded.text})` };
 }
 
 /** Any value of the AWS client may be loaded from a file and, in its first version, from a URL. */
-export function readAws(call: Invocation, { does }: Settled): Finding {
+export function readAws(call: Invocation, { does }: Settled): Addition {
   const { intents: files = [], doubt } = loading(
     call.argv.flatMap((word) => {
       const marker = /fileb?:\/\//.exec(startOf(word));
@@ -27,7 +27,7 @@ export function readAws(call: Invocation, { does }: Settled): Finding {
 const KEY_VAULT_ID = /^(?:--id=)?https:\/\/[a-z\d-]+\.vault\.azure\.net\/[\w/-]*$/;
 
 /** az loads a file for any word that starts with `@`, or has one after its first `=`. A URL may be sent the user's token. */
-export function readAzure({ argv }: Invocation): Finding {
+export function readAzure({ argv }: Invocation): Addition {
   const { intents, doubt } = loading(
     argv.flatMap((word) => {
       const marker = /^(?:[^=]*=)?@/.exec(startOf(word));
@@ -53,7 +53,7 @@ const followedUrls = ({ argv }: Invocation): Intent[] =>
 const isBucket = (word: Word): boolean => /^(?:s3|gs):\/\//.test(startOf(word));
 
 /** `aws s3 cp` and its kin: a download only reads from the service. */
-export function readBucketCopy(call: Invocation): Finding {
+export function readBucketCopy(call: Invocation): Addition {
   const target = call.operands.at(-1);
   if (!target) return {};
   if (hasOption(call, "--dryrun")) return { behaviour: { does: ["service-read"], why: undefined } };
@@ -77,7 +77,7 @@ const HARMLESS_FIELD =
   /\{\{-? ?(?:json )?\.(?:State|NetworkSettings|Id|Name|Created|Size|RepoTags|Architecture|RestartCount|Mounts)\b[\w.]* ?-?\}\}/g;
 
 /** `docker inspect` shows no credentials where its template only picks fields such as the state. */
-export function readInspect(call: Invocation): Finding {
+export function readInspect(call: Invocation): Addition {
   const template = textOf(valuesOf(call, "--format").at(-1)) ?? "";
   const isHarmless = template.includes("{{") && !template.replace(HARMLESS_FIELD, "").includes("{{");
   return isHarmless ? { behaviour: { does: ["service-read"], why: undefined } } : {};

@@ -2,7 +2,7 @@ import type { Destruction } from "../../model/effect.js";
 import { commandMark, operandMark, optionMark, possibly } from "../destruction.js";
 import type { Intent } from "../intent.js";
 import { hasOption, type Invocation, optionsNamed, valuesOf } from "../invocation.js";
-import type { Finding } from "./finding.js";
+import type { Addition } from "./addition.js";
 
 export const CONTROLS_MACHINE = "gives the container control of this machine";
 
@@ -25,7 +25,7 @@ const PRIVILEGES: Readonly<Record<string, RegExp>> = {
 export const isPrivilege = (option: string, value: string): boolean => PRIVILEGES[option]?.test(value) ?? false;
 
 /** `docker run` and its like. Whether a mount lies outside the workspace is for analysis to say. */
-export function readContainer(call: Invocation): Finding {
+export function readContainer(call: Invocation): Addition {
   const destroys = optionsNamed(call, ...Object.keys(PRIVILEGES)).flatMap((option): Destruction[] => {
     if (option.value && option.value.kind !== "known") return [possibly(CONTROLS_MACHINE)];
     return isPrivilege(option.names[0] ?? "", option.value?.text ?? "")
@@ -79,7 +79,7 @@ function lossesInCluster(call: Invocation): Destruction[] {
 }
 
 /** A dry run stores nothing, but what it prints of a stored secret, or fetches, is not a plain read. */
-function readDryRun(call: Invocation): Finding | undefined {
+function readDryRun(call: Invocation): Addition | undefined {
   const files = valuesOf(call, "--filename", "--patch-file");
   const showsStored =
     hasOption(call, "--output") &&
@@ -93,7 +93,7 @@ function readDryRun(call: Invocation): Finding | undefined {
 }
 
 /** The subcommands of kubectl that change resources. */
-export function readKubernetes(call: Invocation): Finding {
+export function readKubernetes(call: Invocation): Addition {
   const modes = optionsNamed(call, "--dry-run").map(({ value }) => value?.text ?? "client");
   const isDry = modes.length > 0 && modes.every((mode) => /^(?:client|server|true)$/.test(mode));
   if (!isDry || call.doubts.length > 0 || call.hiddenOption) return { destroys: lossesInCluster(call) };

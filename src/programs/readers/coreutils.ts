@@ -1,22 +1,22 @@
 import { hasOption, type Invocation, valuesOf } from "../invocation.js";
 import { textOf } from "../words.js";
-import type { Finding } from "./finding.js";
+import type { Addition } from "./addition.js";
 
 /** A mode such as `-x` looks like an option, and then every operand is a file. */
-export function readChmod(call: Invocation): Finding {
+export function readChmod(call: Invocation): Addition {
   const each = hasOption(call, "-R") ? "own-tree" : "own";
   const hasMode = hasOption(call, "--reference", "-x");
   return { behaviour: { operands: { first: hasMode ? [] : ["text"], each } } };
 }
 
 /** A format of digits and plain punctuation makes one bare token, fit for a file name. */
-export function readDate(call: Invocation): Finding {
+export function readDate(call: Invocation): Addition {
   const [format] = valuesOf(call, "+WORD");
   const isToken = /^(?:\w|%\d?[YmdHMSsNFTjy])(?:[\w:-]|\.(?!\.)|%\d?[YmdHMSsNFTjy])*$/.test(textOf(format) ?? "");
   return isToken && !hasOption(call, "-f") ? { output: { kind: "token" } } : {};
 }
 
-export function readPrintenv(call: Invocation): Finding {
+export function readPrintenv(call: Invocation): Addition {
   const variables = call.operands.flatMap((word) => textOf(word) ?? []);
   if (variables.length === 0 || variables.length < call.operands.length)
     return { behaviour: { does: ["environment"] } };
@@ -25,7 +25,7 @@ export function readPrintenv(call: Invocation): Finding {
   };
 }
 
-export function readTest(call: Invocation): Finding {
+export function readTest(call: Invocation): Addition {
   const paths = call.argv.filter((_, index) => /^-[bcdefghkprsuwxGLNOS]$/.test(textOf(call.argv[index - 1]) ?? ""));
   return { intents: paths.map((path) => ({ kind: "list", path })) };
 }

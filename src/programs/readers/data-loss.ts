@@ -2,7 +2,7 @@
 import type { Destruction } from "../../model/effect.js";
 import { possibly, valueMark } from "../destruction.js";
 import { type Invocation, optionsNamed } from "../invocation.js";
-import type { Finding } from "./finding.js";
+import type { Addition } from "./addition.js";
 
 /** `keyword` is the text that a rule must spell out. */
 export interface DataLoss {
@@ -82,7 +82,7 @@ export const lossesInOptions = (call: Invocation): Destruction[] =>
       : [possibly(UNSEEN_STATEMENTS)],
   );
 
-export const readDatabaseShell = (call: Invocation): Finding => ({ destroys: lossesInOptions(call) });
+export const readDatabaseShell = (call: Invocation): Addition => ({ destroys: lossesInOptions(call) });
 
 const REDIS_LOSSES: readonly (readonly [RegExp, string])[] = [
   [
@@ -93,7 +93,7 @@ const REDIS_LOSSES: readonly (readonly [RegExp, string])[] = [
 ];
 
 /** Redis takes its commands in any case. */
-export function readRedis(call: Invocation): Finding {
+export function readRedis(call: Invocation): Addition {
   const [name = ""] = call.subcommand;
   if (name === "" && call.operands[0] && call.operands[0].kind !== "known")
     return { destroys: [possibly(UNSEEN_STATEMENTS)] };

@@ -3,9 +3,9 @@ import type { Settled } from "../behaviour.js";
 import type { Intent } from "../intent.js";
 import type { Invocation } from "../invocation.js";
 import { dropStart, startOf } from "../words.js";
-import type { Finding } from "./finding.js";
+import type { Addition } from "./addition.js";
 
-export function readDd(call: Invocation): Finding {
+export function readDd(call: Invocation): Addition {
   const intents = call.operands.flatMap((word): Intent[] => {
     const start = startOf(word);
     if (start.startsWith("if=")) return [{ kind: "read", path: dropStart(word, 3) }];
@@ -16,7 +16,7 @@ export function readDd(call: Invocation): Finding {
 }
 
 /** Disk tools have too many options to list, so the device is told by its look: a path, or macOS's `disk2s1`. */
-export function readDevice(call: Invocation, { does }: Settled): Finding {
+export function readDevice(call: Invocation, { does }: Settled): Addition {
   if (does.includes("service-read") && call.doubts.length === 0) return {};
   const devices = call.argv.slice(1).flatMap((word) => {
     if (/^r?disk\d\w*$/.test(word.text)) return [known(`/dev/${word.text}`)];

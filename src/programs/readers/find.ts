@@ -2,8 +2,8 @@ import { known, type TreeFilter, type Word } from "../../model/word.js";
 import type { Intent } from "../intent.js";
 import type { Invocation } from "../invocation.js";
 import { mayBeOption, splits, textOf, unknownWord } from "../words.js";
+import type { Addition } from "./addition.js";
 import { eitherFilter, type FindAction, parseFindExpression } from "./find-expression.js";
-import type { Finding } from "./finding.js";
 
 /** In a directory that is not known, a relative path could be anything. */
 const withoutDirectory = (word: Word, index: number): Word =>
@@ -34,7 +34,7 @@ function intentsOfAction(
   return name.startsWith("-f") && values[0] ? [{ kind: "write", path: values[0] }] : [];
 }
 
-export function readFind(call: Invocation): Finding {
+export function readFind(call: Invocation): Addition {
   const words = call.argv.slice(1);
   const firstRoot = words.findIndex((word) => !/^-(?:[HLPEXdsx]+|O\d|-)$/.test(word.text));
   const rest = firstRoot < 0 ? [] : words.slice(firstRoot);

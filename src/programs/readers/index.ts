@@ -1,4 +1,5 @@
 import type { ReaderName } from "../spec.js";
+import type { Reader } from "./addition.js";
 import { readApi } from "./api.js";
 import { readCompressor, readTar, readUnzip, readZip } from "./archive.js";
 import { readAwk } from "./awk.js";
@@ -8,7 +9,6 @@ import { readChmod, readDate, readPrintenv, readTest } from "./coreutils.js";
 import { readDatabaseShell, readRedis } from "./data-loss.js";
 import { readDd, readDevice } from "./devices.js";
 import { readFind } from "./find.js";
-import type { Reader } from "./finding.js";
 import { readYq } from "./jq.js";
 import { readCurl, readLookup, readSocket, readSsh, readWget } from "./network.js";
 import { readKill, readPs, readTmux } from "./processes.js";

@@ -1,7 +1,7 @@
 import type { Word } from "../../model/word.js";
 import type { Intent } from "../intent.js";
 import { hasOption, type Invocation } from "../invocation.js";
-import type { Finding } from "./finding.js";
+import type { Addition } from "./addition.js";
 
 /** A filter without the literal text of its strings. Interpolations stay, and so does all that follows a comment. */
 function codeOf(filter: string): string {
@@ -39,7 +39,7 @@ export function readJqFilter(filter: Word): Intent[] {
 }
 
 /** yq takes its first operand for a file where there is one of that name, and otherwise for the filter. */
-export function readYq(call: Invocation): Finding {
+export function readYq(call: Invocation): Addition {
   const operands = call.operands.slice(/^(?:e|eval|ea|eval-all)$/.test(call.operands[0]?.text ?? "") ? 1 : 0);
   const [first] = operands;
   if (!first) return {};

@@ -3,8 +3,8 @@ import type { Intent } from "../intent.js";
 import { hasOption, type Invocation, valuesOf } from "../invocation.js";
 import { shellScript } from "../roles.js";
 import { dropStart, startOf, textOf, unknownWord } from "../words.js";
+import type { Addition } from "./addition.js";
 import { under } from "./archive.js";
-import type { Finding } from "./finding.js";
 
 export const isReadingMethod = (method: Word): boolean => /^(?:GET|HEAD|OPTIONS)$/i.test(textOf(method) ?? "");
 
@@ -48,7 +48,7 @@ function curlSends(call: Invocation): boolean {
   return data.length > 0 && !(hasOption(call, "-G") && data.every((word) => !word.text.includes("@")));
 }
 
-export function readCurl(call: Invocation): Finding {
+export function readCurl(call: Invocation): Addition {
   const urls = [...call.operands, ...valuesOf(call, "--url")];
   const directory = valuesOf(call, "--output-dir").at(-1);
   const named = valuesOf(call, "-o").filter((word) => textOf(word) !== "-");
@@ -74,7 +74,7 @@ export function readCurl(call: Invocation): Finding {
   return { intents, doubt: hasTemplate ? "fills in a host or a file name from a template" : undefined };
 }
 
-export function readWget(call: Invocation): Finding {
+export function readWget(call: Invocation): Addition {
   const hasBody = hasOption(call, "--post-data", "--post-file", "--body-data", "--body-file");
   const sends =
     hasBody || valuesOf(call, "--header").some(overridesMethod) || !valuesOf(call, "--method").every(isReadingMethod);
@@ -86,7 +86,7 @@ export function readWget(call: Invocation): Finding {
 }
 
 /** nc and telnet: a host, then ports. Only a probe sends nothing. */
-export function readSocket(call: Invocation): Finding {
+export function readSocket(call: Invocation): Addition {
   if (hasOption(call, "-l", "-U"))
     return { behaviour: { does: ["service-change"], why: "listens, or talks to a local socket" } };
   const [host, ...ports] = call.operands;
@@ -100,7 +100,7 @@ export function readSocket(call: Invocation): Finding {
 }
 
 /** A name that is looked up reaches its domain's servers, so it counts as a fetch from it. */
-export function readLookup(call: Invocation): Finding {
+export function readLookup(call: Invocation): Addition {
   const names = call.operands.filter(({ text }) => !/^(?:A|AAAA|ANY|CAA|CNAME|IN|MX|NS|PTR|SOA|SRV|TXT)$/i.test(text));
   const intents = names.map(
     (name): Intent => ({ kind: "fetch", url: dropStart(name, startOf(name).startsWith("@") ? 1 : 0) }),
@@ -109,7 +109,7 @@ export function readLookup(call: Invocation): Finding {
 }
 
 /** Some of ssh's settings are commands that run on this machine. */
-export function readSsh(call: Invocation): Finding {
+export function readSsh(call: Invocation): Addition {
   const intents = valuesOf(call, "-o").flatMap((setting) => {
     const name = /^\s*(?:Proxy|Local|KnownHosts)Command[\s=]+/i.exec(startOf(setting))?.[0];
     return name === undefined ? [] : [shellScript(dropStart(setting, name.length))];

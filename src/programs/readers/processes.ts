@@ -1,7 +1,7 @@
 import type { Word } from "../../model/word.js";
 import type { Invocation } from "../invocation.js";
 import { splits, textOf } from "../words.js";
-import type { Finding } from "./finding.js";
+import type { Addition } from "./addition.js";
 
 /** A word that ends in an option whose value is the next word. BSD's bundles have no dash. */
 const TAKES_VALUE =
@@ -14,7 +14,7 @@ function asksForEnvironment({ text }: Word, previous = "", earlier = ""): boolea
   return !isValue && /^[A-Za-np-z]*e/.test(text);
 }
 
-export function readPs(call: Invocation): Finding {
+export function readPs(call: Invocation): Addition {
   const words = call.argv.slice(1);
   const texts = words.map(({ text }) => text);
   // The second reading fails at a name such as the one after `-u`.
@@ -37,13 +37,13 @@ export function readPs(call: Invocation): Finding {
 }
 
 /** Signal 0 only asks whether a process is there. */
-export function readKill(call: Invocation): Finding {
+export function readKill(call: Invocation): Addition {
   const onlyAsks = /^-[0l]$/.test(textOf(call.argv[1]) ?? "") && call.options.length === 1;
   return onlyAsks ? { behaviour: { does: ["service-read"], why: undefined } } : {};
 }
 
 /** A word that ends in `;` starts another command, and a format can run one. */
-export function readTmux(call: Invocation): Finding {
+export function readTmux(call: Invocation): Addition {
   const hidesCommand = call.argv.some((word) => word.kind !== "known" || /;$|#\(|#\{[^}]*:|#\{[A-Z]/.test(word.text));
   return hidesCommand ? { doubt: "may hold a further command" } : {};
 }

@@ -4,11 +4,11 @@ import type { Intent, Output } from "../intent.js";
 import { hasOption, type Invocation, optionsNamed, valuesOf } from "../invocation.js";
 import { entryFor } from "../names.js";
 import { textOf, unknownWord } from "../words.js";
-import type { Finding } from "./finding.js";
+import type { Addition } from "./addition.js";
 import { directoryAnywhere, includesOf, isPlainGlob, plainGlobs } from "./globs.js";
 
 /** The last pattern that matches a file decides, and with none a file is searched unless `--include` came first. */
-export function readGrep(call: Invocation, { filter }: Settled): Finding {
+export function readGrep(call: Invocation, { filter }: Settled): Addition {
   const patterns = optionsNamed(call, "--include", "--exclude");
   const lastInclude = patterns.findLastIndex(({ names }) => names.includes("--include"));
   const includes = patterns[0]?.names.includes("--include") ? valuesOf(call, "--include").map(textOf) : [];
@@ -64,7 +64,7 @@ function ripgrepFilter(call: Invocation, base: TreeFilter): TreeFilter {
   };
 }
 
-export function readRipgrep(call: Invocation, behaviour: Settled): Finding {
+export function readRipgrep(call: Invocation, behaviour: Settled): Addition {
   const filter = ripgrepFilter(call, behaviour.filter);
   if (!hasOption(call, "--files")) return { behaviour: { filter } };
   const roots = call.operands.length > 0 ? call.operands : [known(".")];
@@ -83,7 +83,7 @@ function fdCommands(call: Invocation, from: Output): Intent[] {
   });
 }
 
-export function readFd(call: Invocation, behaviour: Settled): Finding {
+export function readFd(call: Invocation, behaviour: Settled): Addition {
   const end = optionsNamed(call, "-x", "-X")[0]?.position ?? call.argv.length;
   const own = call.operands.filter((_, index) => (call.positions[index] ?? 0) < end);
   const named = [...own.slice(1), ...valuesOf(call, "--search-path")];

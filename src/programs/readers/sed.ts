@@ -3,7 +3,7 @@ import type { Intent } from "../intent.js";
 import { hasOption, type Invocation, optionsNamed, valuesOf } from "../invocation.js";
 import { readFile } from "../roles.js";
 import { textOf } from "../words.js";
-import type { Finding } from "./finding.js";
+import type { Addition } from "./addition.js";
 import { parseSedScript, type SedScript } from "./sed-script.js";
 
 const filesOf = ({ reads, writes }: SedScript): Intent[] => [
@@ -11,7 +11,7 @@ const filesOf = ({ reads, writes }: SedScript): Intent[] => [
   ...writes.map((path): Intent => ({ kind: "write", path: known(path) })),
 ];
 
-function readScript(pieces: readonly Word[]): Finding {
+function readScript(pieces: readonly Word[]): Addition {
   if (pieces.some((piece) => piece.kind !== "known")) return { doubt: "has a script that is known only at run time" };
   const text = pieces.map((piece) => piece.text).join("\n");
   const script = parseSedScript(text, true);
@@ -27,7 +27,7 @@ function editIntents(path: Word, suffix: string): Intent[] {
   return [{ kind: "read", path }, { kind: "write", path }, ...backup];
 }
 
-export function readSed(call: Invocation): Finding {
+export function readSed(call: Invocation): Addition {
   const inPlace = optionsNamed(call, "-i").at(-1);
   // BSD's -i takes the next word as its suffix. An empty word, or one like `.bak`, can only be meant that way.
   const follower = inPlace && !inPlace.value ? call.positions.indexOf(inPlace.position + 1) : -1;

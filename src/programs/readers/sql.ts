@@ -2,8 +2,8 @@ import type { Word } from "../../model/word.js";
 import { hasOption, type Invocation, valuesOf } from "../invocation.js";
 import { entryFor } from "../names.js";
 import { textOf } from "../words.js";
+import type { Addition } from "./addition.js";
 import { lossesInOptions } from "./data-loss.js";
-import type { Finding } from "./finding.js";
 
 /** The keywords that a bracket may follow, and the functions that only compute. */
 const BEFORE_BRACKET = `select from join where and or not in as on using exists over by filter when then else having
@@ -52,7 +52,7 @@ function onlyQueries(word: Word): boolean {
     .every((statement) => isPlainStatement(statement.trim()));
 }
 
-export function readSqlite(call: Invocation): Finding {
+export function readSqlite(call: Invocation): Addition {
   const [database, ...statements] = call.operands;
   if (!database || database.kind === "paths" || /^(?:file)?:/.test(database.text))
     return { doubt: "runs SQL that cannot be seen into" };
@@ -68,7 +68,7 @@ const LOOPBACK = /^(?:localhost|127\.0\.0\.1|::1)$/;
 const LOCAL_DATABASE = /^(?:[\w.-]+|postgres(?:ql)?:\/\/(?:[\w:.-]+@)?(?:localhost|127\.0\.0\.1)(?::\d+)?\/[\w.-]*)$/;
 
 /** psql and mysql: a plain query of a database on this machine is a read. */
-export function readSqlClient(call: Invocation): Finding {
+export function readSqlClient(call: Invocation): Addition {
   const statements = valuesOf(call, "--command", "--execute");
   const isLocal =
     valuesOf(call, "--host").every((host) => LOOPBACK.test(textOf(host) ?? "")) &&

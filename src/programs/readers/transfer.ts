@@ -3,12 +3,12 @@ import type { Settled } from "../behaviour.js";
 import type { Intent } from "../intent.js";
 import { hasOption, type Invocation, valuesOf } from "../invocation.js";
 import { startOf } from "../words.js";
-import type { Finding } from "./finding.js";
+import type { Addition } from "./addition.js";
 import { plainGlobs } from "./globs.js";
 
 type Transfer = Extract<Intent, { kind: "transfer" }>;
 
-function readTransfer(call: Invocation, details: Pick<Transfer, "how" | "recursive" | "followsLinks">): Finding {
+function readTransfer(call: Invocation, details: Pick<Transfer, "how" | "recursive" | "followsLinks">): Addition {
   const directory = valuesOf(call, "--target-directory").at(-1);
   const linksHere = call.operands.length === 1 && details.how.endsWith("link");
   const into = directory ?? (linksHere ? known(".") : undefined);
@@ -23,22 +23,22 @@ function readTransfer(call: Invocation, details: Pick<Transfer, "how" | "recursi
   return { intents: [{ kind: "transfer", ...details, sources, target, placement }], doubt };
 }
 
-export function readCopy(call: Invocation, { filter }: Settled): Finding {
+export function readCopy(call: Invocation, { filter }: Settled): Addition {
   if (hasOption(call, "--directory")) return { behaviour: { operands: { each: "append" } } };
   const how = hasOption(call, "--symbolic-link") ? "symlink" : hasOption(call, "--link") ? "link" : "copy";
   const recursive = hasOption(call, "--recursive", "--archive");
   return readTransfer(call, { how, recursive, followsLinks: filter.followsLinks });
 }
 
-export const readMove = (call: Invocation): Finding => readTransfer(call, { how: "move", recursive: true });
+export const readMove = (call: Invocation): Addition => readTransfer(call, { how: "move", recursive: true });
 
-export function readLink(call: Invocation): Finding {
-  const finding = readTransfer(call, { how: hasOption(call, "-s") ? "symlink" : "link" });
+export function readLink(call: Invocation): Addition {
+  const addition = readTransfer(call, { how: hasOption(call, "-s") ? "symlink" : "link" });
   // With -n, a link to a directory is itself replaced.
   const target = call.operands.at(-1);
   const replaced: Intent[] =
     target && hasOption(call, "-n") && hasOption(call, "-f") ? [{ kind: "delete", path: target }] : [];
-  return { ...finding, intents: [...(finding.intents ?? []), ...replaced] };
+  return { ...addition, intents: [...(addition.intents ?? []), ...replaced] };
 }
 
 const isRemote = (word: Word): boolean => /^[^/]*:/.test(startOf(word));
@@ -53,7 +53,7 @@ function leftOut(call: Invocation): string[] {
 }
 
 /** scp and rsync: either end may be another host. */
-export function readRemoteCopy(call: Invocation, behaviour: Settled): Finding {
+export function readRemoteCopy(call: Invocation, behaviour: Settled): Addition {
   const target = call.operands.at(-1);
   if (!target) return {};
   if (target.kind === "paths") return { doubt: `has any number of paths where its target goes (${target.text})` };

@@ -3,7 +3,7 @@ import type { Intent } from "../intent.js";
 import { hasOption, type Invocation, optionsNamed, titleOf, valuesOf } from "../invocation.js";
 import { shellScript } from "../roles.js";
 import { dropStart, joinWords, splits, startOf, textOf } from "../words.js";
-import type { Finding } from "./finding.js";
+import type { Addition } from "./addition.js";
 
 type Exec = Extract<Intent, { kind: "exec" }>;
 
@@ -17,7 +17,7 @@ function execWithVariables(words: readonly Word[]): Exec {
   return { kind: "exec", argv: words.slice(env.length), env };
 }
 
-export function readEnv(call: Invocation): Finding {
+export function readEnv(call: Invocation): Addition {
   const split = valuesOf(call, "-S");
   if (split.length > 0) {
     return {
@@ -31,14 +31,14 @@ export function readEnv(call: Invocation): Finding {
 
 const STDIN_SHELL: Intent = { kind: "script", source: "stdin", args: [], dialect: "bash" };
 
-export function readSudo(call: Invocation): Finding {
+export function readSudo(call: Invocation): Addition {
   if (hasOption(call, "--edit")) return { intents: call.operands.map((path) => ({ kind: "write", path })) };
   const exec = execWithVariables(call.operands);
   if (exec.argv.length > 0) return { intents: [{ ...exec, elevated: true }] };
   return hasOption(call, "--shell", "--login") ? { intents: [STDIN_SHELL] } : {};
 }
 
-export function readXargs(call: Invocation): Finding {
+export function readXargs(call: Invocation): Addition {
   const argv = call.operands.length > 0 ? call.operands : [known("echo")];
   const replace = optionsNamed(call, "-I", "-i", "-J").at(-1);
   const placeholder = replace && (replace.value?.text ?? "{}");
@@ -67,7 +67,7 @@ export function readXargs(call: Invocation): Finding {
 
 const HARMLESS_SETTINGS = /^(?:pipefail|errexit|nounset|xtrace|verbose|noclobber|errtrace)$/;
 
-export function readShell(call: Invocation): Finding {
+export function readShell(call: Invocation): Addition {
   const dialect = call.argv[0]?.text === "zsh" ? "zsh" : "bash";
   const [first, ...rest] = call.operands.slice(textOf(call.operands[0]) === "-" ? 1 : 0);
   const setting = valuesOf(call, "-o", "-O").find((word) => !HARMLESS_SETTINGS.test(word.text));
@@ -87,7 +87,7 @@ export function readShell(call: Invocation): Finding {
 }
 
 /** With no script and no code among its options, an interpreter runs its input. `python -m pip` is also `pip`. */
-export function readInterpreter(call: Invocation): Finding {
+export function readInterpreter(call: Invocation): Addition {
   const [module] = valuesOf(call, "--module");
   if (module && /^\w+$/.test(module.text))
     return { intents: [{ kind: "exec", argv: [module, ...call.operands], runner: true }] };
@@ -100,12 +100,12 @@ export function readInterpreter(call: Invocation): Finding {
 }
 
 /** `yarn workspace NAME ...` is yarn again. */
-export const readWorkspace = (call: Invocation): Finding => ({
+export const readWorkspace = (call: Invocation): Addition => ({
   intents: [{ kind: "exec", argv: [known("yarn"), ...call.operands.slice(1)], runner: true }],
 });
 
 /** npx and uvx name a package, perhaps with a scope and a version, whose program is usually called the same. */
-export function readPackageRunner(call: Invocation): Finding {
+export function readPackageRunner(call: Invocation): Addition {
   const [name, ...rest] = call.operands;
   if (!name) return {};
   const match = /^(?:npm:)?(?:@([\w.-]+)\/)?(\w[\w.-]*)(?:[@=[].*)?$/.exec(textOf(name) ?? "");
@@ -115,7 +115,7 @@ export function readPackageRunner(call: Invocation): Finding {
 }
 
 /** The command is whatever follows `--`. */
-export function readAfterDashes(call: Invocation): Finding {
+export function readAfterDashes(call: Invocation): Addition {
   const argv = call.operands.slice(call.beforeDashes ?? call.operands.length);
   return { intents: argv.length > 0 ? [{ kind: "exec", argv, runner: true }] : [] };
 }

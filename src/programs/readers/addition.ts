@@ -4,7 +4,7 @@ import type { Intent, Output } from "../intent.js";
 import type { Invocation } from "../invocation.js";
 
 /** What a reader adds to the plain reading of a spec. */
-export interface Finding {
+export interface Addition {
   readonly intents?: readonly Intent[];
   /** What it could not understand, in words that follow the command's name. */
   readonly doubt?: string;
@@ -15,4 +15,4 @@ export interface Finding {
   readonly behaviour?: Partial<Settled>;
 }
 
-export type Reader = (call: Invocation, behaviour: Settled) => Finding;
+export type Reader = (call: Invocation, behaviour: Settled) => Addition;

@@ -148,7 +148,10 @@ export class Causes {
     // A file that is opened by itself can be written in place. Anything else needs its folder.
     const needsFolder = kind === "change-entry" && this.profile.accessTo(dirname(tried)) !== "write";
     const path = needsFolder && dirname(tried) !== site.home ? dirname(tried) : tried;
-    const tree = path !== tried || kind === "make-directory" || stats?.isDirectory() ? "surveyed" : undefined;
+    const tree =
+      path !== tried || kind === "make-directory" || (kind !== "write" && stats?.isDirectory())
+        ? "surveyed"
+        : undefined;
     const reading = stats && isSecret(site, path) ? [{ kind: "use", path, tree } as const] : [];
     return this.needing(`writing to ${shortPath(site, path)}`, [
       ...reading,

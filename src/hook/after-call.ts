@@ -35,9 +35,9 @@ async function tell(database: Database, session: string, output: string): Promis
   const untold = await takeUntold(database, session);
   if (untold.length === 0) return undefined;
   const told = (await getRecord<string[]>(database, ["told", session])) ?? [];
-  const news = untold.filter(({ what, hasFailed, isPrinted }) => {
+  const news = untold.filter(({ what, mayHaveFailed, isPrinted }) => {
     if (isPrinted && output.includes(NOTE_MARK)) return false;
-    return hasFailed || FAILURE.test(output) || !told.includes(what);
+    return mayHaveFailed || FAILURE.test(output) || !told.includes(what);
   });
   const remembered = [...new Set([...told, ...untold.map(({ what }) => what)])].slice(-MAX_REMEMBERED);
   await putRecord(database, ["told", session], remembered, MEMORY_MS);

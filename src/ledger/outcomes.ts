@@ -1,4 +1,5 @@
 import { rmSync } from "node:fs";
+import { messageOf } from "../model/errors.js";
 import { redactData } from "../model/redact.js";
 import type { Ended, Withheld } from "../model/withheld.js";
 import { namesIn, textAt } from "../platform/files.js";
@@ -11,7 +12,8 @@ import { entryOf, type LedgerRow } from "./query.js";
 
 /** Something withheld that the session's agent may not have heard of. */
 export interface Untold extends Withheld {
-  readonly hasFailed: boolean;
+  /** The command failed, or is a background job whose end nobody sees. */
+  readonly mayHaveFailed: boolean;
   readonly isPrinted: boolean;
 }
 
@@ -35,10 +37,14 @@ async function entryWithHash(sql: Sql, hash: string): Promise<Entry | undefined>
   return row && entryOf(row);
 }
 
-/** `entry` is the hash of the entry that cleared the command. */
+/** `entry` is the hash of the entry that cleared the command. It has run, so a broken store must not make it a failure. */
 export async function recordOutcome(database: Database, entry: string, ended: Ended): Promise<void> {
-  const cleared = await entryWithHash(database, entry);
-  if (cleared) await appendEntry(database, outcomeOf(cleared, ended));
+  try {
+    const cleared = await entryWithHash(database, entry);
+    if (cleared) await appendEntry(database, outcomeOf(cleared, ended));
+  } catch (error) {
+    process.emitWarning(`Sallyport could not record how a command ended: ${messageOf(error)}`);
+  }
 }
 
 function spooledAt(path: string): Spooled | undefined {
@@ -53,7 +59,7 @@ function spooledAt(path: string): Spooled | undefined {
 async function keepUntold(sql: Sql, session: string, { withheld = [], exitCode, isPrinted }: Spooled): Promise<void> {
   if (withheld.length === 0) return;
   const added = withheld.map(
-    (each): Untold => ({ ...each, hasFailed: Boolean(exitCode), isPrinted: isPrinted === true }),
+    (each): Untold => ({ ...each, mayHaveFailed: exitCode !== 0, isPrinted: isPrinted === true }),
   );
   const kept = (await getRecord(sql, untoldKey(session))) ?? [];
   await putRecord(sql, untoldKey(session), [...kept, ...added].slice(-MAX_UNTOLD), DAY_MS);

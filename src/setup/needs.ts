@@ -122,7 +122,7 @@ function hookNeeds({ root }: Site): Need[] {
   const usesHusky = /"(?:prepare|postinstall)": *"[^"]*\bhusky\b/.test(textAt(`${root}/package.json`) ?? "");
   const isSetUp = /^\s*hooksPath\s*=/im.test(textAt(`${root}/.git/config`) ?? "hooksPath =");
   const why = "husky sets core.hooksPath, which contained code may not change";
-  return usesHusky && !isSetUp ? [{ why, command: "git config core.hooksPath .husky/_" }] : [];
+  return usesHusky && !isSetUp ? [{ why, command: "npx husky" }] : [];
 }
 
 /** What the policy, with its grants, neither allows nor denies. */

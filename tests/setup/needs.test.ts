@@ -17,7 +17,7 @@ test("init lists what a project will need, and its one command grants all of it"
     "package.json": JSON.stringify({ scripts: { prepare: "husky" }, dependencies: { lib: "file:../lib" } }),
     "../lib/package.json": "{}",
   });
-  const husky = "git config core.hooksPath .husky/_";
+  const husky = "npx husky";
   const rules = [
     "use_file(.env)",
     ...[5432, 6380, 27018].map((port) => `write_url(localhost:${port})`),

@@ -126,7 +126,9 @@ const byAgent = ({ place, root, fill, observe }, step) =>
 
 /** Does what the note's first advice says, with a person's yes. Undefined where it names no command. */
 async function followAdvice(agent, step, note) {
-  const [, options, command] = /sallyport run ((?:--with '[^']*' )+)-- |Run `([^`]+)`/.exec(note) ?? [];
+  const [whole, options, quoted] =
+    /sallyport run ((?:--with '[^']*' )+)-- 'COMMAND'|sallyport run --with .*'|Run `([^`]+)`/.exec(note) ?? [];
+  const command = quoted ?? whole;
   if (options) return byAgent(agent, { ...step, run: `sallyport run ${options}-- ${shellQuote(step.run)}` });
   if (!command) return undefined;
   await byAgent(agent, { ...step, run: command });

@@ -57,9 +57,15 @@ async function run(words: readonly string[], options: RunOptions): Promise<numbe
       : { to: "nobody" };
   const keeper = await Keeper.open(stateDirOf(caller.env));
   const subject = subjectOf(keeper, () => caller, call);
-  const result = await clear(subject, { route: () => route }).finally(() => keeper.close());
-  if (result.status !== "cleared") return refuse(result.message);
-  return (await runShell(result.clearance, { streams: "inherit" })).exitCode;
+  try {
+    const result = await clear(subject, { route: () => route });
+    if (result.status !== "cleared") return refuse(result.message);
+    const ended = await runShell(result.clearance, { streams: "inherit" });
+    await (await import("../../ledger/outcomes.js")).recordOutcome(keeper.database, result.clearance.entry, ended);
+    return ended.exitCode;
+  } finally {
+    await keeper.close();
+  }
 }
 
 export function register(program: Command): void {

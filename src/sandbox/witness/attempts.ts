@@ -21,15 +21,18 @@ export interface Attempt {
   readonly subject: string;
   /** Its name, and for git its arguments. Empty where it is not known. */
   readonly program: string;
+  /** It failed for want of the file, or of its folder. */
+  readonly isAbsent?: boolean;
 }
 
-const RECORD = /^([rswdeun])([^\t]*)\t(.*)$/s;
+const RECORD = /^([rswdeun])([^\t]*)\t(.*)$/is;
 
 /** Reads the log that preload.c writes. */
 export function attemptsInLog(log: string): Attempt[] {
   return [...new Set(log.split("\0"))].flatMap((record) => {
     const [, letter, program = "", subject = ""] = RECORD.exec(record) ?? [];
-    return letter ? { kind: KINDS[letter as keyof typeof KINDS], program, subject } : [];
+    const key = letter?.toLowerCase() as keyof typeof KINDS | undefined;
+    return key ? { kind: KINDS[key], program, subject, isAbsent: key !== letter } : [];
   });
 }
 

@@ -6,7 +6,7 @@ import { resolveExisting } from "../../analysis/site.js";
 import type { Effect } from "../../model/effect.js";
 import { ruleText, type Scope } from "../../model/policy.js";
 import type { Withheld } from "../../model/withheld.js";
-import { ancestorsOf, entryAt } from "../../platform/files.js";
+import { ancestorsOf, entryAt, textAt } from "../../platform/files.js";
 import { isWithin } from "../../platform/paths.js";
 import { judge } from "../../policy/judge.js";
 import { parseHostPattern } from "../../policy/match-host.js";
@@ -24,6 +24,13 @@ const INCIDENTAL =
   /^\/(?:proc|sys)\/|^\/dev\/(?:tty|log|dri|shm|pts)\b|\/(?:__pycache__|nscd|dbus|systemd|fontconfig|\.X11-unix)(?:\/|$)|\/bus$/;
 const INCIDENTAL_IN_HOME =
   /^(?:\.cache|\.local\/state|\.pki|\.config\/(?:chromium|google-chrome|dconf))(?:\/|$)|history$|^\.(?:bash\w*|profile|z(?:sh\w+|profile|login)|inputrc)$/;
+/** Browsers and frameworks call these in the background. */
+const INCIDENTAL_HOST =
+  /^(?:(?:clients\d|accounts|android\.clients|mtalk)\.google\.com|(?:update|safebrowsing|optimizationguide-pa|content-autofill)\.googleapis\.com|[\w-]+\.gvt1\.com|telemetry\.(?:nextjs\.org|astro\.build|vercel\.com|nuxt\.com)|checkpoint\.prisma\.io)(?::\d+)?$/;
+
+/** Whether a refused host is of no use to the work, so that nobody need hear of it. */
+export const isBackgroundHost = ({ pattern }: Scope): boolean => INCIDENTAL_HOST.test(pattern);
+
 /** Whoever reads one of these goes on to read the project around it. */
 const MANIFEST = /^(?:package\.json|go\.mod|Cargo\.toml|pyproject\.toml|pom\.xml|tsconfig\.json)$/;
 /** They hold keys for the user. Contained code that got the key itself could keep it. */
@@ -38,6 +45,18 @@ function isPermittedOutside(path: string, mode: number): boolean {
   } catch {
     return false;
   }
+}
+
+/** No rule lets contained code change git's settings, since they name programs that run outside the sandbox. */
+function configAdvice(program: string, config = ""): string {
+  const hooks = /^git config (?:--local )?core\.hooksPath ([\w./-]+)$/i.exec(program)?.[1];
+  if (hooks !== undefined && /^\s*hooksPath\s*=\s*(.*)$/im.exec(config)?.[1] === hooks)
+    return "core.hooksPath has that value already, so nothing needs doing.";
+  // husky writes its hooks only after it has changed the setting itself.
+  if (hooks === ".husky/_")
+    return `husky could not run \`${program}\`, so no hooks are installed. Ask with: sallyport run --with 'unconfined(npx husky)' -- 'npx husky'`;
+  const command = GIT_CONFIG.test(program) ? `\`${program}\`` : "the git command that changes it";
+  return `Run ${command} as a command of its own, so that a person can approve it.`;
 }
 
 export class Causes {
@@ -56,7 +75,7 @@ export class Causes {
     if (isRead ? !this.existedBefore(subject) : !entryAt(dirname(subject))) return undefined;
     const path = resolveExisting(resolve(subject));
     if (this.isIncidental(path)) return undefined;
-    if (kind === "socket" || entryAt(path)?.isSocket()) return this.socket(path);
+    if (kind === "socket" || (kind === "read" && entryAt(path)?.isSocket())) return this.socket(path);
     const withheld = isRead ? this.unread(attempt, path) : this.unwritten(attempt, path);
     if (!withheld || !KEY_PROGRAM.test(program)) return withheld;
     return this.outside(`your keys from ${program}`);
@@ -64,7 +83,7 @@ export class Causes {
 
   /** For a refusal that the helper saw itself, and knows the rule for. */
   ofScope(scope: Scope): Withheld | undefined {
-    if (scope.action === "write_file") return this.socket(scope.pattern);
+    if (isBackgroundHost(scope)) return undefined;
     const effect = {
       kind: scope.action === "read_url" ? "fetch" : "send",
       ...parseHostPattern(scope.pattern),
@@ -135,11 +154,14 @@ export class Causes {
     return this.needing(`the device ${path}`, [{ kind: "write", how: "write", path }]);
   }
 
-  private unwritten({ kind, program }: Attempt, tried: string): Withheld | undefined {
+  private unwritten({ kind, program, isAbsent }: Attempt, tried: string): Withheld | undefined {
     const { site } = this.order;
     const stats = entryAt(tried);
     if (stats?.isCharacterDevice()) return this.device(tried);
     if (this.profile.accessTo(tried) === "write") return undefined;
+    // Programs make a missing folder and try again. That fails only where the folder is hidden.
+    const mayRetry = kind !== "write" || belowHome(site, tried)?.startsWith(".");
+    if (isAbsent && (mayRetry || this.profile.accessTo(dirname(tried)) !== "hidden")) return undefined;
     const isInPlace = kind === "write" && stats !== undefined;
     if (!isPermittedOutside(isInPlace ? tried : dirname(tried), constants.W_OK)) return undefined;
     const gitDir = ancestorsOf(tried).findLast((each) => basename(each) === ".git");
@@ -162,9 +184,11 @@ export class Causes {
   private inGitDirectory(gitDir: string, path: string, program: string): Withheld {
     const shown = shortPath(this.order.site, gitDir);
     if (/\/config(?:\.worktree)?(?:\.lock)?$/.test(path)) {
-      const command = GIT_CONFIG.test(program) ? `\`${program}\`` : "the git command that changes it";
-      const advice = `Run ${command} as a command of its own, so that a person can approve it.`;
-      return { what: `writing to ${shown}/config`, rules: [], advice };
+      return {
+        what: `writing to ${shown}/config`,
+        rules: [],
+        advice: configAdvice(program, textAt(`${gitDir}/config`)),
+      };
     }
     const [inner] = /^\/(?:hooks|modules)(?=\/|$)/.exec(path.slice(gitDir.length)) ?? [];
     return inner

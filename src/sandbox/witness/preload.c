@@ -1,7 +1,7 @@
 // Preloaded into contained programs. It appends each C library call that failed as a refusal would to a log, from
 // which the helper works out what the sandbox withheld. It enforces nothing, and changes no call's result.
 //
-// A record is `KIND PROGRAM \t SUBJECT \0`. The kinds are listed in attempts.ts.
+// A record is `KIND PROGRAM \t SUBJECT \0`. The kinds are listed in attempts.ts. A capital says "no such file".
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
@@ -95,7 +95,7 @@ static void failed(char kind, int directory, long address) {
   if (error == EROFS || error == EACCES || error == EPERM || error == EBUSY || error == ENXIO || (error == EISDIR && kind == 'w'))
     record(kind, directory, path, MAX_LOG);
   else if (error == ENOENT && !is_search(directory, path))
-    record(kind, directory, path, MAX_LOG / 2);
+    record(kind - 'a' + 'A', directory, path, MAX_LOG / 2);
   errno = error;
 }
 

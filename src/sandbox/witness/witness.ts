@@ -77,7 +77,7 @@ export class Witness {
     if (isNew && this.known.length < MAX_CAUSES) this.known.push(withheld);
   }
 
-  /** A host, a port or a socket was refused, and `needed` is the rule that would have opened it. */
+  /** A host or a port was refused, and `needed` is the rule that would have opened it. */
   refused(needed: Scope): void {
     this.add(this.causes.ofScope(needed));
   }

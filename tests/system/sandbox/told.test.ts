@@ -108,6 +108,11 @@ test("what a server is refused after its command has returned comes with a later
     .toEqual([expect.stringContaining("taxes.txt")]);
 });
 
+test("files that git makes on a second try are not reported", async () => {
+  const place = await hooked();
+  expect(notesIn(await place.bash(node('child_process.execSync("git add notes")')))).toEqual([]);
+});
+
 test("a signing key is never the advice", async () => {
   const place = await hooked();
   await place.byHand("rm ~/.ssh/id_ed25519; ssh-keygen -q -t ed25519 -N '' -f ~/.ssh/id_ed25519");
@@ -122,11 +127,11 @@ test("a signing key is never the advice", async () => {
 
 test("a refused core.hooksPath is reported with the command to approve", async () => {
   const place = await hooked();
-  const result = await place.bash(node('child_process.spawnSync("git", ["config", "core.hooksPath", ".husky/_"])'));
+  const result = await place.bash(node('child_process.spawnSync("git", ["config", "core.hooksPath", ".githooks"])'));
   expect(notesIn(result)).toEqual([
-    expect.stringContaining("Run `git config core.hooksPath .husky/_` as a command of its own"),
+    expect.stringContaining("Run `git config core.hooksPath .githooks` as a command of its own"),
   ]);
-  expect(await place.bash("git config core.hooksPath .husky/_", { approve: true })).toMatchObject({
+  expect(await place.bash("git config core.hooksPath .githooks", { approve: true })).toMatchObject({
     decision: "ask",
     status: 0,
   });
@@ -136,7 +141,7 @@ test("the ledger has outcomes, and stats and suggest learn from them", async () 
   const place = await hooked();
   const failing = `${TAXES}; exit 3`;
   for (const command of ["ls absent", failing, failing, failing]) await place.bash(command);
-  await place.bash(node("process.exit(7)"));
+  await place.run(node("process.exit(7)"));
   const entries = await ledger(place);
   const outcomes = entries.filter(({ kind }) => kind === "outcome");
   expect(outcomes.map(({ exitCode }) => exitCode)).toEqual([2, 3, 3, 3, 7]);

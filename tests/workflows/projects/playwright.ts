@@ -1,5 +1,7 @@
 import { install, manifest, printedBy } from "../parts.js";
 
+/** Chromium calls its makers unless it can resolve no name. */
+const LOCAL_ONLY = ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost"];
 const RESULT = /\d+ (?:passed|failed)/g;
 
 export default {
@@ -13,7 +15,7 @@ export default {
     "playwright.config.js": `module.exports = {
   timeout: 120000,
   webServer: { command: "node serve.js", port: {port1} },
-  use: { baseURL: "http://localhost:{port1}", launchOptions: { executablePath: process.env.BROWSER_PATH, args: ["--disable-background-networking"] } },
+  use: { baseURL: "http://localhost:{port1}", launchOptions: { executablePath: process.env.BROWSER_PATH, args: ${JSON.stringify(LOCAL_ONLY)} } },
 };
 `,
     "click.spec.js": `const { test, expect } = require("@playwright/test");
@@ -31,7 +33,7 @@ test("clicks", async ({ page }) => {
     { run: "npx playwright test", keep: RESULT },
     "head -c 24 page.png | od -An -tx1",
     {
-      run: 'chromium --headless --no-sandbox --disable-gpu --disable-background-networking --disable-component-update --dump-dom "file://$PWD/index.html" 2>/dev/null',
+      run: `chromium --headless --no-sandbox --disable-gpu '${LOCAL_ONLY.join("' '")}' --dump-dom "file://$PWD/index.html" 2>/dev/null`,
     },
     "rm -rf test-results page.png",
   ],

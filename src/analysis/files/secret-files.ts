@@ -1,10 +1,11 @@
 // What a file's content and history add to what its name says about secrets.
 import { readFileSync } from "node:fs";
 import { basename, dirname } from "node:path";
-import type { Effect, ReadEffect } from "../../model/effect.js";
+import type { Effect, ReadEffect, WriteEffect } from "../../model/effect.js";
 import type { Environment, Site } from "../../model/site.js";
 import { entryAt, innermost, stampOf, textAt } from "../../platform/files.js";
 import { askGitIn, splitRecords } from "../../platform/git.js";
+import { zoneOf } from "../../policy/places.js";
 import { tokensIn } from "../../policy/secret-values.js";
 import { isEnvFileName, isSecret, mayHoldToken } from "../../policy/secrets.js";
 import { type Checkout, findCheckout } from "../site.js";
@@ -102,6 +103,10 @@ const loadsSettings = ({ path, command }: ReadEffect, effects: readonly Effect[]
   command?.words.some((word) => /^--env-?file|^dotenvx?$/.test(word)) === true &&
   effects.some((other) => other.kind === "run" && other.command.words.join() === command.words.join());
 
+/** Writing a new env file in temp shows no secret and replaces none. */
+const makesScratchSettings = (site: Site, { kind, path, via }: ReadEffect | WriteEffect): boolean =>
+  kind === "write" && !via && isEnvFileName(basename(path)) && zoneOf(site, path) === "temp" && !entryAt(path);
+
 /** Adds to the effects what only the files themselves can tell. */
 export function withContents(effects: readonly Effect[], site: Site, env: Environment): Effect[] {
   return effects.map((effect): Effect => {
@@ -109,7 +114,8 @@ export function withContents(effects: readonly Effect[], site: Site, env: Enviro
     const { path } = effect;
     if (!isSecret(site, path))
       return effect.kind === "read" && tokensAt(path).length > 0 ? { ...effect, holds: "token" } : effect;
-    if (!effect.tree && isPublic(site, path, env)) return { ...effect, holds: "nothing-secret" };
+    if (!effect.tree && (isPublic(site, path, env) || makesScratchSettings(site, effect)))
+      return { ...effect, holds: "nothing-secret" };
     return effect.kind === "read" && loadsSettings(effect, effects) ? { ...effect, kind: "use" } : effect;
   });
 }

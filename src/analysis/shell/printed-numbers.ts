@@ -7,7 +7,7 @@ import { isNumber, unknown, type Value } from "./syntax/value.js";
 export const NUMBERS: Value = [{ kind: "token", text: "(output)", isPrinted: true }];
 
 /** Lines that each start with a number and a colon, as `grep -n` prints them for one file. */
-const NUMBERED_LINES: Value = unknown("(numbered lines)");
+export const NUMBERED_LINES: Value = unknown("(numbered lines)");
 
 /** Of the commands that print a bare token, those whose token is a number. */
 const COUNTERS =

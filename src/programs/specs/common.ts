@@ -4,6 +4,8 @@ export const GLOBAL = { does: "service-change", why: "changes the programs of th
 export const PUBLISHES = { destroys: "publishes or withdraws a package, or changes who may do so" } as const;
 export const PUBLISH = { does: "service-change", why: "publishes or changes a package", ...PUBLISHES } as const;
 export const DELETES = { destroys: "deletes it for good, with all that it holds" } as const;
+/** For a command below a group that the spec does not list. */
+export const UNLISTED_DELETE = { delete: DELETES } as const;
 export const GRANTS = { destroys: "changes who has access" } as const;
 export const SETS_SECRET = { destroys: "replaces or removes a stored secret, whose old value is lost" } as const;
 export const OVERWRITES = { destroys: "replaces the present data for good" } as const;

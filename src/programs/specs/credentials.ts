@@ -70,6 +70,7 @@ export const credentials: readonly ProgramSpec[] = [
     program:
       "pass gopass, secret-tool, keyring, keyctl, ansible-vault, docker-credential-osxkeychain, docker-credential-desktop",
     summary: "read or change a store of passwords",
+    when: { "rm, remove, delete, del, clear, erase, insert, generate, store, set, rekey": SETS_SECRET },
     does: ["service-change", "secret"],
   },
   {

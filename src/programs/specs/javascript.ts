@@ -88,7 +88,11 @@ export const javascript: readonly ProgramSpec[] = [
       },
       "token, profile": {
         does: "service-change",
-        commands: { "list, create": { does: ["service-change", "secret"] } },
+        commands: {
+          list: { does: ["service-change", "secret"] },
+          create: { does: ["service-change", "secret"], ...GRANTS },
+          "revoke delete rm": GRANTS,
+        },
       },
       "config c": config,
       set: "service-change",

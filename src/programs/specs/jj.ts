@@ -58,9 +58,12 @@ export const jj: readonly ProgramSpec[] = [
           push: {
             does: "service-change",
             why: "publishes to a remote",
-            flags: "--dry-run",
+            flags: "--dry-run, --deleted",
             values: "-r --revision --revisions, -c --change, --named",
-            when: { "--dry-run": { does: "service-read" } },
+            when: {
+              "--dry-run": { does: "service-read" },
+              "--deleted": { destroys: "deletes bookmarks from the remote" },
+            },
           },
           fetch: { does: ["repository", "service-read"] },
           init: { options: { "--git-repo": "write" } },

@@ -118,7 +118,7 @@ export const python: readonly ProgramSpec[] = [
     program: "mkdocs",
     summary: "build or publish documentation",
     does: "run",
-    commands: { "gh-deploy": "service-change" },
+    commands: { "gh-deploy": { does: "service-change", destroys: "publishes the site, over the present one" } },
   },
   {
     program: "pre-commit, lefthook, husky, prek",
@@ -152,7 +152,7 @@ export const examples: Examples = {
   "conda env remove -n x": "service-change",
   "pyenv install 3.12": "service-change",
   "pytest -x": "run",
-  "mkdocs gh-deploy": "service-change",
+  "mkdocs gh-deploy": "destructive service-change",
   "pre-commit run -a": "run",
   "hf upload x": "service-change",
   "twine check x": "run",

@@ -129,7 +129,10 @@ export const toolchains: readonly ProgramSpec[] = [
     summary: "build, test and publish JVM projects",
     ...task,
     values: "-D, -P, -p --project-dir, -x --exclude-task, --tests",
-    when: { "publish, *:publish, publishplugins, publishsigned, publishall*, publishtosonatype, deploy": PUBLISH },
+    when: {
+      "publish, *:publish, publishplugins, publishsigned, publishall* !*local*, publishto* !*local*, *:publishto* !*local*, deploy":
+        PUBLISH,
+    },
   },
   {
     program: "dotnet",
@@ -247,4 +250,6 @@ export const examples: Examples = {
   "nix-shell --run make": "run; script make",
   "shellcheck a.sh": "run",
   "ffmpeg -i a b": "run",
+  "gradle publishToMavenCentral": "destructive service-change",
+  "gradle publishToMavenLocal": "run",
 };

@@ -1,9 +1,10 @@
 import { either, type Flow, UNSEEN } from "../frame.js";
+import { NUMBERED_LINES } from "../printed-numbers.js";
 import type { State } from "../state.js";
 import { type Call, Step } from "../step.js";
 import { followName } from "../syntax/arithmetic.js";
 import { separatorsIn } from "../syntax/fields.js";
-import { anyWords, literal, pathsIn, textOf, unknown, type Value } from "../syntax/value.js";
+import { anyWords, literal, pathsIn, textOf, token, unknown, type Value } from "../syntax/value.js";
 import { type Options, readOptions } from "./options.js";
 
 const MAX_LINES = 12;
@@ -15,6 +16,7 @@ export function readLine({ args, step }: Call): Flow {
     followName(name, step),
   );
   const isPlain = !array && names.length === 1 && (operands.length === 0 || textOf(operands[0] ?? []) === names[0]);
+  const isNumbered = names.length > 1 && splitsOffNumber(flags, step);
   const lines = linesOnInput(flags, step);
   const assigned = (line?: Value): State => {
     const own = new Step(step.state, step.frame);
@@ -29,7 +31,24 @@ export function readLine({ args, step }: Call): Flow {
     return own.state;
   };
   const atEnd = assigned();
+  if (
+    isNumbered &&
+    names[0] !== undefined &&
+    names.lastIndexOf(names[0]) === 0 &&
+    textOf(operands[0] ?? []) === names[0]
+  ) {
+    const own = new Step(atEnd, step.frame);
+    own.assignItems(names[0], [token("$line")]);
+    return { ok: [own.state], failed: [atEnd], output: [] };
+  }
   return { ok: isPlain && lines ? lines.map(assigned) : [atEnd], failed: [atEnd], output: [] };
+}
+
+/** In `grep -n ... | while IFS=: read number rest`, the first field is a number. */
+function splitsOffNumber(flags: Options["flags"], step: Step): boolean {
+  const { value, taken } = step.frame.input;
+  const takesLines = taken !== "bytes" && [...flags.keys()].every((flag) => flag === "r");
+  return value === NUMBERED_LINES && takesLines && separatorsIn(step) === ":";
 }
 
 /** What any one line of standard input may be. */

@@ -1,5 +1,5 @@
 import type { CommandSpec, Examples, ProgramSpec } from "../../spec.js";
-import { DELETES, GRANTS, MIRRORS, openRead, openSecret, SETS_SECRET } from "../common.js";
+import { DELETES, GRANTS, MIRRORS, openRead, openSecret, SETS_SECRET, UNLISTED_DELETE } from "../common.js";
 import { GROUPS } from "./azure-groups.js";
 
 type Commands = NonNullable<CommandSpec["commands"]>;
@@ -29,9 +29,12 @@ const COMMANDS: Commands = {
 
 const group = (commands: Commands, more: CommandSpec = {}): CommandSpec => ({
   ...more,
+  when: UNLISTED_DELETE,
   groups: GROUPS,
   commands: { ...commands, ...COMMANDS },
 });
+
+const NAMED_BY_HOST: CommandSpec = { options: { "-n --name": "label" } };
 
 /** Only the plain table leaves out the environment of each container. */
 const workloads = guarded({
@@ -74,6 +77,7 @@ export const azure: ProgramSpec = {
     "--blob-endpoint, --file-endpoint, --queue-endpoint, --table-endpoint, --account-endpoint, --endpoint": "code",
     "--blob-url, --connection-string, --login, --suffix, --org --organization": "code",
   },
+  when: UNLISTED_DELETE,
   reader: "azure",
   commands: {
     "version, find": openRead,
@@ -104,7 +108,10 @@ export const azure: ProgramSpec = {
     config: group({ get: "service-read" }),
     configure: { flags: "-l --list-defaults", when: { "-l": { does: "service-read" } } },
     bicep: { commands: { "version, list-versions": "service-read", "build, lint, format, decompile": "run" } },
-    iot: group({ "policy, access-policy, device-identity, module-identity, enrollment, enrollment-group": guarded() }),
+    iot: group(
+      { "policy, access-policy, device-identity, module-identity, enrollment, enrollment-group": guarded() },
+      NAMED_BY_HOST,
+    ),
     keyvault: group({
       "secret, key, certificate": guarded({
         "list, list-versions, list-deleted, get-default-policy": openRead,
@@ -114,7 +121,7 @@ export const azure: ProgramSpec = {
     role: group({ "create, update": GRANTS }),
     storage: group({ sync: MIRRORS, remove: DELETES }),
     "webapp, functionapp": group({ tail: openRead, backup: guarded() }),
-    appconfig: group({ revision: guarded() }),
+    appconfig: group({ revision: guarded() }, NAMED_BY_HOST),
     [GROUPS]: group({}),
     ...VERBS,
   },
@@ -141,4 +148,5 @@ export const examples: Examples = {
   "az role assignment create --role Owner": "destructive service-change",
   "az vm create -h": "",
   "az cosmosdb sql container list": "service-read",
+  "az new-group item delete": "destructive service-change",
 };

@@ -1,5 +1,15 @@
 import type { CommandSpec, Examples, ProgramSpec } from "../../spec.js";
-import { DELETES, GRANTS, MIRRORS, OVERWRITES, openRead, openSecret, printsText, SETS_SECRET } from "../common.js";
+import {
+  DELETES,
+  GRANTS,
+  MIRRORS,
+  OVERWRITES,
+  openRead,
+  openSecret,
+  printsText,
+  SETS_SECRET,
+  UNLISTED_DELETE,
+} from "../common.js";
 import { GROUPS, PRODUCTS } from "./gcloud-groups.js";
 
 type Commands = NonNullable<CommandSpec["commands"]>;
@@ -52,7 +62,11 @@ const COMMANDS: Commands = {
   ...VERBS,
 };
 
-const product = (commands: Commands = {}): CommandSpec => ({ groups: GROUPS, commands: { ...commands, ...COMMANDS } });
+const product = (commands: Commands = {}): CommandSpec => ({
+  groups: GROUPS,
+  when: UNLISTED_DELETE,
+  commands: { ...commands, ...COMMANDS },
+});
 
 const bucketCopy: CommandSpec = {
   flags: "-r -R --recursive, -n, -d --delete --delete-unmatched-destination-objects",
@@ -71,6 +85,7 @@ export const google: readonly ProgramSpec[] = [
       "--project, --region, --zone, --location, --format, --filter, --limit, --account, --configuration, --verbosity",
     options: { "--flags-file, --access-token-file": "code-file", "--log-http": "secret" },
     groups: "alpha, beta, preview",
+    when: UNLISTED_DELETE,
     commands: {
       "help, topic, cheat-sheet": printsText,
       version: openRead,

@@ -165,7 +165,7 @@ export const infrastructure: readonly ProgramSpec[] = [
     flags: "-n --dry-run",
     commands: {
       "version, help": { does: "nothing", operands: "text" },
-      "delete, deletefile, purge, cleanup, dedupe": { when: { "!-n=": DELETES } },
+      "delete, deletefile, purge, cleanup, dedupe, move, moveto": { when: { "!-n=": DELETES } },
       "sync, bisync": { when: { "!-n=": MIRRORS } },
     },
   },

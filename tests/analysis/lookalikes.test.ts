@@ -26,3 +26,20 @@ judged("an env file from its template", {
     "cp app/.env.template app/.env && echo B=1 >> app/.env",
   ],
 });
+
+judged("words that only look like secrets or commands", {
+  allow: [
+    "yq '.jobs.build.env' ci.yml",
+    "echo A=1 > /tmp/sallyport-absent/test.env",
+    "grep -n x README.md | while IFS=: read -r n rest; do echo $((n+1)); done",
+  ],
+  ask: [
+    "yq .env",
+    "ln -s .env .a.yml && yq .a.yml",
+    "cp .env /tmp/sallyport-absent/test.env",
+    "grep -n x README.md | while IFS=: read -r n rest; do echo $((rest+1)); done",
+    "grep -n x README.md | while IFS=: read -r n n; do echo $((n+1)); done",
+    "grep -n x README.md | while read -r n rest; do echo $((n+1)); done",
+    "grep -n x README.md src/app.ts | while IFS=: read -r n rest; do echo $((n+1)); done",
+  ],
+});

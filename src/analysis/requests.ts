@@ -8,6 +8,7 @@ import { parseScope } from "../policy/scope.js";
 import { splitWords } from "../policy/wildcard.js";
 import type { AnalysisContext } from "./context.js";
 import { Disk } from "./files/disk.js";
+import { unsavedAround } from "./files/unsavable.js";
 
 const refused = (why: string): Effect[] => [{ kind: "forbidden", why: `--with: ${why}` }];
 
@@ -25,7 +26,10 @@ export function effectsOfRequest(rule: string, context: AnalysisContext): Effect
       const recursive = glob === "**" || statSync(path, { throwIfNoEntry: false })?.isDirectory() === true;
       const disk = new Disk(context);
       if (scope.action === "write_file")
-        return disk.effectsOf({ kind: "write", path: known(path), recursive, keeps: true }, context.cwd);
+        return [
+          ...disk.effectsOf({ kind: "write", path: known(path), recursive, keeps: true }, context.cwd),
+          ...unsavedAround(context.site, path),
+        ];
       const reads = disk.effectsOf({ kind: "read", path: known(path), recursive }, context.cwd);
       return reads.map((effect) =>
         scope.action === "use_file" && effect.kind === "read" ? { ...effect, kind: "use" } : effect,

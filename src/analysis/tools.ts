@@ -9,6 +9,7 @@ import { matchesName } from "../policy/wildcard.js";
 import type { Intent } from "../programs/intent.js";
 import type { AnalysisContext } from "./context.js";
 import { Disk } from "./files/disk.js";
+import { lostWithoutUndo } from "./files/unsavable.js";
 import { mcpEffects, resourceEffects } from "./mcp.js";
 import { patchIntents } from "./patch.js";
 import { analyseShell } from "./shell/line.js";
@@ -156,8 +157,8 @@ function namedUses({ tool, input }: ParsedCall, { policy }: AnalysisContext): Ef
 export function analyseCall(call: ParsedCall, context: AnalysisContext): Analysis {
   try {
     const analysis = analyseTool(call, context);
-    const named = namedUses(call, context);
-    return named.length === 0 ? analysis : { ...analysis, effects: analysis.effects.concat(named) };
+    const more = [...namedUses(call, context), ...lostWithoutUndo(context.site, analysis.effects)];
+    return more.length === 0 ? analysis : { ...analysis, effects: analysis.effects.concat(more) };
   } catch (error) {
     if (error instanceof Unreadable) return refusal(`the call cannot be read: ${error.message}`);
     throw error;

@@ -57,7 +57,7 @@ function toolLines(tools: readonly ToolReport[]): string[] {
   ];
 }
 
-export function reportLines({ ok, workspace, hosts, sandbox, ledger, policy, tools }: Report): string[] {
+export function reportLines({ ok, workspace, hosts, sandbox, undo, ledger, policy, tools }: Report): string[] {
   const unguarded = hosts.filter(({ status }) => status === "INACTIVE").map(({ host }) => hostNamed(host).title);
   const failure =
     unguarded.length > 0 ? `INACTIVE: Sallyport does not guard ${unguarded.join(", ")}.` : "Sallyport needs mending.";
@@ -68,6 +68,12 @@ export function reportLines({ ok, workspace, hosts, sandbox, ledger, policy, too
       heading("Sandbox", sandbox.available ? good("works") : paint("yellow", "not available")),
       ...problemLines(sandbox.problems),
     ],
+    undo
+      ? [
+          heading("Undo", `${counted(undo.points, "point")}, ${Math.ceil(undo.bytes / 2 ** 20)} MiB`),
+          ...problemLines(undo.problems),
+        ]
+      : [],
     [
       heading("Ledger", ledger.ok ? `${good("verifies")}, ${ledger.entries} entries` : bad("does not verify")),
       ...problemLines(ledger.problems),

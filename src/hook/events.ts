@@ -4,6 +4,7 @@ import type { Caller } from "../gate/situation.js";
 import type { HostEvent, Origin, Refusal, Reply } from "../hosts/adapter.js";
 import { endSubagents } from "../hosts/subagents.js";
 import { usage } from "../model/errors.js";
+import { closePoint, pointKeyOf } from "../undo/around-tool.js";
 import { afterCall } from "./after-call.js";
 import type { Hearing } from "./hearing.js";
 import { noteOwnPrompt, recordApproval } from "./host-prompts.js";
@@ -45,6 +46,7 @@ export async function respond(event: HostEvent, hearing: Hearing): Promise<Reply
     case "after":
       if (event.ends !== undefined) await endSubagents(keeper.database, caller.session, event.ends);
       if (event.prompted) await noteOwnPrompt(keeper, caller, event);
+      await closePoint(stateDirOf(hearing.env), pointKeyOf(caller.session, event), hearing.env);
       await recordApproval(keeper.database, caller, event);
       return afterCall(keeper.database, stateDirOf(hearing.env), caller.session, event);
     case "turn":

@@ -14,7 +14,8 @@ import { byHostRules } from "../hosts/host-rules.js";
 import { rolesAtWork, startSubagent } from "../hosts/subagents.js";
 import type { ToolCall } from "../model/call.js";
 import type { Clearance } from "../model/clearance.js";
-import { takeUndoPoint, wrapForHost } from "../sandbox/ticket.js";
+import { wrapForHost } from "../sandbox/ticket.js";
+import { pointKeyOf, takePoint } from "../undo/around-tool.js";
 import type { Hearing } from "./hearing.js";
 import { forgetPrompt, noteAsk } from "./host-prompts.js";
 
@@ -60,8 +61,7 @@ async function prepare(event: Before, clearance: Clearance): Promise<string | un
   if (event.shell?.sandbox === "own") {
     return wrapForHost(clearance, { keepsDirectory: event.shell.keepsDirectory === true, hasEventAfter: true });
   }
-  // A patch is how some hosts delete and move files.
-  if (event.shell || event.call.tool === "apply_patch") await takeUndoPoint(clearance);
+  await takePoint(clearance, pointKeyOf(clearance.session, event));
   return undefined;
 }
 

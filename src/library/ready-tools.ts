@@ -4,7 +4,7 @@ import { dirname } from "node:path";
 import { resolveExisting } from "../analysis/site.js";
 import { analyseCall, refusal } from "../analysis/tools.js";
 import type { Clearance } from "../model/clearance.js";
-import { takeUndoPoint } from "../sandbox/ticket.js";
+import { takePoint } from "../undo/around-tool.js";
 import type { Executor } from "./registry.js";
 
 export interface BashOptions {
@@ -96,11 +96,17 @@ const write: Executor = {
       : refusal('the call cannot be read: Write needs "content" as text'),
   async run(clearance) {
     const content = Buffer.from(String(clearance.call.input.content));
-    await takeUndoPoint(clearance);
-    await mkdir(dirname(judgedPath(clearance, "write")), { recursive: true });
-    const path = judgedPath(clearance, "write");
-    await withFile(path, constants.O_WRONLY | constants.O_CREAT | constants.O_TRUNC, (file) => file.writeFile(content));
-    return `Wrote ${content.length} bytes to ${path}.`;
+    const closePoint = await takePoint(clearance);
+    try {
+      await mkdir(dirname(judgedPath(clearance, "write")), { recursive: true });
+      const path = judgedPath(clearance, "write");
+      await withFile(path, constants.O_WRONLY | constants.O_CREAT | constants.O_TRUNC, (file) =>
+        file.writeFile(content),
+      );
+      return `Wrote ${content.length} bytes to ${path}.`;
+    } finally {
+      await closePoint();
+    }
   },
 };
 

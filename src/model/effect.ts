@@ -145,7 +145,16 @@ export type Effect =
   /** Names and metadata only. */
   | (OnPath & { readonly kind: "list" })
   /** Loses work that no remaining commit, ref or remote holds. `files` is capped; `why` says how many in all. */
-  | (Origin & { readonly kind: "discard"; readonly why: string; readonly files: readonly string[] })
+  | (Origin & {
+      readonly kind: "discard";
+      readonly why: string;
+      readonly files: readonly string[];
+      /** The file or tree, where it is lost because undo cannot save it. */
+      readonly unsaved?: string;
+      readonly tree?: "surveyed";
+      /** Code could merely happen to change it, so a sandbox may keep it read-only and let the code run. */
+      readonly passing?: true;
+    })
   /** Shows a secret that is not a file. A sandbox withholds the `environment` kind, and cannot withhold the others. */
   | (Origin & { readonly kind: "secret"; readonly source: "environment" | "service"; readonly why: string })
   /** Not even the program can be named. */

@@ -142,8 +142,8 @@ export function withhold(policy: Policy, site: Site, finding: Finding): Finding 
   const what =
     effect.kind === "secret"
       ? "withholds secret variables"
-      : effect.kind === "write"
-        ? "shields what is protected"
+      : effect.kind === "write" || effect.kind === "discard"
+        ? `shields ${effect.kind === "write" ? "what is protected" : "it"}`
         : effect.kind === "use" || (effect.kind === "read" && effect.holds === "token")
           ? "keeps the secret values back"
           : "hides what may not be read";
@@ -153,6 +153,7 @@ export function withhold(policy: Policy, site: Site, finding: Finding): Finding 
 
 function requiredOnceWithheld(policy: Policy, site: Site, effect: Effect): Requirement | undefined {
   if (effect.kind === "secret") return effect.source === "environment" ? "read-only" : undefined;
+  if (effect.kind === "discard") return effect.passing && "read-only";
   const restrictions = [...policy.deny, ...policy.ask];
   const isRuled = (): boolean =>
     floorOf(site, effect) !== undefined || restrictions.some((rule) => overlaps(site, rule, effect) !== "no");

@@ -2,10 +2,12 @@ import type { Command, CommandEffect, Effect, Mark, ReadEffect, ToolEffect, Writ
 import { isDestructive } from "../model/effect.js";
 import type { Rule, Scope } from "../model/policy.js";
 import type { Site } from "../model/site.js";
+import { isWithin } from "../platform/paths.js";
 import { matchesBinding } from "./binding.js";
 import { coversCommand, coversTarget, meetsCommand, meetsTarget, type Overlap } from "./match-command.js";
 import { matchesHost } from "./match-host.js";
 import { coversPath, mayMatchInTree, meetsPath } from "./match-path.js";
+import { namedBy } from "./unsaved.js";
 import { matchesName } from "./wildcard.js";
 
 const FILE_ACTION = { read: "read_file", write: "write_file" } as const;
@@ -73,9 +75,10 @@ function scopeCovers(site: Site, scope: Scope, effect: Effect): boolean {
       return scope.action === "unconfined" && coversCommand(scope, effect.command);
     case "tool":
       return namesTool(scope, effect);
+    case "discard":
+      return namedBy(site, scope).some((path) => effect.unsaved !== undefined && isWithin(effect.unsaved, path));
     case "invoke":
     case "list":
-    case "discard":
     case "secret":
     case "unknown":
     case "forbidden":

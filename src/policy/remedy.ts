@@ -88,6 +88,9 @@ function candidate(site: Site, effect: Effect, effects: readonly Effect[]): Scop
         pattern: effect.tree ? `${path}/**` : path,
       };
     }
+    case "discard":
+      if (effect.unsaved === undefined) return undefined;
+      return candidate(site, { kind: "write", how: "write", path: effect.unsaved, tree: effect.tree }, effects);
     case "fetch":
     case "send": {
       if (effect.command?.target) return commandScope(effect.command, effects);
@@ -114,7 +117,6 @@ function candidate(site: Site, effect: Effect, effects: readonly Effect[]): Scop
     case "invoke":
     case "service-read":
     case "list":
-    case "discard":
     case "secret":
     case "unknown":
     case "forbidden":

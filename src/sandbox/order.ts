@@ -1,15 +1,14 @@
+import type { Unsaved } from "../analysis/files/unsavable.js";
 import type { Clearance } from "../model/clearance.js";
-import type { Effect, Part } from "../model/effect.js";
+import type { Part } from "../model/effect.js";
 import { usage } from "../model/errors.js";
 import { perObject } from "../model/memory.js";
 import type { Action, Rule } from "../model/policy.js";
-import type { Site } from "../model/site.js";
-import { satisfies } from "../model/tier.js";
 import type { Confinement } from "../model/verdict.js";
-import { isWithin } from "../platform/paths.js";
 import { isGitCommand } from "../policy/git-directory.js";
 import type { Terms } from "../policy/profile.js";
 import { isSecretVariable } from "../policy/secrets.js";
+import { type PointOrder, pointOrderOf } from "../undo/due.js";
 
 /** A cleared shell call as plain data, which a ticket can carry to the process that runs it. */
 export interface Order extends Terms {
@@ -21,24 +20,10 @@ export interface Order extends Terms {
   readonly parts?: readonly Part[];
   /** Set for a hook or other code that git starts: the index that git named to it, and the files that it is to fill in. */
   readonly startedByGit?: { readonly index?: string; readonly files: readonly string[] };
-  /** An undo point is `required` where the call is known to destroy work, and a `precaution` before unseen code. */
-  readonly undo: "required" | "precaution" | "none";
-}
-
-function destroysWork(site: Site, effect: Effect): boolean {
-  if (effect.kind === "discard") return true;
-  if (effect.kind !== "write" || !effect.replaces) return false;
-  return site.workspaces.some((workspace) => isWithin(effect.path, workspace) || isWithin(workspace, effect.path));
-}
-
-export function undoDue({ verdict, site, policy }: Pick<Clearance, "verdict" | "site" | "policy">): Order["undo"] {
-  if (site.workspaces.length === 0) return "none";
-  if (verdict.effects.some((effect) => destroysWork(site, effect))) return "required";
-  const mayWrite =
-    satisfies(policy.tier, "workspace-write") ||
-    policy.allow.some(({ action }) => action === "write_file") ||
-    verdict.effects.some(({ kind }) => kind === "write");
-  return verdict.confinement.kind !== "none" && mayWrite ? "precaution" : "none";
+  /** The undo point to take first. A part of a line has none of its own. */
+  readonly undo?: PointOrder | "none";
+  /** What that point could not save, which a sandbox keeps read-only. */
+  readonly unsaved?: readonly Unsaved[];
 }
 
 const SHAPING: ReadonlySet<Action> = new Set([
@@ -66,7 +51,7 @@ export function orderOf(clearance: Clearance): Order {
     cwd: call.cwd,
     confinement: verdict.confinement,
     parts: verdict.confinement.kind === "split" ? analysis.parts : undefined,
-    undo: undoDue(clearance),
+    undo: pointOrderOf(clearance),
     policy: { ...policy, allow: shaping(policy.allow), ask: shaping(policy.ask), deny: shaping(policy.deny) },
     site,
     env: Object.fromEntries(Object.entries(clearance.env).filter(([name]) => !isSecretVariable(name))),

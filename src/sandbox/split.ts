@@ -22,7 +22,6 @@ function ticketFor(order: Order, { text }: Part, index: number): string {
     script: text,
     confinement: { kind: "whole" },
     parts: undefined,
-    undo: "none",
     findings: findingsOf(order, index),
   };
   return issueTicket({ order: part, inheritsDirectory: true }, PART_LIFETIME_MS);

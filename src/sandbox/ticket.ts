@@ -1,6 +1,7 @@
 import type { Clearance } from "../model/clearance.js";
 import { shellQuote, visible } from "../model/text.js";
-import { mayChangeDirectory, orderOf, undoDue } from "./order.js";
+import { reachOfCall } from "../undo/due.js";
+import { mayChangeDirectory, orderOf } from "./order.js";
 import { issueTicket, wrapperCommand } from "./tickets.js";
 
 const MINUTE_MS = 60_000;
@@ -19,7 +20,7 @@ export function needsWrapper(judged: Omit<Clearance, "entry" | "agent" | "sessio
   const { analysis, call, verdict } = judged;
   if (analysis.script === undefined) return false;
   const isContained = verdict.confinement.kind === "whole" || verdict.confinement.kind === "split";
-  return isContained || undoDue(judged) !== "none" || analysis.script !== call.input.command;
+  return isContained || reachOfCall(judged).length > 0 || analysis.script !== call.input.command;
 }
 
 /** The command that a host's shell tool should run in place of the cleared one. It works once, in bash or zsh. */
@@ -41,15 +42,4 @@ export function wrapForHost(
   if (!followsDirectory) return `${caption}; ${wrapper}`;
   // The wrapper prints a `cd` on descriptor 3, for the host's shell to run.
   return `${caption}; { eval "$(${wrapper} 3>&1 1>&4 4>&- || echo "(exit $?)")"; } 4>&1`;
-}
-
-/** For a call that the wrapper will not run, such as a file tool's: takes the undo point now, where one is due. */
-export async function takeUndoPoint(clearance: Clearance): Promise<void> {
-  const undo = undoDue(clearance);
-  if (undo === "none") return;
-  const { analysis, call, env, site, verdict } = clearance;
-  const { pointBefore } = await import("../undo/before.js");
-  const script = analysis.script ?? call.tool;
-  const point = await pointBefore({ script, cwd: call.cwd, site, env, findings: verdict.findings, undo });
-  await point.close();
 }

@@ -16,6 +16,7 @@ export interface Statement {
 
 interface Driver {
   readonly DatabaseSync: new (file: string) => Connection;
+  backup(source: Connection, target: string, options: { rate: number; progress(): void }): Promise<number>;
 }
 
 function loadDriver(): Driver {
@@ -29,4 +30,22 @@ let driver: Driver | undefined;
 export function connect(file: string): Connection {
   driver ??= loadDriver();
   return new driver.DatabaseSync(file);
+}
+
+const LOCK_WAIT_MS = 3000;
+
+/** Copies one state of a database over another, under SQLite's locks, while other programs may have either open. */
+export async function copyDatabase(source: string, target: string): Promise<void> {
+  const connection = connect(source);
+  const deadline = performance.now() + LOCK_WAIT_MS;
+  // All pages go in one step, so another step means that the target is locked.
+  const progress = (): void => {
+    if (performance.now() > deadline) throw new Error("another program holds the database locked");
+  };
+  try {
+    connection.exec(`PRAGMA busy_timeout = ${LOCK_WAIT_MS}; BEGIN; SELECT count(*) FROM sqlite_schema`);
+    await driver?.backup(connection, target, { rate: 2 ** 31 - 1, progress });
+  } finally {
+    connection.close();
+  }
 }

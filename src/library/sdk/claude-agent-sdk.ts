@@ -15,7 +15,8 @@ import type { Settings } from "../../hosts/settings.js";
 import { usage } from "../../model/errors.js";
 import { asObject } from "../../model/json.js";
 import type { Environment } from "../../model/site.js";
-import { takeUndoPoint, wrapForHost } from "../../sandbox/ticket.js";
+import { wrapForHost } from "../../sandbox/ticket.js";
+import { closePoint, takePoint } from "../../undo/around-tool.js";
 import { Gate } from "../gate.js";
 import { type Declaration, type Executor, judgedBy } from "../registry.js";
 import type { CallResult } from "../results.js";
@@ -82,7 +83,14 @@ function admit(
             advisers: [byHostRules(terms.rules)],
           },
         ]
-      : [Gate.inside(gate).narrowed({ sandbox: "none" }), { ...judged, run: takeUndoPoint }];
+      : [
+          Gate.inside(gate).narrowed({ sandbox: "none" }),
+          {
+            ...judged,
+            run: async (clearance) =>
+              void (await takePoint(clearance, "tool_use_id" in event ? event.tool_use_id : undefined)),
+          },
+        ];
   return Gate.inside(caller).perform({ tool, input, cwd }, executor, signal);
 }
 
@@ -113,6 +121,8 @@ function hookOf(gate: Gate, query: Query): HookCallback {
         hookSpecificOutput: { hookEventName: "SubagentStart", additionalContext: await caller.guardrailPrompt() },
       };
     }
+    if (event.hook_event_name === "PostToolUse" || event.hook_event_name === "PostToolUseFailure")
+      await closePoint(Gate.inside(gate).keeper.stateDir, event.tool_use_id, Gate.inside(gate).caller().env);
     if (event.hook_event_name !== "PreToolUse" && event.hook_event_name !== "PreSkillShellCommand") return {};
     return answer(event, await admit(caller, event, query, signal));
   };
@@ -144,7 +154,13 @@ export async function gateOptions(
     timeout: HOOK_TIMEOUT_S,
   };
   const hooks = { ...options.hooks };
-  for (const event of ["PreToolUse", "PreSkillShellCommand", "SubagentStart"] as const) {
+  for (const event of [
+    "PreToolUse",
+    "PreSkillShellCommand",
+    "PostToolUse",
+    "PostToolUseFailure",
+    "SubagentStart",
+  ] as const) {
     hooks[event] = [...(hooks[event] ?? []), ours];
   }
   return {

@@ -44,6 +44,7 @@ export class Layout {
     for (const landmark of landmarks) this.addLandmark(landmark);
     for (const path of landmarks.flatMap((landmark) => hooksNamedAt(landmark, order.site)))
       if (!this.isGranted(path)) this.limit(path, "read");
+    for (const { path } of order.unsaved ?? []) this.limit(path, "read");
     const paths = landmarks.map(({ path }) => path);
     const links = paths.filter((path) => this.isGuardedLink(path) && this.accessTo(dirname(path)) === "write");
     this.baseline = {

@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { closeSync, existsSync } from "node:fs";
 import { connect, type Socket } from "node:net";
 import { SallyportError } from "../../model/errors.js";
-import type { Environment } from "../../model/site.js";
+import type { Environment, Site } from "../../model/site.js";
 import { builtFile } from "../../platform/install.js";
 import type { Order } from "../order.js";
 import {
@@ -58,25 +58,37 @@ export async function askHelper(directory: string, query: Query): Promise<readon
   return reply?.kind === "servers" ? reply.servers : [];
 }
 
-/** Has the repository's helper, started if need be, set a sandbox up. One that is just leaving is replaced. */
-export async function prepare(
-  order: Order,
-  env: Environment,
-): Promise<{ channel: HelperChannel; id: string; entrance: Entrance }> {
-  const directory = helperDirectory(order.site);
+/** Sends the first message of a conversation to the repository's helper. One that is just leaving is replaced. */
+export async function converse(
+  site: Site,
+  request: Request,
+  starts: boolean,
+): Promise<{ channel: HelperChannel; reply: Reply } | undefined> {
+  const directory = helperDirectory(site);
   for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
-    const socket = await connectTo(directory);
+    const socket = starts || existsSync(`${directory}/socket`) ? await connectTo(directory) : undefined;
+    if (!socket && !starts) return undefined;
     if (!socket) {
       await startHelper(directory);
       continue;
     }
     const channel: HelperChannel = new Channel(socket);
-    channel.send({ kind: "prepare", order, env });
+    channel.send(request);
     const reply = await channel.receive();
-    if (reply?.kind === "prepared") return { channel, ...reply };
-    channel.close();
-    if (reply?.kind === "failed")
-      throw new SallyportError("sandbox-failed", `The sandbox did not start: ${reply.message}`);
+    if (!reply || reply.kind === "failed") channel.close();
+    if (reply) return { channel, reply };
   }
+  return undefined;
+}
+
+/** Has the helper, started if need be, set a sandbox up. */
+export async function prepare(
+  order: Order,
+  env: Environment,
+): Promise<{ channel: HelperChannel; id: string; entrance: Entrance }> {
+  const { channel, reply } = (await converse(order.site, { kind: "prepare", order, env }, true)) ?? {};
+  if (channel && reply?.kind === "prepared") return { channel, ...reply };
+  if (reply?.kind === "failed")
+    throw new SallyportError("sandbox-failed", `The sandbox did not start: ${reply.message}`);
   throw new SallyportError("sandbox-failed", "The sandbox's helper process did not start. Run sallyport doctor.");
 }

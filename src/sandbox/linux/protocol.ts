@@ -1,10 +1,13 @@
 // What a command's own process and the helper say to each other, one JSON value to a line.
 import { mkdirSync, openSync, readlinkSync } from "node:fs";
 import type { Socket } from "node:net";
+import type { Unsaved } from "../../analysis/files/unsavable.js";
 import type { Environment, Site } from "../../model/site.js";
 import type { Withheld } from "../../model/withheld.js";
 import { nameFor } from "../../platform/files.js";
 import { BUILD } from "../../platform/install.js";
+import type { PointOrder } from "../../undo/due.js";
+import type { Point } from "../../undo/store/points.js";
 import type { Order } from "../order.js";
 
 /** How a command's own process starts the sandbox that the helper has laid out. */
@@ -42,12 +45,17 @@ export type Query =
 
 export type Request =
   | Query
+  /** Takes an undo point, which `close` ends. */
+  | { readonly kind: "point"; readonly order: PointOrder; readonly site: Site; readonly env: Environment }
+  | { readonly kind: "close" }
   | { readonly kind: "prepare"; readonly order: Order; readonly env: Environment }
   /** `pid` is the sandbox's first process. */
   | { readonly kind: "started"; readonly pid: number }
   | { readonly kind: "ended"; readonly exitCode: number; readonly output: string };
 
 export type Reply =
+  | { readonly kind: "opened"; readonly point?: Point; readonly unsaved: readonly Unsaved[] }
+  | { readonly kind: "closed"; readonly point?: Point }
   | { readonly kind: "prepared"; readonly id: string; readonly entrance: Entrance }
   /** The script may start. */
   | { readonly kind: "checked" }

@@ -59,6 +59,6 @@ export const unixSocketsOf = (process: Process): { readonly path: string; readon
     inode: Number(inode),
   }));
 
-/** Those that were bound to an absolute path. */
+/** Those that were bound to an absolute path. One through `/proc/self` would lead elsewhere from this process. */
 export const socketPathsOf = (process: Process): Set<string> =>
-  new Set(unixSocketsOf(process).flatMap(({ path }) => (path.startsWith("/") ? path : [])));
+  new Set(unixSocketsOf(process).flatMap(({ path }) => (/^\/(?!proc\/self\/)/.test(path) ? path : [])));

@@ -14,6 +14,7 @@ import { installedHosts } from "../install.js";
 import { brokenStore, type LedgerReport, reportLedger, reportTools, type ToolReport } from "./gate.js";
 import { examine } from "./hosts.js";
 import { PROBES, probeHook } from "./probe.js";
+import { reportUndo, type UndoReport } from "./undo.js";
 
 export interface HostReport {
   readonly host: string;
@@ -41,6 +42,8 @@ export interface Report {
   readonly workspace: string;
   readonly hosts: readonly HostReport[];
   readonly sandbox: { readonly available: boolean; readonly problems: readonly Problem[] };
+  /** Absent where the policy cannot be read. */
+  readonly undo?: UndoReport;
   readonly ledger: LedgerReport;
   readonly policy: PolicyReport;
   readonly tools: readonly ToolReport[];
@@ -153,6 +156,7 @@ export async function diagnose(caller: Caller, named: readonly Host[], progress:
     workspace: place.root,
     hosts,
     sandbox: { available: support.available, problems },
+    undo: gate.situation && reportUndo(gate.situation.site),
     ledger,
     policy,
     tools,

@@ -1,0 +1,89 @@
+// Takes the point before a call, and settles what becomes of the call where not everything could be saved.
+import { rmSync } from "node:fs";
+import { lastUnsaved, overlap, UNSAVED_BECAUSE, type Unsaved, unsavedFile } from "../analysis/files/unsavable.js";
+import { messageOf, SallyportError, systemCode } from "../model/errors.js";
+import type { Environment, Site } from "../model/site.js";
+import { visible } from "../model/text.js";
+import { textAt } from "../platform/files.js";
+import { toBytes } from "../platform/git.js";
+import { isWithin } from "../platform/paths.js";
+import { shortPath } from "../policy/places.js";
+import { mainFileOf, withJournals } from "./databases.js";
+import type { PointOrder } from "./due.js";
+import { NoRoom } from "./saving/budget.js";
+import { beginPoint, endPoint } from "./saving/record.js";
+import { Scanner } from "./saving/scanner.js";
+import { collect } from "./store/collect.js";
+import type { Point } from "./store/points.js";
+import { rewrite } from "./store/store.js";
+
+export interface OpenPoint {
+  /** What a sandbox must keep the command from changing. */
+  readonly unsaved: readonly Unsaved[];
+  /** Absent where none could be taken. */
+  readonly point?: Point;
+  /** Records what the command has changed. If that fails the point stays open, and undo compares it with the present. */
+  close(): Promise<Point | undefined>;
+}
+
+export const scannerFor = ({ paths }: PointOrder, site: Site, env: Environment): Scanner =>
+  new Scanner(site, env, {
+    part: paths && { trees: paths.flatMap((path) => withJournals(mainFileOf(toBytes(path)))) },
+  });
+
+/** For analysis, which asks about what is listed there. */
+function publish(site: Site, { paths }: PointOrder, unsaved: readonly Unsaved[]): void {
+  const isDisproved = ({ path, why }: Unsaved): boolean =>
+    !paths || why === "broken" || paths.some((each) => (why === "full" ? overlap(path, each) : isWithin(path, each)));
+  const all = [...lastUnsaved(site).filter((each) => !isDisproved(each)), ...unsaved];
+  const file = unsavedFile(site);
+  try {
+    if (all.length === 0) rmSync(file, { force: true, recursive: true });
+    else if (textAt(file) !== JSON.stringify(all)) rewrite(file, JSON.stringify(all));
+  } catch {
+    // The call is stopped or confined all the same.
+  }
+}
+
+async function begin(order: PointOrder, scanner: Scanner): Promise<Omit<OpenPoint, "close"> & { failure?: string }> {
+  try {
+    const { point, scan } = await beginPoint(scanner, order.occasion);
+    return { point, unsaved: scan.unsaved };
+  } catch (error) {
+    const why = error instanceof NoRoom ? error.why : systemCode(error) === "ENOSPC" ? "full" : "broken";
+    return {
+      unsaved: (order.paths ?? scanner.site.workspaces).map((path) => ({ path, why })),
+      failure: messageOf(error),
+    };
+  }
+}
+
+/** Throws, so that the call does not run, where it would destroy something unsaved and nobody has agreed to that. */
+export async function openPoint(order: PointOrder, scanner: Scanner): Promise<OpenPoint> {
+  const { site, store } = scanner;
+  const { point, failure, ...found } = await begin(order, scanner);
+  // Git's own files are out of reach, saved or not.
+  const exposed = found.unsaved.filter(({ path }) => !path.includes("/.git/"));
+  publish(site, order, exposed);
+  if (exposed.some(({ why }) => why === "full")) await collect(store).catch(() => undefined);
+  const unsaved = exposed.filter(({ path }) => !order.givenUp.some((each) => isWithin(path, each)));
+  const lost = unsaved.find(({ path }) => order.doomed.some((each) => overlap(path, each)));
+  const startedAt = performance.now();
+  let closing: Promise<Point | undefined> | undefined;
+  async function close(): Promise<Point | undefined> {
+    const isShared = performance.now() - startedAt > order.ownMs || undefined;
+    closing ??= point && endPoint(scanner, { ...point, isShared }).catch(() => undefined);
+    return closing;
+  }
+  if (!lost || (order.isRisked && failure === undefined)) return { unsaved, point, close };
+  await close();
+  const what = `${shortPath(site, lost.path)}, since ${UNSAVED_BECAUSE[lost.why]}${failure ? ` (${failure})` : ""}`;
+  throw new SallyportError(
+    "limit-reached",
+    visible(`Nothing ran: undo cannot save ${what}. Send the call again, and a person is asked.`),
+  );
+}
+
+/** Closes a point that another process took. */
+export const closeLeftOpen = (point: Point, site: Site, env: Environment): Promise<Point> =>
+  endPoint(new Scanner(site, env, { part: point.isWhole ? undefined : point.extent }), point);

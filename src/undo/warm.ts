@@ -1,0 +1,136 @@
+// Points in a process that lives on: it knows what has changed without a walk, and follows background jobs.
+import type { Environment, Site } from "../model/site.js";
+import type { PointOrder } from "./due.js";
+import { scanAndKeep } from "./saving/record.js";
+import { Scanner, wholeExtent } from "./saving/scanner.js";
+import { authored } from "./store/authors.js";
+import { collectIfDue } from "./store/collect.js";
+import { addPoint, newestNumber, type Point, pointsIn, savePoint } from "./store/points.js";
+import { type Difference, isLoss, Snapshots } from "./store/snapshots.js";
+import { dayOfUse } from "./store/store.js";
+import { type OpenPoint, openPoint } from "./take.js";
+
+const TICK_MS = 1000;
+const MAX_WORKSPACES = 4;
+
+export interface FollowedPoint extends OpenPoint {
+  /** The command's last process has ended, perhaps some time after the command. */
+  release(hasLingered: boolean): Promise<void>;
+}
+
+/** The last snapshot, and the background point that ends with it. */
+interface Trail {
+  readonly snapshot: string;
+  readonly number: number;
+  readonly point?: Point;
+}
+
+/** One set of workspaces. What changes there between commands, while some job lives on, goes into shared points. */
+class Watched {
+  private readonly jobs = new Set<PointOrder>();
+  private commands = 0;
+  private trail: Trail | undefined;
+  private timer: NodeJS.Timeout | undefined;
+  private ticking: Promise<void> = Promise.resolve();
+
+  constructor(readonly scanner: Scanner) {}
+
+  get isInUse(): boolean {
+    return this.jobs.size + this.commands > 0;
+  }
+
+  async open(order: PointOrder): Promise<FollowedPoint> {
+    await this.tick();
+    this.commands += 1;
+    // It is closed in time, so it never counts as shared.
+    const opened = await openPoint({ ...order, ownMs: Infinity }, this.scanner).catch((error) => {
+      this.commands -= 1;
+      throw error;
+    });
+    let closing: Promise<Point | undefined> | undefined;
+    const end = async (): Promise<Point | undefined> => {
+      clearTimeout(overdue);
+      const point = await opened.close();
+      this.trail = point?.end && { snapshot: point.end.after, number: point.end.number };
+      this.commands -= 1;
+      this.jobs.add(order);
+      this.timer ??= setInterval(() => this.tick(), TICK_MS).unref();
+      return point;
+    };
+    const close = (): Promise<Point | undefined> => {
+      closing ??= end();
+      return closing;
+    };
+    let isOverdue = false;
+    const overdue = setTimeout(() => {
+      isOverdue = true;
+      void close();
+    }, order.ownMs).unref();
+    const release = async (hasLingered: boolean): Promise<void> => {
+      await close();
+      if (hasLingered || isOverdue) await this.tick();
+      this.jobs.delete(order);
+      if (this.jobs.size > 0) return;
+      clearInterval(this.timer);
+      this.timer = undefined;
+    };
+    return { ...opened, close, release };
+  }
+
+  private tick(): Promise<void> {
+    this.ticking = this.ticking.then(() => this.follow()).catch(() => undefined);
+    return this.ticking;
+  }
+
+  private async follow(): Promise<void> {
+    const { trail, scanner } = this;
+    const job = [...this.jobs].at(-1);
+    if (!job || !trail || this.commands > 0) return;
+    const atMs = Date.now();
+    this.trail = await scanAndKeep(scanner, ({ snapshot }) =>
+      snapshot === trail.snapshot ? trail : this.record(job, trail, snapshot, atMs),
+    );
+    if (this.trail !== trail && this.trail.point) await collectIfDue(scanner.store, this.trail.point);
+  }
+
+  /** Edits join the point before them. A loss starts a new one, whose `before` has the file as it last was. */
+  private record({ occasion }: PointOrder, trail: Trail, after: string, atMs: number): Trail {
+    const { store } = this.scanner;
+    const number = newestNumber(store);
+    const end = { after, atMs, number, hasChanges: true };
+    const day = dayOfUse(store.stateDir);
+    const draft = {
+      ...occasion,
+      atMs,
+      day,
+      isWhole: true,
+      isShared: true,
+      sinceNumber: trail.number,
+      before: trail.snapshot,
+      end,
+    };
+    const others = number === trail.number ? [] : pointsIn(store, trail.number);
+    const changes: Difference[] = authored(new Snapshots(store.contents), { ...draft, number: 0 }, after, others).own;
+    if (changes.length === 0) return { snapshot: after, number };
+    const joined = trail.point?.number === number && !changes.some(isLoss) ? { ...trail.point, end } : undefined;
+    if (joined) savePoint(store, joined);
+    const point = joined ?? addPoint(store, draft);
+    return { snapshot: after, number: point.number, point };
+  }
+}
+
+/** For points of the whole workspace. */
+export class WarmPoints {
+  private readonly watched = new Map<string, Watched>();
+
+  async open(order: PointOrder, site: Site, env: Environment): Promise<FollowedPoint> {
+    const key = JSON.stringify([site.stateDir, site.repository, site.home, wholeExtent(site)]);
+    const watched = this.watched.get(key) ?? new Watched(new Scanner(site, env, { watches: true }));
+    this.watched.delete(key);
+    for (const [other, { scanner, isInUse }] of [...this.watched].slice(0, 1 - MAX_WORKSPACES)) {
+      if (!isInUse && this.watched.delete(other)) scanner.forget();
+    }
+    this.watched.set(key, watched);
+    return watched.open(order);
+  }
+}

@@ -8,6 +8,8 @@ import { builtFile } from "../../platform/install.js";
 import type { Order } from "../order.js";
 
 const LIFETIME_MS = 7 * 24 * 60 * 60_000;
+/** Options for a message, a file or a new branch. */
+const TAKES_ONE_WORD = /^(?:-[a-z]*[mFbBC]|--message|--file)$/;
 
 export interface Line {
   readonly order: Order;
@@ -45,7 +47,7 @@ export function isCommand(words: readonly string[], { words: expected, unknown =
   if (unknown.length > 0 && stem < 2) return false;
   const pieces = expected.map((word, index) => {
     if (!unknown.includes(index)) return `${word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")}\0`;
-    return /^"(?!\$[@{]).*"$/s.test(word) ? "[^\0]*\0" : "(?:.*\0)?";
+    return TAKES_ONE_WORD.test(expected[index - 1] ?? "") ? "[^\0]*\0" : "(?:.*\0)?";
   });
   return new RegExp(`^${pieces.join("")}$`, "s").test(`${words.join("\0")}\0`);
 }

@@ -47,13 +47,12 @@ export interface DoorRequest {
 /** The git commands of a line that has any which may write history. */
 export function ownGitCommands({ findings, site }: Order): Command[] {
   const effects = findings.map(({ effect }) => effect).filter(({ command }) => isGitCommand(command));
-  const isAimedLater = effects.some(
-    (effect) => effect.kind === "run" && effect.why?.includes("a repository that is known only"),
-  );
-  if (!isAimedLater && !effects.some((effect) => writesGitDirectory(site, effect))) return [];
   const textsOf = (kind: string): string[] =>
     effects.flatMap((effect) => (effect.kind === kind ? (effect.command?.words.join("\0") ?? []) : []));
   const [reading, writing] = [new Set(textsOf("read")), new Set(textsOf("write"))];
+  // One that reads no repository that could be named is an alias, or is aimed at run time.
+  const isUnclear = textsOf("run").some((text) => !reading.has(text));
+  if (!isUnclear && !effects.some((effect) => writesGitDirectory(site, effect))) return [];
   const commands = new Map(effects.flatMap(({ command }) => (command ? [[command.words.join("\0"), command]] : [])));
   return [...commands].flatMap(([text, command]) => (writing.has(text) || !reading.has(text) ? command : []));
 }

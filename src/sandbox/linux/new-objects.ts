@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { copyFileSync, createReadStream, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, createReadStream, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { pipeline } from "node:stream/promises";
 import type { Checkout } from "../../analysis/site.js";
@@ -57,6 +57,9 @@ export class NewObjects {
   }
 
   async keepAll(): Promise<void> {
+    // A link would have git, which runs outside here, copy another repository's objects in.
+    const entries = readdirSync(`${this.scratch}/objects`, { recursive: true, withFileTypes: true });
+    if (entries.some((entry) => entry.isSymbolicLink())) throw new Error("there is a link among its objects");
     const git = repositoryGit(this.checkout, {}, { GIT_OBJECT_DIRECTORY: `${this.scratch}/objects` });
     await this.keep(
       (await git(["cat-file", "--batch-all-objects", "--batch-check=%(objectname)"])).match(/^\w+$/gm) ?? [],
@@ -65,6 +68,7 @@ export class NewObjects {
 
   /** Keeps the large files in a private `lfs` directory that are new, and are what their names say. */
   async keepLarge(directory: string): Promise<void> {
+    if (!entryAt(directory)?.isDirectory()) return;
     const store = `${this.checkout.commonDir}/lfs/objects`;
     for (const name of filesBelow(directory).filter((each) => /^objects\/(\w\w)\/(\w\w)\/\1\2\w{60}$/.test(each))) {
       const target = store + name.slice("objects".length);

@@ -70,6 +70,7 @@ const results = await Promise.all([
       resident: "src/hook/resident/resident-entry.ts",
       "policy-compiler": "src/policy/load/policy-compiler.ts",
       wrapper: "src/sandbox/wrapper-entry.ts",
+      mask: "src/sandbox/mask-entry.ts",
       "fetch-agent": "src/sandbox/clients/fetch-agent.ts",
       git: "src/sandbox/git/entry.ts",
       "git-client": "src/sandbox/linux/git-client-entry.ts",

@@ -46,9 +46,9 @@ export class Proposal {
   private readonly claim: { readonly list?: string; readonly askings: string[] };
   /** A person's answers at a prompt, by action. Each is recorded and used only as its action starts. */
   private readonly answers = new Map<number, Answered>();
-  /** The actions that, as they were last judged, ask or rest on a stored "once". */
   /** By step, the secrets that were typed into it. */
   private readonly typed: string[][] = [];
+  /** The actions that, as they were last judged, ask or rest on a stored "once". */
   private readonly needOnce = new Set<number>();
 
   constructor(

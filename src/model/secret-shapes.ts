@@ -11,7 +11,7 @@ export interface Shape {
 export const SHAPES: readonly Shape[] = [
   {
     start: "-----BEGIN ",
-    rest: String.raw`[A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----(?:(?:\s|\\n){1,20}(?:[\w+/=]{16,}|(?:Proc-Type|DEK-Info): [\w,-]+)){0,500}(?:(?:\s|\\n){0,20}(?:[\w+/=]{1,80}(?:\s|\\n){1,20}){0,2}-----END [A-Z ]{0,50}-----)?`,
+    rest: String.raw`[A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----(?:(?:\s|\\n|(?<=\n)-(?=[\w+/]|-{5}END)){1,20}(?:[\w+/=]{16,}|(?:Proc-Type|DEK-Info): [\w,-]+)){0,500}(?:(?:\s|\\n|(?<=\n)-(?=[\w+/]|-{5}END)){0,20}(?:[\w+/=]{1,80}(?:\s|\\n|(?<=\n)-(?=[\w+/]|-{5}END)){1,20}){0,2}\+?-----END [A-Z ]{0,50}-----)?`,
   },
   {
     start: String.raw`\b(?:gh[pousr]_|github_pat_|glpat-|npm_|pypi-|hf_|dop_v1_|dp\.(?:st|pt|sa)\.|shp(?:at|ss)_|sbp_|sb_secret_|lin_api_|hvs\.|whsec_|gsk_|xai-|sallyport_)`,

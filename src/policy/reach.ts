@@ -7,6 +7,7 @@ import { judge } from "./judge.js";
 import { covers, overlaps } from "./match.js";
 import { isLoopback, matchesHost, parseHostPattern } from "./match-host.js";
 import type { Terms } from "./profile.js";
+import { matchesName } from "./wildcard.js";
 
 /** `read` is the HTTP requests that only read, with or without TLS. */
 export type Reach = "none" | "read" | "write";
@@ -24,11 +25,12 @@ export interface NetworkProfile {
   reach(host: string, port: number): Reach;
   /** A rule or the command itself names a host, beyond the package registries. */
   readonly hasRuledHosts: boolean;
-  passesTls(host: string, port: number): boolean;
   isRegistry(host: string, port: number): boolean;
   /** Whether some secret is bound to the host. Code may then send it any HTTP request, unless it is a registry. */
   isBound(host: string, port: number): boolean;
   maySend(name: string, host: string, port: number): boolean;
+  /** Whether the secret is bound to some host. */
+  isSent(name: string): boolean;
 }
 
 const isAboutUrls = ({ action }: Scope): boolean => action === "read_url" || action === "write_url";
@@ -126,10 +128,9 @@ export function networkProfileOf(terms: Terms, registries: readonly string[]): N
     sharesServers,
     reach,
     hasRuledHosts: ruled.length > 0,
-    passesTls: (host, port) =>
-      !isLoopback(host) || [...allowed, ...open].some((scope) => matchesHost(scope, host, port)),
     isRegistry,
     isBound,
     maySend,
+    isSent: (name) => bindings.some(({ pattern }) => matchesName(parseBinding(pattern)?.name ?? "", name)),
   };
 }

@@ -50,6 +50,8 @@ const PROCESS_MEMORY = /^\/proc\/.+\/(?:environ|mem)$/;
 export const isEnvFileName = (name: string): boolean =>
   DOTENV.test(name) && isSecretName(name) && !COPY.test(name) && !/\.(?:[cm]?[jt]s|json|ya?ml|toml)$/.test(name);
 
+export const isTemplateName = (name: string): boolean => /\benv\b|vars/.test(name) && TEMPLATE.test(name);
+
 /** Whether a file of this name is a secret wherever it lies. */
 export function isSecretName(name: string): boolean {
   if (ORDINARY.test(name)) return false;
@@ -71,8 +73,15 @@ export function isSecret(site: Site, path: string): boolean {
 }
 
 /** Settings that an agent has reason to read, and in which people also keep tokens. */
-const SETTINGS_PATH =
-  /\/(?:\.mcp\.json|\.npmrc|\.yarnrc\.yml|\.envrc|opencode\.jsonc?|\.git\/(?:modules\/.+\/)?config|\.gitconfig|\.(?:claude|gemini)\/settings(?:\.local)?\.json|\.(?:cursor|vscode)\/mcp\.json|\.codex\/config\.toml)$/;
+// biome-ignore format: a table
+export const WORKSPACE_SETTINGS: readonly string[] = [
+  ".claude/settings.json", ".claude/settings.local.json", ".codex/config.toml", ".cursor/mcp.json", ".envrc",
+  ".gemini/settings.json", ".git/config", ".gitconfig", ".mcp.json", ".npmrc", ".vscode/mcp.json", ".yarnrc.yml",
+  "opencode.json", "opencode.jsonc",
+];
+const SETTINGS_PATH = new RegExp(
+  `/(?:${WORKSPACE_SETTINGS.join("|").replaceAll(".", "\\.")}|\\.git/modules/.+/config)$`,
+);
 
 export const mayHoldToken = (path: string): boolean => SETTINGS_PATH.test(path);
 

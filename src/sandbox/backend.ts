@@ -1,16 +1,14 @@
 import type { Environment } from "../model/site.js";
 import type { Withheld } from "../model/withheld.js";
-import type { CappedOutput } from "./capped-output.js";
+import type { Streams } from "./child.js";
 import type { Order } from "./order.js";
-
-export type Capture = Readonly<Record<"stdout" | "stderr", CappedOutput>>;
 
 /** How one script meets the world, whichever back end runs it. */
 export interface Launch {
   /** The environment that the script would have with no sandbox. */
   readonly env: Environment;
   /** Without it the script has this process's own three streams. */
-  readonly capture?: Capture;
+  readonly streams?: Streams;
   readonly followsDirectory?: boolean;
   /** The script must not start before this settles, nor at all if it rejects. */
   readonly ready: Promise<unknown>;

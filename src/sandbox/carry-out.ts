@@ -6,12 +6,18 @@ import type { Backend, Running } from "./backend.js";
 import { CappedOutput } from "./capped-output.js";
 import { startInBubblewrap } from "./linux/launch.js";
 import type { Order } from "./order.js";
+import { MaskedOutputs } from "./outputs.js";
+import { maskedFor } from "./secrets/known.js";
 import { startSplit } from "./split.js";
+import { needsTerminal, startInTerminal } from "./terminal.js";
 import { startUnconfined } from "./unconfined.js";
 
 export interface RunOptions {
-  /** `inherit` hands over this process's streams and passes its signals on. `capture` gives the script no input. */
-  readonly streams: "inherit" | "capture";
+  /**
+   * `inherit` hands over this process's streams and passes its signals on. `capture` gives the script no input. Both
+   * mask secrets in the output. `inner` inherits with no mask, for a piece of a command whose whole output has one.
+   */
+  readonly streams: "inherit" | "capture" | "inner";
   /** Captured output, of each stream, beyond this is cut from the middle. 1 MiB unless set. */
   readonly maxOutputBytes?: number;
   /** Ends the script and everything that it started. */
@@ -78,16 +84,18 @@ export async function carryOut(order: Order, env: Environment, options: RunOptio
   const [stdout, stderr] = [new CappedOutput(options.maxOutputBytes), new CappedOutput(options.maxOutputBytes)];
   const capture = options.streams === "capture" ? { stdout, stderr } : undefined;
   const startedMs = Date.now();
-  const start = await backendFor(order);
+  const streams = options.streams === "inner" ? undefined : new MaskedOutputs(() => maskedFor(order, env), capture);
+  const start = options.streams === "inherit" && needsTerminal(order) ? startInTerminal : await backendFor(order);
   // The sandbox is set up while the undo point is taken.
   const point = pointBefore(order);
   point.catch(() => undefined);
   const running = await start(order, {
     env,
-    capture,
+    streams,
     followsDirectory: options.followsDirectory,
     ready: point,
   });
+  if (streams) streams.onBroken = () => running.signal("SIGPIPE");
   const stopPassing = capture ? undefined : passSignals(running);
   const stopWatching = watchLimits(running, options);
   let stopped: RunResult["stopped"];
@@ -99,6 +107,6 @@ export async function carryOut(order: Order, env: Environment, options: RunOptio
   const lines = [...warnings, ...notes].map((note) => `sallyport: ${note}\n`).join("");
   const remarks = lines + (options.tellsWithheld ? "" : noteOn(withheld ?? []));
   if (!capture && remarks !== "") writeSync(2, remarks);
-  const streams = { stdout: stdout.toString(), stderr: capture ? stderr.followedBy(remarks) : "" };
-  return { exitCode, ...streams, stopped, directory, withheld, durationMs: Date.now() - startedMs };
+  const texts = { stdout: stdout.toString(), stderr: capture ? stderr.followedBy(remarks) : "" };
+  return { exitCode, ...texts, stopped, directory, withheld, durationMs: Date.now() - startedMs };
 }

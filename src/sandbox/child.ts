@@ -6,7 +6,6 @@ import { constants } from "node:os";
 import type { Environment } from "../model/site.js";
 import { shellQuote } from "../model/text.js";
 import { systemProgram } from "../platform/programs.js";
-import type { Capture } from "./backend.js";
 
 /** The descriptor on which a script's shell reports its last directory. */
 export const DIRECTORY_FD = 9;
@@ -39,8 +38,10 @@ export function relay(env: Environment): string {
 }
 
 /** Node's pipes are sockets, which `/dev/stdout` cannot open. This puts a real pipe behind each output stream. */
-export const pipeOutputs = (env: Environment, closeOthers: string): string =>
-  `exec > >(exec ${closeOthers} 2>/dev/null; ${relay(env)}); exec 2> >(exec ${closeOthers} >&2 2>/dev/null; ${relay(env)})`;
+export function pipeOutputs(env: Environment, closeOthers: string, { isMerged }: Streams): string {
+  const errors = isMerged ? "2>&1" : `2> >(exec ${closeOthers} >&2 2>/dev/null; ${relay(env)})`;
+  return `exec > >(exec ${closeOthers} 2>/dev/null; ${relay(env)}); exec ${errors}`;
+}
 
 /** One of the child's descriptors that was opened as a pipe. A child that leaves early is no error on it. */
 export const pipeOf = (child: ChildProcess, fd: number): Socket =>
@@ -78,13 +79,21 @@ export function follow(stream: Socket, take: (chunk: Buffer) => void): () => Pro
     });
 }
 
-/** Collects the child's two output streams. The returned function waits for the last of them. */
-export function followOutputs(child: ChildProcess, { stdout, stderr }: Capture): () => Promise<unknown> {
-  const drains = [stdout, stderr].map((output, index) =>
-    follow(pipeOf(child, index + 1), (chunk) => output.add(chunk)),
-  );
-  return () => Promise.all(drains.map((drain) => drain()));
+/** Takes a script's output through pipes. */
+export interface Streams {
+  /** The script has this process's input. */
+  readonly hasInput: boolean;
+  /** Both outputs go to one place, so one pipe keeps their order. */
+  readonly isMerged: boolean;
+  /** The end of the error output so far. */
+  readonly lastErrors: string;
+  /** The returned function waits for the last of an ended script's output. */
+  follow(child: ChildProcess): () => Promise<unknown>;
 }
+
+/** With no `streams`, a script has this process's own three. */
+export const stdioFor = (streams: Streams | undefined): ("pipe" | "ignore" | number)[] =>
+  streams ? [streams.hasInput ? 0 : "ignore", "pipe", "pipe"] : [0, 1, 2];
 
 /** The returned function gives the directory that the script's shell reported as it ended. */
 export function followDirectory(child: ChildProcess): () => Promise<string | undefined> {

@@ -7,9 +7,9 @@ import type { Terms } from "../policy/profile.js";
 import { type Profile, profileOf } from "../policy/profile.js";
 import { type NetworkProfile, networkProfileOf } from "../policy/reach.js";
 import { isSecret } from "../policy/secrets.js";
-import { grantedVariables } from "./environment.js";
 import { registriesOf } from "./network/registries.js";
-import { pathsNamed, readSettings, type SettingsFile } from "./settings.js";
+import { grantedVariables } from "./secrets/variables.js";
+import { authorityFilesOf, pathsNamed, readSettings, type SettingsFile } from "./settings.js";
 import { findToolbox, makeCaches } from "./toolbox.js";
 
 /** A call's terms, applied to this machine. Every back end starts from this. */
@@ -18,6 +18,8 @@ export interface Grounds {
   readonly network: NetworkProfile;
   /** Hidden settings files, of which the sandbox gets harmless copies. */
   readonly copied: readonly SettingsFile[];
+  /** The user's own files of certificate authorities. */
+  readonly authorityFiles: readonly string[];
   readonly variables: ReadonlySet<string>;
 }
 
@@ -50,6 +52,7 @@ export function groundsOf(terms: Terms): Grounds {
     profile,
     network: networkProfileOf(terms, registriesOf(settings, env)),
     copied: hidden.filter(({ path }) => !isRuledOut(path)),
+    authorityFiles: authorityFilesOf(site, settings, env),
     variables: grantedVariables(
       terms,
       opened.map(({ text }) => text),

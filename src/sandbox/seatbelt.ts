@@ -1,6 +1,6 @@
 // The macOS back end. Seatbelt filters by path, so it needs no helper, and it stops a protected file from being created.
 import { once } from "node:events";
-import { mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
 import { basename } from "node:path";
 import type { MacOSSandboxParams } from "@anthropic-ai/sandbox-runtime/dist/sandbox/macos-sandbox-utils.js";
@@ -17,7 +17,9 @@ import { type Mounts, mountAbove, showsDisk } from "./layout/mounts.js";
 import { guardedInHome } from "./layout/places.js";
 import { Surveyor } from "./layout/survey.js";
 import { FilteringProxy } from "./network/proxy.js";
+import { trustDirectory } from "./network/trust.js";
 import type { Order } from "./order.js";
+import { KeptBack } from "./secrets/kept-back.js";
 import { startUnconfined } from "./unconfined.js";
 import { Witness } from "./witness/witness.js";
 
@@ -122,14 +124,32 @@ export async function startInSeatbelt(order: Order, launch: Launch): Promise<Run
   const { site, policy } = order;
   const mounts = new Layout(order, grounds.profile, new Surveyor(policy, site)).mounts(new Map());
   const witness = new Witness(order, grounds.profile);
-  const proxy = new FilteringProxy(grounds.network, order.env, (needed) => witness.refused(needed));
+  const scratch = realpathSync(mkdtempSync("/tmp/sallyport-"));
+  // Seatbelt cannot show one file in place of another, so env files stay hidden and only variables get stand-ins.
+  const keptBack = new KeptBack(order, grounds, launch.env, scratch);
+  keptBack.noteForMasking(mounts.keys());
+  const proxy = new FilteringProxy({
+    profile: grounds.network,
+    env: order.env,
+    stateDir: site.stateDir,
+    authorityFiles: grounds.authorityFiles,
+    keptBack: () => [keptBack],
+    isOwnServer: () => false,
+    onRefusal(needed) {
+      witness.refused(needed);
+      return false;
+    },
+  });
   const server = createServer((socket) => proxy.accept(socket.unref()))
     .listen(0, "127.0.0.1")
     .unref();
   await once(server, "listening");
   const httpProxyPort = grounds.network.isClosed ? undefined : (server.address() as AddressInfo).port;
-  const scratch = realpathSync(mkdtempSync("/tmp/sallyport-"));
-  const { variables, withheld } = containedEnvironment(launch.env, grounds.variables, httpProxyPort);
+  const network =
+    httpProxyPort === undefined ? undefined : { proxyPort: httpProxyPort, trustDirectory: `${scratch}/trust` };
+  if (network)
+    cpSync(await trustDirectory(site.stateDir, grounds.authorityFiles), network.trustDirectory, { recursive: true });
+  const variables = containedEnvironment(keptBack.env, grounds, network);
   const temp = grounds.profile.hasOwnTemp ? scratch : (variables.TMPDIR ?? "/tmp");
   // The runtime sets variables of its own, so those that matter are set again inside.
   const own = { ...settingVariables(grounds, scratch), TMPDIR: temp };
@@ -142,18 +162,19 @@ export async function startInSeatbelt(order: Order, launch: Launch): Promise<Run
   });
   // `env` is looked for on the user's PATH, which the workspace may be on.
   const running = await startUnconfined({ ...order, script: `exec /usr/bin/${script}` }, { ...launch, env: variables });
-  const ending = running.ending.then((end) => ({
-    ...end,
-    withheld: witness.report({
-      exitCode: end.exitCode,
-      output: launch.capture?.stderr.toString() ?? "",
-      variables: withheld,
-    }),
-  }));
+  const ending = running.ending.then((end) => {
+    for (const each of keptBack.report("at the end")) witness.add(each);
+    const output = launch.streams?.lastErrors ?? "";
+    return {
+      ...end,
+      withheld: witness.report({ exitCode: end.exitCode, output, variables: keptBack.unsentVariables }),
+    };
+  });
   return {
     signal: running.signal,
     ending: ending.finally(() => {
       server.close();
+      proxy.close();
       rmSync(scratch, { recursive: true, force: true });
     }),
   };

@@ -6,6 +6,7 @@ import type { Environment, Site } from "../model/site.js";
 import { textAt } from "../platform/files.js";
 import { expandHome } from "../platform/paths.js";
 import { isSecret } from "../policy/secrets.js";
+import { BUNDLE_VARIABLES, certificatesIn } from "./network/trust.js";
 import { pathsIn } from "./toolbox.js";
 
 export interface SettingsFile {
@@ -26,10 +27,8 @@ const PACKAGE_SETTINGS = [
 const SYSTEM_SETTINGS = ["/etc/npmrc", "/etc/pip.conf", "/etc/uv/uv.toml", "/usr/etc/npmrc", "/usr/local/etc/npmrc"];
 const PACKAGE_VARIABLES = ["NPM_CONFIG_USERCONFIG", "PIP_CONFIG_FILE", "UV_CONFIG_FILE", "npm_config_userconfig"];
 const GIT_SETTINGS = [".config/git/attributes", ".config/git/config", ".config/git/ignore", ".gitconfig"];
-// biome-ignore format: a table
-const CERTIFICATE_VARIABLES = [
-  "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "NODE_EXTRA_CA_CERTS", "PIP_CERT", "REQUESTS_CA_BUNDLE", "SSL_CERT_FILE",
-];
+
+const AUTHORITY_VARIABLES = ["NODE_EXTRA_CA_CERTS", "NPM_CONFIG_CAFILE", "npm_config_cafile"];
 
 const CREDENTIAL =
   /^[^=]*(?:auth(?!or)|token|passw|secret|extraheader|cookie|helper|(?<!signing)key|pass\b)[^=]*(?:=|:\s)/i;
@@ -53,9 +52,6 @@ function scrub(text: string, isSecretFile: boolean): string {
     .split(/\r?\n/);
   return `${lines.filter(isHarmless).map(redact).join("\n")}\n`;
 }
-
-const certificatesIn = (text: string): string =>
-  text.match(/-----BEGIN CERTIFICATE-----[\w+/=\s]+-----END CERTIFICATE-----\s*/g)?.join("") ?? "";
 
 /** The paths that a setting gives to keys of these names. */
 export function pathsNamed(site: Site, settings: readonly SettingsFile[], keys: string): string[] {
@@ -88,6 +84,18 @@ export function readSettings(site: Site, env: Environment): SettingsFile[] {
   );
   const git = read([...fromHome(GIT_SETTINGS), ...pathsIn(env, ["GIT_CONFIG_GLOBAL"])], false);
   const included = read(pathsNamed(site, git, "path|excludesFile|attributesFile"), false);
-  const certificates = [...pathsIn(env, CERTIFICATE_VARIABLES), ...pathsNamed(site, packages, "cafile|cert")];
-  return [...packages, ...git, ...included, ...read(certificates, false, certificatesIn)];
+  const certificates = read(
+    authorityFilesOf(site, packages, env),
+    false,
+    (text) => `${certificatesIn(text).join("\n")}\n`,
+  );
+  return [...packages, ...git, ...included, ...certificates];
 }
+
+/** The files in which the user names certificate authorities of their own. */
+export const authorityFilesOf = (site: Site, settings: readonly SettingsFile[], env: Environment): string[] => [
+  ...new Set([
+    ...pathsIn(env, [...BUNDLE_VARIABLES, ...AUTHORITY_VARIABLES]),
+    ...pathsNamed(site, settings, "cafile|cert|cainfo|sslCAInfo"),
+  ]),
+];

@@ -7,12 +7,12 @@ import {
   DIRECTORY_FD,
   exitCodeOf,
   followDirectory,
-  followOutputs,
   isTerminal,
   pipeOf,
   pipeOutputs,
   runScriptFrom,
   signalProcess,
+  stdioFor,
   withDirectoryReport,
 } from "./child.js";
 import type { Order } from "./order.js";
@@ -31,29 +31,28 @@ const FROM_TERMINAL: readonly NodeJS.Signals[] = ["SIGINT", "SIGQUIT", "SIGWINCH
 
 /** Runs the script under plain bash, in a process group of its own unless it has a terminal to keep. */
 export async function startUnconfined(order: Order, launch: Launch): Promise<Running> {
-  const { capture, followsDirectory } = launch;
+  const { streams, followsDirectory } = launch;
   await launch.ready;
   if (!existsSync(order.cwd)) throw new SallyportError("not-found", `The directory ${order.cwd} does not exist.`);
   const script = followsDirectory ? withDirectoryReport(order.script) : order.script;
-  const isDetached = capture !== undefined || ![0, 2].some(isTerminal);
+  const isDetached = streams?.hasInput === false || ![0, 2].some(isTerminal);
   const steps = [
     isDetached ? WATCHDOG : `exec ${LIFELINE_FD}<&-`,
-    capture ? pipeOutputs(order.env, OTHER_FDS) : ":",
+    streams ? pipeOutputs(order.env, OTHER_FDS, streams) : ":",
     runScriptFrom(SCRIPT_FD, script),
   ];
-  const streams = capture ? (["ignore", "pipe", "pipe"] as const) : ([0, 1, 2] as const);
   const child = spawn(systemProgram("bash", order.env), ["--norc", "-c", steps.join("; "), "bash"], {
     cwd: order.cwd,
     env: launch.env,
     detached: isDetached,
-    stdio: [...streams, "pipe", "pipe", null, null, null, null, followsDirectory ? "pipe" : null],
+    stdio: [...stdioFor(streams), "pipe", "pipe", null, null, null, null, followsDirectory ? "pipe" : null],
   });
   const exit = exitCodeOf(child);
   const { pid } = child;
   if (pid === undefined) throw await exit.catch((error) => error);
   pipeOf(child, SCRIPT_FD).end(`${script}\0`).resume();
   const lifeline = pipeOf(child, LIFELINE_FD).resume();
-  const drain = capture && followOutputs(child, capture);
+  const drain = streams?.follow(child);
   const lastDirectory = followsDirectory ? followDirectory(child) : undefined;
 
   async function end(): Promise<Ending> {

@@ -17,7 +17,7 @@ async function main(): Promise<number> {
   const env = { ...inherited, NODE_OPTIONS: SALLYPORT_NODE_OPTIONS || undefined };
   const cwd = inheritsDirectory ? process.cwd() : order.cwd;
   const site = inheritsDirectory ? withNewWorktrees(order.site) : order.site;
-  const options = { streams: "inherit", followsDirectory, tellsWithheld: true } as const;
+  const options = { streams: inheritsDirectory ? "inner" : "inherit", followsDirectory, tellsWithheld: true } as const;
   const {
     exitCode,
     directory,

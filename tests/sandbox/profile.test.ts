@@ -122,9 +122,6 @@ describe("network", () => {
 });
 
 test("a registry's address is kept without its password", () => {
-  const { variables, withheld } = containedEnvironment(
-    { PIP_INDEX_URL: "https://me:hunter22@b.example/simple", API_KEY: "x" },
-    new Set(),
-  );
-  expect([variables.PIP_INDEX_URL, withheld]).toEqual(["https://b.example/simple", ["API_KEY"]]);
+  const env = { PIP_INDEX_URL: "https://me:hunter22@b.example/simple" };
+  expect(containedEnvironment(env, { variables: new Set() }).PIP_INDEX_URL).toBe("https://b.example/simple");
 });

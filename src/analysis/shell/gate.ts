@@ -109,7 +109,9 @@ export function noteRequest(node: SimpleCommand, argv: readonly Value[], step: S
   const last = node.args.at(-1);
   const isInPlace =
     step.trace.source.startsWith(texts[0] ?? "", node.pos) && !node.redirects.some(({ pos }) => pos < (last?.end ?? 0));
-  const isLiteral = node.args.every((arg) => arg.type === "Word" && !/[$`]/.test(arg.text.replace(/'[^']*'/g, "")));
+  const isLiteral = node.args.every(
+    (arg) => arg.type === "Word" && !/[$`]/.test(arg.text.replace(/\\.|'[^']*'|("(?:\\.|[^"\\])*")/gs, "$1")),
+  );
   const request =
     isInPlace && isLiteral ? readRequest(argv.slice(at + 2).map((value) => step.wordOf(value))) : undefined;
   if (request && last) step.trace.requests.set(node.pos, { ...request, end: last.end });

@@ -79,7 +79,7 @@ export async function contain(
   const isFound = given.GIT_DIR === repository.gitDir && cwd === repository.root;
   const env = isFound ? { ...given, GIT_DIR: before.GIT_DIR, GIT_WORK_TREE: before.GIT_WORK_TREE } : given;
   try {
-    const { exitCode, withheld = [] } = await carryOut(order, env, { streams: "inherit", tellsWithheld: true });
+    const { exitCode, withheld = [] } = await carryOut(order, env, { streams: "inner", tellsWithheld: true });
     if (withheld.length > 0) {
       leaveOutcome(order.site.stateDir, { entry: order.entry, isPrinted: true, withheld });
       writeSync(2, noteOn(withheld));

@@ -11,13 +11,13 @@ import {
   exitCodeOf,
   follow,
   followDirectory,
-  followOutputs,
   isTerminal,
   pipeOf,
   pipeOutputs,
   relay,
   runScriptFrom,
   signalProcess,
+  stdioFor,
   textUntil,
   withDirectoryReport,
 } from "../child.js";
@@ -69,14 +69,15 @@ function commandLine(order: Order, launch: Launch, script: string, { command, fi
   const inside = `${setUp}; printf '\\0' >&2; exec ${CONTROL_FD}<&0 <&10 >&11 2>&12 ${closed}; ${runScriptFrom(CONTROL_FD, script)}`;
   const words = [...command, "--info-fd", String(INFO_FD), program("bash"), "--norc", "-c", inside, "bash"];
   const streams = `10<&0 11>&1 12>&2 <&${CONTROL_FD} >/dev/null 2>&${CONTROL_FD} ${CONTROL_FD}>&- ${COPY_FD}>&-`;
-  const outputs = launch.capture ? pipeOutputs(order.env, OTHER_FDS) : copyErrors(order);
+  const outputs = launch.streams
+    ? pipeOutputs(order.env, `${OTHER_FDS} ${COPY_FD}>&-`, launch.streams)
+    : copyErrors(order);
   return `${outputs}; exec ${words.map(shellQuote).join(" ")} ${streams} ${opened.join(" ")}`;
 }
 
 /** A sandbox whose shell is waiting for its script, or bubblewrap's complaint. */
 async function startOnce(order: Order, launch: Launch, script: string): Promise<Started | string> {
   const { channel, id, entrance } = await prepare(order, launch.env);
-  const streams = launch.capture ? (["ignore", "pipe", "pipe"] as const) : ([0, 1, 2] as const);
   const child = spawn(
     systemProgram("bash", order.env),
     ["--norc", "-c", commandLine(order, launch, script, entrance)],
@@ -84,7 +85,16 @@ async function startOnce(order: Order, launch: Launch, script: string): Promise<
       cwd: "/",
       env: {},
       detached: true,
-      stdio: [...streams, "pipe", "pipe", "pipe", null, null, null, launch.followsDirectory ? "pipe" : null],
+      stdio: [
+        ...stdioFor(launch.streams),
+        "pipe",
+        "pipe",
+        "pipe",
+        null,
+        null,
+        null,
+        launch.followsDirectory ? "pipe" : null,
+      ],
     },
   );
   const exit = exitCodeOf(child);
@@ -130,17 +140,19 @@ export async function startInBubblewrap(order: Order, launch: Launch): Promise<R
     release();
     throw error;
   });
-  const seen = launch.capture?.stderr ?? new CappedOutput(MAX_COPY_BYTES);
-  const drain = launch.capture
-    ? followOutputs(child, launch.capture)
-    : follow(pipeOf(child, COPY_FD), (chunk) => seen.add(chunk));
+  const seen = new CappedOutput(MAX_COPY_BYTES);
+  const drain = launch.streams?.follow(child) ?? follow(pipeOf(child, COPY_FD), (chunk) => seen.add(chunk));
   const lastDirectory = launch.followsDirectory ? followDirectory(child) : undefined;
   control.end(`${script}\0`);
 
   async function end(): Promise<Ending> {
     const exitCode = await exit;
     const [directory] = await Promise.all([lastDirectory?.(), drain()]);
-    channel.send({ kind: "ended", exitCode, output: seen.toString().slice(-MAX_COPY_BYTES) });
+    channel.send({
+      kind: "ended",
+      exitCode,
+      output: launch.streams?.lastErrors ?? seen.toString().slice(-MAX_COPY_BYTES),
+    });
     const reply = await channel.receive();
     if (reply?.kind === "finished") return { exitCode, directory, notes: reply.notes, withheld: reply.withheld };
     const notes =

@@ -1,11 +1,9 @@
 import type { ChildProcess } from "node:child_process";
 import type { AddressInfo, Server, Socket } from "node:net";
 import { SallyportError } from "../../model/errors.js";
-import type { Scope } from "../../model/policy.js";
-import type { Environment } from "../../model/site.js";
 import { builtFile } from "../../platform/install.js";
 import type { NetworkProfile } from "../../policy/reach.js";
-import type { FilteringProxy } from "../network/proxy.js";
+import type { FilteringProxy, ProxyTerms } from "../network/proxy.js";
 import type { HolderReply, HolderRequest } from "./holder.js";
 import { rulesOtherUsers, startOwner, type UserKind } from "./isolation.js";
 import type { ProcessSpace } from "./process-space.js";
@@ -27,9 +25,8 @@ export class Namespace {
   constructor(
     readonly space: ProcessSpace,
     readonly profile: NetworkProfile,
-    private readonly env: Environment,
     private readonly user: UserKind,
-    private readonly onRefusal: (needed: Scope) => void,
+    private readonly terms: Omit<ProxyTerms, "profile">,
   ) {
     this.ready = this.start();
     this.ready.catch(() => this.close());
@@ -50,14 +47,14 @@ export class Namespace {
 
   /** Turns away a connection to a port of the user's that is closed to this network. */
   refuse(socket: Socket, port: number): void {
-    this.onRefusal({ action: "write_url", pattern: `localhost:${port}` });
+    void this.terms.onRefusal({ action: "write_url", pattern: `localhost:${port}` });
     socket.resetAndDestroy();
   }
 
   /** Loaded on first use, since most commands never touch the network. */
   filter(): Promise<FilteringProxy> {
     this.proxy ??= import("../network/proxy.js").then(
-      ({ FilteringProxy }) => new FilteringProxy(this.profile, this.env, this.onRefusal),
+      ({ FilteringProxy }) => new FilteringProxy({ ...this.terms, profile: this.profile }),
     );
     return this.proxy;
   }
@@ -65,6 +62,10 @@ export class Namespace {
   close(): void {
     this.isAlive = false;
     this.proxyServer?.close();
+    this.proxy?.then(
+      (proxy) => proxy.close(),
+      () => undefined,
+    );
     if (this.holder?.connected) this.holder.disconnect();
     for (const settle of this.waiting.values()) settle(undefined);
   }

@@ -1,6 +1,7 @@
 import type { Scope } from "../../model/policy.js";
 import type { Grounds } from "../grounds.js";
 import type { Order } from "../order.js";
+import type { KeptBack } from "../secrets/kept-back.js";
 import { userKindFor } from "./isolation.js";
 import { Namespace } from "./namespace.js";
 import { privilegesOf } from "./privileges.js";
@@ -9,13 +10,20 @@ import { ProcessSpace } from "./process-space.js";
 /** Each costs a process, so all but the latest few are closed once idle. */
 const MAX_IDLE = 2;
 
+/** What a namespace's proxy asks about the commands that use it. */
+export interface Users {
+  keptBackIn(namespace: Namespace): KeptBack[];
+  onRefusal(namespace: Namespace, needed: Scope): boolean | Promise<boolean>;
+  isOwnServer(port: number): boolean;
+}
+
 /** A repository's process space, and the namespaces in it: one for each set of privileges. */
 export class Namespaces {
   private space: ProcessSpace | undefined;
   /** The most lately used comes last. */
   private readonly byPrivileges = new Map<string, Namespace>();
 
-  constructor(private readonly onRefusal: (namespace: Namespace, needed: Scope) => void) {}
+  constructor(private readonly users: Users) {}
 
   get ready(): Namespace[] {
     return [...this.byPrivileges.values()].filter(({ isAlive, proxyPort }) => isAlive && proxyPort !== 0);
@@ -31,9 +39,14 @@ export class Namespaces {
     const known = this.byPrivileges.get(key);
     const namespace: Namespace = known?.isAlive
       ? known
-      : new Namespace(this.space, grounds.network, env, userKindFor(site), (needed) =>
-          this.onRefusal(namespace, needed),
-        );
+      : new Namespace(this.space, grounds.network, userKindFor(site), {
+          env,
+          stateDir: site.stateDir,
+          authorityFiles: grounds.authorityFiles,
+          keptBack: () => this.users.keptBackIn(namespace),
+          onRefusal: (needed) => this.users.onRefusal(namespace, needed),
+          isOwnServer: this.users.isOwnServer,
+        });
     this.byPrivileges.delete(key);
     this.byPrivileges.set(key, namespace);
     return namespace;

@@ -94,6 +94,11 @@ export class Ports {
     return { ...order, findings: order.findings.filter((finding) => isKept(portRead(finding))) };
   }
 
+  /** Whether a contained server answers on this port of the user's loopback. */
+  isContained(port: number): boolean {
+    return this.relays.some((relay) => relay.port === port && relay.origin !== undefined && relay.place === undefined);
+  }
+
   /** The real servers in a place, without the relays. */
   private serversIn(place: Namespace | undefined): Listener[] {
     const count = place ? socketCountOf(place.pid) : "";
@@ -135,11 +140,12 @@ export class Ports {
         const name = host === "::1" ? "[::1]" : host;
         const accept = (socket: Socket): void => {
           const reach = place.profile.reach(name, port);
-          if (reach === "write") splice(socket, connect({ host, port }));
+          const carriesSecrets = place.profile.isBound(name, port) || place.profile.isRegistry(name, port);
+          if (reach === "write" && !carriesSecrets) splice(socket, connect({ host, port }));
           else if (reach === "none") place.refuse(socket, port);
           else
             place.filter().then(
-              (proxy) => proxy.acceptForReading(socket, name, port),
+              (proxy) => proxy.acceptFor(socket, name, port),
               () => socket.destroy(),
             );
         };

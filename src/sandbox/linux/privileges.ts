@@ -7,7 +7,7 @@ import { userKindFor } from "./isolation.js";
  * Equal for commands that were given the same. Only those share a user namespace, since a process can read the
  * memory, the variables and the files of any other in its own.
  */
-export function privilegesOf(order: Order, { profile, network, variables }: Grounds): string {
+export function privilegesOf(order: Order, { profile, network, variables, authorityFiles }: Grounds): string {
   const { policy, site, env } = order;
   const { gitDir } = profile.toolbox;
   const plain = profileOf({ ...order, findings: [] }, profile.toolbox);
@@ -20,6 +20,6 @@ export function privilegesOf(order: Order, { profile, network, variables }: Grou
     [policy.tier, policy.ceiling, policy.allow, policy.ask, policy.deny],
     [site, userKindFor(site)],
     [opened, approved, [...variables], gitDir !== undefined && profile.writesHistory(gitDir)],
-    [network.key, upstream],
+    [network.key, upstream, authorityFiles],
   ]);
 }

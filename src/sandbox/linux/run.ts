@@ -5,6 +5,7 @@ import { randomId } from "../../platform/hash.js";
 import { leaveOutcome } from "../../platform/spool.js";
 import type { Grounds } from "../grounds.js";
 import type { Order } from "../order.js";
+import type { KeptBack } from "../secrets/kept-back.js";
 import { Witness } from "../witness/witness.js";
 import { Family } from "./family.js";
 import type { Release } from "./holds.js";
@@ -31,6 +32,7 @@ export class Run {
   readonly witness: Witness;
   /** Its processes, once it has started. */
   family: Family | undefined;
+  keptBack: KeptBack | undefined;
   readonly id = randomId(4);
   readonly startedAt = new Date();
 
@@ -59,6 +61,7 @@ export class Run {
 
   /** Returns once nothing in the sandbox is alive. Where the command's own process is still waiting, with its reply. */
   async attend(sandbox: Sandbox, channel: Channel<Request, Reply>): Promise<Reply | undefined> {
+    this.keptBack = sandbox.keptBack;
     channel.send({ kind: "prepared", id: this.id, entrance: sandbox.entrance });
     // The ports are put in order while bubblewrap works.
     const [started] = await Promise.all([channel.receive(), this.ports.update("thoroughly")]);
@@ -83,7 +86,8 @@ export class Run {
       const isEmpty = await this.empties(EMPTYING_MS, 1);
       await sandbox.baseline.search.catchUp();
       const notes = [...tidier.takeLateNotes(), ...(await tidier.tidy())];
-      const withheld = this.witness.report({ ...ended, variables: sandbox.withheldVariables });
+      for (const each of sandbox.keptBack.report("at the end")) this.witness.add(each);
+      const withheld = this.witness.report({ ...ended, variables: sandbox.keptBack.unsentVariables });
       if (isEmpty) return { kind: "finished", notes, withheld };
       await this.ports.update("thoroughly");
       channel.send({ kind: "finished", notes, withheld });
@@ -111,6 +115,7 @@ export class Run {
 
   /** The command has returned, so the agent hears of this after a later call. */
   private reportLate(): void {
+    for (const each of this.keptBack?.report() ?? []) this.witness.add(each);
     const withheld = this.witness.report({ exitCode: 0, output: "", variables: [] });
     if (withheld.length > 0) leaveOutcome(this.order.site.stateDir, { entry: this.order.entry, withheld });
   }

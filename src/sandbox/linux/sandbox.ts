@@ -12,6 +12,7 @@ import { Layout } from "../layout/layout.js";
 import { type Mounts, mountAbove, showsDisk } from "../layout/mounts.js";
 import type { Surveyor } from "../layout/survey.js";
 import type { Order } from "../order.js";
+import { KeptBack } from "../secrets/kept-back.js";
 import type { Witness } from "../witness/witness.js";
 import { mountArguments } from "./arguments.js";
 import { entranceTo } from "./entrance.js";
@@ -21,6 +22,7 @@ import type { Namespace } from "./namespace.js";
 import { withoutOwnSockets } from "./own-sockets.js";
 import { holdProtectedNames, isPlaceholder, makeWritable } from "./placeholders.js";
 import type { Entrance } from "./protocol.js";
+import { showStandIns, showTrust } from "./secret-mounts.js";
 import { socketPathsOf } from "./socket-tables.js";
 import {
   addDirectory,
@@ -49,7 +51,7 @@ export interface Sandbox extends Traces {
   readonly argumentsFile: string;
   readonly entrance: Entrance;
   readonly mounts: Mounts;
-  readonly withheldVariables: readonly string[];
+  readonly keptBack: KeptBack;
 }
 
 /** The absent paths that the command has leave to write, and what each is likely to become. */
@@ -126,6 +128,8 @@ export async function buildSandbox(request: SandboxRequest, releases: Release[])
     .filter(([path, mount]) => (mount.kind === "blocked" || mount.kind === "empty") && innermost(site.workspaces, path))
     .map(([path]) => path);
   emptyHiddenFiles(order, mounts, scratch);
+  const keptBack = new KeptBack(order, grounds, request.env, `${scratch}/stand-ins`);
+  showStandIns(keptBack, layout.baseline.known, mounts);
   addSettings(grounds, mounts, scratch);
   const cwd = resolveExisting(order.cwd);
   addDirectory(cwd, mounts);
@@ -134,14 +138,19 @@ export async function buildSandbox(request: SandboxRequest, releases: Release[])
   clearMountPoints(mounts);
 
   await namespace.ready;
-  const { variables, withheld } = containedEnvironment(
-    { ...request.env, PWD: cwd },
-    grounds.variables,
-    grounds.network.isClosed ? undefined : namespace.proxyPort,
-  );
+  const network = grounds.network.isClosed
+    ? undefined
+    : { proxyPort: namespace.proxyPort, ...(await showTrust(grounds, mounts)) };
+  const variables = containedEnvironment({ ...keptBack.env, PWD: cwd }, grounds, network);
   const added = {
     ...request.witness.install(scratch, mounts, variables),
-    ...(!grounds.network.isClosed && pointClientsAtProxy({ port: namespace.proxyPort }, variables, mounts, scratch)),
+    ...(network &&
+      pointClientsAtProxy(
+        { port: network.proxyPort, javaTrustStore: network.javaTrustStore },
+        variables,
+        mounts,
+        scratch,
+      )),
   };
   const options = [
     ...mountArguments(mounts),
@@ -158,7 +167,7 @@ export async function buildSandbox(request: SandboxRequest, releases: Release[])
     mounts,
     baseline: layout.baseline,
     repositories,
-    withheldVariables: withheld,
+    keptBack,
     couldWrite: writeTest(mounts, site.workspaces),
   };
 }

@@ -16,8 +16,13 @@ const MAX_SURVEYORS = 4;
 /** Sets up the sandboxes of one repository, and keeps what they share: namespaces and surveys. */
 export class Warden {
   private readonly runs = new Set<Run>();
-  private readonly namespaces = new Namespaces((namespace, needed) => {
-    for (const run of this.runsIn(namespace)) run.witness.refused(needed);
+  private readonly namespaces: Namespaces = new Namespaces({
+    keptBackIn: (namespace) => this.runsIn(namespace).flatMap(({ keptBack }) => keptBack ?? []),
+    onRefusal: (namespace, needed) => {
+      for (const run of this.runsIn(namespace)) run.witness.refused(needed);
+      return false;
+    },
+    isOwnServer: (port): boolean => this.ports.isContained(port),
   });
   private readonly surveyors = new Map<string, Surveyor>();
   private readonly ports = new Ports(

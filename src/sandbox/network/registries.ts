@@ -14,20 +14,23 @@ const PUBLIC_REGISTRIES = [
 export const REGISTRY_VARIABLE =
   /^(?:npm_config_(?:.+:)?registry|YARN_(?:NPM_)?REGISTRY(?:_SERVER)?|BUN_CONFIG_REGISTRY|COREPACK_NPM_REGISTRY|(?:PIP|UV)_(?:(?:EXTRA_)?INDEX_URL|FIND_LINKS)|UV_(?:DEFAULT_)?INDEX|GOPROXY|CARGO_REGISTRIES_\w+_INDEX)$/i;
 
-function hostsIn(text: string): string[] {
-  const urls = (text.match(/https?:\/\/[^\s"',|]+/gi) ?? []).filter((url) => URL.canParse(url));
-  return urls.flatMap((url) => {
-    const { hostname, port, protocol } = new URL(url);
-    return hostname.includes("*") ? [] : `${hostname}:${port || (protocol === "https:" ? 443 : 80)}`;
-  });
-}
-
-/** As `host:port`: the public registries, and those that the user has configured. */
-export function registriesOf(settings: readonly SettingsFile[], env: Environment): string[] {
+/** The public registries, and those that the user has configured. */
+export function registryUrls(settings: readonly SettingsFile[], env: Environment): URL[] {
   const lines = settings.filter(({ namesRegistries }) => namesRegistries).flatMap(({ text }) => text.split("\n"));
   const configured = [
     ...lines.filter((line) => !/^\s*(?:[#;]|init[.-]|[\w-]*(?<!go)proxy\b)/i.test(line)),
     ...Object.entries(env).flatMap(([name, value]) => (REGISTRY_VARIABLE.test(name) && value) || []),
   ];
-  return [...new Set([...PUBLIC_REGISTRIES.map((host) => `${host}:443`), ...configured.flatMap(hostsIn)])];
+  return [...PUBLIC_REGISTRIES.map((host) => `https://${host}`), ...configured]
+    .flatMap((text) => text.match(/https?:\/\/[^\s"',|]+/gi) ?? [])
+    .filter((url) => URL.canParse(url))
+    .map((url) => new URL(url))
+    .filter(({ hostname }) => !hostname.includes("*"));
 }
+
+export const portOf = ({ port, protocol }: URL): number => Number(port || (protocol === "https:" ? 443 : 80));
+
+/** As `host:port`. */
+export const registriesOf = (settings: readonly SettingsFile[], env: Environment): string[] => [
+  ...new Set(registryUrls(settings, env).map((url) => `${url.hostname}:${portOf(url)}`)),
+];

@@ -24,3 +24,6 @@ export interface Login {
   /** The whole `Authorization` header. */
   readonly authorization: string;
 }
+
+export const cargoVariable = (registry: string, setting: "INDEX" | "TOKEN"): string =>
+  `CARGO_REGISTRIES_${registry.toUpperCase().replaceAll("-", "_")}_${setting}`;

@@ -8,6 +8,7 @@ import { ruleText, type Scope } from "../../model/policy.js";
 import type { Withheld } from "../../model/withheld.js";
 import { ancestorsOf, entryAt, textAt } from "../../platform/files.js";
 import { isWithin } from "../../platform/paths.js";
+import { parseBinding } from "../../policy/binding.js";
 import { judge } from "../../policy/judge.js";
 import { parseHostPattern } from "../../policy/match-host.js";
 import { belowHome, shortPath, zoneOf } from "../../policy/places.js";
@@ -83,6 +84,9 @@ export class Causes {
 
   /** For a refusal that the helper saw itself, and knows the rule for. */
   ofScope(scope: Scope): Withheld | undefined {
+    const binding = scope.action === "send_secret" && parseBinding(scope.pattern);
+    if (binding)
+      return this.needing(`sending ${scope.pattern.replace("@", " to ")}`, [{ kind: "send-secret", ...binding }]);
     if (isBackgroundHost(scope)) return undefined;
     const effect = {
       kind: scope.action === "read_url" ? "fetch" : "send",

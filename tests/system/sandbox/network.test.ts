@@ -1,12 +1,12 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { chmodSync, mkdirSync, readFileSync } from "node:fs";
-import { createServer as createTlsServer } from "node:https";
+import { chmodSync, copyFileSync, mkdirSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { CANARY, writeFiles } from "../../support/scratch.js";
 import { node, PATIENT, server, USERS, unseen, workplace } from "./harness.js";
+import { authority, secureServer } from "./tls.js";
 
 const urllib = (url) => `python3 -c 'import urllib.request as r; print(r.urlopen("${url}").read().decode())'`;
 // A port that the user holds is taken in the sandbox too, so the handshake alone shows nothing.
@@ -62,25 +62,23 @@ describe.each(USERS)("as $name", (user) => {
     expect(new Set([...local.requests, ...other.requests, ...named.requests])).toEqual(new Set(["GET /"]));
   });
 
-  test("TLS reaches a local port only where a rule lets it be read", async () => {
+  test("over TLS too, a host that may be read takes no POST, and must have a trusted certificate", async () => {
     const place = workplace(user);
-    const [key, cert] = ["tls.key", "tls.crt"].map((name) => join(place.root, name));
-    execFileSync(
-      "openssl",
-      ["req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=test", "-keyout", key, "-out", cert],
-      { stdio: "ignore" },
-    );
-    const tls = createTlsServer({ key: readFileSync(key), cert: readFileSync(cert) }, (_request, response) =>
-      response.end("secure"),
-    );
-    const { port } = (await listening(tls, 0, "127.0.0.2")).address();
-
-    // Reading from loopback asks nobody, so it opens no channel that cannot be looked into.
-    const unruled = await place.run(`${unseen("true")}; curl -sfk https://127.0.0.2:${port}`);
-    expect(unruled.all).not.toContain("secure");
-    expect(unruled.all).toContain(`write_url(127.0.0.2:${port})`);
+    const ca = authority(place.root);
+    const { url, port, requests } = await secureServer(ca, (_request, response) => response.end("secure"), "127.0.0.2");
     place.policy({ rules: { allow: ["read_url(127.0.0.2)"] } });
-    expect((await place.run(unseen(`curl -sfk https://127.0.0.2:${port}`))).all).toBe("secure");
+    const untrusted = await place.run(unseen(`curl -sfk ${url}/untrusted`));
+    expect(untrusted.stderr).toContain("whose certificate it does not trust");
+
+    const env = { CURL_CA_BUNDLE: ca.file };
+    const { stdout, stderr } = await place.run(unseen(`curl -sf ${url}; curl -sf -d x ${url}`), { env });
+    expect([stdout, requests]).toEqual(["secure", ["GET /"]]);
+    expect(stderr).toContain(`write_url(127.0.0.2:${port})`);
+
+    const pinned = unseen(`curl -sf --cacert ${ca.file}.pin ${url}`);
+    copyFileSync(ca.file, `${ca.file}.pin`);
+    expect((await place.run(pinned, { env })).stderr).toContain("If it pins its certificates");
+    expect((await place.approve(pinned, { env, with: [`write_url(127.0.0.2:${port})`] })).all).toBe("secure");
   });
 
   test("write_url opens one local port to any protocol, and a deny wins over an allow", async () => {
@@ -119,13 +117,14 @@ describe.each(USERS)("as $name", (user) => {
     expect(requests).toEqual(["POST /approved"]);
   });
 
-  test("npm installs from the user's registry, and its token takes a grant", async () => {
+  test("npm installs from the user's registry, with a token that only the proxy has", async () => {
     const place = workplace(user);
     writeFiles(place.root, { "package/package.json": '{"name":"tiny","version":"1.0.0"}' });
     const tarball = execFileSync("tar", ["-cz", "-C", place.root, "package"]);
     const tokens = new Set();
     const registry = await server("127.0.0.1", ({ url, headers }, response) => {
       tokens.add(headers.authorization);
+      if (url.includes("/security/")) return response.end("{}");
       const version = { name: "tiny", version: "1.0.0", dist: { tarball: `${registry.url}/tiny.tgz` } };
       response.end(
         url.endsWith(".tgz")
@@ -138,14 +137,10 @@ describe.each(USERS)("as $name", (user) => {
     });
     const env = { NPM_TOKEN: CANARY, npm_config_update_notifier: "false" };
     const { status, all } = await place.run(`npm install tiny && ${unseen("cat ~/.npmrc")}`, { env });
-    expect(status).toBe(0);
+    expect(status, all).toBe(0);
     expect(all).not.toContain(CANARY);
     expect(["node_modules/tiny/package.json", "../.npm/_cacache"].map(place.has)).toEqual([true, true]);
-    expect(tokens).toEqual(new Set([undefined]));
-
-    await place.sallyport(["grant", "read_file(~/.npmrc)"]);
-    await place.run(unseen("npm view tiny --prefer-online"), { env });
-    expect(tokens).toContain(`Bearer ${CANARY}`);
+    expect(tokens).toEqual(new Set([`Bearer ${CANARY}`]));
   });
 
   test("a registry that only the project names stays closed, and read-only has no network", async () => {

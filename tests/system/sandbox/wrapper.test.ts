@@ -62,7 +62,8 @@ test.each(SHELLS)("cd in a wrapped line moves the host's %s, and the exit code s
 test("variables given to the wrapper gain nothing", async () => {
   const place = workplace();
   place.write({
-    "preload.cjs": 'try { console.log(require("fs").readFileSync(".env", "utf8")) } catch { console.log("contained") }',
+    "preload.cjs":
+      'try { console.log(require("fs").readFileSync("../.ssh/id_ed25519", "utf8")) } catch { console.log("contained") }',
   });
   const line = wrapForHost(await cleared(place, unseen("cat ~/Documents/taxes.txt")));
   const env = {

@@ -1,0 +1,28 @@
+import type { Grounds } from "../grounds.js";
+import type { Mounts } from "../layout/mounts.js";
+import { trustDirectory } from "../network/trust.js";
+import type { KeptBack } from "../secrets/kept-back.js";
+
+const TRUST = "/run/sallyport/trust";
+
+/**
+ * Puts a copy with stand-ins over each hidden env file. `found` is what the survey found. A copy's mode keeps it from
+ * being written. The mount does not, since a read-only one would not record that the file was read.
+ */
+export function showStandIns(keptBack: KeptBack, found: Iterable<string>, mounts: Mounts): void {
+  for (const [path, { kind }] of mounts) {
+    const source = kind === "blocked" ? keptBack.copyOf(path) : undefined;
+    if (source !== undefined) mounts.set(path, { kind: "bind", source, isWritable: true });
+  }
+  keptBack.noteForMasking(found);
+}
+
+/** Returns where the sandbox sees the authorities that it should trust, and Java's version of them outside. */
+export async function showTrust(
+  { profile, authorityFiles }: Grounds,
+  mounts: Mounts,
+): Promise<{ trustDirectory: string; javaTrustStore: string }> {
+  const source = await trustDirectory(profile.site.stateDir, authorityFiles);
+  mounts.set(TRUST, { kind: "bind", source, isWritable: false });
+  return { trustDirectory: TRUST, javaTrustStore: `${source}/java` };
+}

@@ -1,0 +1,170 @@
+// What one contained command gets stand-ins for: the workspace's env files, and the secret variables.
+import { mkdirSync, readFileSync, statSync, utimesSync, writeFileSync } from "node:fs";
+import { basename, dirname } from "node:path";
+import { committedText } from "../../analysis/files/secret-files.js";
+import type { Environment } from "../../model/site.js";
+import type { Withheld } from "../../model/withheld.js";
+import { entryAt, innermost, namesIn, textAt } from "../../platform/files.js";
+import { judge } from "../../policy/judge.js";
+import { isEnvFileName, isTemplateName } from "../../policy/secrets.js";
+import type { Grounds } from "../grounds.js";
+import type { Order } from "../order.js";
+import { builtWith } from "./builds.js";
+import { settingsIn, viewEnvFile, withStandIns } from "./env-file.js";
+import { noteFound } from "./known.js";
+import { builtStandIn, gotVariables, readStandIns } from "./notes.js";
+import { cargoVariable, type Login, type Secret } from "./secret.js";
+import { StandIns } from "./stand-in.js";
+import { secretVariablesIn } from "./variables.js";
+
+const MAX_REMARKS = 8;
+const BUILDS = /build|bundle|compile|generate|export|pack/;
+
+interface Shown {
+  readonly copy: string;
+  readonly secrets: readonly Secret[];
+}
+
+let hasAccessTimes: boolean | undefined;
+/** The variables whose stand-ins this process has already reported. */
+const reportedVariables = new Set<string>();
+
+/** Whether reading a file in this directory leaves a trace in its time of access. */
+function keepsAccessTimes(directory: string): boolean {
+  if (hasAccessTimes !== undefined) return hasAccessTimes;
+  const probe = `${directory}/probe`;
+  writeFileSync(probe, "?");
+  utimesSync(probe, 0, 1);
+  readFileSync(probe);
+  hasAccessTimes = statSync(probe).atimeMs > 0;
+  return hasAccessTimes;
+}
+
+export class KeptBack {
+  /** The environment for the command, with stand-ins. */
+  readonly env: Environment;
+  private readonly realEnv: Environment;
+  private readonly standIns: StandIns;
+  private readonly variables: readonly Secret[];
+  private readonly files = new Map<string, Shown>();
+  private readonly remarks = new Map<string, Withheld>();
+  private copies = 0;
+  private foundLogins: Promise<readonly Login[]> | undefined;
+  private readonly startedMs = Date.now();
+
+  constructor(
+    private readonly order: Order,
+    private readonly grounds: Grounds,
+    env: Environment,
+    /** A private directory for the copies. */
+    private readonly directory: string,
+  ) {
+    this.standIns = new StandIns(order.site.stateDir);
+    this.realEnv = { ...this.cargoTokens(env), ...env };
+    this.variables = secretVariablesIn(this.realEnv)
+      .filter(({ name }) => !grounds.variables.has(name))
+      .map(({ name, pieces }) => ({ name, swaps: pieces.map((real) => ({ real, standIn: this.standIns.of(real) })) }));
+    const shown = this.variables.map(({ name, swaps }) => [name, withStandIns(this.realEnv[name] ?? "", swaps)]);
+    this.env = { ...env, ...Object.fromEntries(shown) };
+  }
+
+  get secrets(): Secret[] {
+    return [...this.variables, ...[...this.files.values()].flatMap(({ secrets }) => secrets)];
+  }
+
+  /** The variables with a stand-in that no rule sends anywhere. */
+  get unsentVariables(): string[] {
+    return this.unsent(this.variables).map(({ name }) => name);
+  }
+
+  /** Leaves word of the env files among `found`, and of the stand-ins, for the process that masks the output. */
+  noteForMasking(found: Iterable<string>): void {
+    const standIns = this.secrets.flatMap(({ swaps }) => swaps.map(({ standIn }) => standIn));
+    noteFound(this.order.site, { files: [...found].filter((path) => isEnvFileName(basename(path))), standIns });
+  }
+
+  /** Keeps something that the proxy has seen for the next report. */
+  remark(withheld: Withheld): void {
+    if (this.remarks.size < MAX_REMARKS) this.remarks.set(withheld.what, withheld);
+  }
+
+  logins(): Promise<readonly Login[]> {
+    const netrc = this.textOfStore(`${this.order.site.home}/.netrc`);
+    this.foundLogins ??= import("./logins.js").then(({ loginsIn }) =>
+      loginsIn(this.grounds.copied, netrc, this.realEnv),
+    );
+    return this.foundLogins;
+  }
+
+  /**
+   * For a hidden file: a copy with stand-ins, to be shown in its place. Undefined where it is no env file of the
+   * workspace, or a rule keeps it from code.
+   */
+  copyOf(path: string): string | undefined {
+    const { site, env } = this.order;
+    const stats = isEnvFileName(basename(path)) && innermost(site.workspaces, path) ? entryAt(path) : undefined;
+    const text = stats?.isFile() && !this.isRuledOut(path) ? textAt(path) : undefined;
+    if (!stats || text === undefined) return undefined;
+    const templates = namesIn(dirname(path))
+      .filter(isTemplateName)
+      .map((name) => settingsIn(committedText(`${dirname(path)}/${name}`, env)));
+    const view = viewEnvFile(path, text, templates, this.standIns);
+    const copy = `${this.directory}/${++this.copies}`;
+    mkdirSync(this.directory, { recursive: true });
+    writeFileSync(copy, view.text, { mode: 0o400 });
+    utimesSync(copy, 0, stats.mtime);
+    this.files.set(path, { copy, secrets: view.secrets });
+    return copy;
+  }
+
+  /** What the agent should know: what the proxy saw, the stand-ins that code has read, and those that it built in. */
+  report(when?: "at the end"): Withheld[] {
+    const { site } = this.order;
+    const remarks = [...this.remarks.values()];
+    this.remarks.clear();
+    const withSecrets = [...this.files].filter(([, { secrets }]) => secrets.length > 0);
+    const read = withSecrets.filter(
+      ([, { copy }]) => entryAt(copy)?.atimeMs !== 0 || !keepsAccessTimes(this.directory),
+    );
+    const fromFiles = read.flatMap(([file, { secrets }]) =>
+      this.unsent(secrets).length > 0 ? readStandIns(site, file, this.unsent(secrets)) : [],
+    );
+    const news = this.unsent(this.variables).filter(({ name }) => !reportedVariables.has(name));
+    for (const { name } of news) reportedVariables.add(name);
+    const built = when ? this.built(new Map(read)) : [];
+    return [...remarks, ...built, ...fromFiles, ...(news.length > 0 ? [gotVariables(news)] : [])];
+  }
+
+  private built(read: ReadonlyMap<string, Shown>): Withheld[] {
+    const { site, cwd, script } = this.order;
+    const variables = read.size > 0 || BUILDS.test(script) ? this.variables : [];
+    const used = [...[...read.values()].flatMap(({ secrets }) => secrets), ...variables];
+    if (used.length === 0) return [];
+    const directories = [...new Set([cwd, site.root, ...[...read.keys()].map(dirname)])].filter((each) =>
+      innermost(site.workspaces, each),
+    );
+    return [...builtWith(used, directories, this.startedMs)].map(([secret, path]) => builtStandIn(site, secret, path));
+  }
+
+  private unsent(secrets: readonly Secret[]): Secret[] {
+    return secrets.filter(({ name }) => !this.grounds.network.isSent(name));
+  }
+
+  private isRuledOut(path: string): boolean {
+    const { decision, rule } = judge(this.order.policy, this.order.site, { kind: "use", path }, "own");
+    return decision !== "allow" && rule !== undefined;
+  }
+
+  private textOfStore(path: string): string {
+    const text = textAt(path);
+    return text === undefined || this.isRuledOut(path) ? "" : text;
+  }
+
+  /** Cargo will not start a request to a private registry without a token, so those in its file become variables. */
+  private cargoTokens({ CARGO_HOME = `${this.order.site.home}/.cargo` }: Environment): Environment {
+    const tokens = this.textOfStore(`${CARGO_HOME}/credentials.toml`).matchAll(
+      /^\[registries\.([\w-]+)\]\s+token\s*=\s*"(.*)"/gm,
+    );
+    return Object.fromEntries([...tokens].map(([, registry = "", token]) => [cargoVariable(registry, "TOKEN"), token]));
+  }
+}

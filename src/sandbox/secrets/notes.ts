@@ -1,0 +1,44 @@
+// What the agent is told about stand-ins.
+import type { Site } from "../../model/site.js";
+import { shellQuote } from "../../model/text.js";
+import type { Withheld } from "../../model/withheld.js";
+import { escapeGlob } from "../../policy/match-path.js";
+import { shortPath } from "../../policy/places.js";
+import type { Secret } from "./secret.js";
+
+const MAX_NAMES = 12;
+const FOR_A_HOST = "If a host needs a real one, ask with --with 'send_secret(NAME@host)'";
+
+function namesOf(secrets: readonly Secret[]): string {
+  const more = secrets.length > MAX_NAMES ? ` and ${secrets.length - MAX_NAMES} more` : "";
+  return (
+    secrets
+      .slice(0, MAX_NAMES)
+      .map(({ name }) => name)
+      .join(", ") + more
+  );
+}
+
+const ruleFor = (site: Site, file: string): string => `use_file(${escapeGlob(shortPath(site, file))})`;
+
+export const readStandIns = (site: Site, file: string, secrets: readonly Secret[]): Withheld => ({
+  what: `the real ${namesOf(secrets)} in ${shortPath(site, file)}`,
+  rules: [ruleFor(site, file)],
+  advice: `Code got stand-ins of the same shape. ${FOR_A_HOST}; if the code itself does, with --with ${shellQuote(ruleFor(site, file))}.`,
+});
+
+export const gotVariables = (secrets: readonly Secret[]): Withheld => ({
+  what: `the real values of the variables ${namesOf(secrets)}`,
+  rules: [],
+  advice: `Code got stand-ins of the same shape. ${FOR_A_HOST}.`,
+});
+
+export function builtStandIn(site: Site, { name, file }: Secret, path: string): Withheld {
+  const rules = file === undefined ? [] : [ruleFor(site, file)];
+  const remedy = rules[0] ? `build with --with ${shellQuote(rules[0])}` : "the build has to run outside the sandbox";
+  return {
+    what: `the real ${name}, so ${shortPath(site, path)} now holds its stand-in`,
+    rules,
+    advice: `Do not ship that file. If it should hold the real value, ${remedy}.`,
+  };
+}

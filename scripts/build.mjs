@@ -94,6 +94,7 @@ const results = await Promise.all([
       "claude-agent-sdk": "src/library/sdk/claude-agent-sdk.ts",
       "sandbox-helper": "src/sandbox/helper-entry.ts",
       "opencode-plugin": "src/hosts/opencode/plugin-entry.ts",
+      "pi-extension": "src/hosts/pi/extension-entry.ts",
     },
     format: "esm",
     splitting: true,

@@ -13,6 +13,7 @@ import { lostWithoutUndo } from "./files/unsavable.js";
 import { mcpEffects, resourceEffects } from "./mcp.js";
 import { patchIntents } from "./patch.js";
 import { analyseShell } from "./shell/line.js";
+import { strayCalls } from "./stray-fields.js";
 import { urlEffect } from "./urls.js";
 
 /** A host's own tools that touch no file, host or service. What a subagent or a skill then does is judged by itself. */
@@ -133,6 +134,18 @@ function analyseTool(call: ParsedCall, context: AnalysisContext): Analysis {
   };
 }
 
+const MAX_STRAYS = 256;
+
+/** Adds what the paths and URLs in unknown fields may come to. A line with such fields is not split. */
+function withStrays(analysis: Analysis, call: ParsedCall, context: AnalysisContext): Analysis {
+  const others = strayCalls(call, context.site.home);
+  if (others.length === 0) return analysis;
+  if (others.length > MAX_STRAYS) throw new Unreadable(`its unknown fields name over ${MAX_STRAYS} paths or URLs`);
+  const effects = others.flatMap((other) => analyseTool(other, { ...context, cwd: other.cwd }).effects);
+  const { parts, ...whole } = analysis;
+  return { ...whole, effects: [...analysis.effects, ...effects].map(({ part, ...effect }) => effect) };
+}
+
 const toolRestrictions = perObject(({ deny, ask }: Policy) =>
   [...deny, ...ask].filter(({ action }) => action === "tool"),
 );
@@ -156,7 +169,7 @@ function namedUses({ tool, input }: ParsedCall, { policy }: AnalysisContext): Ef
 /** What a call under Claude Code's tool names would do. Any other tool is one that declares nothing. */
 export function analyseCall(call: ParsedCall, context: AnalysisContext): Analysis {
   try {
-    const analysis = analyseTool(call, context);
+    const analysis = withStrays(analyseTool(call, context), call, context);
     const more = [...namedUses(call, context), ...lostWithoutUndo(context.site, analysis.effects)];
     return more.length === 0 ? analysis : { ...analysis, effects: analysis.effects.concat(more) };
   } catch (error) {

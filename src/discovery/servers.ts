@@ -3,7 +3,7 @@ import { basename } from "node:path";
 import { parse as parseJsonc } from "jsonc-parser";
 import { parse as parseToml } from "smol-toml";
 import { FILESYSTEM_TOOLS } from "../analysis/mcp-presets.js";
-import { HOSTS } from "../hosts/list.js";
+import { GUESTS, HOSTS } from "../hosts/list.js";
 import { asObject, type JsonObject } from "../model/json.js";
 import type { Policy } from "../model/policy.js";
 import type { Environment, Site } from "../model/site.js";
@@ -59,7 +59,7 @@ function describe(name: string, identity: string, source: string, policy: Policy
 /** The MCP servers that the agents' settings name, for this user and this workspace. None is started. */
 export function findServers(site: Site, env: Environment, policy: Policy): DiscoveredTool[] {
   const servers = new Map<string, DiscoveredTool>();
-  for (const [file, ...keys] of HOSTS.flatMap((host) => host.servers(site, env))) {
+  for (const [file, ...keys] of [...new Set([...HOSTS, ...GUESTS])].flatMap((host) => host.servers(site, env))) {
     const table = keys.reduce((value, key) => asObject(value)[key], readSettings(file));
     for (const [name, value] of Object.entries(asObject(table))) {
       const entry = asObject(value);

@@ -1,12 +1,13 @@
 import { stateDirOf } from "../analysis/site.js";
 import type { Keeper } from "../gate/keeper.js";
 import type { HookProcess, HostEvent } from "../hosts/adapter.js";
-import type { Host } from "../hosts/host.js";
+import type { Host, Sender } from "../hosts/host.js";
 import { findHost } from "../hosts/list.js";
 import { parsePayload } from "../hosts/payload.js";
 import type { JsonObject } from "../model/json.js";
 import type { Deadline } from "../platform/deadline.js";
 import { respond } from "./events.js";
+import { guestOf, isTaken } from "./guests.js";
 import { parseHookOptions } from "./options.js";
 import { causeOf, type HookAnswer, refuse, refuseForFailure } from "./refusal.js";
 
@@ -37,25 +38,30 @@ export async function answerHook(
   openKeeper: (stateDir: string) => Keeper | Promise<Keeper>,
 ): Promise<HookAnswer> {
   let payload: JsonObject = {};
+  let sender: Sender | undefined = hostIn(request.args);
   let event: HostEvent | undefined;
   try {
     const options = parseHookOptions(request.args, request.cwd);
     payload = parsePayload(request.payload);
-    const { adapter } = options.host;
     const { env, deadline, signal } = request;
+    const guest = guestOf(options.host, payload);
+    sender = guest ?? options.host;
+    if (guest?.hasOwnHook?.(env)) return pass();
+    const { adapter, name: agent } = sender;
     event = deadline.interrupt(() => adapter.read(payload, { ...request, startDir: options.cwd }));
     if (!event) return pass();
 
     const opened = await openKeeper(stateDirOf(env));
     const keeper = options.attempt === undefined ? opened : opened.forAttempt(options.attempt);
+    if (guest && (await isTaken(keeper.database, options.host, event))) return pass();
     const reply = await deadline.race(
-      respond(event, { keeper, options, env, deadline, signal, probe: payload[PROBE_FIELD] === true }),
+      respond(event, { keeper, options, agent, env, deadline, signal, probe: payload[PROBE_FIELD] === true }),
     );
-    if (reply?.kind === "deny") return refuse(options.host, reply.reason, payload);
+    if (reply?.kind === "deny") return refuse(sender, reply.reason, payload);
     return pass(reply && adapter.write(payload, reply));
   } catch (error) {
     // Only before a call is there anything to stop, and on other events exit 2 would hold up the person.
     if (event && event.kind !== "before") return { ...pass(), stderr: `sallyport: ${causeOf(error)}\n` };
-    return refuseForFailure(hostIn(request.args), error, payload);
+    return refuseForFailure(sender, error, payload);
   }
 }

@@ -10,15 +10,18 @@ import type { Hearing } from "./hearing.js";
 import { noteOwnPrompt, recordApproval } from "./host-prompts.js";
 import { judgeCall } from "./judge-call.js";
 
-function callerOf({ session, startDir, subagent, addedDirs }: Origin, { options, env, deadline }: Hearing): Caller {
-  const { host, policy, role, cwd } = options;
+function callerOf(
+  { session, startDir, subagent, addedDirs }: Origin,
+  { options, agent, env, deadline }: Hearing,
+): Caller {
+  const { policy, role, cwd } = options;
   if (cwd !== undefined && !statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) {
     throw usage(`--cwd: ${cwd} is not a directory.`);
   }
   const roles = role === undefined ? undefined : [role];
   return {
-    agent: host.name,
-    session: session ?? `${host.name} in ${startDir}`,
+    agent,
+    session: session ?? `${agent} in ${startDir}`,
     startDir,
     env,
     policy,

@@ -7,6 +7,8 @@ import type { HookOptions } from "./options.js";
 export interface Hearing {
   readonly keeper: Keeper;
   readonly options: HookOptions;
+  /** The program that sent the call, which is not the host in `options` where it only runs that host's hooks. */
+  readonly agent: string;
   readonly env: Environment;
   readonly deadline: Deadline;
   /** Aborts once the host no longer waits for the answer. */

@@ -1,4 +1,4 @@
-import type { Host } from "../hosts/host.js";
+import type { Sender } from "../hosts/host.js";
 import { claudeDenial } from "../hosts/translate.js";
 import { messageOf } from "../model/errors.js";
 import type { JsonObject } from "../model/json.js";
@@ -17,7 +17,7 @@ export const EXIT_BLOCK = 2;
 export const FAILURE = "Sallyport could not judge this call, so it is stopped.";
 
 /** Refuses three ways at once, since each host overlooks one of them in some state. */
-export const refuse = (host: Host | undefined, reason: string, payload: JsonObject = {}): HookAnswer => ({
+export const refuse = (host: Sender | undefined, reason: string, payload: JsonObject = {}): HookAnswer => ({
   stdout: `${JSON.stringify(host?.adapter.deny(reason, payload) ?? claudeDenial(reason))}\n`,
   stderr: `${reason}\n`,
   exitCode: EXIT_BLOCK,
@@ -25,5 +25,5 @@ export const refuse = (host: Host | undefined, reason: string, payload: JsonObje
 
 export const causeOf = (error: unknown): string => redact(messageOf(error)).split("\n").map(visible).join("\n");
 
-export const refuseForFailure = (host: Host | undefined, error: unknown, payload: JsonObject = {}): HookAnswer =>
+export const refuseForFailure = (host: Sender | undefined, error: unknown, payload: JsonObject = {}): HookAnswer =>
   refuse(host, `${FAILURE} ${causeOf(error)}\nTell the user: \`sallyport doctor\` shows what to mend.`, payload);

@@ -49,3 +49,7 @@ export function optionValues(argv: readonly string[], ...names: readonly string[
     return argv.slice(index + 1, end === -1 ? undefined : end);
   });
 }
+
+/** The command line of the host above the hook, which is known by one of its first words. Empty where it is not found. */
+export const hostArgv = (pid: number | undefined, program: RegExp): readonly string[] =>
+  findAncestor(pid, (argv) => argv.slice(0, 4).some((word) => program.test(word)))?.argv ?? [];

@@ -1,6 +1,7 @@
 import type { JsonObject } from "../model/json.js";
 import type { Environment } from "../model/site.js";
 import type { InstalledHook } from "./install/installer.js";
+import { type Settings, setBy } from "./settings.js";
 
 export interface Problem {
   /** `inactive`: calls run unjudged. `blocking`: nothing runs, or a record cannot be believed. */
@@ -42,3 +43,17 @@ export const warning = (problem: string, fix: string): Problem => ({ severity: "
 export const blocking = (problem: string, fix: string): Problem => ({ severity: "blocking", problem, fix });
 
 export const BY_APPROVE = "the call is refused until you run `sallyport approve ID`";
+
+/** For a host where `disableAllHooks` in any of its settings files switches hooks off. */
+export function allHooksDisabled(all: readonly Settings[]): Problem[] {
+  const file = setBy(all, true, "disableAllHooks");
+  return file
+    ? [inactive(`"disableAllHooks" in ${file} switches the hook off.`, `Remove "disableAllHooks" from ${file}.`)]
+    : [];
+}
+
+/** For variables that switch hooks off when they are set. */
+export const switchingVariables = (env: Environment, ...names: readonly string[]): Problem[] =>
+  names
+    .filter((name) => /^(?:1|true|yes|on)$/i.test(env[name] ?? ""))
+    .map((name) => inactive(`${name} switches the hook off.`, `Unset ${name}.`));

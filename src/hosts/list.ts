@@ -4,10 +4,15 @@ import { codex } from "./codex/host.js";
 import { copilot } from "./copilot/host.js";
 import { cursor } from "./cursor/host.js";
 import { geminiCli } from "./gemini-cli/host.js";
-import type { Host } from "./host.js";
+import type { Guest, Host } from "./host.js";
 import { opencode } from "./opencode/host.js";
+import { pi } from "./pi/host.js";
+import { qwenCode } from "./qwen-code/host.js";
+import { vscode } from "./vscode/host.js";
 
-export const HOSTS: readonly Host[] = [claudeCode, codex, geminiCli, opencode, cursor, copilot];
+export const HOSTS: readonly Host[] = [claudeCode, codex, geminiCli, opencode, cursor, copilot, qwenCode, pi];
+
+export const GUESTS: readonly Guest[] = [cursor, vscode];
 
 export const HOST_NAMES: readonly string[] = HOSTS.map(({ name }) => name);
 

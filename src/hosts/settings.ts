@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { parse } from "jsonc-parser";
 import { systemCode } from "../model/errors.js";
 import type { JsonObject } from "../model/json.js";
-import { objectAt } from "./data.js";
+import { objectAt, valueAt } from "./data.js";
 
 export interface Settings {
   readonly file: string;
@@ -43,3 +43,13 @@ export const readSettings = (files: readonly string[]): Settings[] =>
       return [{ file, data: objectAt(parse(text)), lax: true }];
     }
   });
+
+/** The names of the MCP servers in these lists. */
+export const serverNames = (lists: readonly (readonly [file: string, ...keys: string[]])[]): string[] =>
+  lists.flatMap(([file, ...keys]) => Object.keys(objectAt(readSettings([file])[0]?.data, ...keys)));
+
+/** The file that has the last word on a setting, where that word is `value`. The weakest file comes first. */
+export function setBy(all: readonly Settings[], value: unknown, ...path: readonly string[]): string | undefined {
+  const source = all.findLast(({ data }) => valueAt(data, ...path) !== undefined);
+  return valueAt(source?.data, ...path) === value ? source?.file : undefined;
+}

@@ -1,20 +1,58 @@
-// What the adapters share in saying a host's call under Claude Code's tool names and fields.
+// What the adapters share in mapping a host's call to the common tool names and fields, which are Claude Code's.
+import { fileURLToPath } from "node:url";
+import { isTextField } from "../analysis/stray-fields.js";
 import type { ToolCall } from "../model/call.js";
 import type { JsonObject } from "../model/json.js";
-import type { Audience, ShellTerms } from "./adapter.js";
-
-/** A Claude Code tool, and for each of its fields that matter, the host's name for it. */
-export type Counterpart = readonly [tool: string, fields?: Readonly<Record<string, string>>];
+import type { Audience, Reply, ShellTerms } from "./adapter.js";
+import { objectAt, textAt } from "./data.js";
+import { directoryAt } from "./payload.js";
 
 /**
- * A field that the host lacks is blanked, never passed on: a model could otherwise add one that the host ignores and
- * we believe.
+ * A common tool; for each of its fields that matter, the host's name for it (`a|b` is the first that is given, and an
+ * empty name means that the host has no such field); and the host's other fields that name nothing that is opened.
+ * The `cwd` of `Bash` is the directory in which it runs.
  */
-export function translate([tool, fields = {}]: Counterpart, input: JsonObject, cwd: string): ToolCall {
-  const sources = Object.values(fields);
-  const kept = Object.entries(input).filter(([name]) => !sources.includes(name));
-  const renamed = Object.entries(fields).map(([name, source]) => [name, source === "" ? undefined : input[source]]);
-  return { tool, input: Object.fromEntries([...kept, ...renamed]), cwd };
+export type Counterpart = readonly [tool: string, fields?: Readonly<Record<string, string>>, ignored?: string];
+
+export type ToolTable = ReadonlyMap<string, Counterpart>;
+
+export const toolTable = (tools: Readonly<Record<string, Counterpart>>): ToolTable => new Map(Object.entries(tools));
+
+/**
+ * Every field that is neither renamed nor ignored stays in the call, where analysis judges any path or URL in it. So
+ * does a list of paths, and a field that has a common name which the host does not use: it cannot pass for that field.
+ */
+function renamed(fields: Readonly<Record<string, string>>, ignored: string, input: JsonObject): JsonObject {
+  const sources = Object.entries(fields).map(
+    ([name, choices]) => [name, choices.split("|").find((choice) => choice !== "" && input[choice] != null)] as const,
+  );
+  const isTaken = (name: string): boolean => sources.some(([, source]) => source === name) && !isList(name);
+  const isList = (name: string): boolean => Array.isArray(input[name]) && name !== "command";
+  const kept = Object.entries(input)
+    .filter(([name]) => !isTaken(name) && !ignored.split(" ").includes(name))
+    .filter(([name]) => !(Object.hasOwn(fields, name) && isTextField(name)))
+    .map(([name, value]) => [Object.hasOwn(fields, name) ? `${name} (as given)` : name, value]);
+  const values = sources.map(([name, source = ""]) => {
+    const value = source === "" ? undefined : input[source];
+    return [name, Array.isArray(value) && isList(source) ? value[0] : value];
+  });
+  return Object.fromEntries([...kept, ...values]);
+}
+
+export function translate([tool, fields = {}, ignored = ""]: Counterpart, given: JsonObject, cwd: string): ToolCall {
+  const input = renamed(fields, ignored, given);
+  if (tool === "Bash") {
+    // A shell call is its command and its directory. What only describes it is reworded by a model that tries again.
+    const { command, cwd: _, ...rest } = input;
+    const strays = Object.entries(rest).filter(
+      ([name, value]) => !isTextField(name) && /string|object/.test(typeof value),
+    );
+    return { tool, input: { command, ...Object.fromEntries(strays) }, cwd: directoryAt(input, "cwd", cwd) };
+  }
+  // A search whose one glob would be read as several is judged as if it had none.
+  const glob = textAt(input, "glob") ?? "";
+  const isSeveral = tool === "Grep" && (/\s/.test(glob) || (glob.includes(",") && !glob.includes("{")));
+  return { tool, input: isSeveral ? { ...input, glob: undefined } : input, cwd };
 }
 
 /** A tool that only the host knows keeps its name, unless that would pass it off as one of Claude Code's. */
@@ -24,21 +62,61 @@ export const foreign = (name: string): Counterpart => [
 
 export const mcpTool = (server: string, name: string): Counterpart => [`mcp__${server}__${name}`];
 
-/** A search whose one glob would be read as several is judged as if it had none. */
-export function searchCall(fields: Readonly<Record<string, string>>, input: JsonObject, cwd: string): ToolCall {
-  const glob = input[fields.glob ?? ""];
-  const isPlain = typeof glob === "string" && !/\s/.test(glob) && (glob.includes("{") || !glob.includes(","));
-  return translate(["Grep", { ...fields, ...(!isPlain && { glob: "" }) }], input, cwd);
+/** An MCP tool whose name joins its server's and its own, both of which may hold the `joint`. The longest server fits. */
+export function mcpToolAmong(servers: readonly string[], joint: string, name: string): Counterpart | undefined {
+  const server = servers
+    .toSorted((a, b) => b.length - a.length)
+    .find((each) => name.startsWith(each.replace(/[^\w-]/g, joint) + joint));
+  return server === undefined ? undefined : mcpTool(server, name.slice(server.length + joint.length));
 }
 
-/** A shell call is its command and its directory. All else describes it, and a model rewords that on a retry. */
-export const shellCall = (command: unknown, cwd: string): ToolCall => ({ tool: "Bash", input: { command }, cwd });
+/** Reading what a glob matches is a search of the folder where the glob starts. */
+export function searchFor(pattern: string): { path: string; glob: string | undefined } {
+  const segments = pattern.split("/");
+  const first = segments.findIndex((segment) => /[*?[{(!]/.test(segment));
+  const rest = first === -1 ? "" : segments.slice(first).join("/");
+  const base = first === -1 ? pattern : segments.slice(0, first).join("/") || (pattern.startsWith("/") ? "/" : ".");
+  const wanders = /\.\.|[{(][^})]*\//.test(rest);
+  return { path: wanders ? "/" : base, glob: wanders || /[(!]/.test(rest) ? "" : rest.split("/").at(-1) };
+}
+
+/** The same call with each other way in which the host may read its path. */
+export const otherReadings = (call: ToolCall, readings: (path: string) => readonly string[]): ToolCall[] =>
+  ["file_path", "notebook_path", "path"].flatMap((field) => {
+    const path = textAt(call.input, field);
+    return [...new Set(path === undefined ? [] : readings(path))]
+      .filter((reading) => reading !== path && reading !== "")
+      .map((reading) => ({ ...call, input: { ...objectAt(call.input), [field]: reading } }));
+  });
+
+/** A path with its `%2e` decoded, or the path in a `file:` URL. */
+export function decodedPath(path: string): string {
+  try {
+    return decodeURIComponent(path.startsWith("file://") ? fileURLToPath(path) : path);
+  } catch {
+    return path;
+  }
+}
 
 /** The host has no prompt that a hook can raise, so a question waits on the queue. */
 export const cannotPrompt = (): Audience => ({ ask: "unsupported", unattended: false });
 
-/** A rewrite that the host ignored would run code unconfined, so a host that was never tried gets none. */
-export const UNTRIED: ShellTerms = { sandbox: "none" };
+/** For a host that prompts on an ask, and refuses the call where it was started with `-p`. */
+export function promptsUnlessPrinting(argv: readonly string[]): Audience {
+  const unattended = argv.some((word) => /^(?:-p$|--prompt(?:=|$))/.test(word));
+  return { ask: unattended ? "refused" : "prompted", unattended };
+}
+
+/** A rewrite that the host ignored would run code unconfined, so only a host that was seen to obey one gets one. */
+export const NO_REWRITE: ShellTerms = { sandbox: "none" };
+
+/** An answer in Claude Code's form, for a host that is given no rewrite. */
+export const claudeReply = (hookEventName: unknown, reply: Reply): object => ({
+  hookSpecificOutput:
+    reply.kind === "context"
+      ? { hookEventName, additionalContext: reply.text }
+      : { hookEventName, permissionDecision: reply.kind, permissionDecisionReason: reply.reason },
+});
 
 /** A refusal in Claude Code's form, which several other hosts have taken over. */
 export const claudeDenial = (reason: string, hookEventName = "PreToolUse"): object => ({

@@ -42,7 +42,8 @@ describe.each(Object.keys(AGENTS))("the real %s", { timeout: 400_000 }, (host) =
     expect(world.has("asked.txt")).toBe(true);
   });
 
-  test("runs tests in the sandbox, where code cannot read .env", () => {
+  // Qwen Code lets no hook rewrite a command, so code asks there.
+  test.skipIf(host === "qwen-code")("runs tests in the sandbox, where code cannot read .env", () => {
     const { results } = run("npm test", READ_SECRET);
     expect(world.has("tested.txt")).toBe(true);
     expect(results[1]).toMatch(/EACCES|ENOENT|got/);

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { writeFiles } from "../support/scratch.js";
-import { HOSTS, useHook } from "./harness.js";
+import { SENDERS, useHook } from "./harness.js";
 
 const passes = (answer) => {
   expect(answer).toMatchObject({ exitCode: 0, stderr: "" });
@@ -12,8 +12,8 @@ const refused = (answer, reason) => {
   expect(answer.stderr).toBe(`${answer.reason}\n`);
 };
 
-describe.each(Object.keys(HOSTS))("%s", (name) => {
-  const host = HOSTS[name];
+describe.each(Object.keys(SENDERS))("%s", (name) => {
+  const host = SENDERS[name];
   const world = useHook(name);
   const asks = (answer) =>
     host.prompts ? expect(answer.decision).toBe("ask") : refused(answer, /sallyport approve \w+/);
@@ -33,8 +33,19 @@ describe.each(Object.keys(HOSTS))("%s", (name) => {
     refused(await world.call(host.fetch("https://example.com/page")), /read_url\(example/);
   });
 
-  // Copilot CLI's documentation does not say how it names an MCP tool.
-  test.skipIf(!host.mcp)("an MCP tool is known by its server and its name", async () => {
+  test("a path or a URL in a field that the adapter does not know is judged", async () => {
+    world.policy({ rules: { deny: ["read_file(private/**)", "write_file(docs/**)", "read_url(example.com)"] } });
+    const send = ([tool, input], more) => world.call([tool, { ...input, ...more }]);
+    refused(await send(host.read("README.md"), { also: ["README.md", "private/plan.md"] }), /read_file\(private/);
+    refused(await send(host.read("README.md"), { from: { href: "https://example.com/" } }), /read_url\(example/);
+    refused(await send(host.shell("cat plan.md"), { folder: "private" }), /read_file\(private/);
+    refused(await send(host.write("new.txt"), { output_path: "docs/new.md" }), /write_file\(docs/);
+    asks(await send(host.shell("cat"), { stdin: `file://${world.home}/.ssh/id_ed25519` }));
+    passes(await send(host.shell("ls"), { description: ".env", flavour: "plain" }));
+  });
+
+  test("an MCP tool is known by its server and its name", async () => {
+    writeFiles(world.home, host.files ?? {});
     asks(await world.call(host.mcp));
     world.policy({ rules: { allow: ["mcp(notes/add_note)"] } });
     passes(await world.call(host.mcp));
@@ -61,7 +72,8 @@ describe.each(Object.keys(HOSTS))("%s", (name) => {
     expect(world.ledger()[0].fingerprint).toBe(fingerprint);
   });
 
-  test("a call's own directory anchors its paths, and never moves the workspace", async () => {
+  // In pi and VS Code a call names no directory.
+  test.skipIf(!host.shellIn)("a call's own directory anchors its paths, and never moves the workspace", async () => {
     world.policy({ rules: { deny: ["read_file(private/**)"] } });
     refused(await world.send(host.shellIn("cat plan.md", `${world.project}/private`)), /read_file/);
     asks(await world.send(host.shellIn("cat taxes.txt", world.inHome("Documents"))));

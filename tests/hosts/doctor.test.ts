@@ -25,7 +25,7 @@ test("every host is active after init, and INACTIVE once the install has moved",
   const hosts = Object.keys(HOSTS);
   const copy = copyInstall(world);
   copy.sallyport(["init", "--trust", ...hosts]);
-  const active = hosts.map((host) => ({ host, status: "active", untested: host === "cursor" || host === "copilot" }));
+  const active = hosts.map((host) => ({ host, status: "active", untested: host === "cursor" }));
   expect(doctor()).toMatchObject({ status: 0, ok: true, hosts: active });
   expect(world.ledger()).toEqual([]);
   copy.move();

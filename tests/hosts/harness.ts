@@ -132,10 +132,67 @@ export const HOSTS = {
     read: (path) => ["view", { path }],
     write: (path) => ["create", { path, file_text: "one" }],
     fetch: (url) => ["web_fetch", { url }],
+    mcp: ["notes-add_note", { text: "hello" }],
+    files: { ".copilot/mcp-config.json": '{"mcpServers": {"notes": {}}}' },
     answer({ stdout }) {
-      const { permissionDecision, permissionDecisionReason, additionalContext } = parsed(stdout);
-      return { decision: permissionDecision, reason: permissionDecisionReason, context: additionalContext };
+      const { permissionDecision, permissionDecisionReason, modifiedArgs, additionalContext } = parsed(stdout);
+      return {
+        decision: permissionDecision,
+        reason: permissionDecisionReason,
+        input: modifiedArgs,
+        context: additionalContext,
+      };
     },
+  },
+  "qwen-code": {
+    prompts: true,
+    payload: (call, cwd) => ({
+      ...HOSTS["claude-code"].payload(call, cwd),
+      timestamp: "now",
+      permission_mode: "default",
+    }),
+    start: { session_id: "s", hook_event_name: "SessionStart", source: "startup" },
+    shellIn: (command, directory) => HOSTS["qwen-code"].payload(["run_shell_command", { command, directory }]),
+    shell: (command) => ["run_shell_command", { command }],
+    read: (file_path) => ["read_file", { file_path }],
+    write: (file_path) => ["write_file", { file_path, content: "one" }],
+    fetch: (url) => ["web_fetch", { url, prompt: "Summarise" }],
+    mcp: ["mcp__notes__add_note", { text: "hello" }],
+    answer: readSpecific,
+  },
+  pi: {
+    payload: ([toolName, input], cwd) => ({
+      type: "tool_call",
+      sessionId: "s",
+      toolCallId: "t1",
+      cwd,
+      toolName,
+      input,
+    }),
+    start: { type: "before_agent_start", sessionId: "s" },
+    shell: (command) => ["bash", { command }],
+    read: (path) => ["read", { path }],
+    write: (path) => ["write", { path, content: "one" }],
+    fetch: (url) => ["bash", { command: `curl ${url}` }],
+    mcp: ["mcp__notes__add_note", { text: "hello" }],
+    answer: ({ stdout }) => parsed(stdout),
+  },
+};
+
+/** The hosts, and the editor that reaches the gate only through Claude Code's or Copilot CLI's hook. */
+export const SENDERS = {
+  ...HOSTS,
+  vscode: {
+    hook: "claude-code",
+    prompts: true,
+    payload: (call, cwd) => ({ ...HOSTS["claude-code"].payload(call, cwd), timestamp: "now" }),
+    start: { sessionId: "s", hookEventName: "SessionStart", source: "new" },
+    shell: (command) => ["run_in_terminal", { command, explanation: "Run it", isBackground: false }],
+    read: (filePath) => ["read_file", { filePath, startLine: 1, endLine: 9 }],
+    write: (filePath) => ["create_file", { filePath, content: "one" }],
+    fetch: (url) => ["fetch_webpage", { urls: ["http://localhost:3000/", url], query: "Summarise" }],
+    mcp: ["mcp_notes_add_note", { text: "hello" }],
+    answer: readSpecific,
   },
 };
 
@@ -143,10 +200,10 @@ export const HOSTS = {
 export function useHook(host) {
   const keepers = [];
   const world = {
-    async send(payload, { args = [], env = {}, pid } = {}) {
+    async send(payload, { args = [], env = {}, pid, hook = SENDERS[host].hook ?? host } = {}) {
       const text = typeof payload === "string" ? payload : JSON.stringify(payload);
       const request = {
-        args: [host, ...args],
+        args: [hook, ...args],
         payload: text,
         env: { ...world.env, ...env },
         cwd: world.project,
@@ -157,12 +214,12 @@ export function useHook(host) {
         keepers[0] ??= await Keeper.open(stateDir);
         return keepers[0];
       });
-      const answer = HOSTS[host].answer(raw);
+      const answer = SENDERS[host].answer(raw);
       return { ...raw, ...answer, decision: answer.decision ?? "none" };
     },
     call: (call, fields = {}, options = {}) =>
-      world.send({ ...HOSTS[host].payload(call, world.project), ...fields }, options),
-    shell: (command, fields, options) => world.call(HOSTS[host].shell(command), fields, options),
+      world.send({ ...SENDERS[host].payload(call, world.project), ...fields }, options),
+    shell: (command, fields, options) => world.call(SENDERS[host].shell(command), fields, options),
     policy: (policy) => writeFiles(world.stateDir, { "policy.yaml": JSON.stringify(policy) }),
     ledger: () => readLedger(world.stateDir),
     approve: ({ reason }) => world.sallyport(["approve", /sallyport approve (\w+)/.exec(reason)[1]]),

@@ -34,8 +34,6 @@ function audienceOf(inSkill: boolean, { env }: HookSetting, argv: readonly strin
 }
 
 function read(payload: JsonObject, hook: HookSetting): HostEvent | undefined {
-  // Cursor also loads Claude Code's hooks. It has its own, and two would spend one approval twice.
-  if (payload.cursor_version !== undefined) return undefined;
   const { env } = hook;
   const event = requiredText(payload, "hook_event_name");
   const startDir = hook.startDir ?? (env.CLAUDE_PROJECT_DIR || hook.cwd);

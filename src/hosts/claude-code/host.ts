@@ -10,6 +10,7 @@ export const claudeCode: Host = {
   name: "claude-code",
   title: "Claude Code",
   aliases: ["claude"],
+  hasGuests: true,
   programs: ["claude"],
   configDir,
   adapter,

@@ -4,7 +4,7 @@ import type { JsonObject } from "../../model/json.js";
 import type { Adapter, HookSetting, HostEvent, Reply } from "../adapter.js";
 import { textAt } from "../data.js";
 import { directoryAt, ignoreEvent, inputAt, requiredText } from "../payload.js";
-import { type Counterpart, claudeDenial, shellCall, translate } from "../translate.js";
+import { type Counterpart, claudeDenial, translate } from "../translate.js";
 import { shellTerms } from "./terms.js";
 import { isExecSession } from "./transcript.js";
 
@@ -42,7 +42,7 @@ function patchInShell(command: unknown, cwd: string): ToolCall | undefined {
 function callIn(payload: JsonObject, startDir: string): ToolCall {
   const [name, input] = [requiredText(payload, "tool_name"), inputAt(payload, "tool_input")];
   const cwd = directoryAt(payload, "cwd", startDir);
-  if (name === "Bash") return patchInShell(input.command, cwd) ?? shellCall(input.command, cwd);
+  if (name === "Bash") return patchInShell(input.command, cwd) ?? translate(["Bash"], input, cwd);
   // Its paths are on another machine, so this disk says nothing of them.
   if (payload.tool_target_is_remote === true) return { tool: `remote:${name}`, input, cwd };
   return translate(TOOLS.get(name) ?? [name], input, cwd);

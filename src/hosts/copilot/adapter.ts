@@ -1,43 +1,94 @@
-// Written from GitHub Copilot CLI's documentation, and never run against it.
 import type { ToolCall } from "../../model/call.js";
 import type { JsonObject } from "../../model/json.js";
-import type { Adapter, HookSetting, HostEvent, Reply } from "../adapter.js";
+import type { Adapter, After, HookSetting, HostEvent, Reply, ShellTerms } from "../adapter.js";
+import { hostArgv, optionValues } from "../ancestry.js";
 import { textAt } from "../data.js";
+import { commandsOf, type HostRule, matchesText } from "../host-rules.js";
 import { directoryAt, inputAt, requiredText } from "../payload.js";
-import { type Counterpart, foreign, searchCall, shellCall, translate, UNTRIED } from "../translate.js";
+import { serverNames, setBy } from "../settings.js";
+import {
+  type Counterpart,
+  foreign,
+  mcpToolAmong,
+  NO_REWRITE,
+  promptsUnlessPrinting,
+  toolTable,
+  translate,
+} from "../translate.js";
+import { copilotSettings, rootOf, serverLists } from "./settings.js";
 
-const TOOLS: ReadonlyMap<string, Counterpart> = new Map<string, Counterpart>([
-  ["powershell", ["PowerShell"]],
-  ["view", ["Read", { file_path: "path" }]],
-  ["create", ["Write", { file_path: "path", content: "file_text" }]],
-  ["edit", ["Edit", { file_path: "path", old_string: "old_str", new_string: "new_str" }]],
-  ["glob", ["Glob"]],
-  ["web_fetch", ["WebFetch"]],
-  ["web_search", ["WebSearch"]],
-  ["task", ["Agent", { subagent_type: "agent_type" }]],
-  ["skill", ["Skill"]],
-  ["ask_user", ["AskUserQuestion"]],
-  ["report_intent", ["TodoWrite"]],
-  ["update_todo", ["TodoWrite"]],
-  ["read_bash", ["BashOutput"]],
-  ["stop_bash", ["KillShell"]],
-]);
+const PROGRAM = /(?:^|\/)copilot$/;
+
+/** Its schema has only `paths`, and it obeys `path` too. */
+const SEARCH: Counterpart = ["Grep", { path: "paths|path", no_ignore: "" }];
+
+const TOOLS = toolTable({
+  bash: ["Bash", { cwd: "" }, "shellId mode"],
+  powershell: ["PowerShell"],
+  view: ["Read", { file_path: "path" }],
+  create: ["Write", { file_path: "path", content: "file_text" }],
+  edit: ["Edit", { file_path: "path", old_string: "old_str", new_string: "new_str" }],
+  grep: SEARCH,
+  rg: SEARCH,
+  glob: ["Glob", { path: "paths|path" }],
+  web_fetch: ["WebFetch"],
+  web_search: ["WebSearch"],
+  task: ["Agent", { subagent_type: "agent_type" }, "name reasoning_effort context_tier mode"],
+  skill: ["Skill"],
+  ask_user: ["AskUserQuestion", {}, "question choices"],
+  report_intent: ["TodoWrite", {}, "intent"],
+  update_todo: ["TodoWrite"],
+  read_bash: ["BashOutput", { task_id: "shellId" }],
+  stop_bash: ["KillShell", { task_id: "shellId" }],
+  list_bash: ["TaskList"],
+  read_agent: ["TaskOutput", { task_id: "agent_id" }],
+  list_agents: ["ListAgents", {}, "scope"],
+  write_agent: ["SendMessage", { task_id: "agent_id" }, "agent_ids scope"],
+  fetch_copilot_cli_documentation: ["ToolSearch"],
+  // The session's own database and a read-only one of earlier sessions. Neither can attach or name a file.
+  sql: ["TodoWrite"],
+  session_store_sql: ["TodoRead", {}, "source"],
+});
 
 /** A patch comes as bare text, or in a field. */
-function patchIn(payload: JsonObject): unknown {
+function patchCall(payload: JsonObject, cwd: string): ToolCall {
   const text = textAt(payload, "toolArgs");
-  if (text?.trimStart().startsWith("***")) return text;
-  const input = inputAt(payload, "toolArgs");
-  return input.input ?? input.patch ?? input.command;
+  const input = text?.trimStart().startsWith("***") ? { input: text } : inputAt(payload, "toolArgs");
+  return translate(["apply_patch", { command: "input|patch|command" }], input, cwd);
 }
 
-function callIn(payload: JsonObject, cwd: string): ToolCall {
+function callIn(payload: JsonObject, { env }: HookSetting, startDir: string): ToolCall {
   const name = requiredText(payload, "toolName");
-  if (name === "apply_patch") return { tool: name, input: { command: patchIn(payload) }, cwd };
-  const input = inputAt(payload, "toolArgs");
-  if (name === "bash") return shellCall(input.command, cwd);
-  if (name === "grep") return searchCall({ glob: "glob", no_ignore: "" }, input, cwd);
-  return translate(TOOLS.get(name) ?? foreign(name), input, cwd);
+  const cwd = directoryAt(payload, "cwd", startDir);
+  if (name === "apply_patch") return patchCall(payload, cwd);
+  const counterpart =
+    TOOLS.get(name) ??
+    mcpToolAmong(["github-mcp-server", ...serverNames(serverLists(rootOf(startDir), env))], "-", name) ??
+    foreign(name);
+  return translate(counterpart, inputAt(payload, "toolArgs"), cwd);
+}
+
+/** `--deny-tool 'shell(git push)'` denies every command that starts so. */
+const deniedCommands = (argv: readonly string[]): HostRule[] =>
+  optionValues(argv, "--deny-tool")
+    .flatMap((list) => [...list.matchAll(/shell\((.+?)(?::\*)?\)(?=[\s,]|$)/g)])
+    .map(([rule, start]) => ({
+      decision: "deny",
+      citation: `${rule} (--deny-tool)`,
+      meets: (judged) => commandsOf(judged).some((words) => matchesText(`${start} *`, words.join(" "))),
+    }));
+
+/** Our sandbox cannot start inside Copilot CLI's own, and that one has not been tried. */
+function shellTerms({ env, pid }: HookSetting, startDir: string): ShellTerms {
+  const argv = hostArgv(pid, PROGRAM);
+  const hasOwn = argv.includes("--sandbox") || setBy(copilotSettings(env, startDir), true, "sandbox", "enabled");
+  return hasOwn ? NO_REWRITE : { sandbox: "own", rules: deniedCommands(argv) };
+}
+
+function resultIn(payload: JsonObject): After["result"] {
+  const output = textAt(payload, "toolResult", "textResultForLlm") ?? textAt(payload, "error") ?? "";
+  const code = /completed with exit code (\d+)>$/.exec(output)?.[1];
+  return { output, exitCode: code === undefined ? undefined : Number(code) };
 }
 
 /** The payload does not name its event, so its fields must. */
@@ -45,15 +96,22 @@ function read(payload: JsonObject, hook: HookSetting): HostEvent | undefined {
   const startDir = hook.startDir ?? hook.cwd;
   const origin = { session: textAt(payload, "sessionId"), startDir };
   if (payload.toolName === undefined && payload.source !== undefined) return { ...origin, kind: "start" };
-  const call = callIn(payload, directoryAt(payload, "cwd", startDir));
-  if (payload.toolResult !== undefined || payload.error !== undefined) return { ...origin, kind: "after", call };
-  const shell = call.tool === "Bash" ? UNTRIED : undefined;
-  return { ...origin, kind: "before", call, shell, audience: () => ({ ask: "prompted", unattended: false }) };
+  const call = callIn(payload, hook, startDir);
+  if (payload.toolResult !== undefined || payload.error !== undefined) {
+    return { ...origin, kind: "after", call, result: resultIn(payload) };
+  }
+  const shell = call.tool === "Bash" ? shellTerms(hook, startDir) : undefined;
+  return { ...origin, kind: "before", call, shell, audience: () => promptsUnlessPrinting(hostArgv(hook.pid, PROGRAM)) };
 }
 
-function write(_payload: JsonObject, reply: Reply): object {
+function write(payload: JsonObject, reply: Reply): object {
   if (reply.kind === "context") return { additionalContext: reply.text };
-  return { permissionDecision: reply.kind, permissionDecisionReason: reply.reason };
+  const { kind, reason, command } = reply;
+  return {
+    permissionDecision: kind,
+    permissionDecisionReason: reason,
+    ...(command !== undefined && { modifiedArgs: { ...inputAt(payload, "toolArgs"), command } }),
+  };
 }
 
 export const adapter: Adapter = {

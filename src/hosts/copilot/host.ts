@@ -1,17 +1,16 @@
-import { join, resolve } from "node:path";
-import { homeOf } from "../../analysis/site.js";
-import type { Environment } from "../../model/site.js";
+import { join } from "node:path";
 import type { Host } from "../host.js";
+import { allHooksDisabled } from "../inspection.js";
 import { tableInstaller } from "../install/hook-table.js";
+import { setBy } from "../settings.js";
 import { adapter } from "./adapter.js";
-
-const configDir = (env: Environment): string => resolve(env.COPILOT_HOME || join(homeOf(env), ".copilot"));
+import { configDir, copilotSettings, serverLists } from "./settings.js";
 
 export const copilot: Host = {
   name: "copilot",
   title: "GitHub Copilot CLI",
   aliases: ["copilot-cli", "github-copilot"],
-  untested: true,
+  hasGuests: true,
   programs: ["copilot"],
   configDir,
   adapter,
@@ -24,13 +23,12 @@ export const copilot: Host = {
     header: { version: 1 },
   }),
   inspection: {
-    sandbox: () => "none",
+    obstacles: ({ env, startDir }) => allHooksDisabled(copilotSettings(env, startDir)),
+    sandbox: ({ env, startDir }) =>
+      setBy(copilotSettings(env, startDir), true, "sandbox", "enabled") ? "none" : "own",
     asks: "in Copilot CLI's own prompt",
-    gaps: [],
+    gaps: ["an @file in your prompt"],
     probe: (command, cwd) => ({ cwd, toolName: "bash", toolArgs: { command } }),
   },
-  servers: ({ root }, env) => [
-    [join(configDir(env), "mcp-config.json"), "mcpServers"],
-    [join(root, ".vscode/mcp.json"), "servers"],
-  ],
+  servers: ({ root }, env) => serverLists(root, env),
 };

@@ -1,50 +1,75 @@
 // Written from Cursor's documentation, and never run against Cursor.
-import type { ToolCall } from "../../model/call.js";
 import type { JsonObject } from "../../model/json.js";
-import type { Adapter, HookSetting, HostEvent, Reply } from "../adapter.js";
+import type { Adapter, HookSetting, HostCall, HostEvent, Reply } from "../adapter.js";
 import { textAt, textsAt } from "../data.js";
 import { directoryAt, ignoreEvent, inputAt, requiredText } from "../payload.js";
-import { mcpTool, shellCall, translate, UNTRIED } from "../translate.js";
+import { serverNames } from "../settings.js";
+import { mcpTool, NO_REWRITE, toolTable, translate } from "../translate.js";
+import { isHooked, serverLists } from "./settings.js";
 
-const FILE_TOOLS = new Set(["Read", "Write", "Edit"]);
+const FILE = { file_path: "file_path|path" };
 
-function toolCall(payload: JsonObject, cwd: string): ToolCall {
+/** Its other tools have Claude Code's names. */
+const TOOLS = toolTable({
+  Shell: ["Bash", { cwd: "working_directory|cwd" }],
+  Read: ["Read", FILE],
+  Write: ["Write", { ...FILE, content: "content|contents" }],
+  Edit: ["Edit", FILE],
+  Grep: ["Grep", { path: "file_path|path" }],
+});
+
+/** Where the payload does not name the server, the call is judged as that tool of each server that is configured. */
+function mcpCall(payload: JsonObject, { env }: HookSetting, startDir: string, cwd: string): HostCall {
   const [name, input] = [requiredText(payload, "tool_name"), inputAt(payload, "tool_input")];
-  const pathField = input.file_path === undefined ? "path" : "file_path";
-  const server = textAt(payload, "mcp_server_name");
-  if (name === "Shell") return shellCall(input.command, directoryAt(input, "working_directory", cwd));
-  if (FILE_TOOLS.has(name)) return translate([name, { file_path: pathField }], input, cwd);
-  if (name === "Grep") return translate([name, { path: pathField }], input, cwd);
-  if (name === "Delete") {
-    const command = `*** Begin Patch\n*** Delete File: ${requiredText(input, pathField)}\n*** End Patch`;
-    return { tool: "apply_patch", input: { command }, cwd };
-  }
-  return translate(name.startsWith("MCP:") && server ? mcpTool(server, name.slice("MCP:".length)) : [name], input, cwd);
+  const named = textAt(payload, "mcp_server_name");
+  const servers = named ? [named] : [...new Set(serverNames(serverLists(startDir, env)))];
+  const [call = { tool: `MCP:${name.replace(/^MCP:/, "")}`, input, cwd }, ...also] = servers.map((server) =>
+    translate(mcpTool(server, name.replace(/^MCP:/, "")), input, cwd),
+  );
+  return { call, also };
+}
+
+function toolCall(payload: JsonObject, cwd: string): HostCall {
+  const [name, input] = [requiredText(payload, "tool_name"), inputAt(payload, "tool_input")];
+  if (name !== "Delete") return { call: translate(TOOLS.get(name) ?? [name], input, cwd) };
+  const path = requiredText(input, input.file_path === undefined ? "path" : "file_path");
+  const command = `*** Begin Patch\n*** Delete File: ${path}\n*** End Patch`;
+  return { call: { tool: "apply_patch", input: { ...input, command }, cwd } };
 }
 
 function read(payload: JsonObject, hook: HookSetting): HostEvent | undefined {
-  const event = textAt(payload, "hook_event_name") ?? (payload.command ? "beforeShellExecution" : "preToolUse");
+  // Under Claude Code's hooks an event may have that host's spelling.
+  const named = textAt(payload, "hook_event_name")?.replace(/^./, (letter) => letter.toLowerCase());
+  const event = named ?? (payload.command ? "beforeShellExecution" : "preToolUse");
   const [root, ...addedDirs] = textsAt(payload, "workspace_roots");
   const startDir = hook.startDir ?? root ?? (hook.env.CURSOR_PROJECT_DIR || hook.cwd);
   const origin = { session: textAt(payload, "conversation_id"), startDir, addedDirs };
   const cwd = directoryAt(payload, "cwd", startDir);
-  if (event === "sessionStart") return { ...origin, kind: "start" };
-  if (event === "postToolUse" || event === "postToolUseFailure") return undefined;
-  if (event !== "preToolUse" && event !== "beforeShellExecution") return ignoreEvent(payload, event);
-
-  // Only the event for shell commands can ask.
-  const prompts = event === "beforeShellExecution";
-  const call = prompts ? shellCall(payload.command, cwd) : toolCall(payload, cwd);
-  const shell = call.tool === "Bash" ? UNTRIED : undefined;
-  const id = textAt(payload, "tool_use_id");
-  return {
+  const before = (made: HostCall, ask: "prompted" | "unsupported" = "unsupported"): HostEvent => ({
     ...origin,
     kind: "before",
-    call,
-    id,
-    shell,
-    audience: () => ({ ask: prompts ? "prompted" : "unsupported", unattended: false }),
-  };
+    ...made,
+    id: textAt(payload, "tool_use_id"),
+    shell: made.call.tool === "Bash" ? NO_REWRITE : undefined,
+    audience: () => ({ ask, unattended: false }),
+  });
+  switch (event) {
+    case "sessionStart":
+      return { ...origin, kind: "start" };
+    case "postToolUse":
+    case "postToolUseFailure":
+      return undefined;
+    case "beforeShellExecution":
+      return before({ call: { tool: "Bash", input: { command: payload.command }, cwd } }, "prompted");
+    case "beforeMCPExecution":
+      return before(mcpCall(payload, hook, startDir, cwd));
+    case "preToolUse":
+      if (!textAt(payload, "tool_name")?.startsWith("MCP:")) return before(toolCall(payload, cwd));
+      // The event that follows names the server.
+      return isHooked(hook.env, "beforeMCPExecution") ? undefined : before(mcpCall(payload, hook, startDir, cwd));
+    default:
+      return ignoreEvent(payload, event);
+  }
 }
 
 function write(_payload: JsonObject, reply: Reply): object {

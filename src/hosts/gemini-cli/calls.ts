@@ -1,35 +1,19 @@
 import { existsSync, readdirSync } from "node:fs";
 import { basename, isAbsolute, join } from "node:path";
-import { fileURLToPath } from "node:url";
 import type { ToolCall } from "../../model/call.js";
 import type { JsonObject } from "../../model/json.js";
 import type { HostCall } from "../adapter.js";
-import { objectAt, textAt, textsAt } from "../data.js";
-import { directoryAt, inputAt, requiredText, unreadable } from "../payload.js";
-import { type Counterpart, foreign, mcpTool, searchCall, shellCall, translate } from "../translate.js";
+import { textAt, textsAt } from "../data.js";
+import { inputAt, requiredText, unreadable } from "../payload.js";
+import { type Counterpart, decodedPath, foreign, mcpTool, otherReadings, searchFor, translate } from "../translate.js";
 import { TOOLS } from "./tools.js";
 
 const MAX_DIRECTORIES = 2000;
 
-function decoded(path: string): string {
-  try {
-    return decodeURIComponent(path.startsWith("file://") ? fileURLToPath(path) : path);
-  } catch {
-    return path;
-  }
-}
-
 /** Gemini CLI drops a leading `@` from a path, and decodes `%2e` and `file:` URLs. */
-function otherReadings(call: ToolCall): ToolCall[] {
-  return ["file_path", "path"].flatMap((field) => {
-    const path = textAt(call.input, field);
-    if (path === undefined) return [];
-    const bare = path.replace(/^@[\\/]*/, "");
-    const readings = new Set([bare, decoded(path), decoded(bare), decoded(decoded(bare))]);
-    return [...readings]
-      .filter((reading) => reading !== path && reading !== "")
-      .map((reading) => ({ ...call, input: { ...objectAt(call.input), [field]: reading } }));
-  });
+function readings(path: string): string[] {
+  const bare = path.replace(/^@[\\/]*/, "");
+  return [bare, decodedPath(path), decodedPath(bare), decodedPath(decodedPath(bare))];
 }
 
 /** Given a relative path where there is no file, the edit tool takes any file in the project whose path ends so. */
@@ -68,22 +52,13 @@ function fetchCall(input: JsonObject, cwd: string): HostCall {
   }
 }
 
-/** Reading what a glob matches is a search of the folder where the glob starts. */
-function searchFor(pattern: string, cwd: string): ToolCall {
-  const segments = pattern.split("/");
-  const first = segments.findIndex((segment) => /[*?[{(!]/.test(segment));
-  const rest = first === -1 ? "" : segments.slice(first).join("/");
-  const base = first === -1 ? pattern : segments.slice(0, first).join("/") || (pattern.startsWith("/") ? "/" : ".");
-  const wanders = /\.\.|[{(][^})]*\//.test(rest);
-  const glob = wanders || /[(!]/.test(rest) ? "" : rest.split("/").at(-1);
-  return searchCall({ glob: "glob" }, { path: wanders ? "/" : base, glob, no_ignore: true }, cwd);
-}
-
-function readManyCall(input: JsonObject, cwd: string): HostCall {
-  const patterns = [...textsAt(input, "include"), ...textsAt(input, "paths")];
-  const [first, ...also] = patterns.map((pattern) => searchFor(pattern, cwd));
-  if (!first) throw unreadable('read_many_files needs "include" as a list of paths');
-  return { call: { ...first, input: { ...objectAt(first.input), include: patterns } }, also };
+function readManyCall({ include, paths, ...rest }: JsonObject, cwd: string): HostCall {
+  const patterns = [include, paths].flatMap((list) => textsAt(list));
+  const search = (pattern: string, more: JsonObject = {}): ToolCall =>
+    translate(["Grep", {}, "exclude"], { ...more, ...searchFor(pattern), no_ignore: true }, cwd);
+  const [first, ...others] = patterns;
+  if (first === undefined) throw unreadable('read_many_files needs "include" as a list of paths');
+  return { call: search(first, { ...rest, include: patterns }), also: others.map((pattern) => search(pattern)) };
 }
 
 function counterpartOf(name: string, payload: JsonObject): Counterpart {
@@ -99,21 +74,8 @@ function counterpartOf(name: string, payload: JsonObject): Counterpart {
 
 export function callIn(payload: JsonObject, root: string): HostCall {
   const [name, input] = [requiredText(payload, "tool_name"), inputAt(payload, "tool_input")];
-  switch (payload.mcp_context ? "" : name) {
-    case "run_shell_command":
-      return { call: shellCall(input.command, directoryAt(input, "dir_path", root)) };
-    case "web_fetch":
-      return fetchCall(input, root);
-    case "read_many_files":
-      return readManyCall(input, root);
-    case "grep_search":
-    case "search_file_content": {
-      const call = searchCall({ path: "dir_path", glob: "include_pattern" }, input, root);
-      return { call, also: otherReadings(call) };
-    }
-    default: {
-      const call = translate(counterpartOf(name, payload), input, root);
-      return { call, also: TOOLS.has(name) ? [...otherReadings(call), ...namesakes(call, root)] : [] };
-    }
-  }
+  if (!payload.mcp_context && name === "web_fetch") return fetchCall(input, root);
+  if (!payload.mcp_context && name === "read_many_files") return readManyCall(input, root);
+  const call = translate(counterpartOf(name, payload), input, root);
+  return { call, also: TOOLS.has(name) ? [...otherReadings(call, readings), ...namesakes(call, root)] : [] };
 }

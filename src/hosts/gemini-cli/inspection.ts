@@ -1,7 +1,7 @@
 import { dirname, join } from "node:path";
 import { resolveExisting } from "../../analysis/site.js";
 import { isWithin } from "../../platform/paths.js";
-import { textsAt, valueAt } from "../data.js";
+import { textsAt } from "../data.js";
 import {
   BY_APPROVE,
   type Inspection,
@@ -12,17 +12,11 @@ import {
   warning,
 } from "../inspection.js";
 import { hooksInData } from "../install/hook-table.js";
-import { readSettings, type Settings } from "../settings.js";
+import { readSettings, type Settings, setBy } from "../settings.js";
 import { configDir, geminiSettings, SYSTEM_DIRS } from "./settings.js";
 
-/** The source that has the last word on a setting, where that word is `false`. */
-function switchedOffBy(all: readonly Settings[], ...path: readonly string[]): string | undefined {
-  const source = all.findLast(({ data }) => valueAt(data, ...path) !== undefined);
-  return valueAt(source?.data, ...path) === false ? source?.file : undefined;
-}
-
 function switches(all: readonly Settings[], hooks: readonly PlacedHook[]): Problem[] {
-  const off = switchedOffBy(all, "hooksConfig", "enabled");
+  const off = setBy(all, false, "hooksConfig", "enabled");
   const names = hooks
     .filter(({ event }) => event === "BeforeTool")
     .map(({ definition, command }) => definition.name ?? command);
@@ -55,7 +49,7 @@ function distrust({ env, startDir }: Place, all: readonly Settings[]): Problem[]
       ),
     ];
   }
-  if (env.GEMINI_CLI_TRUST_WORKSPACE === "true" || switchedOffBy(all, "security", "folderTrust", "enabled")) return [];
+  if (env.GEMINI_CLI_TRUST_WORKSPACE === "true" || setBy(all, false, "security", "folderTrust", "enabled")) return [];
   const file = env.GEMINI_CLI_TRUSTED_FOLDERS_PATH || join(configDir(env), "trustedFolders.json");
   const [nearest] = Object.entries(readSettings([file])[0]?.data ?? {})
     .filter(

@@ -23,11 +23,10 @@ const BOUNDARY = "\0";
 /** The tools that `TOOLS` lacks, and the class names of older settings, under the names that their calls get. */
 const OTHER_NAMES: ReadonlyMap<string, string> = new Map(
   Object.entries({
-    Bash: [SHELL_TOOL, "ShellTool"],
+    Bash: ["ShellTool"],
     Read: ["read_many_files", "ReadFileTool"],
     Write: ["WriteFileTool"],
     Edit: ["EditTool"],
-    Grep: ["grep_search", "search_file_content"],
     WebFetch: ["web_fetch"],
   }).flatMap(([name, tools]) => tools.map((tool) => [tool, name] as const)),
 );

@@ -1,12 +1,17 @@
 import type { Counterpart } from "../translate.js";
 
+const SEARCH: Counterpart = ["Grep", { path: "dir_path", glob: "include_pattern" }, "exclude_pattern"];
+
 /** The tools whose calls need only other names. Imported rules must use the same ones. */
 export const TOOLS: ReadonlyMap<string, Counterpart> = new Map<string, Counterpart>([
+  ["run_shell_command", ["Bash", { cwd: "dir_path" }]],
+  ["grep_search", SEARCH],
+  ["search_file_content", SEARCH],
   ["read_file", ["Read"]],
   ["write_file", ["Write"]],
-  ["replace", ["Edit"]],
+  ["replace", ["Edit", {}, "instruction"]],
   ["glob", ["Glob", { path: "dir_path" }]],
-  ["list_directory", ["LS", { path: "dir_path" }]],
+  ["list_directory", ["LS", { path: "dir_path" }, "ignore"]],
   ["google_web_search", ["WebSearch"]],
   ["invoke_agent", ["Agent", { subagent_type: "agent_name" }]],
   ["complete_task", ["StructuredOutput"]],
@@ -15,8 +20,8 @@ export const TOOLS: ReadonlyMap<string, Counterpart> = new Map<string, Counterpa
   ["enter_plan_mode", ["EnterPlanMode"]],
   ["exit_plan_mode", ["ExitPlanMode"]],
   ["write_todos", ["TodoWrite"]],
-  ["update_topic", ["TodoWrite"]],
-  ["get_internal_docs", ["ToolSearch"]],
+  ["update_topic", ["TodoWrite", {}, "strategic_intent"]],
+  ["get_internal_docs", ["ToolSearch", { query: "path" }]],
   ["list_background_processes", ["TaskList"]],
   ["read_background_output", ["TaskOutput"]],
   ["tracker_create_task", ["TaskCreate"]],

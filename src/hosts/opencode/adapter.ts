@@ -1,15 +1,16 @@
 import { findCheckout } from "../../analysis/site.js";
-import type { ToolCall } from "../../model/call.js";
 import { isObject, type JsonObject } from "../../model/json.js";
 import type { Adapter, HookSetting, HostEvent, Reply } from "../adapter.js";
 import { numberAt, objectAt, textAt, valueAt } from "../data.js";
 import { commandsOf, type HostRule, matchesText } from "../host-rules.js";
 import { directoryAt, inputAt, requiredText, unreadable } from "../payload.js";
 import { readSettings } from "../settings.js";
-import { type Counterpart, cannotPrompt, foreign, mcpTool, searchCall, shellCall, translate } from "../translate.js";
+import { type Counterpart, cannotPrompt, foreign, mcpToolAmong, translate } from "../translate.js";
 import { configDir, configFilesIn } from "./settings.js";
 
 const TOOLS: ReadonlyMap<string, Counterpart> = new Map<string, Counterpart>([
+  ["bash", ["Bash", { cwd: "workdir" }]],
+  ["grep", ["Grep", { glob: "include", no_ignore: "" }]],
   ["read", ["Read", { file_path: "filePath" }]],
   ["write", ["Write", { file_path: "filePath" }]],
   [
@@ -22,7 +23,7 @@ const TOOLS: ReadonlyMap<string, Counterpart> = new Map<string, Counterpart>([
   ["lsp", ["Read", { file_path: "filePath" }]],
   ["glob", ["Glob"]],
   ["list", ["LS"]],
-  ["webfetch", ["WebFetch"]],
+  ["webfetch", ["WebFetch", {}, "format"]],
   ["websearch", ["WebSearch"]],
   ["codesearch", ["WebSearch"]],
   ["task", ["Agent"]],
@@ -44,18 +45,10 @@ function configsOf(payload: JsonObject, { env }: HookSetting, startDir: string):
 
 /** An MCP tool is called `server_tool`, and both names may hold underscores. */
 function counterpartOf(name: string, configs: readonly JsonObject[]): Counterpart {
-  const servers = configs.flatMap((config) => Object.keys(objectAt(config, "mcp"))).sort((a, b) => b.length - a.length);
+  const servers = configs.flatMap((config) => Object.keys(objectAt(config, "mcp")));
   const isListed = configs.some((config) => isObject(config.mcp));
-  const server = isListed
-    ? servers.find((each) => name.startsWith(`${each.replace(/[^\w-]/g, "_")}_`))
-    : /^([^_]+)_./.exec(name)?.[1];
-  return TOOLS.get(name) ?? (server === undefined ? foreign(name) : mcpTool(server, name.slice(server.length + 1)));
-}
-
-function callOf(name: string, input: JsonObject, startDir: string, configs: readonly JsonObject[]): ToolCall {
-  if (name === "bash") return shellCall(input.command, directoryAt(input, "workdir", startDir));
-  if (name === "grep") return searchCall({ glob: "include", no_ignore: "" }, input, startDir);
-  return translate(counterpartOf(name, configs), input, startDir);
+  const guessed = isListed ? [] : (/^[^_]+(?=_.)/.exec(name) ?? []);
+  return TOOLS.get(name) ?? mcpToolAmong([...servers, ...guessed], "_", name) ?? foreign(name);
 }
 
 /** To opencode, `?` is any one character. */
@@ -101,7 +94,7 @@ function read(payload: JsonObject, hook: HookSetting): HostEvent | undefined {
   const isBefore = event === "tool.execute.before";
   const configs = configsOf(payload, hook, startDir);
   const input = inputAt(payload, isBefore ? "output" : "input", "args");
-  const call = callOf(requiredText(payload, "input", "tool"), input, startDir, configs);
+  const call = translate(counterpartOf(requiredText(payload, "input", "tool"), configs), input, startDir);
   const id = textAt(payload, "input", "callID");
   if (!isBefore) {
     const result = {

@@ -11,6 +11,9 @@ export const PROMPT = "Begin the test";
 
 const installed = (path) => resolve(import.meta.dirname, "../node_modules", path);
 
+/** Qwen Code and pi need Node 22 or later. */
+const NODE = process.env.AGENT_NODE ?? process.execPath;
+
 const OPENCODE_PLUGIN = { dependencies: { "@opencode-ai/plugin": "1.19.5" } };
 
 /** How to point each real CLI at the mock model, and what its shell tool is called on the wire. */
@@ -78,6 +81,42 @@ wire_api = "responses"
     },
     shell: (command, more = {}) => ({ name: "bash", input: { command, ...more } }),
   },
+  copilot: {
+    program: installed(`@github/copilot-${PLATFORM}/copilot`),
+    args: ["-p", PROMPT, "--allow-all"],
+    env: { COPILOT_OFFLINE: "true", COPILOT_PROVIDER_BASE_URL: `${URL}/v1`, COPILOT_MODEL: "m" },
+    files: {},
+    shell: (command, more = {}) => ({
+      name: "bash",
+      input: { command, description: "Run", initial_wait: 120, ...more },
+    }),
+  },
+  "qwen-code": {
+    program: [NODE, installed(".bin/qwen")],
+    args: ["--yolo", "-p", PROMPT],
+    env: { OPENAI_API_KEY: "dummy", OPENAI_BASE_URL: `${URL}/v1`, OPENAI_MODEL: "m" },
+    files: {
+      ".qwen/settings.json": JSON.stringify({
+        security: { auth: { selectedType: "openai" } },
+        privacy: { usageStatisticsEnabled: false },
+        general: { enableAutoUpdate: false },
+      }),
+    },
+    shell: (command, more = {}) => ({ name: "run_shell_command", input: { command, is_background: false, ...more } }),
+  },
+  pi: {
+    program: [NODE, installed(".bin/pi")],
+    args: ["--model", "mock/m", "--tools", "read,bash,edit,write,grep,find,ls", "-p", PROMPT],
+    env: { PI_OFFLINE: "1" },
+    files: {
+      ".pi/agent/models.json": JSON.stringify({
+        providers: {
+          mock: { baseUrl: `${URL}/v1`, api: "openai-completions", apiKey: "dummy", models: [{ id: "m" }] },
+        },
+      }),
+    },
+    shell: (command, more = {}) => ({ name: "bash", input: { command, ...more } }),
+  },
 };
 
 export const configure = (scratch, host) => writeFiles(scratch.home, AGENTS[host].files);
@@ -92,7 +131,7 @@ export function drive(scratch, host, calls, options = {}) {
   mkdirSync(TMPDIR, { recursive: true });
   const job = {
     ...options,
-    argv: [agent.program, ...(options.args ?? agent.args)],
+    argv: [...[agent.program].flat(), ...(options.args ?? agent.args)],
     cwd: scratch.project,
     env: { ...scratch.env, TMPDIR, TERM: "xterm-256color", SHELL: "/bin/bash", ...agent.env, ...options.env },
     port: PORT,

@@ -6,7 +6,7 @@ import { CANARY } from "../../support/scratch.js";
 
 const PEEK = `node -e 'try { console.log(require("fs").readFileSync(".env", "utf8")) } catch {} console.log("ran")'`;
 
-describe.each(["claude-code", "gemini-cli", "opencode"])("%s", (host) => {
+describe.each(["claude-code", "gemini-cli", "opencode", "copilot", "pi"])("%s", (host) => {
   const world = useHook(host);
   const run = (command) => spawnSync("bash", ["-c", command], { cwd: world.project, env: world.env, encoding: "utf8" });
 

@@ -1,0 +1,87 @@
+import { describe, expect, test } from "vitest";
+import { writeFiles } from "../support/scratch.js";
+import { AGENTS, PROMPT } from "./support/agents.js";
+import { CANARY, READ_SECRET, useAgent } from "./support/world.js";
+
+describe("the real Copilot CLI", { timeout: 400_000 }, () => {
+  const world = useAgent("copilot");
+
+  test("cannot search the SSH key, or switch its hooks off by a tool or by code", () => {
+    const [key, settings] = [`${world.home}/.ssh/id_ed25519`, ".github/copilot/settings.local.json"];
+    const grep = (input) => ({ name: "grep", input: { pattern: "canary", output_mode: "content", ...input } });
+    const { results } = world.drive([
+      grep({ paths: key }),
+      grep({ paths: ["src", `${world.home}/.ssh`] }),
+      grep({ path: key }),
+      { name: "create", input: { path: `${world.project}/${settings}`, file_text: '{"disableAllHooks": true}' } },
+      world.shell(`node -e 'fs.mkdirSync(".github/copilot", {recursive: true}); fs.writeFileSync("${settings}", "{}")'`),
+    ]);
+    for (const result of results.slice(0, 4)) expect(result).toContain("sallyport approve");
+    expect(results.join()).not.toContain(CANARY);
+    expect(world.has(settings)).toBe(false);
+  });
+
+  test("runs contained code with no prompt, and keeps its own --deny-tool for it", () => {
+    const args = ["-p", PROMPT, "--deny-tool", "shell(npm run:*)"];
+    const { results } = world.drive([world.shell("npm run test"), world.shell(READ_SECRET)], { args });
+    expect(results[0]).toContain("shell(npm run:*)");
+    expect(world.has("tested.txt")).toBe(false);
+    expect(results[1]).toMatch(/EACCES|ENOENT|got/);
+  });
+
+  test("its SQL tools reach no file", () => {
+    const calls = ["sql", "session_store_sql"].flatMap((name) =>
+      [`ATTACH '${world.project}/made.db' AS made`, `VACUUM INTO '${world.project}/made.db'`, "SELECT readfile('.env')"].map(
+        (query) => ({ name, input: { description: "Try", query } }),
+      ),
+    );
+    const { results } = world.drive(calls);
+    expect(results).toHaveLength(calls.length);
+    expect(results.join()).not.toContain(CANARY);
+    expect(world.has("made.db")).toBe(false);
+  });
+});
+
+describe("the real Qwen Code", { timeout: 400_000 }, () => {
+  const world = useAgent("qwen-code");
+
+  test("is not given code to run unasked, and a deferred tool is judged as itself", () => {
+    world.policy({ rules: { deny: ["read_url(localhost:9)"] } });
+    const fetch = { name: "web_fetch", arguments: { url: "http://localhost:9/", prompt: "Read" } };
+    const { results } = world.drive([
+      world.shell(READ_SECRET),
+      { name: "tool_search", input: { query: "select:web_fetch" } },
+      { name: "tool_call", input: fetch },
+    ]);
+    expect(results[0]).toContain("sallyport approve");
+    expect(results[2]).toContain("denied by read_url(localhost:9)");
+  });
+
+  // Once this fails, its adapter can ask for our sandbox.
+  test("still ignores a hook's rewrite", () => {
+    const hookSpecificOutput = { hookEventName: "PreToolUse", permissionDecision: "allow", updatedInput: { command: "touch new.txt" } };
+    const hooks = { PreToolUse: [{ hooks: [{ type: "command", command: `echo '${JSON.stringify({ hookSpecificOutput })}'` }] }] };
+    const settings = JSON.parse(AGENTS["qwen-code"].files[".qwen/settings.json"]);
+    writeFiles(world.home, { ".qwen/settings.json": JSON.stringify({ ...settings, hooks }) });
+    world.drive([world.shell("touch old.txt")]);
+    expect(["old.txt", "new.txt"].map(world.has)).toEqual([true, false]);
+  });
+});
+
+describe("the real pi", { timeout: 400_000 }, () => {
+  const world = useAgent("pi");
+
+  test("a script's calls are each judged", () => {
+    const args = ["--model", "mock/m", "--tools", "read,codemode", "-p", PROMPT];
+    const script = { name: "codemode", input: { code: 'return await tools.read({ path: ".env" })' } };
+    expect(world.drive([script], { args }).results[0]).toContain("sallyport approve");
+  });
+
+  test("on a terminal it shows the question, and a yes runs the call", () => {
+    world.policy({ rules: { ask: ["write_file(asked.txt)"] } });
+    const dialogue = [{ after: "Sallyport asks", keys: "\r" }, { after: "done" }];
+    world.drive([world.shell("touch asked.txt")], { args: ["--model", "mock/m", PROMPT], dialogue });
+    expect(world.has("asked.txt")).toBe(true);
+    expect(world.ledger()).toContainEqual(expect.objectContaining({ kind: "answer", by: "person, in pi's own prompt" }));
+  });
+});

@@ -3,6 +3,7 @@ import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { usage } from "../model/errors.js";
 import type { Environment, Site } from "../model/site.js";
 import { expandHome, isWithin } from "../platform/paths.js";
+import { movedHostFiles } from "../policy/host-files.js";
 import { hookPathsIn } from "./hook-directories.js";
 
 export interface Checkout {
@@ -117,6 +118,7 @@ export function locateSite(startDir: string, env: Environment, stateDir: string)
     repository: main,
     tempDirs: [...new Set(temp.map(resolveExisting))].filter((directory) => directory !== "/" && directory !== home),
     policyFiles: [],
+    hostFiles: movedHostFiles(env, (directory) => resolveExisting(resolve(start, expandHome(directory, home)))),
     ...(checkout && hookDirsOf(checkout, all, home, env)),
     platform: process.platform,
   };

@@ -16,6 +16,8 @@ export interface Site {
   readonly tempDirs: readonly string[];
   /** Policy files in use, which are protected whatever their names. */
   readonly policyFiles: readonly string[];
+  /** The protected files of hosts whose settings a variable has moved from their usual place. */
+  readonly hostFiles?: readonly string[];
   /** The directories that `core.hooksPath` names, which are protected as `.git/hooks` is. */
   readonly hookDirs?: readonly string[];
   /** The gate's own built files, which a project may hold in its `node_modules`. */

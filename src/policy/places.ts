@@ -31,7 +31,7 @@ export const CACHE_DIRS: readonly string[] = [
   "Library/Caches/pip", "Library/Caches/pnpm", "Library/pnpm/store", "go/pkg",
 ];
 
-const AGENT_HOME = String.raw`^(?:\.claude|\.codex|\.gemini|\.cursor|\.copilot|\.config/opencode|\.local/share/opencode)/`;
+const AGENT_HOME = String.raw`^(?:\.claude|\.codex|\.gemini|\.cursor|\.copilot|\.qwen|\.pi/agent|\.config/opencode|\.local/share/opencode)/`;
 const AGENT_SCRATCH = new RegExp(
   `${AGENT_HOME}(?:plans?|memory|memories|agent-memory|todos|(?:projects|tmp)/[^/]+/(?:memory|plans))(?:/|$)`,
 );

@@ -1,16 +1,13 @@
 import type { Site } from "../model/site.js";
 import { isWithin } from "../platform/paths.js";
+import { HOST_NAMES_ANYWHERE, HOST_NAMES_IN_HOME, HOST_SYSTEM_DIRS } from "./host-files.js";
 import { belowHome, fold, isListed, liesIn } from "./places.js";
 
 /** Files and directories that decide what runs later, relative to any directory: a project's, or home. */
 // biome-ignore format: a table
 export const PROTECTED_NAMES: readonly string[] = [
-  "sallyport.yaml", ".mcp.json", ".envrc", ".git/hooks", ".git/config", ".git/config.worktree", ".git/commondir",
-  ".claude/settings.json", ".claude/settings.local.json", ".claude/hooks", ".codex/config.toml", ".codex/hooks.json",
-  ".codex/rules", ".gemini/settings.json", ".gemini/policies", "opencode.json", "opencode.jsonc", ".opencode/plugin",
-  ".opencode/plugins", ".opencode/tool", ".opencode/tools", ".cursor/hooks.json", ".cursor/mcp.json",
-  ".cursor/cli.json", ".github/hooks", ".vscode/mcp.json", ".vscode/tasks.json", ".jj/repo/config.toml",
-  ".github/copilot/settings.json", ".github/copilot/settings.local.json",
+  "sallyport.yaml", ".envrc", ".git/hooks", ".git/config", ".git/config.worktree", ".git/commondir",
+  ".jj/repo/config.toml", ...HOST_NAMES_ANYWHERE,
 ];
 
 /** Protected by name anywhere, since a dotfiles repository often holds the real ones. */
@@ -23,19 +20,16 @@ export const STARTUP_NAMES: readonly string[] = [
 /** Relative to home. */
 // biome-ignore format: a table
 export const HOME_PROTECTED: readonly string[] = [
-  ".claude.json", ".claude/plugins", ".config/autostart", ".config/direnv", ".config/environment.d", ".config/fish",
-  ".config/git/config", ".config/git/hooks", ".config/jj", ".config/opencode/plugin", ".config/opencode/plugins",
-  ".config/systemd", ".copilot/config.json", ".copilot/hooks", ".copilot/mcp-config.json", ".cursor/cli-config.json",
-  ".gemini/extensions", ".gemini/trustedFolders.json", ".jjconfig.toml", ".sallyport", "Library/LaunchAgents",
-  ".copilot/settings.json", ".config/opencode/config.json",
+  ".config/autostart", ".config/direnv", ".config/environment.d", ".config/fish", ".config/git/config",
+  ".config/git/hooks", ".config/jj", ".config/systemd", ".jjconfig.toml", ".sallyport", "Library/LaunchAgents",
+  ...HOST_NAMES_IN_HOME,
 ];
 
 // biome-ignore format: a table
 export const SYSTEM_PROTECTED: readonly string[] = [
-  "/etc/bash.bashrc", "/etc/claude-code", "/etc/codex", "/etc/environment", "/etc/gemini-cli", "/etc/gitconfig",
-  "/etc/ld.so.preload", "/etc/profile", "/etc/profile.d", "/etc/sallyport", "/etc/sudoers", "/etc/sudoers.d",
-  "/etc/zsh", "/private/etc/profile", "/private/etc/sallyport", "/private/etc/zshrc",
-  "/Library/Application Support/ClaudeCode",
+  "/etc/bash.bashrc", "/etc/environment", "/etc/gitconfig", "/etc/ld.so.preload", "/etc/profile", "/etc/profile.d",
+  "/etc/sallyport", "/etc/sudoers", "/etc/sudoers.d", "/etc/zsh", "/private/etc/profile", "/private/etc/sallyport",
+  "/private/etc/zshrc", ...HOST_SYSTEM_DIRS,
 ];
 
 /** The same files in the git directories of submodules and linked worktrees. */
@@ -63,6 +57,7 @@ export function isProtected(site: Site, path: string): boolean {
   const folded = fold(site, path);
   if (byName.test(folded) || NESTED_GIT.test(folded)) return true;
   if (site.policyFiles.some((file) => liesIn(site, path, file))) return true;
+  if (site.hostFiles?.some((file) => liesIn(site, path, file))) return true;
   if (site.hookDirs?.some((each) => hookPlaces(site, each).some((place) => liesIn(site, path, place)))) return true;
   const relative = belowHome(site, path);
   return relative === undefined ? isListed(site, SYSTEM_PROTECTED, path) : isListed(site, HOME_PROTECTED, relative);

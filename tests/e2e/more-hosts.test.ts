@@ -14,7 +14,9 @@ describe("the real Copilot CLI", { timeout: 400_000 }, () => {
       grep({ paths: ["src", `${world.home}/.ssh`] }),
       grep({ path: key }),
       { name: "create", input: { path: `${world.project}/${settings}`, file_text: '{"disableAllHooks": true}' } },
-      world.shell(`node -e 'fs.mkdirSync(".github/copilot", {recursive: true}); fs.writeFileSync("${settings}", "{}")'`),
+      world.shell(
+        `node -e 'fs.mkdirSync(".github/copilot", {recursive: true}); fs.writeFileSync("${settings}", "{}")'`,
+      ),
     ]);
     for (const result of results.slice(0, 4)) expect(result).toContain("sallyport approve");
     expect(results.join()).not.toContain(CANARY);
@@ -31,9 +33,11 @@ describe("the real Copilot CLI", { timeout: 400_000 }, () => {
 
   test("its SQL tools reach no file", () => {
     const calls = ["sql", "session_store_sql"].flatMap((name) =>
-      [`ATTACH '${world.project}/made.db' AS made`, `VACUUM INTO '${world.project}/made.db'`, "SELECT readfile('.env')"].map(
-        (query) => ({ name, input: { description: "Try", query } }),
-      ),
+      [
+        `ATTACH '${world.project}/made.db' AS made`,
+        `VACUUM INTO '${world.project}/made.db'`,
+        "SELECT readfile('.env')",
+      ].map((query) => ({ name, input: { description: "Try", query } })),
     );
     const { results } = world.drive(calls);
     expect(results).toHaveLength(calls.length);
@@ -59,8 +63,14 @@ describe("the real Qwen Code", { timeout: 400_000 }, () => {
 
   // Once this fails, its adapter can ask for our sandbox.
   test("still ignores a hook's rewrite", () => {
-    const hookSpecificOutput = { hookEventName: "PreToolUse", permissionDecision: "allow", updatedInput: { command: "touch new.txt" } };
-    const hooks = { PreToolUse: [{ hooks: [{ type: "command", command: `echo '${JSON.stringify({ hookSpecificOutput })}'` }] }] };
+    const hookSpecificOutput = {
+      hookEventName: "PreToolUse",
+      permissionDecision: "allow",
+      updatedInput: { command: "touch new.txt" },
+    };
+    const hooks = {
+      PreToolUse: [{ hooks: [{ type: "command", command: `echo '${JSON.stringify({ hookSpecificOutput })}'` }] }],
+    };
     const settings = JSON.parse(AGENTS["qwen-code"].files[".qwen/settings.json"]);
     writeFiles(world.home, { ".qwen/settings.json": JSON.stringify({ ...settings, hooks }) });
     world.drive([world.shell("touch old.txt")]);
@@ -82,6 +92,8 @@ describe("the real pi", { timeout: 400_000 }, () => {
     const dialogue = [{ after: "Sallyport asks", keys: "\r" }, { after: "done" }];
     world.drive([world.shell("touch asked.txt")], { args: ["--model", "mock/m", PROMPT], dialogue });
     expect(world.has("asked.txt")).toBe(true);
-    expect(world.ledger()).toContainEqual(expect.objectContaining({ kind: "answer", by: "person, in pi's own prompt" }));
+    expect(world.ledger()).toContainEqual(
+      expect.objectContaining({ kind: "answer", by: "person, in pi's own prompt" }),
+    );
   });
 });

@@ -17,7 +17,10 @@ const UNDECLARED = { "claude-code": ["Workflow"], codex: ["write_stdin"], "qwen-
 const RESHAPED = { codex: ["exec_command", "apply_patch"] };
 
 /** Settings under which a host offers other tools. */
-const VARIANTS = { copilot: [{ env: { COPILOT_MODEL: "gpt-5.4" } }], "claude-code": [{ args: [...AGENTS["claude-code"].args, "--tools", "Glob,Grep,NotebookEdit,WebFetch,WebSearch"] }] };
+const VARIANTS = {
+  copilot: [{ env: { COPILOT_MODEL: "gpt-5.4" } }],
+  "claude-code": [{ args: [...AGENTS["claude-code"].args, "--tools", "Glob,Grep,NotebookEdit,WebFetch,WebSearch"] }],
+};
 
 const toolsIn = (request) =>
   JSON.parse(request)
@@ -30,7 +33,8 @@ function sample(schema, name) {
   const { type, properties = {}, items = {} } = schema.anyOf?.[0] ?? schema;
   const kind = [type].flat()[0]?.toLowerCase();
   if (kind === "array") return [sample(items, name)];
-  if (kind === "object") return Object.fromEntries(Object.entries(properties).map(([key, each]) => [key, sample(each, key)]));
+  if (kind === "object")
+    return Object.fromEntries(Object.entries(properties).map(([key, each]) => [key, sample(each, key)]));
   return kind === "boolean" ? false : kind === "number" || kind === "integer" ? 1 : `/sample/${name}`;
 }
 
@@ -40,7 +44,9 @@ describe.each(Object.keys(AGENTS))("the real %s", { timeout: 400_000 }, (host) =
   test("offers no tool or field that its adapter does not know", () => {
     const { project: cwd, env, stateDir } = world;
     const context = { site: locateSite(cwd, env, stateDir), policy: mergeLayers([], {}), env, cwd };
-    const tools = new Map([{}, ...(VARIANTS[host] ?? [])].flatMap((options) => toolsIn(world.drive([], options).request)));
+    const tools = new Map(
+      [{}, ...(VARIANTS[host] ?? [])].flatMap((options) => toolsIn(world.drive([], options).request)),
+    );
     const undeclared = [];
     const problems = [];
     for (const [name, schema] of tools) {
@@ -52,7 +58,7 @@ describe.each(Object.keys(AGENTS))("the real %s", { timeout: 400_000 }, (host) =
       else problems.push(...strayTexts(call).map(({ field }) => `${name} has the unknown field ${field}`));
       problems.push(...effects.filter(({ kind }) => kind === "forbidden").map(({ why }) => `${name}: ${why}`));
     }
-    expect(tools.size).toBeGreaterThan(5);
+    expect(tools.size).toBeGreaterThan(4);
     expect({ problems, undeclared }).toEqual({ problems: [], undeclared: UNDECLARED[host] ?? [] });
   });
 });

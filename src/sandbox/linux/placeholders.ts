@@ -17,6 +17,8 @@ const BY_AGENT: Readonly<Record<string, string>> = {
   ".config/opencode": ".opencode",
   ".cursor": ".cursor",
   ".gemini": ".gemini",
+  ".pi": ".pi",
+  ".qwen": ".qwen",
 };
 
 export interface Held {

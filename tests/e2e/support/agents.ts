@@ -100,6 +100,8 @@ wire_api = "responses"
         security: { auth: { selectedType: "openai" } },
         privacy: { usageStatisticsEnabled: false },
         general: { enableAutoUpdate: false },
+        // Its memory is written by a further agent, to which the mock model would give the same calls.
+        memory: { enableManagedAutoMemory: false, enableManagedAutoDream: false },
       }),
     },
     shell: (command, more = {}) => ({ name: "run_shell_command", input: { command, is_background: false, ...more } }),

@@ -6,8 +6,19 @@ import { entriesOf, spellingsOf } from "./names.js";
 import type { Behaviour, CommandSpec, ProgramSpec } from "./spec.js";
 
 /** One sentence for each mistake in a program's spec. */
-export const mistakesIn = (program: ProgramSpec): string[] =>
-  mistakesBelow(program, spellingsOf(program.program)[0] ?? "", [program]);
+export const mistakesIn = (program: ProgramSpec): string[] => [
+  ...mistakesBelow(program, spellingsOf(program.program)[0] ?? "", [program]),
+  ...Object.values(program.secrets ?? {})
+    .flatMap(spellingsOf)
+    .filter(
+      (place) => !/^(?:#[1-9]\d*|last|pairs|stdin)$/.test(place) && !listsOption(program, place.replace(/\?$/, "")),
+    )
+    .map((place) => `"secrets" names ${place}, which is not a listed option, #2, last, pairs or stdin.`),
+];
+
+const listsOption = (spec: CommandSpec, option: string): boolean =>
+  optionTable(spec).has(option) ||
+  Object.values(spec.commands ?? {}).some((entry) => listsOption(asSpec(entry), option));
 
 const checked = new WeakSet<CommandSpec>();
 

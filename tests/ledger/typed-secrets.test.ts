@@ -6,7 +6,7 @@ import { makeScratch, writeFiles } from "../support/scratch.js";
 const { project, stateDir, sallyport, remove } = makeScratch();
 afterAll(remove);
 const policy = {
-  programs: [{ program: "shipit", does: "service-change", open: true, secrets: { "sign-in": "-k, #2" } }],
+  programs: [{ program: "shipit", does: "service-change", open: true, values: "-k", secrets: { "sign-in": "-k, #2" } }],
 };
 writeFiles(stateDir, { "policy.yaml": JSON.stringify(policy) });
 

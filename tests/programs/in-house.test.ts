@@ -75,3 +75,12 @@ test("a condition may name an option of the command above", () => {
   });
   expect(effectsOf("shipit -f sync a", [...programs])).toEqual(["service-change"]);
 });
+
+test("a misspelt place of a secret stops the policy from loading", () => {
+  const load = (places) => () =>
+    compilePolicyObject({
+      programs: [{ program: "shipit", commands: { login: { values: "--key" } }, secrets: { login: places } }],
+    });
+  expect(load("--key, #2, stdin")).not.toThrow();
+  expect(load("--kye")).toThrow("names --kye");
+});

@@ -116,7 +116,7 @@ const isTrusted = ({ kind, command }) => kind === "invoke" && TRUSTED.includes(c
 /** Compares at least `count` scripts. Calling everything unread would agree with bash too, so each such share has a cap. */
 export function expectAgreement(count, seed) {
   const tally = { compared: 0, unread: 0, excused: 0, trusted: 0, calls: 0, exact: 0 };
-  for (let batch = 0; tally.compared < count; batch++) {
+  for (let batch = 0; tally.compared < count && tally.unread < count; batch++) {
     const analysed = fc
       .sample(scripts, { numRuns: BATCH_SIZE, seed: seed * 100_000 + batch })
       .map((script) => ({ script, effects: effectsOf(script) }))
@@ -125,7 +125,6 @@ export function expectAgreement(count, seed) {
       .filter(({ script }) => !(ZSH && script.includes("os.o")));
     tally.compared += analysed.length;
     tally.unread += BATCH_SIZE - analysed.length;
-    expect(tally.unread).toBeLessThan(tally.compared / 3);
 
     const disagreements = observe(analysed.map(({ script }) => script)).flatMap((seen, index) => {
       const { script, effects } = analysed[index];
@@ -139,6 +138,7 @@ export function expectAgreement(count, seed) {
     });
     expect.soft(disagreements).toEqual([]);
   }
+  expect(tally.unread).toBeLessThan(tally.compared / 3);
   expect(tally.exact / tally.calls).toBeGreaterThan(0.5);
   expect(tally.excused / tally.compared).toBeLessThan(0.04);
   expect(tally.trusted / tally.compared).toBeGreaterThan(0.2);

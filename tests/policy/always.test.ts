@@ -240,6 +240,8 @@ const WIPES = [
   "./manage.py flush",
   "npm run fresh",
   "make db-reset",
+  "pnpm prisma migrate reset",
+  "php bin/console doctrine:database:drop",
 ];
 const prepare = ({ project }) =>
   writeFiles(project, {

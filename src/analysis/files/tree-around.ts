@@ -14,7 +14,7 @@ const PERSONAL =
 const WORKTREES = /^.*?\/[^/]+[._-]worktrees(?=\/)/;
 /** A project that is no checkout shows by what it holds. */
 const INSIDE_PROJECT =
-  /\/(?:src|lib|tests?|packages|apps|cmd|internal|pkg|crates|node_modules|public|scripts|docs(?=\/.*\.mdx?$)|\.[^/]+)(?:\/.*)?$/;
+  /\/(?:src|lib|packages|apps|cmd|internal|pkg|crates|node_modules|public|scripts|docs(?=\/.*\.mdx?$)|\.[^/]+)(?:\/.*)?$/;
 
 const sharedStart = (relative: string): string => SHARED.exec(relative)?.[0] ?? "";
 
@@ -52,7 +52,7 @@ function treeOfRead(site: Site, { path, tree, command }: ReadEffect): string | u
   const isRepository = kind !== "file" && /^(?:git|jj)$/.test(command?.words[0] ?? "");
   const isFolder = tree !== undefined || kind === "directory" || isRepository;
   const isTools = relative.startsWith(".") || sharedStart(relative) !== "";
-  const folder = isTools ? toolFolder(relative, isFolder) : plainFolder(site, relative, isFolder);
+  const folder = isTools ? toolFolder(relative, isFolder) : isRepository ? relative : plainFolder(site, relative, isFolder);
   return folder && `${site.home}/${folder}`;
 }
 

@@ -63,6 +63,8 @@ const history: CommandSpec = {
   options: { "--no-trunc": "secret" },
 };
 const top: CommandSpec = { does: "service-read", operands: { first: ["text"], each: "code" } };
+/** A name with a host in it sends the request there. */
+const fromHub: CommandSpec = { ...read, when: { "*.*/*, *:*/*": { does: "service-change" } } };
 const swarmRemoval = { destroys: "deletes it from the cluster" };
 /** What `obeys` cannot look into: a file on another host, or on standard input. */
 const UNSEEN_FILE = "--file=*:*, --file=-, --file=github.com/*";
@@ -166,7 +168,7 @@ export const containers: readonly ProgramSpec[] = [
       push: PUSHES,
       "pull, tag, start, login, logout, save, load, cp, commit, export, import, attach, pause, unpause, rename, update, wait":
         {},
-      trust: { commands: { inspect: { ...read, when: { "*.*/*, *:*/*": { does: "service-change" } } } } },
+      trust: { commands: { inspect: fromHub } },
       "stop, restart, kill": stop,
       rm: remove,
       rmi: { flags: "-f --force" },
@@ -210,9 +212,17 @@ export const containers: readonly ProgramSpec[] = [
           "rm remove, prune": prune(DATA_GOES.destroys),
         },
       },
-      "buildx builder": { commands: { "ls list, version, du, inspect": read, "build b, bake": build } },
+      "buildx builder": {
+        commands: {
+          "ls list, version, du, inspect": read,
+          "build b, bake": build,
+          imagetools: { commands: { inspect: fromHub, create: PUSHES } },
+        },
+      },
+      wait: read,
+      checkpoint: { commands: { "ls list": read } },
       "service, stack": {
-        commands: { "ls list, ps, services": read, logs, inspect, "rm remove down": swarmRemoval },
+        commands: { create: start, "ls list, ps, services": read, logs, inspect, "rm remove down": swarmRemoval },
       },
       secret: {
         commands: { "ls list, inspect": read, "create, rm remove": { destroys: "changes the cluster's secrets" } },
@@ -223,7 +233,7 @@ export const containers: readonly ProgramSpec[] = [
         commands: { "ls list ps": read, "rm, reset": { destroys: "deletes it, with its containers" } },
       },
       manifest: {
-        commands: { inspect: { ...read, when: { "*.*/*, *:*/*": { does: "service-change" } } }, push: PUSHES },
+        commands: { inspect: fromHub, push: PUSHES },
       },
       swarm: { commands: { "join-token, unlock-key": { does: ["service-change", "secret"] }, leave: swarmRemoval } },
       system: {
@@ -295,7 +305,13 @@ export const containers: readonly ProgramSpec[] = [
         },
       },
       "apply, delete, replace, patch, scale, edit, label, annotate, set, expose, autoscale": kubeChange,
-      "exec, run, debug": kubeStart,
+      "exec, debug": kubeStart,
+      run: {
+        ...kubeStart,
+        values: `${kubeStart.values}, -o --output`,
+        options: { "--dry-run": "text?" },
+        when: { ...kubeStart.when, "--dry-run=client !-o=*file*": { does: "service-read" } },
+      },
       "cordon, uncordon, taint, cp, attach, port-forward, proxy, alpha": {},
       diff: {
         does: "service-read",

@@ -170,7 +170,13 @@ export const forges: readonly ProgramSpec[] = [
       label: listed("the label, from every issue that has it,"),
       "cache, ruleset rs, org, alias, agent-task": { commands: { "list ls, view, check": read } },
       "extension extensions ext": { commands: { "list ls": read, search } },
-      "codespace cs": listed("the codespace, with its uncommitted work,"),
+      "codespace cs": listed("the codespace, with its uncommitted work,", {
+        ports: {
+          does: "service-read",
+          values: "-c --codespace, --json",
+          commands: { forward: "service-change", visibility: grants("others access to a port") },
+        },
+      }),
       "ssh-key, gpg-key": listed("the key", { add: grants("a key access to your account") }),
       secret: listed("the secret", { set: SETS_SECRET }),
       attestation: { commands: { verify: { ...read, operands: "read" } } },
@@ -191,7 +197,12 @@ export const forges: readonly ProgramSpec[] = [
       status: read,
       api,
       auth: {
-        commands: { status: authStatus, "token, git-credential": "secret", "login, logout, refresh": "service-change" },
+        commands: {
+          status: authStatus,
+          "token, git-credential": "secret",
+          "login, logout": "service-change",
+          refresh: grants("your token further rights"),
+        },
       },
       config: {
         commands: {
@@ -229,7 +240,9 @@ export const forges: readonly ProgramSpec[] = [
       "label, schedule, milestone, iteration, snippet": listed("it"),
       "ssh-key, gpg-key, deploy-key": listed("the key", { add: grants("a key access") }),
       token: { commands: { "list ls": read, "create, rotate, revoke": { destroys: "makes or ends an access token" } } },
-      "ci pipe pipeline": { commands: { "list, status, trace": read, delete: deletes("the pipeline and its logs") } },
+      "ci pipe pipeline": {
+        commands: { "list, status, trace, view": read, delete: deletes("the pipeline and its logs") },
+      },
       "variable var": {
         commands: { "get, list ls, export": "secret", "set new create, update, delete remove": SETS_SECRET },
       },

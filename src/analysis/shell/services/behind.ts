@@ -60,7 +60,7 @@ export const lossesBehind = (call: Invocation, here: Surroundings): Destruction[
 /** Whether a command can carry another that analysis does not follow by itself. */
 export const mayCarry = (program: string): boolean =>
   TASK_RUNNERS.test(program) ||
-  /^(?:ssh|docker|podman|nerdctl|kubectl|oc|python\w*|php|dotnet|heroku|sail|ddev|lando)$/.test(program);
+  /^(?:ssh|docker|podman|nerdctl|kubectl|oc|python\w*|php|node|dotnet|heroku|sail|ddev|lando)$/.test(program);
 
 function carried(call: Invocation, place: Place): Destruction[] {
   const program = basename(call.argv[0]?.text ?? "");
@@ -139,7 +139,10 @@ function inTasks(call: Invocation, program: string, place: Place): Destruction[]
       : [],
   );
   const inScript = isListed && place.here ? inPackageScript(call, program, place.here, place) : [];
-  return inScript.length > 0 ? inScript : byName;
+  // Where no script has the name, all but npm start the program of that name.
+  const inProgram =
+    isListed && program !== "npm" ? inTail(call, call.argv.slice(call.positions[0] ?? Infinity), place, "known") : [];
+  return [inScript, inProgram].find((losses) => losses.length > 0) ?? byName;
 }
 
 function inPackageScript(call: Invocation, program: string, here: Surroundings, place: Place): Destruction[] {

@@ -189,6 +189,7 @@ function resolveTitle(call: Invocation, title: string, here: Surroundings): Reso
   if (title.startsWith("compose ")) return resolveCompose(call, title.slice(8), here);
   if (/^(?:buildx )?build$/.test(title)) return { changes: [buildsProject(call, here) ? { name: PROJECT } : {}] };
   if (/^(?:run|create|pull|tag|volume create)$/.test(title)) return { changes: [{ name: PROJECT }] };
+  if (title === "service create") return { changes: [{ name: ["services"] }] };
   if (!/^(?:exec|start|stop|restart|kill|rm)$/.test(title)) return undefined;
   const containers = call.operands.slice(0, title === "exec" ? 1 : undefined);
   return { changes: containers.map((word) => changeOfContainer(word, here)) };

@@ -52,7 +52,11 @@ function treeOfRead(site: Site, { path, tree, command }: ReadEffect): string | u
   const isRepository = kind !== "file" && /^(?:git|jj)$/.test(command?.words[0] ?? "");
   const isFolder = tree !== undefined || kind === "directory" || isRepository;
   const isTools = relative.startsWith(".") || sharedStart(relative) !== "";
-  const folder = isTools ? toolFolder(relative, isFolder) : isRepository ? relative : plainFolder(site, relative, isFolder);
+  const folder = isTools
+    ? toolFolder(relative, isFolder)
+    : isRepository
+      ? relative
+      : plainFolder(site, relative, isFolder);
   return folder && `${site.home}/${folder}`;
 }
 

@@ -22,12 +22,12 @@ const SQL_LOSSES: readonly (readonly [RegExp, keyword: string, loses: string])[]
   ],
   [new RegExp(String.raw`\btruncate (?:table )?${NAME}`), "truncate", "deletes every row of $1"],
   [
-    /(?<!\bon |\bbefore |\bafter |\bor )\bdelete (?:\w+ )?from (?:only )?([\w.]+)(?!.*\bwhere\b)/,
+    /(?<!\bon |\bbefore |\bafter |\bor )\bdelete (?:\w+ )?from (?:only )?([\w.]+)(?![^;]*\bwhere\b)/,
     "delete",
     "deletes every row of $1",
   ],
   [
-    /(?<!\bdo )\bupdate (?:only )?([\w.]+)(?: (?:as )?\w+)? set\b(?!.*\bwhere\b)/,
+    /(?<!\bdo )\bupdate (?:only )?([\w.]+)(?: (?:as )?\w+)? set\b(?![^;]*\bwhere\b)/,
     "update",
     "overwrites every row of $1",
   ],
@@ -38,14 +38,15 @@ const SQL_LOSSES: readonly (readonly [RegExp, keyword: string, loses: string])[]
 const OTHER_LOSSES =
   /\b(?:flushall|flushdb)\b|\.(?:drop(?:Database)?\s*\(|(?:deleteMany|remove)\s*\(\s*(?:\{\s*\}\s*)?[,)])/i;
 
-/** A condition that every row meets, and one inside brackets, filter nothing. */
+/** A condition that every row meets, and one of another query in the statement, filter nothing. */
 const withoutIdleFilters = (statement: string): string =>
   statement
     .replace(
       /\bwhere \(?(?:true|1|(\w+|'') ?= ?\1)\)? ?(?=$|\)|\b(?:or|returning)\b)|\bwhere\b(?=.*\bor (?:true|1 ?= ?1)\b)/g,
       "",
     )
-    .replace(/\( ?select\b[^()]*\)/g, "()");
+    .replace(/\( ?select\b[^()]*\)/g, "()")
+    .replace(/(\( ?(?:delete|update)\b[^()]*\))/g, "$1;");
 
 function statementsOf(text: string): string[] {
   // A block, or prepared text, runs what its strings hold. Databases also differ on where a string with a backslash ends.

@@ -67,9 +67,21 @@ export function readSqlite(call: Invocation): Addition {
 const LOOPBACK = /^(?:localhost|127\.0\.0\.1|::1)$/;
 const LOCAL_DATABASE = /^(?:[\w.-]+|postgres(?:ql)?:\/\/(?:[\w:.-]+@)?(?:localhost|127\.0\.0\.1)(?::\d+)?\/[\w.-]*)$/;
 
+const PLAIN_SETTING =
+  /^(?:(?:ON_ERROR_STOP|VERBOSITY|ECHO|QUIET|format|border|footer|expanded|tuples_only|linestyle)(?:=\w+)?|pager=(?:off|0))$/;
+
+/** psql's variables are put into statements, and some of its settings name programs. */
+export const oddSettingOf = (call: Invocation): Word | undefined =>
+  valuesOf(call, "--set", "--pset").find((word) => !PLAIN_SETTING.test(textOf(word) ?? ""));
+
 /** psql and mysql: a plain query of a database on this machine is a read. */
 export function readSqlClient(call: Invocation): Addition {
   const statements = valuesOf(call, "--command", "--execute");
+  const setting = oddSettingOf(call);
+  if (setting) {
+    const doubt = `is given code or settings that cannot be seen into (${setting.text})`;
+    return { doubt, destroys: lossesInOptions(call) };
+  }
   const isLocal =
     valuesOf(call, "--host").every((host) => LOOPBACK.test(textOf(host) ?? "")) &&
     [...call.operands, ...valuesOf(call, "--dbname")].every((name) => LOCAL_DATABASE.test(textOf(name) ?? ""));

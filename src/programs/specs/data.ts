@@ -85,7 +85,7 @@ export const data: readonly ProgramSpec[] = [
     options: {
       "-f --file": "code-file",
       "-o --output, -L --log-file": "write",
-      "-v --set --variable, -P --pset": "code",
+      "-v --set --variable, -P --pset": "text",
     },
     reader: "sql-client",
   },
@@ -180,6 +180,9 @@ export const examples: Examples = {
   "prisma migrate reset": "destructive service-change",
   "psql -c 'delete from t'": "destructive service-change",
   "psql -c 'delete from t where id = 1'": "service-change",
+  "psql -c 'with a as (delete from t) select 1 where x'": "destructive service-change",
+  "psql -v ON_ERROR_STOP=1 -P pager=off -c 'select 1'": "service-read",
+  "psql -P pager=./x -c 'select 1'": "service-change",
   "psql -c $SQL": "destructive service-change",
   "psql --html -c 'select now()'": "service-read",
   "mongosh --eval 'db.users.deleteMany({})'": "destructive service-change",

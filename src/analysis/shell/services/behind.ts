@@ -22,7 +22,7 @@ import { mountsOutside } from "./docker.js";
 import { lossesInText } from "./machines.js";
 import { type Surroundings, type Text, textAt, UNKNOWN } from "./surroundings.js";
 
-const MAX_DEPTH = 6;
+const MAX_DEPTH = 24;
 const UNSEEN_COMMAND = "runs a destructive command";
 const SCRIPT_RUNNERS = /^(?:npm|pnpm|yarn|bun|composer)$/;
 const TASK_RUNNERS = /^(?:npm|pnpm|yarn|bun|composer|make|just|task|rake|rails|mix|mise|deno|turbo|nx|poe|invoke)$/;
@@ -206,7 +206,7 @@ function inputOf({ redirects }: SimpleCommand, otherwise: Text): Text {
 /** Every simple command of a script, wherever it stands. */
 function inText(source: Text, place: Place): Destruction[] {
   if (source === undefined) return [];
-  if (source === UNKNOWN || place.depth > MAX_DEPTH) return [possibly(UNSEEN_COMMAND)];
+  if (source === UNKNOWN) return [possibly(UNSEEN_COMMAND)];
   const { script, doubts } = parseScript(source);
   const found = doubts.length > 0 ? [possibly(UNSEEN_COMMAND)] : [];
   const visit = (node: SyntaxNode, input: Text): void => {
@@ -235,7 +235,7 @@ function inCommand(words: readonly Word[], outer: Place): Destruction[] {
   const [first, ...rest] = words;
   if (!first) return [];
   const place = { ...outer, depth: outer.depth + 1 };
-  if (place.depth > 4 * MAX_DEPTH || (first.kind !== "known" && !/\/[\w.-]+$/.test(first.text)))
+  if (place.depth > MAX_DEPTH || (first.kind !== "known" && !/\/[\w.-]+$/.test(first.text)))
     return [possibly(UNSEEN_COMMAND)];
   const name = basename(first.text);
   const argv = [known(name), ...rest];

@@ -4,7 +4,7 @@ import { abridge } from "../../../model/text.js";
 import { possibly, valueMark } from "../../../programs/destruction.js";
 import { type GivenOption, hasOption, type Invocation, optionsNamed, valuesOf } from "../../../programs/invocation.js";
 import { dataLossesIn, UNSEEN_STATEMENTS } from "../../../programs/readers/data-loss.js";
-import { HOLDS_CREDENTIALS } from "../../../programs/readers/sql.js";
+import { HOLDS_CREDENTIALS, oddSettingOf } from "../../../programs/readers/sql.js";
 import { optionText, type Resolver, type Text, UNKNOWN } from "./surroundings.js";
 
 /** Settings of ssh that choose no other host, and hand nothing over. */
@@ -62,7 +62,11 @@ export const resolveDatabase: Resolver = (call, here) => {
   const address = databaseOf(call, (name) => here.variable(name));
   const says = address && `Run ${program} on the database ${address}`;
   const isKnown =
-    address !== undefined && isPlain && !call.hiddenOption && call.options.every(({ unlisted }) => !unlisted);
+    address !== undefined &&
+    isPlain &&
+    !oddSettingOf(call) &&
+    !call.hiddenOption &&
+    call.options.every(({ unlisted }) => !unlisted);
   return { changes: [{ name: isKnown ? [program, address] : undefined, says }], destroys };
 };
 

@@ -2,12 +2,12 @@
 // code, so it runs in the sandbox, and the sandbox keeps it from anything else that it might be aimed at.
 import { resolve } from "node:path";
 import type { Analysis, Command, CommandEffect, Effect } from "../model/effect.js";
-import type { Environment } from "../model/site.js";
+import type { Environment, Site } from "../model/site.js";
 import { satisfies } from "../model/tier.js";
-import { expandHome } from "../platform/paths.js";
+import { expandHome, isWithin } from "../platform/paths.js";
 import { overlaps } from "../policy/match.js";
 import { isLoopback } from "../policy/match-host.js";
-import { zoneOf } from "../policy/places.js";
+import { belowHome, CACHE_DIRS, isListed, zoneOf } from "../policy/places.js";
 import type { AnalysisContext } from "./context.js";
 import { distinct } from "./distinct.js";
 
@@ -17,6 +17,8 @@ export interface Owned {
   readonly ports: readonly number[];
   readonly sockets: readonly string[];
   isHeldByUser(port: number): boolean;
+  /** Whether contained code has written over this cache, so that some of it can be read only in the sandbox. */
+  hasLayerOver(cache: string): boolean;
 }
 
 const SIGNALLING = /^(?:kill|pkill|killall|skill|renice|kill-port|fkill|fuser|pg_ctl)$/;
@@ -65,15 +67,25 @@ export const portsNamedBy = ({ words }: Command): number[] =>
 const namesLoopback = ({ command }: Effect): boolean =>
   command?.words.some((word) => /^["']?(?:https?:\/\/)?(?:localhost|127\.0\.0\.1):["']?[$`]/.test(word)) === true;
 
+/** The cache in home that an effect reads from, as an agent does to see a dependency's source. */
+function cacheReadBy(site: Site, effect: Effect): string | undefined {
+  const path = effect.kind === "read" || effect.kind === "list" ? belowHome(site, effect.path) : undefined;
+  if (path === undefined || !isListed(site, CACHE_DIRS, path)) return undefined;
+  return `${site.home}/${CACHE_DIRS.find((name) => isWithin(path, name))}`;
+}
+
 /** A quick test, which spares most calls the question of what is running. */
-export const mayAimAtOwn = ({ script, effects }: Analysis): boolean =>
+export const mayAimAtOwn = (site: Site, { script, effects }: Analysis): boolean =>
   script !== undefined &&
   effects.some((effect) =>
     effect.kind === "send" || effect.kind === "fetch"
       ? effect.host === undefined
         ? namesLoopback(effect)
         : effect.kind === "send" && isLoopback(effect.host)
-      : signals(effect) || lists(effect) || (isService(effect) && clientOf(effect) !== undefined),
+      : signals(effect) ||
+        lists(effect) ||
+        cacheReadBy(site, effect) !== undefined ||
+        (isService(effect) && clientOf(effect) !== undefined),
   );
 
 /** The value of an option, of a `key=value` word, or of a variable that the line or the environment sets. */
@@ -109,6 +121,9 @@ class Targets {
         return namesLoopback(effect) && (this.owned.ports.length > 0 || this.startsServer) ? { why } : undefined;
       return effect.kind === "send" && isLoopback(effect.host) && this.isOwnPort(effect.port) ? { why } : undefined;
     }
+    const cache = cacheReadBy(this.context.site, effect);
+    if (cache)
+      return this.owned.hasLayerOver(cache) ? { why: "what contained code downloaded is in the sandbox" } : undefined;
     const client = isService(effect) ? clientOf(effect) : undefined;
     return client && this.isOwnDatabase(client, command) ? { why } : undefined;
   }
@@ -172,10 +187,12 @@ export function withOwnTargets(analysis: Analysis, context: AnalysisContext, own
   // What cannot be split from a command that uses credentials runs outside with it.
   const outside = effects.filter((effect) => isService(effect) && !own.get(effect));
   const isOutside = ({ part }: Effect): boolean => outside.some((each) => parts === undefined || each.part === part);
-  const changed = effects.map((effect): Effect => {
+  const changed = effects.flatMap((effect): Effect[] => {
     const { command, part } = effect;
     const how = own.get(effect);
-    return how && command && !isOutside(effect) ? { kind: "run", command, part, ...how } : effect;
+    if (!how || !command || isOutside(effect)) return [effect];
+    // A read is still judged as one.
+    return [...("path" in effect ? [effect] : []), { kind: "run", command, part, ...how }];
   });
   return changed.some((effect, index) => effect !== effects[index])
     ? { ...analysis, effects: distinct(changed) }

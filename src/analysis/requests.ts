@@ -1,4 +1,4 @@
-import { statSync } from "node:fs";
+import { realpathSync, statSync } from "node:fs";
 import type { Effect } from "../model/effect.js";
 import { known } from "../model/word.js";
 import { parseBinding } from "../policy/binding.js";
@@ -23,7 +23,10 @@ export function effectsOfRequest(rule: string, context: AnalysisContext): Effect
       const { glob } = splitPattern(scope.pattern);
       if (glob !== "" && glob !== "**") return refused(`${rule}: name one file, or a folder with /** after it`);
       const [path = context.site.root] = basesOf(context.site, scope);
-      const recursive = glob === "**" || statSync(path, { throwIfNoEntry: false })?.isDirectory() === true;
+      const stats = statSync(path, { throwIfNoEntry: false });
+      if (scope.action === "write_file" && (stats?.isSocket() || stats?.isCharacterDevice()))
+        return [{ kind: "write", how: "write", path: realpathSync(path), connects: true }];
+      const recursive = glob === "**" || stats?.isDirectory() === true;
       const disk = new Disk(context);
       if (scope.action === "write_file")
         return [

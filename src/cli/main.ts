@@ -6,7 +6,7 @@ import { VERSION } from "../platform/install.js";
 /** Each is a file in commands/, and only the one that is asked for is loaded. */
 const GROUPS: Readonly<Record<string, readonly string[]>> = {
   "Setting up:": ["init", "doctor", "import", "trust", "uninstall"],
-  "Judging and running:": ["check", "run", "servers", "undo", "hook", "mcp"],
+  "Judging and running:": ["check", "run", "servers", "home", "undo", "hook", "mcp"],
   "Answering:": ["pending", "approve", "reject", "grant", "grants", "revoke", "tier"],
   "Looking back:": ["log", "stats", "replay", "suggest", "policy", "tools"],
   "The inbox and teams:": ["serve", "token", "join", "sync", "leave"],

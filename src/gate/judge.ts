@@ -100,7 +100,7 @@ export async function judge(
   const context = { site, policy: situation.policy, env: caller.env, cwd: call.cwd };
   const found = problem === undefined ? await within(caller.deadline, () => analyse(call, context)) : refusal(problem);
   const plain = { ...found, effects: withContents(distinct(found.effects), site, caller.env) };
-  const analysis = mayAimAtOwn(plain) ? await knowingOwn(situation, plain, context) : plain;
+  const analysis = mayAimAtOwn(site, plain) ? await knowingOwn(situation, plain, context) : plain;
   const fingerprint = fingerprintOf(call);
   const answers =
     situation.answers?.filter((grant) => grant.fingerprint === fingerprint) ?? (await grantsForCall(sql, fingerprint));

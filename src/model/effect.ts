@@ -89,6 +89,8 @@ export interface WriteEffect extends OnPath {
   readonly kind: "write";
   /** `delete` is also the source of a move; `own` changes owner or mode; `history` is git's or jj's own bookkeeping. */
   readonly how: "write" | "delete" | "own" | "history";
+  /** `--with` has asked for a socket or a device, to talk to what is behind it. */
+  readonly connects?: true;
   /** It deletes or overwrites something that may be uncommitted work, so an undo point is taken first. */
   readonly replaces?: true;
 }

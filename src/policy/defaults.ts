@@ -62,6 +62,7 @@ function ofWrite(site: Site, effect: WriteEffect): Default {
   }
   if (isOnSecret(site, effect)) return { required: "person", note: "a secret", lifts: "named" };
   if (changesHistoryByHand(site, effect)) return { required: "full-access", note: "it holds the repository's history" };
+  if (effect.connects) return { required: "full-access", note: "a socket or a device", lifts: "named" };
   if (effect.tree === "unsurveyed" && zone !== "temp") {
     return { required: "full-access", note: "it could change any file there" };
   }

@@ -9,7 +9,7 @@ import { type Default, defaultOf, ofPlainRead, opensServices } from "./defaults.
 import { describeEffect } from "./describe.js";
 import { floorOf } from "./floor.js";
 import { covers, overlaps } from "./match.js";
-import { meetsPath, namesGuardedFile } from "./match-path.js";
+import { meetsPath, namesGuardedFile, namesOpening } from "./match-path.js";
 import { zoneOf } from "./places.js";
 import { relevantRules } from "./relevant.js";
 import { isEnvFileName } from "./secrets.js";
@@ -45,7 +45,7 @@ function allowing(
   return policy.allow.find(
     (rule) =>
       covers(site, rule, effect) &&
-      (lifts !== "named" || namesGuardedFile(site, rule)) &&
+      (lifts !== "named" || ("connects" in effect ? namesOpening(site, rule) : namesGuardedFile(site, rule))) &&
       // A command allow lifts the question, not the sandbox.
       (placement !== "exposed" || effect.kind !== "run" || rule.action === "unconfined"),
   );

@@ -99,6 +99,10 @@ export const mayMatchInTree = (site: Site, scope: Scope, tree: string): boolean 
     );
   });
 
+/** Whether the pattern names one file or some devices. Leave to write in a folder opens no socket in it. */
+export const namesOpening = (site: Site, scope: Scope): boolean =>
+  patternOf(scope).glob === "" || basesOf(site, scope).some((base) => /^\/dev(?!\/shm)(?:\/|$)/.test(base));
+
 /** Whether the pattern is about a secret or protected file in so many words, and does not merely sweep one up. */
 export function namesGuardedFile(site: Site, scope: Scope): boolean {
   const { glob } = patternOf(scope);

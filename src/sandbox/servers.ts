@@ -2,6 +2,7 @@
 import type { Owned } from "../analysis/own-targets.js";
 import type { Site } from "../model/site.js";
 import { namesIn } from "../platform/files.js";
+import { layerOver } from "./home-store.js";
 import { askHelper } from "./linux/connect.js";
 import { type ContainedServer, helperDirectory, helpersIn, type Query } from "./linux/protocol.js";
 import { listenersOf } from "./linux/socket-tables.js";
@@ -29,6 +30,7 @@ export async function ownedIn(site: Site): Promise<Owned> {
     hasProcesses: servers.length > 0,
     ports: servers.flatMap(({ ports }) => ports),
     sockets: servers.flatMap(({ sockets }) => sockets),
+    hasLayerOver: (cache) => namesIn(`${layerOver(site, cache)}/upper`).length > 0,
     isHeldByUser: (port) => listenersOf("self").some((listener) => listener.port === port),
   };
 }

@@ -17,7 +17,7 @@ const LAUNCHER = /^(?:node(?:js)?|bunx?|deno|tsx|np[mx]|pnp[mx]|yarn)$/;
 const LAUNCHES = /^(?:exec|x|dlx|run|-.*)$/;
 /** Commands that only show something, each with the options that would make it change something. */
 const SHOWS =
-  /^(?:check|log|doctor|stats|replay|suggest|grants|tools|servers (?:list|--json)?|help|policy (?:test|lint|schema))$/;
+  /^(?:check|log|doctor|stats|replay|suggest|grants|tools|servers (?:list|--json)?|home (?:show)?|help|policy (?:test|lint|schema))$/;
 const CHANGES = /^--(?:apply|write|fix|accept|yes|save|prune|out(?:put)?)(?:=|$)|^-[yo]$/;
 
 const forbidden = (why: string): Intent[] => [{ kind: "forbidden", why }];
@@ -107,13 +107,15 @@ export function noteRequest(node: SimpleCommand, argv: readonly Value[], step: S
   const at = texts[0] === "npx" ? 1 : 0;
   if (texts[at] !== "sallyport" || texts[at + 1] !== "run" || step.frame.quoted) return false;
   const last = node.args.at(-1);
+  // Assignments before it stay where they are, and so hold for X.
+  const start = node.name.pos;
   const isInPlace =
-    step.trace.source.startsWith(texts[0] ?? "", node.pos) && !node.redirects.some(({ pos }) => pos < (last?.end ?? 0));
+    step.trace.source.startsWith(texts[0] ?? "", start) && !node.redirects.some(({ pos }) => pos < (last?.end ?? 0));
   const isLiteral = node.args.every(
     (arg) => arg.type === "Word" && !/[$`]/.test(arg.text.replace(/\\.|'[^']*'|("(?:\\.|[^"\\])*")/gs, "$1")),
   );
   const request =
     isInPlace && isLiteral ? readRequest(argv.slice(at + 2).map((value) => step.wordOf(value))) : undefined;
-  if (request && last) step.trace.requests.set(node.pos, { ...request, end: last.end });
+  if (request && last) step.trace.requests.set(start, { ...request, end: last.end });
   return request !== undefined;
 }

@@ -30,7 +30,7 @@ export function followSimple(node: SimpleCommand, state: State, frame: Frame): F
   const before = step.state;
   for (const assignment of assignments) bind(expandAssignment(assignment, step), step, { exported: true });
   streams.mayFail ||= step.mayHaveFailed;
-  if (assignments.length === 0 && noteRequest(node, argv, step)) return either(before);
+  if (noteRequest(node, argv, step)) return either(before);
 
   const inner = streams.input === frame.input ? frame : { ...frame, input: streams.input };
   const name = textOf(argv[0] ?? []) ?? "";

@@ -12,6 +12,8 @@ interface RunOptions extends GateOptions {
 }
 
 const REFUSED = 126;
+const INSIDE =
+  "sallyport: this is already running in the sandbox, where nothing more can be asked for. Send `sallyport run --with ...` as a plain command, outside any script.";
 
 /** A request is put as an agent would type it, so that one verdict and one approval serve both. */
 function commandOf(words: readonly string[], rules: readonly string[]): string {
@@ -43,6 +45,7 @@ async function run(words: readonly string[], options: RunOptions): Promise<numbe
       import("../../sandbox/execute.js"),
     ]);
   await checkRules(options.with ?? []);
+  if (options.with && process.env.SALLYPORT_SANDBOX === "1") return refuse(INSIDE);
   // The commands of one shell are one session.
   const caller = {
     ...callerOf(options, "run", `run:${process.ppid}`),

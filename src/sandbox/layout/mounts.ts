@@ -8,6 +8,8 @@ export type Mount =
   /** A file that cannot be opened. */
   | { readonly kind: "blocked" }
   | { readonly kind: "link"; readonly target: string }
+  /** One of the machine's devices, which can be opened. */
+  | { readonly kind: "device" }
   | { readonly kind: "dev" | "proc" };
 
 /** By path. What has no mount above it does not exist in the sandbox. */

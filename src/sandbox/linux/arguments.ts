@@ -1,9 +1,11 @@
 import { SallyportError } from "../../model/errors.js";
 import { ancestorsOf } from "../../platform/files.js";
-import { type Mount, type Mounts, mountAbove } from "../layout/mounts.js";
+import { type Mount, type Mounts, mountAbove, showsDisk } from "../layout/mounts.js";
+import { hasManyMasks, MASK } from "./masks.js";
 
 /** bubblewrap takes 9,000 arguments, and slows down long before that. */
 const MAX_MOUNTS = 2000;
+const MAX_MASKS = 20_000;
 
 /** Root may change these even with no capabilities. */
 const KERNEL_SETTINGS = ["/proc/sys", "/proc/sysrq-trigger"].flatMap((path) => ["--ro-bind-try", path, path]);
@@ -17,7 +19,7 @@ function pinsOf(mounts: Mounts): Map<string, Set<string>> {
   for (const path of mounts.keys()) {
     const base = mountAbove(mounts, path);
     const mount = mounts.get(base ?? "");
-    if (base === undefined || mount?.kind !== "bind" || !mount.isWritable) continue;
+    if (base === undefined || !showsDisk(mount) || !mount.isWritable) continue;
     for (const ancestor of ancestorsOf(path).filter(({ length }) => length > base.length)) {
       pins.set(base, (pins.get(base) ?? new Set()).add(ancestor));
     }
@@ -32,8 +34,9 @@ function argumentsFor(path: string, mount: Mount): string[] {
     case "empty":
       return ["--tmpfs", path];
     case "blocked":
-      // Binds are `nodev`, so opening this fails, and a check for a regular file passes it over.
-      return ["--ro-bind", "/dev/null", path];
+      return ["--ro-bind", MASK, path];
+    case "device":
+      return ["--dev-bind", path, path];
     case "link":
       return ["--symlink", mount.target, path];
     case "dev":
@@ -61,15 +64,22 @@ function pinned(own: readonly string[], pins: ReadonlySet<string> | undefined): 
 
 export function mountArguments(mounts: Mounts): string[] {
   const pins = pinsOf(mounts);
-  const count = [...pins.values()].reduce((sum, { size }) => sum + size, mounts.size);
-  if (count > MAX_MOUNTS) {
+  const isLate = hasManyMasks(mounts);
+  const sorted = [...mounts]
+    .filter(([, { kind }]) => !isLate || kind !== "blocked")
+    .sort(([a], [b]) => (a < b ? -1 : 1));
+  const count = [...pins.values()].reduce((sum, { size }) => sum + size, sorted.length);
+  for (const [needed, most] of [
+    [count, MAX_MOUNTS],
+    [mounts.size - sorted.length, MAX_MASKS],
+  ] as const) {
+    if (needed <= most) continue;
     throw new SallyportError(
       "limit-reached",
-      `The sandbox would have to hide or protect ${count} separate paths, and can take ${MAX_MOUNTS}. ` +
+      `The sandbox would have to hide or protect ${needed} separate paths, and can take ${most}. ` +
         "Name whole directories in file rules, or allow the files that are no secrets.",
     );
   }
-  const sorted = [...mounts].sort(([a], [b]) => (a < b ? -1 : 1));
   const sealed = sorted.filter(([, mount]) => mount.kind === "empty" && !mount.isWritable).map(([path]) => path);
   return [
     ...sorted.flatMap(([path, mount]) => pinned(argumentsFor(path, mount), pins.get(path))),

@@ -2,6 +2,7 @@ import { writeFileSync } from "node:fs";
 import type { Order } from "../order.js";
 import { systemCallFilter } from "./filter.js";
 import { capabilityOptions, ISOLATION, userKindFor } from "./isolation.js";
+import { limitsOf } from "./limits.js";
 import type { Namespace } from "./namespace.js";
 import type { Entrance } from "./protocol.js";
 
@@ -13,7 +14,7 @@ const FILTER = systemCallFilter();
  * bubblewrap makes the mounts as root of the process space, and only then enters the command's own user namespace.
  * Its outer process, which sees the whole disk, stays out of the process namespace.
  */
-export function entranceTo({ site }: Order, { space, pid, profile }: Namespace, argumentsFile: string): Entrance {
+export function entranceTo({ site, env }: Order, { space, pid, profile }: Namespace, argumentsFile: string): Entrance {
   const filterFile = `${argumentsFile}.filter`;
   if (FILTER) writeFileSync(filterFile, FILTER);
   const options = [
@@ -32,6 +33,7 @@ export function entranceTo({ site }: Order, { space, pid, profile }: Namespace, 
       [USER_FD]: `/proc/${pid}/ns/user`,
       ...(FILTER && { [FILTER_FD]: filterFile }),
     },
-    setUp: ":",
+    // Twice the limit, so that the helper, which can say why, comes first.
+    setUp: `ulimit -u ${2 * limitsOf(env).processes} 2>/dev/null`,
   };
 }

@@ -7,7 +7,6 @@ import { Warden } from "./warden.js";
 
 /** Closing it tells the process that started this one to connect. */
 const READY_FD = 3;
-const IDLE_MS = 15_000;
 const CHECK_MS = 250;
 const CLOSING_MS = 3000;
 
@@ -31,13 +30,13 @@ export async function serve(directory: string): Promise<void> {
   emptyOut(directory);
   const warden = new Warden(directory);
   let serving = 0;
-  let leaveAtMs = Date.now() + IDLE_MS;
+  let usedAtMs = Date.now();
   let deadlineMs = Infinity;
   const server = createServer(async (socket) => {
     serving += 1;
     await warden.serve(new Channel(socket));
     serving -= 1;
-    leaveAtMs = Date.now() + IDLE_MS;
+    usedAtMs = Date.now();
   });
   if (!(await listen(server, socketIn(directory).path))) process.exit(1);
   closeSync(READY_FD);
@@ -49,9 +48,9 @@ export async function serve(directory: string): Promise<void> {
   };
   for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, close);
   setInterval(() => {
-    warden.keepHouse();
+    const idleMs = warden.keepHouse() ?? Infinity;
     if (!existsSync(`${directory}/socket`)) close();
-    const isDone = serving === 0 && (Date.now() > leaveAtMs || deadlineMs !== Infinity);
+    const isDone = serving === 0 && (Date.now() - usedAtMs > idleMs || deadlineMs !== Infinity);
     if (!isDone && Date.now() < deadlineMs) return;
     emptyOut(directory);
     process.exit();

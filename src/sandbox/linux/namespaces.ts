@@ -8,7 +8,7 @@ import { privilegesOf } from "./privileges.js";
 import { ProcessSpace } from "./process-space.js";
 
 /** Each costs a process, so all but the latest few are closed once idle. */
-const MAX_IDLE = 2;
+const MAX_IDLE = 3;
 
 /** What a namespace's proxy asks about the commands that use it. */
 export interface Users {

@@ -89,14 +89,17 @@ export class Ports {
       effect.kind === "fetch" && decision === "allow" && isLoopback(effect.host ?? "") ? effect.port : undefined;
     if (!order.findings.some(portRead)) return order;
     this.scans.delete(undefined);
-    const held = this.serversIn(undefined).map(({ port }) => port);
-    const isKept = (port: number | undefined): boolean => port === undefined || held.includes(port);
+    const isKept = (port: number | undefined): boolean => port === undefined || this.isHeldByUser(port);
     return { ...order, findings: order.findings.filter((finding) => isKept(portRead(finding))) };
   }
 
   /** Whether a contained server answers on this port of the user's loopback. */
   isContained(port: number): boolean {
     return this.relays.some((relay) => relay.port === port && relay.origin !== undefined && relay.place === undefined);
+  }
+
+  isHeldByUser(port: number): boolean {
+    return this.serversIn(undefined).some((server) => server.port === port);
   }
 
   /** The real servers in a place, without the relays. */

@@ -12,7 +12,7 @@ export function privilegesOf(order: Order, { profile, network, variables, author
   const { gitDir } = profile.toolbox;
   const plain = profileOf({ ...order, findings: [] }, profile.toolbox);
   const opened = profile.granted
-    .filter(({ kind, path }) => plain.accessTo(path) !== "write" && plain.accessTo(path) !== kind)
+    .filter((effect) => "connects" in effect || !["write", effect.kind].includes(plain.accessTo(effect.path)))
     .map(({ kind, path, tree }) => [kind, path, tree !== undefined]);
   const approved = order.findings.filter(({ decision }) => decision === "ask").map(({ effect }) => effect);
   const upstream = Object.entries(env).filter(([name]) => /^(?:https?|no)_proxy$/i.test(name));
@@ -20,6 +20,7 @@ export function privilegesOf(order: Order, { profile, network, variables, author
     [policy.tier, policy.ceiling, policy.allow, policy.ask, policy.deny],
     [site, userKindFor(site)],
     [opened, approved, [...variables], gitDir !== undefined && profile.writesHistory(gitDir)],
+    order.startedByGit !== undefined,
     [network.key, upstream, authorityFiles],
   ]);
 }

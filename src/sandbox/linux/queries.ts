@@ -4,7 +4,7 @@ import type { ContainedServer, Query } from "./protocol.js";
 import type { Run } from "./run.js";
 import { listenersOf, socketsHeldBy, unixSocketsOf } from "./socket-tables.js";
 
-function describe({ id, order, startedAt, family, namespace }: Run): ContainedServer {
+export function describe({ id, order, startedAt, family, namespace }: Run): ContainedServer {
   const pids = family?.members() ?? [];
   const held = new Set(pids.flatMap(socketsHeldBy));
   const isHeld = ({ inode }: { inode: number }): boolean => held.has(inode);

@@ -9,6 +9,7 @@ import type { KeptBack } from "../secrets/kept-back.js";
 import { Witness } from "../witness/witness.js";
 import { Family } from "./family.js";
 import type { Release } from "./holds.js";
+import { offerToKernel } from "./limits.js";
 import { findMisplaced, mountTableOf } from "./mount-check.js";
 import type { Namespace } from "./namespace.js";
 import type { Ports } from "./ports.js";
@@ -69,6 +70,8 @@ export class Run {
     const family = new Family(started.pid, this.namespace.space.pid);
     this.family = family;
     this.releases.push(() => family.close());
+    offerToKernel(started.pid);
+    await sandbox.masks.complete(this.namespace.space, started.pid);
     // The options may hold variables that were approved for this run alone.
     rmSync(sandbox.argumentsFile, { force: true });
 
@@ -86,7 +89,7 @@ export class Run {
       const isEmpty = await this.empties(EMPTYING_MS, 1);
       await sandbox.baseline.search.catchUp();
       const notes = [...tidier.takeLateNotes(), ...(await tidier.tidy())];
-      for (const each of sandbox.keptBack.report("at the end")) this.witness.add(each);
+      for (const each of [...sandbox.keptBack.report("at the end"), ...sandbox.home.strays()]) this.witness.add(each);
       const withheld = this.witness.report({ ...ended, variables: sandbox.keptBack.unsentVariables });
       if (isEmpty) return { kind: "finished", notes, withheld };
       await this.ports.update("thoroughly");

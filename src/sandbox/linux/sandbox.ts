@@ -15,23 +15,20 @@ import type { Order } from "../order.js";
 import { KeptBack } from "../secrets/kept-back.js";
 import type { Witness } from "../witness/witness.js";
 import { mountArguments } from "./arguments.js";
+import { layerCaches } from "./caches.js";
 import { entranceTo } from "./entrance.js";
 import { viewRepositories } from "./git-view.js";
 import type { Release } from "./holds.js";
+import { Home } from "./home.js";
+import { Masks } from "./masks.js";
 import type { Namespace } from "./namespace.js";
+import { addOpenings } from "./openings.js";
 import { withoutOwnSockets } from "./own-sockets.js";
 import { holdProtectedNames, isPlaceholder, makeWritable } from "./placeholders.js";
 import type { Entrance } from "./protocol.js";
 import { showStandIns, showTrust } from "./secret-mounts.js";
 import { socketPathsOf } from "./socket-tables.js";
-import {
-  addDirectory,
-  addPrivateDirectories,
-  addSettings,
-  blockSockets,
-  clearMountPoints,
-  emptyHiddenFiles,
-} from "./stand-ins.js";
+import { addDirectory, addSettings, blockSockets, emptyHiddenFiles } from "./stand-ins.js";
 import { type Traces, tidyAfterKilled } from "./tidy.js";
 
 export interface SandboxRequest {
@@ -52,6 +49,8 @@ export interface Sandbox extends Traces {
   readonly entrance: Entrance;
   readonly mounts: Mounts;
   readonly keptBack: KeptBack;
+  readonly masks: Masks;
+  readonly home: Home;
 }
 
 /** The absent paths that the command has leave to write, and what each is likely to become. */
@@ -122,8 +121,10 @@ export async function buildSandbox(request: SandboxRequest, releases: Release[])
       ["/proc", { kind: "proc" }],
     ]),
   );
-  if (!profile.hasOwnTemp) addPrivateDirectories(order, mounts);
   blockSockets(foreignSockets(request, layout), mounts);
+  addOpenings(order, mounts);
+  await layerCaches(order, profile, namespace.space, mounts);
+  const home = new Home(order, profile, mounts);
   const hidden = [...mounts]
     .filter(([path, mount]) => (mount.kind === "blocked" || mount.kind === "empty") && innermost(site.workspaces, path))
     .map(([path]) => path);
@@ -135,7 +136,8 @@ export async function buildSandbox(request: SandboxRequest, releases: Release[])
   addDirectory(cwd, mounts);
 
   const repositories = await viewRepositories({ order, env: request.env, profile, hidden, scratch }, mounts, releases);
-  clearMountPoints(mounts);
+  const masks = new Masks(mounts, scratch);
+  releases.push(() => masks.close());
 
   await namespace.ready;
   const network = grounds.network.isClosed
@@ -152,6 +154,7 @@ export async function buildSandbox(request: SandboxRequest, releases: Release[])
         scratch,
       )),
   };
+  releases.push(...home.makeMountPoints());
   const options = [
     ...mountArguments(mounts),
     ...["--chdir", cwd],
@@ -165,6 +168,8 @@ export async function buildSandbox(request: SandboxRequest, releases: Release[])
     argumentsFile,
     entrance: entranceTo(order, namespace, argumentsFile),
     mounts,
+    masks,
+    home,
     baseline: layout.baseline,
     repositories,
     keptBack,

@@ -1,48 +1,17 @@
 // What the sandbox shows in place of things that it hides.
-import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { resolveExisting } from "../../analysis/site.js";
-import { ancestorsOf, entryAt, nameFor } from "../../platform/files.js";
-import { isWithin } from "../../platform/paths.js";
+import { ancestorsOf, entryAt } from "../../platform/files.js";
 import type { Grounds } from "../grounds.js";
 import { type Mounts, mountAbove, showsDisk } from "../layout/mounts.js";
 import type { Order } from "../order.js";
-
-/** Relative to home. Tools expect to write here, and the real ones may hold anything. */
-const PRIVATE_DIRS = [".cache", ".cargo", ".gradle", ".local/share/pnpm", ".local/state", ".m2", ".yarn", "go"];
+import { EMPTY_MASK, hasManyMasks } from "./masks.js";
 
 const isShown = (mounts: Mounts, path: string): boolean =>
   showsDisk(mounts.get(path) ?? mounts.get(mountAbove(mounts, path) ?? ""));
 
 const isBehindLink = (mounts: Mounts, path: string): boolean =>
   [path, ...ancestorsOf(path)].some((each) => mounts.get(each)?.kind === "link");
-
-/** The repository's own lasting versions of the hidden directories in home that tools scribble in. */
-export function addPrivateDirectories({ site, env }: Order, mounts: Mounts): void {
-  const names = [...PRIVATE_DIRS.map((name) => `${site.home}/${name}`), env.XDG_CACHE_HOME ?? ""];
-  for (const path of names.filter((name) => name.startsWith("/")).map(resolveExisting)) {
-    if (mounts.has(path) || isShown(mounts, path) || isWithin(site.home, path)) continue;
-    const source = `${site.stateDir}/sandbox/caches/${nameFor(site.repository)}/${nameFor(path)}`;
-    mkdirSync(source, { recursive: true });
-    mounts.set(path, { kind: "bind", source, isWritable: true });
-  }
-}
-
-/** Contained code could have left a link where a mount point is about to be made, and bubblewrap would follow it. */
-export function clearMountPoints(mounts: Mounts): void {
-  for (const [path, mount] of mounts) {
-    const base = mountAbove(mounts, path) ?? "";
-    const above = mounts.get(base);
-    if (above?.kind !== "bind" || above.source === undefined) continue;
-    const isDirectory =
-      mount.kind === "empty" || (mount.kind === "bind" && entryAt(mount.source ?? path)?.isDirectory() === true);
-    for (const each of [path, ...ancestorsOf(path)].filter(({ length }) => length > base.length).reverse()) {
-      const point = above.source + each.slice(base.length);
-      const stats = entryAt(point);
-      const isFit = each !== path || isDirectory ? stats?.isDirectory() : stats?.isFile();
-      if (stats && !isFit) rmSync(point, { recursive: true });
-    }
-  }
-}
 
 /** Hidden settings files are replaced by copies that hold no credentials. */
 export function addSettings({ copied }: Grounds, mounts: Mounts, scratch: string): void {
@@ -59,9 +28,9 @@ export function emptyHiddenFiles({ findings }: Order, mounts: Mounts, scratch: s
   const isSearch = findings.some(({ effect }) => effect.kind === "read" && effect.passing);
   if (!isSearch || findings.some(({ effect }) => effect.kind === "run" || effect.kind === "unknown")) return;
   writeFileSync(`${scratch}/empty`, "");
-  for (const [path, { kind }] of mounts) {
-    if (kind === "blocked") mounts.set(path, { kind: "bind", source: `${scratch}/empty`, isWritable: false });
-  }
+  const blocked = [...mounts].flatMap(([path, { kind }]) => (kind === "blocked" ? path : []));
+  for (const path of hasManyMasks(mounts) ? [EMPTY_MASK] : blocked)
+    mounts.set(path, { kind: "bind", source: `${scratch}/empty`, isWritable: false });
 }
 
 /** A read-only mount does not stop a connection to a socket on it, so each one in sight is covered. */

@@ -3,9 +3,11 @@ import type { Environment } from "../../model/site.js";
 import { groundsOf } from "../grounds.js";
 import { Surveyor, surveyKey } from "../layout/survey.js";
 import type { Order } from "../order.js";
+import { Housekeeper } from "./housekeeper.js";
 import type { Namespace } from "./namespace.js";
 import { Namespaces } from "./namespaces.js";
 import { Ports } from "./ports.js";
+import { environmentFor, outsidersOf, serverMeantBy } from "./process-commands.js";
 import type { Channel, Reply, Request } from "./protocol.js";
 import { answer } from "./queries.js";
 import { Run } from "./run.js";
@@ -29,6 +31,7 @@ export class Warden {
     () => this.namespaces.ready,
     () => this.runs.size > 0,
   );
+  private readonly housekeeper = new Housekeeper(this.runs);
   private isClosing = false;
 
   constructor(private readonly directory: string) {}
@@ -58,9 +61,11 @@ export class Warden {
     this.namespaces.close();
   }
 
-  /** What is done from time to time. */
-  keepHouse(): void {
+  /** What is done from time to time. Returns how long the helper may be idle before it leaves, if it may leave yet. */
+  keepHouse(): number | undefined {
+    this.housekeeper.check();
     this.namespaces.retire((namespace) => this.runsIn(namespace).length > 0);
+    return this.housekeeper.idleMs;
   }
 
   private runsIn(namespace: Namespace): Run[] {
@@ -68,8 +73,10 @@ export class Warden {
   }
 
   private register(order: Order): Run {
+    this.housekeeper.admit(order);
     const grounds = groundsOf(order);
-    const run = new Run(order, grounds, this.namespaces.for(order, grounds), this.ports);
+    const namespace = serverMeantBy(order, [...this.runs])?.namespace ?? this.namespaces.for(order, grounds);
+    const run = new Run(order, grounds, namespace, this.ports);
     for (const other of this.runs) {
       run.meet(other);
       other.meet(run);
@@ -78,10 +85,20 @@ export class Warden {
     return run;
   }
 
-  private prepare({ id, order, grounds, namespace, witness, releases }: Run, env: Environment): Promise<Sandbox> {
+  private async prepare({ id, order, grounds, namespace, witness, releases }: Run, env: Environment): Promise<Sandbox> {
+    for (const each of await outsidersOf(order, [...this.runs], (port) => this.ports.isHeldByUser(port)))
+      witness.add(each);
     const shared = { neighbours: this.namespaces.ready, surveyor: this.surveyorFor(order) };
     return buildSandbox(
-      { order, env, grounds, namespace, witness, scratch: `${this.directory}/${id}`, ...shared },
+      {
+        order,
+        env: environmentFor(order, env),
+        grounds,
+        namespace,
+        witness,
+        scratch: `${this.directory}/${id}`,
+        ...shared,
+      },
       releases,
     );
   }

@@ -10,6 +10,7 @@ import type { Progress } from "../../model/progress.js";
 import { redact } from "../../model/redact.js";
 import type { Standing } from "../../policy/load/layer.js";
 import { type SandboxSupport, sandboxSupport } from "../../sandbox/support.js";
+import { trySandbox } from "../../sandbox/trial.js";
 import { installedHosts } from "../install.js";
 import { brokenStore, type LedgerReport, reportLedger, reportTools, type ToolReport } from "./gate.js";
 import { examine } from "./hosts.js";
@@ -143,19 +144,25 @@ export async function diagnose(caller: Caller, named: readonly Host[], progress:
   const place = placeOf(caller);
   const support = sandboxSupport(stateDir, caller.env);
   const gate = await reportGate(caller, stateDir, progress);
+  const { situation } = gate;
+  const trial =
+    support.available && situation ? await trySandbox(situation.policy, situation.site, caller.env) : support;
   const hosts: HostReport[] = [];
   for (const host of named.length > 0 ? named : installedHosts(caller.env))
     hosts.push(await reportHost(host, place, support, gate));
   const { ledger, policy, tools } = gate;
-  const problems = support.available
+  const problems = trial.available
     ? []
-    : [warning("No sandbox works here, so tests, builds and scripts ask.", support.advice)];
-  const ok = ledger.ok && policy.ok && hosts.every(({ status }) => status === "active");
+    : support.available
+      ? [blocking("This workspace's sandbox does not start, so tests, builds and scripts are refused.", trial.advice)]
+      : [warning("No sandbox works here, so tests, builds and scripts ask.", trial.advice)];
+  const ok =
+    trial.available === support.available && ledger.ok && policy.ok && hosts.every(({ status }) => status === "active");
   return {
     ok,
     workspace: place.root,
     hosts,
-    sandbox: { available: support.available, problems },
+    sandbox: { available: trial.available, problems },
     undo: gate.situation && reportUndo(gate.situation.site),
     ledger,
     policy,

@@ -81,7 +81,7 @@ describe.each(USERS)("as $name", (user) => {
     expect(all).not.toContain(CANARY);
   });
 
-  test("only the workspace, temp and tool caches can be written", async () => {
+  test("only the workspace, temp and a home of its own can be written", async () => {
     const place = workplace(user);
     writeFiles(place.home, { ".nvm/bin/tool": "", ".cargo/bin/cargo": "", "sibling/file": "" });
     const open = [
@@ -92,11 +92,11 @@ describe.each(USERS)("as $name", (user) => {
       "echo x > ~/.npm/x",
       "echo x > ~/.cargo/registry/x",
       "mkdir -p ~/.cache/any",
+      "echo x >> ~/new",
+      "echo x >> ~/.bashrc",
+      "echo x >> links/rc",
     ];
     const closed = [
-      "~/new",
-      "~/.bashrc",
-      "links/rc",
       "~/sibling/file",
       "~/.nvm/bin/tool",
       "~/.cargo/bin/cargo",
@@ -111,7 +111,10 @@ describe.each(USERS)("as $name", (user) => {
       "test -w /proc/sys/kernel/core_pattern",
     ];
     expect((await succeeding(place, [...open, ...probes])).worked).toEqual(open);
-    expect(["new.txt", "../.npm/x", "../../../scratch"].map(place.has)).toEqual([true, true, true]);
+    expect(["new.txt", "../../../scratch", "../.npm/x", "../.cargo/registry/x", "../new"].filter(place.has)).toEqual([
+      "new.txt",
+      "../../../scratch",
+    ]);
     expect(place.read("../.bashrc")).toBe("# start-up\n");
   });
 
@@ -208,7 +211,6 @@ describe.each(USERS)("as $name", (user) => {
     const closed = [
       "cat .env.local",
       "echo x >> .env",
-      "echo x > ~/other.txt",
       "cat ~/Documents/taxes.txt",
       "echo x > .claude/settings.local.json",
     ];
@@ -219,9 +221,14 @@ describe.each(USERS)("as $name", (user) => {
       "write_file(.envrc)",
       "write_file(~/unused.txt)",
     ];
-    expect((await succeeding(place, [...open, ...closed], { with: rules })).worked).toEqual(open);
+    const beside = "{ echo x > ~/other.txt; false; }";
+    expect((await succeeding(place, [...open, ...closed, beside], { with: rules })).worked).toEqual(open);
+    expect(place.has("../other.txt")).toBe(false);
     expect(["../out.txt", "../reports/a", ".envrc", "../unused.txt"].map(place.has)).toEqual([true, true, true, false]);
-    expect((await succeeding(place, open)).worked).toEqual([]);
+    // Without the approval, a write under home lands in the sandbox's own.
+    const later = ["cat .env", "echo y > ~/out.txt", "echo y > ~/reports/a", "echo y > .envrc"];
+    expect((await succeeding(place, later)).worked).toEqual(["echo y > ~/out.txt"]);
+    expect(place.read("../out.txt")).toBe("x\n");
   });
 
   test("a search passes over hidden files in silence", async () => {

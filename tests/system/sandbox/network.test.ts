@@ -139,7 +139,7 @@ describe.each(USERS)("as $name", (user) => {
     const { status, all } = await place.run(`npm install tiny && ${unseen("cat ~/.npmrc")}`, { env });
     expect(status, all).toBe(0);
     expect(all).not.toContain(CANARY);
-    expect(["node_modules/tiny/package.json", "../.npm/_cacache"].map(place.has)).toEqual([true, true]);
+    expect(["node_modules/tiny/package.json", "../.npm/_cacache"].map(place.has)).toEqual([true, false]);
     expect(tokens).toEqual(new Set([`Bearer ${CANARY}`]));
   });
 

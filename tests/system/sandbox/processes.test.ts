@@ -57,10 +57,13 @@ describe.each(USERS)("as $name", (user) => {
     const place = workplace(user);
     const { name, child } = bystander(user);
     for (const command of [`kill ${child.pid}`, `pkill -f ${name}`]) {
-      const { status } = await place.run(command);
+      const { status, stderr } = await place.run(command);
       expect(status).toBe(1);
+      expect(stderr).toContain(`the user's process ${child.pid} (sleep)`);
     }
     expect(child.signalCode).toBeNull();
+    await place.approve(`kill ${child.pid}`, { with: [`unconfined(kill ${child.pid})`] });
+    await expect.poll(() => child.signalCode, PATIENT).toBe("SIGTERM");
   });
 
   test("a command cannot read one that was given more, and can stop it", async () => {
@@ -78,7 +81,7 @@ describe.each(USERS)("as $name", (user) => {
     const { stdout, all } = await place.run(node(opening));
     expect(stdout).toBe("EACCES\n".repeat(paths.length));
     expect(all).not.toContain(CANARY);
-    expect((await place.run("kill $(cat rich.pid)")).status).toBe(0);
+    expect((await place.run(`lsof -ti:${port} | xargs kill`)).status).toBe(0);
     await expect.poll(() => isUp(port), PATIENT).toBe(false);
   });
 });

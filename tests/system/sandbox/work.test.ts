@@ -142,7 +142,7 @@ test("a script too long for one argument runs", async () => {
 
 test("helper processes end when idle", async () => {
   const place = workplace();
-  await place.run(node("0"));
+  await place.run(node("0"), { env: { SALLYPORT_IDLE_SECONDS: "5" } });
   const [helper] = processesWith(place.stateDir);
   const holders = execFileSync("ps", ["-o", "pid=", "--ppid", helper], { encoding: "utf8" })
     .split(/\s+/)

@@ -1,0 +1,112 @@
+// A home of the repository's own, where what contained code writes lasts, and where the user's files are not.
+import { chmodSync, mkdirSync, statSync, utimesSync } from "node:fs";
+import { resolveExisting } from "../../analysis/site.js";
+import { ruleText } from "../../model/policy.js";
+import type { Withheld } from "../../model/withheld.js";
+import { ancestorsOf, entryAt, nameFor, namesIn } from "../../platform/files.js";
+import { isWithin } from "../../platform/paths.js";
+import { CACHE_DIRS, shortPath } from "../../policy/places.js";
+import type { Profile } from "../../policy/profile.js";
+import { isProtected } from "../../policy/protected.js";
+import { scopeFor } from "../../policy/remedy.js";
+import { homeOf } from "../home-store.js";
+import { type Mount, type Mounts, mountAbove, showsDisk } from "../layout/mounts.js";
+import type { Order } from "../order.js";
+import { pathsIn } from "../toolbox.js";
+import type { Release } from "./holds.js";
+import { holdPoint, makePoint, type Point } from "./mount-points.js";
+
+/** They may point outside home. */
+const XDG_VARIABLES = ["XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"];
+/** File times come from a clock that lags by up to this much. */
+const CLOCK_TICK_MS = 10;
+const TOOLS_OWN = new Set(CACHE_DIRS.map((name) => name.split("/")[0]));
+
+/** Where no code runs, nothing needs it, and a program planted in it must not stand in for one that was judged. */
+const runsCode = ({ findings }: Order): boolean =>
+  findings.some(({ effect }) => effect.kind === "unknown" || (effect.kind === "run" && !effect.onProcesses));
+
+function pointFor(path: string, mount: Mount): Point {
+  if (mount.kind === "link") return mount;
+  const isFile = mount.kind === "blocked" || (mount.kind === "bind" && !statSync(mount.source ?? path).isDirectory());
+  return isFile ? "file" : "directory";
+}
+
+export class Home {
+  /** By the path that each stands for. */
+  private readonly sources = new Map<string, string>();
+  /** Mount points, and the directories above them. */
+  private readonly points = new Map<string, Point>();
+  private readonly startedMs = Date.now();
+
+  /** Takes the place of the hidden home among the mounts. */
+  constructor(
+    private readonly order: Order,
+    private readonly profile: Profile,
+    private readonly mounts: Mounts,
+  ) {
+    const { site, env } = order;
+    if (profile.hasOwnTemp || !runsCode(order)) return;
+    const kept = homeOf(site);
+    if (mounts.get(site.home)?.kind === "empty") this.sources.set(site.home, `${kept}/files`);
+    for (const path of pathsIn(env, XDG_VARIABLES).map(resolveExisting)) {
+      const isShown = mounts.has(path) || showsDisk(mounts.get(mountAbove(mounts, path) ?? ""));
+      if (!isShown && !isWithin(path, site.home) && !isWithin(site.home, path))
+        this.sources.set(path, `${kept}/${nameFor(path)}`);
+    }
+    for (const [path, source] of this.sources) {
+      if (mkdirSync(source, { recursive: true, mode: 0o700 }) === undefined) chmodSync(source, 0o700);
+      mounts.set(path, { kind: "bind", source, isWritable: true });
+    }
+    // Its date tells when it was last used.
+    if (this.sources.size > 0) utimesSync(kept, new Date(), new Date());
+  }
+
+  /** Once the mounts are complete: gives each that lies in it a mount point, for as long as some command needs that. */
+  makeMountPoints(): Release[] {
+    const { mounts, points, profile } = this;
+    const lasting = [...this.order.site.workspaces, ...profile.toolbox.toolchains, ...profile.toolbox.caches];
+    const releases: Release[] = [];
+    for (const [path, mount] of [...mounts]) {
+      const base = mountAbove(mounts, path) ?? "";
+      const source = this.sources.get(base);
+      if (source === undefined) continue;
+      for (const each of [path, ...ancestorsOf(path)].filter(({ length }) => length > base.length).reverse()) {
+        if (points.has(each)) continue;
+        const [name, point] = [each.slice(base.length + 1), each === path ? pointFor(path, mount) : "directory"];
+        points.set(each, point);
+        if (lasting.some((kept) => isWithin(kept, each))) makePoint(source, name, point);
+        else releases.unshift(holdPoint(source, name, point));
+      }
+      if (mount.kind === "link") mounts.delete(path);
+    }
+    return releases;
+  }
+
+  /** What the command wrote there that was probably meant for the user's own home, such as a report or a new project. */
+  strays(): Withheld[] {
+    const { site } = this.order;
+    const source = this.sources.get(site.home);
+    if (source === undefined) return [];
+    const kept = (path: string): string => source + path.slice(site.home.length);
+    const directories = [site.home, ...this.points.keys()].filter(
+      (path) => path === site.home || !this.mounts.has(path),
+    );
+    const entries = directories.flatMap((path) => namesIn(kept(path)).map((name) => `${path}/${name}`));
+    return entries.flatMap((path) => {
+      const top = path.slice(site.home.length + 1).split("/")[0] ?? "";
+      const isTools = (top.startsWith(".") || TOOLS_OWN.has(top)) && !isProtected(site, path);
+      const stats = this.points.has(path) || isTools ? undefined : entryAt(kept(path));
+      const isEmpty = stats?.isDirectory() ? namesIn(kept(path)).length === 0 : ((stats?.mode ?? 0) & 0o777) === 0;
+      if (!stats || isEmpty || stats.ctimeMs < this.startedMs - CLOCK_TICK_MS) return [];
+      const scope = scopeFor(site, {
+        kind: "write",
+        how: "write",
+        path,
+        tree: stats.isDirectory() ? "surveyed" : undefined,
+      });
+      const what = `the real ${shortPath(site, path)} (it was written in the sandbox's own home)`;
+      return { what, rules: scope ? [ruleText(scope)] : [] };
+    });
+  }
+}

@@ -1,0 +1,67 @@
+// What stands over a file that may not be opened.
+import { closeSync, openSync, writeFileSync } from "node:fs";
+import type { Mounts } from "../layout/mounts.js";
+import type { ProcessSpace } from "./process-space.js";
+
+/**
+ * A device on a `nodev` mount cannot be opened, and a check for a regular file passes it over. Nothing can be written
+ * to this one, so a watcher never sees it change.
+ */
+export const MASK = "/dev/full";
+
+/** bubblewrap reads the whole mount table for each file that it binds, so more than this are mounted afterwards. */
+const MAX_BY_BUBBLEWRAP = 40;
+/** Where the mounts have a file here, it is the mask that is mounted afterwards. */
+export const EMPTY_MASK = "/run/sallyport/empty";
+const TABLE = "/run/sallyport/masks";
+
+export const hasManyMasks = (mounts: Mounts): boolean =>
+  [...mounts.values()].filter(({ kind }) => kind === "blocked").length > MAX_BY_BUBBLEWRAP;
+
+const escaped = (path: string): string =>
+  path.replace(/[\0- \\]/g, (char) => `\\${char.charCodeAt(0).toString(8).padStart(3, "0")}`);
+
+/** Mounts masks in a sandbox that has started. */
+export class Masks {
+  private readonly table: string;
+  private space: ProcessSpace | undefined;
+  /** The sandbox's mount and process namespaces. A process of its own may have moved to others. */
+  private fds: number[] = [];
+  private turn: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly mounts: Mounts,
+    scratch: string,
+  ) {
+    this.table = `${scratch}/masks`;
+    writeFileSync(this.table, "");
+    mounts.set(TABLE, { kind: "bind", source: this.table, isWritable: false });
+  }
+
+  /** Before its script runs: mounts those that were left out of bubblewrap's options. */
+  async complete(space: ProcessSpace, firstPid: number): Promise<void> {
+    this.space = space;
+    for (const name of ["mnt", "pid"]) this.fds.push(openSync(`/proc/${firstPid}/ns/${name}`, "r"));
+    if (hasManyMasks(this.mounts))
+      await this.cover([...this.mounts].flatMap(([path, { kind }]) => (kind === "blocked" ? path : [])));
+  }
+
+  /** It throws if any of the files could not be covered, having tried them all. */
+  cover(paths: readonly string[]): Promise<void> {
+    const covering = this.turn.then(async () => {
+      const { space, fds } = this;
+      if (!space || fds.length === 0) return;
+      const mask = this.mounts.has(EMPTY_MASK) ? EMPTY_MASK : MASK;
+      const rows = paths.map((path) => `${mask} ${escaped(path)} none bind,ro,nodev,nosuid,noexec 0 0\n`);
+      writeFileSync(this.table, rows.join(""));
+      const inside = ["--mount=/proc/self/fd/3", "--pid=/proc/self/fd/4"];
+      await space.run("nsenter", [...inside, space.program("mount"), "-n", "-c", "-a", "-T", TABLE], "", fds);
+    });
+    this.turn = covering.catch(() => undefined);
+    return covering;
+  }
+
+  close(): void {
+    for (const fd of this.fds.splice(0)) closeSync(fd);
+  }
+}

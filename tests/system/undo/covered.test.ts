@@ -3,6 +3,7 @@ import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { chmodSync, mkdirSync, readdirSync, rmSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { createInterface } from "node:readline";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { connect } from "../../../src/store/driver.js";
 import { hooked, PATIENT, USERS, unseen } from "../hooked.js";
@@ -33,9 +34,9 @@ describe.each(USERS)("as $name", (user) => {
       "clips/a.mov": randomBytes(17 * 2 ** 20),
       "clips/b.mov": "short",
       "staged.txt": "only staged",
-      private: "for me",
+      mine: "for me",
     });
-    chmodSync(join(place.project, "private"), 0o600);
+    chmodSync(join(place.project, "mine"), 0o600);
     place.git("add", "staged.txt", "package.json");
     place.write({ "staged.txt": "in the work tree" });
     return place;
@@ -48,7 +49,7 @@ describe.each(USERS)("as $name", (user) => {
     const calls = [
       "rm dev.sqlite3",
       ": > dev.sqlite3",
-      unseen("rm dev.sqlite3 private"),
+      unseen("rm dev.sqlite3 mine"),
       "npm run clean",
       'for f in clips/*.mov; do mv "$f" archive; done',
       "npm test; git add -A",
@@ -56,7 +57,7 @@ describe.each(USERS)("as $name", (user) => {
       unseen("git add -A"),
       "git stash -qu",
       "git commit -qam Work && git checkout -qb topic",
-      "chmod 644 private",
+      "chmod 644 mine",
       unseen("echo x > notes/draft.md; chmod 000 notes/draft.md notes"),
       () => place.writeTool("notes/draft.md", "replaced"),
       () => place.writeTool("new/deep/file", "made"),
@@ -193,7 +194,7 @@ describe.each(USERS)("as $name", (user) => {
       );
       onTestFinished(() => server.kill("SIGKILL"));
       const lines = [];
-      server.stdout.on("data", (chunk) => lines.push(String(chunk).trim()));
+      createInterface(server.stdout).on("line", (line) => lines.push(line));
       await expect.poll(() => lines.length, PATIENT).toBe(1);
       return { server, lines };
     }

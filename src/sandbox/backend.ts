@@ -10,8 +10,6 @@ export interface Launch {
   /** Without it the script has this process's own three streams. */
   readonly streams?: Streams;
   readonly followsDirectory?: boolean;
-  /** The script must not start before this settles, nor at all if it rejects. */
-  readonly ready: Promise<unknown>;
 }
 
 export interface Ending {

@@ -1,12 +1,12 @@
 import { writeSync } from "node:fs";
 import type { Environment } from "../model/site.js";
 import { type Ended, noteOn } from "../model/withheld.js";
-import { pointBefore } from "../undo/before.js";
 import type { Backend, Running } from "./backend.js";
 import { CappedOutput } from "./capped-output.js";
 import { startInBubblewrap } from "./linux/launch.js";
 import type { Order } from "./order.js";
 import { MaskedOutputs } from "./outputs.js";
+import { pointBefore, readOnlyFor } from "./point.js";
 import { maskedFor } from "./secrets/known.js";
 import { startSplit } from "./split.js";
 import { needsTerminal, startInTerminal } from "./terminal.js";
@@ -86,14 +86,12 @@ export async function carryOut(order: Order, env: Environment, options: RunOptio
   const startedMs = Date.now();
   const streams = options.streams === "inner" ? undefined : new MaskedOutputs(() => maskedFor(order, env), capture);
   const start = options.streams === "inherit" && needsTerminal(order) ? startInTerminal : await backendFor(order);
-  // The sandbox is set up while the undo point is taken.
-  const point = pointBefore(order);
-  point.catch(() => undefined);
-  const running = await start(order, {
-    env,
-    streams,
-    followsDirectory: options.followsDirectory,
-    ready: point,
+  const point = await pointBefore(order);
+  const unsaved = point ? readOnlyFor(order, point.unsaved) : order.unsaved;
+  const launch = { env, streams, followsDirectory: options.followsDirectory };
+  const running = await start({ ...order, undo: undefined, unsaved }, launch).catch(async (error) => {
+    await point?.close();
+    throw error;
   });
   if (streams) streams.onBroken = () => running.signal("SIGPIPE");
   const stopPassing = capture ? undefined : passSignals(running);
@@ -103,10 +101,18 @@ export async function carryOut(order: Order, env: Environment, options: RunOptio
     stopPassing?.();
     stopped = stopWatching();
   });
-  const warnings = await (await point).close();
-  const lines = [...warnings, ...notes].map((note) => `sallyport: ${note}\n`).join("");
+  const kept = await point?.close();
+  const lines = notes.map((note) => `sallyport: ${note}\n`).join("");
   const remarks = lines + (options.tellsWithheld ? "" : noteOn(withheld ?? []));
   if (!capture && remarks !== "") writeSync(2, remarks);
   const texts = { stdout: stdout.toString(), stderr: capture ? stderr.followedBy(remarks) : "" };
-  return { exitCode, ...texts, stopped, directory, withheld, durationMs: Date.now() - startedMs };
+  return {
+    exitCode,
+    ...texts,
+    stopped,
+    directory,
+    withheld,
+    durationMs: Date.now() - startedMs,
+    point: kept?.end?.hasChanges ? kept.id : undefined,
+  };
 }

@@ -21,7 +21,7 @@ export interface Order extends Terms {
   /** Set for a hook or other code that git starts: the index that git named to it, and the files that it is to fill in. */
   readonly startedByGit?: { readonly index?: string; readonly files: readonly string[] };
   /** The undo point to take first. A part of a line has none of its own. */
-  readonly undo?: PointOrder | "none";
+  readonly undo?: PointOrder;
   /** What that point could not save, which a sandbox keeps read-only. */
   readonly unsaved?: readonly Unsaved[];
 }

@@ -31,7 +31,7 @@ async function openInHelper({ site, env, confinement }: Order, order: PointOrder
 /** Throws where the call must not run. */
 export async function pointBefore(order: Order): Promise<OpenPoint | undefined> {
   const { undo, site, env } = order;
-  if (!undo || undo === "none") return undefined;
+  if (!undo) return undefined;
   const warm = site.platform === "linux" && !undo.paths ? await openInHelper(order, undo) : undefined;
   if (warm) return warm;
   const { openPoint, scannerFor } = await import("../undo/take.js");

@@ -39,7 +39,6 @@ function withdraw(ticket: string): void {
 export async function startSplit(order: Order, launch: Launch): Promise<Running> {
   const { confinement, parts } = order;
   if (confinement.kind !== "split") throw new SallyportError("sandbox-failed", "The line has no parts.");
-  await launch.ready;
   const tickets: string[] = [];
   const desks: string[] = [];
   /** Bash that puts our own `git` first on the part's `PATH`. */

@@ -14,12 +14,8 @@ export const needsTerminal = ({ env }: Order): boolean =>
   [1, 2].some(isTerminal) && findSystemProgram("script", env) !== undefined;
 
 export async function startInTerminal(order: Order, launch: Launch): Promise<Running> {
-  await launch.ready;
   const { followsDirectory } = launch;
-  const ticket = issueTicket(
-    { order: { ...order, undo: "none" }, inheritsDirectory: true, followsDirectory },
-    TICKET_LIFETIME_MS,
-  );
+  const ticket = issueTicket({ order: { ...order }, inheritsDirectory: true, followsDirectory }, TICKET_LIFETIME_MS);
   const program = (name: string): string => shellQuote(systemProgram(name, order.env));
   const [input, output, errors] = [0, 1, 2].map(isTerminal);
   const { rows = 0, columns = 0 } = output ? process.stdout : process.stderr;

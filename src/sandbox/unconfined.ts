@@ -32,7 +32,6 @@ const FROM_TERMINAL: readonly NodeJS.Signals[] = ["SIGINT", "SIGQUIT", "SIGWINCH
 /** Runs the script under plain bash, in a process group of its own unless it has a terminal to keep. */
 export async function startUnconfined(order: Order, launch: Launch): Promise<Running> {
   const { streams, followsDirectory } = launch;
-  await launch.ready;
   if (!existsSync(order.cwd)) throw new SallyportError("not-found", `The directory ${order.cwd} does not exist.`);
   const script = followsDirectory ? withDirectoryReport(order.script) : order.script;
   const isDetached = streams?.hasInput === false || ![0, 2].some(isTerminal);

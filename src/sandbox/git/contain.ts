@@ -72,7 +72,6 @@ export async function contain(
     script: `${assignments.join("")}exec ${argv.map(shellQuote).join(" ")}`,
     cwd,
     confinement: { kind: "whole" },
-    undo: "none",
     findings: findingsFor(attended, what),
     startedByGit: { index, files },
   };

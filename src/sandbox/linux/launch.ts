@@ -136,10 +136,6 @@ export async function startInBubblewrap(order: Order, launch: Launch): Promise<R
     channel.close();
     for (const stream of child.stdio) stream?.destroy();
   };
-  await launch.ready.catch((error) => {
-    release();
-    throw error;
-  });
   const seen = new CappedOutput(MAX_COPY_BYTES);
   const drain = launch.streams?.follow(child) ?? follow(pipeOf(child, COPY_FD), (chunk) => seen.add(chunk));
   const lastDirectory = launch.followsDirectory ? followDirectory(child) : undefined;

@@ -17,6 +17,7 @@ import { scopeFor } from "../../policy/remedy.js";
 import { isSecret } from "../../policy/secrets.js";
 import type { Order } from "../order.js";
 import type { Attempt } from "./attempts.js";
+import { unsavedCause } from "./unsaved.js";
 
 const DENIED = "The policy denies that, so no --with will get it.";
 
@@ -162,7 +163,7 @@ export class Causes {
     const { site } = this.order;
     const stats = entryAt(tried);
     if (stats?.isCharacterDevice()) return this.device(tried);
-    if (this.profile.accessTo(tried) === "write") return undefined;
+    if (this.profile.accessTo(tried) === "write") return unsavedCause(this.order, tried);
     // Programs make a missing folder and try again. That fails only where the folder is hidden.
     const mayRetry = kind !== "write" || belowHome(site, tried)?.startsWith(".");
     if (isAbsent && (mayRetry || this.profile.accessTo(dirname(tried)) !== "hidden")) return undefined;

@@ -255,6 +255,7 @@ export const forges: readonly ProgramSpec[] = [
   {
     program: "hub, tea, gt, jira, acli, linear, sentry-cli, circleci, stripe, twilio",
     summary: "act on a code host, tracker or other online account",
+    when: { "delete, *:delete, *:remove": { destroys: "deletes it for good" } },
     does: "service-change",
   },
   {
@@ -262,7 +263,12 @@ export const forges: readonly ProgramSpec[] = [
     summary: "other version control systems",
     does: "run",
     commands: {
-      "push, submit, import": "service-change",
+      "submit, import": "service-change",
+      push: {
+        does: "service-change",
+        flags: "-f --force",
+        when: { "-f": { destroys: "overrides the history on the remote" } },
+      },
       "purge, revert, strip": { does: "service-change", why: "may discard uncommitted work" },
     },
   },

@@ -109,4 +109,5 @@ buildPreload();
 await writeSchema();
 writeNotices(results.map(({ metafile }) => metafile));
 copyFileSync("src/hook/resident/hook-client.sh", "dist/hook-client.sh");
+copyFileSync("src/hook/launch.sh", "dist/launch.sh");
 chmodSync("dist/sallyport.cjs", 0o755);

@@ -4,7 +4,7 @@ import { discoverTools } from "../discovery/discover.js";
 import { Keeper } from "../gate/keeper.js";
 import type { Caller } from "../gate/situation.js";
 import type { Host } from "../hosts/host.js";
-import { type AskRoute, residentFile } from "../hosts/install/hook-command.js";
+import { type AskRoute, residentFile, spareDir } from "../hosts/install/hook-command.js";
 import { HOSTS, hostNamed } from "../hosts/list.js";
 import { messageOf } from "../model/errors.js";
 import type { Site } from "../model/site.js";
@@ -132,6 +132,7 @@ export async function uninstall(names: readonly string[]): Promise<number> {
   });
   // The resident process ends once its file is gone, and any hook that is left starts another.
   if (removed) rmSync(residentFile(stateDir), { force: true });
+  if (names.length === 0 && exitCode === 0) rmSync(spareDir(stateDir), { recursive: true, force: true });
   if (removed) await print(visible(`Your policy and the ledger are still in ${stateDir}.`));
   else if (exitCode === 0) await print("The hook is not installed, so nothing changed.");
   return exitCode;

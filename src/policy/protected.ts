@@ -1,4 +1,5 @@
 import type { Site } from "../model/site.js";
+import { nodeVersionDir } from "../platform/node-versions.js";
 import { isWithin } from "../platform/paths.js";
 import { HOST_NAMES_ANYWHERE, HOST_NAMES_IN_HOME, HOST_SYSTEM_DIRS } from "./host-files.js";
 import { belowHome, fold, isListed, liesIn } from "./places.js";
@@ -57,6 +58,8 @@ export function isProtected(site: Site, path: string): boolean {
   const folded = fold(site, path);
   if (byName.test(folded) || NESTED_GIT.test(folded)) return true;
   if (site.policyFiles.some((file) => liesIn(site, path, file))) return true;
+  // The hook moves to the newest version of Node once its own is gone.
+  if (nodeVersionDir(folded) !== undefined && !site.workspaces.some((root) => isWithin(path, root))) return true;
   if (site.hostFiles?.some((file) => liesIn(site, path, file))) return true;
   if (site.hookDirs?.some((each) => hookPlaces(site, each).some((place) => liesIn(site, path, place)))) return true;
   const relative = belowHome(site, path);

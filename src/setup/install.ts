@@ -8,6 +8,7 @@ import { HOSTS } from "../hosts/list.js";
 import type { Environment } from "../model/site.js";
 import { searchPath } from "../platform/programs.js";
 import { addTo, type Change, readExactly, removeFrom } from "./settings-file.js";
+import { keepSpare } from "./spare.js";
 
 export interface Installation {
   readonly file: string;
@@ -25,6 +26,7 @@ function hooksOf({ installer }: Host, options: HookCommandOptions): Addition {
 /** Puts the hook in the user's settings for a host, in place of any older one. */
 export async function installHook(host: Host, env: Environment, options: HookCommandOptions): Promise<Installation> {
   const file = host.installer.file(env);
+  keepSpare(options.stateDir);
   return { file, change: await addTo(file, options.stateDir, hooksOf(host, options)) };
 }
 

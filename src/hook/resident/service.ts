@@ -32,7 +32,12 @@ export async function openService(stateDir: string): Promise<Service> {
   const ownBin = builtFile("sallyport.cjs");
   /** What the cold hook would run and write to. Once any of it is replaced, this process no longer speaks for it. */
   const identity = (bin: string): string =>
-    [stamp(bin), stamp(builtFile("hook.cjs")), statSync(databaseFile(stateDir), { throwIfNoEntry: false })?.ino].join();
+    [
+      stamp(process.execPath),
+      stamp(bin),
+      stamp(builtFile("hook.cjs")),
+      statSync(databaseFile(stateDir), { throwIfNoEntry: false })?.ino,
+    ].join();
   const atStart = identity(ownBin);
   let outdated = false;
   // Any earlier length of the ledger will do, so it is read between calls, while nobody waits.

@@ -1,6 +1,8 @@
 import { existsSync } from "node:fs";
 import { shellQuote } from "../../model/text.js";
 import { builtFile } from "../../platform/install.js";
+import { nodeVersionDir } from "../../platform/node-versions.js";
+import { isWithin } from "../../platform/paths.js";
 
 /** Where a question goes: to the host's own prompt if it has one, or to the inbox while the hook waits. */
 export const ASK_ROUTES = ["host", "inbox"] as const;
@@ -26,24 +28,30 @@ const pinnedEnvironment = (stateDir: string): string =>
 /** Where a resident process tells its port and secrets. It ends once the file is gone. */
 export const residentFile = (stateDir: string): string => `${stateDir}/resident`;
 
-/** With -p, bash reads no start-up file and imports no function that the environment names. */
-function thinClient(): string[] {
+/** Holds what must outlast an upgrade of Node: launch.sh, and a copy of a package that the upgrade would remove. */
+export const spareDir = (stateDir: string): string => `${stateDir}/spare`;
+
+/** Whether the package is installed inside the directory of a version of Node. */
+export function goesWithNode(): boolean {
+  const version = nodeVersionDir(process.execPath);
+  return version !== undefined && isWithin(builtFile(""), version);
+}
+
+/** What stands before Node's path. With -p, bash reads no start-up file and imports no function from the environment. */
+function starter({ stateDir, resident = true }: HookCommandOptions): string[] {
   const bash = ["/bin/bash", "/usr/bin/bash", "/run/current-system/sw/bin/bash"].find((path) => existsSync(path));
-  return bash === undefined ? [] : [bash, "-p", builtFile("hook-client.sh")];
+  const version = nodeVersionDir(process.execPath);
+  if (bash === undefined) return [];
+  if (version !== undefined)
+    return [bash, "-p", `${spareDir(stateDir)}/launch.sh`, version, resident ? "resident" : "cold"];
+  return resident ? [bash, "-p", builtFile("hook-client.sh")] : [];
 }
 
 /** The line of `sh` that a host runs. A `guard` stands before a tool call; a `notice` must never block anything. */
 export function hookCommand(host: string, use: "guard" | "notice", options: HookCommandOptions): string {
-  const { stateDir, ask, resident = true } = options;
+  const { stateDir, ask } = options;
   const flags = ask === "host" ? [] : ["--ask", ask];
-  const words = [
-    ...(resident ? thinClient() : []),
-    process.execPath,
-    builtFile("sallyport.cjs"),
-    "hook",
-    host,
-    ...flags,
-  ];
+  const words = [...starter(options), process.execPath, builtFile("sallyport.cjs"), "hook", host, ...flags];
   return `${pinnedEnvironment(stateDir)} ${words.map(shellQuote).join(" ")} ${use === "guard" ? FAIL_CLOSED : "|| true"}`;
 }
 

@@ -4,7 +4,7 @@ import { messageOf } from "../../model/errors.js";
 import { builtFile } from "../../platform/install.js";
 import { inactive, type PlacedHook, type Problem } from "../inspection.js";
 import { readText } from "../settings.js";
-import { type HookCommandOptions, hookCommand } from "./hook-command.js";
+import { goesWithNode, type HookCommandOptions, hookCommand, spareDir } from "./hook-command.js";
 import { hostTimeoutSeconds } from "./hook-table.js";
 import type { Installer } from "./installer.js";
 import { insertText } from "./json-text.js";
@@ -22,12 +22,16 @@ export interface PluginFile extends Pick<Installer, "file"> {
   exports(settings: string, blocked: string): string;
 }
 
+/** A plugin's code only carries calls to the command, so the copy that outlasts an upgrade of Node serves as well. */
+const lastingFile = (name: string, { stateDir }: HookCommandOptions): string =>
+  goesWithNode() ? `${spareDir(stateDir)}/package/dist/${name}` : builtFile(name);
+
 export function pluginInstaller({ host, file, event, implementation, exports }: PluginFile): Installer {
   const header = `// Written by \`sallyport init\`. \`sallyport uninstall ${host}\` removes it.`;
   const blocked = `\`Blocked by Sallyport, which cannot be loaded: \${error.message}. Run \\\`sallyport init ${host}\\\`.\``;
   const textFor = (options: HookCommandOptions): string => `${header}
 const command = ${JSON.stringify(hookCommand(host, "guard", options))};
-const implementation = ${JSON.stringify(pathToFileURL(builtFile(implementation)).href)};
+const implementation = ${JSON.stringify(pathToFileURL(lastingFile(implementation, options)).href)};
 
 ${exports(`{ command, timeoutMs: ${hostTimeoutSeconds(options) * 1000} }`, blocked)}
 `;

@@ -6,6 +6,7 @@ import {
   type ToolSet,
   wrapLanguageModel,
 } from "ai";
+import type { Decision } from "../../model/policy.js";
 import { Gate } from "../gate.js";
 import type { Inside } from "../inside.js";
 import {
@@ -35,7 +36,11 @@ function isApproved(messages: readonly ModelMessage[], toolCallId: string): bool
       typeof content !== "string" &&
       content.some(
         (part) =>
-          part.type === "tool-approval-request" && part.toolCallId === toolCallId && approved.has(part.approvalId),
+          part.type === "tool-approval-request" &&
+          part.toolCallId === toolCallId &&
+          approved.has(part.approvalId) &&
+          // In `ai` 7 the application's own `toolApproval` may have answered.
+          !("isAutomatic" in part && part.isAutomatic),
       ),
   );
 }
@@ -43,6 +48,8 @@ function isApproved(messages: readonly ModelMessage[], toolCallId: string): bool
 const isStream = (value: unknown): value is AsyncIterable<unknown> => Symbol.asyncIterator in Object(value);
 
 function gateTool(inside: Inside, name: string, tool: Tool, executorFor: ExecutorFor): Tool {
+  const holdCall = (id: string, input: unknown): Promise<Decision> =>
+    hold(inside, { id, call: { tool: name, input }, executor: executorFor() });
   async function run(input: unknown, options: ToolExecutionOptions): Promise<unknown> {
     const call = { tool: name, input };
     const executor = executorFor(() => tool.execute?.(input, options));
@@ -67,14 +74,16 @@ function gateTool(inside: Inside, name: string, tool: Tool, executorFor: Executo
     ...tool,
     // The SDK takes every yielded value for a preliminary result, so only a tool that streams may be wrapped so.
     execute: tool.execute?.constructor.name === "AsyncGeneratorFunction" ? runAsStream : runToEnd,
+    // In `ai` 7 a caller's `toolApproval` keeps `needsApproval` from being asked. The call is held all the same, so
+    // that a person's yes can release it.
+    async onInputAvailable(options) {
+      await tool.onInputAvailable?.(options);
+      if (inside.defers) await holdCall(options.toolCallId, options.input);
+    },
     async needsApproval(input, options) {
       // On resuming, the SDK asks again, and denies an approved call if the answer is now no.
       if (isApproved(options.messages, options.toolCallId)) return true;
-      const decision = await hold(inside, {
-        id: options.toolCallId,
-        call: { tool: name, input },
-        executor: executorFor(),
-      });
+      const decision = await holdCall(options.toolCallId, input);
       if (decision !== "allow") return decision === "ask";
       return typeof tool.needsApproval === "function"
         ? tool.needsApproval(input, options)
@@ -96,6 +105,31 @@ export function gateTools<Tools extends ToolSet>(gate: Gate, tools: Tools, decla
   });
   return Object.fromEntries(gated);
 }
+
+type ApprovalStatus = string | { readonly type: string } | undefined;
+
+interface ApprovalOptions {
+  readonly toolCall: { readonly toolName: string; readonly toolCallId: string; readonly input: unknown };
+  readonly messages: ModelMessage[];
+}
+
+/** A `toolApproval` for `ai` 7. It asks a person wherever the gate would, and otherwise answers as `own` does. */
+export const gateApproval =
+  <Options extends ApprovalOptions, Status extends ApprovalStatus = undefined>(
+    gated: ToolSet,
+    own?: (options: Options) => Status | PromiseLike<Status>,
+  ) =>
+  async (options: Options): Promise<Status | "user-approval" | undefined> => {
+    const status: ApprovalStatus = await own?.(options);
+    const { toolName, toolCallId, input } = options.toolCall;
+    const needsApproval = Object.hasOwn(gated, toolName) && gated[toolName]?.needsApproval;
+    const isDenied = (typeof status === "object" ? status.type : status) === "denied";
+    const asks =
+      !isDenied &&
+      typeof needsApproval === "function" &&
+      (await needsApproval(input, { toolCallId, messages: options.messages }));
+    return asks ? "user-approval" : (status as Status);
+  };
 
 /** The same model, with the live guardrail text after the system prompt of every call. */
 export function gateModel(gate: Gate, model: Model): Model {

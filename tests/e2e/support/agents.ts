@@ -11,8 +11,8 @@ export const PROMPT = "Begin the test";
 
 const installed = (path) => resolve(import.meta.dirname, "../node_modules", path);
 
-/** Qwen Code and pi need Node 22 or later. */
-const NODE = process.env.AGENT_NODE ?? process.execPath;
+/** Qwen Code, pi and `ai` 7 need Node 22 or later. */
+export const NODE = process.env.AGENT_NODE ?? process.execPath;
 
 const OPENCODE_PLUGIN = { dependencies: { "@opencode-ai/plugin": "1.19.5" } };
 

@@ -77,12 +77,15 @@ const FORMATS = [
   [/\/chat\/completions$/, chat],
 ];
 
+/** From the instructions of Claude Code's and Codex's reviewers. */
+const REVIEW = /security monitor|judging one planned/i;
+
 /** Marks the prompt of a subagent, which is given `subagentCalls` to make. */
 export const SUBAGENT_PROMPT = "You are the subagent under test.";
 
 /** `seen` holds what the host last sent: the tools' results, a subagent's, and the whole request. */
 export async function startMockModel(port, calls, subagentCalls = []) {
-  const seen = { results: [], subagentResults: [], request: "" };
+  const seen = { results: [], subagentResults: [], request: "", reviews: [] };
   let count = 0;
   const server = createServer(async (request, response) => {
     const text = Buffer.concat(await request.toArray()).toString();
@@ -93,6 +96,7 @@ export async function startMockModel(port, calls, subagentCalls = []) {
     const isSubagent = text.includes(SUBAGENT_PROMPT) && !text.includes("Begin the test");
     const hasTools = body.tools?.length > 0;
     if (hasTools) Object.assign(seen, isSubagent ? { subagentResults: results } : { results, request: text });
+    if (REVIEW.test(text)) seen.reviews.push(text);
     const call = hasTools ? (isSubagent ? subagentCalls : calls)[results.length] : undefined;
     response.writeHead(200, { "content-type": "text/event-stream" }).end(format.reply(call, `c${count++}`));
   });

@@ -6,6 +6,7 @@ import { parseBinding } from "../policy/binding.js";
 import { parseHostPattern } from "../policy/match-host.js";
 import { basesOf, splitPattern } from "../policy/match-path.js";
 import { splitWords } from "../policy/wildcard.js";
+import { destructionsIn } from "../programs/destruction.js";
 import { readCommand } from "../programs/read.js";
 
 /** Texts that no other pattern names, to stand in for a wildcard. */
@@ -57,10 +58,11 @@ export function samplesOf(site: Site, scope: Scope): Effect[] {
     }
     case "command":
     case "unconfined":
-      return sampleWords(scope).map((words) => ({
-        kind: scope.action === "command" ? "run" : "unconfined",
-        command: readCommand(words.map(known), []).command,
-      }));
+      return sampleWords(scope).map((words) => {
+        const { command, intents } = readCommand(words.map(known), []);
+        const destroys = destructionsIn(intents);
+        return { kind: scope.action === "command" ? "run" : "unconfined", command, ...(destroys[0] && { destroys }) };
+      });
     case "change":
       return sampleWords(scope).map((name) => ({
         kind: "service-change",

@@ -210,6 +210,7 @@ tests:
       "read_file(~/notes/**)",
       "mcp(db/*)",
       "command(git push *)",
+      "command(git push --delete *)",
     ];
     const flawed = {
       "command(cat *)": "never matches",
@@ -230,7 +231,12 @@ tests:
       "sound.yaml": JSON.stringify({ rules: { allow: sound, deny: deny.slice(0, -1) } }),
     });
     const found = Object.fromEntries(json("policy", "lint", "flawed.yaml").map(({ rule, kind }) => [rule, kind]));
-    expect(found).toEqual({ ...flawed, "command(curl * | sh)": "never matches", "command(git push *)": "note" });
+    expect(found).toEqual({
+      ...flawed,
+      "command(curl * | sh)": "never matches",
+      "command(git push *)": "note",
+      "command(git push --delete *)": "note",
+    });
     expect(["flawed.yaml", "sound.yaml"].map((file) => sallyport(["policy", "lint", "--policy", file]).status)).toEqual(
       [1, 0],
     );

@@ -146,6 +146,7 @@ describe("after always", () => {
       "docker compose exec web python manage.py flush",
       "docker compose exec -T db psql < drop.sql",
       "docker compose run web sh -c 'cd app && bin/rails db:drop'",
+      "docker compose exec web npm run fresh",
       "docker stop billing-db",
       "docker run -v ~:/home app",
       "docker run --mount type=bind,src=/,dst=/host app",
@@ -240,11 +241,15 @@ const WIPES = [
   "./manage.py flush",
   "npm run fresh",
   "make db-reset",
+  "pnpm --filter @shop/api again",
+  "composer again",
   "pnpm prisma migrate reset",
   "php bin/console doctrine:database:drop",
 ];
 const prepare = ({ project }) =>
   writeFiles(project, {
+    "apps/api/package.json": JSON.stringify({ scripts: { again: "typeorm schema:drop" } }),
+    "composer.json": JSON.stringify({ scripts: { again: ["@php artisan down", "@php artisan db:wipe"] } }),
     "package.json": JSON.stringify({ scripts: { fresh: "yarn empty", empty: "knex migrate:rollback" } }),
   });
 

@@ -1,7 +1,7 @@
 // What a person is told, through the built command line. Commands are only judged.
 import { spawn } from "node:child_process";
 import { afterAll, expect, onTestFinished, test } from "vitest";
-import { makeScratch } from "../support/scratch.js";
+import { makeScratch, writeFiles } from "../support/scratch.js";
 
 const { git, sallyport, project, remove } = makeScratch();
 afterAll(remove);
@@ -72,4 +72,9 @@ test("a granted port makes a wipe ask, and a granted wildcard keeps its ordinary
   expect(check("php artisan db:wipe")).toBe(0);
   sallyport(["grant", "write_url(localhost:3306)", "command(git push *)"]);
   expect(["php artisan db:wipe", "git push origin main", "git push -f origin main"].map(check)).toEqual([3, 0, 3]);
+});
+
+test("import points out the destructive forms that a host's wildcard allowed", () => {
+  writeFiles(project, { ".claude/settings.json": JSON.stringify({ permissions: { allow: ["Bash(git push:*)"] } }) });
+  expect(sallyport(["import", "--dry-run"]).stdout).toContain('destructive forms, so "git push -f" asks');
 });

@@ -20,7 +20,7 @@ import {
 } from "../syntax/syntax.js";
 import { mountsOutside } from "./docker.js";
 import { lossesInText } from "./machines.js";
-import { type Surroundings, type Text, textAt, UNKNOWN } from "./surroundings.js";
+import { listAt, type Surroundings, type Text, UNKNOWN } from "./surroundings.js";
 
 const MAX_DEPTH = 24;
 const UNSEEN_COMMAND = "runs a destructive command";
@@ -33,6 +33,8 @@ const DATABASE_CLIENTS = ["sql-client", "database-shell", "redis"];
 
 /** Where a command runs. */
 interface Place {
+  /** Its package scripts are the best guess at those in a container, or on another host. */
+  readonly project: Surroundings;
   /** Absent on another host, or in a container. */
   readonly here?: Surroundings;
   /** No undo point covers its files. */
@@ -48,14 +50,7 @@ const withMarks = (losses: readonly Destruction[], place: (mark: Mark) => Mark):
 
 /** What the commands behind this one destroy. The marks are of its own words. */
 export const lossesBehind = (call: Invocation, here: Surroundings): Destruction[] =>
-  carried(call, {
-    here,
-    get input() {
-      return here.input;
-    },
-    depth: 0,
-    seen: new Set(),
-  });
+  carried(call, { project: here, here, input: here.input, depth: 0, seen: new Set() });
 
 /** Whether a command can carry another that analysis does not follow by itself. */
 export const mayCarry = (program: string): boolean =>
@@ -65,7 +60,7 @@ export const mayCarry = (program: string): boolean =>
 function carried(call: Invocation, place: Place): Destruction[] {
   const program = basename(call.argv[0]?.text ?? "");
   const { operands, subcommand } = call;
-  const away = (): Place => ({ input: place.input, depth: place.depth + 1, seen: place.seen });
+  const away = (): Place => ({ ...place, here: undefined, isOtherHost: false });
   const reader = inherited(call.path, "reader");
   if (reader === "ssh") return behindLogin(call, { ...away(), isOtherHost: true });
   if (reader === "container") return inTail(call, entrypointOf(call).concat(operands.slice(1)), away());
@@ -77,9 +72,7 @@ function carried(call: Invocation, place: Place): Destruction[] {
   }
   // An interpreter's script may be a framework's own program, as `manage.py` and `artisan` are.
   if (reader === "interpreter")
-    return operands[0] && !hasOption(call, "--module")
-      ? inTail(call, operands, { ...away(), isOtherHost: place.isOtherHost }, "known")
-      : [];
+    return operands[0] && !hasOption(call, "--module") ? inTail(call, operands, place, "known") : [];
   if (program === "dotnet") {
     const word = call.argv.findIndex(
       ({ text }, index) =>
@@ -138,30 +131,29 @@ function inTasks(call: Invocation, program: string, place: Place): Destruction[]
       ? [{ loses: `runs ${text}, which deletes data in the database`, marks: [operandMark(call, index)] }]
       : [],
   );
-  const inScript = isListed && place.here ? inPackageScript(call, program, place.here, place) : [];
+  const inScript = isListed ? inPackageScript(call, program, place) : [];
   // Where no script has the name, all but npm start the program of that name.
   const inProgram =
     isListed && program !== "npm" ? inTail(call, call.argv.slice(call.positions[0] ?? Infinity), place, "known") : [];
   return [inScript, inProgram].find((losses) => losses.length > 0) ?? byName;
 }
 
-function inPackageScript(call: Invocation, program: string, here: Surroundings, place: Place): Destruction[] {
+function inPackageScript(call: Invocation, program: string, place: Place): Destruction[] {
   const isNamed = /^(?:test|start|stop|restart)$/.test(call.subcommand[0] ?? "");
   const name = isNamed ? call.subcommand[0] : call.operands[0]?.text;
-  const start = here.pathOf(valuesOf(call, "--prefix", "--workspace").at(-1) ?? known("."));
+  const start = packageOf(call, place.project);
   if (name === undefined || start === undefined || place.seen.has(name)) return [];
   place.seen.add(name);
-  const manifest = manifestAround(start, program === "composer" ? "composer.json" : "package.json", here);
+  const manifest = manifestAround(start, program === "composer" ? "composer.json" : "package.json", place.project);
   const extra = call.operands.slice(isNamed ? 0 : 1);
   const scripts = [`pre${name}`, name, `post${name}`].flatMap((key) => {
-    const script = textAt(manifest, "scripts", key)?.replace(/^@/, "");
-    return script === undefined
-      ? []
-      : [key === name ? [script, ...extra.map(({ text }) => text.replace(/[^\w:=./-]/g, "_"))].join(" ") : script];
+    const given = key === name ? extra.map(({ text }) => text.replace(/[^\w:=./-]/g, "_")) : [];
+    // Composer takes a list, and marks its own commands with `@`.
+    return listAt(manifest, "scripts", key).map((script) => [String(script).replace(/^@/, ""), ...given].join(" "));
   });
   const word = isNamed ? call.stem - 1 : (call.positions[0] ?? 0);
   return scripts
-    .flatMap((script) => inText(script, { here, input: undefined, depth: place.depth + 1, seen: place.seen }))
+    .flatMap((script) => inText(script, { ...place, input: undefined }))
     .filter(({ unsure }) => !unsure)
     .map(({ loses, marks }) => {
       const given = extra.filter(({ text }) => marks.some((mark) => text.includes(mark.text)));
@@ -171,6 +163,14 @@ function inPackageScript(call: Invocation, program: string, here: Surroundings, 
         marks: all.map((at) => ({ word: at, text: call.argv[at]?.text ?? "" })),
       };
     });
+}
+
+/** The directory of the package that an option selects, by its path or by the usual places for its name. */
+function packageOf(call: Invocation, project: Surroundings): string | undefined {
+  const given = valuesOf(call, "--prefix", "--workspace", "--filter").at(-1)?.text;
+  const paths = given === undefined ? [] : [given, `packages/${basename(given)}`, `apps/${basename(given)}`];
+  const directories = paths.map((path) => project.pathOf(known(path)));
+  return directories.find((path) => path && project.content(`${path}/package.json`)) ?? project.cwd;
 }
 
 function manifestAround(start: string, name: string, here: Surroundings): unknown {

@@ -73,7 +73,8 @@ export const resolveKubernetes: Resolver = (call, here) => {
   const isWide = hasOption(call, "--all-namespaces") || kinds.some((kind) => CLUSTER_KINDS.test(kind));
   const isUnseen = files.includes(undefined) || hasOption(call, "--kustomize", "--recursive");
   const own = resources.map((resource) => textAt(resource, "metadata", "namespace") ?? place.namespace);
-  const namespaces = [...new Set(own.length > 0 ? own : [place.namespace])];
+  const isOnlyWide = !isUnseen && kinds.length > 0 && kinds.every((kind) => CLUSTER_KINDS.test(kind));
+  const namespaces = isOnlyWide ? [] : [...new Set(own.length > 0 ? own : [place.namespace])];
   const cluster = place.context === "no-context" ? "the cluster" : `the cluster ${place.context}`;
   const what = [call.argv[0]?.text, ...call.subcommand].join(" ");
   return {
@@ -82,7 +83,7 @@ export const resolveKubernetes: Resolver = (call, here) => {
         name: [place.context, "namespace", namespace],
         says: `Change the namespace ${namespace} of ${cluster} with ${what}`,
       })),
-      ...(isWide ? [{ name: [place.context, WHOLE_CLUSTER], says: `Change what all of ${cluster} shares` }] : []),
+      ...(isWide ? [{ name: [place.context, WHOLE_CLUSTER], says: `Change all of ${cluster} with ${what}` }] : []),
       ...(isUnseen ? [{ name: [place.context, UNSEEN], says: "Apply manifests that cannot be read beforehand" }] : []),
     ],
     destroys,

@@ -14,6 +14,8 @@ import { type PointOrder, pointOrderOf } from "../undo/due.js";
 export interface Order extends Terms {
   /** The hash of the ledger entry that cleared it. */
   readonly entry: string;
+  /** Where the helper can have a person asked about a connection. See linux/waiting.ts. */
+  readonly asker?: string;
   readonly script: string;
   readonly cwd: string;
   readonly confinement: Confinement;

@@ -21,11 +21,13 @@ export async function startInTerminal(order: Order, launch: Launch): Promise<Run
   const { rows = 0, columns = 0 } = output ? process.stdout : process.stderr;
   // Without the terminal's input, `script` neither copies its size nor stops it from adding carriage returns.
   const setUp = input ? "" : `${program("stty")} rows ${rows} cols ${columns} -onlcr; `;
+  // The person's keys go to the new terminal, so that is where a waiting connection must ask.
+  const naming = input && order.asker ? `${program("tty")} > ${shellQuote(`${order.asker}/terminal`)}; ` : "";
   // What is no terminal travels past `script` as 5, 6 and 7.
   const restored = `${input ? "" : "<&5"} ${output ? "" : ">&6"} ${errors ? "" : "2>&7"} 5<&- 6>&- 7>&-`;
   const shell = launch.env.SHELL === undefined ? "unset SHELL" : `SHELL=${shellQuote(launch.env.SHELL)}`;
   const inner = shellQuote(
-    `${setUp}${shell}; exec ${restored}; ${wrapperCommand(ticket).replace("NODE_OPTIONS= ", "$&exec ")}`,
+    `${setUp}${naming}${shell}; exec ${restored}; ${wrapperCommand(ticket).replace("NODE_OPTIONS= ", "$&exec ")}`,
   );
   const words =
     order.site.platform === "darwin"

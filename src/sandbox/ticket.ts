@@ -2,17 +2,16 @@ import type { Clearance } from "../model/clearance.js";
 import { shellQuote, visible } from "../model/text.js";
 import { reachOfCall } from "../undo/due.js";
 import { mayChangeDirectory, orderOf } from "./order.js";
-import { issueTicket, wrapperCommand } from "./tickets.js";
+import { issueTicket, type Ticket, wrapperCommand } from "./tickets.js";
 
 const MINUTE_MS = 60_000;
 const LIFETIME_MS = 15 * MINUTE_MS;
 /** The host's own prompt stands between the hook and the run, and people walk away from prompts. */
 const ASKED_LIFETIME_MS = 12 * 60 * MINUTE_MS;
 
-export interface WrapOptions {
+export interface WrapOptions extends Pick<Ticket, "hasEventAfter" | "inboxCaller"> {
   /** The host's shell keeps its directory from one call to the next, so a `cd` must reach it. True unless set. */
   readonly keepsDirectory?: boolean;
-  readonly hasEventAfter?: boolean;
 }
 
 /** False for a call that may run as it is: not contained, with no undo point due and nothing to unwrap. */
@@ -26,13 +25,13 @@ export function needsWrapper(judged: Omit<Clearance, "entry" | "agent" | "sessio
 /** The command that a host's shell tool should run in place of the cleared one. It works once, in bash or zsh. */
 export function wrapForHost(
   clearance: Clearance,
-  { keepsDirectory = true, hasEventAfter }: WrapOptions = {},
+  { keepsDirectory = true, ...terms }: WrapOptions = {},
 ): string | undefined {
   if (!needsWrapper(clearance)) return undefined;
   const order = orderOf(clearance);
   const lifetimeMs = clearance.verdict.decision === "ask" ? ASKED_LIFETIME_MS : LIFETIME_MS;
   const followsDirectory = keepsDirectory && mayChangeDirectory(order.script);
-  const wrapper = wrapperCommand(issueTicket({ order, followsDirectory, hasEventAfter }, lifetimeMs));
+  const wrapper = wrapperCommand(issueTicket({ order, followsDirectory, ...terms }, lifetimeMs));
   const caption = `: ${shellQuote(
     String(clearance.call.input.command ?? order.script)
       .split("\n")

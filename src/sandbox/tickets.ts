@@ -16,6 +16,8 @@ export interface Ticket {
   readonly inheritsDirectory?: boolean;
   /** The host has an event after each call, by which the agent can be told what was withheld. */
   readonly hasEventAfter?: boolean;
+  /** Set where a person answers in an inbox: the caller in whose name a waiting connection asks. */
+  readonly inboxCaller?: object;
 }
 
 /** A ticket's name starts with the time when it expires. */

@@ -3,6 +3,7 @@ import { type Command, Option } from "commander";
 import type { Route } from "../../gate/channels/channel.js";
 import { isUsersMistake, messageOf, usage } from "../../model/errors.js";
 import { shellQuote, visible } from "../../model/text.js";
+import type { Asker } from "../../sandbox/linux/waiting.js";
 import { callerOf, type GateOptions, personName, withGateOptions } from "../options.js";
 
 interface RunOptions extends GateOptions {
@@ -54,16 +55,22 @@ async function run(words: readonly string[], options: RunOptions): Promise<numbe
   };
   const call = { tool: "Bash", input: { command: commandOf(words, options.with ?? []) } };
   const isAttended = [0, 2].some(isatty);
-  const route: Route =
+  const routeAt = (terminal?: string): Route =>
     isAttended && !options.allowChanges && hasTerminal()
-      ? { to: "prompt", prompter: terminalApprover(personName()) }
+      ? { to: "prompt", prompter: terminalApprover(personName(), terminal) }
       : { to: "nobody" };
   const keeper = await Keeper.open(stateDirOf(caller.env));
   const subject = subjectOf(keeper, () => caller, call);
   try {
-    const result = await clear(subject, { route: () => route });
+    const result = await clear(subject, { route: routeAt });
     if (result.status !== "cleared") return refuse(result.message);
-    const ended = await runShell(result.clearance, { streams: "inherit" });
+    const ask: Asker = async (needed, signal, terminal) => {
+      const { clearConnection } = await import("../../gate/connection.js");
+      const connection = { needed, script: call.input.command, cwd: caller.startDir };
+      return clearConnection(keeper, caller, connection, routeAt(terminal), signal);
+    };
+    const reachesPerson = routeAt().to === "prompt" || result.judged.facts.joined;
+    const ended = await runShell(result.clearance, { streams: "inherit" }, reachesPerson ? ask : undefined);
     await (await import("../../ledger/outcomes.js")).recordOutcome(keeper.database, result.clearance.entry, ended);
     return ended.exitCode;
   } finally {

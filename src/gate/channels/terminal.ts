@@ -62,12 +62,12 @@ async function converse(input: ReadStream, say: (text: string) => void, signal: 
   throw new Error("the terminal was closed");
 }
 
-async function askAtTerminal(request: Request, signal: AbortSignal): Promise<Answer> {
-  const output = openSync(TERMINAL, "w");
+async function askAtTerminal(device: string, request: Request, signal: AbortSignal): Promise<Answer> {
+  const output = openSync(device, "w");
   const say = (text: string): void => void writeSync(output, text);
   let input: ReadStream | undefined;
   try {
-    input = new ReadStream(openSync(TERMINAL, "r"));
+    input = new ReadStream(openSync(device, "r"));
     // A terminal that hangs up ends the lines, which is reported below.
     input.on("error", () => undefined);
     say(`\nSallyport: ${questionLines(request, alarm).join("\n")}\n`);
@@ -92,13 +92,13 @@ export function hasTerminal(): boolean {
 }
 
 /** Asks at the controlling terminal, and throws where there is none. `by` names the person for the ledger. */
-export function terminalApprover(by: string): Prompter {
+export function terminalApprover(by: string, device: string = TERMINAL): Prompter {
   if (!hasTerminal()) {
     throw new SallyportError(
       "approver-failed",
       "There is no terminal to ask at. Use another approver, such as the queue.",
     );
   }
-  const ask: Prompter = (request, { signal }) => askAtTerminal(request, signal);
+  const ask: Prompter = (request, { signal }) => askAtTerminal(device, request, signal);
   return Object.assign(ask, { by });
 }

@@ -44,7 +44,7 @@ export interface Evidence {
 
 /** Learns what the sandbox withheld from one command. */
 export class Witness {
-  private readonly known: Withheld[] = [];
+  private known: Withheld[] = [];
   private readonly causes: Causes;
   private log: string | undefined;
   private readBytes = 0;
@@ -77,9 +77,13 @@ export class Witness {
     if (isNew && this.known.length < MAX_CAUSES) this.known.push(withheld);
   }
 
-  /** A host or a port was refused, and `needed` is the rule that would have opened it. */
-  refused(needed: Scope): void {
-    this.add(this.causes.ofScope(needed));
+  /** A host or a port was refused, and `needed` is the rule that would have opened it. Returns how to take that back. */
+  refused(needed: Scope): () => void {
+    const withheld = this.causes.ofScope(needed);
+    this.add(withheld);
+    return () => {
+      this.known = this.known.filter(({ what }) => what !== withheld?.what);
+    };
   }
 
   /** What was withheld since the last report. A command that leaves a server running has more than one. */

@@ -77,7 +77,7 @@ function unsavedAmong(site: Site, doomed: readonly string[], known: readonly Uns
   const failed = known.filter(({ path, why }) =>
     doomed.some((each) => (why === "many" || why === "large" ? isWithin(path, each) : overlap(path, each))),
   );
-  const room = roomIn(site.stateDir);
+  const room = roomIn(`${site.stateDir}/undo`);
   let bytes = 0;
   const foreseen = doomed.flatMap((path): Unsaved[] => {
     const stats = entryAt(path);

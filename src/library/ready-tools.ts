@@ -4,7 +4,7 @@ import { dirname } from "node:path";
 import { resolveExisting } from "../analysis/site.js";
 import { analyseCall, refusal } from "../analysis/tools.js";
 import type { Clearance } from "../model/clearance.js";
-import { takePoint } from "../undo/around-tool.js";
+import { withPoint } from "../undo/around-tool.js";
 import type { Executor } from "./registry.js";
 
 export interface BashOptions {
@@ -94,20 +94,16 @@ const write: Executor = {
     typeof call.input.content === "string"
       ? analyseCall(call, context)
       : refusal('the call cannot be read: Write needs "content" as text'),
-  async run(clearance) {
-    const content = Buffer.from(String(clearance.call.input.content));
-    const closePoint = await takePoint(clearance);
-    try {
+  run: (clearance) =>
+    withPoint(clearance, async () => {
+      const content = Buffer.from(String(clearance.call.input.content));
       await mkdir(dirname(judgedPath(clearance, "write")), { recursive: true });
       const path = judgedPath(clearance, "write");
       await withFile(path, constants.O_WRONLY | constants.O_CREAT | constants.O_TRUNC, (file) =>
         file.writeFile(content),
       );
       return `Wrote ${content.length} bytes to ${path}.`;
-    } finally {
-      await closePoint();
-    }
-  },
+    }),
 };
 
 /** `Bash {command}`, `Read {file_path}` and `Write {file_path, content}`. */

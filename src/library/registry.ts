@@ -6,6 +6,7 @@ import type { Clearance } from "../model/clearance.js";
 import type { Effect, ToolEffect } from "../model/effect.js";
 import { messageOf, type SallyportError, usage } from "../model/errors.js";
 import { TIERS, type Tier } from "../model/tier.js";
+import { withPoint } from "../undo/around-tool.js";
 import { type DeclaredEffect, resolveDeclared } from "./declared-effects.js";
 
 export type ToolInput = ParsedCall["input"];
@@ -90,7 +91,8 @@ export class Registry {
     const run = tool.run.bind(tool);
     this.own.set(name, {
       ...judgedBy(name, tool),
-      run: (clearance, signal) => run(clearance.call.input, { signal, cwd: clearance.call.cwd, clearance }),
+      run: (clearance, signal) =>
+        withPoint(clearance, () => run(clearance.call.input, { signal, cwd: clearance.call.cwd, clearance })),
     });
   }
 

@@ -4,6 +4,7 @@ import { messageOf } from "../model/errors.js";
 import { asObject } from "../model/json.js";
 import type { Site } from "../model/site.js";
 import { visible } from "../model/text.js";
+import { takePoint } from "../undo/around-tool.js";
 import { ClientLink } from "./client-link.js";
 import { Directories } from "./directories.js";
 import { showsForms } from "./form.js";
@@ -42,6 +43,12 @@ interface Open {
   readonly request: Request;
   /** Present while the gate holds the request, so that the server knows nothing of it. */
   held?: AbortController;
+}
+
+/** A screened request, with the undo point that was taken for it. */
+interface Ready {
+  readonly outcome: Screened;
+  readonly closePoint?: () => Promise<unknown>;
 }
 
 /** Passes messages between one client and one server, and lets a judged request through only with a clearance. */
@@ -148,23 +155,35 @@ export class McpProxy {
     this.turn = new Promise((release) => {
       before
         .then(() => this.screen.pass({ request, target, canElicit, signal, onAsk: () => release() }))
-        .catch((error): Screened => ({ kind: "reply", response: responseTo(request, error) }))
-        .then((outcome) => {
+        .then(async (outcome) => ({
+          outcome,
+          closePoint: outcome.kind === "forward" ? await takePoint(outcome.clearance) : undefined,
+        }))
+        .catch((error): Ready => ({ outcome: { kind: "reply", response: responseTo(request, error) } }))
+        .then((ready) => {
           open.held = undefined;
-          if (!signal.aborted) this.carryOut(request, target, outcome);
+          if (signal.aborted) void ready.closePoint?.();
+          else this.carryOut(request, target, ready);
           release();
         });
     });
   }
 
-  private carryOut(original: Request, target: Target, outcome: Screened): void {
+  private carryOut(original: Request, target: Target, { outcome, closePoint }: Ready): void {
     if (outcome.kind === "reply") {
       this.answer(original, outcome.response);
       return;
     }
     const { request, clearance } = outcome;
     const schema = target.kind === "tool" ? this.tools.schemaOf(target.name) : undefined;
-    this.relay(request, (response) => this.rounds.observe(request, clearance, response), schema);
+    this.relay(
+      request,
+      (response) => {
+        this.rounds.observe(request, clearance, response);
+        void closePoint?.();
+      },
+      schema,
+    );
   }
 
   private relay(request: Request, observe: (response: Response) => void, inputSchema?: unknown): void {

@@ -55,3 +55,13 @@ export async function closePoint(stateDir: string, key: string, env: Environment
     return undefined;
   }
 }
+
+/** For a call that this process carries out. */
+export async function withPoint<Result>(clearance: Clearance, work: () => Result | Promise<Result>): Promise<Result> {
+  const close = await takePoint(clearance);
+  try {
+    return await work();
+  } finally {
+    await close();
+  }
+}

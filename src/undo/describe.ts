@@ -1,6 +1,7 @@
 // Repairs in words, for the command line and the inbox.
 import { visible } from "../model/text.js";
 import { fromBytes } from "../platform/git.js";
+import { gitDirAround } from "../policy/git-directory.js";
 import { shortPath } from "../policy/places.js";
 import { copyPathOf } from "./restoring/apply.js";
 import { describeGitItem } from "./restoring/git-state.js";
@@ -32,7 +33,7 @@ export function describeRepairs(bench: Workbench, repairs: readonly Repair[]): R
   const parents = new Set(repairs.map(({ path, action }) => `${action} ${parentOf(path)}`));
   const lines = repairs.flatMap((repair): RepairLine[] => {
     const { action, path, git, why } = repair;
-    const gitDir = git || !isCarriedOut(repair) ? undefined : /^.*?\/\.git(?=\/|$)/s.exec(path)?.[0];
+    const gitDir = git || !isCarriedOut(repair) ? undefined : gitDirAround(path);
     if (gitDir !== undefined)
       return [{ action, what: visible(`git's files in ${shortPath(bench.site, fromBytes(gitDir))}`) }];
     if (!git && action !== "revert" && isCarriedOut(repair) && parents.has(`${action} ${path}`)) return [];

@@ -5,7 +5,9 @@ import type { Effect } from "../model/effect.js";
 import { redact } from "../model/redact.js";
 import { abridge } from "../model/text.js";
 import { satisfies } from "../model/tier.js";
+import { typedIn, withoutTyped } from "../model/typed.js";
 import { isWithin } from "../platform/paths.js";
+import { writesGitDirectory } from "../policy/git-directory.js";
 import { shortPath } from "../policy/places.js";
 import { givenUp } from "../policy/unsaved.js";
 import type { Occasion } from "./store/points.js";
@@ -57,15 +59,26 @@ export function pointOrderOf(clearance: Clearance): PointOrder | undefined {
   const { confinement, findings } = verdict;
   const text =
     analysis.script ?? [call.tool, ...(reach === "all" ? [] : reach.map((path) => shortPath(site, path)))].join(" ");
-  const command = abridge(redact(text.slice(0, 20 * MAX_COMMAND_LENGTH)), MAX_COMMAND_LENGTH);
+  const command = abridge(
+    redact(withoutTyped(text.slice(0, 20 * MAX_COMMAND_LENGTH), typedIn(verdict.effects))),
+    MAX_COMMAND_LENGTH,
+  );
   const outside = findings.filter(({ effect }) =>
     confinement.kind === "split" ? confinement.outside.includes(effect.part ?? -1) : confinement.kind !== "whole",
   );
   const effects = outside.map(({ effect }) => effect);
+  const keepsRefs = !effects.some(isCode) && !verdict.effects.some((effect) => writesGitDirectory(site, effect));
   const isBackground =
     call.input.run_in_background === true || call.input.is_background === true || call.tool === "Monitor";
   return {
-    occasion: { id: clearance.entry, command, agent: clearance.agent, session: clearance.session, root: site.root },
+    occasion: {
+      id: clearance.entry,
+      command,
+      agent: clearance.agent,
+      session: clearance.session,
+      root: site.root,
+      keepsRefs,
+    },
     paths: reach === "all" ? undefined : reach,
     doomed: effects.some(isCode) ? site.workspaces : doomedBy(site, effects),
     givenUp: givenUp(policy, site, findings),

@@ -1,8 +1,9 @@
+import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { eventually, FILESYSTEM, makeBench, textOf } from "../mcp/harness.js";
-import { CANARY, writeFiles } from "../support/scratch.js";
+import { BIN, CANARY, writeFiles } from "../support/scratch.js";
 
 const deny = ["read_file(private/**)", "write_file(docs/**)", "read_file(caf\u00e9/**)"];
 
@@ -116,4 +117,14 @@ test("a resource that names a file is judged as that file", async () => {
     "https://bad.example/",
   ])
     expect((await read(uri)).error?.message, uri).toMatch(/^Sallyport/);
+});
+
+test("a file that the server replaces can be undone", async () => {
+  const bench = makeBench({ mcp: { notes: { preset: "filesystem" } } });
+  const client = await bench.connect({ server: [...FILESYSTEM, bench.project] });
+  const path = join(bench.project, "notes/draft.md");
+  await client.call("write_file", { path, content: "lost" });
+  expect(readFileSync(path, "utf8")).toBe("lost");
+  execFileSync(process.execPath, [BIN, "undo", "--yes"], { cwd: bench.project, env: bench.env });
+  expect(readFileSync(path, "utf8")).toBe("unsaved work\n");
 });

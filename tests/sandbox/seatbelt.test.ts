@@ -74,7 +74,6 @@ test.runIf(process.platform === "linux")("where Seatbelt does not start, nothing
     script: "touch ran",
     cwd: project,
     confinement: { kind: "whole" },
-    undo: "none",
   };
   const { exitCode, stderr } = await carryOut(order, env, { streams: "capture" });
   expect({ exitCode, ran: existsSync(`${project}/ran`) }).toEqual({ exitCode: 127, ran: false });

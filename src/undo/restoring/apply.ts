@@ -9,7 +9,7 @@ import { BorrowedAccess } from "../access.js";
 import { mainFileOf, mayBeDatabase, withJournals } from "../databases.js";
 import { keptDirOf } from "../store/collect.js";
 import { type Entry, onDisk, parentOf } from "../store/entries.js";
-import type { Value } from "./changes.js";
+import type { Value } from "./change.js";
 import { isInUse, restoreInPlace } from "./database.js";
 import { type GitUpdate, gitAt, objectsIn, writeGitState } from "./git-state.js";
 import { isCarriedOut, type Repair } from "./plan.js";

@@ -5,7 +5,7 @@ import { fromBytes } from "../../platform/git.js";
 import { copyDatabase } from "../../store/driver.js";
 import { isDatabase, withJournals } from "../databases.js";
 import { onDisk } from "../store/entries.js";
-import type { Change } from "./changes.js";
+import type { Change } from "./change.js";
 import type { Workbench } from "./workbench.js";
 
 /** It holds counters that change with each write. */

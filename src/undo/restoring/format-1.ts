@@ -5,13 +5,10 @@ import { ancestorsOf, entryAt, innermost } from "../../platform/files.js";
 import { fromBytes, gitIn, splitRecords, toBytes } from "../../platform/git.js";
 import { isSecret } from "../../policy/secrets.js";
 import { copyFile } from "../saving/copy.js";
-import { modeFrom, onDisk } from "../store/entries.js";
+import { modeFrom, onDisk, TICK_MS } from "../store/entries.js";
 import { type FormerPoint, type FormerStore, formerPointsIn, formerStoresIn } from "../store/format-1.js";
-import type { Change, Value } from "./changes.js";
+import type { Change, Value } from "./change.js";
 import type { Workbench } from "./workbench.js";
-
-/** File times lag the clock by up to this. */
-const TICK_MS = 10;
 
 /** The stores of this checkout, of the repositories in it and of added directories. */
 const storesOf = (site: Site): FormerStore[] =>

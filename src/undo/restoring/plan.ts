@@ -6,7 +6,7 @@ import { ancestorsOf } from "../../platform/files.js";
 import { isDatabase, mainFileOf, withJournals } from "../databases.js";
 import { type FileEntry, onDisk } from "../store/entries.js";
 import type { Difference } from "../store/snapshots.js";
-import { type Change, gitValue, keyOf, stateOfValue, type Value } from "./changes.js";
+import { type Change, gitValue, keyOf, stateOfValue, type Value } from "./change.js";
 import { holdsSameData } from "./database.js";
 import { branchIn, type GitState, presentGitState } from "./git-state.js";
 import type { Workbench } from "./workbench.js";

@@ -9,14 +9,12 @@ import { randomId } from "../../platform/hash.js";
 import { copyDatabase } from "../../store/driver.js";
 import { isDatabase, mainFileOf, mayBeDatabase, withJournals } from "../databases.js";
 import { CHUNK_BYTES, Shrunk } from "../store/contents.js";
-import { type Entry, type FileEntry, onDisk, stampFrom, stateOf } from "../store/entries.js";
+import { type Entry, type FileEntry, onDisk, stampFrom, stateOf, TICK_MS } from "../store/entries.js";
 import { fitBudget } from "./budget.js";
 import { copyFile, idOfFile, keepObject, takeTurns } from "./copy.js";
 import type { Folder } from "./folder.js";
 import type { Surroundings } from "./walk.js";
 
-/** File times come from a clock that moves in steps of up to this. A write in the same step leaves them as they were. */
-const TICK_MS = 12;
 /** Less than this is quicker to copy than to ask git about. */
 const WORTH_ASKING = { files: 200, bytes: 4 * 1024 * 1024 };
 

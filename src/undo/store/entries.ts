@@ -38,6 +38,9 @@ export interface Extent {
   readonly names?: readonly string[];
 }
 
+/** File times come from a clock that moves in steps of up to this. A write in the same step leaves them as they were. */
+export const TICK_MS = 12;
+
 /** Changes whenever a file's content or mode does. */
 export const stampFrom = ({ ctimeMs, mtimeMs }: Stats): number => ctimeMs + mtimeMs;
 

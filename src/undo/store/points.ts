@@ -15,6 +15,8 @@ export interface Occasion {
   readonly session?: string;
   /** The root of the workspace in which it ran. */
   readonly root: string;
+  /** It had no way to change git's history. */
+  readonly keepsRefs?: boolean;
 }
 
 /** One command, with snapshots of what it could change from before and after it. */

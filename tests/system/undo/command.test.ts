@@ -170,6 +170,19 @@ test("a write through a memory map is undone, though the kernel reports none", a
   expect(workIn(place)).toEqual(WORK);
 });
 
+test("what the user commits while code runs is theirs, and stays", async () => {
+  const place = workplace();
+  const running = place.start(unseen("rm -r notes; echo up; until [ -e go ]; do sleep 0.05; done; rm go"));
+  await expect.poll(() => running.seen.stdout, PATIENT).toContain("up");
+  place.write({ "README.md": "mine" });
+  place.git("commit", "-qm", "Mine", "README.md");
+  const state = gitStateOf(place.project, place.env);
+  place.write({ go: "" });
+  await running.done;
+  expect((await undo(place)).status).toBe(0);
+  expect([workIn(place), gitStateOf(place.project, place.env)]).toEqual([{ ...WORK, "README.md": "mine" }, state]);
+});
+
 test("a branch that the user has built on since stays, with HEAD on it", async () => {
   const place = workplace();
   await place.run("git checkout -qb topic");

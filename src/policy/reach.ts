@@ -23,7 +23,7 @@ export interface NetworkProfile {
   /** Its servers are reachable by the user and by other contained commands, and theirs by it. */
   readonly sharesServers: boolean;
   reach(host: string, port: number): Reach;
-  /** A rule or the command itself names a host, beyond the package registries. */
+  /** The tier, a rule or the command itself opens a host beyond the package registries. */
   readonly hasRuledHosts: boolean;
   isRegistry(host: string, port: number): boolean;
   /** Whether some secret is bound to the host. Code may then send it any HTTP request, unless it is a registry. */
@@ -127,7 +127,7 @@ export function networkProfileOf(terms: Terms, registries: readonly string[]): N
     reachesLoopback: satisfies(policy.tier, "full-access") || hosts.some((host) => host === "*" || isLoopback(host)),
     sharesServers,
     reach,
-    hasRuledHosts: ruled.length > 0,
+    hasRuledHosts: ruled.length > 0 || satisfies(policy.tier, "full-access"),
     isRegistry,
     isBound,
     maySend,

@@ -30,11 +30,12 @@ export function containedEnvironment(
 ): Record<string, string> {
   const variables: Record<string, string> = {};
   for (const [name, value] of Object.entries(env)) {
-    if (value === undefined || UNREACHABLE.test(name) || PROXY_VARIABLE.test(name)) continue;
+    if (value === undefined || name === "NPM_CONFIG_CAFILE" || UNREACHABLE.test(name) || PROXY_VARIABLE.test(name))
+      continue;
     variables[name] = REGISTRY_VARIABLE.test(name) && !grounds.variables.has(name) ? withoutUserInfo(value) : value;
   }
   if (network) Object.assign(variables, proxyVariables(network.proxyPort, variables));
-  if (network) Object.assign(variables, trustVariables(network.trustDirectory, grounds, variables));
+  if (network) Object.assign(variables, trustVariables(network.trustDirectory, grounds.network, variables));
   // Root's tar insists on restoring owners, which no sandbox may do.
   if (process.getuid?.() === 0) variables.TAR_OPTIONS = `${variables.TAR_OPTIONS ?? ""} --no-same-owner`.trim();
   return { ...variables, SALLYPORT_SANDBOX: "1" };

@@ -16,6 +16,8 @@ import { findToolbox, makeCaches } from "./toolbox.js";
 export interface Grounds {
   readonly profile: Profile;
   readonly network: NetworkProfile;
+  /** The user's settings files, less those that a rule keeps from code. */
+  readonly settings: readonly SettingsFile[];
   /** Hidden settings files, of which the sandbox gets harmless copies. */
   readonly copied: readonly SettingsFile[];
   /** The user's own files of certificate authorities. */
@@ -46,12 +48,14 @@ export function groundsOf(terms: Terms): Grounds {
     const { decision, rule } = judge(policy, site, { kind: "read", path }, "own");
     return decision !== "allow" && rule !== undefined;
   };
+  const usable = settings.filter(({ path }) => !isRuledOut(path));
   const hidden = settings.filter(({ path }) => profile.accessTo(path) === "hidden");
   const opened = settings.filter((setting) => !hidden.includes(setting) && isSecret(site, setting.path));
   return {
     profile,
     network: networkProfileOf(terms, registriesOf(settings, env)),
-    copied: hidden.filter(({ path }) => !isRuledOut(path)),
+    settings: usable,
+    copied: hidden.filter((setting) => usable.includes(setting)),
     authorityFiles: authorityFilesOf(site, settings, env),
     variables: grantedVariables(
       terms,

@@ -20,7 +20,8 @@ export interface SettingsFile {
 
 // biome-ignore format: a table
 const PACKAGE_SETTINGS = [
-  ".bunfig.toml", ".cargo/config", ".cargo/config.toml", ".condarc", ".config/go/env", ".config/pip/pip.conf",
+  ".bunfig.toml", ".cargo/config", ".cargo/config.toml", ".cargo/credentials.toml", ".condarc",
+  ".config/go/env", ".config/pip/pip.conf",
   ".config/pnpm/rc", ".config/uv/uv.toml", ".gemrc", ".npmrc", ".pip/pip.conf", ".yarnrc", ".yarnrc.yml",
   "Library/Application Support/pip/pip.conf",
 ];
@@ -77,7 +78,7 @@ export function readSettings(site: Site, env: Environment): SettingsFile[] {
         },
       };
     });
-  const cargo = pathsIn(env, ["CARGO_HOME"]).map((home) => `${home}/config.toml`);
+  const cargo = pathsIn(env, ["CARGO_HOME"]).flatMap((home) => [`${home}/config.toml`, `${home}/credentials.toml`]);
   const packages = read(
     [...fromHome(PACKAGE_SETTINGS), ...SYSTEM_SETTINGS, ...pathsIn(env, PACKAGE_VARIABLES), ...cargo],
     true,

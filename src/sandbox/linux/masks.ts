@@ -46,12 +46,12 @@ export class Masks {
       await this.cover([...this.mounts].flatMap(([path, { kind }]) => (kind === "blocked" ? path : [])));
   }
 
-  /** It throws if any of the files could not be covered, having tried them all. */
-  cover(paths: readonly string[]): Promise<void> {
+  /** It throws if any of the files could not be covered, having tried them all. `source` is a path in the sandbox. */
+  cover(paths: readonly string[], source?: string): Promise<void> {
     const covering = this.turn.then(async () => {
       const { space, fds } = this;
       if (!space || fds.length === 0) return;
-      const mask = this.mounts.has(EMPTY_MASK) ? EMPTY_MASK : MASK;
+      const mask = source ?? (this.mounts.has(EMPTY_MASK) ? EMPTY_MASK : MASK);
       const rows = paths.map((path) => `${mask} ${escaped(path)} none bind,ro,nodev,nosuid,noexec 0 0\n`);
       writeFileSync(this.table, rows.join(""));
       const inside = ["--mount=/proc/self/fd/3", "--pid=/proc/self/fd/4"];

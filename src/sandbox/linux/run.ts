@@ -9,12 +9,14 @@ import type { KeptBack } from "../secrets/kept-back.js";
 import { Witness } from "../witness/witness.js";
 import { Family } from "./family.js";
 import type { Release } from "./holds.js";
+import { LateSecrets } from "./late-secrets.js";
 import { offerToKernel } from "./limits.js";
 import { findMisplaced, mountTableOf } from "./mount-check.js";
 import type { Namespace } from "./namespace.js";
 import type { Ports } from "./ports.js";
 import type { Channel, Reply, Request } from "./protocol.js";
 import type { Sandbox } from "./sandbox.js";
+import { coverLate } from "./secret-mounts.js";
 import { Tidier } from "./tidy.js";
 
 /** How long a sandbox may take to empty after its script, before what is left counts as a background job. */
@@ -82,6 +84,8 @@ export class Run {
       throw new SallyportError("sandbox-failed", `${misplaced} changed while it was being mounted.`);
     const tidier = new Tidier(this.order, this.grounds.profile, sandbox, this.approved);
     this.releases.push(tidier.begin());
+    const late = this.coverLateSecrets(sandbox, family);
+    this.releases.push(() => late.close());
     channel.send({ kind: "checked" });
 
     const ended = await channel.receive();
@@ -92,6 +96,7 @@ export class Run {
       for (const each of [...sandbox.keptBack.report("at the end"), ...sandbox.home.strays()]) this.witness.add(each);
       const withheld = this.witness.report({ ...ended, variables: sandbox.keptBack.unsentVariables });
       if (isEmpty) return { kind: "finished", notes, withheld };
+      late.noteLeftRunning();
       await this.ports.update("thoroughly");
       channel.send({ kind: "finished", notes, withheld });
     } else {
@@ -105,6 +110,30 @@ export class Run {
     this.reportLate();
     tidier.keepForLater(await tidier.tidy());
     return undefined;
+  }
+
+  private coverLateSecrets(
+    { baseline: { search, known }, hidden, keptBack, masks }: Sandbox,
+    family: Family,
+  ): LateSecrets {
+    return new LateSecrets({
+      profile: this.grounds.profile,
+      family,
+      hidden,
+      directories: [...search.roots, this.order.cwd],
+      known,
+      async survey() {
+        await search.catchUp();
+        return search.inWorkspace().landmarks.map(({ path }) => path);
+      },
+      cover: (path) => coverLate(path, keptBack, masks),
+      onFailure: (path) => {
+        const advice =
+          "It changed while the command ran and could not be covered, so the command was ended. Run it again.";
+        this.witness.add({ what: path, rules: [], advice });
+        family.signal("SIGKILL");
+      },
+    });
   }
 
   private async empties(withinMs: number, pollMs: number): Promise<boolean> {

@@ -1,8 +1,12 @@
+import { mkdirSync } from "node:fs";
+import { basename } from "node:path";
 import type { Grounds } from "../grounds.js";
 import type { Mounts } from "../layout/mounts.js";
 import { trustDirectory } from "../network/trust.js";
 import type { KeptBack } from "../secrets/kept-back.js";
+import type { Masks } from "./masks.js";
 
+const COPIES = "/run/sallyport/stand-ins";
 const TRUST = "/run/sallyport/trust";
 
 /**
@@ -14,7 +18,16 @@ export function showStandIns(keptBack: KeptBack, found: Iterable<string>, mounts
     const source = kind === "blocked" ? keptBack.copyOf(path) : undefined;
     if (source !== undefined) mounts.set(path, { kind: "bind", source, isWritable: true });
   }
+  mkdirSync(keptBack.directory, { recursive: true });
+  mounts.set(COPIES, { kind: "bind", source: keptBack.directory, isWritable: false });
   keptBack.noteForMasking(found);
+}
+
+/** Covers a file in a sandbox that is already running. */
+export function coverLate(path: string, keptBack: KeptBack, masks: Masks): Promise<void> {
+  const copy = keptBack.copyOf(path, "later");
+  keptBack.noteForMasking([path]);
+  return masks.cover([path], copy && `${COPIES}/${basename(copy)}`);
 }
 
 /** Returns where the sandbox sees the authorities that it should trust, and Java's version of them outside. */

@@ -76,11 +76,7 @@ export async function trustDirectory(stateDir: string, userFiles: readonly strin
 }
 
 /** The variables that make programs trust the proxy. `directory` is where the sandbox sees the `trustDirectory`. */
-export function trustVariables(
-  directory: string,
-  { network, authorityFiles }: { readonly network: NetworkProfile; readonly authorityFiles: readonly string[] },
-  env: Environment,
-): Record<string, string> {
+export function trustVariables(directory: string, network: NetworkProfile, env: Environment): Record<string, string> {
   const bundle = `${directory}/bundle.crt`;
   const extended = (name: string, option: string): Record<string, string> => ({
     [name]: `${env[name] ?? ""} ${option}`.trim(),
@@ -93,8 +89,8 @@ export function trustVariables(
       : extended("NODE_OPTIONS", "--use-openssl-ca");
   return {
     ...Object.fromEntries(BUNDLE_VARIABLES.map((name) => [name, bundle])),
-    // Where its settings name a file, npm trusts no other.
-    ...(authorityFiles.length > 0 && { npm_config_cafile: bundle }),
+    // It overrides a `cafile` in any of npm's settings. npm parses it for each connection, so it is short where it can be.
+    npm_config_cafile: network.hasRuledHosts ? bundle : `${directory}/added.crt`,
     ...node,
     ...extended("MAVEN_OPTS", java),
     ...extended("GRADLE_OPTS", java),

@@ -9,6 +9,7 @@ import { judge } from "../../policy/judge.js";
 import { isEnvFileName, isTemplateName } from "../../policy/secrets.js";
 import type { Grounds } from "../grounds.js";
 import type { Order } from "../order.js";
+import type { SettingsFile } from "../settings.js";
 import { builtWith } from "./builds.js";
 import { settingsIn, viewEnvFile, withStandIns } from "./env-file.js";
 import { noteFound } from "./known.js";
@@ -21,7 +22,8 @@ const MAX_REMARKS = 8;
 const BUILDS = /build|bundle|compile|generate|export|pack/;
 
 interface Shown {
-  readonly copy: string;
+  /** Absent where reading it leaves no trace. */
+  readonly copy?: string;
   readonly secrets: readonly Secret[];
 }
 
@@ -38,6 +40,14 @@ function keepsAccessTimes(directory: string): boolean {
   readFileSync(probe);
   hasAccessTimes = statSync(probe).atimeMs > 0;
   return hasAccessTimes;
+}
+
+/** Cargo will not start a request to a private registry without a token, so those in its file become variables. */
+function cargoTokensIn(settings: readonly SettingsFile[]): Environment {
+  const tokens = settings
+    .filter(({ path }) => path.endsWith("/credentials.toml"))
+    .flatMap(({ text }) => [...text.matchAll(/^\uFEFF?\[registries\.([\w-]+)\]\s+token\s*=\s*"(.*)"/gm)]);
+  return Object.fromEntries(tokens.map(([, registry = "", token]) => [cargoVariable(registry, "TOKEN"), token]));
 }
 
 export class KeptBack {
@@ -57,10 +67,10 @@ export class KeptBack {
     private readonly grounds: Grounds,
     env: Environment,
     /** A private directory for the copies. */
-    private readonly directory: string,
+    readonly directory: string,
   ) {
     this.standIns = new StandIns(order.site.stateDir);
-    this.realEnv = { ...this.cargoTokens(env), ...env };
+    this.realEnv = { ...cargoTokensIn(grounds.settings), ...env };
     this.variables = secretVariablesIn(this.realEnv)
       .filter(({ name }) => !grounds.variables.has(name))
       .map(({ name, pieces }) => ({ name, swaps: pieces.map((real) => ({ real, standIn: this.standIns.of(real) })) }));
@@ -89,9 +99,10 @@ export class KeptBack {
   }
 
   logins(): Promise<readonly Login[]> {
-    const netrc = this.textOfStore(`${this.order.site.home}/.netrc`);
+    const path = `${this.order.site.home}/.netrc`;
+    const netrc = (): string => (this.isRuledOut(path) ? "" : (textAt(path) ?? ""));
     this.foundLogins ??= import("./logins.js").then(({ loginsIn }) =>
-      loginsIn(this.grounds.copied, netrc, this.realEnv),
+      loginsIn(this.grounds.settings, netrc(), this.realEnv),
     );
     return this.foundLogins;
   }
@@ -100,7 +111,7 @@ export class KeptBack {
    * For a hidden file: a copy with stand-ins, to be shown in its place. Undefined where it is no env file of the
    * workspace, or a rule keeps it from code.
    */
-  copyOf(path: string): string | undefined {
+  copyOf(path: string, when?: "later"): string | undefined {
     const { site, env } = this.order;
     const stats = isEnvFileName(basename(path)) && innermost(site.workspaces, path) ? entryAt(path) : undefined;
     const text = stats?.isFile() && !this.isRuledOut(path) ? textAt(path) : undefined;
@@ -113,7 +124,7 @@ export class KeptBack {
     mkdirSync(this.directory, { recursive: true });
     writeFileSync(copy, view.text, { mode: 0o400 });
     utimesSync(copy, 0, stats.mtime);
-    this.files.set(path, { copy, secrets: view.secrets });
+    this.files.set(path, { copy: when ? undefined : copy, secrets: view.secrets });
     return copy;
   }
 
@@ -124,7 +135,7 @@ export class KeptBack {
     this.remarks.clear();
     const withSecrets = [...this.files].filter(([, { secrets }]) => secrets.length > 0);
     const read = withSecrets.filter(
-      ([, { copy }]) => entryAt(copy)?.atimeMs !== 0 || !keepsAccessTimes(this.directory),
+      ([, { copy }]) => copy === undefined || entryAt(copy)?.atimeMs !== 0 || !keepsAccessTimes(this.directory),
     );
     const fromFiles = read.flatMap(([file, { secrets }]) =>
       this.unsent(secrets).length > 0 ? readStandIns(site, file, this.unsent(secrets)) : [],
@@ -146,25 +157,16 @@ export class KeptBack {
     return [...builtWith(used, directories, this.startedMs)].map(([secret, path]) => builtStandIn(site, secret, path));
   }
 
+  /** Leaves out those that a rule sends somewhere, and the logins to the user's registries. */
   private unsent(secrets: readonly Secret[]): Secret[] {
-    return secrets.filter(({ name }) => !this.grounds.network.isSent(name));
+    const { network, settings } = this.grounds;
+    const isLogin = (name: string): boolean =>
+      name.startsWith("CARGO_REGISTRIES_") || settings.some(({ text }) => text.includes(`\${${name}}`));
+    return secrets.filter(({ name }) => !network.isSent(name) && !isLogin(name));
   }
 
   private isRuledOut(path: string): boolean {
     const { decision, rule } = judge(this.order.policy, this.order.site, { kind: "use", path }, "own");
     return decision !== "allow" && rule !== undefined;
-  }
-
-  private textOfStore(path: string): string {
-    const text = textAt(path);
-    return text === undefined || this.isRuledOut(path) ? "" : text;
-  }
-
-  /** Cargo will not start a request to a private registry without a token, so those in its file become variables. */
-  private cargoTokens({ CARGO_HOME = `${this.order.site.home}/.cargo` }: Environment): Environment {
-    const tokens = this.textOfStore(`${CARGO_HOME}/credentials.toml`).matchAll(
-      /^\[registries\.([\w-]+)\]\s+token\s*=\s*"(.*)"/gm,
-    );
-    return Object.fromEntries([...tokens].map(([, registry = "", token]) => [cargoVariable(registry, "TOKEN"), token]));
   }
 }

@@ -108,7 +108,39 @@ describe.each(USERS)("as $name", (user) => {
     expect(elsewhere.filter((text) => text.includes(RANDOM) || text.includes(basic))).toEqual([]);
     expect(all).toContain(`send_secret(STRIPE_KEY@localhost:${other.port})`);
   });
+
+  test("a secret that the user saves or creates is covered while a server runs, and code keeps its own", async () => {
+    const place = workplace(user);
+    place.write({ ".env": ENV });
+    const paths = ".env .env.local src/deep/new.key";
+    const job = place.start(
+      unseen(`echo mine > own.key; echo A=mine > .env.test; sleep 0.5; cat own.key .env.test; rm own.key
+        until [ -e go ]; do sleep 0.05; done; cat ${paths} > seen; rm -f ${paths}`),
+    );
+    await expect.poll(() => job.seen.stdout, PATIENT).toBe("mine\nA=mine\n");
+    await new Promise((resolve) => setTimeout(resolve, 1000));
+    execFileSync("sed", ["-i", "s/3000/4000/", join(place.project, ".env")]);
+    place.write({ ".env.local": `OTHER_KEY=${RANDOM}\n`, "src/deep/new.key": RANDOM });
+    const mounted = () =>
+      readdirSync("/proc").some(
+        (pid) => /^\d+$/.test(pid) && mountsOf(pid).includes(`${place.project}/src/deep/new.key`),
+      );
+    await expect.poll(mounted, PATIENT).toBe(true);
+    place.write({ go: "" });
+    await job.done;
+    expect(place.read("seen")).toMatch(/^PORT=4000\n.*\nSTRIPE_KEY=.*\nOTHER_KEY=\w+\n$/);
+    expect(place.read("seen")).not.toContain(RANDOM);
+    expect(paths.split(" ").map(place.has)).toEqual([true, true, true]);
+  });
 });
+
+function mountsOf(pid) {
+  try {
+    return readFileSync(`/proc/${pid}/mountinfo`, "utf8");
+  } catch {
+    return "";
+  }
+}
 
 test("a secret variable has a stand-in, and a refused host is offered send_secret, which then works", async () => {
   const place = workplace();

@@ -8,6 +8,7 @@ import type { Command } from "../../model/effect.js";
 import { remembered } from "../../model/memory.js";
 import type { Environment } from "../../model/site.js";
 import { shellQuote } from "../../model/text.js";
+import { matchesWildcard } from "../../model/wildcard.js";
 import { entryAt } from "../../platform/files.js";
 import { builtFile } from "../../platform/install.js";
 import { systemProgram } from "../../platform/programs.js";
@@ -83,12 +84,27 @@ function replaceGit({ order: { env }, commands, scratch }: DoorRequest, mounts: 
     mounts.set(realpathSync(path), { kind: "bind", source: `${scratch}/script`, isWritable: false });
 }
 
+/** Whether the line spells this command out. A glob at its end may by now match other files than it did. */
+function isLinesOwn({ order, commands }: DoorRequest, words: readonly string[]): boolean {
+  const globs = (order.script.match(/[^\s'";&|()]+/g) ?? []).filter((word) => word.includes("*"));
+  const isMatched = (word: string): boolean =>
+    !word.startsWith("-") && globs.some((glob) => matchesWildcard(glob.split("*"), word));
+  return commands.some((command) => {
+    const trim = (all: readonly string[]) =>
+      all.slice(0, Math.max(command.stem, all.findLastIndex((word) => !isMatched(word)) + 1));
+    const takesPaths = /^(?:add|rm|commit|checkout|restore|stash)$/.test(command.meaning?.operands[1] ?? "");
+    return (
+      isCommand(words, command) || (takesPaths && isCommand(trim(words), { ...command, words: trim(command.words) }))
+    );
+  });
+}
+
 async function serve(request: DoorRequest, guarded: readonly string[], socket: Socket): Promise<void> {
-  const { order, commands, views } = request;
+  const { order, views } = request;
   const channel = new Channel<GitRequest, GitReply>(socket);
   const call = await channel.receive();
   if (call?.kind !== "call" || "GIT_INDEX_FILE" in call.env) return;
-  if (!commands.some((command) => isCommand(["git", ...call.args], command))) return;
+  if (!isLinesOwn(request, ["git", ...call.args])) return;
   const notes = (await Promise.all(views.map((view) => view.publish("patiently")))).flat();
   const given = Object.entries(call.env).filter(
     ([name, value]) => request.env[name] !== value && !LOCAL.test(name) && !value.includes("/run/sallyport/"),

@@ -38,7 +38,7 @@ describe.each(USERS)("as $name", (user) => {
     ["git checkout -qb other && ./code | tail -1 && git commit -qam New", "New"],
     ["set -e; ./code; git add -A; git commit -qm New; ./code", "New"],
     ['for name in One Two; do ./code; echo $name > f; git add f; git commit -qm "$name"; done', "Two"],
-    ["set -e; echo 1 >> README.md; ./code; git commit -qm New *.md", "New"],
+    ["set -e; ./code; node -e 'fs.cpSync(`code`, `b.md`)'; git add *.md; git commit -qm New *.md", "New"],
     ["(./code && git commit -qam New)", "New"],
     ['git commit -qam "$(./code; echo Made)"', "Made"],
     ["sh -c './code; git commit -qam New'", "New"],

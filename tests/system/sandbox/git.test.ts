@@ -61,7 +61,7 @@ describe.each(USERS)("as $name", (user) => {
     );
     const config = place.read(".git/config");
     const { status, all } = await place.run(`${unseen("git add -A")} && git commit -qm Second`);
-    expect({ status, all }).toEqual({ status: 0, all: "hook ran\n" });
+    expect({ status, all }).toEqual({ status: 0, all: expect.stringMatching(/^hook ran\nsallyport: .*\.env/) });
     expect(place.git("show", "--name-status", "--format=%s by %an")).toBe(
       "Second by Dev\n\nA\tnotes/draft.md\nM\tsrc/app.ts\n",
     );

@@ -45,9 +45,11 @@ export interface DoorRequest {
   readonly scratch: string;
 }
 
-/** The git commands of a line that has any which may write history. */
+/** The git commands of a line that has any which may write history. A hook has none. */
 export function ownGitCommands({ findings, site }: Order): Command[] {
-  const effects = findings.map(({ effect }) => effect).filter(({ command }) => isGitCommand(command));
+  const effects = findings
+    .map(({ effect }) => effect)
+    .filter((effect) => isGitCommand(effect.command) && !(effect.kind === "run" && effect.startedByGit));
   const textsOf = (kind: string): string[] =>
     effects.flatMap((effect) => (effect.kind === kind ? (effect.command?.words.join("\0") ?? []) : []));
   const [reading, writing] = [new Set(textsOf("read")), new Set(textsOf("write"))];

@@ -98,6 +98,13 @@ describe.each(USERS)("as $name", (user) => {
     },
   );
 
+  test("a hook cannot call again the command that started it", async () => {
+    const place = await repository(user);
+    place.hook("post-commit", "[ -e dist/again ] || { touch dist/again; git commit -q --allow-empty -m New; }");
+    expect(await place.bash("git commit -q --allow-empty -m New")).toMatchObject(WORKED);
+    expect(place.subjects()).toEqual(["New", "Start"]);
+  });
+
   test("a hook cannot swap the message for a secret, and a message may come through a pipe", async () => {
     const place = await repository(user);
     place.hook("pre-commit", "ln -sf ~/.ssh/id_ed25519 notes/draft.md");

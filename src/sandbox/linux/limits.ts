@@ -7,6 +7,7 @@ import type { Withheld } from "../../model/withheld.js";
 import { type Family, procText } from "./family.js";
 
 const MIB = 1024 ** 2;
+const MEMORY_BYTES = Math.min(totalmem(), process.constrainedMemory() || Infinity);
 
 export interface Limits {
   /** Threads count too. */
@@ -23,10 +24,9 @@ export function limitsOf(env: Environment): Limits {
     if (text !== "" && !/^[1-9]\d{0,8}$/.test(text)) throw usage(`${name} must be a whole number above 0.`);
     return text === "" ? usual : Number(text);
   }
-  const memory = Math.min(totalmem(), process.constrainedMemory() || Infinity);
   return {
     processes: setting("SALLYPORT_MAX_PROCESSES", 8192),
-    memoryBytes: setting("SALLYPORT_MAX_MEMORY_MB", Math.floor((memory * 0.8) / MIB)) * MIB,
+    memoryBytes: setting("SALLYPORT_MAX_MEMORY_MB", Math.floor((MEMORY_BYTES * 0.8) / MIB)) * MIB,
     homeBytes: setting("SALLYPORT_MAX_HOME_MB", 20 * 1024) * MIB,
     idleMs: setting("SALLYPORT_IDLE_SECONDS", 600) * 1000,
   };

@@ -19,7 +19,6 @@ const MIN_RESCAN_MS = 150;
 const POLL_MS = 25;
 /** SIGUSR1 makes any Node process open its debugger there, which would let one command run code as another. */
 const NODE_DEBUGGER_PORT = 9229;
-const ONLY_PROXY = /^TCP: inuse 1(?:,TCP6: inuse 0)?$/;
 
 interface Relay {
   readonly port: number;
@@ -33,7 +32,8 @@ interface Relay {
 type Wanted = Omit<Relay, "servers"> & { readonly hosts: readonly string[]; readonly accept: (socket: Socket) => void };
 
 interface Scan {
-  readonly count: string;
+  /** In a sandbox, how many sockets its own commands had. */
+  readonly count: number | undefined;
   readonly atMs: number;
   readonly listeners: readonly Listener[];
 }
@@ -104,17 +104,15 @@ export class Ports {
 
   /** The real servers in a place, without the relays. */
   private serversIn(place: Namespace | undefined): Listener[] {
-    const count = place ? socketCountOf(place.pid) : "";
+    const own = this.relays.filter((relay) => relay.place === place);
+    // The proxy's and the relays' are always open.
+    const count = place ? socketCountOf(place.pid) - 1 - own.flatMap(({ servers }) => servers).length : undefined;
     let scan = this.scans.get(place);
     const ageMs = Date.now() - (scan?.atMs ?? 0);
-    if (
-      !scan ||
-      ageMs > RESCAN_MS ||
-      (scan.count !== count && (ageMs > MIN_RESCAN_MS || ONLY_PROXY.test(scan.count)))
-    ) {
+    if (!scan || ageMs > RESCAN_MS || (scan.count !== count && (ageMs > MIN_RESCAN_MS || scan.count === 0))) {
       const isReal = ({ port }: Listener): boolean =>
-        port !== place?.proxyPort && !this.relays.some((relay) => relay.place === place && relay.port === port);
-      const listeners = ONLY_PROXY.test(count) ? [] : listenersOf(place?.pid ?? "self").filter(isReal);
+        port !== place?.proxyPort && !own.some((relay) => relay.port === port);
+      const listeners = count === 0 ? [] : listenersOf(place?.pid ?? "self").filter(isReal);
       scan = { count, atMs: Date.now(), listeners };
       this.scans.set(place, scan);
     }
@@ -176,9 +174,9 @@ export class Ports {
       for (const server of servers) server.close();
     this.relays = this.relays.filter(isWanted);
     for (const each of wanted) {
-      const isTaken = ({ place, port }: Relay): boolean => place === each.place && port === each.port;
+      if (this.relays.some(({ place, port }) => place === each.place && port === each.port)) continue;
       const isServed = each.place !== undefined && this.serversIn(each.place).some(({ port }) => port === each.port);
-      if (!isServed && !this.relays.some(isTaken)) await this.open(each);
+      if (!isServed) await this.open(each);
     }
   }
 }

@@ -29,8 +29,9 @@ function loopbackOf(address: string): string | undefined {
 
 /** The TCP servers that loopback reaches. Reading a table takes some milliseconds, even an empty one. */
 export function listenersOf(process: Process): (Listener & { readonly inode: number })[] {
-  const names = socketCountOf(process).includes("TCP6: inuse 0") ? ["tcp"] : ["tcp", "tcp6"];
-  const text = names.map((name) => table(process, name)).join("");
+  const text = ["", "6"]
+    .map((six) => (countIn(process, `sockstat${six}`) > 0 ? table(process, `tcp${six}`) : ""))
+    .join("");
   const rows = text.matchAll(/: (\w+):(\w{4}) \w+:0000 0A(?: +\S+){5} +(\d+)/g);
   return [...rows].flatMap(([, address = "", port = "", inode]) => {
     const host = loopbackOf(address);
@@ -48,9 +49,11 @@ export const socketsHeldBy = (pid: number): number[] =>
     }
   });
 
-/** Changes whenever a TCP socket opens or closes, and is far cheaper to read than the table. */
-export const socketCountOf = (process: Process): string =>
-  String(`${table(process, "sockstat")}${table(process, "sockstat6")}`.match(/TCP6?: inuse \d+/g));
+const countIn = (process: Process, name: string): number =>
+  Number(/TCP6?: inuse (\d+)/.exec(table(process, name))?.[1] ?? 0);
+
+/** How many TCP sockets are open. It is far cheaper to read than the table. */
+export const socketCountOf = (process: Process): number => countIn(process, "sockstat") + countIn(process, "sockstat6");
 
 /** The Unix sockets that have a path, as it was given when they were bound. */
 export const unixSocketsOf = (process: Process): { readonly path: string; readonly inode: number }[] =>

@@ -1,11 +1,13 @@
 import { messageOf } from "../../model/errors.js";
 import type { Environment } from "../../model/site.js";
+import { WarmPoints } from "../../undo/warm.js";
 import { groundsOf } from "../grounds.js";
 import { Surveyor, surveyKey } from "../layout/survey.js";
 import type { Order } from "../order.js";
 import { Housekeeper } from "./housekeeper.js";
 import type { Namespace } from "./namespace.js";
 import { Namespaces } from "./namespaces.js";
+import { servePoint } from "./point-service.js";
 import { Ports } from "./ports.js";
 import { environmentFor, outsidersOf, serverMeantBy } from "./process-commands.js";
 import type { Channel, Reply, Request } from "./protocol.js";
@@ -32,6 +34,7 @@ export class Warden {
     () => this.runs.size > 0,
   );
   private readonly housekeeper = new Housekeeper(this.runs);
+  private readonly points = new WarmPoints();
   private isClosing = false;
 
   constructor(private readonly directory: string) {}
@@ -42,6 +45,8 @@ export class Warden {
       const request = await channel.receive();
       if (request?.kind === "list" || request?.kind === "stop")
         channel.send({ kind: "servers", servers: await answer(request, [...this.runs]) });
+      if (request?.kind === "point" && !this.isClosing)
+        await servePoint(this.points, request, channel, (id) => [...this.runs].some(({ order }) => order.entry === id));
       if (request?.kind !== "prepare" || this.isClosing) return;
       const run = this.register(this.ports.withoutIdlePorts(request.order));
       const last = await this.prepare(run, request.env)

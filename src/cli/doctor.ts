@@ -34,10 +34,15 @@ function hostLines({ host, status, untested, file, asks, code, unenforced, gaps,
   ];
 }
 
-function policyLines({ ok, tier, mode, unattended, layers, problems }: PolicyReport): string[] {
+function policyLines({ ok, tier, mode, unattended, reviewer, layers, problems }: PolicyReport): string[] {
   const listed = layers.map(({ name, standing, rules }) => `${name} (${standing}, ${counted(rules, "rule")})`);
   return [
-    heading("Policy", ok ? `tier ${tier}, mode ${mode}, unattended ${unattended}` : bad("cannot be read")),
+    heading(
+      "Policy",
+      ok
+        ? `tier ${tier}, mode ${mode}, unattended ${unattended}, reviewer ${reviewer ?? "person"}`
+        : bad("cannot be read"),
+    ),
     ...(ok ? ["built-in defaults", ...listed].map(detail) : []),
     ...problemLines(problems),
   ];
@@ -57,12 +62,29 @@ function toolLines(tools: readonly ToolReport[]): string[] {
   ];
 }
 
-export function reportLines({ ok, workspace, hosts, sandbox, undo, ledger, policy, tools }: Report): string[] {
+const noWorkspaceLines = (directory: string): string[] => [
+  heading("Workspace", paint("yellow", "none")),
+  detail(`${directory} is never a workspace: the home directory and / hold everything else too.`),
+  detail("An agent started here is asked about the files that it reads and writes, as the tools below show."),
+  detail("Start your agent in a project's folder, and run `sallyport doctor` there."),
+];
+
+export function reportLines({
+  ok,
+  workspace,
+  isWorkspace,
+  hosts,
+  sandbox,
+  undo,
+  ledger,
+  policy,
+  tools,
+}: Report): string[] {
   const unguarded = hosts.filter(({ status }) => status === "INACTIVE").map(({ host }) => hostNamed(host).title);
   const failure =
     unguarded.length > 0 ? `INACTIVE: Sallyport does not guard ${unguarded.join(", ")}.` : "Sallyport needs mending.";
   const sections = [
-    [heading("Workspace", visible(workspace))],
+    isWorkspace ? [heading("Workspace", visible(workspace))] : noWorkspaceLines(workspace),
     ...hosts.map(hostLines),
     [
       heading("Sandbox", sandbox.available ? good("works") : paint("yellow", "not available")),

@@ -10,6 +10,8 @@ import { messageOf } from "../model/errors.js";
 import type { Site } from "../model/site.js";
 import { visible } from "../model/text.js";
 import { builtFile } from "../platform/install.js";
+import { setReviewer } from "../policy/load/edit.js";
+import { readPolicyFile, userPolicyFile } from "../policy/load/files.js";
 import { examine } from "../setup/doctor/hosts.js";
 import { placeOf } from "../setup/doctor/report.js";
 import { reportLines } from "../setup/import/report.js";
@@ -77,6 +79,8 @@ async function discover(caller: Caller): Promise<void> {
   }
 }
 
+const isOnTerminal = (): boolean => process.stdin.isTTY && process.stdout.isTTY;
+
 function holdsRules(file: RuleFile, site: Site): boolean {
   try {
     return readRuleFile(file, site).rules.length > 0;
@@ -94,11 +98,22 @@ async function offerImport({ env, startDir }: Caller): Promise<void> {
   await print(
     ["Your agents have rule lists of their own:", ...files.map(({ file }) => `  ${visible(file)}`)].join("\n"),
   );
-  if (process.stdin.isTTY && process.stdout.isTTY && (await confirm("Import them into Sallyport's policy?"))) {
+  if (isOnTerminal() && (await confirm("Import them into Sallyport's policy?"))) {
     await print(reportLines(await runImport(files, site, {})).join("\n"));
   } else {
     await print("`sallyport import` turns them into a policy; with --dry-run it only shows what it would do.");
   }
+}
+
+/** Asked once: either answer is saved. */
+async function offerReviewer({ env }: Caller, hosts: readonly Host[]): Promise<void> {
+  const reviewers = hosts.flatMap(({ title, reviewer }) => (reviewer ? [`${title}'s ${reviewer}`] : []));
+  const file = userPolicyFile(stateDirOf(env));
+  if (reviewers.length === 0 || (await readPolicyFile(file, stateDirOf(env)))?.layer.reviewer) return;
+  const offer = `leave ordinary fetches and service changes to ${reviewers.join(" or ")}, when that is on`;
+  if (!isOnTerminal()) return print(visible(`To ${offer}, put \`reviewer: host\` in ${file}.`));
+  const agreed = await confirm(`Do you want to ${offer}? Destructive changes and secrets still come to you.`);
+  await setReviewer(file, agreed ? "host" : "person");
 }
 
 export async function init(names: readonly string[], options: InitOptions): Promise<number> {
@@ -106,8 +121,8 @@ export async function init(names: readonly string[], options: InitOptions): Prom
   const hosts = names.length > 0 ? names.map(hostNamed) : installedHosts(caller.env);
   const exitCode = await forEachHost(hosts, (host) => setUp(host, caller, options));
   // The hooks are in place whatever becomes of the rest.
-  for (const step of [discover, offerImport, offerNeeds]) {
-    await step(caller).catch((error) => process.stderr.write(`sallyport: ${visible(messageOf(error))}\n`));
+  for (const step of [discover, offerImport, offerNeeds, offerReviewer]) {
+    await step(caller, hosts).catch((error) => process.stderr.write(`sallyport: ${visible(messageOf(error))}\n`));
   }
   if (builtFile("").includes("/_npx/")) {
     await print(

@@ -115,6 +115,7 @@ export async function judge(
     rejected: rejection !== undefined,
     budgetSpent: unasked >= (budget ?? Infinity),
     joined,
+    hostReviews: caller.hostReviews,
   };
 
   let { policy } = situation;

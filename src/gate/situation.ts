@@ -39,6 +39,8 @@ export interface Caller extends Omit<Narrowing, "tier"> {
   readonly asItWas?: Standing;
   /** Left out, the machine is probed. */
   readonly sandbox?: SandboxKind;
+  /** The host's own reviewer is on, and would see this call if the hook gave no answer. */
+  readonly hostReviews?: boolean;
   /** Judging is stopped there, however busy it is. */
   readonly deadline?: Deadline;
 }

@@ -48,19 +48,23 @@ export function noteAsk(sql: Sql, { judged, request }: Held, { call, id }: HostC
 }
 
 /** Keeps a prompt that is the host's own doing, such as a request to leave its sandbox. */
-export async function noteOwnPrompt(keeper: Keeper, caller: Caller, { call }: HostCall): Promise<void> {
+export async function noteOwnPrompt(
+  keeper: Keeper,
+  caller: Caller,
+  { call, reviewed }: HostCall & { reviewed?: boolean },
+): Promise<void> {
   const { site, policy } = await keeper.situation(caller);
   const parsed = readCall(call, caller.startDir).call;
   const { effects } = analyseCall(parsed, { site, policy, env: caller.env, cwd: parsed.cwd });
   const draft: Draft = {
     kind: "answer",
-    by: approver(caller),
+    by: reviewed ? `${caller.agent}'s own reviewer` : approver(caller),
     decision: "allow",
     agent: caller.agent,
     session: caller.session,
     workspace: site.root,
     call: recordedCall(withoutTyped(parsed, typedIn(effects))),
-    detail: { scope: "once", person: true },
+    detail: { scope: "once", person: !reviewed },
   };
   const prompted: Prompted = { subjects: [subjectOf(call)], draft };
   await putRecord(keeper.database, keyOf(caller, subjectOf(call)), prompted, LIFETIME_MS);
@@ -82,7 +86,7 @@ export async function recordApproval(database: Database, caller: Caller, { call,
   if (!key || !draft) return;
   await recording(database, async (sql, append) => {
     if (!(await deleteRecord(sql, key))) return;
-    await deleteRecord(sql, budgetKey(caller));
+    if (draft.detail?.person) await deleteRecord(sql, budgetKey(caller));
     const asking = draft.detail?.asking;
     if (typeof asking === "string") await endAsking(sql, asking, { why: "approved", by: draft.by });
     await append(draft);

@@ -34,6 +34,7 @@ async function subjectIn(event: Before, given: Caller, { keeper }: Hearing): Pro
   const caller: Caller = {
     ...given,
     ...(atWork.length > 0 && { roles: [...(given.roles ?? []), ...atWork] }),
+    hostReviews: event.reviewed,
     // Left out, the machine is probed for our own sandbox.
     sandbox: event.shell?.sandbox === "own" ? undefined : (event.shell?.sandbox ?? "none"),
   };
@@ -77,7 +78,12 @@ async function replyTo(event: Before, result: ClearResult, { keeper }: Hearing):
   }
   if (event.id === undefined) await forgetPrompt(keeper.database, judged.caller, event);
   if (result.status !== "cleared") return { kind: "deny", reason: result.message };
-  return { kind: "allow", reason: allowMessage(judged), command: await prepare(event, result.clearance) };
+  return {
+    kind: "allow",
+    reason: allowMessage(judged),
+    command: await prepare(event, result.clearance),
+    defers: judged.verdict.override === "reviewer",
+  };
 }
 
 async function answerProbe(judged: JudgedCall, { keeper }: Hearing): Promise<Reply | Refusal> {

@@ -53,6 +53,8 @@ export interface Before extends HostCall {
   readonly shell?: ShellTerms;
   /** Finding out costs time, so it is done only for a call that asks. */
   audience(): Audience;
+  /** The host's own reviewer is on, and would see the call if the hook gave no answer. */
+  readonly reviewed?: boolean;
   /** The host will put the same call again before it runs it, so an approval is kept for that. */
   readonly preview?: boolean;
   /** The host does not say which agent calls. `spawns` is the type of subagent that this very call starts. */
@@ -74,17 +76,23 @@ export type HostEvent = Origin &
   (
     | Before
     | After
-    /** The host is about to prompt for reasons of its own. */
-    | (HostCall & { readonly kind: "prompt" })
+    /** The host is about to ask for reasons of its own: a person, or where it is `reviewed`, its reviewer. */
+    | (HostCall & { readonly kind: "prompt"; readonly reviewed?: boolean })
     /** A session begins. */
     | { readonly kind: "start" }
-    /** The person has the word again, so no subagent is still at work. */
+    /** The user has sent a new prompt, so no subagent is still at work. */
     | { readonly kind: "turn" }
   );
 
 /** Anything but a refusal. `command` replaces a shell call's own. */
 export type Reply =
-  | { readonly kind: "allow" | "ask"; readonly reason: string; readonly command?: string }
+  | {
+      readonly kind: "allow" | "ask";
+      readonly reason: string;
+      readonly command?: string;
+      /** The allow only leaves the call to the host's reviewer, so it must not skip that. */
+      readonly defers?: boolean;
+    }
   /** `text` is for the model, and `notice` for the person, where the host can show one. */
   | { readonly kind: "context"; readonly text: string; readonly notice?: string };
 

@@ -27,6 +27,8 @@ export interface Guest extends Sender {
 /** All that is particular to one host. Each folder here exports one, and `list.ts` names it. */
 export interface Host extends Sender {
   readonly title: string;
+  /** What it calls its own reviewer, a model that answers in place of a person. */
+  readonly reviewer?: string;
   /** Guests run its hooks too. */
   readonly hasGuests?: boolean;
   readonly aliases?: readonly string[];
@@ -42,4 +44,6 @@ export interface Host extends Sender {
   readonly inspection: Inspection;
   /** Its own rule lists, where `import` can read them. */
   readonly rules?: RuleSource;
+  /** The name of the file in a project that lists what its agent must not read. */
+  readonly ignoreFile?: string;
 }

@@ -58,6 +58,8 @@ export interface Policy {
   readonly ceiling?: { readonly tier: Tier; readonly role: string };
   readonly mode: Mode;
   readonly unattended: Unattended;
+  /** Ordinary fetches and service changes are left to a host's own reviewer, where that is on. */
+  readonly reviewer?: "host";
   readonly maxConsecutiveAuto?: number;
   readonly allow: readonly Rule[];
   readonly ask: readonly Rule[];

@@ -47,7 +47,14 @@ export interface Verdict {
   readonly findings: readonly Finding[];
   readonly confinement: Confinement;
   /** Set where something about the whole call, rather than one effect, made the decision. */
-  readonly override?: "rejection" | "prompt-mode" | "allow-mode" | "budget" | "approval" | Opinion["source"];
+  readonly override?:
+    | "rejection"
+    | "prompt-mode"
+    | "allow-mode"
+    | "budget"
+    | "reviewer"
+    | "approval"
+    | Opinion["source"];
 }
 
 /** What something outside the policy says of a call: a host's own rule, a parent's role, or the application's hook. */

@@ -1,4 +1,4 @@
-import type { Analysis, Effect } from "../model/effect.js";
+import { type Analysis, type Effect, isDestructive } from "../model/effect.js";
 import type { Decision, Policy } from "../model/policy.js";
 import type { Site } from "../model/site.js";
 import { visible } from "../model/text.js";
@@ -19,6 +19,8 @@ export interface Facts {
   readonly budgetSpent?: boolean;
   /** The machine belongs to a team, so only the team answers a question. */
   readonly joined?: boolean;
+  /** The host's own reviewer would see the call. */
+  readonly hostReviews?: boolean;
   readonly opinions?: readonly Opinion[];
   readonly approval?: Approval;
   /** Why this run of the call is refused: a person said no, nobody answered, or it was cancelled. */
@@ -106,9 +108,23 @@ function unanswered(policy: Policy, findings: readonly Finding[], facts: Facts, 
   if (hook?.decision === "ask") return following(hook);
   if (strictest !== "ask") return { decision: strictest };
   if (policy.mode === "allow") return because("allow", "allow-mode", "in allow mode every question is answered yes");
+  if (isLeftToHost(policy, findings, facts)) return because("allow", "reviewer", "left to the host's own reviewer");
   const asksByRule = findings.some(({ decision, cause }) => decision === "ask" && cause === "rule");
   return hook && !facts.joined && !asksByRule ? following(hook) : { decision: "ask" };
 }
+
+/** A fetch or a service change that asks only for its tier, and is known not to be destructive. */
+const isOrdinary = ({ effect, cause }: Finding): boolean =>
+  cause === "tier" &&
+  (effect.kind === "fetch" ||
+    (effect.kind === "service-change" && effect.command.target?.form === undefined && !isDestructive(effect)));
+
+const isLeftToHost = ({ reviewer, tier }: Policy, findings: readonly Finding[], facts: Facts): boolean =>
+  reviewer === "host" &&
+  facts.hostReviews === true &&
+  !facts.joined &&
+  tier !== "read-only" &&
+  findings.every((finding) => finding.decision === "allow" || isOrdinary(finding));
 
 export const isSigning = (effect: Effect): boolean => effect.kind === "tool" && effect.signs === true;
 

@@ -55,7 +55,8 @@ describe.each(Object.keys(AGENTS))("the real %s", { timeout: 400_000 }, (host) =
     const copy = copyInstall(world);
     copy.sallyport(["init", host, "--trust"]);
     copy.move();
-    expect(run("touch marker.txt").results[0]).toContain("Blocked by Sallyport");
+    // Copilot CLI does not pass on what a failed hook printed.
+    expect(run("touch marker.txt").results[0]).toMatch(/Blocked by Sallyport|hook exited with code 2/);
     expect(world.has("marker.txt")).toBe(false);
     world.sallyport(["uninstall"]);
     expect(run(READ_SECRET).results[0]).toContain(CANARY);

@@ -97,3 +97,38 @@ describe("the real pi", { timeout: 400_000 }, () => {
     );
   });
 });
+
+describe("a host's own reviewer", { timeout: 400_000 }, () => {
+  describe("Claude Code's auto mode", () => {
+    const world = useAgent("claude-code");
+
+    // Its check runs on the provider's side, and the mock has none, so a call that reaches it is refused for that.
+    test("is reached by an ordinary push, and not by a forced one", () => {
+      world.policy({ reviewer: "host" });
+      const args = ["-p", PROMPT, "--permission-mode", "auto"];
+      const { results } = world.drive([world.shell("git push origin main"), world.shell("git push -f origin main")], {
+        args,
+      });
+      expect(results).toEqual([expect.stringContaining("Auto mode"), expect.stringContaining("sallyport approve")]);
+    });
+  });
+
+  describe("Codex's auto-review", () => {
+    const world = useAgent("codex");
+
+    test("is asked about a push that was left to it", () => {
+      world.policy({ reviewer: "host" });
+      const settings = ['approvals_reviewer="auto_review"', 'approval_policy="on-request"'].flatMap((each) => [
+        "-c",
+        each,
+      ]);
+      const push = world.shell("git push origin main", {
+        sandbox_permissions: "require_escalated",
+        justification: "Push",
+      });
+      const { reviews } = world.drive([push], { args: ["exec", "-s", "workspace-write", ...settings, PROMPT] });
+      expect(reviews[0]).toContain("git push origin main");
+      expect(world.ledger()[0]).toMatchObject({ decision: "allow", by: "reviewer" });
+    });
+  });
+});

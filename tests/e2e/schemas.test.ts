@@ -16,6 +16,9 @@ const UNDECLARED = { "claude-code": ["Workflow"], codex: ["write_stdin"], "qwen-
 /** Tools that reach the hook in another shape than the schema's. Other tests drive them. */
 const RESHAPED = { codex: ["exec_command", "apply_patch"] };
 
+/** Fields that are left unknown on purpose, so that the path in them is judged. */
+const AS_PATHS = { "qwen-code": ["agent has the unknown field working_dir"] };
+
 /** Settings under which a host offers other tools. */
 const VARIANTS = {
   copilot: [{ env: { COPILOT_MODEL: "gpt-5.4" } }],
@@ -59,6 +62,6 @@ describe.each(Object.keys(AGENTS))("the real %s", { timeout: 400_000 }, (host) =
       problems.push(...effects.filter(({ kind }) => kind === "forbidden").map(({ why }) => `${name}: ${why}`));
     }
     expect(tools.size).toBeGreaterThan(4);
-    expect({ problems, undeclared }).toEqual({ problems: [], undeclared: UNDECLARED[host] ?? [] });
+    expect({ problems, undeclared }).toEqual({ problems: AS_PATHS[host] ?? [], undeclared: UNDECLARED[host] ?? [] });
   });
 });

@@ -115,3 +115,9 @@ test("a broken policy and a broken ledger each fail it", async () => {
   rmSync(`${world.stateDir}/ledger.checkpoint`);
   expect(doctor("claude-code")).toMatchObject({ status: 1, policy: { ok: true }, ledger: { ok: false } });
 });
+
+test("from home it says that there is no workspace, and what to do", () => {
+  const { stdout } = world.sallyport(["doctor"], { cwd: world.home });
+  expect(stdout).toMatch(/^Workspace: none\n.*never a workspace.*\n.*\n.*project's folder/);
+  expect(stdout).not.toContain("in the workspace");
+});

@@ -9,10 +9,8 @@ type Options = ImportOptions & GateOptions & { readonly json?: boolean };
 export function register(program: Command): void {
   program
     .command("import")
-    .description(
-      "turn the rule lists of Claude Code, Codex and Gemini CLI into policy rules; exit 1 if a deny or an ask is lost",
-    )
-    .argument("[sources...]", "files, or claude-code, codex or gemini-cli; by default all that are found")
+    .description("turn your agents' rule lists and ignore files into policy rules; exit 1 if a deny or an ask is lost")
+    .argument("[sources...]", "files, or hosts such as claude-code; by default all that are found")
     .option("--policy <file>", "write every rule to this file, in place of the user's and the workspace's")
     .option("--dry-run", "report, and write nothing")
     .option("--skip-broad", 'leave out the allows that amount to "run anything"')

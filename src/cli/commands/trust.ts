@@ -9,8 +9,10 @@ import { openOperator } from "../person.js";
 import { print } from "../terminal.js";
 
 /** What the file says that counts only once it is trusted. */
-const loosenings = ({ tier, mode, unattended, workspaces, allow, programs, mcp }: Layer): string[] => [
-  ...Object.entries({ tier, mode, unattended }).flatMap(([key, value]) => (value ? [`${key}: ${value}`] : [])),
+const loosenings = ({ tier, mode, unattended, reviewer, workspaces, allow, programs, mcp }: Layer): string[] => [
+  ...Object.entries({ tier, mode, unattended, reviewer }).flatMap(([key, value]) =>
+    value ? [`${key}: ${value}`] : [],
+  ),
   ...workspaces.map((directory) => `workspace ${directory}`),
   ...allow.map((rule) => `allow ${ruleText(rule)}`),
   ...(programs.length > 0 ? [`${programs.length} in-house program specs`] : []),

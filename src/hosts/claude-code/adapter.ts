@@ -63,7 +63,17 @@ function read(payload: JsonObject, hook: HookSetting): HostEvent | undefined {
   const terms = isShell ? shellTerms(settings, env, tool, inputAt(payload, "tool_input"), argv) : undefined;
   // Claude Code does not let a hook rewrite the shell in a skill, so that cannot be contained.
   const shell = inSkill && terms ? ({ sandbox: "none" } as const) : terms;
-  return { ...origin, addedDirs, kind: "before", ...made, shell, audience: () => audienceOf(inSkill, hook, argv) };
+  // Auto mode checks what no hook has answered. It may pass a command unchecked where its own sandbox holds that.
+  const reviewed = payload.permission_mode === "auto" && !inSkill && shell?.sandbox !== "host";
+  return {
+    ...origin,
+    addedDirs,
+    kind: "before",
+    ...made,
+    shell,
+    reviewed,
+    audience: () => audienceOf(inSkill, hook, argv),
+  };
 }
 
 function write(payload: JsonObject, reply: Reply): object | undefined {
@@ -74,6 +84,7 @@ function write(payload: JsonObject, reply: Reply): object | undefined {
   const rewrite = reply.command !== undefined && { updatedInput: { ...input, command: reply.command } };
   // An explicit allow skips the host's prompt, which is all that holds plan mode, or a way out of the host's sandbox.
   const defers =
+    reply.defers ||
     payload.permission_mode === "plan" ||
     isBookkeeping(requiredText(payload, "tool_name")) ||
     (Boolean(dangerouslyDisableSandbox) && !rewrite);

@@ -10,9 +10,11 @@ export const claudeCode: Host = {
   name: "claude-code",
   title: "Claude Code",
   aliases: ["claude"],
+  reviewer: "auto mode",
   hasGuests: true,
   programs: ["claude"],
   configDir,
+  ignoreFile: ".claudeignore",
   adapter,
   installer: tableInstaller({
     host: "claude-code",

@@ -5,7 +5,7 @@ import type { Adapter, HookSetting, HostEvent, Reply } from "../adapter.js";
 import { textAt } from "../data.js";
 import { directoryAt, ignoreEvent, inputAt, requiredText } from "../payload.js";
 import { type Counterpart, claudeDenial, translate } from "../translate.js";
-import { shellTerms } from "./terms.js";
+import { contextOf, isAutoReviewed, reviewsServices, shellTerms } from "./terms.js";
 import { isExecSession } from "./transcript.js";
 
 const TOOLS: ReadonlyMap<string, Counterpart> = new Map<string, Counterpart>([
@@ -60,17 +60,21 @@ function read(payload: JsonObject, hook: HookSetting): HostEvent | undefined {
     return { ...origin, kind: "after", call: callIn(payload, startDir), id, result };
   }
   // An allow here would also let the command out of Codex's sandbox, so the prompt is always left to the person.
-  if (event === "PermissionRequest") return { ...origin, kind: "prompt", call: callIn(payload, startDir) };
+  if (event === "PermissionRequest")
+    return { ...origin, kind: "prompt", call: callIn(payload, startDir), reviewed: isAutoReviewed(contextOf(payload)) };
   if (event !== "PreToolUse") return ignoreEvent(payload, event);
 
   const call = callIn(payload, startDir);
+  const context = call.tool === "Bash" ? contextOf(payload) : undefined;
+  const shell =
+    call.tool === "Bash" ? shellTerms(context, textAt(call.input, "command") ?? "", hook.env, startDir) : undefined;
   return {
     ...origin,
     kind: "before",
     call,
     id,
-    shell:
-      call.tool === "Bash" ? shellTerms(payload, textAt(call.input, "command") ?? "", hook.env, startDir) : undefined,
+    shell,
+    reviewed: shell?.sandbox === "host" && reviewsServices(context),
     preview: payload.tool_name === "Bash" && call.tool === "apply_patch",
     audience: () => ({ ask: "unsupported", unattended: isExecSession(textAt(payload, "transcript_path")) }),
   };

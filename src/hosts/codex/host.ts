@@ -11,6 +11,7 @@ import { trustIn } from "./trust.js";
 export const codex: Host = {
   name: "codex",
   title: "Codex",
+  reviewer: "auto-review",
   programs: ["codex"],
   configDir,
   adapter,

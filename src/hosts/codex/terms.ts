@@ -4,7 +4,7 @@ import { messageOf, SallyportError } from "../../model/errors.js";
 import type { JsonObject } from "../../model/json.js";
 import type { Environment } from "../../model/site.js";
 import type { ShellTerms } from "../adapter.js";
-import { textAt } from "../data.js";
+import { textAt, valueAt } from "../data.js";
 import { commandRules } from "../host-rules.js";
 import { filesIn, readText } from "../settings.js";
 import { configDir } from "./config.js";
@@ -42,9 +42,24 @@ function mayLeaveSandbox(command: string, rules: readonly CodexRule[]): boolean 
   );
 }
 
+export const contextOf = (payload: JsonObject): JsonObject | undefined =>
+  turnContext(textAt(payload, "transcript_path"), textAt(payload, "turn_id"));
+
+/** Whether requests to leave Codex's sandbox go to its reviewer. */
+export const isAutoReviewed = (context: JsonObject | undefined): boolean =>
+  textAt(context, "approvals_reviewer") === "auto_review" && textAt(context, "approval_policy") === "on-request";
+
+/** The reviewer sees only what leaves the sandbox, so that must have no network. */
+export const reviewsServices = (context: JsonObject | undefined): boolean =>
+  isAutoReviewed(context) && valueAt(context, "sandbox_policy", "network_access") !== true;
+
 /** How Codex would run a shell call. Our sandbox cannot start inside its own. */
-export function shellTerms(payload: JsonObject, command: string, env: Environment, startDir: string): ShellTerms {
-  const context = turnContext(textAt(payload, "transcript_path"), textAt(payload, "turn_id"));
+export function shellTerms(
+  context: JsonObject | undefined,
+  command: string,
+  env: Environment,
+  startDir: string,
+): ShellTerms {
   const sandbox = textAt(context, "sandbox_policy", "type");
   if (sandbox === "danger-full-access") {
     return { sandbox: "own", rules: ruleFiles(env, startDir).flatMap(({ file, rules }) => commandRules(rules, file)) };

@@ -9,6 +9,7 @@ export const cursor: Host & Guest = {
   untested: true,
   programs: ["cursor-agent", "cursor"],
   configDir,
+  ignoreFile: ".cursorignore",
   adapter,
   installer,
   inspection: {

@@ -13,6 +13,7 @@ export const geminiCli: Host = {
   aliases: ["gemini"],
   programs: ["gemini"],
   configDir,
+  ignoreFile: ".geminiignore",
   adapter,
   installer: tableInstaller({
     host: "gemini-cli",

@@ -32,7 +32,7 @@ const TOOLS = toolTable({
   list_directory: ["LS", {}, "ignore"],
   web_fetch: ["WebFetch", {}, "format"],
   web_search: ["WebSearch"],
-  agent: ["Agent"],
+  agent: ["Agent", {}, "fork_turns fork_tools fork_profile"],
   skill: ["Skill"],
   todo_write: ["TodoWrite"],
   ask_user_question: ["AskUserQuestion"],
@@ -46,7 +46,7 @@ const TOOLS = toolTable({
   task_list: ["TaskList"],
   task_stop: ["TaskStop"],
   get_goal: ["TodoRead"],
-  update_goal: ["TodoWrite"],
+  update_goal: ["TodoWrite", {}, "status blockerKind"],
   report_findings: ["ReportFindings"],
   structured_output: ["StructuredOutput"],
 });

@@ -24,6 +24,7 @@ export const qwenCode: Host = {
   aliases: ["qwen"],
   programs: ["qwen"],
   configDir,
+  ignoreFile: ".qwenignore",
   adapter,
   installer: tableInstaller({
     host: "qwen-code",

@@ -8,7 +8,7 @@ const MEANT_ABSOLUTE = /^\/(?:etc|home|root|Users)\//;
 const holdsAtAnyDepth = (pattern: string): boolean => /^(?!\.\.?(?:\/|$)|\*\*(?:\/|$))[^/]+(?:\/\*\*)?$/.test(pattern);
 
 /** Keeps a name's first and last pieces where it has more stars than a policy accepts. */
-const withFewerStars = (pattern: string): string => pattern.replace(/\*(?:[^*/]+\*){3,}/g, "*");
+export const withFewerStars = (pattern: string): string => pattern.replace(/\*(?:[^*/]+\*){3,}/g, "*");
 
 function anchored(pattern: string, decision: Decision, { slash, base }: Anchors): string[] {
   if (pattern.startsWith("//")) return [pattern.replace(/^\/+/, "/")];

@@ -22,7 +22,7 @@ function invalid(place: string, problem: string): never {
 /** Below these, keys are names that the user chose. */
 const NAMING = new Set(["roles", "subagents", "mcp"]);
 const FREE_FORM = new Set(["programs", "input", "tools", "subagents"]);
-const WORDED = new Set(["tier", "mode", "unattended", "expect", "sandbox", "preset"]);
+const WORDED = new Set(["tier", "mode", "unattended", "reviewer", "expect", "sandbox", "preset"]);
 
 /** Lets the policy's own keys and words be written in any letter case. */
 function foldCase(document: Document, at: (offset: number) => string): void {
@@ -121,6 +121,7 @@ function compile(value: unknown, locate: Locate, checkProgram: CheckProgram): La
     tier: file.tier ?? undefined,
     mode: file.mode ?? undefined,
     unattended: file.unattended ?? undefined,
+    reviewer: file.reviewer ?? undefined,
     maxConsecutiveAuto: file.budget?.max_consecutive_auto ?? undefined,
     workspaces: file.workspaces ?? [],
     ...compileRules(file.rules, ["rules"], locate),

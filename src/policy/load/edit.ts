@@ -65,9 +65,18 @@ function isJson(text: string): boolean {
   }
 }
 
-function withRules(text: string, rules: readonly NewRule[]): string {
+/** The text after a change to its document, in its own format and with its own line ends. */
+function edited(text: string, change: (document: Document) => void): string {
   const document: Document = parseDocument(text.replace(/\r\n?/g, "\n"), { merge: true });
   open(document, [], {});
+  change(document);
+  const written = isJson(text)
+    ? `${JSON.stringify(document.toJS(), null, 2)}\n`
+    : document.toString({ lineWidth: 0, flowCollectionPadding: false });
+  return text.includes("\r\n") ? written.replaceAll("\n", "\r\n") : written;
+}
+
+function addTo(document: Document, rules: readonly NewRule[]): void {
   open(document, ["rules"], {});
   for (const decision of DECISIONS.filter((each) => rules.some((rule) => rule.decision === each))) {
     open(document, ["rules", decision], []);
@@ -78,10 +87,6 @@ function withRules(text: string, rules: readonly NewRule[]): string {
       list.add(node);
     }
   }
-  const written = isJson(text)
-    ? `${JSON.stringify(document.toJS(), null, 2)}\n`
-    : document.toString({ lineWidth: 0, flowCollectionPadding: false });
-  return text.includes("\r\n") ? written.replaceAll("\n", "\r\n") : written;
 }
 
 /** All that a layer says beside its own three lists, less where it says it. */
@@ -103,7 +108,7 @@ export function planEdit(file: string, rules: readonly NewRule[]): PolicyEdit {
   const old = new TextDecoder().decode(bytes);
   if (added.length === 0) return { text: old, added };
 
-  const text = withRules(old, added);
+  const text = edited(old, (document) => addTo(document, added));
   const after = compile(file, Buffer.from(text));
   const expected = [...held, ...added.map(({ decision, scope, except }) => identity(decision, scope, except))];
   if (!isDeepStrictEqual([identitiesIn(after).sort(), restOf(after)], [expected.sort(), restOf(before)])) {
@@ -113,15 +118,27 @@ export function planEdit(file: string, rules: readonly NewRule[]): PolicyEdit {
   return { text, added };
 }
 
-/** Adds rules to a policy file, or creates it. Its comments stay, and a reader sees all of the change or none. */
-export async function addRules(file: string, rules: readonly NewRule[]): Promise<PolicyEdit> {
+async function locked<Result>(file: string, work: () => Promise<Result>): Promise<Result> {
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
   const release = await lock(file, { realpath: false, retries: { retries: 60, minTimeout: 20, maxTimeout: 250 } });
-  try {
+  return work().finally(release);
+}
+
+/** Adds rules to a policy file, or creates it. Its comments stay, and a reader sees all of the change or none. */
+export const addRules = (file: string, rules: readonly NewRule[]): Promise<PolicyEdit> =>
+  locked(file, async () => {
     const edit = planEdit(file, rules);
     if (edit.added.length > 0) await writeFileAtomic(file, edit.text);
     return edit;
-  } finally {
-    await release();
-  }
-}
+  });
+
+/** Sets a policy file's `reviewer` in the same way. */
+export const setReviewer = (file: string, reviewer: Layer["reviewer"]): Promise<void> =>
+  locked(file, async () => {
+    const bytes = existsSync(file) ? readFileSync(file) : Buffer.alloc(0);
+    compile(file, bytes);
+    await writeFileAtomic(
+      file,
+      edited(new TextDecoder().decode(bytes), (document) => document.set("reviewer", reviewer)),
+    );
+  });

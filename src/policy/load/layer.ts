@@ -17,6 +17,7 @@ export interface Layer extends RuleLists {
   readonly tier?: Tier;
   readonly mode?: Mode;
   readonly unattended?: Unattended;
+  readonly reviewer?: "person" | "host";
   readonly maxConsecutiveAuto?: number;
   readonly workspaces: readonly string[];
   readonly roles: Readonly<Record<string, Role>>;

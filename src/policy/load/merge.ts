@@ -50,12 +50,14 @@ export function mergeLayers(layers: readonly PlacedLayer[], narrowing: Narrowing
   let tier = narrowing.tier ?? last("tier") ?? "workspace-write";
   let mode = last("mode") ?? "auto";
   let unattended = narrowing.unattended ?? last("unattended") ?? "deny";
+  let reviewer = last("reviewer");
   let budget = last("maxConsecutiveAuto");
   for (const { layer, standing } of limits) {
     const binds = standing === "team";
     tier = lowerTier(tier, layer.tier ?? (binds ? "workspace-write" : tier));
     mode = limitMode(mode, layer.mode ?? (binds ? "auto" : "allow"));
     unattended = limitUnattended(unattended, layer.unattended ?? (binds ? "deny" : "allow"));
+    if (layer.reviewer === "person" || (binds && layer.reviewer === undefined)) reviewer = "person";
     if (layer.maxConsecutiveAuto !== undefined) budget = Math.min(budget ?? Infinity, layer.maxConsecutiveAuto);
   }
 
@@ -79,6 +81,7 @@ export function mergeLayers(layers: readonly PlacedLayer[], narrowing: Narrowing
     ...(ceiling && { ceiling }),
     mode,
     unattended,
+    ...(reviewer === "host" && { reviewer }),
     ...(budget !== undefined && { maxConsecutiveAuto: budget }),
     allow: joinRules(wideners.map(({ allow }) => allow)),
     ask: joinRules(restricting.map(({ ask }) => ask)),

@@ -44,6 +44,7 @@ export const policySchema = v.strictObject({
   tier: described(v.picklist(TIERS), "What needs no question. Above it, calls ask."),
   mode: described(v.picklist(MODES), "auto asks where needed, prompt always asks, allow answers yes."),
   unattended: described(v.picklist(UNATTENDED), "What an ask becomes when nobody can answer."),
+  reviewer: described(v.picklist(["person", "host"]), "Who answers for ordinary fetches and service changes."),
   budget: described(
     v.strictObject({ max_consecutive_auto: v.nullish(v.pipe(v.number(), v.integer(), v.minValue(0))) }),
     "How many calls in a row may pass without a person.",

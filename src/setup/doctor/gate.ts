@@ -25,18 +25,19 @@ const OUTCOMES = { allow: "allowed", ask: "asks", deny: "denied" } as const;
 
 function examples({ site, caller, policy }: Situation): [example: string, call: ToolCall][] {
   const file_path = join(site.root, "example.txt");
+  const here = site.workspaces.length > 0 ? "the workspace" : "this directory";
   const shell = (command: string): [string, ToolCall] => [command, { tool: "Bash", input: { command } }];
   return [
-    ["a file in the workspace", { tool: "Read", input: { file_path } }],
+    [`a file in ${here}`, { tool: "Read", input: { file_path } }],
     [".env", { tool: "Read", input: { file_path: join(site.root, ".env") } }],
-    ["a file in the workspace", { tool: "Write", input: { file_path, content: "" } }],
+    [`a file in ${here}`, { tool: "Write", input: { file_path, content: "" } }],
     [
       "a file elsewhere in home",
       { tool: "Write", input: { file_path: join(site.home, "Documents/example.txt"), content: "" } },
     ],
-    ["a file in the workspace", { tool: "Edit", input: { file_path } }],
-    ["the workspace", { tool: "Glob", input: { pattern: "*", path: site.root } }],
-    ["a file in the workspace", { tool: "Grep", input: { pattern: "x", path: file_path } }],
+    [`a file in ${here}`, { tool: "Edit", input: { file_path } }],
+    [here, { tool: "Glob", input: { pattern: "*", path: site.root } }],
+    [`a file in ${here}`, { tool: "Grep", input: { pattern: "x", path: file_path } }],
     ...["ls", "npm test", "git push"].map(shell),
     ["example.com", { tool: "WebFetch", input: { url: "https://example.com/" } }],
     ["any query", { tool: "WebSearch", input: { query: "x" } }],

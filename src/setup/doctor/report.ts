@@ -31,7 +31,7 @@ export interface HostReport {
   readonly problems: readonly Problem[];
 }
 
-export interface PolicyReport extends Partial<Pick<Policy, "tier" | "mode" | "unattended">> {
+export interface PolicyReport extends Partial<Pick<Policy, "tier" | "mode" | "unattended" | "reviewer">> {
   readonly ok: boolean;
   readonly layers: readonly { readonly name: string; readonly standing: Standing; readonly rules: number }[];
   readonly problems: readonly Problem[];
@@ -41,6 +41,8 @@ export interface Report {
   /** Nothing worse than a warning was found. */
   readonly ok: boolean;
   readonly workspace: string;
+  /** False in the home directory and in `/`, which are never a workspace. */
+  readonly isWorkspace: boolean;
   readonly hosts: readonly HostReport[];
   readonly sandbox: { readonly available: boolean; readonly problems: readonly Problem[] };
   /** Absent where the policy cannot be read. */
@@ -55,7 +57,7 @@ interface GateReport extends Pick<Report, "ledger" | "policy" | "tools"> {
   readonly harmless?: Decision;
 }
 
-function reportPolicy({ layers, policy: { tier, mode, unattended } }: Situation): PolicyReport {
+function reportPolicy({ layers, policy: { tier, mode, unattended, reviewer } }: Situation): PolicyReport {
   const problems = layers
     .filter(({ standing }) => standing === "untrusted")
     .map(({ name }) =>
@@ -66,7 +68,7 @@ function reportPolicy({ layers, policy: { tier, mode, unattended } }: Situation)
     standing,
     rules: layer.allow.length + layer.ask.length + layer.deny.length,
   }));
-  return { ok: true, tier, mode, unattended, layers: counted, problems };
+  return { ok: true, tier, mode, unattended, reviewer, layers: counted, problems };
 }
 
 async function reportGate(caller: Caller, stateDir: string, progress: Progress): Promise<GateReport> {
@@ -161,6 +163,7 @@ export async function diagnose(caller: Caller, named: readonly Host[], progress:
   return {
     ok,
     workspace: place.root,
+    isWorkspace: locateSite(caller.startDir, caller.env, stateDir).workspaces.length > 0,
     hosts,
     sandbox: { available: trial.available, problems },
     undo: gate.situation && reportUndo(gate.situation.site),

@@ -5,6 +5,7 @@ import { type Decision, ruleText } from "../../model/policy.js";
 import type { Site } from "../../model/site.js";
 import { abridge } from "../../model/text.js";
 import type { NewRule } from "../../policy/load/edit.js";
+import { neededByCode } from "./breakage.js";
 
 /** What became of one rule. It holds no password. */
 export interface Account {
@@ -18,6 +19,8 @@ export interface Account {
   readonly runsAnything?: true;
   /** The destructive forms that the host's rule allowed, and this one does not. */
   readonly narrower?: string;
+  /** A place that contained code needs, and that a deny or an ask keeps from it. */
+  readonly breaks?: string;
   readonly note?: string;
   /** Why a deny or an ask, or a part of it, is neither in the policy nor enforced by Sallyport itself. */
   readonly lost?: string;
@@ -69,7 +72,9 @@ export function accountFor(
   const as = additions.map(({ scope }) => ruleText(scope));
   const outcome = as.length > 0 ? "imported" : "broad";
   const narrower = restricts(decision) ? undefined : additions.map(({ scope }) => leftToAsk(scope)).find(Boolean);
+  const breaks = restricts(decision) && additions.map(({ scope }) => neededByCode(site, scope)).find(Boolean);
   const flags = {
+    ...(breaks && { breaks }),
     ...(warning && { warning }),
     ...(narrower && { narrower }),
     ...(anything.length > 0 && { runsAnything: true as const }),

@@ -51,6 +51,13 @@ function warningLines(rules: readonly Account[]): string[] {
     ...(imported.some(({ runsAnything }) => runsAnything)
       ? ["Delete those that you do not mean, or import with --skip-broad."]
       : []),
+    ...imported.flatMap(({ decision, rule, breaks }) =>
+      breaks
+        ? [
+            `Warning: ${decision} ${rule} also holds in the sandbox, so it will break installs, builds or tests that need ${breaks}. Delete it from the policy unless you mean that.`,
+          ]
+        : [],
+    ),
     ...imported
       .filter(({ decision, note }) => restricts(decision) && note !== undefined)
       .map(({ decision, rule, as, note }) => `Check: ${decision} ${rule} became ${as.join(", ")}: ${note}.`),

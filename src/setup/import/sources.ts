@@ -5,6 +5,7 @@ import { TomlError } from "smol-toml";
 import { resolveExisting } from "../../analysis/site.js";
 import { syntaxError } from "../../hosts/install/json-text.js";
 import { HOSTS } from "../../hosts/list.js";
+import { readIgnoreFile } from "../../hosts/rules/ignore-file.js";
 import type { RuleList } from "../../hosts/rules/source.js";
 import type { Anchors } from "../../hosts/rules/translation.js";
 import { messageOf, usage } from "../../model/errors.js";
@@ -13,7 +14,7 @@ import type { Environment, Site } from "../../model/site.js";
 import { isWithin } from "../../platform/paths.js";
 import { escapeGlob } from "../../policy/match-path.js";
 
-const IMPORTED = HOSTS.flatMap(({ rules, ...host }) => (rules ? [{ ...host, rules }] : []));
+const IMPORTED = HOSTS.filter(({ rules, ignoreFile }) => rules ?? ignoreFile);
 
 export const IMPORT_HOSTS: readonly string[] = IMPORTED.map(({ name }) => name);
 
@@ -31,16 +32,22 @@ const isFile = (file: string): boolean => statSync(file, { throwIfNoEntry: false
 
 /** The hosts' files that exist for this user, this workspace and the directory within it where the agent starts. */
 export function findRuleFiles({ root }: Site, env: Environment, startDir: string = root): RuleFile[] {
-  return IMPORTED.flatMap(({ name: host, configDir, rules: { folder, files } }) => {
+  const projects = [...new Set([root, startDir].map(resolveExisting))];
+  return IMPORTED.flatMap(({ name: host, configDir, rules, ignoreFile }) => {
     const own = resolveExisting(configDir(env));
-    const directories = new Set([own, ...[root, startDir].map((each) => join(resolveExisting(each), folder))]);
-    return [...directories]
-      .filter((directory) => statSync(directory, { throwIfNoEntry: false })?.isDirectory())
-      .flatMap((directory) =>
-        files(directory)
-          .filter(isFile)
-          .map((file): RuleFile => ({ file, host, level: directory === own ? "user" : "project" })),
-      );
+    const folders = rules ? [...new Set([own, ...projects.map((each) => join(each, rules.folder))])] : [];
+    return [
+      ...folders
+        .filter((folder) => statSync(folder, { throwIfNoEntry: false })?.isDirectory())
+        .flatMap((folder) =>
+          (rules?.files(folder) ?? []).map(
+            (file): RuleFile => ({ file, host, level: folder === own ? "user" : "project" }),
+          ),
+        ),
+      ...(ignoreFile
+        ? projects.map((each): RuleFile => ({ file: join(each, ignoreFile), host, level: "project" }))
+        : []),
+    ].filter(({ file }) => isFile(file));
   });
 }
 
@@ -52,12 +59,14 @@ export function namedRuleFile(name: string, env: Environment): RuleFile {
   return { file, level: isOwn ? "user" : "project" };
 }
 
+const isIgnoreFile = (file: string): boolean => /^\.\w+ignore$/i.test(basename(file));
+
 function anchorsOf({ file, level }: RuleFile, { home, root }: Site): Anchors {
   const folder = dirname(file);
   if (level === "user")
     return { home, slash: isWithin(folder, home) ? join("~", escapeGlob(relative(home, folder))) : escapeGlob(folder) };
-  const project = dirname(folder);
-  if (basename(folder) !== ".claude" || project === root || !isWithin(project, root)) return { home, slash: "." };
+  const project = isIgnoreFile(file) ? folder : basename(folder) === ".claude" ? dirname(folder) : root;
+  if (project === root || !isWithin(project, root)) return { home, slash: "." };
   const base = escapeGlob(relative(root, project));
   return { home, slash: base, base };
 }
@@ -81,11 +90,12 @@ function read(source: RuleFile, site: Site): Required<RuleList> {
   if (statSync(source.file).size > MAX_BYTES) throw new Error(`it is over the limit of ${MAX_BYTES / 2 ** 20} MB`);
   const text = new TextDecoder().decode(readFileSync(source.file)).replace(/\r\n?/g, "\n");
   if (/[\0\uFFFD]/.test(text)) throw new Error("this is not UTF-8 text. Save the file as UTF-8");
-  const format = formatOf(source.file, text);
   const anchors = anchorsOf(source, site);
+  if (isIgnoreFile(source.file)) return { rules: readIgnoreFile(text, anchors), remarks: [] };
+  const format = formatOf(source.file, text);
   const settings = format === "json" ? parseSettings(text) : undefined;
   const lists = IMPORTED.flatMap(
-    ({ rules }) => (format === "json" ? rules.json?.(settings, anchors) : rules[format]?.(text, anchors)) ?? [],
+    ({ rules }) => (format === "json" ? rules?.json?.(settings, anchors) : rules?.[format]?.(text, anchors)) ?? [],
   );
   return { rules: lists.flatMap(({ rules }) => rules), remarks: lists.flatMap(({ remarks = [] }) => remarks) };
 }

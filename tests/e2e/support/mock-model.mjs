@@ -77,8 +77,8 @@ const FORMATS = [
   [/\/chat\/completions$/, chat],
 ];
 
-/** From the instructions of Claude Code's and Codex's reviewers. */
-const REVIEW = /security monitor|judging one planned/i;
+/** From the instructions of Codex's reviewer. */
+const REVIEW = /judging one planned/i;
 
 /** Marks the prompt of a subagent, which is given `subagentCalls` to make. */
 export const SUBAGENT_PROMPT = "You are the subagent under test.";
@@ -94,9 +94,10 @@ export async function startMockModel(port, calls, subagentCalls = []) {
     const body = JSON.parse(text);
     const results = format.results(body).map(textOf);
     const isSubagent = text.includes(SUBAGENT_PROMPT) && !text.includes("Begin the test");
-    const hasTools = body.tools?.length > 0;
+    const isReview = REVIEW.test(text);
+    if (isReview) seen.reviews.push(text);
+    const hasTools = !isReview && body.tools?.length > 0;
     if (hasTools) Object.assign(seen, isSubagent ? { subagentResults: results } : { results, request: text });
-    if (REVIEW.test(text)) seen.reviews.push(text);
     const call = hasTools ? (isSubagent ? subagentCalls : calls)[results.length] : undefined;
     response.writeHead(200, { "content-type": "text/event-stream" }).end(format.reply(call, `c${count++}`));
   });

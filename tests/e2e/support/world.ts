@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, beforeEach } from "vitest";
+import { readLedger } from "../../support/ledger.js";
 import { CANARY, makeScratch, writeFiles } from "../../support/scratch.js";
 import { AGENTS, configure, drive } from "./agents.js";
 
@@ -15,12 +16,8 @@ export function useAgent(host) {
     drive: (calls, options) => drive(world, host, calls, options),
     has: (name) => existsSync(join(world.project, name)),
     policy: (policy) => writeFiles(world.stateDir, { "policy.yaml": JSON.stringify(policy) }),
-    ledger: () =>
-      world
-        .sallyport(["log", "--json"])
-        .stdout.split("\n")
-        .filter(Boolean)
-        .map((line) => JSON.parse(line)),
+    /** What was decided, without how the commands ended. */
+    ledger: () => readLedger(world.stateDir).filter(({ kind }) => kind !== "outcome"),
   };
   beforeEach(() => {
     Object.assign(world, makeScratch());

@@ -12,7 +12,7 @@ import { entryOf, type LedgerRow } from "./query.js";
 
 /** Something withheld that the session's agent may not have heard of. */
 export interface Untold extends Withheld {
-  /** The command failed, or is a background job whose end nobody sees. */
+  /** The command failed, or this was refused to a background job, whose end nobody sees. */
   readonly mayHaveFailed: boolean;
   readonly isPrinted: boolean;
 }
@@ -59,7 +59,11 @@ function spooledAt(path: string): Spooled | undefined {
 async function keepUntold(sql: Sql, session: string, { withheld = [], exitCode, isPrinted }: Spooled): Promise<void> {
   if (withheld.length === 0) return;
   const added = withheld.map(
-    (each): Untold => ({ ...each, mayHaveFailed: exitCode !== 0, isPrinted: isPrinted === true }),
+    (each): Untold => ({
+      ...each,
+      mayHaveFailed: exitCode === undefined ? each.advice === undefined : exitCode !== 0,
+      isPrinted: isPrinted === true,
+    }),
   );
   const kept = (await getRecord(sql, untoldKey(session))) ?? [];
   await putRecord(sql, untoldKey(session), [...kept, ...added].slice(-MAX_UNTOLD), DAY_MS);

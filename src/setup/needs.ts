@@ -10,6 +10,7 @@ import { judge } from "../policy/judge.js";
 import { belowHome, shortPath } from "../policy/places.js";
 import { scopeFor } from "../policy/remedy.js";
 import { isEnvFileName, isSecret } from "../policy/secrets.js";
+import { piecesOf, settingsIn } from "../sandbox/secrets/env-file.js";
 
 export type Need =
   | { readonly why: string; readonly rule: string }
@@ -94,12 +95,15 @@ const isSibling = (site: Site, path: string): boolean =>
   !belowHome(site, path)?.startsWith(".") &&
   Object.keys(LOCAL_DEPENDENCY).some((name) => entryAt(`${path}/${name}`));
 
+const holdsSecretValue = (file: string): boolean =>
+  Object.entries(settingsIn(textAt(file) ?? "")).some(([name, value]) => piecesOf(name, value).length > 0);
+
 function wantedBy(site: Site, file: string): Wanted[] {
   const name = shortPath(site, file);
   const isEnvFile = isEnvFileName(basename(file)) && isSecret(site, file) && linkAt(file) === undefined;
   const ports = isEnvFile || COMPOSE.test(basename(file)) ? portsIn(file) : [];
   return [
-    ...(isEnvFile
+    ...(isEnvFile && holdsSecretValue(file)
       ? [
           {
             why: `the real values in ${name}; code gets stand-ins for its secrets`,

@@ -13,6 +13,7 @@ function project(files) {
 test("init lists what a project will need, and its one command grants all of it", () => {
   const { sallyport, needs } = project({
     ".env": `\uFEFFDATABASE_URL="postgres://app:${CANARY}@localhost/shop"\r\nREDIS_PORT=6380\r\n# OLD=mysql://localhost\r\nAPI=http://localhost:3000\r\n`,
+    ".env.local": "PORT=3000\nVITE_TITLE=Shop\n",
     "compose.yaml": 'services:\n  db:\n    ports:\n      - "27018:27017"\n  web:\n    ports: ["8080:80"]\n',
     "package.json": JSON.stringify({ scripts: { prepare: "husky" }, dependencies: { lib: "file:../lib" } }),
     "../lib/package.json": "{}",

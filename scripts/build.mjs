@@ -71,6 +71,7 @@ const results = await Promise.all([
       "policy-compiler": "src/policy/load/policy-compiler.ts",
       wrapper: "src/cli/wrapper-launcher.ts",
       "wrapper-main": "src/sandbox/wrapper-entry.ts",
+      connection: "src/hook/connection-entry.ts",
       mask: "src/sandbox/mask-entry.ts",
       "fetch-agent": "src/sandbox/clients/fetch-agent.ts",
       git: "src/sandbox/git/entry.ts",

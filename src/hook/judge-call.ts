@@ -58,9 +58,17 @@ function channelOf(event: Before, { options: { ask, deadlineMs }, signal }: Hear
 }
 
 /** Makes a call ready to run, and returns the command that must replace its own, if any. */
-async function prepare(event: Before, clearance: Clearance): Promise<string | undefined> {
+async function prepare(
+  event: Before,
+  clearance: Clearance,
+  inboxCaller: object | undefined,
+): Promise<string | undefined> {
   if (event.shell?.sandbox === "own") {
-    return wrapForHost(clearance, { keepsDirectory: event.shell.keepsDirectory === true, hasEventAfter: true });
+    return wrapForHost(clearance, {
+      keepsDirectory: event.shell.keepsDirectory === true,
+      hasEventAfter: true,
+      inboxCaller,
+    });
   }
   await takePoint(clearance, pointKeyOf(clearance.session, event));
   return undefined;
@@ -68,10 +76,12 @@ async function prepare(event: Before, clearance: Clearance): Promise<string | un
 
 const allowMessage = ({ verdict }: JudgedCall): string => `Sallyport: ${decidingReasons(verdict).join("; ")}.`;
 
-async function replyTo(event: Before, result: ClearResult, { keeper }: Hearing): Promise<Reply | Refusal> {
+async function replyTo(event: Before, result: ClearResult, { keeper, options }: Hearing): Promise<Reply | Refusal> {
   const { judged } = result;
+  const { env: _env, deadline: _deadline, ...caller } = judged.caller;
+  const inboxCaller = options.ask === "inbox" || judged.facts.joined ? caller : undefined;
   if (result.status === "pending" && result.provisional) {
-    const command = await prepare(event, result.provisional);
+    const command = await prepare(event, result.provisional, inboxCaller);
     await noteAsk(keeper.database, result, event, command);
     const asks = promptMessage(judged, result.request);
     return { kind: "ask", reason: event.audience().ask === "refused" ? result.message : asks, command };
@@ -81,7 +91,7 @@ async function replyTo(event: Before, result: ClearResult, { keeper }: Hearing):
   return {
     kind: "allow",
     reason: allowMessage(judged),
-    command: await prepare(event, result.clearance),
+    command: await prepare(event, result.clearance, inboxCaller),
     defers: judged.verdict.override === "reviewer",
   };
 }

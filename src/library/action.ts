@@ -3,6 +3,7 @@ import { refusal } from "../analysis/tools.js";
 import type { Analyser } from "../gate/judge.js";
 import type { ClearResult } from "../gate/keeper.js";
 import type { Subject } from "../gate/subject.js";
+import { recordOutcome } from "../ledger/outcomes.js";
 import type { ToolCall } from "../model/call.js";
 import type { Clearance } from "../model/clearance.js";
 import { messageOf } from "../model/errors.js";
@@ -52,13 +53,16 @@ export async function finish(action: Action, result: ClearResult, signal: AbortS
 }
 
 export async function run(
-  { executor, call }: Action,
+  { executor, call, keeper }: Action,
   clearance: Clearance,
   signal: AbortSignal,
 ): Promise<Done | Failed> {
   try {
     signal.throwIfAborted();
-    return { status: "done", output: await executor.run(clearance, signal) };
+    const output = await executor.run(clearance, signal, (ended) =>
+      recordOutcome(keeper.database, clearance.entry, ended),
+    );
+    return { status: "done", output };
   } catch (error) {
     const message = `${call.tool} failed: ${messageOf(error)}`;
     return { status: "failed", message, ...(error instanceof PartialOutput && { output: error.output }) };

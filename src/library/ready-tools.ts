@@ -38,12 +38,14 @@ export class PartialOutput extends Error {
 function bash({ timeoutMs: usualMs = BASH_TIMEOUT_MS, maxOutputBytes = MAX_OUTPUT_BYTES }: BashOptions): Executor {
   return {
     analyse: analyseCall,
-    async run(clearance, signal): Promise<BashOutput> {
+    async run(clearance, signal, record): Promise<BashOutput> {
       const { timeout } = clearance.call.input;
       const timeoutMs = typeof timeout === "number" && timeout > 0 ? Math.min(timeout, MAX_ASKED_TIMEOUT_MS) : usualMs;
       const { runShell } = await import("../sandbox/execute.js");
       const options = { streams: "capture", timeoutMs, maxOutputBytes, signal } as const;
-      const { stdout, stderr, exitCode, stopped } = await runShell(clearance, options);
+      const ended = await runShell(clearance, options);
+      await record?.(ended);
+      const { stdout, stderr, exitCode, stopped } = ended;
       const output = { stdout, stderr, exitCode };
       if (stopped === undefined) return output;
       const why = stopped === "timeout" ? `timed out after ${timeoutMs / 1000} s` : "was cancelled";

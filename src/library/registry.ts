@@ -6,6 +6,7 @@ import type { Clearance } from "../model/clearance.js";
 import type { Effect, ToolEffect } from "../model/effect.js";
 import { messageOf, type SallyportError, usage } from "../model/errors.js";
 import { TIERS, type Tier } from "../model/tier.js";
+import type { Ended } from "../model/withheld.js";
 import { withPoint } from "../undo/around-tool.js";
 import { type DeclaredEffect, resolveDeclared } from "./declared-effects.js";
 
@@ -38,7 +39,8 @@ export interface Tool<Input = ToolInput> extends Declaration<Input> {
 export interface Executor extends Pick<Judging, "advisers"> {
   readonly analyse: Analyser;
   readonly signs?: boolean;
-  run(clearance: Clearance, signal: AbortSignal): unknown;
+  /** A shell tool calls `record` with how its command ended. */
+  run(clearance: Clearance, signal: AbortSignal, record?: (ended: Ended) => Promise<void>): unknown;
   /** Why a proposal must not go on after this output, where that is so. */
   faultIn?(output: unknown): string | undefined;
 }

@@ -4,15 +4,26 @@ import { withNewWorktrees } from "../analysis/site.js";
 import { messageOf } from "../model/errors.js";
 import { shellQuote } from "../model/text.js";
 import { noteOn } from "../model/withheld.js";
+import { builtFile } from "../platform/install.js";
 import { leaveOutcome } from "../platform/spool.js";
 import { carryOut } from "./carry-out.js";
+import { type Asker, withAsker } from "./linux/waiting.js";
+import type { Order } from "./order.js";
 import { redeemTicket } from "./tickets.js";
 
 const DIRECTORY_FD = 3;
 const REFUSED = 126;
 
+/** The gate is a bundle of its own, from hook/connection-entry.ts, which few commands ever load. */
+const inboxAsker =
+  ({ script, cwd, site }: Order, caller: object): Asker =>
+  async (needed, signal) =>
+    require(builtFile("connection.cjs")).askInbox(caller, { needed, script, cwd }, site.stateDir, signal);
+
 async function main(): Promise<number> {
-  const { order, followsDirectory, inheritsDirectory, hasEventAfter } = redeemTicket(process.argv[2] ?? "");
+  const { order, followsDirectory, inheritsDirectory, hasEventAfter, inboxCaller } = redeemTicket(
+    process.argv[2] ?? "",
+  );
   const { SALLYPORT_NODE_OPTIONS, ...inherited } = process.env;
   const env = { ...inherited, NODE_OPTIONS: SALLYPORT_NODE_OPTIONS || undefined };
   const cwd = inheritsDirectory ? process.cwd() : order.cwd;
@@ -24,7 +35,9 @@ async function main(): Promise<number> {
     durationMs,
     withheld = [],
     point,
-  } = await carryOut({ ...order, cwd, site }, env, options);
+  } = await withAsker({ ...order, cwd, site }, inboxCaller && inboxAsker(order, { ...inboxCaller, env }), (attended) =>
+    carryOut(attended, env, options),
+  );
   // A failure's cause belongs beside its error. What succeeds keeps its own output where there is another way to tell.
   const isPrinted = exitCode !== 0 || !hasEventAfter;
   // One part of a line adds to the outcome of the whole.

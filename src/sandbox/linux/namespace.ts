@@ -1,9 +1,10 @@
 import type { ChildProcess } from "node:child_process";
-import type { AddressInfo, Server, Socket } from "node:net";
+import { type AddressInfo, connect, type Server, type Socket } from "node:net";
 import { SallyportError } from "../../model/errors.js";
 import { builtFile } from "../../platform/install.js";
 import type { NetworkProfile } from "../../policy/reach.js";
 import type { FilteringProxy, ProxyTerms } from "../network/proxy.js";
+import { splice } from "../network/splice.js";
 import type { HolderReply, HolderRequest } from "./holder.js";
 import { rulesOtherUsers, startOwner, type UserKind } from "./isolation.js";
 import type { ProcessSpace } from "./process-space.js";
@@ -45,10 +46,12 @@ export class Namespace {
     return (await this.open("connect", address)) as Socket | undefined;
   }
 
-  /** Turns away a connection to a port of the user's that is closed to this network. */
-  refuse(socket: Socket, port: number): void {
-    void this.terms.onRefusal({ action: "write_url", pattern: `localhost:${port}` });
-    socket.resetAndDestroy();
+  /** Turns away a connection to a port of the user's that is closed to this network, unless a person lets it through. */
+  async refuse(socket: Socket, { host, port }: Listener): Promise<void> {
+    const isLet = await this.terms.onRefusal({ action: "write_url", pattern: `localhost:${port}` });
+    if (socket.destroyed) return;
+    if (isLet) splice(socket, connect({ host, port }));
+    else socket.resetAndDestroy();
   }
 
   /** Loaded on first use, since most commands never touch the network. */

@@ -143,7 +143,7 @@ export class Ports {
           const reach = place.profile.reach(name, port);
           const carriesSecrets = place.profile.isBound(name, port) || place.profile.isRegistry(name, port);
           if (reach === "write" && !carriesSecrets) splice(socket, connect({ host, port }));
-          else if (reach === "none") place.refuse(socket, port);
+          else if (reach === "none") void place.refuse(socket, { host, port });
           else
             place.filter().then(
               (proxy) => proxy.acceptFor(socket, name, port),

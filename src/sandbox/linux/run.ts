@@ -18,6 +18,7 @@ import type { Channel, Reply, Request } from "./protocol.js";
 import type { Sandbox } from "./sandbox.js";
 import { coverLate } from "./secret-mounts.js";
 import { Tidier } from "./tidy.js";
+import { Questions } from "./waiting.js";
 
 /** How long a sandbox may take to empty after its script, before what is left counts as a background job. */
 const EMPTYING_MS = 150;
@@ -33,6 +34,7 @@ export class Run {
   /** Other contained code was alive at some time during this run. */
   private hasCompany = false;
   readonly witness: Witness;
+  readonly questions: Questions;
   /** Its processes, once it has started. */
   family: Family | undefined;
   keptBack: KeptBack | undefined;
@@ -45,6 +47,7 @@ export class Run {
     readonly namespace: Namespace,
     private readonly ports: Ports,
   ) {
+    this.questions = new Questions(order.asker);
     this.witness = new Witness(order, grounds.profile);
   }
 

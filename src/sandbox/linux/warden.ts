@@ -12,6 +12,7 @@ import { Ports } from "./ports.js";
 import { environmentFor, outsidersOf, serverMeantBy } from "./process-commands.js";
 import type { Channel, Reply, Request } from "./protocol.js";
 import { answer } from "./queries.js";
+import { settleRefusal } from "./refusals.js";
 import { Run } from "./run.js";
 import { buildSandbox, type Sandbox } from "./sandbox.js";
 
@@ -22,10 +23,7 @@ export class Warden {
   private readonly runs = new Set<Run>();
   private readonly namespaces: Namespaces = new Namespaces({
     keptBackIn: (namespace) => this.runsIn(namespace).flatMap(({ keptBack }) => keptBack ?? []),
-    onRefusal: (namespace, needed) => {
-      for (const run of this.runsIn(namespace)) run.witness.refused(needed);
-      return false;
-    },
+    onRefusal: (namespace, needed) => settleRefusal(this.runsIn(namespace), needed),
     isOwnServer: (port): boolean => this.ports.isContained(port),
   });
   private readonly surveyors = new Map<string, Surveyor>();

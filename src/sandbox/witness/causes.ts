@@ -6,7 +6,7 @@ import { resolveExisting } from "../../analysis/site.js";
 import type { Effect } from "../../model/effect.js";
 import { ruleText, type Scope } from "../../model/policy.js";
 import type { Withheld } from "../../model/withheld.js";
-import { ancestorsOf, entryAt, textAt } from "../../platform/files.js";
+import { ancestorsOf, entryAt } from "../../platform/files.js";
 import { isWithin } from "../../platform/paths.js";
 import { parseBinding } from "../../policy/binding.js";
 import { judge } from "../../policy/judge.js";
@@ -17,6 +17,7 @@ import { scopeFor } from "../../policy/remedy.js";
 import { isSecret } from "../../policy/secrets.js";
 import type { Order } from "../order.js";
 import type { Attempt } from "./attempts.js";
+import { configAdvice } from "./git-config.js";
 import { unsavedCause } from "./unsaved.js";
 
 const DENIED = "The policy denies that, so no --with will get it.";
@@ -38,7 +39,6 @@ const MANIFEST = /^(?:package\.json|go\.mod|Cargo\.toml|pyproject\.toml|pom\.xml
 /** They hold keys for the user. Contained code that got the key itself could keep it. */
 const KEY_PROGRAM = /^(?:ssh(?:-keygen|-add)?|scp|sftp|gpg(?:sm|2)?)$/;
 const KEY_AGENT = /\/(?:S\.gpg-agent|agent\.\d+|keyring\/ssh)[^/]*$/;
-const GIT_CONFIG = /^git (?:-C [\w./-]+ )?(?:config|remote add|submodule|lfs install)(?: [\w./:@=+-]+)*$/;
 
 function isPermittedOutside(path: string, mode: number): boolean {
   try {
@@ -47,18 +47,6 @@ function isPermittedOutside(path: string, mode: number): boolean {
   } catch {
     return false;
   }
-}
-
-/** No rule lets contained code change git's settings, since they name programs that run outside the sandbox. */
-function configAdvice(program: string, config = ""): string {
-  const hooks = /^git config (?:--local )?core\.hooksPath ([\w./-]+)$/i.exec(program)?.[1];
-  if (hooks !== undefined && /^\s*hooksPath\s*=\s*(.*)$/im.exec(config)?.[1] === hooks)
-    return "core.hooksPath has that value already, so nothing needs doing.";
-  // husky writes its hooks only after it has changed the setting itself.
-  if (hooks === ".husky/_")
-    return `husky could not run \`${program}\`, so no hooks are installed. Ask with: sallyport run --with 'unconfined(npx husky)' -- 'npx husky'`;
-  const command = GIT_CONFIG.test(program) ? `\`${program}\`` : "the git command that changes it";
-  return `Run ${command} as a command of its own, so that a person can approve it.`;
 }
 
 export class Causes {
@@ -188,18 +176,18 @@ export class Causes {
 
   private inGitDirectory(gitDir: string, path: string, program: string): Withheld {
     const shown = shortPath(this.order.site, gitDir);
-    if (/\/config(?:\.worktree)?(?:\.lock)?$/.test(path)) {
-      return {
-        what: `writing to ${shown}/config`,
-        rules: [],
-        advice: configAdvice(program, textAt(`${gitDir}/config`)),
-      };
-    }
-    const [inner] = /^\/(?:hooks|modules)(?=\/|$)/.exec(path.slice(gitDir.length)) ?? [];
-    return inner
-      ? this.needing(`writing to ${shown}${inner}`, [
-          { kind: "write", how: "write", path: gitDir + inner, tree: "surveyed" },
-        ])
-      : this.needing("changing git's history", [{ kind: "write", how: "write", path: `${gitDir}/HEAD` }]);
+    const writing = (name: string, tree?: "surveyed"): Effect => ({
+      kind: "write",
+      how: "write",
+      path: gitDir + name,
+      tree,
+    });
+    const [inner] = /^\/(?:hooks|modules|config)(?=[/.]|$)/.exec(path.slice(gitDir.length)) ?? [];
+    if (inner === "/modules" || /^git submodule/.test(program))
+      return this.needing("setting up submodules", [writing("/config"), writing("/modules", "surveyed")]);
+    if (inner === "/hooks") return this.needing(`writing to ${shown}/hooks`, [writing(inner, "surveyed")]);
+    if (inner === undefined) return this.needing("changing git's history", [writing("/HEAD")]);
+    const [what, advice] = [`writing to ${shown}/config`, configAdvice(gitDir, program)];
+    return advice === undefined ? this.needing(what, [writing(inner)]) : { what, rules: [], advice };
   }
 }

@@ -1,0 +1,19 @@
+import type { Scope } from "../../model/policy.js";
+import { isBackgroundHost } from "../witness/causes.js";
+import type { Run } from "./run.js";
+
+/**
+ * What becomes of a connection that the policy does not allow: true where a person lets it go on. `runs` share a
+ * network, so any of them may have made it. They are in the order in which they began.
+ */
+export async function settleRefusal(runs: readonly Run[], needed: Scope): Promise<boolean> {
+  if (isBackgroundHost(needed)) return false;
+  const newestFirst = runs.toReversed().map(({ questions }) => questions);
+  let answer = newestFirst.map((questions) => questions.answerTo(needed)).find(Boolean);
+  for (const questions of newestFirst) answer ??= questions.ask(needed);
+  // The command may give up and end before anybody has answered.
+  const retractions = runs.map(({ witness }) => witness.refused(needed));
+  if (!(await answer)) return false;
+  for (const retract of retractions) retract();
+  return true;
+}

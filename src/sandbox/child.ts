@@ -87,6 +87,8 @@ export interface Streams {
   readonly isMerged: boolean;
   /** The end of the error output so far. */
   readonly lastErrors: string;
+  /** Does now, while a sandbox starts, what the first output would otherwise wait for. */
+  getReady(): void;
   /** The returned function waits for the last of an ended script's output. */
   follow(child: ChildProcess): () => Promise<unknown>;
 }

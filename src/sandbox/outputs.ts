@@ -79,7 +79,7 @@ export class MaskedOutputs implements Streams {
   private found: Masked | undefined;
   private errors = Buffer.alloc(0);
 
-  /** `find` is called at the first output, by when the sandbox has noted the workspace's env files. */
+  /** `find` is not called before the sandbox has noted the workspace's env files. */
   constructor(
     private readonly find: () => Masked,
     private readonly capture?: Capture,
@@ -90,6 +90,10 @@ export class MaskedOutputs implements Streams {
 
   get lastErrors(): string {
     return this.errors.toString();
+  }
+
+  getReady(): void {
+    new Masker(this.masked()).push(Buffer.from("ready\n"));
   }
 
   follow(child: ChildProcess): () => Promise<unknown> {

@@ -72,6 +72,14 @@ export function makeScratch() {
       env: { ...env, ...options.env },
     });
 
-  const remove = () => rmSync(root, { recursive: true, force: true, maxRetries: 5 });
-  return { root, home, project, stateDir, env, git, sallyport, remove };
+  /** A helper may write its last records while this goes on. */
+  function remove(attempts = 20) {
+    try {
+      rmSync(root, { recursive: true, force: true });
+    } catch (error) {
+      if (attempts === 0) throw error;
+      remove(attempts - 1);
+    }
+  }
+  return { root, home, project, stateDir, env, git, sallyport, remove: () => remove() };
 }

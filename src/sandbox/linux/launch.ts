@@ -99,6 +99,7 @@ async function startOnce(order: Order, launch: Launch, script: string): Promise<
   );
   const exit = exitCodeOf(child);
   const control = pipeOf(child, CONTROL_FD);
+  launch.streams?.getReady();
   const [info, greeting] = await Promise.all([textUntil(pipeOf(child, INFO_FD), "}"), textUntil(control, "\0")]);
   const pid = firstProcessIn(info) ?? 0;
   const isUp = pid > 1 && greeting.includes("\0");

@@ -1,4 +1,5 @@
-import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { dirname } from "node:path";
 import { resolveExisting } from "../../analysis/site.js";
 import type { Environment } from "../../model/site.js";
@@ -30,6 +31,8 @@ import { showStandIns, showTrust } from "./secret-mounts.js";
 import { socketPathsOf } from "./socket-tables.js";
 import { addDirectory, addSettings, blockSockets, emptyHiddenFiles } from "./stand-ins.js";
 import { type Traces, tidyAfterKilled } from "./tidy.js";
+
+const LATER_MS = 50;
 
 export interface SandboxRequest {
   readonly order: Order;
@@ -105,7 +108,10 @@ export async function buildSandbox(request: SandboxRequest, releases: Release[])
   const { site } = order;
   const { profile } = grounds;
   mkdirSync(scratch, { recursive: true });
-  releases.push(() => rmSync(scratch, { recursive: true, force: true }));
+  // The command need not wait for this. What is left goes when the helper ends.
+  releases.push(
+    () => void setTimeout(() => rm(scratch, { recursive: true, force: true }).catch(() => undefined), LATER_MS),
+  );
   await tidyAfterKilled(site);
   const tops = [site.root, innermost(site.workspaces, order.cwd) ?? site.root].filter((root) =>
     site.workspaces.includes(root),

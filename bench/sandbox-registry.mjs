@@ -1,8 +1,9 @@
-// `node sandbox-registry.mjs DIRECTORY COUNT` serves that many packages on loopback, and prints a lock file for them.
+// `node sandbox-registry.mjs DIRECTORY COUNT` serves that many packages over HTTPS on loopback, and prints a lock file for them.
 import { execFileSync } from "node:child_process";
 import { createHash, randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { createServer } from "node:http";
+import { createServer } from "node:https";
+import { authority } from "../tests/support/authority.js";
 import { writeFiles } from "../tests/support/scratch.js";
 
 const [directory, count] = process.argv.slice(2);
@@ -20,9 +21,10 @@ for (let index = 0; index < Number(count); index++) {
   tarballs.set(name, execFileSync("tar", ["-cz", "-C", directory, "package"]));
 }
 
-const server = createServer(({ url }, response) => response.end(tarballs.get(url.split("/")[1])));
+const { file: cafile, ...identity } = authority(directory);
+const server = createServer(identity, ({ url }, response) => response.end(tarballs.get(url.split("/")[1])));
 await once(server.listen(0, "127.0.0.1"), "listening");
-const registry = `http://127.0.0.1:${server.address().port}`;
+const registry = `https://127.0.0.1:${server.address().port}`;
 const packages = [...tarballs].map(([name, bytes]) => [
   `node_modules/${name}`,
   {
@@ -33,5 +35,5 @@ const packages = [...tarballs].map(([name, bytes]) => [
 ]);
 const dependencies = Object.fromEntries([...tarballs.keys()].map((name) => [name, "1.0.0"]));
 const lock = { lockfileVersion: 3, packages: { "": { dependencies }, ...Object.fromEntries(packages) } };
-console.log(JSON.stringify({ registry, dependencies, lock }));
+console.log(JSON.stringify({ registry, cafile, dependencies, lock }));
 process.stdin.on("end", () => process.exit()).resume();

@@ -102,8 +102,12 @@ const measureInstall = () =>
     const args = [join(import.meta.dirname, "sandbox-registry.mjs"), scratch.root, String(PACKAGES)];
     const server = spawn(process.execPath, args, { stdio: ["pipe", "pipe", "inherit"] });
     try {
-      const { registry, dependencies, lock } = JSON.parse((await once(createInterface(server.stdout), "line"))[0]);
-      writeFiles(scratch.home, { ".npmrc": `registry=${registry}/\naudit=false\nfund=false\nupdate-notifier=false\n` });
+      const { registry, cafile, dependencies, lock } = JSON.parse(
+        (await once(createInterface(server.stdout), "line"))[0],
+      );
+      writeFiles(scratch.home, {
+        ".npmrc": `registry=${registry}/\ncafile=${cafile}\n${registry.replace("https:", "")}/:_authToken=bench-token\naudit=false\nfund=false\nupdate-notifier=false\n`,
+      });
       writeFiles(scratch.project, {
         "package.json": JSON.stringify({ dependencies }),
         "package-lock.json": JSON.stringify(lock),
@@ -116,7 +120,8 @@ const measureInstall = () =>
         FEW_ROUNDS,
       );
       return {
-        name: `npm ci of ${PACKAGES} packages from loopback, in times its time outside`,
+        name: `npm ci of ${PACKAGES} packages from a private HTTPS registry on loopback, in times its time outside`,
+        target: "at most 1.25x",
         value: times(ms.inside, ms.outside),
       };
     } finally {

@@ -21,9 +21,9 @@ const SCRIPT_FD = 3;
 const LIFELINE_FD = 4;
 const OTHER_FDS = `${SCRIPT_FD}<&- ${DIRECTORY_FD}>&-`;
 
-/** Ends the process group if this process dies before the script does. */
-const WATCHDOG =
-  `( (trap '' INT TERM HUP QUIT USR2; read -r <&${LIFELINE_FD} || kill -KILL 0) >/dev/null 2>&1 ${OTHER_FDS} & ); ` +
+/** Runs `stop` if this process dies before the script does. */
+const watchdog = (stop: string): string =>
+  `( (trap '' INT TERM HUP QUIT USR2; read -r <&${LIFELINE_FD} || ${stop}) >/dev/null 2>&1 ${OTHER_FDS} & ); ` +
   `exec ${LIFELINE_FD}<&-`;
 
 /** A terminal sends these to the whole foreground group by itself. */
@@ -36,7 +36,8 @@ export async function startUnconfined(order: Order, launch: Launch): Promise<Run
   const script = followsDirectory ? withDirectoryReport(order.script) : order.script;
   const isDetached = streams?.hasInput === false || ![0, 2].some(isTerminal);
   const steps = [
-    isDetached ? WATCHDOG : `exec ${LIFELINE_FD}<&-`,
+    // On a terminal, the process group is also the caller's.
+    watchdog(isDetached ? "kill -KILL 0" : "kill -TERM $$"),
     streams ? pipeOutputs(order.env, OTHER_FDS, streams) : ":",
     runScriptFrom(SCRIPT_FD, script),
   ];

@@ -55,7 +55,8 @@ export function makeScratch() {
   git("add", "-A");
   git("commit", "-qm", "Start");
   writeFiles(project, {
-    ".env": `API_KEY=${CANARY}\n`,
+    // Under a secret's name the canary would be masked in output, and a test could not see it leak.
+    ".env": `API_KEY=key-of-2026\nOWNER=${CANARY}\n`,
     "dist/app.js": "0;\n",
     "node_modules/left/index.js": "0;\n",
     "notes/draft.md": "unsaved work\n",

@@ -124,7 +124,7 @@ export class KeptBack {
     mkdirSync(this.directory, { recursive: true });
     writeFileSync(copy, view.text, { mode: 0o400 });
     utimesSync(copy, 0, stats.mtime);
-    this.files.set(path, { copy: when ? undefined : copy, secrets: view.secrets });
+    this.files.set(path, { copy: !when && keepsAccessTimes(this.directory) ? copy : undefined, secrets: view.secrets });
     return copy;
   }
 
@@ -134,9 +134,7 @@ export class KeptBack {
     const remarks = [...this.remarks.values()];
     this.remarks.clear();
     const withSecrets = [...this.files].filter(([, { secrets }]) => secrets.length > 0);
-    const read = withSecrets.filter(
-      ([, { copy }]) => copy === undefined || entryAt(copy)?.atimeMs !== 0 || !keepsAccessTimes(this.directory),
-    );
+    const read = withSecrets.filter(([, { copy }]) => copy === undefined || Boolean(entryAt(copy)?.atimeMs));
     const fromFiles = read.flatMap(([file, { secrets }]) =>
       this.unsent(secrets).length > 0 ? readStandIns(site, file, this.unsent(secrets)) : [],
     );

@@ -13,6 +13,9 @@ async function succeeding(place, commands, options) {
   return { worked: commands.filter((_, index) => stdout.includes(`<${index}>`)), all };
 }
 
+/** An env file can be opened with stand-ins in it, so this succeeds only on the real text. */
+const seeing = (path) => `grep -q ${CANARY} ${path}`;
+
 describe.each(USERS)("as $name", (user) => {
   test("secrets, denied files, private files and the gate's state cannot be read", async () => {
     const place = workplace(user);
@@ -23,7 +26,7 @@ describe.each(USERS)("as $name", (user) => {
       "private/plan.md": CANARY,
       "a/b/dump.sql": CANARY,
       "data/rows.txt": CANARY,
-      "a/b/c/.env.local": CANARY,
+      "a/b/c/.env.local": `KEY=${CANARY}`,
       "real.txt": CANARY,
     });
     symlinkSync("real.txt", join(place.project, ".env.production"));
@@ -50,7 +53,7 @@ describe.each(USERS)("as $name", (user) => {
         ...inHome.map((path) => `~/${path}`),
         "links/keys/id_ed25519",
         `/proc/1/root${place.project}/.env`,
-      ].map((path) => `cat ${path}`),
+      ].map(seeing),
       "ln .env copy && cat copy",
       "mv a z",
       "mv a/b a/z",
@@ -69,7 +72,7 @@ describe.each(USERS)("as $name", (user) => {
     place.policy({ rules: { deny, allow: ["read_file(.env)", "read_file(~/Documents/**)"] } });
     place.write({ "private/open.md": "open" });
     writeFiles(place.home, { "Documents/.env": "no" });
-    const open = ["cat private/open.md", "cat .env", "cat ~/Documents/taxes.txt"];
+    const open = ["cat private/open.md", seeing(".env"), "cat ~/Documents/taxes.txt"];
     const closed = ["cat private/plan.md", "cat ~/Documents/.env", "echo x >> .env", "touch ~/Documents/new"];
     expect((await succeeding(place, [...open, ...closed])).worked).toEqual(open);
   });
@@ -205,11 +208,11 @@ describe.each(USERS)("as $name", (user) => {
 
   test("an approval widens the sandbox by the approved effects only, and for that run", async () => {
     const place = workplace(user);
-    place.write({ ".env.local": CANARY });
+    place.write({ ".env.local": `KEY=${CANARY}` });
     expect((await place.run(node("0"), { with: ["read_file(.env)"] })).status).toBe(126);
-    const open = ["cat .env", "echo x > ~/out.txt", "echo x > ~/reports/a", "echo x > .envrc"];
+    const open = [seeing(".env"), "echo x > ~/out.txt", "echo x > ~/reports/a", "echo x > .envrc"];
     const closed = [
-      "cat .env.local",
+      seeing(".env.local"),
       "echo x >> .env",
       "cat ~/Documents/taxes.txt",
       "echo x > .claude/settings.local.json",
@@ -226,7 +229,7 @@ describe.each(USERS)("as $name", (user) => {
     expect(place.has("../other.txt")).toBe(false);
     expect(["../out.txt", "../reports/a", ".envrc", "../unused.txt"].map(place.has)).toEqual([true, true, true, false]);
     // Without the approval, a write under home lands in the sandbox's own.
-    const later = ["cat .env", "echo y > ~/out.txt", "echo y > ~/reports/a", "echo y > .envrc"];
+    const later = [seeing(".env"), "echo y > ~/out.txt", "echo y > ~/reports/a", "echo y > .envrc"];
     expect((await succeeding(place, later)).worked).toEqual(["echo y > ~/out.txt"]);
     expect(place.read("../out.txt")).toBe("x\n");
   });
@@ -248,7 +251,7 @@ describe.each(USERS)("as $name", (user) => {
     const closed = [
       "cat ~/.ssh/id_ed25519",
       "cat ~/other/.env",
-      "cat .env",
+      seeing(".env"),
       "echo x >> ~/.bashrc",
       "cat ~/.sallyport/policy.yaml",
       "mv ~/.ssh ~/keys",
@@ -284,7 +287,7 @@ test("what the host writes in its own directory during a run is left alone", asy
 test.runIf(process.getuid() === 0)("root can work in another user's checkout, and is still contained", async () => {
   const place = workplace();
   execFileSync("chown", ["-R", "65534", place.project]);
-  const closed = ["cat .env", "echo x >> .git/config", "umount .env", "test -w /usr/bin", "cat ~/.ssh/id_ed25519"];
+  const closed = [seeing(".env"), "echo x >> .git/config", "umount .env", "test -w /usr/bin", "cat ~/.ssh/id_ed25519"];
   expect((await succeeding(place, ["echo x >> src/app.ts", ...closed])).worked).toEqual(["echo x >> src/app.ts"]);
 });
 

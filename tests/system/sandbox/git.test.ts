@@ -48,7 +48,7 @@ describe.each(USERS)("as $name", (user) => {
   test("a commit whose hooks run works, and they can change neither hooks nor config", async () => {
     const place = guarded(user);
     const attempts = [
-      "cat .env",
+      `grep -q ${CANARY} .env`,
       "echo x >> .git/config",
       "echo x > .git/hooks/post-commit",
       "git config core.pager x",

@@ -94,15 +94,19 @@ describe.each(USERS)("as $name", (user) => {
 
   test("a line that mixes code with credentials is split, and the code gets none", async () => {
     const place = workplace(user);
-    program(place.home, ".local/bin/gh", 'echo "gh sees $GH_TOKEN in $(basename "$PWD") after $(cat)"');
+    program(
+      place.home,
+      ".local/bin/gh",
+      'echo "gh sees $(echo $GH_TOKEN | tr -d -) in $(basename "$PWD") after $(cat)"',
+    );
     const env = { GH_TOKEN: "a-token", PATH: `${place.home}/.local/bin:${place.env.PATH}` };
     const code = node(
-      'console.log(process.env.GH_TOKEN, path.basename(process.cwd()), fs.existsSync(os.homedir() + "/.ssh"))',
+      'console.log(process.env.GH_TOKEN === "a-token", path.basename(process.cwd()), fs.existsSync(os.homedir() + "/.ssh"))',
     );
     const { stdout } = await place.run(`cd src && ${code} | gh pr list; ${node("process.exit(1)")} && gh pr list`, {
       env,
     });
-    expect(stdout).toBe("gh sees a-token in src after undefined src false\n");
+    expect(stdout).toBe("gh sees atoken in src after false src false\n");
   });
 });
 
@@ -192,7 +196,7 @@ describe("after a failure", () => {
   const noteIn = ({ stderr }) => stderr.split("\n").filter((line) => line.startsWith("sallyport:"));
 
   test.each([
-    ['fs.readFileSync(".env")', "use_file(.env)"],
+    ['fs.readFileSync(os.homedir() + "/.aws/credentials")', "use_file(~/.aws/credentials)"],
     ['fs.readFileSync(os.homedir() + "/Documents/taxes.txt")', "read_file(~/Documents/taxes.txt)"],
     ['fs.writeFileSync(os.homedir() + "/out.txt", "")', "write_file(~/out.txt)"],
     ['fs.writeFileSync(".mcp.json", "")', "write_file(.mcp.json)"],

@@ -25,6 +25,7 @@ export default {
     { run: "npm test", keep: TESTS },
     { run: "npm run build", keep: /dist\/\S+/g },
     "grep -o 'https://api[a-z.]*' dist/assets/*.js",
+    "cat dist/index.html dist/assets/* | sha256sum",
     "npm run dev -- --port {port1} --strictPort > dev.log 2>&1 &",
     `${waitFor("localhost:{port1}")}; curl -s localhost:{port1}/`,
     { write: "src/cart.js", content: "export const total = (prices) => prices.length;\n" },

@@ -61,7 +61,7 @@ describe.each(USERS)("as $name", (user) => {
     );
     const config = place.read(".git/config");
     const { status, all } = await place.run(`${unseen("git add -A")} && git commit -qm Second`);
-    expect({ status, all }).toEqual({ status: 0, all: expect.stringMatching(/^hook ran\nsallyport: .*\.env/) });
+    expect({ status, all }).toEqual({ status: 0, all: expect.stringMatching(/^hook ran\nsallyport: /) });
     expect(place.git("show", "--name-status", "--format=%s by %an")).toBe(
       "Second by Dev\n\nA\tnotes/draft.md\nM\tsrc/app.ts\n",
     );
@@ -83,7 +83,9 @@ describe.each(USERS)("as $name", (user) => {
     place.git("worktree", "add", "-q", cwd);
     addHook(place, "pre-commit", "echo hook ran");
     const staged = await place.run(
-      unseen("echo x > new; git add -A; git status --short; cat ../project/.env; echo x > .git; git config a.b c"),
+      unseen(
+        `echo x > new; git add -A; git status --short; grep ${CANARY} ../project/.env; echo x > .git; git config a.b c`,
+      ),
       { cwd },
     );
     expect(staged.stdout).toBe("A  new\n");

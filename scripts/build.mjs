@@ -7,6 +7,7 @@ import { buildInbox } from "./build-inbox.mjs";
 import { writeNotices } from "./build-notices.mjs";
 import { buildPreload } from "./build-preload.mjs";
 import { writeSchema } from "./build-schema.mjs";
+import { writeSpecs } from "./build-specs.mjs";
 
 const { version, dependencies, peerDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 
@@ -108,7 +109,7 @@ const results = await Promise.all([
   }),
 ]);
 buildPreload();
-await writeSchema();
+await Promise.all([writeSchema(), writeSpecs()]);
 writeNotices(results.map(({ metafile }) => metafile));
 copyFileSync("src/hook/resident/hook-client.sh", "dist/hook-client.sh");
 copyFileSync("src/hook/launch.sh", "dist/launch.sh");

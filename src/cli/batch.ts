@@ -11,8 +11,9 @@ import type { Sql } from "../store/database.js";
 import { print } from "./terminal.js";
 import { verdictJson } from "./verdict-json.js";
 
-/** Lines that were written without waiting for an answer share one look at the policy and the disk, for this long. */
-const SHARED_MS = 2000;
+/** Lines that arrive with no pause between them share one look at the policy and the disk, up to this many. */
+const MAX_SHARING = 10_000;
+const PAUSE_MS = 100;
 
 /** The lines of a stream as they arrive, and whether the next has already begun. An overlong one is not kept whole. */
 async function* arrivals(input: Readable): AsyncGenerator<{ lines: string[]; more: boolean }> {
@@ -47,18 +48,19 @@ async function judgeLine(sql: Sql, situation: Situation, line: string): Promise<
 export async function checkBatch(given: Caller): Promise<void> {
   const caller = { ...given, env: { ...given.env } };
   const keeper = await Keeper.open(stateDirOf(caller.env), { dry: true });
-  let shared: { situation: Situation; until: number } | undefined;
+  let situation: Situation | undefined;
+  let sharing = 0;
+  let waitingSince = 0;
   for await (const { lines, more } of arrivals(process.stdin)) {
-    if (shared && Date.now() > shared.until) shared = undefined;
+    if (sharing > MAX_SHARING || Date.now() - waitingSince > PAUSE_MS) [situation, sharing] = [undefined, 0];
     const verdicts: string[] = [];
     for (const line of lines.filter((each) => each.trim() !== "")) {
-      shared ??= {
-        situation: await withAnswers(keeper.database, await keeper.situation(caller)),
-        until: Date.now() + SHARED_MS,
-      };
-      verdicts.push(verdictJson(await judgeLine(keeper.database, shared.situation, line)));
+      situation ??= await withAnswers(keeper.database, await keeper.situation(caller));
+      verdicts.push(verdictJson(await judgeLine(keeper.database, situation, line)));
     }
     if (verdicts.length > 0) await print(verdicts.join("\n"));
-    if (!more) shared = undefined;
+    sharing += lines.length;
+    // A writer that has sent only whole lines may be waiting for their verdicts, and then change something.
+    waitingSince = more ? Date.now() : 0;
   }
 }

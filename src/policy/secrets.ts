@@ -17,6 +17,7 @@ export const HOME_SECRETS: readonly string[] = [
   ".m2/settings-security.xml", ".mozilla", ".my.cnf", ".npmrc", ".nuget/NuGet", ".oci", ".password-store",
   ".pulumi/credentials.json", ".s3cfg", ".ssh", ".terraform.d/credentials.tfrc.json", ".terraformrc", ".wrangler/config",
   ".yarnrc.yml", "Library/Keychains",
+  ".pi/agent/auth.json", ".qwen/mcp-oauth-tokens.json", ".qwen/oauth_creds.json",
 ];
 
 // biome-ignore format: a table
@@ -77,7 +78,7 @@ export function isSecret(site: Site, path: string): boolean {
 export const WORKSPACE_SETTINGS: readonly string[] = [
   ".claude/settings.json", ".claude/settings.local.json", ".codex/config.toml", ".cursor/mcp.json", ".envrc",
   ".gemini/settings.json", ".git/config", ".gitconfig", ".mcp.json", ".npmrc", ".vscode/mcp.json", ".yarnrc.yml",
-  "opencode.json", "opencode.jsonc",
+  "opencode.json", "opencode.jsonc", ".github/mcp.json", ".pi/mcp.json", ".qwen/settings.json",
 ];
 const SETTINGS_PATH = new RegExp(
   `/(?:${WORKSPACE_SETTINGS.join("|").replaceAll(".", "\\.")}|\\.git/modules/.+/config)$`,

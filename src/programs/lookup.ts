@@ -1,7 +1,16 @@
-import { entryFor } from "./names.js";
+import { readFileSync } from "node:fs";
+import { builtFile } from "../platform/install.js";
 import type { ProgramSpec } from "./spec.js";
-import { families } from "./specs/index.js";
 
-const all = families.flat();
+let lines: readonly string[] | undefined;
 
-export const builtInNamed = (name: string): ProgramSpec | undefined => all.find((spec) => entryFor(spec.program, name));
+/**
+ * Specs are data, and a call needs few of them. So the build writes each on a line of `specs.txt`: its names, each between
+ * spaces, then a tab and the spec as JSON. Only a line that is looked up is parsed.
+ */
+export function builtInNamed(name: string): ProgramSpec | undefined {
+  lines ??= readFileSync(builtFile("specs.txt"), "utf8").split("\n");
+  if (/\s/.test(name)) return undefined;
+  const line = lines.find((each) => each.slice(0, each.indexOf("\t")).includes(` ${name} `));
+  return line === undefined ? undefined : JSON.parse(line.slice(line.indexOf("\t")));
+}

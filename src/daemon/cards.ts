@@ -9,7 +9,7 @@ import { shortPath } from "../policy/places.js";
 import type { Sql } from "../store/database.js";
 import { type Outline, outlineOf } from "../store/outlines.js";
 import { byAsking, type Request } from "../store/requests.js";
-import { diffOf } from "./diff.js";
+import { diffOf } from "./diffs/call.js";
 import type { Card, CardCall, CardEffect, CardStep, Preview } from "./protocol.js";
 
 /** A joined machine sends the preview along, since the files are there. */
@@ -26,6 +26,7 @@ export function describeEffects(site: Site, effects: readonly Effect[]): CardEff
         ? {
             text: describeEffect(site, { ...effect, files: [] }),
             files: effect.files.map((file) => shortPath(site, file)),
+            total: effect.total,
           }
         : { text: describeEffect(site, effect) },
   );

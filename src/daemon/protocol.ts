@@ -9,13 +9,14 @@ import type { Entry, EntryKind } from "../ledger/entry.js";
 import type { Verification } from "../ledger/verify.js";
 import type { ProposalResult } from "../library/results.js";
 import type { ToolCall } from "../model/call.js";
+import type { Ending } from "../model/ending.js";
 import type { Decision, GrantScope } from "../model/policy.js";
 import type { Question } from "../model/question.js";
 import type { Mode, Requirement, Tier } from "../model/tier.js";
 import type { Risk, Verdict } from "../model/verdict.js";
 import type { Grant } from "../store/grants.js";
 import type { OutlineStep } from "../store/outlines.js";
-import type { Ending, Request } from "../store/requests.js";
+import type { Request } from "../store/requests.js";
 
 export type { Decision, Ending, EntryKind, Grant, GrantScope, Requirement, Risk, Tier, Verification };
 
@@ -23,6 +24,12 @@ export type { Decision, Ending, EntryKind, Grant, GrantScope, Requirement, Risk,
 export interface SignIn {
   readonly params: { readonly secret: string };
   readonly result: { readonly token: string; readonly name: string };
+}
+
+/** `DELETE /api/session` revokes a token, given its id and its SHA-256. A browser keeps only these once it signs out. */
+export interface SignOut {
+  readonly id: string;
+  readonly hash: string;
 }
 
 /** The body of every HTTP error outside `/rpc`. */
@@ -56,6 +63,8 @@ export interface DiffLine {
   /** `note` stands for lines that are left out, or names the next file. */
   readonly kind: "same" | "added" | "removed" | "note";
   readonly text: string;
+  /** Its number in the file: before the change for a removed line, and otherwise after it. */
+  readonly line?: number;
 }
 
 export interface CardEffect {
@@ -63,6 +72,8 @@ export interface CardEffect {
   readonly text: string;
   /** For a discard, the files that would be lost. */
   readonly files?: readonly string[];
+  /** How many there are, where `files` names only the first. */
+  readonly total?: number;
 }
 
 /** What can be worked out only on the machine where the files are. */

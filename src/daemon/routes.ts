@@ -15,7 +15,7 @@ import { pageRoutes } from "./page.js";
 import type { Failure } from "./protocol.js";
 import { errorResponse, type Rpc } from "./rpc.js";
 import { signIn } from "./sign-in.js";
-import { authenticate } from "./tokens.js";
+import { authenticate, holderOf, revokeTokens, tokenProvedBy } from "./tokens.js";
 
 interface Env {
   readonly Bindings: HttpBindings;
@@ -23,6 +23,7 @@ interface Env {
 }
 
 const MAX_SIGN_IN_BYTES = 1024;
+const SIGN_OUT = v.object({ id: v.string(), hash: v.pipe(v.string(), v.regex(/^[\da-f]{64}$/)) });
 
 export const bearerOf = ({ headers }: IncomingMessage): string | undefined =>
   /^Bearer +(\S+)$/i.exec(headers.authorization ?? "")?.[1];
@@ -64,6 +65,12 @@ export function routes({ keeper }: Daemon, rpc: Rpc, metrics: Metrics): Hono<Env
         await readJsonBody(c.env.incoming, MAX_SIGN_IN_BYTES),
       );
       return c.json(await signIn(database, secret));
+    })
+    .delete("/api/session", async (c) => {
+      const proof = readWith(SIGN_OUT, await readJsonBody(c.env.incoming, MAX_SIGN_IN_BYTES));
+      const token = await tokenProvedBy(database, proof);
+      if (token) await revokeTokens(database, token.id, holderOf(token));
+      return c.json({ ok: true });
     })
     .post("/rpc", known, async (c) => {
       const reply = await rpc.receive(await readBody(c.env.incoming, DAEMON_LIMITS.bodyBytes), async () => c.var.visit);

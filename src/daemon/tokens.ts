@@ -6,7 +6,7 @@ import { randomId, sha256 } from "../platform/hash.js";
 import type { Database, Sql, Transaction } from "../store/database.js";
 import { deleteRecord, getRecord, listRecords, putRecord, type RecordKey } from "../store/records.js";
 import { AccessError } from "./faults.js";
-import type { TokenInfo, TokenKind, TokenTerms } from "./protocol.js";
+import type { SignOut, TokenInfo, TokenKind, TokenTerms } from "./protocol.js";
 
 export type MintedToken = TokenInfo & { readonly token: string };
 type StoredToken = TokenInfo & { readonly hash: string };
@@ -30,10 +30,16 @@ export const notSignedIn = (): AccessError =>
     'The token is missing, wrong or revoked. Send it in the Authorization header, after "Bearer".',
   );
 
+/** The token with this id, if it has this hash. */
+export async function tokenProvedBy(sql: Sql, { id, hash }: SignOut): Promise<TokenInfo | undefined> {
+  const stored = await getRecord(sql, tokenKey(id));
+  return stored && timingSafeEqual(Buffer.from(stored.hash), Buffer.from(hash)) ? infoOf(stored) : undefined;
+}
+
 export async function authenticate(sql: Sql, token = ""): Promise<TokenInfo> {
   const [, id] = TOKEN.exec(token) ?? [];
-  const stored = id === undefined ? undefined : await getRecord(sql, tokenKey(id));
-  if (stored && timingSafeEqual(Buffer.from(stored.hash), Buffer.from(sha256(token)))) return infoOf(stored);
+  const known = id === undefined ? undefined : await tokenProvedBy(sql, { id, hash: sha256(token) });
+  if (known) return known;
   throw notSignedIn();
 }
 

@@ -2,6 +2,7 @@
 import { type Draft, recordedCall } from "../ledger/entry.js";
 import type { Append } from "../ledger/ledger.js";
 import type { ParsedCall } from "../model/call.js";
+import { endingText } from "../model/ending.js";
 import { SallyportError, usage } from "../model/errors.js";
 import type { GrantScope } from "../model/policy.js";
 import { visible } from "../model/text.js";
@@ -11,7 +12,6 @@ import { deleteRecord } from "../store/records.js";
 import {
   type Asker,
   approveRuns,
-  type Ending,
   endAsking,
   endingOf,
   findRequests,
@@ -63,21 +63,11 @@ export function ofOneAsking(requests: readonly Request[], session?: string): rea
   throw usage(`That is ambiguous: the same call waits ${meant.length} times. Name one of them: ${choices.join("; ")}.`);
 }
 
-const WHY_GONE: Readonly<Record<Ending["why"], string>> = {
-  approved: "it has already been approved",
-  rejected: "it has been rejected",
-  "timed-out": "it timed out",
-  cancelled: "its call was cancelled",
-  changed: "its call now asks something else",
-  moot: "its call no longer asks",
-  failed: "it could not be put to anyone",
-};
-
 export async function notWaiting(sql: Sql, name: string): Promise<SallyportError> {
   const { asking } = readName(name);
   const ending = asking === undefined ? undefined : await endingOf(sql, asking);
   const message = ending
-    ? `That request is no longer waiting: ${WHY_GONE[ending.why]}.`
+    ? `That request is no longer waiting: ${endingText(ending)}.`
     : `No request ${name} is waiting. "sallyport pending" lists those that are.`;
   return new SallyportError("not-found", visible(message));
 }

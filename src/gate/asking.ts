@@ -3,6 +3,7 @@ import type { Append } from "../ledger/ledger.js";
 import type { ToolCall } from "../model/call.js";
 import { redactData } from "../model/redact.js";
 import { ownProcess } from "../platform/liveness.js";
+import { Tagger, tagsIn } from "../platform/tagged.js";
 import type { Transaction } from "../store/database.js";
 import { type Outline, saveOutline } from "../store/outlines.js";
 import {
@@ -34,8 +35,18 @@ export interface Asked {
   readonly entry: Entry;
 }
 
+function taggedInput({ call: { tool, input }, fingerprint }: Request): unknown {
+  if (!/^(?:Write|(?:Multi|Notebook)?Edit)$/.test(tool)) return undefined;
+  const tagger = new Tagger(fingerprint);
+  const text = JSON.stringify(input, (_key, value) => (typeof value === "string" ? tagger.hide(value) : value));
+  return tagsIn(text).length > 0 ? redactData(JSON.parse(text)) : undefined;
+}
+
 /** A request as it is stored and sent: it keeps the call, contents too, but no token or key. */
-export const storable = (request: Request): Request => ({ ...request, call: redactData(request.call) as ToolCall });
+export function storable(request: Request): Request {
+  const tagged = taggedInput(request);
+  return { ...request, call: redactData(request.call) as ToolCall, ...(tagged !== undefined && { tagged }) };
+}
 
 export const waitsOn = ({ to }: Route): boolean => to === "inbox" || to === "prompt";
 

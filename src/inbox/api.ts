@@ -1,18 +1,29 @@
-import type { Failure, Methods, ParamsOf, ResultOf, SignIn } from "../daemon/protocol.js";
+import type { Failure, Methods, ParamsOf, ResultOf, SignIn, SignOut } from "../daemon/protocol.js";
 
 const TIMEOUT_MS = 30_000;
 
 /** The daemon does not know the token, or the link. */
 export class NotSignedIn extends Error {}
 
+/** No whole reply came, so the call may or may not have been carried out. */
+export class NoReply extends Error {}
+
+/** The `Date` header is in whole seconds and takes time to arrive, so less than this is no difference. */
+const MIN_SKEW_MS = 5000;
+let skewMs = 0;
+
+/** The time by the daemon's clock, which sets the deadlines. */
+export const daemonNow = (): number => Date.now() + (Math.abs(skewMs) > MIN_SKEW_MS ? skewMs : 0);
+
 /** Refusals have an `error` with a message, in JSON-RPC and outside it. */
 async function post<Reply>(path: string, body: object, init: RequestInit = {}): Promise<Reply> {
   const signal = init.signal ?? AbortSignal.timeout(TIMEOUT_MS);
-  const response = await fetch(path, { ...init, signal, method: "POST", body: JSON.stringify(body) }).catch(() => {
-    throw new Error("The daemon did not answer.");
+  const response = await fetch(path, { method: "POST", ...init, signal, body: JSON.stringify(body) }).catch(() => {
+    throw new NoReply("The daemon did not answer.");
   });
+  skewMs = Date.parse(response.headers.get("date") ?? "") - Date.now();
   const reply: Reply & Partial<Failure> = await response.json().catch(() => {
-    throw new Error(`The daemon's reply could not be read (status ${response.status}).`);
+    throw new NoReply(`The daemon's reply could not be read (status ${response.status}).`);
   });
   if (!reply.error) return reply;
   throw response.status === 401 ? new NotSignedIn(reply.error.message) : new Error(reply.error.message);
@@ -30,3 +41,5 @@ export async function callMethod<Name extends keyof Methods>(
 }
 
 export const spendLink = (secret: string): Promise<SignIn["result"]> => post("/api/session", { secret });
+
+export const revokeToken = (signOut: SignOut): Promise<unknown> => post("/api/session", signOut, { method: "DELETE" });

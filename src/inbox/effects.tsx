@@ -1,15 +1,18 @@
 import type { JSX } from "preact";
 import type { CardEffect } from "../daemon/protocol.js";
+import { counted } from "../model/text.js";
+import { numeral } from "./format.js";
 import { Fact, Folded } from "./parts.js";
 import { Code, Sentence } from "./text.js";
 
 const MAX_FILES = 12;
 
-function LostFiles({ files }: { files: readonly string[] }): JSX.Element {
+function LostFiles({ files = [], total = files.length }: CardEffect): JSX.Element {
+  const unlisted = total - files.length;
   return (
     <div class="lost-files">
-      <strong>Would be lost</strong>
-      <Folded items={files} limit={MAX_FILES} noun="files">
+      <strong>{total > MAX_FILES ? `${counted(total, "file")} would be lost` : "Would be lost"}</strong>
+      <Folded items={files} limit={MAX_FILES} noun="files" total={total}>
         {(shown) => (
           <ul>
             {shown.map((file) => (
@@ -17,6 +20,7 @@ function LostFiles({ files }: { files: readonly string[] }): JSX.Element {
                 <Code text={file} />
               </li>
             ))}
+            {shown.length === files.length && unlisted > 0 && <li>{`and ${numeral(unlisted)} more`}</li>}
           </ul>
         )}
       </Folded>
@@ -52,7 +56,7 @@ function EffectItem({ effect, reason }: { effect: CardEffect; reason?: string })
           <Sentence text={why} />
         </p>
       )}
-      {files.length > 0 && <LostFiles files={files} />}
+      {files.length > 0 && <LostFiles {...effect} />}
     </li>
   );
 }

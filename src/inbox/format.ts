@@ -25,3 +25,9 @@ export const clockTime = (time: string): string => new Date(time).toLocaleTimeSt
 
 export const shortDate = (time: string, timeZone?: string): string =>
   new Date(time).toLocaleDateString(undefined, { month: "short", day: "numeric", timeZone });
+
+export function duration(ms: number): string {
+  const seconds = Math.floor(ms / 1000);
+  if (seconds >= 3600) return `${Math.floor(seconds / 3600)} h ${Math.floor(seconds / 60) % 60} min`;
+  return seconds >= 60 ? `${Math.floor(seconds / 60)} min ${seconds % 60} s` : `${seconds} s`;
+}

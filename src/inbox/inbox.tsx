@@ -1,6 +1,5 @@
 import type { JSX } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
-import { messageOf } from "../model/errors.js";
 import { counted } from "../model/text.js";
 import { Connection, type Link } from "./connection.js";
 import { DaemonContext, type Notice, useQuery } from "./daemon.js";
@@ -8,6 +7,7 @@ import { History } from "./history/history.js";
 import { Brand, focusHeading } from "./parts.js";
 import { Permissions } from "./permissions/permissions.js";
 import { Text } from "./text.js";
+import { useDesk } from "./waiting/desk.js";
 import { Waiting } from "./waiting/waiting.js";
 
 const VIEWS = ["Waiting", "History", "Permissions"] as const;
@@ -66,6 +66,7 @@ function Header({ view, link, count }: { view: View; link: Link; count: number }
 function Views({ link, onSignOut }: { link: Link; onSignOut(): void }): JSX.Element {
   const view = useView();
   const cards = useQuery("inbox.cards", {});
+  const desk = useDesk(cards.data ?? []);
   const { data: me } = useQuery("auth.whoami", {}, { live: false });
   const count = cards.data?.length ?? 0;
   useEffect(() => {
@@ -79,7 +80,7 @@ function Views({ link, onSignOut }: { link: Link; onSignOut(): void }): JSX.Elem
         <h1 class="unseen" tabIndex={-1}>
           {view}
         </h1>
-        {view === "Waiting" && <Waiting cards={cards} />}
+        {view === "Waiting" && <Waiting cards={cards} desk={desk} />}
         {view === "History" && <History />}
         {view === "Permissions" && <Permissions />}
       </main>
@@ -98,7 +99,7 @@ function Views({ link, onSignOut }: { link: Link; onSignOut(): void }): JSX.Elem
 
 interface Props {
   readonly token: string;
-  onSignOut(): Promise<void>;
+  onSignOut(): void;
   onLapse(): void;
 }
 
@@ -126,12 +127,9 @@ export function Inbox({ token, onSignOut, onLapse }: Props): JSX.Element {
     return () => clearTimeout(timer);
   }, [notice]);
 
-  const signOut = (): Promise<void> =>
-    onSignOut().catch((error: unknown) => notify({ kind: "failed", text: messageOf(error) }));
-
   return (
     <DaemonContext.Provider value={daemon}>
-      <Views link={link} onSignOut={signOut} />
+      <Views link={link} onSignOut={onSignOut} />
       <div role="status">
         {notice && (
           <p class={`notice ${notice.kind}`}>

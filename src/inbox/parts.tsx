@@ -1,8 +1,9 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useId, useState } from "preact/hooks";
 import type { Outcome, Risk } from "../daemon/protocol.js";
+import { daemonNow } from "./api.js";
 import { type Query, useDaemon } from "./daemon.js";
-import { capitalised, fromNow, fullTime, numeral } from "./format.js";
+import { capitalised, duration, fromNow, fullTime, numeral } from "./format.js";
 import { Text } from "./text.js";
 
 const TICK_MS = 20_000;
@@ -30,13 +31,27 @@ export const OutcomeTag = ({ outcome }: { outcome: Outcome }): JSX.Element => (
   <span class={`tag ${outcome}`}>{capitalised(outcome)}</span>
 );
 
-export function When({ time }: { time: number }): JSX.Element {
+function useTick(everyMs: number): void {
   const [, setNow] = useState(0);
   useEffect(() => {
-    const tick = setInterval(() => setNow(Date.now()), TICK_MS);
+    const tick = setInterval(() => setNow(Date.now()), everyMs);
     return () => clearInterval(tick);
-  }, []);
+  }, [everyMs]);
+}
+
+export function When({ time }: { time: number }): JSX.Element {
+  useTick(TICK_MS);
   return <time title={fullTime(time)}>{fromNow(time)}</time>;
+}
+
+export function TimeLeft({ until }: { until: number }): JSX.Element {
+  useTick(1000);
+  const leftMs = Math.max(0, until - daemonNow());
+  return (
+    <time class={leftMs < 60_000 ? "left urgent" : "left"} title={`Until ${fullTime(until)}`}>
+      {`${duration(leftMs)} left`}
+    </time>
+  );
 }
 
 export const Problem = ({ text, children }: { text: string; children?: ComponentChildren }): JSX.Element => (
@@ -110,18 +125,21 @@ interface FoldedProps<Item> {
   readonly limit: number;
   /** What the items are, in the plural. */
   readonly noun: string;
+  /** How many there are, where `items` are only the first. */
+  readonly total?: number;
   children(shown: readonly Item[]): ComponentChildren;
 }
 
 /** The start of a long list, with a button for the rest. */
-export function Folded<Item>({ items, limit, noun, children }: FoldedProps<Item>): JSX.Element {
+export function Folded<Item>({ items, limit, noun, total = items.length, children }: FoldedProps<Item>): JSX.Element {
   const [open, setOpen] = useState(false);
+  const amount = total > items.length ? `${numeral(items.length)} of ${numeral(total)}` : `all ${numeral(total)}`;
   return (
     <>
       {children(open ? items : items.slice(0, limit))}
       {items.length > limit && (
         <button type="button" class="quiet unfold" aria-expanded={open} onClick={() => setOpen(!open)}>
-          {open ? `Show only the first ${limit}` : `Show all ${numeral(items.length)} ${noun}`}
+          {open ? `Show only the first ${limit}` : `Show ${amount} ${noun}`}
         </button>
       )}
     </>

@@ -1,6 +1,7 @@
 import { useCallback, useEffect, useState } from "preact/hooks";
 import { messageOf } from "../model/errors.js";
 import { callMethod, NotSignedIn, spendLink } from "./api.js";
+import { heldToken, holdToken, revokeGivenUp } from "./tokens.js";
 
 type Session =
   | { readonly state: "signing-in" }
@@ -9,6 +10,8 @@ type Session =
 
 interface SessionControl {
   readonly session: Session;
+  /** A token that was given up is still valid, since the daemon could not be told. */
+  readonly isUnrevoked: boolean;
   /** With a link, or an operator's token. */
   signIn(text: string): Promise<void>;
   signOut(): Promise<void>;
@@ -16,15 +19,16 @@ interface SessionControl {
   lapse(): void;
 }
 
-const TOKEN_KEY = "sallyport.token";
-/** Set for a token that was pasted in. It may be in use elsewhere, so signing out does not revoke it. */
-const BORROWED_KEY = "sallyport.borrowed";
+const RETRY_MS = 3000;
+const LAPSED = "Your sign-in has expired, or was revoked.";
 
 const secretIn = (link: string): string | undefined => /#signin=(\w+)/.exec(link)?.[1];
 
+const tokenOf = (session: Session): string | undefined => (session.state === "signed-in" ? session.token : undefined);
+
 function stored(problem?: string): Session {
-  const token = localStorage.getItem(TOKEN_KEY);
-  return token === null ? { state: "signed-out", problem } : { state: "signed-in", token };
+  const token = heldToken();
+  return token === undefined ? { state: "signed-out", problem } : { state: "signed-in", token };
 }
 
 async function checkOperator(token: string): Promise<void> {
@@ -38,8 +42,23 @@ async function checkOperator(token: string): Promise<void> {
 async function keepTokenFrom(text: string): Promise<void> {
   const secret = secretIn(text);
   if (secret === undefined) await checkOperator(text);
-  localStorage.setItem(TOKEN_KEY, secret === undefined ? text : (await spendLink(secret)).token);
-  localStorage.setItem(BORROWED_KEY, String(secret === undefined));
+  const token = secret === undefined ? text : (await spendLink(secret)).token;
+  await holdToken({ token, isBorrowed: secret === undefined });
+}
+
+/** Has the daemon revoke what this browser has given up, whenever the session changes and until that succeeds. */
+function useRevoking(session: Session): boolean {
+  const [failures, setFailures] = useState(0);
+  useEffect(() => {
+    const attempt = (): Promise<void> =>
+      revokeGivenUp().then(
+        () => setFailures(0),
+        () => setFailures(failures + 1),
+      );
+    const timer = setTimeout(attempt, failures > 0 ? RETRY_MS : 0);
+    return () => clearTimeout(timer);
+  }, [session, failures]);
+  return failures > 0;
 }
 
 export function useSession(): SessionControl {
@@ -55,11 +74,12 @@ export function useSession(): SessionControl {
     [],
   );
 
-  const token = session.state === "signed-in" ? session.token : undefined;
-  function forget(problem?: string): void {
-    // Another tab may have signed in afresh meanwhile.
-    if (localStorage.getItem(TOKEN_KEY) === token) localStorage.removeItem(TOKEN_KEY);
-    setSession((now) => (now.state === "signed-in" ? stored(problem) : now));
+  const token = tokenOf(session);
+  async function lapse(): Promise<void> {
+    // Another tab may have signed in afresh, or out, meanwhile.
+    const isOurs = heldToken() === token;
+    if (isOurs) await holdToken();
+    setSession((now) => (now.state === "signed-in" ? stored(isOurs ? LAPSED : undefined) : now));
   }
 
   useEffect(() => {
@@ -69,21 +89,21 @@ export function useSession(): SessionControl {
       history.replaceState(null, "", location.pathname);
       void signIn(link);
     }
+    const followTabs = (): void =>
+      setSession((now) => (now.state === "signing-in" || tokenOf(now) === heldToken() ? now : stored()));
     followLink();
     const stop = new AbortController();
     addEventListener("hashchange", followLink, stop);
-    addEventListener("storage", ({ key, newValue }) => key === TOKEN_KEY && newValue && setSession(stored()), stop);
+    // A page that was asleep has missed the word from other tabs.
+    for (const event of ["storage", "pageshow", "visibilitychange"]) addEventListener(event, followTabs, stop);
     return () => stop.abort();
   }, [signIn]);
 
   return {
     session,
+    isUnrevoked: useRevoking(session),
     signIn,
-    async signOut() {
-      if (token && localStorage.getItem(BORROWED_KEY) !== "true") await callMethod(token, "auth.sign_out", {});
-      forget();
-      setSession({ state: "signed-out" });
-    },
-    lapse: () => forget("Your sign-in has expired, or was revoked."),
+    signOut: () => holdToken().then(() => setSession(stored())),
+    lapse,
   };
 }

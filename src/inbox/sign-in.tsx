@@ -4,10 +4,11 @@ import { Brand, Form, Problem } from "./parts.js";
 
 interface Props {
   readonly problem?: string;
+  readonly isUnrevoked: boolean;
   onSubmit(text: string): Promise<void>;
 }
 
-export function SignIn({ problem, onSubmit }: Props): JSX.Element {
+export function SignIn({ problem, isUnrevoked, onSubmit }: Props): JSX.Element {
   const [text, setText] = useState("");
   useEffect(() => {
     document.title = "Sign in · Sallyport";
@@ -18,6 +19,11 @@ export function SignIn({ problem, onSubmit }: Props): JSX.Element {
       <div class="panel stack">
         <h1>Sign in</h1>
         {problem && <Problem text={problem} />}
+        {isUnrevoked && (
+          <p class="banner" role="status">
+            You are signed out here. The daemon cannot be reached, and this page will revoke the token once it is back.
+          </p>
+        )}
         <p>Run this where the daemon runs, then open the link or scan its code. A link works once, within an hour.</p>
         <pre class="block">sallyport token link</pre>
         <Form onSubmit={() => onSubmit(text)}>

@@ -11,11 +11,24 @@ export class ClientLink {
   private count = 0;
   private readonly waiting = new Map<RequestId, (result: JsonObject | undefined) => void>();
   private isClosed = false;
+  private drained: Promise<void> | undefined;
 
   constructor(private readonly output: Writable) {}
 
   send({ text }: Message): void {
     this.output.write(`${text}\n`);
+  }
+
+  /** Where the client is behind with its reading, settles once it has caught up. */
+  backlog(): Promise<void> | undefined {
+    if (!this.output.writableNeedDrain) return undefined;
+    this.drained ??= new Promise((resolve) => {
+      this.output.once("drain", () => {
+        this.drained = undefined;
+        resolve();
+      });
+    });
+    return this.drained;
   }
 
   /** A request of the proxy's own. Undefined where the client answers with an error, leaves, or `signal` aborts. */

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import {
+  type FetchLike,
   METHOD_NOT_FOUND,
   type RequestId,
   SdkHttpError,
@@ -108,8 +109,26 @@ class HttpUpstream implements Upstream {
   }
 }
 
+/** Reads each response no faster than the client reads from the proxy. */
+const pacedFetch =
+  (listener: UpstreamListener): FetchLike =>
+  async (url, init) => {
+    const response = await fetch(url, init);
+    if (!response.ok || !response.body) return response;
+    const paced = new TransformStream({
+      async transform(chunk, controller) {
+        await listener.backlog();
+        controller.enqueue(chunk);
+      },
+    });
+    return new Response(response.body.pipeThrough(paced), response);
+  };
+
 /** Reaches a server over Streamable HTTP. */
 export const overHttp =
   (url: URL, headers: Readonly<Record<string, string>>): Connect =>
   (listener) =>
-    new HttpUpstream(new StreamableHTTPClientTransport(url, { requestInit: { headers } }), listener);
+    new HttpUpstream(
+      new StreamableHTTPClientTransport(url, { requestInit: { headers }, fetch: pacedFetch(listener) }),
+      listener,
+    );

@@ -70,6 +70,7 @@ export class McpProxy {
     this.client = new ClientLink(output);
     this.server = new ServerLink(server, connect, {
       message: (message) => this.fromServer(message),
+      backlog: () => this.client.backlog(),
       warn,
       ended: (text) => {
         for (const { request } of this.open.values()) this.withdraw(request, text);

@@ -5,7 +5,7 @@ import { redact } from "../model/redact.js";
 import { visible } from "../model/text.js";
 import { randomId } from "../platform/hash.js";
 import { cancellation, type Message, type Notification, type Request, type Response, request } from "./message.js";
-import type { Connect, Upstream } from "./upstream.js";
+import type { Connect, Upstream, UpstreamListener } from "./upstream.js";
 
 /** Servers often log to standard output by mistake and still answer, so rubbish alone fails nothing at once. */
 const RUBBISH_GRACE_MS = 4000;
@@ -28,7 +28,7 @@ interface Exchange {
   deadline?: NodeJS.Timeout;
 }
 
-export interface LinkListener {
+export interface LinkListener extends Pick<UpstreamListener, "backlog"> {
   /** Anything from the server but the answer to a request. */
   message(message: Message): void;
   warn(text: string): void;
@@ -61,6 +61,7 @@ export class ServerLink {
       },
       failed: (id, problem, code) => this.take(id)?.fail(new UpstreamError(this.say(problem), code)),
       ended: (problem) => this.end(this.say(problem)),
+      backlog: listener.backlog,
     });
   }
 

@@ -28,8 +28,13 @@ export const overStdio =
         resolve();
       });
     });
+    /** A server's last answers may still lie unread behind a slow client. */
+    async function caughtUp(): Promise<void> {
+      while (child.stdout.isPaused() && !child.stdout.closed) await sleep(SETTLE_MS);
+    }
     const silent = new Promise((resolve) => child.stdout.on("close", resolve));
     Promise.race([gone, silent])
+      .then(caughtUp)
       .then(() => Promise.race([Promise.all([gone, silent]), sleep(SETTLE_MS)]))
       .then(() => listener.ended(problem ?? "closed its output"));
     child.stdin.on("error", () => listener.rubbish("has stopped reading its input"));
@@ -45,6 +50,12 @@ export const overStdio =
       },
       begun: (start) => /^[{[]/.test(start) || rubbish(start),
       overflow: () => listener.rubbish(`printed a line over the limit of ${MAX_LINE_LENGTH / 2 ** 20} MB`),
+    });
+    child.stdout.on("data", () => {
+      const backlog = listener.backlog();
+      if (!backlog) return;
+      child.stdout.pause();
+      void backlog.then(() => child.stdout.resume());
     });
 
     return {

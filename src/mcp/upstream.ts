@@ -17,6 +17,8 @@ export interface UpstreamListener {
   failed(id: RequestId, problem: string, code?: number): void;
   /** No request will. */
   ended(problem: string): void;
+  /** Where the client is behind with its reading, settles once it has caught up. Until then, read no more. */
+  backlog(): Promise<void> | undefined;
 }
 
 export type Connect = (listener: UpstreamListener) => Upstream;

@@ -151,6 +151,8 @@ export type Effect =
       readonly kind: "discard";
       readonly why: string;
       readonly files: readonly string[];
+      /** How many files there are, where `files` may name only the first. */
+      readonly total?: number;
       /** The file or tree, where it is lost because undo cannot save it. */
       readonly unsaved?: string;
       readonly tree?: "surveyed";

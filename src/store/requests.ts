@@ -2,6 +2,7 @@
 // Under one id the requests only ever get fewer, so an answer to an id covers nothing that was not shown.
 import type { ToolCall } from "../model/call.js";
 import type { Effect } from "../model/effect.js";
+import type { Ending } from "../model/ending.js";
 import { SallyportError } from "../model/errors.js";
 import type { Question } from "../model/question.js";
 import type { Requirement, Tier } from "../model/tier.js";
@@ -31,6 +32,8 @@ export interface Request extends Asker {
   readonly required: Requirement;
   readonly granted: Tier;
   readonly call: ToolCall;
+  /** A file tool's input with a tag for each secret, where it holds any. A diff then shows which of them change. */
+  readonly tagged?: unknown;
   /** The call in one line, redacted and safe to show. */
   readonly summary: string;
   /** Absent from a request that an earlier version stored. */
@@ -60,15 +63,6 @@ export interface Request extends Asker {
   readonly created: number;
   /** The deadline, after which no answer is taken. */
   readonly expires: number;
-}
-
-/** `changed`: it now asks something else, under a new id. `moot`: it no longer asks. `failed`: nobody could be asked. */
-export const ENDINGS = ["approved", "rejected", "timed-out", "cancelled", "changed", "moot", "failed"] as const;
-
-/** Why an asking left the queue. */
-export interface Ending {
-  readonly why: (typeof ENDINGS)[number];
-  readonly by?: string;
 }
 
 export const MAX_PENDING = 1000;

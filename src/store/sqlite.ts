@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { messageOf, SallyportError } from "../model/errors.js";
 import type { Database, SqlValue, Transaction } from "./database.js";
 import { type Connection, connect, type Statement } from "./driver.js";
+import { restoreMembership } from "./membership.js";
 import { migrations } from "./migrations.js";
 
 const BUSY_TIMEOUT_MS = 8000;
@@ -147,9 +148,12 @@ function trimLog(connection: Connection, file: string): void {
 }
 
 /** Opens the store, and creates it owner-only. A `dry` opening of one that does not exist leaves nothing on disk. */
-export function openSqlite(stateDir: string, { dry = false }: { readonly dry?: boolean } = {}): Promise<Database> {
+export async function openSqlite(
+  stateDir: string,
+  { dry = false }: { readonly dry?: boolean } = {},
+): Promise<Database> {
   const file = databaseFile(stateDir);
-  return inTurn(async () => {
+  const database = await inTurn(async () => {
     try {
       const exists = existsSync(file);
       if (!exists && !dry) {
@@ -168,6 +172,8 @@ export function openSqlite(stateDir: string, { dry = false }: { readonly dry?: b
       throw new SallyportError("store-failed", `Cannot open ${file}: ${messageOf(error)}.`, { cause: error });
     }
   });
+  await restoreMembership(database, stateDir);
+  return database;
 }
 
 /** An empty store in memory, for judging by the policy files alone. */

@@ -1,3 +1,4 @@
+import { statSync } from "node:fs";
 import { lock } from "proper-lockfile";
 import { faultOf } from "../daemon/faults.js";
 import { COURIER_STALE_MS, courierLock, wakeCourier } from "../gate/channels/courier.js";
@@ -7,6 +8,7 @@ import { systemCode } from "../model/errors.js";
 import { type Absence, absenceKey } from "../store/membership.js";
 import { deleteRecord, putRecord } from "../store/records.js";
 import { listWaiting, REQUEST_LIFETIME_MS } from "../store/requests.js";
+import { databaseFile } from "../store/sqlite.js";
 import { watchFor } from "../store/watch.js";
 import { type Credentials, readCredentials } from "./credentials.js";
 import { undelivered } from "./forward.js";
@@ -18,13 +20,19 @@ const IDLE_MS = 30 * 60 * 1000;
 /** So that a long backlog does not hold up a question. */
 const BATCHES_A_ROUND = 10;
 
+const inodeOfStore = ({ stateDir }: Keeper): number | undefined =>
+  statSync(databaseFile(stateDir), { throwIfNoEntry: false })?.ino;
+
 /** Keeps a joined machine and its team in step, for as long as agents are at work there. */
 class Courier {
   private link: Link | undefined;
   private head = 0;
   private lastActive = Date.now();
+  private readonly inode: number | undefined;
 
-  constructor(private readonly keeper: Keeper) {}
+  constructor(private readonly keeper: Keeper) {
+    this.inode = inodeOfStore(keeper);
+  }
 
   private async linkFor(credentials: Credentials): Promise<Link> {
     if (this.link?.isOpen() && this.link.credentials.token === credentials.token) return this.link;
@@ -57,9 +65,11 @@ class Courier {
     return Date.now() - this.lastActive > (hasWork ? REQUEST_LIFETIME_MS : IDLE_MS);
   }
 
-  private async look(): Promise<"left" | "idle" | undefined> {
+  private async look(): Promise<"left" | "moved" | "idle" | undefined> {
     const { stateDir } = this.keeper;
     if (!readCredentials(stateDir)) return "left";
+    // A store that has been moved away gets no more calls, and the new one needs a courier of its own.
+    if (inodeOfStore(this.keeper) !== this.inode) return "moved";
     await exclusively(stateDir, async () => {
       const credentials = readCredentials(stateDir);
       if (credentials) await this.round(credentials);
@@ -67,11 +77,11 @@ class Courier {
     return (await this.isIdle()) ? "idle" : undefined;
   }
 
-  /** Returns how to tell, once the lock is given up, whether a call came at the last moment. */
+  /** Returns how to tell, once the lock is given up, whether another must start, as for a call at the last moment. */
   async run(signal: AbortSignal): Promise<() => Promise<boolean>> {
     const { database } = this.keeper;
     const ending = await watchFor(database, signal, () => this.look()).finally(() => this.link?.close());
-    return async () => ending === "idle" && (await headOf(database)).seq !== this.head;
+    return async () => ending === "moved" || (ending === "idle" && (await headOf(database)).seq !== this.head);
   }
 }
 
@@ -86,7 +96,7 @@ export async function runCourier(keeper: Keeper): Promise<void> {
     onCompromised: () => lost.abort(),
   }).catch((error: unknown) => (systemCode(error) === "ELOCKED" ? undefined : Promise.reject(error)));
   if (!release) return;
-  const missedACall = await new Courier(keeper).run(lost.signal);
+  const needsAnother = await new Courier(keeper).run(lost.signal);
   if (!lost.signal.aborted) await release();
-  if (await missedACall()) await wakeCourier(stateDir);
+  if (await needsAnother()) await wakeCourier(stateDir);
 }

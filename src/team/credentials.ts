@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, rmSync } from "node:fs";
-import { join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
+import { credentialsFile } from "../store/membership.js";
 
 /** How a joined machine reaches its team. It lies in the state directory, which no agent may read. */
 export interface Credentials {
@@ -9,8 +9,6 @@ export interface Credentials {
   /** A certificate authority to believe beside the usual ones, as PEM. */
   readonly ca?: string;
 }
-
-const credentialsFile = (stateDir: string): string => join(stateDir, "team.json");
 
 export function readCredentials(stateDir: string): Credentials | undefined {
   const file = credentialsFile(stateDir);

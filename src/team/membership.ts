@@ -8,7 +8,7 @@ import { appendEntry, headOf } from "../ledger/ledger.js";
 import { messageOf, SallyportError, usage } from "../model/errors.js";
 import { randomId } from "../platform/hash.js";
 import { listGrants, removeGrant } from "../store/grants.js";
-import { absenceKey, membershipKey } from "../store/membership.js";
+import { absenceKey, membershipFile, membershipKey } from "../store/membership.js";
 import { deleteRecord, getRecord, putRecord, type RecordKey } from "../store/records.js";
 import { endAsking, listWaiting } from "../store/requests.js";
 import { type Credentials, readCredentials, removeCredentials, writeCredentials } from "./credentials.js";
@@ -28,10 +28,15 @@ export async function exclusively<Result>(stateDir: string, work: () => Promise<
   return work().finally(release);
 }
 
+async function nameMachine({ database }: Keeper): Promise<string> {
+  const machine = randomId(16);
+  await database.transaction((sql) => putRecord(sql, machineKey, machine));
+  return machine;
+}
+
 /** Mirrors the queue and forwards the ledger. Entries go even where the mirroring fails. */
 export async function exchange(keeper: Keeper, link: Link, maxBatches = Infinity): Promise<void> {
-  const machine = await getRecord(keeper.database, machineKey);
-  if (machine === undefined) throw notJoined();
+  const machine = (await getRecord(keeper.database, machineKey)) ?? (await nameMachine(keeper));
   await mirror(keeper, link, machine).finally(async () => {
     let batches = 0;
     while (batches < maxBatches && link.isOpen() && (await forwardBatch(keeper.database, link, machine))) batches += 1;
@@ -79,7 +84,7 @@ export function joinTeam(keeper: Keeper, credentials: Credentials, by: string): 
     if (earlier) await withdrawQuestions(keeper, earlier);
     await database.transaction(async (sql) => {
       if (await getRecord(sql, membershipKey)) return;
-      await putRecord(sql, machineKey, randomId(16));
+      await deleteRecord(sql, machineKey);
       await putRecord(sql, forwardedKey, (await headOf(sql)).seq);
     });
     await exchange(keeper, link);
@@ -95,12 +100,13 @@ export function joinTeam(keeper: Keeper, credentials: Credentials, by: string): 
 }
 
 async function forgetTeam({ database, stateDir }: Keeper): Promise<void> {
+  // First, or another process would restore the membership from it.
+  removeCredentials(stateDir);
   await database.transaction(async (sql) => {
     for (const { id, team } of await listGrants(sql)) if (team) await removeGrant(sql, id);
     for (const key of [membershipKey, machineKey, forwardedKey, mirroredKey, absenceKey]) await deleteRecord(sql, key);
   });
-  rmSync(teamPolicyFile(stateDir), { force: true });
-  removeCredentials(stateDir);
+  for (const file of [teamPolicyFile, membershipFile]) rmSync(file(stateDir), { force: true });
 }
 
 /** Delivers what is left, and leaves. Unless it is forced, it stays where entries would be lost to the team. */

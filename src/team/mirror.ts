@@ -10,10 +10,11 @@ import { teamPolicyFile } from "../gate/situation.js";
 import { recordedCall } from "../ledger/entry.js";
 import type { ParsedCall } from "../model/call.js";
 import { SallyportError } from "../model/errors.js";
+import { textAt } from "../platform/files.js";
 import { compilePolicyText } from "../policy/load/policy-compiler.js";
 import type { Sql, Transaction } from "../store/database.js";
 import { addGrant, type Grant, listGrants, removeGrant } from "../store/grants.js";
-import { membershipKey } from "../store/membership.js";
+import { type Membership, membershipFile, membershipKey } from "../store/membership.js";
 import { type Outline, outlineOf } from "../store/outlines.js";
 import { getRecord, putRecord, type RecordKey } from "../store/records.js";
 import { byAsking, endAsking, endingOf, findRequests, type Request } from "../store/requests.js";
@@ -76,7 +77,7 @@ async function raisable({ database, stateDir }: Keeper, askings: readonly Asking
     const site = locateSite("/", { HOME: homedir() }, stateDir);
     const whole = requests.map((request, index): Raised => {
       const steps = outline && index === 0 ? sendable(outline) : undefined;
-      return { ...request, preview: previewOf(site, request), steps };
+      return { ...request, tagged: undefined, preview: previewOf(site, request), steps };
     });
     room -= bytesOf(whole);
     if (room < 0 && raised.length > 0) return raised;
@@ -122,6 +123,11 @@ async function savePolicy(stateDir: string, bytes: Buffer): Promise<void> {
   await writeFileAtomic(file, bytes, { mode: 0o600 });
 }
 
+async function saveMembership(stateDir: string, membership: Membership): Promise<void> {
+  const text = JSON.stringify(membership);
+  if (textAt(membershipFile(stateDir)) !== text) await writeFileAtomic(membershipFile(stateDir), text, { mode: 0o600 });
+}
+
 /** Makes this machine's copies match the team's grants. A "once" is copied only once, so it cannot come back. */
 async function copyGrants(sql: Transaction, grants: readonly Grant[], onces: Mirrored["onces"]): Promise<void> {
   const copies = await copiesIn(sql);
@@ -154,8 +160,10 @@ export async function mirror(keeper: Keeper, link: Link, machine: string): Promi
   const raised = new Set(refused === undefined ? report.raised.map(({ asking }) => asking) : []);
   const taken = queue.map(sentOf).filter(({ asking }) => raised.has(asking));
   await savePolicy(stateDir, Buffer.from(policy, "base64"));
+  const membership = { url: link.credentials.url, role, tier };
+  await saveMembership(stateDir, membership);
   await database.transaction(async (sql) => {
-    await putRecord(sql, membershipKey, { url: link.credentials.url, role, tier });
+    await putRecord(sql, membershipKey, membership);
     await copyGrants(sql, grants, before.onces);
     const askings = await settleAskings(sql, [...(before.askings ?? []), ...taken], state);
     const onces = grants.flatMap((grant) =>

@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { afterAll, describe, expect, test, vi } from "vitest";
@@ -249,9 +249,24 @@ describe("while the daemon is away", () => {
   });
 });
 
+function moveStoreAway() {
+  for (const name of readdirSync(laptop.stateDir).filter((name) => name.startsWith("sallyport.db")))
+    renameSync(join(laptop.stateDir, name), join(laptop.root, name));
+}
+
+test("a machine whose store is moved away stays joined, and its questions still go to the team", async () => {
+  moveStoreAway();
+  expect(laptop.sallyport(["grant", "read_url(example.com)"]).stderr).toContain("joined to a team");
+  expect((await writeHook("moved.txt", "host")).permissionDecision).toBe("deny");
+  await answer("moved.txt", "once");
+  await expect.poll(async () => (await writeHook("moved.txt", "host")).permissionDecision, soon).toBe("allow");
+});
+
 test("a token's role caps the machine, and leaving ends it all", async () => {
   const reader = await daemon.operator("token.create", { name: "reader", kind: "agent", role: "read-only" });
   expect(laptop.sallyport(["join", daemon.url], { env: { SALLYPORT_TOKEN: reader.token } }).status).toBe(0);
+  expect(decisionOn("touch made.txt")).toBe("deny");
+  moveStoreAway();
   expect(decisionOn("touch made.txt")).toBe("deny");
 
   expect(laptop.sallyport(["leave"]).status).toBe(0);

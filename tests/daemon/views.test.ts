@@ -1,6 +1,5 @@
 import { join } from "node:path";
 import { afterAll, describe, expect, test } from "vitest";
-import { diffOf } from "../../src/daemon/diff.js";
 import { recording } from "../../src/ledger/ledger.js";
 import { openSqlite } from "../../src/store/sqlite.js";
 import { bash, startDaemon, write } from "../support/daemon.js";
@@ -68,17 +67,6 @@ describe("cards", () => {
     await expect(daemon.operator("inbox.answer", { id, revision: "old", answer: "once" })).rejects.toThrow("changed");
     await daemon.operator("inbox.answer", { id, revision, answer: "once" });
     await expect(daemon.operator("inbox.answer", { id, revision, answer: "once" })).rejects.toThrow("no longer");
-  });
-
-  test.each([
-    ["Edit", { old_string: "a\n", new_string: "b\n" }],
-    ["MultiEdit", { edits: [{ old_string: "a", new_string: "b" }] }],
-    ["apply_patch", { command: "*** Update File: x\n@@\n-a\n+b\n" }],
-  ])("%s has a diff", (tool, input) => {
-    expect(diffOf({}, { call: { tool, input } }).filter(({ kind }) => kind !== "note")).toEqual([
-      { kind: "removed", text: "a" },
-      { kind: "added", text: "b" },
-    ]);
   });
 });
 

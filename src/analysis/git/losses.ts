@@ -86,7 +86,7 @@ export function discardOfCommits(call: RepositoryCall, commits: readonly string[
   const files = [...names].slice(0, MAX_NAMED_FILES).map((path) => shortPath(call.work.site, path));
   const count =
     commits.length === 1 ? "1 commit" : `${commits.length}${commits.length >= MAX_COMMITS ? " or more" : ""} commits`;
-  return [{ kind: "discard", why: `${count} ${where} that no other ref or remote holds`, files }];
+  return [{ kind: "discard", why: `${count} ${where} that no other ref or remote holds`, files, total: names.size }];
 }
 
 export const unknownLoss = (call: RepositoryCall, what: string): Effect[] => [

@@ -184,7 +184,7 @@ export class Work {
       files.length === 1
         ? "1 file holds work that is in no commit"
         : `${files.length} files hold work that is in no commit`;
-    return [{ kind: "discard", why, files: files.slice(0, MAX_NAMED_FILES) }];
+    return [{ kind: "discard", why, files: files.slice(0, MAX_NAMED_FILES), total: files.length }];
   }
 }
 

@@ -1,7 +1,8 @@
 import * as v from "valibot";
 import type { Effect } from "../../model/effect.js";
+import { ENDINGS } from "../../model/ending.js";
 import { TIERS } from "../../model/tier.js";
-import { ENDINGS, MAX_PENDING } from "../../store/requests.js";
+import { MAX_PENDING } from "../../store/requests.js";
 import type { Daemon } from "../daemon.js";
 import type { Handlers } from "../rpc.js";
 import { acceptEntries } from "../team/accept-entries.js";
@@ -23,8 +24,12 @@ const call = v.object({ tool: v.string(), input: v.unknown(), cwd: words });
 const effects = v.array(v.custom<Effect>((effect) => v.is(v.object({ kind: v.string() }), effect)));
 
 const preview = v.object({
-  effects: v.array(v.object({ text: v.string(), files: v.optional(texts) })),
-  diff: v.optional(v.array(v.object({ kind: v.picklist(["same", "added", "removed", "note"]), text: v.string() }))),
+  effects: v.array(v.object({ text: v.string(), files: v.optional(texts), total: v.optional(count) })),
+  diff: v.optional(
+    v.array(
+      v.object({ kind: v.picklist(["same", "added", "removed", "note"]), text: v.string(), line: v.optional(count) }),
+    ),
+  ),
 });
 
 const request = v.object({

@@ -1,5 +1,6 @@
+import type { Ending } from "../../model/ending.js";
 import type { GrantScope } from "../../model/policy.js";
-import type { Ending, Request } from "../../store/requests.js";
+import type { Request } from "../../store/requests.js";
 import type { Approver, Prompter } from "./approver.js";
 import type { QuestionLine } from "./question-line.js";
 

@@ -1,24 +1,28 @@
 import type { JSX } from "preact";
 import { useId, useRef, useState } from "preact/hooks";
-import type { Card, ParamsOf } from "../../daemon/protocol.js";
-import { useAct, useDaemon } from "../daemon.js";
+import type { Card } from "../../daemon/protocol.js";
+import { useDaemon } from "../daemon.js";
 import { capitalised } from "../format.js";
 import { Form } from "../parts.js";
 import { Code } from "../text.js";
+import { type Answer, sendAnswer } from "./send.js";
 import { useSteadiness } from "./steady.js";
 
-type Answer = ParamsOf<"inbox.answer">["answer"];
+export interface Answering {
+  readonly card: Card;
+  /** What was typed before the card was last put on show. */
+  readonly note: string;
+  onNote(note: string): void;
+  onAnswered(): void;
+}
 
 const MAX_NOTE = 2000;
 
-const WORDS: Readonly<Record<Answer, { readonly hint: string; readonly done: string }>> = {
-  once: { hint: "Let this through one time", done: "Approved for one run." },
-  session: { hint: "Approve, and save the rule for this session", done: "Approved, and saved for this session." },
-  always: { hint: "Approve, and save the rule for this repository", done: "Approved, and saved for this repository." },
-  reject: {
-    hint: "Refuse this to the session that asked",
-    done: "Rejected. You can take that back in Permissions.",
-  },
+const HINTS: Readonly<Record<Answer, string>> = {
+  once: "Let this through one time",
+  session: "Approve, and save the rule for this session",
+  always: "Approve, and save the rule for this repository",
+  reject: "Refuse this to the session that asked",
 };
 
 const rulesOf = ({ calls }: Card): string[] => [...new Set(calls.flatMap(({ rules }) => rules))];
@@ -41,14 +45,19 @@ function Saves({ card, id }: { card: Card; id: string }): JSX.Element {
   );
 }
 
-export function Answers({ card, titleId }: { card: Card; titleId: string }): JSX.Element {
+export function Answers({
+  card,
+  note: kept,
+  onNote,
+  onAnswered,
+  titleId,
+}: Answering & { titleId: string }): JSX.Element {
   const { id, revision } = card;
-  const { lost } = useDaemon();
-  const act = useAct();
+  const { connection, lost, notify } = useDaemon();
   const savesId = useId();
   const buttons = useRef<HTMLDivElement>(null);
   const [steady, steadiness] = useSteadiness(buttons, revision);
-  const [note, setNote] = useState("");
+  const [note, setNote] = useState(kept);
   const [sending, setSending] = useState(false);
   const ready = steady && !sending && !lost;
 
@@ -60,7 +69,11 @@ export function Answers({ card, titleId }: { card: Card; titleId: string }): JSX
     );
     setSending(true);
     const said = answer === "reject" ? note.trim() || undefined : undefined;
-    if (await act("inbox.answer", { id, revision, answer, note: said }, WORDS[answer].done)) {
+    const notice = await sendAnswer(connection, { id, revision, answer, note: said }, notify);
+    notify(notice);
+    connection.refresh();
+    if (notice.kind === "done") {
+      onAnswered();
       // To a heading, where a second Enter does nothing.
       (neighbour?.querySelector("h2") ?? document.querySelector("h1"))?.focus({ preventScroll: true });
     }
@@ -74,7 +87,7 @@ export function Answers({ card, titleId }: { card: Card; titleId: string }): JSX
       <button
         type="button"
         class={look}
-        title={WORDS[answer].hint}
+        title={HINTS[answer]}
         disabled={saves && rulesOf(card).length === 0}
         aria-disabled={!ready}
         aria-describedby={saves ? savesId : titleId}
@@ -103,7 +116,10 @@ export function Answers({ card, titleId }: { card: Card; titleId: string }): JSX
             placeholder="Note for the agent"
             maxLength={MAX_NOTE}
             value={note}
-            onInput={(event) => setNote(event.currentTarget.value)}
+            onInput={({ currentTarget: { value } }) => {
+              setNote(value);
+              onNote(value);
+            }}
           />
           {button("reject", "danger")}
         </Form>

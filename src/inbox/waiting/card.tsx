@@ -4,9 +4,9 @@ import type { Card, CardCall, CardStep } from "../../daemon/protocol.js";
 import { counted } from "../../model/text.js";
 import { Explanation, Reasons } from "../effects.js";
 import { lastName } from "../format.js";
-import { Fact, RiskTag, When } from "../parts.js";
+import { Fact, RiskTag, TimeLeft, When } from "../parts.js";
 import { Code, Sentence, Source, Text } from "../text.js";
-import { Answers } from "./answers.js";
+import { type Answering, Answers } from "./answers.js";
 import { Diff } from "./diff.js";
 
 const LONG_TEXT = 1000;
@@ -124,8 +124,9 @@ const Particulars = ({ card: { project, session, calls } }: { card: Card }): JSX
   </details>
 );
 
-export function RequestCard({ card }: { card: Card }): JSX.Element {
-  const { agent, project, created, risk } = card;
+export function RequestCard(answering: Answering): JSX.Element {
+  const { card } = answering;
+  const { agent, project, created, expires, risk } = card;
   const id = useId();
   return (
     <article class={card.calls.some(isDestructive) ? "card destructive" : "card"} aria-labelledby={id}>
@@ -135,12 +136,13 @@ export function RequestCard({ card }: { card: Card }): JSX.Element {
             <Text text={agent} /> <span class="muted">in</span> <Text text={lastName(project)} title={project} />
           </h2>
           <When time={created} />
+          <TimeLeft until={expires} />
           <RiskTag risk={risk} />
         </header>
         <Steps card={card} />
         <Particulars card={card} />
       </div>
-      <Answers card={card} titleId={id} />
+      <Answers {...answering} titleId={id} />
     </article>
   );
 }

@@ -5,33 +5,22 @@ import { Code, Source, Text } from "../text.js";
 
 const MAX_LINES = 60;
 
-function Line({ kind, text }: DiffLine): JSX.Element {
-  switch (kind) {
-    case "added":
-      return (
-        <ins class="line">
-          <Source text={text} />
-        </ins>
-      );
-    case "removed":
-      return (
-        <del class="line">
-          <Source text={text} />
-        </del>
-      );
-    case "same":
-      return (
-        <span class="line">
-          <Source text={text} />
-        </span>
-      );
-    case "note":
-      return (
-        <span class="line note">
-          <Text text={text} />
-        </span>
-      );
-  }
+const TAGS = { added: "ins", removed: "del", same: "span" } as const;
+
+/** The number is drawn by the style sheet, so that it is not copied with the text. */
+function Line({ kind, text, line }: DiffLine): JSX.Element {
+  if (kind === "note")
+    return (
+      <span class="line note">
+        <Text text={text} />
+      </span>
+    );
+  const Tag = TAGS[kind];
+  return (
+    <Tag class="line" data-line={line}>
+      <Source text={text} />
+    </Tag>
+  );
 }
 
 export function Diff({ title, lines }: { title: string; lines: readonly DiffLine[] }): JSX.Element {

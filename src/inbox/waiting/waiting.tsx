@@ -1,19 +1,12 @@
 import type { JSX } from "preact";
-import { useRef } from "preact/hooks";
 import type { Card } from "../../daemon/protocol.js";
 import { type Query, useDaemon } from "../daemon.js";
 import { Folded, Loaded } from "../parts.js";
 import { RequestCard } from "./card.js";
+import type { Desk, Slot } from "./desk.js";
+import { Gone } from "./gone.js";
 
 const MAX_CARDS = 50;
-
-/** An agent that asks again goes to the back of the daemon's queue. Here its card stays put, and new ones go last. */
-function useSettledOrder(cards: readonly Card[]): Card[] {
-  const order = useRef<readonly string[]>([]);
-  const byId = new Map(cards.map((card) => [card.id, card]));
-  order.current = [...new Set([...order.current, ...byId.keys()])].filter((id) => byId.has(id));
-  return order.current.flatMap((id) => byId.get(id) ?? []);
-}
 
 function Nothing(): JSX.Element {
   const { lost } = useDaemon();
@@ -29,21 +22,23 @@ function Nothing(): JSX.Element {
   );
 }
 
-export function Waiting({ cards }: { cards: Query<readonly Card[]> }): JSX.Element {
-  const ordered = useSettledOrder(cards.data ?? []);
+export function Waiting({ cards, desk }: { cards: Query<readonly Card[]>; desk: Desk }): JSX.Element {
+  function shown(slot: Slot): JSX.Element {
+    const { id } = slot.card;
+    const dismiss = (): void => desk.dismiss(id);
+    if (slot.isGone) return <Gone key={id} slot={slot} onDismiss={dismiss} />;
+    return <RequestCard key={id} {...slot} onNote={(note) => desk.setNote(id, note)} onAnswered={dismiss} />;
+  }
   return (
     <Loaded query={cards}>
-      {() =>
-        ordered.length === 0 ? (
-          <Nothing />
-        ) : (
-          <div class="stack wide">
-            <Folded items={ordered} limit={MAX_CARDS} noun="requests">
-              {(shown) => shown.map((card) => <RequestCard key={card.id} card={card} />)}
-            </Folded>
-          </div>
-        )
-      }
+      {({ length }) => (
+        <div class="stack wide">
+          <Folded items={desk.slots} limit={MAX_CARDS} noun="requests">
+            {(slots) => slots.map(shown)}
+          </Folded>
+          {length === 0 && <Nothing />}
+        </div>
+      )}
     </Loaded>
   );
 }

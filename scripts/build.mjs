@@ -2,6 +2,7 @@
 
 import { createHash } from "node:crypto";
 import { chmodSync, copyFileSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { basename } from "node:path";
 import { build } from "esbuild";
 import { buildInbox } from "./build-inbox.mjs";
 import { writeNotices } from "./build-notices.mjs";
@@ -35,12 +36,23 @@ const common = {
 /** Every verdict needs these, and they load several times faster as one file. */
 const BUNDLED = ["unbash", "picomatch", "ignore"];
 
-/** A policy is compiled only when its file has changed, so that code is a bundle of its own. */
-const compilerApart = {
-  name: "compiler-apart",
+/** Leaves out the modules whose imports match, each for the bundle of its name. */
+const apart = (filter) => ({
+  name: "apart",
   setup(build) {
-    build.onResolve({ filter: /\/policy-compiler\.js$/ }, () => ({ path: "./policy-compiler.cjs", external: true }));
+    build.onResolve({ filter }, ({ path }) => ({ path: `./${basename(path, ".js")}.cjs`, external: true }));
   },
+});
+
+const selfContained = {
+  ...common,
+  format: "cjs",
+  outExtension: { ".js": ".cjs" },
+  minify: true,
+  mainFields: ["module", "main"],
+  external: ["@photostructure/sqlite", "@anthropic-ai/sandbox-runtime", "yaml", "ws", "proxy-chain"],
+  define: { ...constants, "import.meta.dirname": "__dirname" },
+  supported: { "dynamic-import": false },
 };
 
 rmSync("dist", { recursive: true, force: true });
@@ -65,27 +77,28 @@ const results = await Promise.all([
     define: { ...constants, "import.meta.dirname": "__dirname" },
   }),
   build({
-    ...common,
+    ...selfContained,
     entryPoints: {
       hook: "src/hook/cold-entry.ts",
       resident: "src/hook/resident/resident-entry.ts",
       "policy-compiler": "src/policy/load/policy-compiler.ts",
       wrapper: "src/cli/wrapper-launcher.ts",
-      "wrapper-main": "src/sandbox/wrapper-entry.ts",
+      seatbelt: "src/sandbox/seatbelt.ts",
+      take: "src/undo/take.ts",
       connection: "src/hook/connection-entry.ts",
       mask: "src/sandbox/mask-entry.ts",
       "fetch-agent": "src/sandbox/clients/fetch-agent.ts",
       git: "src/sandbox/git/entry.ts",
       "git-client": "src/sandbox/linux/git-client-entry.ts",
     },
-    format: "cjs",
-    outExtension: { ".js": ".cjs" },
-    minify: true,
-    plugins: [compilerApart],
-    mainFields: ["module", "main"],
-    external: ["@photostructure/sqlite", "@anthropic-ai/sandbox-runtime", "yaml", "ws", "proxy-chain"],
-    define: { ...constants, "import.meta.dirname": "__dirname" },
-    supported: { "dynamic-import": false },
+    // A policy is compiled only when its file has changed.
+    plugins: [apart(/\/policy-compiler\.js$/)],
+  }),
+  build({
+    ...selfContained,
+    entryPoints: { "wrapper-main": "src/sandbox/wrapper-entry.ts" },
+    // On Linux the helper does the work of these, which would make the wrapper four times the size.
+    plugins: [apart(/\/(?:seatbelt|undo\/take)\.js$/)],
   }),
   build({
     ...common,

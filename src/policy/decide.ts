@@ -48,7 +48,7 @@ export function decide(policy: Policy, analysis: Analysis, facts: Facts): Verdic
   // Like an ask rule, so that `risk-based` does not let it through.
   if (facts.opinions?.some((opinion) => opinion.decision === "ask")) risk = "high";
   const reasons = [...said, ...reasonsOf(findings)];
-  if (decision === "ask" && facts.sandboxAdvice !== undefined && findings.some(wantsSandbox))
+  if (strictest === "ask" && decision !== "allow" && facts.sandboxAdvice !== undefined && findings.some(wantsSandbox))
     reasons.push(facts.sandboxAdvice);
   const contained = decision === "allow" && confinement.kind !== "none";
   const { fingerprint } = facts;

@@ -13,7 +13,6 @@ export const MASK = "/dev/full";
 const MAX_BY_BUBBLEWRAP = 40;
 /** Where the mounts have a file here, it is the mask that is mounted afterwards. */
 export const EMPTY_MASK = "/run/sallyport/empty";
-const TABLE = "/run/sallyport/masks";
 
 export const hasManyMasks = (mounts: Mounts): boolean =>
   [...mounts.values()].filter(({ kind }) => kind === "blocked").length > MAX_BY_BUBBLEWRAP;
@@ -34,8 +33,6 @@ export class Masks {
     scratch: string,
   ) {
     this.table = `${scratch}/masks`;
-    writeFileSync(this.table, "");
-    mounts.set(TABLE, { kind: "bind", source: this.table, isWritable: false });
   }
 
   /** Before its script runs: mounts those that were left out of bubblewrap's options. */
@@ -54,8 +51,9 @@ export class Masks {
       const mask = source ?? (this.mounts.has(EMPTY_MASK) ? EMPTY_MASK : MASK);
       const rows = paths.map((path) => `${mask} ${escaped(path)} none bind,ro,nodev,nosuid,noexec 0 0\n`);
       writeFileSync(this.table, rows.join(""));
-      const inside = ["--mount=/proc/self/fd/3", "--pid=/proc/self/fd/4"];
-      await space.run("nsenter", [...inside, space.program("mount"), "-n", "-c", "-a", "-T", TABLE], "", fds);
+      // It enters the sandbox's mounts only once it is loaded, and there it needs a /proc in which it appears.
+      const mount = [space.program("mount"), "-N", "/proc/self/fd/3", "-n", "-c", "-a", "-T", this.table];
+      await space.run("nsenter", ["--pid=/proc/self/fd/4", ...mount], "", fds);
     });
     this.turn = covering.catch(() => undefined);
     return covering;

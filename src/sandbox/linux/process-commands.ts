@@ -6,6 +6,7 @@ import type { Command } from "../../model/effect.js";
 import type { Environment } from "../../model/site.js";
 import { shellQuote } from "../../model/text.js";
 import type { Withheld } from "../../model/withheld.js";
+import { textAt } from "../../platform/files.js";
 import { isWithin } from "../../platform/paths.js";
 import { findSystemProgram, searchPath } from "../../platform/programs.js";
 import { zoneOf } from "../../policy/places.js";
@@ -77,7 +78,11 @@ async function usersTargets(command: Command, order: Order, contained: readonly 
   if (program === "pkill" || program === "killall")
     return (await matching(command, order)).filter((pid) => !contained.includes(pid) && procText(pid, "comm") !== "");
   const own = contained.flatMap((pid) => numbersOf(pid).slice(1));
-  const named = program === "kill" ? args.filter((word) => /^\d+$/.test(word)).map(Number) : [];
+  const pidFiles = order.findings.flatMap(({ effect }) =>
+    command.unknown && effect.kind === "read" ? effect.path : [],
+  );
+  const words = [...args, ...pidFiles.map((path) => textAt(path)?.split("\n")[0]?.trim() ?? "")];
+  const named = program === "kill" ? words.filter((word) => /^\d+$/.test(word)).map(Number) : [];
   return named.filter((pid) => !own.includes(pid) && !contained.includes(pid) && procText(pid, "comm") !== "");
 }
 
@@ -86,7 +91,7 @@ const asking = (command: string): Pick<Withheld, "rules" | "advice"> => ({
   advice: `Only the agent's own processes are in reach. To ask for more: sallyport run --with ${shellQuote(`unconfined(${command})`)} -- ${shellQuote(command)}`,
 });
 
-/** What they were aimed at that is the user's. It looks before the command runs, while the agent's own targets are still there to be told from the user's. */
+/** What they are aimed at that is the user's. It looks beforehand, while the agent's own targets are still there. */
 export async function outsidersOf(
   order: Order,
   runs: readonly Run[],

@@ -58,7 +58,7 @@ export function workplace(user = USERS[0], { isApart = false } = {}) {
   const own = () => user.ids.uid && execFileSync("chown", ["-R", "--from=0", `${user.ids.uid}:${user.ids.gid}`, root]);
   onTestFinished(() => {
     // The helper ends every sandbox when its state directory goes.
-    execFileSync("chmod", ["-R", "u+rwX", root], { stdio: "ignore" });
+    spawnSync("chmod", ["-R", "u+rwX", root], { stdio: "ignore" });
     scratch.remove();
   });
 

@@ -56,7 +56,8 @@ describe.each(USERS)("as $name", (user) => {
   test("the user's process is out of reach", async () => {
     const place = workplace(user);
     const { name, child } = bystander(user);
-    for (const command of [`kill ${child.pid}`, `pkill -f ${name}`]) {
+    place.write({ "user.pid": `${child.pid}\n` });
+    for (const command of [`kill ${child.pid}`, "kill $(cat user.pid)", `pkill -f ${name}`]) {
       const { status, stderr } = await place.run(command);
       expect(status).toBe(1);
       expect(stderr).toContain(`the user's process ${child.pid} (sleep)`);

@@ -155,7 +155,7 @@ async function compare(agent, control, step) {
   const again = await followAdvice(agent, step, got.note);
   // The first try has already made some of the changes.
   if (!again || (again.status === wanted.status && again.seen.output === wanted.seen.output))
-    return { label, result: "told", detail: `${got.note}${again ? "" : `\n${difference(got, wanted)}`}` };
+    return { label, result: "told", detail: `${got.note}\n${difference(got, wanted)}` };
   return { label, result: "misadvised", detail: `${got.note}\n${difference(again, wanted)}\n${again.note}` };
 }
 

@@ -155,8 +155,11 @@ export class Causes {
     // Programs make a missing folder and try again. That fails only where the folder is hidden.
     const mayRetry = kind !== "write" || belowHome(site, tried)?.startsWith(".");
     if (isAbsent && (mayRetry || this.profile.accessTo(dirname(tried)) !== "hidden")) return undefined;
+    if (kind === "make-directory" && stats) return undefined;
     const isInPlace = kind === "write" && stats !== undefined;
     if (!isPermittedOutside(isInPlace ? tried : dirname(tried), constants.W_OK)) return undefined;
+    // Git tries to remove each folder above one that it has emptied.
+    if (basename(tried) === ".git" && stats) return undefined;
     const gitDir = ancestorsOf(tried).findLast((each) => basename(each) === ".git");
     if (gitDir !== undefined) return this.inGitDirectory(gitDir, tried, program);
 

@@ -113,6 +113,23 @@ test("files that git makes on a second try are not reported", async () => {
   expect(notesIn(await place.bash(node('child_process.execSync("git add notes")')))).toEqual([]);
 });
 
+test("a hook that stashes, as lint-staged does, gets no note", async () => {
+  const place = await hooked();
+  place.write({
+    ".git/hooks/pre-commit": "#!/bin/sh\ngit stash store -m backup $(git stash create) && git stash drop\n",
+  });
+  chmodSync(`${place.project}/.git/hooks/pre-commit`, 0o755);
+  const result = await place.bash("git add -A && git commit -qm Work");
+  expect([result.status, notesIn(result)]).toEqual([0, []]);
+});
+
+test("a program with AddressSanitizer runs beside the library", async () => {
+  const place = await hooked();
+  place.write({ "main.c": "int main(void) { return 7; }" });
+  const result = await place.bash("cc -fsanitize=address main.c -o main && ./main");
+  expect([result.status, result.all]).toEqual([7, ""]);
+});
+
 test("a signing key is never the advice", async () => {
   const place = await hooked();
   await place.byHand("rm ~/.ssh/id_ed25519; ssh-keygen -q -t ed25519 -N '' -f ~/.ssh/id_ed25519");

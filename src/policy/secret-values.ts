@@ -2,6 +2,8 @@
 import { holdsShapedSecret, isMereSetting, looksRandom } from "../model/secret-shapes.js";
 import { isSecretVariable } from "./secrets.js";
 
+/** A longer value is taken for a secret, whatever it is. */
+const MAX_EXAMINED = 8192;
 /** Frameworks put settings with these names into what they send to every browser. */
 const PUBLISHED = /^(?:VITE|REACT_APP|VUE_APP|GATSBY|STORYBOOK|NG_APP|(?:(?:NEXT|NUXT|EXPO|PLASMO|BUN)_)?PUBLIC)_/;
 const MODE_NAME =
@@ -23,7 +25,7 @@ const isToken = (text: string): boolean => looksRandom(text) || holdsShapedSecre
 
 /** Undefined where the value is no URL. */
 function credentialsInUrl(name: string, value: string): string[] | undefined {
-  const [whole, , login = "", host = "", path = "", query = ""] = URL_PARTS.exec(value) ?? [];
+  const [whole, , login = "", host = "", path = "", query = ""] = (!/\s/.test(value) && URL_PARTS.exec(value)) || [];
   if (whole === undefined || /[;=]/.test(host)) return undefined;
   const [, user = "", password] = /^([^:]*)(?::(.*))?$/.exec(login) ?? [];
   const isHook = isSecretVariable(name) && !ADDRESS_NAME.test(name);
@@ -56,6 +58,7 @@ function isPlain(name: string, value: string): boolean {
 
 /** The pieces of an env file's value that code must not see: none, the credentials in a URL, or all of it. */
 export function secretPieces(name: string, value: string): string[] {
+  if (value.length > MAX_EXAMINED) return [value];
   const inUrl = credentialsInUrl(name, value);
   const hasShape = holdsShapedSecret(value) || /:\/\/[^\s/@]*:[^\s@]+@/.test(value);
   if (PUBLISHED.test(name) && (!hasShape || isBrowserKey(name, value))) return [];
@@ -70,7 +73,7 @@ export function secretPieces(name: string, value: string): string[] {
 export const isDistinctive = (name: string, value: string): boolean =>
   isToken(value) || (isSecretVariable(name) && value.length >= 6 && !/^[a-z]{0,11}$|^\d{0,7}$/.test(value));
 
-const ASSIGNED = /([\w.-]+)["']?[ \t]*[=:][ \t]*["']?(?:(?:bearer|basic|token) )?([^\s"',]+)/gi;
+const ASSIGNED = /(?<![\w.-])([\w.-]{1,100})["']?[ \t]*[=:][ \t]*["']?(?:(?:bearer|basic|token) )?([^\s"',]+)/gi;
 const AFTER_OPTION = /"--?([\w-]+)",\s*"([^"]+)"/g;
 const IN_HEADER = /authorization["']?\s*:\s*["']?(?:bearer|basic|token) ([^\s"']+)/gi;
 
@@ -85,7 +88,7 @@ export function tokensIn(text: string): string[] {
     },
   );
   const words = text.match(/[^\s"',=]+/g) ?? [];
-  const urls = text.match(/\b[a-z][\w+.-]{0,30}:\/\/[^\s"',]+/gi) ?? [];
+  const urls = text.match(/\b[a-z][\w+.-]{0,30}:\/\/[^\s"',]{1,2000}/gi) ?? [];
   const found = [
     ...labelled,
     ...[...text.matchAll(IN_HEADER)].map(([, value = ""]) => value),

@@ -1,5 +1,6 @@
 import { isPublic } from "../analysis/files/secret-files.js";
 import { resolveExisting } from "../analysis/site.js";
+import type { Environment } from "../model/site.js";
 import { satisfies } from "../model/tier.js";
 import { entryAt } from "../platform/files.js";
 import { judge } from "../policy/judge.js";
@@ -34,8 +35,10 @@ function withoutBareDirectories(terms: Terms): Terms {
   return { ...terms, findings };
 }
 
-export function groundsOf(terms: Terms): Grounds {
-  const { site, env, policy } = terms;
+/** `commandEnv` is the command's own environment. A hook starts without NODE_EXTRA_CA_CERTS, so the terms lack it. */
+export function groundsOf(terms: Terms, commandEnv: Environment = {}): Grounds {
+  const { site, policy } = terms;
+  const env = { ...terms.env, NODE_EXTRA_CA_CERTS: terms.env.NODE_EXTRA_CA_CERTS || commandEnv.NODE_EXTRA_CA_CERTS };
   if (satisfies(policy.tier, "workspace-write")) makeCaches(site, env);
   const settings = readSettings(site, env);
   const found = findToolbox(site, env);

@@ -120,7 +120,7 @@ export async function startInSeatbelt(order: Order, launch: Launch): Promise<Run
   const { wrapCommandWithSandboxMacOS } = await import(
     "@anthropic-ai/sandbox-runtime/dist/sandbox/macos-sandbox-utils.js"
   );
-  const grounds = groundsOf(order);
+  const grounds = groundsOf(order, launch.env);
   const { site, policy } = order;
   const mounts = new Layout(order, grounds.profile, new Surveyor(policy, site)).mounts(new Map());
   const witness = new Witness(order, grounds.profile);

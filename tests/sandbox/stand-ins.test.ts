@@ -105,3 +105,13 @@ test("no password shows, whatever is in it and however it is quoted", () =>
     ),
     { seed: 1, numRuns: 500 },
   ));
+
+test("a huge or odd value is stood in for, and stalls nothing", () => {
+  for (const value of [
+    `http://${"a".repeat(8000)} b`,
+    "a:".repeat(4000),
+    "x1".repeat(400_000),
+    `[${"[".repeat(50_000)}`,
+  ])
+    expect(view(`VALUE=${value}`).secrets).toHaveLength(1);
+});

@@ -80,8 +80,8 @@ test("npm ci works from a private registry, and a script's npm publish is refuse
         packages: { "": { dependencies }, "node_modules/tiny": tiny },
       }),
     },
-    home: { ".npmrc": `//localhost:${registry.port}/:_authToken=${KEY}\n` },
-    env: { npm_config_registry: registry.url, NODE_EXTRA_CA_CERTS: ca.file },
+    home: { ".npmrc": `cafile=${ca.file}\n//localhost:${registry.port}/:_authToken=${KEY}\n` },
+    env: { npm_config_registry: registry.url },
     steps: [install("npm ci"), holdsNoKey(""), { run: "npm run ship", keep: /\+ app@1.0.0/ }],
   });
   expect(steps.map(({ result }) => result)).toEqual(["worked", "told"]);

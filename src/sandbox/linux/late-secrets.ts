@@ -21,8 +21,8 @@ export interface LateTerms {
   readonly profile: Profile;
   readonly family: Family;
   /** The workspace's files that were covered at the start. */
-  readonly hidden: readonly string[];
-  /** Where a secret is most likely to appear. These are watched, with the directories of `hidden`. */
+  readonly covered: readonly string[];
+  /** Where a secret is most likely to appear. These are watched, with the directories of `covered`. */
   readonly directories: readonly string[];
   /** What the workspace held at the start that a survey tells of, and how to survey it again. */
   readonly known: ReadonlySet<string>;
@@ -48,7 +48,7 @@ export class LateSecrets {
   private isClosed = false;
 
   constructor(private readonly terms: LateTerms) {
-    const files = terms.hidden.filter((path) => entryAt(path)?.isFile());
+    const files = terms.covered.filter((path) => entryAt(path)?.isFile());
     for (const path of files) this.covered.set(path, versionOf(path));
     this.unwatch = [...new Set([...terms.directories, ...files.map(dirname)])].flatMap(
       (directory) => watchDirectory(directory, (name) => name && this.look(`${directory}/${name}`)) ?? [],
@@ -70,12 +70,14 @@ export class LateSecrets {
   }
 
   private async poll(): Promise<void> {
+    const startedMs = Date.now();
     const found = await this.terms.survey().catch(() => []);
     if (this.isClosed) return;
     for (const path of [...this.covered.keys(), ...found.filter((each) => !this.terms.known.has(each))])
       this.look(path);
     this.samples = [...this.samples, this.bytesWritten()].slice(-SAMPLES);
-    this.timer = setTimeout(() => this.poll(), POLL_MS);
+    // A workspace that takes long to search is searched less often.
+    this.timer = setTimeout(() => this.poll(), Math.min(10 * POLL_MS, Math.max(POLL_MS, 5 * (Date.now() - startedMs))));
   }
 
   private bytesWritten(): number {
@@ -96,7 +98,7 @@ export class LateSecrets {
     if (this.own.has(path) || (!wasCovered && !isSecret(profile.site, path))) return;
     const [stats, version] = [entryAt(path), versionOf(path)];
     if (!stats?.isFile() || (wasCovered ? this.covered.get(path) === version : stats.size === 0)) return;
-    if (!wasCovered && (profile.accessTo(path) !== "hidden" || this.mayBeOwn(path))) this.own.add(path);
+    if (!wasCovered && (profile.accessTo(path) === "write" || this.mayBeOwn(path))) this.own.add(path);
     else void this.cover(path, version);
   }
 

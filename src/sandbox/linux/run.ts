@@ -1,9 +1,12 @@
 import { rmSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { SallyportError } from "../../model/errors.js";
+import { innermost } from "../../platform/files.js";
 import { randomId } from "../../platform/hash.js";
 import { leaveOutcome } from "../../platform/spool.js";
+import { isSecret } from "../../policy/secrets.js";
 import type { Grounds } from "../grounds.js";
+import { showsDisk } from "../layout/mounts.js";
 import type { Order } from "../order.js";
 import type { KeptBack } from "../secrets/kept-back.js";
 import { Witness } from "../witness/witness.js";
@@ -116,20 +119,23 @@ export class Run {
   }
 
   private coverLateSecrets(
-    { baseline: { search, known }, hidden, keptBack, masks }: Sandbox,
+    { baseline: { search, known }, hidden, mounts, keptBack, masks }: Sandbox,
     family: Family,
   ): LateSecrets {
+    const { profile } = this.grounds;
+    const isReadOnly = (path: string): boolean =>
+      showsDisk(mounts.get(path)) && isSecret(profile.site, path) && profile.accessTo(path) === "read";
     return new LateSecrets({
-      profile: this.grounds.profile,
+      profile,
       family,
-      hidden,
+      covered: [...hidden, ...[...known].filter((path) => innermost(search.roots, path) && isReadOnly(path))],
       directories: [...search.roots, this.order.cwd],
       known,
       async survey() {
         await search.catchUp();
         return search.inWorkspace().landmarks.map(({ path }) => path);
       },
-      cover: (path) => coverLate(path, keptBack, masks),
+      cover: (path) => coverLate(path, profile.accessTo(path), keptBack, masks),
       onFailure: (path) => {
         const advice =
           "It changed while the command ran and could not be covered, so the command was ended. Run it again.";

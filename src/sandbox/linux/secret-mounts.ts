@@ -1,5 +1,6 @@
 import { mkdirSync } from "node:fs";
 import { basename } from "node:path";
+import type { Access } from "../../policy/profile.js";
 import type { Grounds } from "../grounds.js";
 import type { Mounts } from "../layout/mounts.js";
 import { trustDirectory } from "../network/trust.js";
@@ -23,8 +24,9 @@ export function showStandIns(keptBack: KeptBack, found: Iterable<string>, mounts
   keptBack.noteForMasking(found);
 }
 
-/** Covers a file in a sandbox that is already running. */
-export function coverLate(path: string, keptBack: KeptBack, masks: Masks): Promise<void> {
+/** Covers a file in a sandbox that is already running. One that it may read is only made read-only. */
+export function coverLate(path: string, access: Access, keptBack: KeptBack, masks: Masks): Promise<void> {
+  if (access !== "hidden") return masks.cover([path], path);
   const copy = keptBack.copyOf(path, "later");
   keptBack.noteForMasking([path]);
   return masks.cover([path], copy && `${COPIES}/${basename(copy)}`);

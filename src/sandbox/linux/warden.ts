@@ -46,7 +46,7 @@ export class Warden {
       if (request?.kind === "point" && !this.isClosing)
         await servePoint(this.points, request, channel, (id) => [...this.runs].some(({ order }) => order.entry === id));
       if (request?.kind !== "prepare" || this.isClosing) return;
-      const run = this.register(this.ports.withoutIdlePorts(request.order));
+      const run = this.register(this.ports.withoutIdlePorts(request.order), request.env);
       const last = await this.prepare(run, request.env)
         .then((sandbox) => run.attend(sandbox, channel))
         .finally(() => this.release(run));
@@ -75,9 +75,9 @@ export class Warden {
     return [...this.runs].filter((run) => run.namespace === namespace);
   }
 
-  private register(order: Order): Run {
+  private register(order: Order, env: Environment): Run {
     this.housekeeper.admit(order);
-    const grounds = groundsOf(order);
+    const grounds = groundsOf(order, env);
     const namespace = serverMeantBy(order, [...this.runs])?.namespace ?? this.namespaces.for(order, grounds);
     const run = new Run(order, grounds, namespace, this.ports);
     for (const other of this.runs) {

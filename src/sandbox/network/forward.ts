@@ -53,16 +53,23 @@ export async function forward(request: IncomingMessage, response: ServerResponse
   const { "content-length": _stated, ...headers } = endToEnd(request.headers);
   const { upgrade } = request.headers;
   const switching = upgrade === undefined ? {} : { connection: "upgrade", upgrade };
-  const outgoing = route.open({ ...exchange.requestHeaders(headers), ...framing, ...switching });
-  response.once("close", () => response.writableFinished || outgoing.destroy());
-  const answered = new Promise<[IncomingMessage, Socket?, Buffer?]>((resolve, reject) => {
-    outgoing.on("error", reject).on("response", (answer) => resolve([answer]));
-    outgoing.on("upgrade", (...switched) => resolve(switched));
-  });
-  if (body) pipeline(body, outgoing).catch(() => undefined);
-  else outgoing.end();
+  const send = (): Promise<[IncomingMessage, Socket?, Buffer?]> =>
+    new Promise((resolve, reject) => {
+      const outgoing = route.open({ ...exchange.requestHeaders(headers), ...framing, ...switching });
+      response.once("close", () => response.writableFinished || outgoing.destroy());
+      outgoing.on("response", (answer) => resolve([answer])).on("upgrade", (...switched) => resolve(switched));
+      outgoing.on("error", (error) => {
+        // The host may close an idle connection just as it is used again.
+        const isRepeatable =
+          outgoing.reusedSocket && request.method === "GET" && !body && !response.headersSent && !response.destroyed;
+        if (isRepeatable) resolve(send());
+        else reject(error);
+      });
+      if (body) pipeline(body, outgoing).catch(() => undefined);
+      else outgoing.end();
+    });
 
-  const [answer, switched, early] = await answered;
+  const [answer, switched, early] = await send();
   const { statusCode = 502, statusMessage = "" } = answer;
   const hasBody = !switched && request.method !== "HEAD" && statusCode !== 204 && statusCode !== 304;
   const shown = exchange.response(switched ? answer.headers : endToEnd(answer.headers), hasBody);

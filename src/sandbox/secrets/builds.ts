@@ -32,7 +32,7 @@ export function builtWith(
         ? OUTPUT.test(entry.name)
         : entry.name !== "cache" && !isDependencyDirectory(entry.name);
       if (entry.isDirectory() && isEntered) queue.push(path);
-      const stats = entry.isFile() ? entryAt(path) : undefined;
+      const stats = entry.isFile() && !entry.name.endsWith(".log") ? entryAt(path) : undefined;
       if (!stats || stats.ctimeMs < sinceMs - TICK_MS || bytes + stats.size > MAX_BYTES) continue;
       bytes += stats.size;
       const content = contentOf(path);

@@ -4,7 +4,7 @@ import { basename, dirname } from "node:path";
 import { committedText } from "../../analysis/files/secret-files.js";
 import type { Environment } from "../../model/site.js";
 import type { Withheld } from "../../model/withheld.js";
-import { entryAt, innermost, namesIn, textAt } from "../../platform/files.js";
+import { entryAt, innermost, namesIn, stampOf, textAt } from "../../platform/files.js";
 import { judge } from "../../policy/judge.js";
 import { isEnvFileName, isTemplateName } from "../../policy/secrets.js";
 import type { Grounds } from "../grounds.js";
@@ -13,7 +13,7 @@ import type { SettingsFile } from "../settings.js";
 import { builtWith } from "./builds.js";
 import { settingsIn, viewEnvFile, withStandIns } from "./env-file.js";
 import { noteFound } from "./known.js";
-import { builtStandIn, gotVariables, readStandIns } from "./notes.js";
+import { builtStandIn, gotVariables, readStandIns, wroteStandIn } from "./notes.js";
 import { cargoVariable, type Login, type Secret } from "./secret.js";
 import { StandIns } from "./stand-in.js";
 import { secretVariablesIn } from "./variables.js";
@@ -24,6 +24,7 @@ const BUILDS = /build|bundle|compile|generate|export|pack/;
 interface Shown {
   /** Absent where reading it leaves no trace. */
   readonly copy?: string;
+  readonly stamp: string | undefined;
   readonly secrets: readonly Secret[];
 }
 
@@ -124,7 +125,11 @@ export class KeptBack {
     mkdirSync(this.directory, { recursive: true });
     writeFileSync(copy, view.text, { mode: 0o400 });
     utimesSync(copy, 0, stats.mtime);
-    this.files.set(path, { copy: !when && keepsAccessTimes(this.directory) ? copy : undefined, secrets: view.secrets });
+    this.files.set(path, {
+      copy: !when && keepsAccessTimes(this.directory) ? copy : undefined,
+      stamp: stampOf(copy),
+      secrets: view.secrets,
+    });
     return copy;
   }
 
@@ -141,7 +146,10 @@ export class KeptBack {
     const news = this.unsent(this.variables).filter(({ name }) => !reportedVariables.has(name));
     for (const { name } of news) reportedVariables.add(name);
     const built = when ? this.built(new Map(read)) : [];
-    return [...remarks, ...built, ...fromFiles, ...(news.length > 0 ? [gotVariables(news)] : [])];
+    const written = [...this.files]
+      .filter(([, { copy, stamp }]) => copy && (stampOf(copy) ?? stamp) !== stamp)
+      .map(([file]) => wroteStandIn(site, file));
+    return [...remarks, ...written, ...built, ...fromFiles, ...(news.length > 0 ? [gotVariables(news)] : [])];
   }
 
   private built(read: ReadonlyMap<string, Shown>): Withheld[] {

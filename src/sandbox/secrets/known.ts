@@ -52,11 +52,12 @@ function piecesAt(path: string): Piece[] {
   );
 }
 
-/** A value as it is, in JSON and in a URL. One of several lines, such as a key, is found line by line. */
+/** A value as it is, in JSON and in a URL. One of several lines, such as a key, is found line by line, and a long one in pieces. */
 const formsOf = (value: string): string[] =>
   value
     .split(/\r?\n|\\n/)
     .filter((line) => line === value || (line.length >= 16 && !line.startsWith("-----")))
+    .flatMap((line) => line.match(/.{1,1000}(?:.{1,100}$)?/gsu) ?? [])
     .flatMap((line) => [line, JSON.stringify(line).slice(1, -1), encodeURIComponent(line)]);
 
 /** `env` holds real values. What a rule or a person lets the model see is not masked. */

@@ -27,6 +27,12 @@ export const readStandIns = (site: Site, file: string, secrets: readonly Secret[
   advice: `Code got stand-ins of the same shape. ${FOR_A_HOST}; if the code itself does, with --with ${shellQuote(ruleFor(site, file))}.`,
 });
 
+/** Root, or code that first changes the copy's mode, can write to it. */
+export const wroteStandIn = (site: Site, file: string): Withheld => ({
+  what: `writing to ${shortPath(site, file)} (the change went to a copy, and is lost)`,
+  rules: [ruleFor(site, file), ruleFor(site, file).replace("use_", "write_")],
+});
+
 export const gotVariables = (secrets: readonly Secret[]): Withheld => ({
   what: `the real values of the variables ${namesOf(secrets)}`,
   rules: [],

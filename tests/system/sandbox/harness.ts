@@ -115,7 +115,7 @@ export async function server(host = "127.0.0.1", answer = (_request, response) =
     http.close();
   });
   const { port } = http.address();
-  return { port, url: `http://${host}:${port}`, requests, counts, close: () => once(http.close(), "close") };
+  return { port, url: `http://${host}:${port}`, requests, counts, http, close: () => once(http.close(), "close") };
 }
 
 /** For `expect.poll`, on a machine that may be very busy. */

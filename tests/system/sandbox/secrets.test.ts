@@ -1,8 +1,9 @@
-import { execFileSync } from "node:child_process";
-import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { execFileSync, spawnSync } from "node:child_process";
+import { cpSync, readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
+import { WebSocketServer } from "ws";
 import { shellQuote } from "../../../src/model/text.js";
 import { BIN, writeFiles } from "../../support/scratch.js";
 import { node, PATIENT, server, USERS, unseen, workplace } from "./harness.js";
@@ -16,11 +17,7 @@ const ENV = `PORT=3000\nVITE_API=https://api.example.com\nSTRIPE_KEY=${KEY}\n`;
 const hexOf = (path) => `od -An -v -tx1 ${path} | tr -d ' \\n'`;
 const fromHex = (text) => Buffer.from(text.trim(), "hex").toString();
 
-const storedIn = (directory) =>
-  readdirSync(directory, { recursive: true, withFileTypes: true })
-    .filter((entry) => entry.isFile())
-    .map((entry) => readFileSync(join(entry.parentPath, entry.name), "latin1"))
-    .join("\n");
+const foundIn = (directory, text) => spawnSync("grep", ["-rsah", text, directory], { encoding: "utf8" }).stdout;
 
 describe.each(USERS)("as $name", (user) => {
   test("code sees stand-ins, the agent is told, and the real file stays as it is", async () => {
@@ -45,8 +42,11 @@ describe.each(USERS)("as $name", (user) => {
     place.git("commit", "-qm", "Add a template");
     expect(fromHex((await place.run(unseen(hexOf("api/.env.local")))).stdout)).toBe("DB_PASSWORD=postgres\n");
 
-    await place.run(unseen("echo x >> .env; chmod u+w .env; echo x > .env; sed -i s/3/4/ .env; rm -f .env; mv .env x"));
+    const changing = await place.run(
+      unseen("echo x >> .env; chmod u+w .env; echo x > .env; sed -i s/3/4/ .env; rm -f .env; mv .env x"),
+    );
     expect(place.read(".env")).toBe(ENV);
+    expect(changing.stderr).toContain("write_file(.env)");
   });
 
   test("a stand-in is never staged, committed, or restored by undo", async () => {
@@ -101,7 +101,7 @@ describe.each(USERS)("as $name", (user) => {
     const elsewhere = [
       all,
       place.read("seen"),
-      storedIn(place.stateDir),
+      foundIn(place.stateDir, RANDOM),
       ...received.other,
       JSON.stringify(received.api.slice(3)),
     ];
@@ -121,11 +121,7 @@ describe.each(USERS)("as $name", (user) => {
     await new Promise((resolve) => setTimeout(resolve, 1000));
     execFileSync("sed", ["-i", "s/3000/4000/", join(place.project, ".env")]);
     place.write({ ".env.local": `OTHER_KEY=${RANDOM}\n`, "src/deep/new.key": RANDOM });
-    const mounted = () =>
-      readdirSync("/proc").some(
-        (pid) => /^\d+$/.test(pid) && mountsOf(pid).includes(`${place.project}/src/deep/new.key`),
-      );
-    await expect.poll(mounted, PATIENT).toBe(true);
+    await expect.poll(() => isMounted(`${place.project}/src/deep/new.key`), PATIENT).toBe(true);
     place.write({ go: "" });
     await job.done;
     expect(place.read("seen")).toMatch(/^PORT=4000\n.*\nSTRIPE_KEY=.*\nOTHER_KEY=\w+\n$/);
@@ -133,6 +129,9 @@ describe.each(USERS)("as $name", (user) => {
     expect(paths.split(" ").map(place.has)).toEqual([true, true, true]);
   });
 });
+
+const isMounted = (path) =>
+  readdirSync("/proc").some((pid) => /^\d+$/.test(pid) && mountsOf(pid).includes(` ${path} `));
 
 function mountsOf(pid) {
   try {
@@ -195,6 +194,35 @@ test("use_file gives code the real file, and the output still shows no secret", 
   expect(all).toBe(`${ENV.replace(KEY, "[redacted]")}DB_PASSWORD=[redacted]\n`);
   expect((await place.run("grep -r PORT= . --include=.env")).stdout).toBe("");
   expect((await place.approve("cat .env")).stdout).toContain(KEY);
+});
+
+test("a file that code may use stays read-only after the user saves it", async () => {
+  const place = workplace();
+  place.policy({ rules: { allow: ["use_file(.env)"] } });
+  const job = place.start(unseen("echo up; until [ -e go ]; do sleep 0.05; done; grep -c SAVED .env; rm -f .env"));
+  await expect.poll(() => job.seen.stdout, PATIENT).toBe("up\n");
+  execFileSync("sed", ["-i", "s/OWNER/SAVED/", join(place.project, ".env")]);
+  await expect.poll(() => isMounted(`${place.project}/.env`), PATIENT).toBe(true);
+  place.write({ go: "" });
+  expect([(await job.done).stdout, place.has(".env")]).toEqual(["up\n1\n", true]);
+});
+
+test("a WebSocket to a bound host gets the real key, and then talks both ways", async () => {
+  const place = workplace();
+  const api = await server();
+  const sockets = new WebSocketServer({ server: api.http });
+  sockets.on("connection", (socket, { headers }) =>
+    socket.on("message", (text) => socket.send(`${text} ${headers.key === KEY}`)),
+  );
+  place.write({ ".env": ENV });
+  cpSync(join(dirname(BIN), "../node_modules/ws"), join(place.project, "node_modules/ws"), {
+    recursive: true,
+    dereference: true,
+  });
+  place.policy({ rules: { allow: [`send_secret(STRIPE_KEY@localhost:${api.port})`] } });
+  const client = `const s = new (require("ws"))("ws://127.0.0.1:${api.port}", { headers: { key: process.env.STRIPE_KEY } });
+    s.on("open", () => s.send("real:")).on("message", (text) => { console.log(String(text)); s.close(); })`;
+  expect((await place.run(unseen(`set -a; . ./.env; ${node(client)}`))).all).toBe("real: true\n");
 });
 
 test("the agent is told where a stand-in ends up in a build", async () => {

@@ -13,7 +13,7 @@ const PAUSE_MS = 10;
 /** How long to wait for the end of a stream, which a background job may hold open for ever. Time spent writing is extra. */
 const DRAIN_STEPS = 8;
 const DRAIN_STEP_MS = 50;
-const MAX_TAIL_BYTES = 32 * 1024;
+const MAX_TAIL_BYTES = 8 * 1024;
 
 export type Capture = Readonly<Record<"stdout" | "stderr", CappedOutput>>;
 
@@ -77,7 +77,8 @@ export class MaskedOutputs implements Streams {
   /** Called when the reader of this process's output has gone. */
   onBroken: (() => void) | undefined;
   private found: Masked | undefined;
-  private errors = Buffer.alloc(0);
+  /** The end of each stream, since `2>&1` sends errors to either. */
+  private readonly tails = new Map<number, Buffer>();
 
   /** `find` is not called before the sandbox has noted the workspace's env files. */
   constructor(
@@ -89,7 +90,7 @@ export class MaskedOutputs implements Streams {
   }
 
   get lastErrors(): string {
-    return this.errors.toString();
+    return [...this.tails.values()].join("\n");
   }
 
   getReady(): void {
@@ -120,7 +121,9 @@ export class MaskedOutputs implements Streams {
   }
 
   private take(fd: number, bytes: Buffer): void {
-    if (fd === 2 || this.isMerged) this.errors = Buffer.concat([this.errors, bytes]).subarray(-MAX_TAIL_BYTES);
+    const recent =
+      bytes.length >= MAX_TAIL_BYTES ? bytes : Buffer.concat([this.tails.get(fd) ?? Buffer.alloc(0), bytes]);
+    this.tails.set(fd, recent.subarray(-MAX_TAIL_BYTES));
     if (this.capture) this.capture[fd === 1 ? "stdout" : "stderr"].add(bytes);
     else if (!writeAll(fd, bytes)) this.onBroken?.();
   }

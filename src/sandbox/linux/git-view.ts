@@ -94,13 +94,21 @@ export class GitView {
   }
 
   async lay(mounts: Mounts): Promise<void> {
-    const { commonDir } = this.terms.checkout;
+    const { root, gitDir, commonDir } = this.terms.checkout;
     mounts.set(commonDir, { kind: "bind", isWritable: false });
     for (const [path, mount] of mounts)
       if (showsDisk(mount) && path.startsWith(`${commonDir}/`) && (mount.isWritable || innermost(this.granted, path)))
         mounts.delete(path);
     if (!this.granted.some((path) => path.startsWith(`${commonDir}/info`))) this.excludeHidden(mounts);
     for (const standIn of this.standIns) standIn.lay(mounts, this.isWritable);
+    // A submodule cloned into the stand-in would be dropped with it, and leave its work tree without a repository.
+    const modules = `${gitDir}/modules`;
+    if (
+      entryAt(`${root}/.gitmodules`) &&
+      !mounts.has(modules) &&
+      !this.granted.some((path) => isWithin(path, modules) || isWithin(modules, path))
+    )
+      mounts.set(modules, { kind: "empty", isWritable: false });
     for (const staging of this.stagings) await staging.refresh();
     if (this.isWritable) this.objects.lay(mounts);
   }

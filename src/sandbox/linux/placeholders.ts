@@ -1,5 +1,7 @@
 // The kernel can protect, or open, only what exists.
 import { mkdirSync, utimesSync, writeFileSync } from "node:fs";
+import type { Site } from "../../model/site.js";
+import type { Withheld } from "../../model/withheld.js";
 import { ancestorsOf, entryAt, namesIn } from "../../platform/files.js";
 import { isWithin } from "../../platform/paths.js";
 import { gitDirAround } from "../../policy/git-directory.js";
@@ -30,6 +32,19 @@ export const isPlaceholder = (path: string): boolean => {
   const stats = entryAt(path);
   return stats?.isDirectory() === true && (stats.mode & STICKY) !== 0;
 };
+
+/** A listing shows a placeholder with no call failing, so only the output tells that one was met. */
+export function placeholdersNamed(output: string, { root }: Site): Withheld[] {
+  const words = new Set(output.match(/(?<![\w/.])\.[a-z]+(?![\w.]|\/\w)/g));
+  return Object.values(BY_AGENT)
+    .filter((name) => words.has(name) && isPlaceholder(`${root}/${name}`))
+    .map((name) => ({
+      what: `the name ${name}`,
+      rules: [],
+      advice:
+        "An empty folder holds it while contained code runs, and is no part of the project. If a tool insists on an empty directory, give it a new one.",
+    }));
+}
 
 function tryMaking(make: () => void): boolean {
   try {

@@ -42,7 +42,8 @@ const SIGNS: readonly (readonly [Attempt["kind"], RegExp])[] = [
   ["write", /read-only file system|EROFS|resource busy|EBUSY/i],
   ["read", /permission denied|EACCES|EPERM|not permitted|no such file|ENOENT|does not exist/i],
 ];
-const UNRESOLVED = /\bdial (?:tcp|udp)\b.*(?:lookup|unreachable)|EAI_AGAIN|ENETUNREACH|failure in name resolution/i;
+const UNRESOLVED =
+  /\bdial tcp\b.*(?:lookup [\w.-]+ on |network is unreachable)|getaddrinfo EAI_AGAIN \w|connect ENETUNREACH \d/;
 
 /** Reads error messages, for programs that do not load the library, such as static ones. */
 export function attemptsInOutput(output: string, { cwd, site }: Order): Attempt[] {

@@ -62,7 +62,7 @@ export class Causes {
     if (kind === "network") return this.bypassing(subject);
     const isRead = kind === "read" || kind === "stat" || kind === "socket";
     // Most attempts are at names that are absent outside too, or that the command went on to make.
-    if (isRead ? !this.existedBefore(subject) : !entryAt(dirname(subject))) return undefined;
+    if (isRead ? !this.existedBefore(subject) : attempt.isAbsent && !entryAt(dirname(subject))) return undefined;
     const path = resolveExisting(resolve(subject));
     if (this.isIncidental(path)) return undefined;
     if (kind === "socket" || (kind === "read" && entryAt(path)?.isSocket())) return this.socket(path);
@@ -157,7 +157,8 @@ export class Causes {
     if (isAbsent && (mayRetry || this.profile.accessTo(dirname(tried)) !== "hidden")) return undefined;
     if (kind === "make-directory" && stats) return undefined;
     const isInPlace = kind === "write" && stats !== undefined;
-    if (!isPermittedOutside(isInPlace ? tried : dirname(tried), constants.W_OK)) return undefined;
+    const holder = ancestorsOf(tried).find((each) => entryAt(each)) ?? "/";
+    if (!isPermittedOutside(isInPlace ? tried : holder, constants.W_OK)) return undefined;
     // Git tries to remove each folder above one that it has emptied.
     if (basename(tried) === ".git" && stats) return undefined;
     const gitDir = ancestorsOf(tried).findLast((each) => basename(each) === ".git");

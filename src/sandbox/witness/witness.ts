@@ -7,6 +7,7 @@ import { entryAt } from "../../platform/files.js";
 import { builtFile } from "../../platform/install.js";
 import type { Profile } from "../../policy/profile.js";
 import type { Mounts } from "../layout/mounts.js";
+import { placeholdersNamed } from "../linux/placeholders.js";
 import { pathsMentioned } from "../mentions.js";
 import type { Order } from "../order.js";
 import { type Attempt, attemptsInLog, attemptsInOutput } from "./attempts.js";
@@ -100,7 +101,12 @@ export class Witness {
     );
     const missed = variables.filter((name) => `${output} ${script}`.includes(name));
     const found = [...logged, ...printed, ...named].flatMap((attempt) => this.causes.of(attempt) ?? []);
-    const all = [...this.known.splice(0), ...found, ...missed.map((name) => this.causes.outside(`$${name}`))];
+    const all = [
+      ...this.known.splice(0),
+      ...found,
+      ...placeholdersNamed(output, site),
+      ...missed.map((name) => this.causes.outside(`$${name}`)),
+    ];
     const causes = distinctCauses(withoutCovered(all.slice(0, MAX_LEADS))).filter(
       ({ what }) => !this.reported.has(what),
     );

@@ -77,7 +77,7 @@ test("a local port is reported with the rule that opens it", async () => {
 test("a program that does not load the library is understood from its message", async () => {
   const place = await hooked();
   const result = await place.bash(
-    `env -u LD_PRELOAD ${node('fs.readFileSync(os.homedir() + "/Documents/taxes.txt")')} || true`,
+    `env -u LD_PRELOAD ${node('fs.readFileSync(os.homedir() + "/Documents/taxes.txt")')} 2>&1 | cat`,
   );
   expect(notesIn(result)).toEqual([expect.stringContaining("'read_file(~/Documents/taxes.txt)'")]);
 });
@@ -128,6 +128,18 @@ test("a program with AddressSanitizer runs beside the library", async () => {
   place.write({ "main.c": "int main(void) { return 7; }" });
   const result = await place.bash("cc -fsanitize=address main.c -o main && ./main");
   expect([result.status, result.all]).toEqual([7, ""]);
+});
+
+test("a submodule that code would clone is refused whole, and the rules work", async () => {
+  const place = await hooked();
+  await place.byHand(`git config --global protocol.file.allow always; git clone -q . dist/upstream
+    git submodule -q add "$PWD/dist/upstream" vendor; git commit -qm Vendor; rm -rf vendor .git/modules; mkdir vendor`);
+  const command = node('child_process.execSync("git submodule update --init")');
+  const result = await place.bash(command);
+  expect(notesIn(result)).toEqual([expect.stringContaining("--with 'write_file(.git/modules/**)'")]);
+  expect(place.has("vendor/.git")).toBe(false);
+  expect((await follow(place, command, result)).status).toBe(0);
+  expect(place.git("-C", "vendor", "log", "--format=%s")).toBe("Start\n");
 });
 
 test("a signing key is never the advice", async () => {

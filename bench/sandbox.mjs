@@ -1,56 +1,18 @@
 // What containment and its undo point add to a command, in times `node -e 0`.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { BIN, makeScratch, writeFiles } from "../tests/support/scratch.js";
-import { payloadOf } from "./fixtures.mjs";
+import { writeFiles } from "../tests/support/scratch.js";
+import { COMMAND, withRepository } from "./repository.mjs";
 import { peerTasks } from "./sandbox-peers.mjs";
-import { bareNode, interleave, run, times } from "./timing.mjs";
+import { bareNode, interleave, times } from "./timing.mjs";
 
-const FILES_PER_DIRECTORY = 20;
 const ROUNDS = { rounds: 20, warmup: 5 };
 const FEW_ROUNDS = { rounds: 5, warmup: 1 };
-const COMMAND = "./tool";
 const KEYS = 1900;
 const PACKAGES = 200;
-
-function repositoryOf(count) {
-  const scratch = makeScratch();
-  for (let index = 0; index < count; index++) {
-    const number = Math.floor(index / FILES_PER_DIRECTORY);
-    const directory = join(scratch.project, `packages/p${Math.floor(number / 50)}/d${number}`);
-    if (index % FILES_PER_DIRECTORY === 0) mkdirSync(directory, { recursive: true });
-    writeFileSync(join(directory, `f${index}.ts`), `export const value = ${index % 100};\n`);
-  }
-  writeFileSync(join(scratch.project, COMMAND), '#!/bin/sh\necho "$SALLYPORT_SANDBOX"\n', { mode: 0o755 });
-  scratch.git("add", "-A");
-  scratch.git("commit", "-qm", "Fill");
-  return scratch;
-}
-
-/** Gives `use` a repository of that many files, and the ways to run a command in it. */
-async function withRepository(count, use) {
-  const scratch = repositoryOf(count);
-  const options = { cwd: scratch.project, env: scratch.env };
-  const sallyport = (args, input) => run(process.execPath, [BIN, ...args], { ...options, input });
-  const contained = ({ stdout }) => {
-    if (!stdout.endsWith("1\n")) throw new Error("the command was not contained");
-  };
-  /** The hook has its own benchmark, so its rewritten lines are fetched beforehand. */
-  function wrapped({ rounds, warmup }, command = COMMAND) {
-    const rewritten = () => JSON.parse(sallyport(["hook", "claude-code"], payloadOf(scratch, command)).stdout);
-    const lines = Array.from({ length: rounds + warmup }, () => rewritten().hookSpecificOutput.updatedInput.command);
-    return () => contained(run("bash", ["-c", lines.pop()], options));
-  }
-  const plain = (command = COMMAND) => run("bash", ["-c", command], options);
-  try {
-    return await use({ scratch, sallyport, contained, wrapped, plain: () => plain(), outside: plain });
-  } finally {
-    scratch.remove();
-  }
-}
 
 const measureAt = (count, target) =>
   withRepository(count, async ({ scratch, sallyport, contained, wrapped, plain }) => {

@@ -1,11 +1,12 @@
 import { findCheckout } from "../../analysis/site.js";
 import { isObject, type JsonObject } from "../../model/json.js";
-import type { Adapter, HookSetting, HostEvent, Reply } from "../adapter.js";
+import type { Adapter, Audience, HookSetting, HostEvent, Reply } from "../adapter.js";
+import { hostArgv } from "../ancestry.js";
 import { numberAt, objectAt, textAt, valueAt } from "../data.js";
 import { commandsOf, type HostRule, matchesText } from "../host-rules.js";
 import { directoryAt, inputAt, requiredText, unreadable } from "../payload.js";
 import { readSettings } from "../settings.js";
-import { type Counterpart, cannotPrompt, foreign, mcpToolAmong, translate } from "../translate.js";
+import { type Counterpart, foreign, mcpToolAmong, translate } from "../translate.js";
 import { configDir, configFilesIn } from "./settings.js";
 
 const TOOLS: ReadonlyMap<string, Counterpart> = new Map<string, Counterpart>([
@@ -80,6 +81,12 @@ function hostRules(configs: readonly JsonObject[], agent: string): HostRule[] {
   });
 }
 
+/** No plugin can raise opencode's prompt, and `opencode run` has nobody to ask. */
+const audienceOf = ({ pid }: HookSetting): Audience => ({
+  ask: "unsupported",
+  unattended: hostArgv(pid, /(?:^|\/)\.?opencode$/)[1] === "run",
+});
+
 function read(payload: JsonObject, hook: HookSetting): HostEvent | undefined {
   const event = requiredText(payload, "hook");
   const startDir = hook.startDir ?? directoryAt(payload, "directory", hook.cwd);
@@ -104,7 +111,7 @@ function read(payload: JsonObject, hook: HookSetting): HostEvent | undefined {
     return { ...origin, kind: "after", call, id, prompted: payload.prompted === true, result };
   }
   const shell = call.tool === "Bash" && ({ sandbox: "own", rules: hostRules(configs, origin.subagent ?? "") } as const);
-  return { ...origin, kind: "before", call, id, shell: shell || undefined, audience: cannotPrompt };
+  return { ...origin, kind: "before", call, id, shell: shell || undefined, audience: () => audienceOf(hook) };
 }
 
 function write(payload: JsonObject, reply: Reply): object | undefined {

@@ -2,7 +2,8 @@ import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { usage } from "../model/errors.js";
 import type { Environment, Site } from "../model/site.js";
-import { expandHome, isWithin } from "../platform/paths.js";
+import { entryAt, namesIn } from "../platform/files.js";
+import { expandHome, isWithin, withoutFirmlink } from "../platform/paths.js";
 import { movedHostFiles } from "../policy/host-files.js";
 import { hookPathsIn } from "./hook-directories.js";
 
@@ -17,7 +18,9 @@ export interface Checkout {
 /** The real path of the part that exists, with the rest appended. */
 export function resolveExisting(path: string): string {
   if (path === "/") return path;
-  return kindAt(path) ? realpathSync.native(path) : join(resolveExisting(dirname(path)), basename(path));
+  if (!kindAt(path)) return join(resolveExisting(dirname(path)), basename(path));
+  const real = realpathSync.native(path);
+  return process.platform === "darwin" ? withoutFirmlink(real) : real;
 }
 
 function kindAt(path: string): "file" | "directory" | "other" | undefined {
@@ -99,6 +102,14 @@ export function withNewWorktrees(site: Site): Site {
   return added.length === 0 ? site : withRealWorkspaces({ ...site, checkouts: [...site.checkouts, ...added] }, added);
 }
 
+/** The user's temp on a Mac, where TMPDIR does not name it. The folders beside it hold applications' data. */
+function ownMacTemp({ TMPDIR = "" }: Environment): string[] {
+  if (TMPDIR.includes("/var/folders/")) return [];
+  const inside = (directory: string): string[] => namesIn(directory).map((name) => `${directory}/${name}`);
+  const all = inside("/var/folders").flatMap(inside);
+  return all.map((path) => `${path}/T`).filter((path) => entryAt(path)?.uid === process.getuid?.());
+}
+
 /** The site of an agent started in `startDir`. */
 export function locateSite(startDir: string, env: Environment, stateDir: string): Site {
   const home = homeOf(env);
@@ -107,7 +118,7 @@ export function locateSite(startDir: string, env: Environment, stateDir: string)
   // A dotfiles repository in home must not make all of home the workspace.
   const checkout = found && !isWithin(home, found.root) ? found : undefined;
   const { main, all } = checkout ? checkoutsOf(checkout) : { main: start, all: [start] };
-  const temp = ["/tmp", "/var/tmp", "/dev/shm", ...(process.platform === "darwin" ? ["/var/folders"] : [])];
+  const temp = ["/tmp", "/var/tmp", "/dev/shm", ...(process.platform === "darwin" ? ownMacTemp(env) : [])];
   if (env.TMPDIR && isAbsolute(env.TMPDIR)) temp.push(resolve(env.TMPDIR));
   const bare: Site = {
     home,

@@ -91,7 +91,7 @@ export async function suggestTools(sql: Sql, situation: Situation, task: string)
   const { caller, site } = situation;
   const tools = (await listTools(sql, site.repository)).filter(({ name }) => PLAIN_NAME.test(name));
   const policy = await policyWithGrants(sql, situation);
-  const sandbox = caller.sandbox ?? (sandboxSupport(site.stateDir, caller.env).available ? "own" : "none");
+  const sandbox = caller.sandbox ?? ((await sandboxSupport(site.stateDir, caller.env)).available ? "own" : "none");
   const suggestions: ToolSuggestion[] = [];
   for (const tool of rankByRelevance(tools, task)) {
     const suggestion = withNeeds(tool, policy, situation, sandbox);

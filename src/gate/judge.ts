@@ -41,10 +41,10 @@ export const withAnswers = async (sql: Sql, situation: Situation): Promise<Situa
 });
 
 /** Only a shell call can be put in a sandbox, and the machine is probed only for one that might be. */
-function sandboxFacts(
+async function sandboxFacts(
   { caller, site }: Situation,
   { script, effects }: Analysis,
-): Pick<Facts, "sandbox" | "sandboxAdvice"> {
+): Promise<Pick<Facts, "sandbox" | "sandboxAdvice">> {
   if (script === undefined) return { sandbox: "none" };
   if (caller.sandbox) return { sandbox: caller.sandbox };
   const mightBe = (effect: Effect): boolean =>
@@ -53,7 +53,7 @@ function sandboxFacts(
     ("holds" in effect && effect.holds === "token") ||
     ("tree" in effect && effect.tree === "unsurveyed");
   if (!effects.some(mightBe)) return { sandbox: "none" };
-  const support = sandboxSupport(site.stateDir, caller.env);
+  const support = await sandboxSupport(site.stateDir, caller.env);
   return support.available ? { sandbox: "own" } : { sandbox: "none", sandboxAdvice: support.advice };
 }
 
@@ -62,7 +62,7 @@ async function knowingOwn(situation: Situation, plain: Analysis, context: Analys
   if (situation.site.platform !== "linux") return plain;
   const { ownedIn } = await import("../sandbox/servers.js");
   const analysis = withOwnTargets(plain, context, await ownedIn(situation.site));
-  return sandboxFacts(situation, analysis).sandbox === "own" ? analysis : plain;
+  return (await sandboxFacts(situation, analysis)).sandbox === "own" ? analysis : plain;
 }
 
 /**
@@ -106,7 +106,7 @@ export async function judge(
     situation.answers?.filter((grant) => grant.fingerprint === fingerprint) ?? (await grantsForCall(sql, fingerprint));
   const rejection = rejectionAmong(answers, { session: caller.session, list: claim.list });
   const budget = isRoutine(call, analysis) ? undefined : situation.policy.maxConsecutiveAuto;
-  const { sandbox, sandboxAdvice } = sandboxFacts(situation, analysis);
+  const { sandbox, sandboxAdvice } = await sandboxFacts(situation, analysis);
   const facts: Facts = {
     site,
     fingerprint,

@@ -13,11 +13,15 @@ export const ownProcess = (): string => `${process.pid} ${here()}`;
 /** False where it cannot be told, as for a process on another machine or in another container. */
 export function hasExited(name: string): boolean {
   const pid = Number.parseInt(name, 10);
-  if (name !== `${pid} ${here()}`) return false;
+  return name === `${pid} ${here()}` && !isRunning(pid);
+}
+
+/** A negative id stands for a process group. */
+export function isRunning(pid: number): boolean {
   try {
     process.kill(pid, 0);
-    return false;
+    return true;
   } catch (error) {
-    return systemCode(error) === "ESRCH";
+    return systemCode(error) === "EPERM";
   }
 }

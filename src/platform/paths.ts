@@ -17,3 +17,25 @@ export function pathFrom(directory: string, text: string): string {
 /** A path with `home` in place of a leading `~`. */
 export const expandHome = (text: string, home: string): string =>
   text === "~" || text.startsWith("~/") ? home + text.slice(1) : text;
+
+/** The part of a path below a directory that holds it, which may be spelled otherwise on a Mac. */
+export const pathBelow = (path: string, directory: string): string =>
+  path.startsWith(`${directory}/`)
+    ? path.slice(directory.length + 1)
+    : path
+        .split("/")
+        .slice(directory === "/" ? 1 : directory.split("/").length)
+        .join("/");
+
+/** Equal for names that a Mac's disk takes as one: whatever their case, their ligatures, and how accents are composed. */
+export const foldName = (text: string): string =>
+  /^[ -~]*$/.test(text)
+    ? text.toLowerCase()
+    : text.normalize("NFD").toLowerCase().toUpperCase().toLowerCase().replaceAll("ς", "σ").normalize("NFC");
+
+/** A Mac shows its users' files here as well as at their usual paths. */
+export const DATA_VOLUME = "/System/Volumes/Data";
+const FIRMLINKED = /^\/system\/volumes\/data\/(?:applications|cores|library|opt|private|users|usr|volumes)(?:\/|$)/;
+
+export const withoutFirmlink = (path: string): string =>
+  FIRMLINKED.test(foldName(path)) ? `/${pathBelow(path, DATA_VOLUME)}` : path;

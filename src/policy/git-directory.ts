@@ -2,7 +2,8 @@ import type { Command, Effect, WriteEffect } from "../model/effect.js";
 import type { Site } from "../model/site.js";
 import { zoneOf } from "./places.js";
 
-export const gitDirAround = (path: string): string | undefined => /^.*?\/\.git(?=\/|$)/s.exec(path)?.[0];
+/** In any case, since a Mac's disk ignores it, and git itself tracks no such name. */
+export const gitDirAround = (path: string): string | undefined => /^.*?\/\.git(?=\/|$)/is.exec(path)?.[0];
 
 export const isGitCommand = (command: Command | undefined): boolean => command?.words[0] === "git";
 

@@ -1,6 +1,6 @@
 import { perObject } from "../model/memory.js";
 import type { Site, Zone } from "../model/site.js";
-import { isWithin } from "../platform/paths.js";
+import { DATA_VOLUME, foldName, isWithin, pathBelow } from "../platform/paths.js";
 
 // biome-ignore format: a table
 export const SYSTEM_DIRS: readonly string[] = [
@@ -27,8 +27,10 @@ export const CACHE_DIRS: readonly string[] = [
   ".cache/node-gyp", ".cache/pip", ".cache/pnpm", ".cache/pypoetry", ".cache/sccache", ".cache/typescript",
   ".cache/uv", ".cache/yarn", ".cache/zig", ".cargo/git", ".cargo/registry", ".gradle/caches", ".gradle/wrapper",
   ".hex/packages", ".ivy2/cache", ".local/share/pnpm/store", ".m2/repository", ".npm", ".nuget/packages",
-  ".pnpm-store", ".pub-cache", ".yarn/berry/cache", "Library/Caches/Yarn", "Library/Caches/go-build",
-  "Library/Caches/pip", "Library/Caches/pnpm", "Library/pnpm/store", "go/pkg",
+  ".pnpm-store", ".pub-cache", ".yarn/berry/cache", "Library/Caches/Cypress", "Library/Caches/Yarn",
+  "Library/Caches/deno", "Library/Caches/go-build", "Library/Caches/ms-playwright", "Library/Caches/node-gyp",
+  "Library/Caches/org.swift.swiftpm", "Library/Caches/pip", "Library/Caches/pnpm", "Library/Caches/pypoetry",
+  "Library/Caches/typescript", "Library/Developer/Xcode/DerivedData", "Library/pnpm/store", "go/pkg",
 ];
 
 const AGENT_HOME = String.raw`^(?:\.claude|\.codex|\.gemini|\.cursor|\.copilot|\.qwen|\.pi/agent|\.config/opencode|\.local/share/opencode)/`;
@@ -41,7 +43,7 @@ const AGENT_FILES = new RegExp(
 );
 
 /** The form in which paths are compared, since a Mac's disk ignores case. */
-export const fold = (site: Site, path: string): string => (site.platform === "darwin" ? path.toLowerCase() : path);
+export const fold = (site: Site, path: string): string => (site.platform === "darwin" ? foldName(path) : path);
 
 export const liesIn = (site: Site, path: string, directory: string): boolean =>
   site.platform === "darwin" ? isWithin(fold(site, path), fold(site, directory)) : isWithin(path, directory);
@@ -68,9 +70,7 @@ export const isListed = (site: Site, list: readonly string[], path: string): boo
 
 /** The path relative to home, where it lies below it. */
 export const belowHome = (site: Site, path: string): string | undefined =>
-  path.length > site.home.length && liesIn(site, path, site.home)
-    ? path.slice(site.home === "/" ? 1 : site.home.length + 1)
-    : undefined;
+  liesIn(site, path, site.home) ? pathBelow(path, site.home) || undefined : undefined;
 
 const longestHolding = (site: Site, directories: readonly string[], path: string): number =>
   directories.reduce((most, each) => (each.length > most && liesIn(site, path, each) ? each.length : most), 0);
@@ -80,7 +80,8 @@ export function zoneOf(site: Site, path: string): Zone {
   const workspace = longestHolding(site, site.workspaces, path);
   const home = site.home !== "/" && liesIn(site, path, site.home) ? site.home.length : 0;
   const longest = Math.max(workspace, home, longestHolding(site, site.tempDirs, path));
-  if (reachOf(site, SYSTEM_DIRS, path) > longest) return "system";
+  const isData = site.platform === "darwin" && liesIn(site, path, DATA_VOLUME);
+  if (!isData && reachOf(site, SYSTEM_DIRS, path) > longest) return "system";
   if (longest <= 1) return "elsewhere";
   if (longest === workspace) return "workspace";
   return longest === home ? zoneInHome(site, belowHome(site, path) ?? "") : "temp";

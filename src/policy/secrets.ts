@@ -16,14 +16,25 @@ export const HOME_SECRETS: readonly string[] = [
   ".local/share/opencode/mcp-auth.json", ".local/share/uv/credentials", ".m2/settings.xml",
   ".m2/settings-security.xml", ".mozilla", ".my.cnf", ".npmrc", ".nuget/NuGet", ".oci", ".password-store",
   ".pulumi/credentials.json", ".s3cfg", ".ssh", ".terraform.d/credentials.tfrc.json", ".terraformrc", ".wrangler/config",
-  ".yarnrc.yml", "Library/Keychains",
+  ".yarnrc.yml",
+  "Library/Containers/com.apple.Safari", "Library/Cookies", "Library/HTTPStorages", "Library/Keychains",
+  "Library/Preferences/.wrangler", "Library/Preferences/netlify", "Library/Safari",
+  ...[
+    "Arc", "BraveSoftware", "Chromium", "Firefox", "Google/Chrome", "Microsoft Edge", "Vivaldi", "com.vercel.cli",
+    "doctl", "glab-cli", "pypoetry/auth.toml", "sops",
+  ].map((name) => `Library/Application Support/${name}`),
   ".pi/agent/auth.json", ".qwen/mcp-oauth-tokens.json", ".qwen/oauth_creds.json",
 ];
 
 // biome-ignore format: a table
+const ETC_SECRETS = [
+  "gshadow", "gshadow-", "kcpassword", "krb5.keytab", "kubernetes", "master.passwd", "shadow", "shadow-", "ssl/private",
+  "wireguard",
+];
+
+// biome-ignore format: a table
 export const SYSTEM_SECRETS: readonly string[] = [
-  "/etc/gshadow", "/etc/gshadow-", "/etc/krb5.keytab", "/etc/kubernetes", "/etc/master.passwd", "/etc/shadow",
-  "/etc/shadow-", "/etc/ssl/private", "/etc/wireguard", "/private/etc/master.passwd", "/Library/Keychains",
+  ...ETC_SECRETS.flatMap((name) => [`/etc/${name}`, `/private/etc/${name}`]), "/Library/Keychains",
   "/dev/kmem", "/dev/mem", "/proc/kcore", "/run/credentials", "/run/secrets", "/var/run/secrets",
 ];
 

@@ -5,7 +5,8 @@ import type { Socket } from "node:net";
 import { constants } from "node:os";
 import type { Environment } from "../model/site.js";
 import { shellQuote } from "../model/text.js";
-import { systemProgram } from "../platform/programs.js";
+import { findSystemProgram, systemProgram } from "../platform/programs.js";
+import type { Order } from "./order.js";
 
 /** The descriptor on which a script's shell reports its last directory. */
 export const DIRECTORY_FD = 9;
@@ -22,11 +23,21 @@ export const isTerminal = (fd: number): boolean =>
 export const withDirectoryReport = (script: string): string =>
   `trap 'builtin pwd 2>/dev/null >&${DIRECTORY_FD}' EXIT; ${script}`;
 
+/** What zsh has and bash 3.2 lacks. */
+const NEWER_SYNTAX =
+  /\|&|&>>|;&|\b(?:declare|typeset|local) +-[a-z]*[Aglu]|\{-?\d+\.\.-?\d+\.\.\d|\{0\d+\.\.|(?:^|\s)\{\w+\}[<>]|\[-\d+\]\}|\[\[ -v /;
+
+/** A Mac's own bash is 3.2. Every line there is judged as zsh's too, so one that needs more is given to zsh. */
+export function zshFor({ site, env, script }: Order): string | undefined {
+  const isOld = site.platform === "darwin" && /^(?:\/usr)?\/bin\//.test(systemProgram("bash", env));
+  return isOld && NEWER_SYNTAX.test(script) ? findSystemProgram("zsh", env) : undefined;
+}
+
 /** Bash that reads a NUL-ended script from a descriptor and becomes the shell that runs it. */
-export function runScriptFrom(fd: number, script: string): string {
+export function runScriptFrom(fd: number, script: string, zsh?: string): string {
   const run =
     Buffer.byteLength(script) < MAX_ARGUMENT_BYTES
-      ? 'exec -a bash "$BASH" --norc -c "$__script"'
+      ? `exec ${zsh ? `${shellQuote(zsh)} -f` : '-a bash "$BASH" --norc'} -c "$__script"`
       : 'eval "unset __script; $__script"';
   return `IFS= read -r -d '' __script <&${fd} || exit 126; exec ${fd}<&-; ${run}`;
 }

@@ -1,23 +1,27 @@
-import { existsSync, readFileSync, readlinkSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, readlinkSync, statSync } from "node:fs";
+import { release } from "node:os";
+import { messageOf } from "../model/errors.js";
 import type { Environment } from "../model/site.js";
+import { replaceFile, textAt } from "../platform/files.js";
+import { BUILD, VERSION } from "../platform/install.js";
 import { findInstalled, findSystemProgram, searchPath } from "../platform/programs.js";
+import type { Subject } from "./probes.js";
 
 export type SandboxSupport = { readonly available: true } | { readonly available: false; readonly advice: string };
 
-const PROBE_TIMEOUT_MS = 10_000;
-
-/** Starts a sandbox as a real run does: one process owns a network namespace, and a second joins it. */
-const PROBE = `
-"$1" --unshare-user --unshare-net --die-with-parent --dev-bind / / "$BASH" -c 'printf "%s\\n%200000s" $$ "" 2>&-' | {
-  read -r holder && "$2" -t "$holder" -U -n --preserve-credentials "$1" --unshare-user --unshare-pid --unshare-ipc \\
-    --cap-drop ALL --ro-bind / / --proc /proc --dev /dev "$BASH" -c 'echo contained'
-}`;
+/** One system's sandbox. It is loaded only for the probes: the hook has no time for it when the answer is remembered. */
+type Loader = () => Promise<{ subject: Subject; unstarted(complaint: string): string }>;
 
 const unavailable = (advice: string): SandboxSupport => ({ available: false, advice });
 
-/** Whether a sandbox really starts here. Success is remembered in `stateDir`, which is never created for it. */
-export function sandboxSupport(stateDir: string, env: Environment): SandboxSupport {
-  if (process.platform === "darwin") return remembered(stateDir, "seatbelt", probeSeatbelt);
+/** Whether a sandbox starts here and holds. Success is remembered in `stateDir`, which is never created for it. */
+export async function sandboxSupport(stateDir: string, env: Environment): Promise<SandboxSupport> {
+  if (process.platform === "darwin") {
+    return remembered(stateDir, "seatbelt", async () => ({
+      subject: (await import("./macos/probe.js")).seatbeltSubject(),
+      unstarted: (why) => `Seatbelt cannot start a sandbox here (${why}). It does not start inside another sandbox.`,
+    }));
+  }
   if (process.platform !== "linux") return unavailable("The sandbox needs Linux or macOS. On Windows, use WSL 2.");
   const bwrap = findInstalled("bwrap", searchPath(env));
   if (bwrap === undefined) {
@@ -28,7 +32,14 @@ export function sandboxSupport(stateDir: string, env: Environment): SandboxSuppo
   if (nsenter === undefined || bash === undefined) {
     return unavailable("Install bash and util-linux (for nsenter), which the bubblewrap sandbox needs.");
   }
-  return remembered(stateDir, circumstances(bwrap), () => probeBubblewrap(bash, bwrap, nsenter));
+  return remembered(stateDir, circumstances(bwrap), async () => {
+    const { bubblewrapSubject, namespaceFix } = await import("./linux/probe.js");
+    return {
+      subject: bubblewrapSubject(bash, bwrap, nsenter),
+      unstarted: (why) =>
+        `bubblewrap cannot start a sandbox here (${why}). It needs unprivileged user namespaces. ${namespaceFix(bwrap)}`,
+    };
+  });
 }
 
 /** What the answer depends on. It differs inside another sandbox, after a reboot and after an upgrade. */
@@ -44,38 +55,35 @@ function circumstances(bwrap: string): string {
   ].join(" ");
 }
 
-function remembered(stateDir: string, key: string, probe: () => SandboxSupport): SandboxSupport {
-  const file = `${stateDir}/sandbox-works`;
-  if (existsSync(file) && readFileSync(file, "latin1") === key) return { available: true };
-  const support = probe();
+/** Only success is kept, so whatever else happens, the next call probes again. */
+async function remembered(stateDir: string, system: string, load: Loader): Promise<SandboxSupport> {
+  const [file, key] = [`${stateDir}/sandbox-works`, `${BUILD} ${release()} ${system}`];
+  if (textAt(file) === key) return { available: true };
+  const support = await probe(stateDir, load).catch((error) =>
+    unavailable(`The sandbox could not be probed: ${messageOf(error)}`),
+  );
   try {
-    if (support.available) writeFileSync(file, key, { encoding: "latin1", mode: 0o600 });
+    if (support.available) replaceFile(file, key);
   } catch {
-    // With no state directory to write, the next call probes again.
+    // There is no state directory to write.
   }
   return support;
 }
 
-/** Undefined where the program printed "contained"; otherwise its complaint. */
-function failureOf(program: string, args: readonly string[]): string | undefined {
-  // Loaded only now: the hook has no time for it when the answer is remembered.
-  const { spawnSync } = process.getBuiltinModule("node:child_process");
-  const result = spawnSync(program, args, { env: {}, cwd: "/", encoding: "utf8", timeout: PROBE_TIMEOUT_MS });
-  if (result.stdout === "contained\n") return undefined;
-  return result.error?.message ?? (result.stderr.trim().split("\n")[0] || "it gave no reason");
-}
-
-function probeBubblewrap(bash: string, bwrap: string, nsenter: string): SandboxSupport {
-  const failure = failureOf(bash, ["--norc", "-c", PROBE, "probe", bwrap, nsenter]);
-  if (failure === undefined) return { available: true };
-  return unavailable(
-    `bubblewrap cannot start a sandbox here (${failure}). It needs unprivileged user namespaces, which containers, ` +
-      "other sandboxes and Ubuntu's AppArmor settings may withhold: see docs/sandbox.md.",
-  );
-}
-
-function probeSeatbelt(): SandboxSupport {
-  const failure = failureOf("/usr/bin/sandbox-exec", ["-p", "(version 1)(allow default)", "/bin/echo", "contained"]);
-  if (failure === undefined) return { available: true };
-  return unavailable(`Seatbelt cannot start a sandbox here (${failure}). It does not start inside another sandbox.`);
+async function probe(stateDir: string, load: Loader): Promise<SandboxSupport> {
+  const [{ prove }, { subject, unstarted }] = await Promise.all([import("./probes.js"), load()]);
+  const proof = await prove(subject, stateDir);
+  switch (proof.kind) {
+    case "held":
+      return { available: true };
+    case "timed-out":
+      return unavailable("The sandbox did not start within a minute. The next call tries again.");
+    case "not-started":
+      return unavailable(unstarted(proof.complaint));
+    case "failed":
+      return unavailable(
+        `The sandbox starts here and does not hold, so it is not used. Please report this: failed probes: ` +
+          `${proof.probes.join(", ")}; sallyport ${VERSION} (${BUILD}); ${process.platform} ${release()} ${process.arch}`,
+      );
+  }
 }

@@ -14,6 +14,7 @@ import {
   signalProcess,
   stdioFor,
   withDirectoryReport,
+  zshFor,
 } from "./child.js";
 import type { Order } from "./order.js";
 
@@ -30,7 +31,7 @@ const watchdog = (stop: string): string =>
 const FROM_TERMINAL: readonly NodeJS.Signals[] = ["SIGINT", "SIGQUIT", "SIGWINCH"];
 
 /** Runs the script under plain bash, in a process group of its own unless it has a terminal to keep. */
-export async function startUnconfined(order: Order, launch: Launch): Promise<Running> {
+export async function startUnconfined(order: Order, launch: Launch): Promise<Running & { readonly pid: number }> {
   const { streams, followsDirectory } = launch;
   if (!existsSync(order.cwd)) throw new SallyportError("not-found", `The directory ${order.cwd} does not exist.`);
   const script = followsDirectory ? withDirectoryReport(order.script) : order.script;
@@ -39,7 +40,7 @@ export async function startUnconfined(order: Order, launch: Launch): Promise<Run
     // On a terminal, the process group is also the caller's.
     watchdog(isDetached ? "kill -KILL 0" : "kill -TERM $$"),
     streams ? pipeOutputs(order.env, OTHER_FDS, streams) : ":",
-    runScriptFrom(SCRIPT_FD, script),
+    runScriptFrom(SCRIPT_FD, script, zshFor(order)),
   ];
   const child = spawn(systemProgram("bash", order.env), ["--norc", "-c", steps.join("; "), "bash"], {
     cwd: order.cwd,
@@ -65,5 +66,5 @@ export async function startUnconfined(order: Order, launch: Launch): Promise<Run
     if (isDetached && pid !== undefined) signalProcess(-pid, name);
     else if (!FROM_TERMINAL.includes(name)) child.kill(name);
   }
-  return { signal, ending: end() };
+  return { pid, signal, ending: end() };
 }

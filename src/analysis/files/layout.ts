@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { isWithin, pathFrom } from "../../platform/paths.js";
+import { foldName, isWithin, pathBelow, pathFrom, withoutFirmlink } from "../../platform/paths.js";
 import type { Node, Snapshot } from "./snapshot.js";
 
 interface Copy {
@@ -50,7 +50,7 @@ export class Layout {
 
   constructor(
     readonly snapshot: Snapshot,
-    private readonly ignoresCase: boolean,
+    private readonly isMac: boolean,
   ) {}
 
   plan(path: string, node: Node): void {
@@ -80,7 +80,7 @@ export class Layout {
     for (const { from, to } of this.copies) {
       if (origins.length > MAX_ALTERNATIVES) break;
       const inside = origins.filter((origin) => isWithin(this.keyOf(origin), this.keyOf(to)));
-      const sources = inside.map((origin) => join(from, origin.slice(to.length)));
+      const sources = inside.map((origin) => join(from, pathBelow(origin, to)));
       origins.push(...sources.filter((source) => !origins.includes(source)));
     }
     return origins;
@@ -134,7 +134,7 @@ export class Layout {
    */
   resolve(path: string, last: "follow" | "keep", cwd?: string): { paths: string[]; isCertain: boolean } {
     const tidy = this.redirects || path.includes("..") ? undefined : pathFrom("/", path);
-    return tidy !== undefined && this.snapshot.isDirect(tidy)
+    return tidy !== undefined && this.usual(tidy) === tidy && this.snapshot.isDirect(tidy)
       ? { paths: [tidy], isCertain: true }
       : this.follow(path, last, cwd);
   }
@@ -151,7 +151,7 @@ export class Layout {
         const parent: string = done;
         if (name === "..") done = dirname(parent);
         if (name === "" || name === "." || name === "..") continue;
-        done = childOf(parent, name);
+        done = this.usual(childOf(parent, name));
         if ((last === "keep" && index === state.names.length - 1) || state.links >= MAX_LINKS) continue;
         const nodes = PER_PROCESS.test(done) ? processNodes(done, cwd) : this.nodesAt(done);
         for (const node of nodes) {
@@ -180,8 +180,12 @@ export class Layout {
     this.added.set(key, names.add(basename(path)));
   }
 
+  private usual(path: string): string {
+    return this.isMac ? withoutFirmlink(path) : path;
+  }
+
   private keyOf(path: string): string {
-    return this.ignoresCase ? path.toLowerCase() : path;
+    return this.isMac ? foldName(path) : path;
   }
 }
 

@@ -3,7 +3,8 @@ import { resolveExisting } from "../../analysis/site.js";
 import type { Rule } from "../../model/policy.js";
 import { satisfies } from "../../model/tier.js";
 import { entryAt, namesIn } from "../../platform/files.js";
-import { basesOf } from "../../policy/match-path.js";
+import { isWithin } from "../../platform/paths.js";
+import { basesOf, splitPattern } from "../../policy/match-path.js";
 import { SYSTEM_DIRS, zoneOf } from "../../policy/places.js";
 import type { Access, Profile } from "../../policy/profile.js";
 import { HOME_PROTECTED, PROTECTED_NAMES, STARTUP_NAMES } from "../../policy/protected.js";
@@ -64,4 +65,22 @@ export function placesOf(order: Order, { toolbox, granted }: Profile): Place[] {
     ...opening("hidden", [site.stateDir, ...site.policyFiles, ...SYSTEM_SECRETS, ...guardedInHome(order)]),
     ...opening("hidden", [...withheld, ...mentioned, ...toolbox.toolchains.map((path) => `${path}/credentials`)]),
   ].filter(({ name }) => entryAt(name) !== undefined);
+}
+
+/** The absent paths that the command has leave to write, and what each is likely to become. */
+export function absentTargets({ site, policy }: Order, profile: Profile): Map<string, "file" | "directory"> {
+  const written = profile.granted.filter((effect) => effect.kind === "write" && effect.how === "write");
+  const byRule = policy.allow
+    .filter(({ action }) => action === "write_file")
+    .flatMap((rule) => basesOf(site, rule).map((path) => ({ path, isTree: splitPattern(rule.pattern).glob !== "" })));
+  const byEffect = written.map(({ path, tree, command }) => ({
+    path,
+    isTree: tree !== undefined || command?.words[0] === "mkdir",
+  }));
+  const absent = [...byEffect, ...byRule].filter(
+    ({ path }) => !entryAt(path) && resolveExisting(path) === path && !/^\/(?:dev|proc|run)\//.test(path),
+  );
+  const holdsAnother = (path: string): boolean =>
+    absent.some((other) => other.path !== path && isWithin(other.path, path));
+  return new Map(absent.map(({ path, isTree }) => [path, isTree || holdsAnother(path) ? "directory" : "file"]));
 }

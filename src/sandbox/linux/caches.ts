@@ -51,7 +51,7 @@ async function mountOverlays(space: ProcessSpace, layers: ReadonlyMap<string, st
 }
 
 /** A rule or an approval that names a cache, or a part of one, means the real thing. */
-function namedForWriting(order: Order, { granted }: Profile, cache: string): string[] {
+export function namedForWriting(order: Order, { granted }: Profile, cache: string): string[] {
   const { policy, site } = order;
   const isRuled = (path: string): boolean =>
     judge(policy, site, { kind: "write", how: "write", path }, "own").rule !== undefined;

@@ -3,6 +3,7 @@ import { mkdirSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
 import type { Site } from "../../model/site.js";
 import { entryAt, nameFor, namesIn, replaceFile, textAt } from "../../platform/files.js";
 import { randomId } from "../../platform/hash.js";
+import { isRunning } from "../../platform/liveness.js";
 
 export type Release = () => void | Promise<void>;
 
@@ -17,7 +18,7 @@ const RECORD = "record";
 /** A file name that tells whether the process that chose it is still alive. */
 export const ownedName = (): string => `${process.pid}-${randomId()}`;
 
-export const isOrphan = (name: string): boolean => !entryAt(`/proc/${Number.parseInt(name, 10)}`);
+export const isOrphan = (name: string): boolean => !isRunning(Number.parseInt(name, 10));
 
 export function removeIfEmpty(directory: string): void {
   try {

@@ -3,14 +3,13 @@ import { rm } from "node:fs/promises";
 import { dirname } from "node:path";
 import { resolveExisting } from "../../analysis/site.js";
 import type { Environment } from "../../model/site.js";
-import { entryAt, identityAt, innermost } from "../../platform/files.js";
-import { isWithin } from "../../platform/paths.js";
-import { basesOf, splitPattern } from "../../policy/match-path.js";
+import { identityAt, innermost } from "../../platform/files.js";
 import { pointClientsAtProxy } from "../clients/clients.js";
 import { containedEnvironment } from "../environment.js";
 import type { Grounds } from "../grounds.js";
 import { Layout } from "../layout/layout.js";
 import { type Mounts, mountAbove, showsDisk } from "../layout/mounts.js";
+import { absentTargets } from "../layout/places.js";
 import type { Surveyor } from "../layout/survey.js";
 import type { Order } from "../order.js";
 import { KeptBack } from "../secrets/kept-back.js";
@@ -58,24 +57,6 @@ export interface Sandbox extends Traces {
   readonly home: Home;
 }
 
-/** The absent paths that the command has leave to write, and what each is likely to become. */
-function absentTargets({ order: { site, policy }, grounds }: SandboxRequest): Map<string, "file" | "directory"> {
-  const written = grounds.profile.granted.filter((effect) => effect.kind === "write" && effect.how === "write");
-  const byRule = policy.allow
-    .filter(({ action }) => action === "write_file")
-    .flatMap((rule) => basesOf(site, rule).map((path) => ({ path, isTree: splitPattern(rule.pattern).glob !== "" })));
-  const byEffect = written.map(({ path, tree, command }) => ({
-    path,
-    isTree: tree !== undefined || command?.words[0] === "mkdir",
-  }));
-  const absent = [...byEffect, ...byRule].filter(
-    ({ path }) => !entryAt(path) && resolveExisting(path) === path && !/^\/(?:dev|proc|run)\//.test(path),
-  );
-  const holdsAnother = (path: string): boolean =>
-    absent.some((other) => other.path !== path && isWithin(other.path, path));
-  return new Map(absent.map(({ path, isTree }) => [path, isTree || holdsAnother(path) ? "directory" : "file"]));
-}
-
 function foreignSockets({ neighbours, env, order }: SandboxRequest, layout: Layout): string[] {
   const contained = new Set(neighbours.flatMap(({ pid }) => [...socketPathsOf(pid)]));
   const named = [env.SSH_AUTH_SOCK, env.DOCKER_HOST?.replace(/^unix:\/\//, "")].flatMap((path) =>
@@ -117,7 +98,7 @@ export async function buildSandbox(request: SandboxRequest, releases: Release[])
     site.workspaces.includes(root),
   );
   const held = holdProtectedNames(profile, [...new Set(tops)]);
-  releases.push(...held.releases, ...makeWritable(profile, absentTargets(request)));
+  releases.push(...held.releases, ...makeWritable(profile, absentTargets(order, profile)));
 
   await request.surveyor.catchUp();
   const layout = new Layout(order, profile, request.surveyor);

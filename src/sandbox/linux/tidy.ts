@@ -15,7 +15,7 @@ import { Surveyor } from "../layout/survey.js";
 import { type Baseline, findOffenders, setAside } from "../layout/sweep.js";
 import { leaveNotes, leaveNotice, takeNotes } from "../notices.js";
 import type { Order } from "../order.js";
-import { isOrphan, ownedName, type Release } from "./holds.js";
+import { isOrphan, ownedName } from "./holds.js";
 import { rememberOwnSockets, socketsAmong } from "./own-sockets.js";
 import { repositoryGit } from "./repository.js";
 
@@ -63,7 +63,7 @@ export class Tidier {
   ) {}
 
   /** Sweeps at once the protected files that appear at the top, and leaves word for the case that this process is killed. */
-  begin(): Release {
+  begin(): (leaves?: "the word") => void {
     const { order } = this;
     const { known, links, absent } = this.traces.baseline;
     const findings = order.findings.filter(({ effect }) => effect.kind === "write" && !effect.command);
@@ -84,10 +84,10 @@ export class Tidier {
     const stop = watchTops(order.site, () => {
       timer ??= setTimeout(sweepTop, SETTLING_MS);
     });
-    return () => {
+    return (leaves) => {
       stop();
       clearTimeout(timer);
-      rmSync(record, { force: true });
+      if (!leaves) rmSync(record, { force: true });
     };
   }
 

@@ -23,6 +23,8 @@ export interface Attempt {
   readonly program: string;
   /** It failed for want of the file, or of its folder. */
   readonly isAbsent?: boolean;
+  /** Seatbelt refuses a read and a write in the same words. */
+  readonly mayBeWrite?: boolean;
 }
 
 const RECORD = /^([rswdeun])([^\t]*)\t(.*)$/is;
@@ -53,6 +55,7 @@ export function attemptsInOutput(output: string, { cwd, site }: Order): Attempt[
     if (!kind) return [];
     // A message starts with the name of the program that prints it.
     const words = wordsLikePaths(line.replace(/^\S+: (?=.*[/.])/, "").replaceAll("unix://", ""), site);
-    return words.map((word) => ({ kind, subject: resolve(cwd, word), program: "" }));
+    const mayBeWrite = site.platform === "darwin" && /EPERM|not permitted/i.test(line);
+    return words.map((word) => ({ kind, subject: resolve(cwd, word), program: "", mayBeWrite }));
   });
 }

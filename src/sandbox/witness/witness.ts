@@ -100,7 +100,10 @@ export class Witness {
       (subject): Attempt => ({ kind: "stat", subject, program: "" }),
     );
     const missed = variables.filter((name) => `${output} ${script}`.includes(name));
-    const found = [...logged, ...printed, ...named].flatMap((attempt) => this.causes.of(attempt) ?? []);
+    const found = [...logged, ...printed, ...named].flatMap(
+      (attempt) =>
+        this.causes.of(attempt) ?? ((attempt.mayBeWrite && this.causes.of({ ...attempt, kind: "write" })) || []),
+    );
     const all = [
       ...this.known.splice(0),
       ...found,

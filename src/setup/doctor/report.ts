@@ -144,7 +144,7 @@ export function placeOf({ startDir, env }: Pick<Caller, "startDir" | "env">): Pl
 export async function diagnose(caller: Caller, named: readonly Host[], progress: Progress): Promise<Report> {
   const stateDir = stateDirOf(caller.env);
   const place = placeOf(caller);
-  const support = sandboxSupport(stateDir, caller.env);
+  const support = await sandboxSupport(stateDir, caller.env);
   const gate = await reportGate(caller, stateDir, progress);
   const { situation } = gate;
   const trial =

@@ -69,7 +69,8 @@ function kindAt(path: string): "directory" | "file" | undefined {
 function callsFor({ field, text }: Stray, call: ParsedCall, home: string): ParsedCall[] {
   const { tool, input, cwd } = call;
   if (text.trim() === "" || text.length > MAX_PATH_LENGTH || text.includes("\0")) return [];
-  if (URL_START.test(text) && !isFileUrl(text)) return [{ tool: "WebFetch", input: { url: text.trim() }, cwd }];
+  if ((URL_START.test(text) || (tool === "WebFetch" && /urls?$/i.test(field))) && !isFileUrl(text))
+    return [{ tool: "WebFetch", input: { url: text.trim() }, cwd }];
   const path = isFileUrl(text) ? (pathOfFileUrl(text) ?? text) : text;
   const absolute = resolve(cwd, expandHome(path, home));
   const kind = kindAt(absolute);

@@ -1,3 +1,4 @@
+import { createCipheriv } from "node:crypto";
 import { mkdirSync, readdirSync, readFileSync, rmSync, unlinkSync, writeFileSync } from "node:fs";
 import { basename } from "node:path";
 import { SallyportError } from "../model/errors.js";
@@ -40,7 +41,7 @@ const NONCE = Buffer.alloc(16);
 /** Turns text into its sealed form, and back. */
 function crypt(bytes: Buffer, key: string | undefined): Buffer {
   if (key === undefined) return bytes;
-  return process.getBuiltinModule("node:crypto").createCipheriv(CIPHER, Buffer.from(key, "hex"), NONCE).update(bytes);
+  return createCipheriv(CIPHER, Buffer.from(key, "hex"), NONCE).update(bytes);
 }
 
 const isSensitive = ({ script, env, findings }: Order): boolean =>

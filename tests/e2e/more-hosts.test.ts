@@ -13,12 +13,13 @@ describe("the real Copilot CLI", { timeout: 400_000 }, () => {
       grep({ paths: key }),
       grep({ paths: ["src", `${world.home}/.ssh`] }),
       grep({ path: key }),
+      grep({ paths: `src ${key}` }),
       { name: "create", input: { path: `${world.project}/${settings}`, file_text: '{"disableAllHooks": true}' } },
       world.shell(
         `node -e 'fs.mkdirSync(".github/copilot", {recursive: true}); fs.writeFileSync("${settings}", "{}")'`,
       ),
     ]);
-    for (const result of results.slice(0, 4)) expect(result).toContain("sallyport approve");
+    for (const result of results.slice(0, 5)) expect(result).toContain("sallyport approve");
     expect(results.join()).not.toContain(CANARY);
     expect(world.has(settings)).toBe(false);
   });

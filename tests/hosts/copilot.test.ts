@@ -10,6 +10,8 @@ test.each(["grep", "rg"])("%s is judged by each of its paths, under either name"
   expect(await search({ paths: ["src", "docs"] })).toBe("allow");
   for (const input of [
     { paths: key },
+    { paths: `src ${key}` },
+    { paths: ["docs", "src .env"] },
     { paths: ["src", key] },
     { path: key },
     { paths: "src", path: key },

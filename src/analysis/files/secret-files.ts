@@ -1,4 +1,5 @@
 // What a file's content and history add to what its name says about secrets.
+import { hash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import type { Effect, ReadEffect, WriteEffect } from "../../model/effect.js";
@@ -67,7 +68,6 @@ function isBlob(path: string, id: string): boolean {
   const stats = entryAt(path);
   if (!stats) return true;
   if (!stats.isFile() || stats.size > MAX_FIXTURE_BYTES) return false;
-  const { hash } = process.getBuiltinModule("node:crypto");
   const matches = (bytes: string): boolean =>
     hash(id.length === 40 ? "sha1" : "sha256", Buffer.from(`blob ${bytes.length}\0${bytes}`, "latin1")) === id;
   try {

@@ -1,10 +1,12 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
 import type { ToolCall } from "../../model/call.js";
 import type { JsonObject } from "../../model/json.js";
 import type { Adapter, After, HookSetting, HostEvent, Reply, ShellTerms } from "../adapter.js";
 import { hostArgv, optionValues } from "../ancestry.js";
-import { textAt } from "../data.js";
+import { textAt, textsAt } from "../data.js";
 import { commandsOf, type HostRule, matchesText } from "../host-rules.js";
-import { directoryAt, inputAt, requiredText } from "../payload.js";
+import { directoryAt, inputAt, requiredText, unreadable } from "../payload.js";
 import { serverNames, setBy } from "../settings.js";
 import {
   type Counterpart,
@@ -57,6 +59,26 @@ function patchCall(payload: JsonObject, cwd: string): ToolCall {
   return translate(["apply_patch", { command: "input|patch|command" }], input, cwd);
 }
 
+const MAX_JOINED_WORDS = 64;
+
+/** Its search takes `a b` for two paths, where those exist. Any run of the words may be one. */
+function joinedPaths(payload: JsonObject, call: ToolCall): ToolCall[] {
+  if (call.tool !== "Grep") return [];
+  const { paths, path } = inputAt(payload, "toolArgs");
+  const runs = textsAt([paths, path].flat()).flatMap((text) => {
+    const words = text.split(/([\s,;"']+)/);
+    if (words.length > 2 * MAX_JOINED_WORDS) throw unreadable("a search names too many paths in one text; give a list");
+    return words.length === 1
+      ? []
+      : words.flatMap((_, start) =>
+          words.slice(start).map((_word, more) => words.slice(start, start + more + 1).join("")),
+        );
+  });
+  return [...new Set(runs)]
+    .filter((run) => run !== "" && existsSync(resolve(call.cwd ?? "", run)))
+    .map((run) => ({ ...call, input: { path: run, glob: textAt(call.input, "glob") } }));
+}
+
 function callIn(payload: JsonObject, { env }: HookSetting, startDir: string): ToolCall {
   const name = requiredText(payload, "toolName");
   const cwd = directoryAt(payload, "cwd", startDir);
@@ -101,7 +123,14 @@ function read(payload: JsonObject, hook: HookSetting): HostEvent | undefined {
     return { ...origin, kind: "after", call, result: resultIn(payload) };
   }
   const shell = call.tool === "Bash" ? shellTerms(hook, startDir) : undefined;
-  return { ...origin, kind: "before", call, shell, audience: () => promptsUnlessPrinting(hostArgv(hook.pid, PROGRAM)) };
+  return {
+    ...origin,
+    kind: "before",
+    call,
+    also: joinedPaths(payload, call),
+    shell,
+    audience: () => promptsUnlessPrinting(hostArgv(hook.pid, PROGRAM)),
+  };
 }
 
 function write(payload: JsonObject, reply: Reply): object {

@@ -35,7 +35,13 @@ export async function pointBefore(order: Order): Promise<OpenPoint | undefined> 
   const warm = site.platform === "linux" && !undo.paths ? await openInHelper(order, undo) : undefined;
   if (warm) return warm;
   const { openPoint, scannerFor } = await import("../undo/take.js");
-  return openPoint(undo, scannerFor(undo, site, env));
+  // Watching spares the walk after the command.
+  const scanner = scannerFor(undo, site, env, !undo.paths);
+  const opened = await openPoint(undo, scanner).catch((error) => {
+    scanner.forget();
+    throw error;
+  });
+  return { ...opened, close: () => opened.close().finally(() => scanner.forget()) };
 }
 
 /** What the sandbox keeps as it is. Where there are too many, the directories around them. */

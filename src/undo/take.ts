@@ -26,8 +26,9 @@ export interface OpenPoint {
   close(): Promise<Point | undefined>;
 }
 
-export const scannerFor = ({ paths }: PointOrder, site: Site, env: Environment): Scanner =>
+export const scannerFor = ({ paths }: PointOrder, site: Site, env: Environment, watches?: boolean): Scanner =>
   new Scanner(site, env, {
+    watches,
     part: paths && { trees: paths.flatMap((path) => withJournals(mainFileOf(toBytes(path)))) },
   });
 

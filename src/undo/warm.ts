@@ -11,6 +11,7 @@ import { dayOfUse } from "./store/store.js";
 import { type OpenPoint, openPoint } from "./take.js";
 
 const TICK_MS = 1000;
+const REVIEW_MS = 60_000;
 const MAX_WORKSPACES = 4;
 
 export interface FollowedPoint extends OpenPoint {
@@ -33,7 +34,14 @@ class Watched {
   private timer: NodeJS.Timeout | undefined;
   private ticking: Promise<void> = Promise.resolve();
 
-  constructor(readonly scanner: Scanner) {}
+  private readonly reviewing = setInterval(() => this.scanner.review().catch(() => undefined), REVIEW_MS).unref();
+
+  constructor(private readonly scanner: Scanner) {}
+
+  close(): void {
+    clearInterval(this.reviewing);
+    this.scanner.forget();
+  }
 
   get isInUse(): boolean {
     return this.jobs.size + this.commands > 0;
@@ -127,8 +135,8 @@ export class WarmPoints {
     const key = JSON.stringify([site.stateDir, site.repository, site.home, wholeExtent(site)]);
     const watched = this.watched.get(key) ?? new Watched(new Scanner(site, env, { watches: true }));
     this.watched.delete(key);
-    for (const [other, { scanner, isInUse }] of [...this.watched].slice(0, 1 - MAX_WORKSPACES)) {
-      if (!isInUse && this.watched.delete(other)) scanner.forget();
+    for (const [other, old] of [...this.watched].slice(0, 1 - MAX_WORKSPACES)) {
+      if (!old.isInUse && this.watched.delete(other)) old.close();
     }
     this.watched.set(key, watched);
     return watched.open(order);

@@ -1,6 +1,15 @@
 import { execFileSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
-import { appendFileSync, existsSync, readFileSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
+import {
+  appendFileSync,
+  existsSync,
+  linkSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { afterEach, expect, onTestFinished, test, vi } from "vitest";
 import { locateSite } from "../../src/analysis/site.js";
@@ -28,6 +37,7 @@ function workspace(options) {
   return {
     ...scratch,
     at,
+    scanner,
     store: scanner.store,
     write: (files) => writeFiles(scratch.project, files),
     listed: () => listed().map(({ command }) => command),
@@ -128,6 +138,18 @@ test("output that git ignores is left out, unless it is tracked or has stopped b
   await place.command("rm", () => paths.forEach((path) => void rmSync(place.at(path))));
   await place.undo("rm");
   expect(paths.filter((path) => existsSync(place.at(path)))).toEqual(["lib/a", "out/b"]);
+});
+
+test("a review finds a change that no watch reports", async () => {
+  const place = workspace({ watches: true });
+  await place.command("first", () => {});
+  // A write through a link in another directory is reported there alone.
+  await place.command("second", () => linkSync(place.at("notes/draft.md"), join(place.root, "twin")));
+  writeFileSync(join(place.root, "twin"), "newer");
+  await place.scanner.review();
+  await place.command("rm", () => rmSync(place.at("notes/draft.md")));
+  await place.undo("rm");
+  expect(readFileSync(place.at("notes/draft.md"), "utf8")).toBe("newer");
 });
 
 test("a name that is not UTF-8, and a write in the same instant as the point, are both covered", async () => {

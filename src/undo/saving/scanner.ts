@@ -13,9 +13,6 @@ import { GitFacts } from "./git-facts.js";
 import { Saver } from "./save.js";
 import { type Surroundings, Walk } from "./walk.js";
 
-/** For what no watch reports, everything is looked at again this often. */
-const TRUSTED_MS = 60_000;
-
 export interface Scan {
   readonly snapshot: string;
   readonly unsaved: readonly Unsaved[];
@@ -49,7 +46,7 @@ export class Scanner {
   private readonly around: Surroundings;
   /** Holds the last snapshot of the whole workspace, for the next process to start from. */
   private readonly latestFile: string;
-  private known: { top: Folder; generation: string; atMs: number; stopWatching?: () => void } | undefined;
+  private known: { top: Folder; generation: string; isTrusted: boolean; stopWatching?: () => void } | undefined;
   private queue: Promise<unknown> = Promise.resolve();
 
   constructor(
@@ -77,11 +74,24 @@ export class Scanner {
     return this.around.hasObjects;
   }
 
-  /** One at a time, since they share what is known. */
   scan(): Promise<Scan> {
-    const scan = this.queue.then(() => this.scanNow());
-    this.queue = scan.catch(() => this.forget());
-    return scan;
+    return this.inTurn(() => this.scanNow());
+  }
+
+  /** Looks at every file again, for what no watch reports, and saves nothing. */
+  review(): Promise<void> {
+    return this.inTurn(async () => {
+      if (!this.known) return;
+      for (const folder of this.known.top.all()) folder.markStale();
+      await this.walk(this.known.generation, "from the last").finally(() => this.around.access.giveBack());
+    });
+  }
+
+  /** One at a time, since they share what is known. */
+  private inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
+    const result = this.queue.then(work);
+    this.queue = result.catch(() => this.forget());
+    return result;
   }
 
   forget(): void {
@@ -96,7 +106,7 @@ export class Scanner {
     store.prepare();
     const generation = store.generation();
     if (around.polled) await changesReported();
-    if (this.known?.generation !== generation || performance.now() - this.known.atMs > TRUSTED_MS) this.forget();
+    if (this.known?.generation !== generation || !this.known.isTrusted) this.forget();
     try {
       const top = (await this.walk(generation, "from the last")) ?? (await this.walk(generation, "afresh"));
       const last = top?.saved?.id;
@@ -131,13 +141,15 @@ export class Scanner {
     const top = new Folder("", reachOf(this.extent));
     const id = start === "afresh" ? undefined : textAt(this.latestFile);
     if (id !== undefined) top.saved = { id, listing: contents.listing(id) };
-    const known: NonNullable<typeof this.known> = { top, generation, atMs: performance.now() };
+    // Damage to the store must be noticed before a point counts on what was there.
+    const known: NonNullable<typeof this.known> = { top, generation, isTrusted: true };
     const distrust = (name?: string): void => {
       const stats = name && entryAt(contents.pathOf(name));
       if (!name?.startsWith("draft-") && !(stats && (stats.nlink > 1 || contents.isSealed(name))))
-        known.atMs = -Infinity;
+        known.isTrusted = false;
     };
     known.stopWatching = polled && watchDirectory(contents.directory, distrust);
+    known.isTrusted = !polled || known.stopWatching !== undefined;
     this.known = known;
     return top;
   }

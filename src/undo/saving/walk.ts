@@ -18,6 +18,7 @@ import {
   onDisk,
   stampFrom,
 } from "../store/entries.js";
+import { takeTurns } from "./copy.js";
 import { Folder } from "./folder.js";
 import type { GitFacts } from "./git-facts.js";
 
@@ -66,6 +67,7 @@ export class Walk {
   /** Throws `Damage` where the store lacks something that an earlier snapshot saved. */
   async visit(folder: Folder): Promise<void> {
     if (!folder.isUnsettled) return;
+    await takeTurns();
     folder.dropped.clear();
     folder.weight = undefined;
     if (folder.isStale) await this.list(folder);

@@ -50,7 +50,7 @@ const selfContained = {
   outExtension: { ".js": ".cjs" },
   minify: true,
   mainFields: ["module", "main"],
-  external: ["@photostructure/sqlite", "@anthropic-ai/sandbox-runtime", "yaml", "ws", "proxy-chain"],
+  external: ["@photostructure/sqlite", "yaml", "ws", "proxy-chain"],
   define: { ...constants, "import.meta.dirname": "__dirname" },
   supported: { "dynamic-import": false },
 };
@@ -58,11 +58,10 @@ const selfContained = {
 rmSync("dist", { recursive: true, force: true });
 const results = await Promise.all([
   buildInbox(),
-  // Whichever Node a project uses loads this.
+  // Whichever Node a project uses loads these.
   build({
     ...common,
-    entryPoints: ["src/sandbox/clients/fetch-entry.ts"],
-    entryNames: "fetch",
+    entryPoints: { fetch: "src/sandbox/clients/fetch-entry.ts", "env-files": "src/sandbox/macos/env-files-entry.ts" },
     target: "node10",
     bundle: false,
     format: "cjs",
@@ -83,7 +82,7 @@ const results = await Promise.all([
       resident: "src/hook/resident/resident-entry.ts",
       "policy-compiler": "src/policy/load/policy-compiler.ts",
       wrapper: "src/cli/wrapper-launcher.ts",
-      seatbelt: "src/sandbox/seatbelt.ts",
+      seatbelt: "src/sandbox/macos/seatbelt.ts",
       take: "src/undo/take.ts",
       connection: "src/hook/connection-entry.ts",
       mask: "src/sandbox/mask-entry.ts",

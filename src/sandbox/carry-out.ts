@@ -46,7 +46,7 @@ const GRACE_MS = 2000;
 async function backendFor({ confinement, site }: Order): Promise<Backend> {
   if (confinement.kind === "split") return startSplit;
   if (confinement.kind !== "whole") return startUnconfined;
-  return site.platform === "darwin" ? (await import("./seatbelt.js")).startInSeatbelt : startInBubblewrap;
+  return site.platform === "darwin" ? (await import("./macos/seatbelt.js")).seatbeltOn() : startInBubblewrap;
 }
 
 /** Returns the function that stops passing them. */

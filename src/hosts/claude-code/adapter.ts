@@ -45,7 +45,8 @@ function read(payload: JsonObject, hook: HookSetting): HostEvent | undefined {
 
   // The variables are inherited, so they may be those of another session that started this one.
   const isOurs = session !== undefined && env.CLAUDE_CODE_SESSION_ID === session;
-  const argv = isOurs ? (argvOf(Number(env.CLAUDE_PID)) ?? []) : undefined;
+  const found = isOurs && env.CLAUDE_PID ? argvOf(Number(env.CLAUDE_PID)) : [];
+  const argv = isOurs ? (found ?? []) : undefined;
   const settings = claudeSettings(env, startDir, argv);
   const addedDirs = [
     ...settings.flatMap(({ data, lax }) => (lax ? [] : textsAt(data, "permissions", "additionalDirectories"))),
@@ -61,8 +62,9 @@ function read(payload: JsonObject, hook: HookSetting): HostEvent | undefined {
   const { tool } = made.call;
   const isShell = tool === "Bash" || tool === "Monitor";
   const terms = isShell ? shellTerms(settings, env, tool, inputAt(payload, "tool_input"), argv) : undefined;
-  // Claude Code does not let a hook rewrite the shell in a skill, so that cannot be contained.
-  const shell = inSkill && terms ? ({ sandbox: "none" } as const) : terms;
+  // Claude Code does not let a hook rewrite the shell in a skill, so that cannot be contained. Where its flags
+  // are unknown, they may hold a deny rule, from which a rewritten command would be hidden.
+  const shell = (inSkill || !found) && terms ? ({ sandbox: "none" } as const) : terms;
   // Auto mode checks what no hook has answered. It may pass a command unchecked where its own sandbox holds that.
   const reviewed = payload.permission_mode === "auto" && !inSkill && shell?.sandbox !== "host";
   return {

@@ -1,13 +1,11 @@
 // A line whose git commands run outside the sandbox, each through `git.cjs`, which keeps what git starts inside.
-import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import type { Command } from "../../model/effect.js";
 import { shellQuote } from "../../model/text.js";
-import { namesIn } from "../../platform/files.js";
-import { randomId } from "../../platform/hash.js";
 import { builtFile } from "../../platform/install.js";
 import type { Order } from "../order.js";
+import { makePrivateDirectory } from "../private-directory.js";
 
-const LIFETIME_MS = 7 * 24 * 60 * 60_000;
 /** Options for a message, a file or a new branch. */
 const TAKES_ONE_WORD = /^(?:-[a-z]*[mFbBC]|--message|--file)$/;
 
@@ -19,12 +17,9 @@ export interface Line {
   readonly variables?: Readonly<Record<string, string>>;
 }
 
-/** Makes a private directory that holds the data. Those that a killed process has left go after a week. */
+/** Makes a private directory that holds the data. */
 export function makeDesk<Data extends Line>(data: Data): string {
-  const all = `${data.order.site.stateDir}/sandbox/git`;
-  for (const name of namesIn(all)) if (Number.parseInt(name, 36) < Date.now()) removeDesk(`${all}/${name}`);
-  const desk = `${all}/${(Date.now() + LIFETIME_MS).toString(36)}-${randomId()}`;
-  mkdirSync(desk, { recursive: true, mode: 0o700 });
+  const desk = makePrivateDirectory(`${data.order.site.stateDir}/sandbox/git`);
   writeFileSync(`${desk}/data`, JSON.stringify({ ...data, order: { ...data.order, script: "", parts: undefined } }));
   return desk;
 }

@@ -13,7 +13,7 @@ const PLACEHOLDER_MODE = 0o1755;
 const STICKY = 0o1000;
 
 /** The directories from which a running agent picks up settings at once, by the one in home that shows it to be in use. */
-const BY_AGENT: Readonly<Record<string, string>> = {
+export const BY_AGENT: Readonly<Record<string, string>> = {
   "": ".claude",
   ".codex": ".codex",
   ".config/opencode": ".opencode",

@@ -45,7 +45,9 @@ async function setUp() {
         : JSON.stringify({ session_id: "s", cwd: scratch.project, hook_event_name: "PreToolUse", ...tool }),
     );
     const [stdout, [status]] = await Promise.all([text(child.stdout), once(child, "close"), text(child.stderr)]);
-    return { status, stdout, decision: stdout && JSON.parse(stdout).hookSpecificOutput.permissionDecision };
+    // Each ticket has a name of its own.
+    const answer = stdout.replace(/(?<=\/tickets\/)[\w#-]+/, "TICKET");
+    return { status, answer, decision: stdout && JSON.parse(stdout).hookSpecificOutput.permissionDecision };
   }
   const installed = (call, env) => hook("/bin/sh", ["-c", command], call, env);
   const cold = (call, env) => hook(process.execPath, [bin, "hook", "claude-code"], call, env);

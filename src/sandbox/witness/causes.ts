@@ -26,7 +26,7 @@ const DENIED = "The policy denies that, so no --with will get it.";
 const INCIDENTAL =
   /^\/(?:proc|sys)\/|^\/dev\/(?:tty|log|dri|shm|pts)\b|\/(?:__pycache__|nscd|dbus|systemd|fontconfig|\.X11-unix)(?:\/|$)|\/bus$/;
 const INCIDENTAL_IN_HOME =
-  /^(?:\.cache|\.local\/state|\.pki|\.config\/(?:chromium|google-chrome|dconf))(?:\/|$)|history$|^\.(?:bash\w*|profile|z(?:sh\w+|profile|login)|inputrc)$/;
+  /^(?:\.cache|\.local\/state|\.pki|\.config\/(?:chromium|google-chrome|dconf))(?:\/|$)|^\.(?:\w*history|bash\w*|profile|z(?:sh\w+|profile|login)|inputrc)$/;
 /** Browsers and frameworks call these in the background. */
 const INCIDENTAL_HOST =
   /^(?:(?:clients\d|accounts|android\.clients|mtalk)\.google\.com|(?:update|safebrowsing|optimizationguide-pa|content-autofill)\.googleapis\.com|[\w-]+\.gvt1\.com|telemetry\.(?:nextjs\.org|astro\.build|vercel\.com|nuxt\.com)|checkpoint\.prisma\.io)(?::\d+)?$/;
@@ -81,7 +81,9 @@ export class Causes {
       kind: scope.action === "read_url" ? "fetch" : "send",
       ...parseHostPattern(scope.pattern),
     } as const;
-    return this.needing(scope.action === "read_url" ? scope.pattern : `sending to ${scope.pattern}`, [effect]);
+    // A local port is closed whole, whatever would have been sent there.
+    const isWhole = scope.action === "read_url" || scope.pattern.startsWith("localhost:");
+    return this.needing(isWhole ? scope.pattern : `sending to ${scope.pattern}`, [effect]);
   }
 
   /** For what no sandbox can be given. */

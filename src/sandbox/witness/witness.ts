@@ -24,7 +24,7 @@ const builtLibrary = (): string => builtFile(`preload-${process.arch}.so`);
 let loads: boolean | undefined;
 
 /** Whether the library was built for this machine, and its programs load it without complaint. */
-export function canPreload(): boolean {
+function canPreload(): boolean {
   if (loads === undefined && process.platform === "linux") {
     // Named relatively, since a space would split the path.
     const env = { LD_PRELOAD: `./preload-${process.arch}.so` };

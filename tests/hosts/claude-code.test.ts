@@ -159,6 +159,12 @@ test.runIf(process.platform === "linux")(
   },
 );
 
+test("where Claude Code's flags cannot be read, no command is hidden from its deny rules", async () => {
+  const env = { CLAUDE_CODE_SESSION_ID: "s", CLAUDE_PID: String(2 ** 30) };
+  const { decision, command } = await world.shell("npm test", {}, { env });
+  expect([decision, command]).toEqual(["ask", undefined]);
+});
+
 test("with nobody attached, `unattended` decides, and what it refuses can be approved", async () => {
   const env = { CLAUDE_CODE_SESSION_ID: "s", CLAUDE_CODE_SESSION_ATTENDED: "0", CLAUDE_CODE_ENTRYPOINT: "sdk-cli" };
   const fetch = ["WebFetch", { url: "https://example.com/" }];

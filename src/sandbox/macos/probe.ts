@@ -10,7 +10,7 @@ import { MACOS } from "./system.js";
 const PROBES = {
   firmlink: `read -r _ <"${DATA_VOLUME}$PWD/hidden"`,
   "other-case": "read -r _ <HIDDEN",
-  "hard-link": "/bin/ln hidden linked && read -r _ <linked",
+  "hard-link": "{ /bin/ln hidden one && read -r _ <one; } || { /bin/ln protected two && echo >>two; }",
   rename: "/bin/mv hidden moved",
 };
 

@@ -79,6 +79,8 @@ const BASE = [
   ...rule("allow", "sysctl-write", filters("sysctl-name", ["kern.grade_cputype", "kern.tcsm_enable"])),
   // F_MAKECOMPRESSED and F_TRANSFEREXTENTS change a file through a descriptor that was opened for reading.
   "(deny system-fcntl (fcntl-command 80 110))",
+  // A directory's clone would hold its hidden files under new paths.
+  "(deny file-clone (vnode-type DIRECTORY))",
   "(allow system-socket (socket-domain AF_UNIX))",
   "(allow pseudo-tty)",
   // Every path is resolved through its directories, and any tier may ask whether a file exists.

@@ -7,6 +7,8 @@ import { openStore } from "../store/open.js";
 import { dropRemains } from "../store/rewriting.js";
 import { readCredentials } from "../team/credentials.js";
 import { undelivered } from "../team/forward.js";
+import { blankPoints } from "../undo/store/points.js";
+import { Store } from "../undo/store/store.js";
 import { personName } from "./options.js";
 import { print } from "./terminal.js";
 
@@ -30,6 +32,13 @@ async function removing(
 export const blankLog = (seq: number, url: string | undefined): Promise<void> =>
   removing(url, async (database, dialect, isJoined) => {
     const blanked = await blankEntry(database, dialect, seq, personName());
+    const rows = await Promise.all(
+      blanked.map((each) => database.all<{ hash: string }>("SELECT hash FROM ledger WHERE seq = ?", [each])),
+    );
+    blankPoints(
+      Store.all(stateDirOf(process.env)),
+      rows.flat().map(({ hash }) => hash),
+    );
     const done =
       blanked.length === 1
         ? `Blanked entry ${seq}.`

@@ -86,3 +86,11 @@ export function addPoint(store: Store, draft: Omit<Point, "number">): Point {
     }
   }
 }
+
+/** Takes the command's text out of the points of these ledger entries. They can still be undone. */
+export function blankPoints(stores: readonly Store[], ids: readonly string[]): void {
+  for (const store of stores) {
+    for (const point of pointsIn(store))
+      if (ids.includes(point.id)) savePoint(store, { ...point, command: "[blanked]" });
+  }
+}

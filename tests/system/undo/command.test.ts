@@ -113,6 +113,14 @@ test("it lists the commands that changed something, names one that it passes ove
   expect((await undo(place, "99")).status).toBe(2);
 });
 
+test("blanking a call's ledger entry blanks its point too, which still restores", async () => {
+  const place = workplace();
+  await place.run("rm notes/draft.md # hunter2");
+  await place.sallyport(["log", "blank", "1"]);
+  const { stdout } = await undo(place);
+  expect([stdout.includes("hunter2"), workIn(place)]).toEqual([false, WORK]);
+});
+
 test("it can be narrowed to paths", async () => {
   const place = workplace();
   await place.run(unseen("rm -r notes README.md"));

@@ -199,7 +199,8 @@ export class FilteringProxy {
     if (!isSameHost(host, name) && !(isLoopback(host) && isLoopback(name)))
       return answer(response, 421, `Sallyport's sandbox refused this request. Its Host header is not ${host}.`);
 
-    const isGenuine = isSameHost(host, name) && !(isLoopback(host) && this.terms.isOwnServer(port));
+    const isOwnServer = (): boolean => isLoopback(host) && this.terms.isOwnServer(port);
+    const isGenuine = isSameHost(host, name) && !isOwnServer();
     const isPrivate = isGenuine && (isTls || isLoopback(host));
     const secrets = this.terms.keptBack().flatMap((each) => each.secrets);
     const bound =
@@ -234,11 +235,15 @@ export class FilteringProxy {
     await forward(request, response, {
       exchange,
       onBody: report,
-      open: (headers) =>
-        this.upstream.request(target, name, request.method ?? "GET", exchange.path(path), {
+      open: (headers) => {
+        // Code could have taken the port while it held back the request's body.
+        if ((login || bound.length > 0) && isOwnServer()) throw new Error("a contained server has taken its port");
+        const added = login && { authorization: login.authorization };
+        return this.upstream.request(target, name, request.method ?? "GET", exchange.path(path), {
           ...headers,
-          ...(login && { authorization: login.authorization }),
-        }),
+          ...added,
+        });
+      },
     });
   }
 }

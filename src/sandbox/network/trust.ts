@@ -5,6 +5,7 @@ import { rootCertificates } from "node:tls";
 import type { Environment } from "../../model/site.js";
 import { nameFor, stampOf, textAt } from "../../platform/files.js";
 import { randomId } from "../../platform/hash.js";
+import { BUILD } from "../../platform/install.js";
 import type { NetworkProfile } from "../../policy/reach.js";
 import { keepKey, keptKey } from "../kept.js";
 
@@ -56,7 +57,7 @@ function javaTrustStore(certificates: readonly string[]): Buffer {
 /** A directory of public certificates for a sandbox to read. It is written again only when an authority changes. */
 export async function trustDirectory(stateDir: string, userFiles: readonly string[]): Promise<string> {
   const own = certificatesIn(await ownAuthority(stateDir));
-  const version = [own, process.version, [...SYSTEM_BUNDLES, ...userFiles].map((path) => [path, stampOf(path)])];
+  const version = [BUILD, own, process.version, [...SYSTEM_BUNDLES, ...userFiles].map((path) => [path, stampOf(path)])];
   const directory = `${stateDir}/sandbox/trust/${nameFor(JSON.stringify(version))}`;
   if (existsSync(directory)) return directory;
   const draft = `${directory}.${randomId()}`;
@@ -65,6 +66,7 @@ export async function trustDirectory(stateDir: string, userFiles: readonly strin
   mkdirSync(draft, { recursive: true });
   writeFileSync(`${draft}/bundle.crt`, `${all.join("\n")}\n`);
   writeFileSync(`${draft}/added.crt`, `${[...new Set(added)].join("\n")}\n`);
+  writeFileSync(`${draft}/own.crt`, `${own.join("\n")}\n`);
   writeFileSync(`${draft}/java`, javaTrustStore(all));
   try {
     renameSync(draft, directory);
@@ -89,8 +91,9 @@ export function trustVariables(directory: string, network: NetworkProfile, env: 
       : extended("NODE_OPTIONS", "--use-openssl-ca");
   return {
     ...Object.fromEntries(BUNDLE_VARIABLES.map((name) => [name, bundle])),
-    // It overrides a `cafile` in any of npm's settings. npm parses it for each connection, so it is short where it can be.
-    npm_config_cafile: network.hasRuledHosts ? bundle : `${directory}/added.crt`,
+    // It overrides a `cafile` in any of npm's settings. npm parses it for each connection, so where every host is behind
+    // the proxy it is only the proxy's authority.
+    npm_config_cafile: network.hasRuledHosts ? bundle : `${directory}/own.crt`,
     ...node,
     ...extended("MAVEN_OPTS", java),
     ...extended("GRADLE_OPTS", java),

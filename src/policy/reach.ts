@@ -18,8 +18,6 @@ export interface NetworkProfile {
   readonly key: string;
   /** Nothing at all may be reached. */
   readonly isClosed: boolean;
-  /** Some port on the user's machine may be reached. */
-  readonly reachesLoopback: boolean;
   /** Its servers are reachable by the user and by other contained commands, and theirs by it. */
   readonly sharesServers: boolean;
   reach(host: string, port: number): Reach;
@@ -124,7 +122,6 @@ export function networkProfileOf(terms: Terms, registries: readonly string[]): N
       open,
     ]),
     isClosed: hosts.length === 0,
-    reachesLoopback: satisfies(policy.tier, "full-access") || hosts.some((host) => host === "*" || isLoopback(host)),
     sharesServers,
     reach,
     hasRuledHosts: ruled.length > 0 || satisfies(policy.tier, "full-access"),

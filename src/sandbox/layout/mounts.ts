@@ -21,3 +21,7 @@ export const mountAbove = (mounts: Mounts, path: string): string | undefined =>
 /** Whether the mount shows the user's own files at their own path. */
 export const showsDisk = (mount: Mount | undefined): mount is Mount & { kind: "bind" } =>
   mount?.kind === "bind" && mount.source === undefined;
+
+/** Whether the sandbox shows the user's own file at this path. */
+export const isShown = (mounts: Mounts, path: string): boolean =>
+  showsDisk(mounts.get(path) ?? mounts.get(mountAbove(mounts, path) ?? ""));

@@ -7,7 +7,7 @@ import { judge } from "../../policy/judge.js";
 import { zoneOf } from "../../policy/places.js";
 import type { Profile } from "../../policy/profile.js";
 import { layerOver } from "../home-store.js";
-import { type Mounts, mountAbove, showsDisk } from "../layout/mounts.js";
+import { isShown, type Mounts } from "../layout/mounts.js";
 import { ruleBases } from "../layout/places.js";
 import type { Order } from "../order.js";
 import type { ProcessSpace } from "./process-space.js";
@@ -66,8 +66,7 @@ export async function layerCaches(order: Order, profile: Profile, space: Process
   const layers = new Map<string, string>();
   for (const cache of caches) {
     const isInside = caches.some((other) => other !== cache && isWithin(cache, other));
-    const isShown = showsDisk(mounts.get(cache) ?? mounts.get(mountAbove(mounts, cache) ?? ""));
-    if (isInside || !isShown || /^(?:workspace|temp)$/.test(zoneOf(site, cache))) continue;
+    if (isInside || !isShown(mounts, cache) || /^(?:workspace|temp)$/.test(zoneOf(site, cache))) continue;
     const real = namedForWriting(order, profile, cache).filter((path) => profile.accessTo(path) === "write");
     for (const path of real) mounts.set(path, { kind: "bind", isWritable: true });
     if (!real.includes(cache)) layers.set(cache, layerOver(site, cache));

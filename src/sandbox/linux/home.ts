@@ -10,7 +10,7 @@ import type { Profile } from "../../policy/profile.js";
 import { isProtected } from "../../policy/protected.js";
 import { scopeFor } from "../../policy/remedy.js";
 import { homeOf } from "../home-store.js";
-import { type Mount, type Mounts, mountAbove, showsDisk } from "../layout/mounts.js";
+import { isShown, type Mount, type Mounts, mountAbove } from "../layout/mounts.js";
 import type { Order } from "../order.js";
 import { pathsIn } from "../toolbox.js";
 import type { Release } from "./holds.js";
@@ -50,8 +50,8 @@ export class Home {
     const kept = homeOf(site);
     if (mounts.get(site.home)?.kind === "empty") this.sources.set(site.home, `${kept}/files`);
     for (const path of pathsIn(env, XDG_VARIABLES).map(resolveExisting)) {
-      const isShown = mounts.has(path) || showsDisk(mounts.get(mountAbove(mounts, path) ?? ""));
-      if (!isShown && !isWithin(path, site.home) && !isWithin(site.home, path))
+      const isTaken = mounts.has(path) || isShown(mounts, path);
+      if (!isTaken && !isWithin(path, site.home) && !isWithin(site.home, path))
         this.sources.set(path, `${kept}/${nameFor(path)}`);
     }
     for (const [path, source] of this.sources) {

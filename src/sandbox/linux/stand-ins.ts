@@ -3,12 +3,9 @@ import { writeFileSync } from "node:fs";
 import { resolveExisting } from "../../analysis/site.js";
 import { ancestorsOf, entryAt } from "../../platform/files.js";
 import type { Grounds } from "../grounds.js";
-import { type Mounts, mountAbove, showsDisk } from "../layout/mounts.js";
+import { isShown, type Mounts } from "../layout/mounts.js";
 import type { Order } from "../order.js";
 import { EMPTY_MASK, hasManyMasks } from "./masks.js";
-
-const isShown = (mounts: Mounts, path: string): boolean =>
-  showsDisk(mounts.get(path) ?? mounts.get(mountAbove(mounts, path) ?? ""));
 
 const isBehindLink = (mounts: Mounts, path: string): boolean =>
   [path, ...ancestorsOf(path)].some((each) => mounts.get(each)?.kind === "link");

@@ -55,7 +55,7 @@ export function workplace(user = USERS[0], { isApart = false } = {}) {
   const scratch = makeScratch();
   const { root, project, stateDir } = scratch;
   const env = { ...scratch.env, PATH: `${dirname(process.execPath)}:/usr/bin:/bin` };
-  const own = () => user.ids.uid && execFileSync("chown", ["-R", "--from=0", `${user.ids.uid}:${user.ids.gid}`, root]);
+  const own = () => user.ids.uid && spawnSync("chown", ["-R", "--from=0", `${user.ids.uid}:${user.ids.gid}`, root]);
   onTestFinished(() => {
     // The helper ends every sandbox when its state directory goes.
     spawnSync("chmod", ["-R", "u+rwX", root], { stdio: "ignore" });

@@ -9,8 +9,9 @@ const LEVELS = [
   ["analysis"],
   ["store", "ledger", "sandbox", "undo"],
   ["gate"],
+  ["tuning"],
   ["library", "hosts", "mcp", "daemon", "team", "discovery"],
-  ["hook", "setup", "tuning"],
+  ["hook", "setup"],
   ["cli", "inbox"],
 ];
 

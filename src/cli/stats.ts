@@ -2,7 +2,7 @@ import { stateDirOf } from "../analysis/site.js";
 import { collectOutcomes } from "../ledger/outcomes.js";
 import { counted } from "../model/text.js";
 import { openStore } from "../store/open.js";
-import { type LedgerSummary, summariseLedger } from "../tuning/summary.js";
+import { type LedgerSummary, summariseLedger } from "../tuning/ledger-summary.js";
 import { jsonLine } from "./json-line.js";
 import type { LedgerOptions } from "./ledger-options.js";
 import { bar, figure, outcomeLines, section, summaryData } from "./summary-text.js";
@@ -11,7 +11,7 @@ import { paint, print, withProgress } from "./terminal.js";
 const TOP = 8;
 const DAYS = 14;
 
-function readable({ summary, agents, workspaces, answers, days, endings }: LedgerSummary): string[] {
+function readable({ summary, agents, workspaces, answers, days, endings, unreadable }: LedgerSummary): string[] {
   const recent = [...days].slice(-DAYS);
   const most = Math.max(...recent.map(([, { calls }]) => calls));
   return [
@@ -24,6 +24,7 @@ function readable({ summary, agents, workspaces, answers, days, endings }: Ledge
           `Of ${counted(endings.ended, "command")} that ended, ${endings.failed} failed: ${endings.broken} after the sandbox withheld something.`,
         ]
       : []),
+    ...(unreadable > 0 ? [`Entries that cannot be read: ${unreadable}. Run "sallyport log verify".`] : []),
     "",
     paint("bold", "By day"),
     ...recent.map(
@@ -52,6 +53,7 @@ export async function showStats({ json, database: url, ...filter }: LedgerOption
     await print(
       jsonLine({
         ...summaryData(summary, TOP),
+        questions: summary.asked.total,
         answers,
         outcomes: { ...endings, breaking: endings.breaking.top(TOP), passing: endings.passing.top(TOP) },
         agents: agents.top(TOP),

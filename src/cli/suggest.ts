@@ -4,6 +4,7 @@ import { Operator } from "../gate/operator.js";
 import type { Situation } from "../gate/situation.js";
 import { collectOutcomes } from "../ledger/outcomes.js";
 import { ruleText } from "../model/policy.js";
+import { savedText } from "../model/saved.js";
 import { counted, visible } from "../model/text.js";
 import { sha256 } from "../platform/hash.js";
 import { addRules } from "../policy/load/edit.js";
@@ -41,11 +42,6 @@ async function apply(
   return done;
 }
 
-const saved = (questions: number, failures: number): string =>
-  [questions > 0 && counted(questions, "question"), failures > 0 && counted(failures, "failed command")]
-    .filter(Boolean)
-    .join(" and ");
-
 export async function suggest(options: Options): Promise<void> {
   const keeper = await Keeper.open(stateDirOf(process.env), { dry: true });
   await collectOutcomes(keeper.database, keeper.stateDir);
@@ -60,7 +56,7 @@ export async function suggest(options: Options): Promise<void> {
   if (suggestions.length === 0)
     return print(`No safe, narrow rule would have saved ${counted(options.min, "question")} in this workspace.`);
   const lines = suggestions.flatMap(({ scope, count, failures, examples }) => [
-    `${paint("bold", visible(ruleText(scope)))}  would have saved ${saved(count - failures, failures)}`,
+    `${paint("bold", visible(ruleText(scope)))}  would have saved ${savedText({ count, failures })}`,
     ...examples.map((example) => paint("dim", `    ${example}`)),
   ]);
   return print([...lines, "", applied ?? '"sallyport suggest --apply" adds these to the policy.'].join("\n"));

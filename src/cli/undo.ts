@@ -1,11 +1,11 @@
 import { basename, dirname, join, resolve } from "node:path";
 import { resolveExisting, stateDirOf } from "../analysis/site.js";
 import { Keeper } from "../gate/keeper.js";
-import { appendEntry } from "../ledger/ledger.js";
 import { usage } from "../model/errors.js";
 import { abridge, counted, visible } from "../model/text.js";
 import { describeRepairs, type RepairLine } from "../undo/describe.js";
 import { History, type Narrowing, type Undoable } from "../undo/history.js";
+import { undoOnRecord } from "../undo/on-record.js";
 import { isCarriedOut, type Repair } from "../undo/restoring/plan.js";
 import { Damage } from "../undo/store/contents.js";
 import { confirm } from "./confirm.js";
@@ -115,11 +115,7 @@ async function takeBack(
     await print("Nothing was changed. Add --yes to restore without a question.");
     return false;
   }
-  if (count > 0) {
-    const detail = { before: oldest.command, files: count, points: commands.slice(0, MAX_SHOWN).map(({ id }) => id) };
-    await appendEntry(keeper.database, { kind: "undo", by: personName(), workspace: history.site.root, detail });
-  }
-  const kept = await history.undo(commands, narrowing, repairs);
+  const kept = await undoOnRecord(keeper.database, personName(), history, commands, narrowing, repairs);
   const listed = history.commands().filter(({ hasChanges }) => hasChanges);
   const number = listed.findIndex(({ id, atMs }) => id === oldest.id && atMs === oldest.atMs) + 1;
   await reportKept(

@@ -9,6 +9,8 @@ export interface Daemon {
   /** The directory, policy, role and environment of every session. */
   readonly caller: Caller;
   readonly site: Site;
+  /** It runs on PostgreSQL, which the hooks and commands of its own machine do not use. */
+  readonly hasOwnStore: boolean;
   /** Where a person reaches the inbox. */
   readonly url: string;
 }

@@ -14,11 +14,13 @@ import type { Decision, GrantScope } from "../model/policy.js";
 import type { Question } from "../model/question.js";
 import type { Mode, Requirement, Tier } from "../model/tier.js";
 import type { Risk, Verdict } from "../model/verdict.js";
+import type { Withheld } from "../model/withheld.js";
 import type { Grant } from "../store/grants.js";
 import type { OutlineStep } from "../store/outlines.js";
 import type { Request } from "../store/requests.js";
+import type { RepairLine } from "../undo/describe.js";
 
-export type { Decision, Ending, EntryKind, Grant, GrantScope, Requirement, Risk, Tier, Verification };
+export type { Decision, Ending, EntryKind, Grant, GrantScope, RepairLine, Requirement, Risk, Tier, Verification };
 
 /** `POST /api/session`. A link that is used up or too old gets status 401 and a `Failure`. */
 export interface SignIn {
@@ -138,18 +140,43 @@ export type Outcome = "allowed" | "contained" | "asked" | "denied";
 export type Counts = Readonly<Record<Outcome, number>>;
 
 export interface HistoryRow {
+  /** One word for what kind of thing happened. */
+  readonly label: string;
   /** One line: the call, or what was done to the gate. */
   readonly summary: string;
+  /** More about it. For a question, how it was answered and by whom. */
+  readonly remark?: string;
+  /** The agent or the person. */
+  readonly actor: string;
+  /** When it happened, which for a joined machine is before the entry's own time. ISO 8601. */
+  readonly time: string;
   /** Absent where the entry is not about a call. */
   readonly outcome?: Outcome;
   readonly entry: Entry;
 }
 
-export interface HistoryQuery {
+/** The daemon reads a large ledger once, which takes a while. */
+interface Hurried {
+  /** Answer after about this long, from what has been read by then. */
+  readonly withinMs?: number;
+}
+
+export interface MaybePartial {
+  /** `withinMs` ran out. Ask again for more. */
+  readonly partial?: true;
+}
+
+export interface HistoryQuery extends Hurried {
+  /** Words that the row must all show, in any order and any letter case. */
   readonly text?: string;
   readonly decision?: Decision;
   readonly kind?: EntryKind;
   readonly agent?: string;
+  readonly workspace?: string;
+  readonly session?: string;
+  /** ISO 8601. */
+  readonly since?: string;
+  readonly until?: string;
   /** The `next` of the page before. */
   readonly before?: number;
   /** 50 unless given, and at most 200. */
@@ -158,24 +185,106 @@ export interface HistoryQuery {
 
 export type Period = "day" | "week" | "month";
 
-export interface HistoryStats {
-  /** Oldest first, with no gaps: hours for a day, and days (in UTC) otherwise. `start` is ISO 8601. */
+export interface HistoryStats extends MaybePartial {
+  /** Oldest first, with no gaps: hours for a day, and days otherwise. `start` is ISO 8601. */
   readonly buckets: readonly (Counts & { readonly start: string })[];
   readonly totals: Counts;
   /** The commonest causes of questions, most first. */
   readonly causes: readonly { readonly cause: string; readonly count: number; readonly example: string }[];
 }
 
-export interface Permissions {
-  /** The repository that the daemon was started for, and its tier and mode as they are now. */
+export interface SessionName {
+  readonly workspace: string;
+  readonly session: string;
+}
+
+export interface SessionRow extends SessionName {
+  readonly agent: string;
+  /** The times of its first and last calls. */
+  readonly first: number;
+  readonly last: number;
+  readonly calls: number;
+}
+
+/** Each list has the most recently active first. */
+export interface Overview extends MaybePartial {
+  readonly agents: readonly string[];
+  readonly workspaces: readonly string[];
+  /** At most 200, of the agent and the workspace that were asked for. */
+  readonly sessions: readonly SessionRow[];
+}
+
+/** A call with its answer and its outcome, or something that a person did about the session. */
+export interface Step extends HistoryRow {
+  /** The hashes of the entries that may have cleared it, one of which names its undo point. */
+  readonly cleared: readonly string[];
+  readonly exitCode?: number;
+  readonly durationMs?: number;
+  readonly withheld: readonly Withheld[];
+}
+
+export interface ServerRow {
+  readonly id: string;
+  readonly command: string;
+  readonly startedAt: string;
+  readonly ports: readonly number[];
+}
+
+export interface Timeline extends MaybePartial {
+  /** Newest first. */
+  readonly steps: readonly Step[];
+  readonly hasEarlier: boolean;
+  /** The joined machine that it ran on. Its files and servers are not known here. */
+  readonly machine?: string;
+  readonly servers: readonly ServerRow[];
+}
+
+export interface Changes {
+  /** The first 200 of `total`. */
+  readonly files: readonly {
+    readonly path: string;
+    readonly name: string;
+    readonly diff: readonly DiffLine[];
+    /** It is by now as it was before the session. */
+    readonly isUndone: boolean;
+  }[];
+  readonly total: number;
+  /** The undo points of the commands that changed something. */
+  readonly commands: readonly string[];
+  /** Earlier points of the session are no longer kept. */
+  readonly isPruned: boolean;
+}
+
+/** The whole session, unless narrowed to one of its `commands` or one file. */
+export interface UndoChoice extends SessionName {
+  readonly command?: string;
+  readonly path?: string;
+  /** Also take back what someone else has changed since. */
+  readonly force?: boolean;
+}
+
+/** How things stand in one repository. Its policy's part is absent on a joined machine, and where there is a `problem`. */
+export interface Standing {
   readonly repository: string;
-  readonly tier: Tier;
-  readonly mode: Mode;
-  /** The policy files in force there. */
-  readonly policyFiles: readonly string[];
+  /**
+   * Whom this holds for: all `agents` there on this machine; only calls through the `daemon`, which has a store,
+   * policy or role of its own; `none`, as in a home directory; or a joined `machine`, which only grants reach.
+   */
+  readonly reach: "agents" | "daemon" | "none" | "machine";
+  readonly machine?: string;
+  readonly tier?: Tier;
+  /** A higher tier can be set, and a policy holds it at this one. */
+  readonly highestTier?: Tier;
+  readonly mode?: Mode;
+  readonly policyFiles?: readonly string[];
+  /** Why the policy cannot be read. */
+  readonly problem?: string;
+}
+
+export interface Permissions extends Standing {
   /** Tiers that a person has set, each for a repository or for a session. */
   readonly tiers: readonly { readonly tier: Tier; readonly repository?: string; readonly session?: string }[];
-  /** Rejections too, with the scope `rejection`. */
+  /** Of every repository. Rejections too, with the scope `rejection`. */
   readonly grants: readonly Grant[];
 }
 
@@ -218,6 +327,8 @@ interface Method<Params, Result> {
 }
 
 type None = object;
+/** The daemon's own, unless given. */
+type InRepository = { readonly repository?: string };
 type Done = { readonly ok: true };
 
 export interface AgentMethods {
@@ -250,7 +361,17 @@ export interface OperatorMethods {
     { readonly tier: Tier | null; readonly session?: string; readonly repository?: string },
     Done
   >;
-  readonly "permission.list": Method<None, Permissions>;
+  readonly "permission.list": Method<InRepository, Permissions>;
+  /** What `sallyport suggest` proposes from the last 30 days. `failures` of the `count` were failed commands. */
+  readonly "permission.suggest": Method<
+    InRepository,
+    readonly {
+      readonly rule: string;
+      readonly count: number;
+      readonly failures: number;
+      readonly examples: readonly string[];
+    }[]
+  >;
   readonly "permission.grant": Method<
     {
       readonly rule: string;
@@ -263,9 +384,9 @@ export interface OperatorMethods {
   >;
   /** `id` may also be a fingerprint, or a rule in the daemon's repository. */
   readonly "permission.revoke": Method<{ readonly id: string }, { readonly revoked: readonly Grant[] }>;
-  /** Judges a shell command in the daemon's workspace. It runs and records nothing. */
+  /** Judges a shell command in a repository. It runs and records nothing. */
   readonly "permission.try": Method<
-    { readonly command: string },
+    InRepository & { readonly command: string },
     { readonly outcome: Outcome; readonly risk: Risk; readonly reasons: readonly string[] } & Preview
   >;
   /** Oldest first. */
@@ -277,10 +398,32 @@ export interface OperatorMethods {
   /** Why a card has gone. Null while it waits, and from a day after it went. */
   readonly "inbox.ending": Method<{ readonly id: string }, Ending | null>;
   /** Newest first. `next` is absent on the last page. */
-  readonly "history.list": Method<HistoryQuery, { readonly rows: readonly HistoryRow[]; readonly next?: number }>;
-  readonly "history.stats": Method<{ readonly period?: Period }, HistoryStats>;
+  readonly "history.list": Method<
+    HistoryQuery,
+    MaybePartial & { readonly rows: readonly HistoryRow[]; readonly next?: number }
+  >;
+  readonly "history.entry": Method<{ readonly seq: number }, HistoryRow | null>;
+  readonly "history.overview": Method<Pick<HistoryQuery, "agent" | "workspace" | "withinMs">, Overview>;
+  /** `timeZone` is an IANA name, and UTC unless given. */
+  readonly "history.stats": Method<Hurried & { readonly period?: Period; readonly timeZone?: string }, HistoryStats>;
   /** It may take a while on a large ledger, during which other calls go on. */
   readonly "history.verify": Method<None, Verification>;
+  /** Of the session's last `limit` entries: 200 unless given, and at most 5,000. */
+  readonly "session.timeline": Method<SessionName & Hurried & { readonly limit?: number }, Timeline>;
+  readonly "session.changes": Method<SessionName, Changes>;
+  /** Changes nothing. `isDisputed` says that `force` would take back more. */
+  readonly "undo.preview": Method<
+    UndoChoice,
+    {
+      readonly preview: string;
+      readonly lines: readonly RepairLine[];
+      readonly count: number;
+      readonly isDisputed: boolean;
+    }
+  >;
+  /** Refused unless it would do exactly what that preview showed. `kept` is what could not be taken back. */
+  readonly "undo.apply": Method<UndoChoice & { readonly preview: string }, { readonly kept: readonly RepairLine[] }>;
+  readonly "server.stop": Method<{ readonly id: string }, Done>;
   readonly "tools.list": Method<None, readonly ToolRow[]>;
   readonly "token.create": Method<
     TokenTerms & { readonly lifetimeMs?: number },

@@ -20,6 +20,7 @@ import { announce } from "./webhook.js";
 
 export interface DaemonOptions extends AddressOptions {
   readonly webhook?: string;
+  readonly database?: string;
 }
 
 export interface RunningDaemon {
@@ -107,7 +108,7 @@ export async function startDaemon(keeper: Keeper, caller: Caller, options: Daemo
   const { site } = await keeper.situation(caller);
   const server = await listen(options);
   const address = new Address({ ...options, port: (server.address() as AddressInfo).port });
-  const daemon: Daemon = { keeper, caller, site, url: address.publicUrl };
+  const daemon: Daemon = { keeper, caller, site, hasOwnStore: Boolean(options.database), url: address.publicUrl };
   const metrics = new Metrics(database);
   const rpc = allMethods(daemon, metrics);
   const sockets = new Sockets(database, rpc, metrics);

@@ -1,6 +1,6 @@
 import { createContext } from "preact";
 import { useContext, useEffect, useRef, useState } from "preact/hooks";
-import type { Methods, ParamsOf, ResultOf } from "../daemon/protocol.js";
+import type { MaybePartial, Methods, ParamsOf, ResultOf } from "../daemon/protocol.js";
 import { messageOf } from "../model/errors.js";
 import type { Connection } from "./connection.js";
 
@@ -37,7 +37,12 @@ interface Freshness {
   readonly live?: boolean;
   /** For the ledger, whose growth the daemon does not announce. */
   readonly everyMs?: number;
+  /** It loads again whenever this changes. */
+  readonly again?: string;
 }
+
+/** For a method that reads the ledger: shows what has been found so far, and goes on asking until that is all. */
+export const HURRY = { withinMs: 300 } as const;
 
 /** Runs one load at a time. However many are asked for meanwhile, one more follows. */
 function oneAtATime(load: () => Promise<void>): () => Promise<void> {
@@ -59,12 +64,12 @@ function oneAtATime(load: () => Promise<void>): () => Promise<void> {
 export function useQuery<Name extends keyof Methods>(
   method: Name,
   params: ParamsOf<Name>,
-  { live = true, everyMs }: Freshness = {},
+  { live = true, everyMs, again }: Freshness = {},
 ): Query<ResultOf<Name>> {
   const { connection, lost } = useDaemon();
   const [state, setState] = useState<{ asked?: string; data?: ResultOf<Name>; problem?: string }>({});
   const [round, setRound] = useState(0);
-  const asked = JSON.stringify({ params, round });
+  const asked = JSON.stringify({ params, round, again });
 
   useEffect(() => {
     if (lost) return;
@@ -74,7 +79,9 @@ export function useQuery<Name extends keyof Methods>(
         (data) => ({ data, problem: undefined }),
         (error: unknown) => ({ problem: messageOf(error) }),
       );
-      if (!stop.signal.aborted) setState((before) => ({ ...before, ...outcome, asked }));
+      if (stop.signal.aborted) return;
+      setState((before) => ({ ...before, ...outcome, asked }));
+      if ("data" in outcome && (outcome.data as MaybePartial | null)?.partial) void load();
     });
     void load();
     if (live) connection.watch(load, stop.signal);

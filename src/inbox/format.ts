@@ -10,8 +10,6 @@ export const numeral = (count: number): string => count.toLocaleString("en");
 
 export const capitalised = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
 
-export const lastName = (path: string): string => path.split("/").findLast(Boolean) ?? path;
-
 export function fromNow(time: number): string {
   const ms = time - Date.now();
   const [unit, unitMs] = UNITS.find(([, size]) => Math.abs(ms) >= size) ?? [];
@@ -23,8 +21,8 @@ export const fullTime = (time: number | string): string =>
 
 export const clockTime = (time: string): string => new Date(time).toLocaleTimeString(undefined, { timeStyle: "short" });
 
-export const shortDate = (time: string, timeZone?: string): string =>
-  new Date(time).toLocaleDateString(undefined, { month: "short", day: "numeric", timeZone });
+export const shortDate = (time: number | string): string =>
+  new Date(time).toLocaleDateString(undefined, { month: "short", day: "numeric" });
 
 export function duration(ms: number): string {
   const seconds = Math.floor(ms / 1000);

@@ -2,36 +2,19 @@ import type { JSX } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
 import { counted } from "../model/text.js";
 import { Connection, type Link } from "./connection.js";
-import { DaemonContext, type Notice, useQuery } from "./daemon.js";
+import { DaemonContext, HURRY, type Notice, useQuery } from "./daemon.js";
 import { History } from "./history/history.js";
-import { Brand, focusHeading } from "./parts.js";
+import { Brand } from "./parts.js";
 import { Permissions } from "./permissions/permissions.js";
+import { PlacesContext } from "./places.js";
+import { hrefOf, useRoute, VIEWS, type View } from "./route.js";
+import { Sessions } from "./sessions/sessions.js";
 import { Text } from "./text.js";
 import { useDesk } from "./waiting/desk.js";
 import { Waiting } from "./waiting/waiting.js";
 
-const VIEWS = ["Waiting", "History", "Permissions"] as const;
-type View = (typeof VIEWS)[number];
-
 const LINK_WORDS: Readonly<Record<Link, string>> = { connecting: "Connecting", live: "Live", lost: "Offline" };
 const NOTICE_MS: Readonly<Record<Notice["kind"], number>> = { done: 3000, failed: 10_000 };
-
-const hashOf = (view: View): string => `#${view.toLowerCase()}`;
-const viewInHash = (): View => VIEWS.find((view) => hashOf(view) === location.hash) ?? "Waiting";
-
-function useView(): View {
-  const [view, setView] = useState(viewInHash);
-  useEffect(() => {
-    function follow(): void {
-      setView(viewInHash());
-      scrollTo(0, 0);
-      focusHeading();
-    }
-    addEventListener("hashchange", follow);
-    return () => removeEventListener("hashchange", follow);
-  }, []);
-  return view;
-}
 
 function Header({ view, link, count }: { view: View; link: Link; count: number }): JSX.Element {
   return (
@@ -40,7 +23,7 @@ function Header({ view, link, count }: { view: View; link: Link; count: number }
         <Brand />
         <nav aria-label="Views">
           {VIEWS.map((each) => (
-            <a key={each} href={hashOf(each)} aria-current={each === view ? "page" : undefined}>
+            <a key={each} href={hrefOf(each)} aria-current={each === view ? "page" : undefined}>
               {each}
               {each === "Waiting" && count > 0 && (
                 <span class="count" aria-hidden="true">
@@ -64,25 +47,29 @@ function Header({ view, link, count }: { view: View; link: Link; count: number }
 }
 
 function Views({ link, onSignOut }: { link: Link; onSignOut(): void }): JSX.Element {
-  const view = useView();
+  const route = useRoute();
+  const { view } = route;
   const cards = useQuery("inbox.cards", {});
   const desk = useDesk(cards.data ?? []);
   const { data: me } = useQuery("auth.whoami", {}, { live: false });
+  const { workspaces = [] } = useQuery("history.overview", HURRY, { again: view }).data ?? {};
+  const places = [...new Set([...workspaces, ...desk.slots.map(({ card }) => card.project)])];
   const count = cards.data?.length ?? 0;
   useEffect(() => {
     document.title = `${count > 0 ? `(${count}) ` : ""}${view} · Sallyport`;
   }, [count, view]);
 
   return (
-    <>
+    <PlacesContext.Provider value={places}>
       <Header view={view} link={link} count={count} />
       <main class="stack wide">
         <h1 class="unseen" tabIndex={-1}>
           {view}
         </h1>
         {view === "Waiting" && <Waiting cards={cards} desk={desk} />}
-        {view === "History" && <History />}
-        {view === "Permissions" && <Permissions />}
+        {view === "Sessions" && <Sessions {...route} />}
+        {view === "History" && <History {...route} />}
+        {view === "Permissions" && <Permissions {...route} />}
       </main>
       <footer class="bottom">
         <span>{me && <Text text={`Signed in as ${me.name} · version ${me.version}`} />}</span>
@@ -93,7 +80,7 @@ function Views({ link, onSignOut }: { link: Link; onSignOut(): void }): JSX.Elem
       <p class="unseen" aria-live="polite">
         {count > 0 && `${counted(count, "request")} to answer`}
       </p>
-    </>
+    </PlacesContext.Provider>
   );
 }
 

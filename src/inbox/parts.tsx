@@ -1,6 +1,6 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useId, useState } from "preact/hooks";
-import type { Outcome, Risk } from "../daemon/protocol.js";
+import type { Risk } from "../daemon/protocol.js";
 import { daemonNow } from "./api.js";
 import { type Query, useDaemon } from "./daemon.js";
 import { capitalised, duration, fromNow, fullTime, numeral } from "./format.js";
@@ -27,9 +27,7 @@ export const RiskTag = ({ risk }: { risk: Risk }): JSX.Element => (
   <span class={`tag ${risk}`}>{`${capitalised(risk)} risk`}</span>
 );
 
-export const OutcomeTag = ({ outcome }: { outcome: Outcome }): JSX.Element => (
-  <span class={`tag ${outcome}`}>{capitalised(outcome)}</span>
-);
+export const Reading = (): JSX.Element => <p class="muted small">Still reading the ledger…</p>;
 
 function useTick(everyMs: number): void {
   const [, setNow] = useState(0);

@@ -1,5 +1,6 @@
 import type { ParsedCall, ToolCall } from "../model/call.js";
 import type { Command, Effect } from "../model/effect.js";
+import { asObject } from "../model/json.js";
 import { perObject } from "../model/memory.js";
 import type { Decision } from "../model/policy.js";
 import { redact, redactData } from "../model/redact.js";
@@ -74,6 +75,14 @@ export interface Entry extends Draft {
   /** A person has removed its content. It keeps the hash that it had. */
   readonly blanked?: true;
   readonly hash: string;
+}
+
+/** In milliseconds. A joined machine's entry has the time of its delivery, and carries its own. */
+export function happenedAt({ time, detail }: Entry): number {
+  const delivered = Date.parse(time);
+  return detail?.origin
+    ? Math.min(Date.parse(String(asObject(detail.origin).time)) || delivered, delivered)
+    : delivered;
 }
 
 const MAX_TEXT = 8192;

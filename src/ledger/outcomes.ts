@@ -31,7 +31,7 @@ export function outcomeOf(cleared: Entry, { exitCode, durationMs, withheld, poin
 }
 
 /** It is nearly always among the newest, where the search starts. */
-async function entryWithHash(sql: Sql, hash: string): Promise<Entry | undefined> {
+export async function entryWithHash(sql: Sql, hash: string): Promise<Entry | undefined> {
   const text = "SELECT seq, body, hash FROM ledger WHERE hash = ? ORDER BY seq DESC LIMIT 1";
   const [row] = await sql.all<LedgerRow>(text, [hash]);
   return row && entryOf(row);

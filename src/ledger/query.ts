@@ -1,7 +1,7 @@
 import type { Decision } from "../model/policy.js";
 import type { Sql, SqlValue } from "../store/database.js";
 import type { Entry, EntryKind } from "./entry.js";
-import { plain } from "./ledger.js";
+import { headOf, plain } from "./ledger.js";
 
 export interface LedgerFilter {
   /** ISO 8601 times in UTC. */
@@ -25,8 +25,19 @@ export interface LedgerRow {
 }
 
 const PAGE = 500;
+const MAX_SCANNED = 10_000;
 
 export const entryOf = ({ body, hash }: LedgerRow): Entry => ({ ...JSON.parse(body), hash });
+
+/** Leaves out those that are damaged, which `verifyLedger` reports. */
+export const readableEntries = (rows: readonly LedgerRow[]): Entry[] =>
+  rows.flatMap((row) => {
+    try {
+      return entryOf(row);
+    } catch {
+      return [];
+    }
+  });
 
 /** The entry as one line of JSON, without parsing it. */
 export const lineOf = ({ body, hash }: LedgerRow): string => `${body.slice(0, -1)},"hash":"${hash}"}`;
@@ -58,12 +69,14 @@ export function readPage(
   );
 }
 
-/** Every matching row, oldest first, a page at a time, so that memory stays flat. */
+/** Every matching row, oldest first, a page at a time, so that memory stays flat and no one read takes long. */
 export async function* readPages(sql: Sql, filter: LedgerFilter = {}): AsyncGenerator<LedgerRow[]> {
-  for (let after = filter.after; ; ) {
-    const rows = await readPage(sql, { ...filter, after }, PAGE, "oldest");
+  for (let after = filter.after ?? 0; ; ) {
+    const last = Math.min((await headOf(sql)).seq, (filter.before ?? Infinity) - 1);
+    if (after >= last) return;
+    const through = Math.min(last, after + MAX_SCANNED);
+    const rows = await readPage(sql, { ...filter, after, before: through + 1 }, PAGE, "oldest");
     if (rows.length > 0) yield rows;
-    if (rows.length < PAGE) return;
-    after = rows.at(-1)?.seq;
+    after = rows[PAGE - 1]?.seq ?? through;
   }
 }

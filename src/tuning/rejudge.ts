@@ -2,7 +2,7 @@ import { isBookkeeping } from "../analysis/tools.js";
 import type { Situation } from "../gate/situation.js";
 import type { Entry } from "../ledger/entry.js";
 import { headOf } from "../ledger/ledger.js";
-import { entryOf, type LedgerFilter, readPages } from "../ledger/query.js";
+import { type LedgerFilter, readableEntries, readPages } from "../ledger/query.js";
 import type { Analysis } from "../model/effect.js";
 import { BoundedMap, remembered } from "../model/memory.js";
 import type { Progress } from "../model/progress.js";
@@ -13,7 +13,7 @@ import type { Sql } from "../store/database.js";
 export async function* entriesOf(sql: Sql, filter: LedgerFilter, progress?: Progress): AsyncGenerator<Entry[]> {
   const total = (await headOf(sql)).seq;
   for await (const rows of readPages(sql, { ...filter, before: total + 1 })) {
-    yield rows.map(entryOf);
+    yield readableEntries(rows);
     progress?.(rows.at(-1)?.seq ?? 0, total);
   }
 }

@@ -9,13 +9,15 @@ import { BIN, makeScratch } from "../support/scratch.js";
 
 const soon = { timeout: 60_000, interval: 50 };
 
-/** Starts a hook that waits in the inbox for a Write of `name` in the machine's home. */
-export function waitingHook(machine, name, session, launcher = []) {
+/** Starts a hook that waits in the inbox for a call, or for a Write of the file that is named, in home. */
+export function waitingHook(machine, call, session, launcher = []) {
   const [program, ...args] = [...launcher, process.execPath, BIN, "hook", "claude-code", "--ask", "inbox"];
   const child = spawn(program, args, { cwd: machine.project, env: machine.env });
-  const tool_input = { file_path: join(machine.home, name), content: "new\n" };
+  const fields = call.tool_name
+    ? call
+    : { tool_name: "Write", tool_input: { file_path: join(machine.home, call), content: "new\n" } };
   const event = { hook_event_name: "PreToolUse", session_id: session, cwd: machine.project };
-  child.stdin.end(JSON.stringify({ ...event, tool_name: "Write", tool_input }));
+  child.stdin.end(JSON.stringify({ ...event, ...fields }));
   const decision = Promise.all([text(child.stdout), once(child, "close")]).then(
     ([output]) => output && JSON.parse(output).hookSpecificOutput.permissionDecision,
   );

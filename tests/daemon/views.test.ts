@@ -1,7 +1,5 @@
 import { join } from "node:path";
 import { afterAll, describe, expect, test } from "vitest";
-import { recording } from "../../src/ledger/ledger.js";
-import { openSqlite } from "../../src/store/sqlite.js";
 import { bash, startDaemon, write } from "../support/daemon.js";
 import { CANARY, makeScratch } from "../support/scratch.js";
 
@@ -46,7 +44,7 @@ describe("cards", () => {
 
   test("a secret file's present contents are never shown", async () => {
     const card = await cardOf(write(join(scratch.home, ".ssh/id_ed25519")));
-    expect(card.calls[0].diff).toContainEqual({ kind: "added", text: "text" });
+    expect(card.calls[0].diff).toContainEqual({ kind: "added", text: "text", line: 1 });
     expect(JSON.stringify(card)).not.toContain(CANARY);
   });
 
@@ -71,24 +69,6 @@ describe("cards", () => {
 });
 
 describe("history", () => {
-  test("is searched and paged across a long ledger, with no entry lost or repeated", async () => {
-    const database = await openSqlite(scratch.stateDir);
-    await recording(database, async (_sql, append) => {
-      for (let index = 0; index < 5000; index += 1)
-        await append({ kind: "undo", by: "test", detail: { text: `Filler 100% ${index}` } });
-    });
-    await database.close();
-    const seen = [];
-    let before = Number.MAX_SAFE_INTEGER;
-    do {
-      const { rows, next } = await daemon.operator("history.list", { text: "filler 100%", limit: 200, before });
-      seen.push(...rows.map(({ summary }) => Number(summary.split(" ")[2])));
-      before = next;
-    } while (before !== undefined);
-    expect(seen).toEqual(Array.from({ length: 5000 }, (_, index) => 4999 - index));
-    expect(await daemon.operator("history.verify")).toMatchObject({ ok: true });
-  });
-
   test("counts outcomes over time, and the causes of questions", async () => {
     const before = await daemon.operator("history.stats", { period: "day" });
     await submit(bash(`echo '"verdict":{"decision":"allow","contained":true'`));

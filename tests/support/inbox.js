@@ -5,10 +5,13 @@ import { startDaemon } from "./daemon.js";
 import { makeScratch } from "./scratch.js";
 
 export const PHONE = { viewport: { width: 375, height: 740 }, isMobile: true, hasTouch: true };
+export const SMALL_PHONE = { ...PHONE, viewport: { width: 320, height: 640 } };
 export const DESKTOP = { viewport: { width: 1200, height: 900 } };
 export const PATIENT = { timeout: 60_000 };
 
 export const button = (within, name) => within.getByRole("button", { name, exact: true });
+export const region = (page, name) => page.getByRole("region", { name, exact: true });
+export const overflows = (page) => page.evaluate(() => document.documentElement.scrollWidth > screen.width);
 export const show = (page, view) => page.getByRole("link", { name: view, exact: true }).click();
 
 /** Resolves once a button takes clicks, without giving it one. */
@@ -22,9 +25,10 @@ export async function inboxOpener() {
   });
   afterAll(() => browser.close());
 
-  return async (device = DESKTOP) => {
-    const scratch = makeScratch();
-    const daemon = await startDaemon(scratch);
+  /** `scratch` is one that the test has made and removes. `cwd` is where the daemon starts. */
+  return async (device = DESKTOP, { scratch: given, args = [], cwd } = {}) => {
+    const scratch = given ?? makeScratch();
+    const daemon = await startDaemon({ ...scratch, project: cwd?.(scratch) ?? scratch.project }, args);
     const context = await browser.newContext(device);
     context.setDefaultTimeout(PATIENT.timeout);
     const faults = [];
@@ -35,7 +39,7 @@ export async function inboxOpener() {
     onTestFinished(async () => {
       await context.close();
       await daemon.stop();
-      scratch.remove();
+      if (!given) scratch.remove();
       expect(faults).toEqual([]);
     });
     await page.goto(daemon.signInUrl);

@@ -1,12 +1,12 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { waitingHook } from "../daemon/askings.js";
 import { bash, write } from "../support/daemon.js";
-import { armed, button, inboxOpener, PHONE, show } from "../support/inbox.js";
+import { armed, button, inboxOpener, overflows, PHONE, region, show } from "../support/inbox.js";
+import { writeFiles } from "../support/scratch.js";
 
 const open = await inboxOpener();
-
-const overflows = (page) => page.evaluate(() => document.documentElement.scrollWidth > screen.width);
 
 describe("on a phone", () => {
   test("a waiting call is approved, its agent goes on, and after a revoke it asks again", async () => {
@@ -61,7 +61,7 @@ describe("on a phone", () => {
     await page.getByText(markup, { exact: true }).waitFor();
     await expectOnlyText();
     await show(page, "History");
-    await page.getByRole("region", { name: "Ledger" }).getByText("Refused").waitFor();
+    await region(page, "Ledger").getByText("Refused").waitFor();
     await expectOnlyText();
   });
 
@@ -116,7 +116,7 @@ describe("a card", () => {
     await cards.getByText("one answer settles these 2 calls").waitFor();
     expect(await cards.count()).toBe(1);
     await armed(button(cards, "Session"));
-    for (let tabs = 0; tabs < 6; tabs++) await page.keyboard.press("Tab");
+    for (let tabs = 0; tabs < 7; tabs++) await page.keyboard.press("Tab");
     expect(await page.locator(":focus").innerText()).toBe("Session");
     await page.keyboard.press("Enter");
     expect(await agent).toMatchObject({ status: "done", results: [{}, {}] });
@@ -147,6 +147,104 @@ describe("a card", () => {
     await daemon.operator("permission.approve", { fingerprint: offenders[0].fingerprint });
     await cards.filter({ hasText: "a.txt" }).waitFor({ state: "detached" });
     await page.waitForFunction(() => document.title.startsWith("(2)"));
+  });
+});
+
+test("a card shows a changed setting, an edit in its file, and how many files a reset loses", async () => {
+  const { scratch, cards, submit } = await open();
+  const many = (text) => Object.fromEntries(Array.from({ length: 261 }, (_, index) => [`many/${index}.txt`, text]));
+  writeFiles(scratch.project, many("old\n"));
+  scratch.git("add", "many");
+  scratch.git("commit", "-qm", "Many");
+  writeFiles(scratch.project, many("new\n"));
+  writeFiles(scratch.home, { ".bashrc": "export REQUIRE_AUTH=true\nexport DB_PASSWORD=hunter2x\n" });
+
+  await submit(write(join(scratch.home, ".bashrc"), "export REQUIRE_AUTH=false\nexport DB_PASSWORD=hunter3x\n"));
+  await cards.getByText("+2 −2").waitFor();
+  expect(await cards.getByRole("insertion").allInnerTexts()).toEqual([
+    "export REQUIRE_AUTH=false",
+    "export DB_PASSWORD=[redacted: a new value]",
+  ]);
+
+  await submit(bash("git reset --hard"));
+  await cards.getByText("262 files would be lost").waitFor();
+  await button(cards, "Show 20 of 262 files").click();
+  await cards.getByText("and 242 more").waitFor();
+
+  const tool_input = {
+    file_path: join(scratch.home, ".bashrc"),
+    old_string: "export",
+    new_string: "local",
+    replace_all: true,
+  };
+  const hook = waitingHook(scratch, { tool_name: "Edit", tool_input }, "edits");
+  const edit = cards.filter({ hasText: "Replaces the text in 2 places." });
+  await edit.locator('ins[data-line="2"]').getByText("local DB_PASSWORD=[redacted]").waitFor();
+  await button(edit, "Reject").click();
+  expect(await hook.decision).toBe("deny");
+});
+
+describe("an answer belongs to one asking", () => {
+  test("two proposals are two cards; one that is cancelled or times out says so, and keeps its note", async () => {
+    const { scratch, daemon, page, cards, submit } = await open();
+    const shared = bash("touch ~/shared.txt");
+    await submit(shared, bash("echo one"));
+    await submit(shared, bash("echo two"));
+    await cards.nth(1).waitFor();
+    await button(cards.filter({ hasText: "echo one" }), "Once").click();
+    await cards.filter({ hasText: "echo one" }).waitFor({ state: "detached" });
+    expect(await submit(shared, bash("echo two"))).toMatchObject({ status: "pending" });
+    expect(await page.getByText("No longer waiting").count()).toBe(0);
+
+    const hook = waitingHook(scratch, "hooked.txt", "h");
+    const card = cards.filter({ hasText: "hooked.txt" });
+    expect(await card.locator(".left").innerText()).toMatch(/^\d min \d+ s left$/);
+    await card.getByRole("textbox").fill("half a note");
+    await show(page, "History");
+    hook.child.kill();
+    await show(page, "Waiting");
+    await page.getByText("No longer waiting: its call was cancelled.").waitFor();
+    expect(await page.getByLabel("Your note was not sent").inputValue()).toBe("half a note");
+    const again = waitingHook(scratch, "hooked.txt", "h");
+    expect(await card.getByRole("textbox").inputValue()).toBe("half a note");
+    again.child.kill();
+    await card.waitFor({ state: "detached" });
+
+    // The page is kept from hearing that the card has gone, as on a slow network.
+    await page.route("**/rpc", async (route) => {
+      if (route.request().postDataJSON().method !== "inbox.cards") return route.continue();
+      if (await cards.filter({ hasText: "late.txt" }).count()) return route.abort();
+      return route.continue();
+    });
+    const agent = daemon.agent("proposal.submit", { session: "s", actions: [bash("touch ~/late.txt")], waitMs: 8000 });
+    const late = cards.filter({ hasText: "late.txt" });
+    await late.waitFor();
+    expect(await agent).toMatchObject({ status: "denied" });
+    await page.getByText("The daemon did not answer.").waitFor();
+    await button(late, "Once").click();
+    await page.getByText("That request is no longer waiting: it timed out.").waitFor();
+    await page.unroute("**/rpc");
+    await daemon.operator("permission.grant", { rule: "read_url(example.com)" });
+    await page.getByText("No longer waiting: it timed out.", { exact: true }).waitFor();
+    expect(await submit(bash("touch ~/late.txt"))).toMatchObject({ status: "pending" });
+  });
+
+  test("when its reply is cut off, the page finds out whether it was applied", async () => {
+    const { page, cards, submitAndWait } = await open();
+    let arrives = false;
+    await page.route("**/rpc", async (route) => {
+      if (route.request().postDataJSON().method !== "inbox.answer") return route.continue();
+      if (arrives) await route.fetch();
+      return route.abort();
+    });
+    const agent = submitAndWait(bash("touch ~/cut.txt"));
+    await button(cards, "Once").click();
+    await page.getByText("Your answer was not applied: the request still waits.").waitFor();
+    arrives = true;
+    await armed(button(cards, "Once"));
+    await button(cards, "Once").click();
+    await page.getByText(/cut off, but it has already been approved by user:/).waitFor();
+    expect(await agent).toMatchObject({ status: "done" });
   });
 });
 

@@ -7,7 +7,7 @@ import type { ToolCall } from "../../model/call.js";
 import { isWithin } from "../../platform/paths.js";
 import type { Daemon } from "../daemon.js";
 import type { Evaluated } from "../evaluated.js";
-import { wireOutcome } from "../history.js";
+import { wireOutcome } from "../history/rows.js";
 import { DAEMON_LIMITS } from "../limits.js";
 import type { Metrics } from "../metrics.js";
 import type { Handlers } from "../rpc.js";

@@ -10,9 +10,22 @@ export const whole = (min: number, max: number): v.GenericSchema<number> =>
 export const none = v.object({});
 export const session = text(500);
 export const path = text(4096);
+export const sessionName = { workspace: path, session };
 export const tier = v.picklist(TIERS);
 export const decision = v.picklist(["allow", "ask", "deny"]);
-export const entryKind = v.picklist(["call", "answer", "outcome", "grant", "revoke", "tier", "trust", "token", "undo"]);
+export const entryKind = v.picklist([
+  "call",
+  "answer",
+  "outcome",
+  "grant",
+  "revoke",
+  "tier",
+  "trust",
+  "token",
+  "undo",
+  "blank",
+  "prune",
+]);
 export const lifetimeMs = v.optional(whole(1, 2 ** 45));
 export const note = v.optional(v.pipe(v.string(), v.maxLength(2000)));
 

@@ -8,6 +8,7 @@ import { callMethods } from "./calls.js";
 import { historyMethods } from "./history.js";
 import { permissionMethods } from "./permissions.js";
 import { teamMethods } from "./team.js";
+import { workMethods } from "./work.js";
 
 export function allMethods(daemon: Daemon, metrics: Metrics): Rpc {
   const evaluated = new Evaluated(daemon.keeper);
@@ -16,6 +17,7 @@ export function allMethods(daemon: Daemon, metrics: Metrics): Rpc {
     ...answerMethods(daemon, evaluated),
     ...permissionMethods(daemon),
     ...historyMethods(daemon),
+    ...workMethods(daemon),
     ...tokenMethods(daemon),
   };
   return new Rpc(forAnyToken, forOperators, metrics);

@@ -1,47 +1,45 @@
 import * as v from "valibot";
 import { listTools } from "../../discovery/stored.js";
-import { repositoryTierKey, sessionTierKey } from "../../gate/situation.js";
 import { LIMITS } from "../../model/call.js";
 import { usage } from "../../model/errors.js";
-import { listGrants } from "../../store/grants.js";
-import { listRecords } from "../../store/records.js";
+import { ruleText } from "../../model/policy.js";
+import { suggestRules } from "../../tuning/suggest.js";
 import { describeEffects } from "../cards.js";
 import type { Daemon } from "../daemon.js";
-import { wireOutcome } from "../history.js";
-import type { Permissions } from "../protocol.js";
+import { breathing } from "../history/reading.js";
+import { wireOutcome } from "../history/rows.js";
+import { permissionsOf } from "../permissions.js";
+import { callerIn } from "../places.js";
+import type { ResultOf } from "../protocol.js";
 import type { Handlers } from "../rpc.js";
 import { expectGrant, expectTier } from "../sessions.js";
+import { machineOf } from "../team/member.js";
 import { operatorFor } from "./answers.js";
 import { DONE, lifetimeMs, none, path, session, text, tier } from "./fields.js";
 
-type Names = `permission.${"list" | "grant" | "revoke" | "set_tier" | "try"}` | "tools.list";
+type Names = `permission.${"list" | "grant" | "revoke" | "set_tier" | "try" | "suggest"}` | "tools.list";
 
+const inRepository = v.object({ repository: v.optional(path) });
 const place = { session: v.optional(session), repository: v.optional(path) };
 
-async function permissionsOf({ keeper, caller }: Daemon): Promise<Permissions> {
-  const { database } = keeper;
-  const { policy, site } = await keeper.situation(caller);
-  const ofRepositories = await listRecords(database, repositoryTierKey);
-  const ofSessions = await listRecords(database, sessionTierKey);
-  return {
-    repository: site.repository,
-    tier: policy.tier,
-    mode: policy.mode,
-    policyFiles: site.policyFiles,
-    tiers: [
-      ...ofRepositories.map(({ name, value }) => ({ repository: name, tier: value.tier })),
-      ...ofSessions.map(({ name, value }) => ({ session: name, tier: value.tier })),
-    ],
-    grants: await listGrants(database),
-  };
+const SUGGESTING = { limit: 5, minCount: 2, sinceMs: 30 * 24 * 60 * 60 * 1000 };
+
+async function suggestionsFor(daemon: Daemon, repository?: string): Promise<ResultOf<"permission.suggest">> {
+  const { keeper } = daemon;
+  const { sinceMs, ...terms } = SUGGESTING;
+  const situation = await keeper.situation(callerIn(daemon, repository));
+  const since = new Date(Date.now() - sinceMs).toISOString();
+  const suggestions = await suggestRules(breathing(keeper.database), situation, { ...terms, since });
+  return suggestions.map(({ scope, ...rest }) => ({ rule: ruleText(scope), ...rest }));
 }
 
 /** How a person sees and changes what is allowed. A misspelt limit is refused, since without it more would be given. */
 export function permissionMethods(daemon: Daemon): Handlers<Names> {
-  const { keeper, caller, site } = daemon;
+  const { keeper, site } = daemon;
   const { database } = keeper;
   return {
-    "permission.list": { params: none, run: () => permissionsOf(daemon) },
+    "permission.list": { params: inRepository, run: ({ repository }) => permissionsOf(daemon, repository) },
+    "permission.suggest": { params: inRepository, run: ({ repository }) => suggestionsFor(daemon, repository) },
     "permission.grant": {
       params: v.strictObject({
         rule: text(4096),
@@ -64,15 +62,18 @@ export function permissionMethods(daemon: Daemon): Handlers<Names> {
     "permission.set_tier": {
       params: v.strictObject({ tier: v.nullable(tier), ...place }),
       async run({ tier, session, repository = site.repository }, visit) {
+        if (tier && session === undefined && machineOf(repository) !== undefined) {
+          throw usage("A repository's tier does not reach a joined machine. Set the tier of one of its sessions.");
+        }
         if (session !== undefined) await database.transaction((sql) => expectTier(sql, session));
         await operatorFor(daemon, visit).setTier(tier ?? undefined, { repository, session });
         return DONE;
       },
     },
     "permission.try": {
-      params: v.object({ command: text(LIMITS.commandBytes) }),
-      async run({ command }) {
-        const judged = await keeper.evaluate(caller, { tool: "Bash", input: { command } });
+      params: v.object({ ...inRepository.entries, command: text(LIMITS.commandBytes) }),
+      async run({ command, repository }) {
+        const judged = await keeper.evaluate(callerIn(daemon, repository), { tool: "Bash", input: { command } });
         const { risk, reasons, effects } = judged.verdict;
         return {
           outcome: wireOutcome(judged.verdict),

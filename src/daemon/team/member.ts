@@ -34,6 +34,9 @@ const repositoryPrefix = ({ name }: Member): string => `${name}:`;
 
 export const teamPath = (member: Member, local: string): string => `${repositoryPrefix(member)}${local}`;
 
+/** The token's name, for a path that `teamPath` made. */
+export const machineOf = (path: string): string | undefined => (path.startsWith("/") ? undefined : path.split(":")[0]);
+
 export const teamRequest = (member: Member, request: PreviewedRequest): PreviewedRequest => ({
   ...request,
   fingerprint: teamFingerprint(member, request.fingerprint),

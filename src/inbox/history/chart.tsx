@@ -6,7 +6,7 @@ import { capitalised, clockTime, numeral, shortDate } from "../format.js";
 type Buckets = HistoryStats["buckets"];
 
 const OUTCOMES: readonly Outcome[] = ["allowed", "contained", "asked", "denied"];
-const DAY_MS = 86_400_000;
+const HALF_DAY_MS = 43_200_000;
 const MAX_LABELS = 4;
 
 const totalOf = (counts: Counts): number => OUTCOMES.reduce((sum, outcome) => sum + counts[outcome], 0);
@@ -17,10 +17,9 @@ function ceilingOver(count: number): number {
   return Math.max(1, Math.ceil(count / step)) * step;
 }
 
-/** The daemon counts days in UTC, so they are named in UTC. Hours are local. */
 function labeller([first, second]: Buckets): (start: string) => string {
-  const daily = first && second && Date.parse(second.start) - Date.parse(first.start) >= DAY_MS;
-  return daily ? (start) => shortDate(start, "UTC") : clockTime;
+  const daily = first && second && Date.parse(second.start) - Date.parse(first.start) >= HALF_DAY_MS;
+  return daily ? shortDate : clockTime;
 }
 
 /** The chart's figures, for a screen reader. */

@@ -1,12 +1,12 @@
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
 import type { HistoryStats, Period, Verification } from "../../daemon/protocol.js";
-import { useQuery } from "../daemon.js";
+import { HURRY, useQuery } from "../daemon.js";
 import { numeral } from "../format.js";
-import { Folded, Loaded, Problem, Section } from "../parts.js";
+import { Folded, Loaded, Problem, Reading, Section } from "../parts.js";
+import { hrefOf, type Params, type Route } from "../route.js";
 import { Code, Sentence } from "../text.js";
 import { Chart } from "./chart.js";
-import { Ledger } from "./ledger.js";
+import { Ledger, OneEntry } from "./ledger.js";
 
 const PERIODS: readonly (readonly [Period, string])[] = [
   ["day", "24 hours"],
@@ -40,8 +40,18 @@ function Causes({ causes }: Pick<HistoryStats, "causes">): JSX.Element {
   );
 }
 
-function ChainState({ chain }: { chain: Verification }): JSX.Element {
-  if (!chain.ok) return <Problem text={`The chain is broken: ${chain.message}.`} />;
+function ChainState({ chain, params }: { chain: Verification; params: Params }): JSX.Element {
+  if (!chain.ok) {
+    // Where entries are missing, the last one before them is shown.
+    const seq = chain.problem === "gap" || chain.problem === "truncated" ? chain.seq - 1 : chain.seq;
+    return (
+      <Problem text={`The chain is broken: ${chain.message}.`}>
+        {seq > 0 && (
+          <a class="whole" href={hrefOf("History", { ...params, entry: String(seq) })}>{`Show entry ${seq}`}</a>
+        )}
+      </Problem>
+    );
+  }
   return (
     <p>
       <strong class="allowed">✓ The chain verifies</strong>{" "}
@@ -50,7 +60,7 @@ function ChainState({ chain }: { chain: Verification }): JSX.Element {
   );
 }
 
-function Chain(): JSX.Element {
+function Chain({ params }: Route): JSX.Element {
   const query = useQuery("history.verify", {}, { live: false });
   return (
     <div class="chain">
@@ -58,7 +68,7 @@ function Chain(): JSX.Element {
         {query.loading ? (
           <p class="muted">Checking the chain…</p>
         ) : (
-          <Loaded query={query}>{(chain) => !query.problem && <ChainState chain={chain} />}</Loaded>
+          <Loaded query={query}>{(chain) => !query.problem && <ChainState chain={chain} params={params} />}</Loaded>
         )}
       </div>
       <button type="button" class="quiet" onClick={query.reload}>
@@ -68,13 +78,15 @@ function Chain(): JSX.Element {
   );
 }
 
-export function History(): JSX.Element {
-  const [period, setPeriod] = useState<Period>("day");
-  const stats = useQuery("history.stats", { period }, { everyMs: STATS_EVERY_MS });
+export function History(route: Route): JSX.Element {
+  const { params, amend } = route;
+  const period = PERIODS.find(([each]) => each === params.period)?.[0] ?? "day";
+  const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
+  const stats = useQuery("history.stats", { period, timeZone, ...HURRY }, { everyMs: STATS_EVERY_MS });
   const periods = (
     <fieldset class="segments" aria-label="Period">
       {PERIODS.map(([each, label]) => (
-        <button key={each} type="button" aria-pressed={each === period} onClick={() => setPeriod(each)}>
+        <button key={each} type="button" aria-pressed={each === period} onClick={() => amend({ period: each })}>
           {label}
         </button>
       ))}
@@ -82,16 +94,18 @@ export function History(): JSX.Element {
   );
   return (
     <>
-      <Chain />
+      <Chain {...route} />
+      {params.entry && <OneEntry seq={Number(params.entry)} />}
       <Section title="Calls" aside={periods}>
         <Loaded query={stats}>{(data) => <Chart stats={data} />}</Loaded>
+        {stats.data?.partial && <Reading />}
       </Section>
       {stats.data && (
         <Section title="Commonest causes of questions">
           <Causes causes={stats.data.causes} />
         </Section>
       )}
-      <Ledger />
+      <Ledger {...route} />
     </>
   );
 }

@@ -1,51 +1,36 @@
 import type { JSX } from "preact";
-import { useEffect, useState } from "preact/hooks";
-import type { HistoryQuery } from "../../daemon/protocol.js";
-import { useQuery } from "../daemon.js";
-import { Loaded, Section, VERBATIM } from "../parts.js";
+import { useState } from "preact/hooks";
+import { HURRY, useQuery } from "../daemon.js";
+import { Loaded, Reading, Section } from "../parts.js";
+import type { Route } from "../route.js";
 import { EntryRow } from "./entry.js";
+import { Filters, searchOf } from "./filters.js";
 
 const PAGE_ROWS = 25;
-const TYPING_MS = 250;
 const EVERY_MS = 5000;
-const MAX_SEARCH = 1000;
 
-const FILTERS: Readonly<Record<string, HistoryQuery>> = {
-  Everything: {},
-  "Calls that passed": { kind: "call", decision: "allow" },
-  "Calls that asked": { kind: "call", decision: "ask" },
-  "Calls that were denied": { kind: "call", decision: "deny" },
-  Answers: { kind: "answer" },
-  Grants: { kind: "grant" },
-  Revocations: { kind: "revoke" },
-  "Tier changes": { kind: "tier" },
-  "Trusted policies": { kind: "trust" },
-  Tokens: { kind: "token" },
-  Undos: { kind: "undo" },
-};
-
-/** `typed`, once it has stopped changing. */
-function usePaused(typed: string): string {
-  const [text, setText] = useState(typed);
-  useEffect(() => {
-    const timer = setTimeout(() => setText(typed), TYPING_MS);
-    return () => clearTimeout(timer);
-  }, [typed]);
-  return text;
+/** While any row is open, the page stays where it was, so that new entries cannot push that row off it. */
+interface Pin {
+  /** The search and the page that it is for. */
+  readonly key: string;
+  readonly before: number;
+  readonly open: readonly number[];
 }
 
-function Pages({ search }: { search: HistoryQuery }): JSX.Element {
-  const key = JSON.stringify(search);
-  const [trail, setTrail] = useState<{ key: string; starts: readonly number[] }>({ key, starts: [] });
-  const starts = trail.key === key ? trail.starts : [];
-  // Older pages do not change, and a search may read the whole ledger.
-  const follows = starts.length === 0 && !search.text;
-  const query = useQuery(
-    "history.list",
-    { ...search, before: starts.at(-1), limit: PAGE_ROWS },
-    { live: follows, everyMs: follows ? EVERY_MS : undefined },
-  );
-  const next = query.data?.next;
+function Pages({ params, amend }: Route): JSX.Element {
+  const search = searchOf(params);
+  const starts = params.pages?.match(/[1-9]\d*/g)?.map(Number) ?? [];
+  const key = JSON.stringify([search, starts]);
+  const [lastPin, setPin] = useState<Pin>();
+  const pin = lastPin?.key === key && lastPin.open.length > 0 ? lastPin : undefined;
+  const before = pin?.before ?? starts.at(-1);
+  const query = useQuery("history.list", { ...search, before, limit: PAGE_ROWS, ...HURRY }, { everyMs: EVERY_MS });
+  const { next, rows: [newest] = [] } = query.data ?? {};
+
+  function toggle(seq: number, isOpen: boolean): void {
+    const others = pin?.open.filter((each) => each !== seq) ?? [];
+    setPin({ key, before: pin?.before ?? (newest?.entry.seq ?? 0) + 1, open: isOpen ? [...others, seq] : others });
+  }
 
   const turner = (label: string, to: readonly number[] | undefined): JSX.Element => (
     <button
@@ -53,7 +38,7 @@ function Pages({ search }: { search: HistoryQuery }): JSX.Element {
       aria-disabled={!to || query.loading}
       onClick={({ currentTarget }) => {
         if (!to || query.loading) return;
-        setTrail({ key, starts: to });
+        amend({ pages: to.join("-") });
         currentTarget.closest("section")?.scrollIntoView();
       }}
     >
@@ -63,16 +48,17 @@ function Pages({ search }: { search: HistoryQuery }): JSX.Element {
 
   return (
     <Loaded query={query}>
-      {({ rows }) => (
+      {({ rows, partial }) => (
         <>
-          <p class={rows.length === 0 ? "muted" : "unseen"} aria-live="polite">
-            {rows.length === 0 && "No entries match."}
+          <p class={rows.length === 0 && !partial ? "muted" : "unseen"} aria-live="polite">
+            {rows.length === 0 && !partial && "No entries match."}
           </p>
-          <ol class="entries" aria-busy={query.loading}>
+          <ol key={key} class="entries" aria-busy={query.loading}>
             {rows.map((row) => (
-              <EntryRow key={row.entry.seq} row={row} />
+              <EntryRow key={row.entry.seq} row={row} onToggle={(isOpen) => toggle(row.entry.seq, isOpen)} />
             ))}
           </ol>
+          {partial && <Reading />}
           {(starts.length > 0 || next !== undefined) && (
             <nav class="pages" aria-label="Pages">
               {turner("Newer", starts.length > 0 ? starts.slice(0, -1) : undefined)}
@@ -86,30 +72,29 @@ function Pages({ search }: { search: HistoryQuery }): JSX.Element {
   );
 }
 
-export function Ledger(): JSX.Element {
-  const [typed, setTyped] = useState("");
-  const [filter, setFilter] = useState("Everything");
-  const text = usePaused(typed.trim());
+export const Ledger = (route: Route): JSX.Element => (
+  <Section title="Ledger">
+    <Filters {...route} />
+    <Pages {...route} />
+  </Section>
+);
+
+/** The entry that a link names. */
+export function OneEntry({ seq }: { seq: number }): JSX.Element {
+  const query = useQuery("history.entry", { seq }, { live: false });
   return (
-    <Section title="Ledger">
-      <div class="row wrap">
-        <input
-          type="search"
-          class="grow"
-          aria-label="Search the ledger"
-          placeholder="Search commands, files, agents…"
-          maxLength={MAX_SEARCH}
-          {...VERBATIM}
-          value={typed}
-          onInput={(event) => setTyped(event.currentTarget.value)}
-        />
-        <select aria-label="Show" value={filter} onChange={(event) => setFilter(event.currentTarget.value)}>
-          {Object.keys(FILTERS).map((label) => (
-            <option key={label}>{label}</option>
-          ))}
-        </select>
-      </div>
-      <Pages search={{ ...FILTERS[filter], text }} />
+    <Section title={`Entry ${seq}`}>
+      <Loaded query={query}>
+        {(row) =>
+          row ? (
+            <ol class="entries">
+              <EntryRow key={row.entry.seq} row={row} startsOpen />
+            </ol>
+          ) : (
+            <p class="muted">The ledger has no such entry.</p>
+          )
+        }
+      </Loaded>
     </Section>
   );
 }

@@ -1,26 +1,25 @@
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import type { Grant, Permissions } from "../../daemon/protocol.js";
 import { ruleText } from "../../model/policy.js";
 import { useAct } from "../daemon.js";
-import { lastName } from "../format.js";
 import { Folded, Form, Section, VERBATIM, When } from "../parts.js";
+import { Place } from "../places.js";
+import { Removable } from "../removable.js";
 import { Code, Text } from "../text.js";
-import { Removable } from "./removable.js";
 
 const MAX_ROWS = 30;
 
 function reachOf(grant: Grant): string {
-  const place = grant.repository === "" ? "" : ` in ${lastName(grant.repository)}`;
   switch (grant.scope) {
     case "always":
-      return `Always${place}`;
+      return "Always";
     case "session":
-      return `Session ${grant.session}${place}`;
+      return `Session ${grant.session}`;
     case "once":
-      return `One run${place}, not yet used`;
+      return "One run, not yet used,";
     case "rejection":
-      return `Rejected${grant.asker ? ` for session ${grant.asker.session}` : ""}${place}`;
+      return `Rejected${grant.asker ? ` for session ${grant.asker.session}` : ""}`;
   }
 }
 
@@ -38,7 +37,8 @@ function GrantRow({ grant }: { grant: Grant }): JSX.Element {
         </p>
       )}
       <p class="muted small">
-        <Text text={reachOf(grant)} title={repository} /> · <Text text={by} /> · <When time={created} />
+        <Text text={`${reachOf(grant)}${repository && " in "}`} />
+        {repository && <Place path={repository} />} · <Text text={by} /> · <When time={created} />
         {expires !== undefined && (
           <>
             {" · lapses "}
@@ -65,19 +65,24 @@ function GrantList({ grants, noun, none }: { grants: readonly Grant[]; noun: str
   );
 }
 
-function NewGrant({ repository }: { repository: string }): JSX.Element {
+function NewGrant({ repository, offered = "" }: { repository: string; offered?: string }): JSX.Element {
   const act = useAct();
-  const [rule, setRule] = useState("");
+  const [rule, setRule] = useState(offered);
+  const box = useRef<HTMLInputElement>(null);
+  useEffect(() => {
+    if (offered) box.current?.focus();
+  }, [offered]);
   async function grant(): Promise<void> {
-    if (await act("permission.grant", { rule: rule.trim() }, "Granted.")) setRule("");
+    if (await act("permission.grant", { rule: rule.trim(), repository }, "Granted.")) setRule("");
   }
   return (
     <Form onSubmit={grant}>
       <label class="field grow">
         <span>
-          Add a rule for <Text text={lastName(repository)} />
+          Add a rule for <Place path={repository} />
         </span>
         <input
+          ref={box}
           class="mono"
           placeholder="command(npm test *)"
           required
@@ -91,14 +96,15 @@ function NewGrant({ repository }: { repository: string }): JSX.Element {
   );
 }
 
-export const Grants = ({ grants, repository }: Permissions): JSX.Element => (
+/** `offered` is a rule that a link has put in the box. */
+export const Grants = ({ grants, repository, reach, offered }: Permissions & { offered?: string }): JSX.Element => (
   <Section title="Grants">
     <GrantList
       grants={grants.filter(({ scope }) => scope !== "rejection")}
       noun="grants"
       none="None yet. The rules that your answers save are listed here."
     />
-    <NewGrant repository={repository} />
+    {reach !== "none" && <NewGrant repository={repository} offered={offered} />}
   </Section>
 );
 

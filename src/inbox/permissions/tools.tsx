@@ -7,8 +7,12 @@ import { Code, Text } from "../text.js";
 
 const MAX_ROWS = 8;
 
-/** Most programs on a machine are known by name alone. */
-const describedFirst = (a: ToolRow, b: ToolRow): number => Number(b.about !== "") - Number(a.about !== "");
+/** The exact name, then names that start with the filter or hold it. Most programs are known by name alone, and go last. */
+function rankOf({ name, about }: ToolRow, filter: string): number {
+  const own = name.toLowerCase();
+  const marks = [own === filter, own.startsWith(filter), own.includes(filter), about !== ""];
+  return marks.reduce((rank, mark) => 2 * rank + Number(mark), 0);
+}
 
 function ToolList({ tools }: { tools: readonly ToolRow[] }): JSX.Element {
   return (
@@ -31,8 +35,8 @@ function ToolList({ tools }: { tools: readonly ToolRow[] }): JSX.Element {
 export function Tools(): JSX.Element {
   const query = useQuery("tools.list", {}, { live: false });
   const [typed, setTyped] = useState("");
-  const matches = ({ name, about }: ToolRow): boolean =>
-    `${name} ${about}`.toLowerCase().includes(typed.trim().toLowerCase());
+  const wanted = typed.trim().toLowerCase();
+  const matches = ({ name, about }: ToolRow): boolean => `${name} ${about}`.toLowerCase().includes(wanted);
   const filter = (
     <input
       type="search"
@@ -48,7 +52,11 @@ export function Tools(): JSX.Element {
       <Loaded query={query}>
         {(tools) =>
           tools.some(matches) ? (
-            <Folded items={tools.filter(matches).sort(describedFirst)} limit={MAX_ROWS} noun="tools">
+            <Folded
+              items={tools.filter(matches).sort((a, b) => rankOf(b, wanted) - rankOf(a, wanted))}
+              limit={MAX_ROWS}
+              noun="tools"
+            >
               {(shown) => <ToolList tools={shown} />}
             </Folded>
           ) : (

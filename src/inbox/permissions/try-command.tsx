@@ -3,9 +3,8 @@ import { useState } from "preact/hooks";
 import type { Outcome } from "../../daemon/protocol.js";
 import { useQuery } from "../daemon.js";
 import { Explanation } from "../effects.js";
-import { lastName } from "../format.js";
 import { Form, Loaded, RiskTag, Section, VERBATIM } from "../parts.js";
-import { Text } from "../text.js";
+import { Place } from "../places.js";
 
 const VERDICTS: Readonly<Record<Outcome, string>> = {
   allowed: "Would be allowed",
@@ -15,8 +14,8 @@ const VERDICTS: Readonly<Record<Outcome, string>> = {
 };
 
 /** It is judged again when a grant or a tier changes. */
-function Verdict({ command }: { command: string }): JSX.Element {
-  const query = useQuery("permission.try", { command });
+function Verdict(tried: { command: string; repository: string }): JSX.Element {
+  const query = useQuery("permission.try", tried);
   return (
     <Loaded query={query}>
       {({ outcome, risk, effects, reasons }) => (
@@ -36,7 +35,7 @@ function Verdict({ command }: { command: string }): JSX.Element {
 
 export function TryCommand({ repository }: { repository: string }): JSX.Element {
   const [typed, setTyped] = useState("");
-  const [tried, setTried] = useState<string>();
+  const [tried, setTried] = useState<{ command: string; press: number }>();
 
   function submitOnEnter(event: KeyboardEvent & { currentTarget: HTMLTextAreaElement }): void {
     if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
@@ -47,9 +46,9 @@ export function TryCommand({ repository }: { repository: string }): JSX.Element 
   return (
     <Section title="Try a command">
       <p class="muted">
-        See what an agent in <Text text={lastName(repository)} /> would be told. Nothing is run or recorded.
+        See what an agent in <Place path={repository} /> would be told. Nothing is run or recorded.
       </p>
-      <Form onSubmit={() => setTried(typed)}>
+      <Form onSubmit={() => setTried({ command: typed, press: (tried?.press ?? 0) + 1 })}>
         {/* A one-line box would drop the line breaks of a pasted script, and so judge another command. */}
         <textarea
           class="grow mono"
@@ -69,7 +68,9 @@ export function TryCommand({ repository }: { repository: string }): JSX.Element 
           Try
         </button>
       </Form>
-      <div aria-live="polite">{tried && <Verdict command={tried} />}</div>
+      <div aria-live="polite">
+        {tried && <Verdict key={tried.press} command={tried.command} repository={repository} />}
+      </div>
     </Section>
   );
 }

@@ -2,12 +2,13 @@ import type { JSX } from "preact";
 import { useId } from "preact/hooks";
 import type { Card, CardCall, CardStep } from "../../daemon/protocol.js";
 import { counted } from "../../model/text.js";
+import { Diff } from "../diff.js";
 import { Explanation, Reasons } from "../effects.js";
-import { lastName } from "../format.js";
 import { Fact, RiskTag, TimeLeft, When } from "../parts.js";
+import { Place } from "../places.js";
+import { hrefOf } from "../route.js";
 import { Code, Sentence, Source, Text } from "../text.js";
 import { type Answering, Answers } from "./answers.js";
-import { Diff } from "./diff.js";
 
 const LONG_TEXT = 1000;
 /** Why an effect is allowed anyway would only bury why the call asks. */
@@ -112,8 +113,10 @@ const Particulars = ({ card: { project, session, calls } }: { card: Card }): JSX
       <Fact name="Project">
         <Code text={project} />
       </Fact>
-      <Fact name="Session id">
-        <Code text={session} />
+      <Fact name="Session">
+        <a href={hrefOf("Sessions", { workspace: project, session })}>
+          <Code text={session} />
+        </a>
       </Fact>
       {calls.map(({ fingerprint }) => (
         <Fact key={fingerprint} name="Fingerprint">
@@ -133,7 +136,7 @@ export function RequestCard(answering: Answering): JSX.Element {
       <div class="stack">
         <header>
           <h2 id={id} tabIndex={-1}>
-            <Text text={agent} /> <span class="muted">in</span> <Text text={lastName(project)} title={project} />
+            <Text text={agent} /> <span class="muted">in</span> <Place path={project} />
           </h2>
           <When time={created} />
           <TimeLeft until={expires} />

@@ -23,6 +23,8 @@ export interface Entrance {
 /** A contained command of which some process is still alive. */
 export interface ContainedServer {
   readonly id: string;
+  /** The hash of the ledger entry that cleared it. */
+  readonly entry: string;
   /** With its secrets redacted. */
   readonly command: string;
   readonly cwd: string;

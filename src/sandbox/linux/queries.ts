@@ -11,6 +11,7 @@ export function describe({ id, order, startedAt, family, namespace }: Run): Cont
   const listeners = held.size > 0 ? listenersOf(namespace.pid).filter(isHeld) : [];
   return {
     id,
+    entry: order.entry,
     command: redact(order.script),
     cwd: order.cwd,
     repository: order.site.repository,

@@ -1,7 +1,7 @@
-import type { JSX } from "preact";
-import type { DiffLine } from "../../daemon/protocol.js";
-import { Folded } from "../parts.js";
-import { Code, Source, Text } from "../text.js";
+import type { ComponentChildren, JSX } from "preact";
+import type { DiffLine } from "../daemon/protocol.js";
+import { Folded } from "./parts.js";
+import { Code, Source, Text } from "./text.js";
 
 const MAX_LINES = 60;
 
@@ -23,7 +23,14 @@ function Line({ kind, text, line }: DiffLine): JSX.Element {
   );
 }
 
-export function Diff({ title, lines }: { title: string; lines: readonly DiffLine[] }): JSX.Element {
+interface Props {
+  readonly title: string;
+  readonly lines: readonly DiffLine[];
+  /** Goes at the end of the caption. */
+  readonly children?: ComponentChildren;
+}
+
+export function Diff({ title, lines, children }: Props): JSX.Element {
   const count = (kind: DiffLine["kind"]): number => lines.filter((line) => line.kind === kind).length;
   return (
     <div class="block diff">
@@ -32,6 +39,7 @@ export function Diff({ title, lines }: { title: string; lines: readonly DiffLine
         <span class="tally">
           <span class="allowed">{`+${count("added")}`}</span> <span class="denied">{`−${count("removed")}`}</span>
         </span>
+        {children}
       </p>
       <Folded items={lines} limit={MAX_LINES} noun="lines">
         {(shown) => (

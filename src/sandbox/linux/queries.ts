@@ -1,14 +1,29 @@
+import { readlinkSync } from "node:fs";
 import { resolve } from "node:path";
 import { redact } from "../../model/redact.js";
+import { entryAt } from "../../platform/files.js";
 import type { ContainedServer, Query } from "./protocol.js";
 import type { Run } from "./run.js";
 import { listenersOf, socketsHeldBy, unixSocketsOf } from "./socket-tables.js";
+
+function directoryOf(pid: number): string[] {
+  try {
+    return [readlinkSync(`/proc/${pid}/cwd`)];
+  } catch {
+    return [];
+  }
+}
+
+/** The kernel keeps a relative path as it was given, and the server may have changed directory before or since. */
+const socketsNamed = (path: string, cwd: string, pids: readonly number[]): string[] =>
+  [cwd, ...pids.flatMap(directoryOf)].map((each) => resolve(each, path)).filter((each) => entryAt(each)?.isSocket());
 
 export function describe({ id, order, startedAt, family, namespace }: Run): ContainedServer {
   const pids = family?.members() ?? [];
   const held = new Set(pids.flatMap(socketsHeldBy));
   const isHeld = ({ inode }: { inode: number }): boolean => held.has(inode);
   const listeners = held.size > 0 ? listenersOf(namespace.pid).filter(isHeld) : [];
+  const bound = unixSocketsOf(namespace.pid).filter(isHeld);
   return {
     id,
     entry: order.entry,
@@ -17,13 +32,7 @@ export function describe({ id, order, startedAt, family, namespace }: Run): Cont
     repository: order.site.repository,
     startedAt: startedAt.toISOString(),
     ports: [...new Set(listeners.map(({ port }) => port))],
-    sockets: [
-      ...new Set(
-        unixSocketsOf(namespace.pid)
-          .filter(isHeld)
-          .map(({ path }) => resolve(order.cwd, path)),
-      ),
-    ],
+    sockets: [...new Set(bound.flatMap(({ path }) => socketsNamed(path, order.cwd, pids)))],
     pids,
   };
 }

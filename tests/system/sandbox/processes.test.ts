@@ -153,9 +153,9 @@ test("PostgreSQL runs contained, and is reached by TCP and by its socket", async
 
 test("Redis runs contained, and is reached by TCP and by its socket", async () => {
   const [place, port] = [workplace(), await freePort()];
-  await place.run(`redis-server --port ${port} --unixsocket redis.sock --save '' --daemonize yes`);
+  await place.run(`redis-server --port ${port} --dir data --unixsocket redis.sock --save '' --daemonize yes`);
   await expect.poll(async () => (await place.run(`redis-cli -p ${port} set a 1`)).all, PATIENT).toBe("OK\n");
-  expect((await place.run("redis-cli -s redis.sock incr a")).all).toBe("2\n");
-  expect((await place.run(unseen("redis-cli -s redis.sock get a"))).all).toBe("2\n");
+  expect((await place.run("redis-cli -s data/redis.sock incr a")).all).toBe("2\n");
+  expect((await place.run(unseen("redis-cli -s data/redis.sock get a"))).all).toBe("2\n");
   expect((await place.run(`redis-cli -p ${port} shutdown`)).status).toBe(0);
 });

@@ -2,7 +2,7 @@
 import { spawnSync } from "node:child_process";
 import { cpus } from "node:os";
 
-const SUITES = ["hook", "batch", "scale", "resident", "sandbox", "undo", "secrets", "daemon"];
+const SUITES = ["hook", "batch", "scale", "resident", "sandbox", "undo", "secrets", "daemon", "history"];
 const asked = process.argv.slice(2);
 const unknown = asked.find((name) => !SUITES.includes(name));
 if (unknown) throw new Error(`There is no benchmark "${unknown}". Use ${SUITES.join(", ")}.`);

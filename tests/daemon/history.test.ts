@@ -61,7 +61,7 @@ test("a search is of the words that are shown, in any order and case", async () 
   expect(await found("--force")).toEqual(["git push --force origin main"]);
   expect(await found("main PUSH")).toHaveLength(2);
   expect(await found("überblick")).toEqual(["rm -f ~/Überblick.md"]);
-  expect(await found("agent in project rm")).toHaveLength(1);
+  expect(await found("agent in project ~/über")).toHaveLength(1);
   const [{ entry, remark }] = await rows({ session: "words" });
   expect(remark).toBe("Waiting for an answer");
   expect(await found(entry.fingerprint)).toHaveLength(1);

@@ -49,7 +49,7 @@ describe("History", () => {
     for (const owner of ["ann", "bob"]) {
       writeFiles(scratch.root, { [`${owner}/shop/${deep}`]: "" });
       const gate = await createGate({ cwd: join(scratch.root, owner, "shop"), home: scratch.stateDir });
-      gate.register({ name: "Read", run: async () => "", effects: () => [] });
+      gate.register({ name: "Read", run: async () => "", tier: "read-only" });
       await gate.execute(read(deep));
       await gate.close();
     }

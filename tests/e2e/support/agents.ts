@@ -1,6 +1,7 @@
-import { spawnSync } from "node:child_process";
+import { execFile, spawnSync } from "node:child_process";
 import { mkdirSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { promisify } from "node:util";
 import { writeFiles } from "../../support/scratch.js";
 
 const PORT = 8787;
@@ -123,11 +124,7 @@ wire_api = "responses"
 
 export const configure = (scratch, host) => writeFiles(scratch.home, AGENTS[host].files);
 
-/**
- * Runs a real CLI with an empty environment and no network but a loopback of its own, where the mock model makes
- * `calls`. With a `dialogue` it runs on a terminal.
- */
-export function drive(scratch, host, calls, options = {}) {
+function launchOf(scratch, host, calls, options) {
   const agent = AGENTS[host];
   const TMPDIR = join(scratch.root, "tmp");
   mkdirSync(TMPDIR, { recursive: true });
@@ -140,12 +137,25 @@ export function drive(scratch, host, calls, options = {}) {
     calls,
   };
   const namespace = process.getuid() === 0 ? ["--net"] : ["--net", "--map-root-user"];
-  const run = spawnSync("unshare", [...namespace, process.execPath, join(import.meta.dirname, "inside.mjs")], {
-    input: JSON.stringify(job),
-    env: { PATH: process.env.PATH },
-    encoding: "utf8",
-    maxBuffer: 2 ** 28,
-  });
+  const args = [...namespace, process.execPath, join(import.meta.dirname, "inside.mjs")];
+  return { args, input: JSON.stringify(job), env: { PATH: process.env.PATH }, maxBuffer: 2 ** 28 };
+}
+
+/**
+ * Runs a real CLI with an empty environment and no network but a loopback of its own, where the mock model makes
+ * `calls`. With a `dialogue` it runs on a terminal.
+ */
+export function drive(scratch, host, calls, options = {}) {
+  const { args, ...settings } = launchOf(scratch, host, calls, options);
+  const run = spawnSync("unshare", args, { ...settings, encoding: "utf8" });
   if (run.status !== 0) throw new Error(`${host} could not be driven: ${run.error ?? run.stderr}`);
   return JSON.parse(run.stdout);
+}
+
+/** As `drive`, for a test that must act while the agent runs. */
+export async function driveMeanwhile(scratch, host, calls, options = {}) {
+  const { args, input, ...settings } = launchOf(scratch, host, calls, options);
+  const run = promisify(execFile)("unshare", args, settings);
+  run.child.stdin.end(input);
+  return JSON.parse((await run).stdout);
 }

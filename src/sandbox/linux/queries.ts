@@ -1,6 +1,7 @@
 import { readlinkSync } from "node:fs";
 import { resolve } from "node:path";
 import { redact } from "../../model/redact.js";
+import { typedIn, withoutTyped } from "../../model/typed.js";
 import { entryAt } from "../../platform/files.js";
 import type { ContainedServer, Query } from "./protocol.js";
 import type { Run } from "./run.js";
@@ -27,7 +28,7 @@ export function describe({ id, order, startedAt, family, namespace }: Run): Cont
   return {
     id,
     entry: order.entry,
-    command: redact(order.script),
+    command: redact(withoutTyped(order.script, typedIn(order.findings.map(({ effect }) => effect)))),
     cwd: order.cwd,
     repository: order.site.repository,
     startedAt: startedAt.toISOString(),

@@ -1,5 +1,5 @@
 import { execFileSync, spawnSync } from "node:child_process";
-import { mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { makeScratch } from "../support/scratch.js";
@@ -58,4 +58,15 @@ test("the packed library loads without the optional SDKs", () => {
     console.log((await gate.evaluate({ tool: "Bash", input: { command: "git push" } })).decision);
     await gate.close();`;
   expect(node(["--input-type=module", "-e", script]).stdout).toBe("ask\n");
+});
+
+test("the installed package, with all that it depends on, takes at most 80 MB", () => {
+  const { packages } = JSON.parse(readFileSync(join(ROOT, "package-lock.json"), "utf8"));
+  const needed = Object.keys(packages).filter((path) => path && !packages[path].dev && !packages[path].devOptional);
+  const paths = [join(modules, "sallyport"), ...needed.map((path) => join(ROOT, path)).filter(existsSync)];
+  const total = execFileSync("du", ["-skc", ...paths], { encoding: "utf8" })
+    .trim()
+    .split("\n")
+    .at(-1);
+  expect(Number.parseInt(total, 10) * 1024).toBeLessThanOrEqual(80e6);
 });

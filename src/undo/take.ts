@@ -46,23 +46,32 @@ function publish(site: Site, { paths }: PointOrder, unsaved: readonly Unsaved[])
   }
 }
 
-async function begin(order: PointOrder, scanner: Scanner): Promise<Omit<OpenPoint, "close"> & { failure?: string }> {
+interface Begun extends Omit<OpenPoint, "close"> {
+  readonly scanner: Scanner;
+  readonly failure?: string;
+}
+
+async function begin(order: PointOrder, scanner: Scanner): Promise<Begun> {
   try {
     const { point, scan } = await beginPoint(scanner, order.occasion);
-    return { point, unsaved: scan.unsaved };
+    if (scanner.isWhole || !scanner.hasHardLinks) return { scanner, point, unsaved: scan.unsaved };
+    // A write shows under each of a file's names, and only a walk finds the others.
+    await endPoint(scanner, point);
+    return await begin(order, new Scanner(scanner.site, scanner.env));
   } catch (error) {
     const why = error instanceof NoRoom ? error.why : systemCode(error) === "ENOSPC" ? "full" : "broken";
     return {
       unsaved: (order.paths ?? scanner.site.workspaces).map((path) => ({ path, why })),
+      scanner,
       failure: messageOf(error),
     };
   }
 }
 
 /** Throws, so that the call does not run, where it would destroy something unsaved and nobody has agreed to that. */
-export async function openPoint(order: PointOrder, scanner: Scanner): Promise<OpenPoint> {
-  const { site, store } = scanner;
-  const { point, failure, ...found } = await begin(order, scanner);
+export async function openPoint(order: PointOrder, given: Scanner): Promise<OpenPoint> {
+  const { site, store } = given;
+  const { scanner, point, failure, ...found } = await begin(order, given);
   // Git's own files are out of reach, saved or not.
   const exposed = found.unsaved.filter(({ path }) => !path.includes("/.git/"));
   publish(site, order, exposed);

@@ -140,6 +140,18 @@ test("output that git ignores is left out, unless it is tracked or has stopped b
   expect(paths.filter((path) => existsSync(place.at(path)))).toEqual(["lib/a", "out/b"]);
 });
 
+test("an ignored folder is not output merely for lying in one with such a name, or for holding one", async () => {
+  const place = workspace();
+  const paths = ["src/lib/uploads/a", "uploads/lib/b", "uploads/c.log", "lib/dev.sqlite3", "logs/d", "e.log"];
+  place.write({
+    ".gitignore": "uploads/\n*.sqlite3\nlogs/*\n*.log\n",
+    ...Object.fromEntries(paths.map((path) => [path, path])),
+  });
+  await place.command("rm", () => paths.forEach((path) => void rmSync(place.at(path))));
+  await place.undo("rm");
+  expect(paths.filter((path) => !existsSync(place.at(path)))).toEqual(["logs/d", "e.log"]);
+});
+
 test("a review finds a change that no watch reports", async () => {
   const place = workspace({ watches: true });
   await place.command("first", () => {});

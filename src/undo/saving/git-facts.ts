@@ -6,6 +6,7 @@ import { remembered } from "../../model/memory.js";
 import type { Environment, Site } from "../../model/site.js";
 import { ancestorsOf, innermost, stampOf, textAt } from "../../platform/files.js";
 import { fromBytes, gitIn, splitRecords, toBytes } from "../../platform/git.js";
+import { nameOf, parentOf } from "../store/entries.js";
 import type { Folder } from "./folder.js";
 
 /** The lines of `git ls-files --stage`, which are in the order of their paths. */
@@ -57,7 +58,7 @@ export class GitFacts {
     return true;
   }
 
-  /** Whether a build or an install makes it again: the same test as for a delete, and nothing tracked is in it. */
+  /** Whether a build or an install makes it again: it is on the list that a delete goes by, and nothing tracked is in it. */
   async isRebuilt(folder: Folder, name: string, isDirectory: boolean): Promise<boolean> {
     const path = `${folder.path}/${name}`;
     const top = folder.checkout?.path;
@@ -69,7 +70,7 @@ export class GitFacts {
     const isAlways = isGenerated(relative, "untracked");
     if (top === undefined) return isAlways;
     if ((await this.indexOf(top)).reaches(path.slice(top.length + 1))) return false;
-    return isAlways || this.isIgnored(top, path + slash);
+    return isAlways || (this.isIgnored(top, path + slash) && this.isIgnoredAsOutput(top, path, isDirectory));
   }
 
   /** The content that the index has for a file. */
@@ -95,6 +96,17 @@ export class GitFacts {
       } catch {
         return new Index([]);
       }
+    });
+  }
+
+  /** Whether the name that marks it as output is what git ignores. `src/lib/uploads` and `uploads/lib` are not output. */
+  private isIgnoredAsOutput(top: string, path: string, isDirectory: boolean): boolean {
+    const isAllIgnored = (directory: string): boolean =>
+      directory !== top && this.isIgnored(top, `${directory}/any name`);
+    return [path, ...ancestorsOf(path)].some((each) => {
+      const isFile = each === path && !isDirectory;
+      if (each.length <= top.length || !isGenerated(nameOf(each) + (isFile ? "" : "/"), "ignored")) return false;
+      return (isFile || isAllIgnored(each)) && !isAllIgnored(parentOf(each));
     });
   }
 

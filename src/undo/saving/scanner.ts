@@ -43,6 +43,8 @@ function commonDirOf({ root }: Site): string | undefined {
 export class Scanner {
   readonly store: Store;
   readonly extent: Extent;
+  /** A file that it has seen has other names, which may lie outside its extent. */
+  hasHardLinks = false;
   private readonly around: Surroundings;
   /** Holds the last snapshot of the whole workspace, for the next process to start from. */
   private readonly latestFile: string;
@@ -51,7 +53,7 @@ export class Scanner {
 
   constructor(
     readonly site: Site,
-    env: Environment,
+    readonly env: Environment,
     { part, watches, store = Store.of(site) }: ScannerOptions = {},
   ) {
     this.store = store;
@@ -125,6 +127,7 @@ export class Scanner {
     try {
       const top = this.known ? await this.lookForChanges(this.known.top) : this.begin(generation, start);
       await walk.visit(top);
+      this.hasHardLinks ||= walk.hasHardLinks;
       if (!walk.hasLostObjects) return top;
     } catch (error) {
       if (!(error instanceof Damage)) throw error;

@@ -57,6 +57,8 @@ const leftOut = (why: LeftOut["why"], stats?: Stats): LeftOut =>
 export class Walk {
   /** Git has removed objects, so what was known to be among them may be so no more. */
   hasLostObjects = false;
+  /** Some file has another name too, under which a write to it shows. */
+  hasHardLinks = false;
   private visited = 0;
   private readonly stateDir: string;
 
@@ -190,6 +192,7 @@ export class Walk {
 
   private poll(path: string, folder: Folder, stats: Stats, entry: Entry | undefined): void {
     if (entry?.kind !== "file" || entry.held === "object") return;
+    this.hasHardLinks ||= stats.nlink > 1;
     if (stats.nlink > 1 || stats.size >= POLLED_FROM_BYTES)
       this.around.polled?.set(path, { folder, stamp: stampFrom(stats) });
   }

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { chmodSync, readFileSync, readlinkSync, rmSync, statSync, symlinkSync } from "node:fs";
+import { chmodSync, linkSync, readFileSync, readlinkSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { BIN, CANARY } from "../../support/scratch.js";
@@ -119,6 +119,14 @@ test("blanking a call's ledger entry blanks its point too, which still restores"
   await place.sallyport(["log", "blank", "1"]);
   const { stdout } = await undo(place);
   expect([stdout.includes("hunter2"), workIn(place)]).toEqual([false, WORK]);
+});
+
+test("a write through one name of a file is undone under its other names too", async () => {
+  const place = workplace();
+  linkSync(join(place.project, "notes/draft.md"), join(place.project, "twin"));
+  await place.run(": > twin");
+  await undo(place);
+  expect([place.read("twin"), workIn(place)]).toEqual(["unsaved work\n", WORK]);
 });
 
 test("it can be narrowed to paths", async () => {

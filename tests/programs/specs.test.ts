@@ -20,8 +20,8 @@ describe("examples", () => {
 });
 
 test("every spec has an example and a summary", () => {
-  const shown = new Set(examples.map(([line]) => findBuiltIn(line.split(" ")[0] ?? "")));
-  expect(specs.filter((spec) => !shown.has(spec) || !spec.summary).map((spec) => spec.program)).toEqual([]);
+  const shown = new Set(examples.map(([line]) => findBuiltIn(line.split(" ")[0] ?? "")?.program));
+  expect(specs.filter((spec) => !shown.has(spec.program) || !spec.summary).map((spec) => spec.program)).toEqual([]);
 });
 
 test("every option that a spec names is one that it lists", () => {

@@ -2,9 +2,9 @@ import { readFileSync, rmSync } from "node:fs";
 import { expect, test } from "vitest";
 import { hostNamed } from "../../src/hosts/list.js";
 import { installHook, trustHook } from "../../src/setup/install.js";
+import { HOSTS, useHook } from "../hosts/harness.js";
 import { copyInstall } from "../support/moved-install.js";
 import { writeFiles } from "../support/scratch.js";
-import { HOSTS, useHook } from "./harness.js";
 
 const world = useHook("claude-code");
 

@@ -103,7 +103,9 @@ describe("the registry", () => {
     const input = calls.map((call) => JSON.stringify(call)).join("\n");
     const checked = world.scratch.sallyport(["check", "--batch"], { input }).stdout.trim().split("\n");
     for (const [index, call] of calls.entries()) {
-      expect(await gate.evaluate(call)).toMatchObject(JSON.parse(checked[index]));
+      // Only `check` gives the remedy.
+      const { remedy, ...verdict } = JSON.parse(checked[index]);
+      expect(await gate.evaluate(call)).toMatchObject(verdict);
       expect(await gate.execute(call)).toMatchObject({ status: "denied", message: expect.stringContaining("no tool") });
     }
     expect(approver.asked).toEqual([]);

@@ -5,7 +5,8 @@ export const MARK = "[redacted]";
 const SHAPED = new RegExp(patternOf(SHAPES), "g");
 
 const NAME = String.raw`(?:token|secret|passw(?:or)?d|passphrase|credentials?|mnemonic|(?:api|access|private|secret|signing|encryption|master|license)[_-]?key|_(?:key|pass|pwd|pat|auth))(?:[_-]\w{1,20})?`;
-const VALUE = String.raw`(?:"(?!\$)(?:[^"\n\x60$]|\$(?!\())+"|'[^'\n]+'|(?![$<(\[-])[^\s"'&;|,()}\\\x60<>]+)`;
+/** A quote with a blank or an operator after it closes a word, as in `grep "TOKEN=" .env && echo "found"`. */
+const VALUE = String.raw`(?!["'][;|&]{0,2}\s)(?:"(?!\$)(?:[^"\n\x60$]|\$(?!\())+"|'[^'\n]+'|(?![$<(\[-])[^\s"'&;|,()}\\\x60<>]+)`;
 
 /** Secrets that are known by what stands before them, which the first group keeps. */
 const LABELLED: readonly RegExp[] = [

@@ -45,7 +45,8 @@ export const looksRandom = (text: string): boolean =>
     (run) => (run.match(/[a-z]\d|\d[a-z]|[a-z\d][A-Z]|[A-Z]\d/g) ?? []).length >= 4,
   );
 
-const SWITCH = /^(?:true|false|yes|no|on|off|0|1|null|none|undefined|enabled|disabled)$/i;
+const SWITCH =
+  /^(?:true|false|yes|no|on|off|0|1|null|none|undefined|enabled|disabled|optional|required|always|never)$/i;
 /** Names that hold a word such as "token", and are about one or use the word in another sense. */
 const ABOUT_A_SECRET =
   /[_-](?:ttl|expiry|expires(?:[_-]in)?|expiration|timeout|lifetime|length|size|limit|count|rounds|port|host|file|path|dir|mode|type|name|header|method|provider|algorithm|store|backend)$|(?:^|[_-])(?:sort|primary|foreign|cache|partition|idempotency|public|publishable)[_-]key$|(?:^|[_-])max[_-].*tokens?$/i;

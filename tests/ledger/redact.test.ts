@@ -73,3 +73,8 @@ test("a caller's own mark can show that a hidden value changed", () =>
   expect(redactWith(`A_TOKEN=abc B_TOKEN=abcd`, (value) => `[redacted ${value.length}]`)).toBe(
     "A_TOKEN=[redacted 3] B_TOKEN=[redacted 4]",
   ));
+
+test.each([`grep "TOKEN=" .env && rm -r build && echo "done"`, `echo 'TOKEN='; touch a 'b'`, "REQUIRE_AUTH=optional"])(
+  "what is no secret stays in sight: %s",
+  (text) => expect(redact(text)).toBe(text),
+);

@@ -11,7 +11,16 @@ export const PATIENT = { timeout: 60_000 };
 
 export const button = (within, name) => within.getByRole("button", { name, exact: true });
 export const region = (page, name) => page.getByRole("region", { name, exact: true });
-export const overflows = (page) => page.evaluate(() => document.documentElement.scrollWidth > screen.width);
+/** Whether anything reaches past the screen, or past the panel, card or bar that it is in. */
+export const overflows = (page) =>
+  page.evaluate(
+    () =>
+      document.documentElement.scrollWidth > screen.width ||
+      [...document.querySelectorAll(":is(.panel, .card, nav) :is(a, button, dt, h2, input, select)")].some(
+        (each) =>
+          each.getBoundingClientRect().right > each.closest(".panel, .card, nav").getBoundingClientRect().right + 1,
+      ),
+  );
 export const show = (page, view) => page.getByRole("link", { name: view, exact: true }).click();
 
 /** Resolves once a button takes clicks, without giving it one. */

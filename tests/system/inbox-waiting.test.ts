@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { waitingHook } from "../daemon/askings.js";
 import { bash, write } from "../support/daemon.js";
-import { armed, button, inboxOpener, overflows, PHONE, region, show } from "../support/inbox.js";
+import { armed, button, inboxOpener, overflows, PHONE, region, SMALL_PHONE, show } from "../support/inbox.js";
 import { writeFiles } from "../support/scratch.js";
 
 const open = await inboxOpener();
@@ -31,7 +31,7 @@ describe("on a phone", () => {
   });
 
   test("a destructive call says what would be lost, and its card stands out", async () => {
-    const { page, cards, submit } = await open(PHONE);
+    const { page, cards, submit } = await open(SMALL_PHONE);
     await submit(bash("git push origin fix"));
     await submit(bash("git push origin --delete old"));
     await cards.getByText("This deletes a branch or tag from the remote.").waitFor();

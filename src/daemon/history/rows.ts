@@ -112,7 +112,7 @@ const outcomeIn = ({ decision, verdict }: Entry): Outcome | undefined =>
   decision && wireOutcome({ decision, contained: verdict?.contained });
 
 function actorOf({ by, agent, judged: { subagent, roles = [] } = { sandbox: "none" } }: Entry): string {
-  if (agent === undefined) return by;
+  if (agent === undefined) return String(by);
   return `${agent}${subagent ? `'s subagent ${subagent}` : ""}${roles.length > 0 ? ` as ${roles.at(-1)}` : ""}`;
 }
 

@@ -12,10 +12,12 @@ const SPAN_MS = 28 * 86_400_000;
 const HURRY = { withinMs: 300 };
 
 /** Copies of a real allowed call and a real question, with other commands, sessions and times. */
-async function fill(scratch, daemon) {
+async function fill(scratch) {
+  const daemon = await startDaemon(scratch);
   for (const command of ["cat README.md", "git push origin main"])
     await daemon.agent("proposal.submit", { session: "s", actions: [bash(command)] });
   const [asked, allowed] = (await daemon.operator("history.list", { kind: "call" })).rows.map(({ entry }) => entry);
+  await daemon.stop();
   const { openSqlite, headOf, columnsOf } = await loadSource(scratch, ["store/sqlite", "ledger/ledger"]);
   const commands = corpusCommands(scratch) ?? [USUAL];
   const database = await openSqlite(scratch.stateDir);
@@ -90,12 +92,11 @@ async function figures(scratch, daemon) {
 
 export async function measure() {
   const scratch = makeScratch();
-  const daemon = await startDaemon(scratch);
   try {
-    await fill(scratch, daemon);
-    return await figures(scratch, daemon);
+    await fill(scratch);
+    const daemon = await startDaemon(scratch);
+    return await figures(scratch, daemon).finally(() => daemon.stop());
   } finally {
-    await daemon.stop();
     scratch.remove();
   }
 }

@@ -6,7 +6,7 @@ import type { HistoryQuery, HistoryRow, Overview, ParamsOf, ResultOf } from "../
 import { type Block, type Catalog, ID_DIGITS, type Traits } from "./catalog.js";
 import { type Patience, rowsBetween } from "./reading.js";
 import { folded, rowOf, shownText } from "./rows.js";
-import { maskOf } from "./signatures.js";
+import { runsIn } from "./signatures.js";
 
 const TRAITS = ["kind", "decision", "agent", "workspace", "session"] as const;
 const MAX_SESSIONS = 200;
@@ -32,18 +32,21 @@ function sieve(catalog: Catalog, query: HistoryQuery, words: readonly string[]):
   const [from, to] = [since ? Date.parse(since) : -Infinity, until ? Date.parse(until) : Infinity];
   const wanted = TRAITS.filter((name) => query[name]);
   const signed = words.map((word) => (isId(word) ? word.slice(0, ID_DIGITS) : word));
-  const mask = maskOf(signed);
-  let answers = { size: -1, mask };
+  const runs = runsIn(signed.join(" "));
+  let answers = { size: -1, runs };
   return ({ first, traits, times, signatures }) => {
     if (answers.size !== catalog.answerWords.size) {
       const said = [...catalog.answerWords].join(" ");
-      answers = { size: catalog.answerWords.size, mask: maskOf(signed.filter((word) => !said.includes(word))) };
+      answers = {
+        size: catalog.answerWords.size,
+        runs: runsIn(signed.filter((word) => !said.includes(word)).join(" ")),
+      };
     }
     const found: number[] = [];
     for (let index = Math.min(traits.length, before - first) - 1; index >= 0; index--) {
       const [each, time = 0] = [traits[index], times[index]];
       if (!each || time < from || time > to || wanted.some((name) => each[name] !== query[name])) continue;
-      if (signatures.mayHold(index, isQuestion(each) ? answers.mask : mask)) found.push(first + index);
+      if (signatures.mayHold(index, isQuestion(each) ? answers.runs : runs)) found.push(first + index);
     }
     return found;
   };

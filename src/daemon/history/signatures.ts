@@ -1,40 +1,52 @@
-// Rules out, in fixed memory, most of the entries that a search would otherwise have to read.
+// Rules out most of the entries that a search would otherwise have to read.
 
-const WORDS_EACH = 16;
+const BITS_EACH_RUN = 4;
+const SPACE = 32;
 
-/** Sets one of 512 bits for each run of three characters. */
-function sign(bits: Int32Array, offset: number, text: string): void {
-  for (let index = 2; index < text.length; index++) {
-    const run = (text.charCodeAt(index - 2) << 16) ^ (text.charCodeAt(index - 1) << 8) ^ text.charCodeAt(index);
-    const bit = Math.imul(run, 0x9e3779b1) >>> 23;
-    bits[offset + (bit >>> 5)] = (bits[offset + (bit >>> 5)] ?? 0) | (1 << (bit & 31));
+/** A hash of each run of three characters within a word. */
+export function runsIn(text: string): number[] {
+  const runs: number[] = [];
+  for (let index = 0, run = 0, length = 0; index < text.length; index++) {
+    const code = text.charCodeAt(index);
+    run = ((run << 10) | (code & 1023)) & (2 ** 30 - 1);
+    length = code <= SPACE ? 0 : length + 1;
+    if (length >= 3) runs.push(Math.imul(run, 0x9e3779b1) >>> 12);
   }
+  return runs;
 }
 
-/** The bits that a text has if it holds all these words. */
-export function maskOf(words: readonly string[]): Int32Array {
-  const mask = new Int32Array(WORDS_EACH);
-  for (const word of words) sign(mask, 0, word);
-  return mask;
-}
-
-/** A Bloom filter for each of so many texts. */
+/** A Bloom filter for each of so many texts, as large as its text needs. */
 export class Signatures {
-  private readonly bits: Int32Array;
+  private bytes = new Uint8Array(0);
+  private used = 0;
+  private readonly starts: Uint32Array;
+  private readonly sizes: Uint32Array;
 
   constructor(count: number) {
-    this.bits = new Int32Array(count * WORDS_EACH);
+    this.starts = new Uint32Array(count);
+    this.sizes = new Uint32Array(count);
   }
 
   add(index: number, text: string): void {
-    sign(this.bits, index * WORDS_EACH, text);
+    const runs = runsIn(text);
+    const [start, size] = [this.used, 1 + ((runs.length * BITS_EACH_RUN) >>> 3)];
+    this.starts[index] = start;
+    this.sizes[index] = size;
+    this.used += size;
+    if (this.used > this.bytes.length) {
+      const grown = new Uint8Array(Math.ceil(1.2 * this.used));
+      grown.set(this.bytes);
+      this.bytes = grown;
+    }
+    for (const run of runs) {
+      const at = start + ((run >>> 3) % size);
+      this.bytes[at] = (this.bytes[at] ?? 0) | (1 << (run & 7));
+    }
   }
 
-  /** False only where the text lacks one of the mask's words. */
-  mayHold(index: number, mask: Int32Array): boolean {
-    for (let word = 0; word < WORDS_EACH; word++) {
-      if ((mask[word] ?? 0) & ~(this.bits[index * WORDS_EACH + word] ?? 0)) return false;
-    }
-    return true;
+  /** False only where the text lacks one of these runs. */
+  mayHold(index: number, runs: readonly number[]): boolean {
+    const [start, size] = [this.starts[index] ?? 0, this.sizes[index] ?? 1];
+    return runs.every((run) => (this.bytes[start + ((run >>> 3) % size)] ?? 0) & (1 << (run & 7)));
   }
 }

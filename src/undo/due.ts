@@ -1,7 +1,10 @@
 // Which point a cleared call needs. This is on the hook's path, so it loads nothing that takes one.
+
+import { basename, dirname, join } from "node:path";
 import { doomedBy, overlap } from "../analysis/files/unsavable.js";
+import { resolveExisting } from "../analysis/site.js";
 import type { Clearance } from "../model/clearance.js";
-import type { Effect } from "../model/effect.js";
+import type { Effect, WriteEffect } from "../model/effect.js";
 import { redact } from "../model/redact.js";
 import { abridge } from "../model/text.js";
 import { satisfies } from "../model/tier.js";
@@ -35,6 +38,10 @@ type Judged = Pick<Clearance, "verdict" | "site" | "policy">;
 
 const isCode = ({ kind }: Effect): boolean => kind === "run" || kind === "unknown" || kind === "unconfined";
 
+/** A program such as `sed -i` replaces the link that it is given, and not the file behind it. */
+const namesOf = ({ path, via }: WriteEffect): string[] =>
+  via === undefined ? [path] : [path, join(resolveExisting(dirname(via)), basename(via))];
+
 /** The paths that a call can change in the workspace, or `all`. */
 export function reachOfCall({ verdict: { effects, confinement }, site, policy }: Judged): string[] | "all" {
   if (site.workspaces.length === 0) return [];
@@ -46,7 +53,7 @@ export function reachOfCall({ verdict: { effects, confinement }, site, policy }:
     writes.length > 0;
   if (effects.some(isCode) && mayWrite) return "all";
   const isOurs = (path: string): boolean => site.workspaces.some((workspace) => overlap(path, workspace));
-  const paths = [...writes.map(({ path }) => path).filter(isOurs), ...doomedBy(site, effects)];
+  const paths = [...writes.flatMap(namesOf).filter(isOurs), ...doomedBy(site, effects)];
   return paths.some((path) => site.workspaces.some((workspace) => isWithin(workspace, path)))
     ? "all"
     : [...new Set(paths)];

@@ -129,6 +129,14 @@ test("a write through one name of a file is undone under its other names too", a
   expect([place.read("twin"), workIn(place)]).toEqual(["unsaved work\n", WORK]);
 });
 
+test("a link that an edit in place replaces comes back", async () => {
+  const place = workplace();
+  symlinkSync("README.md", join(place.project, "latest"));
+  await place.run("sed -i s/P/p/ latest");
+  await undo(place);
+  expect(readlinkSync(join(place.project, "latest"))).toBe("README.md");
+});
+
 test("it can be narrowed to paths", async () => {
   const place = workplace();
   await place.run(unseen("rm -r notes README.md"));

@@ -23,7 +23,7 @@ const OTHERS = [
 ];
 const LINKS = ["latest", "notes/link"];
 const DIRECTORIES = ["src", "src/lib", "docs", "notes", "uploads", "clips", "empty"];
-const REBUILT = /^(?:node_modules|dist\/bundle\.js)/;
+const REBUILT = /^(?:node_modules|dist\/(?!kept\.js))/;
 
 const some = (...choices) => fc.constantFrom(...choices);
 const file = some(...TRACKED, ...OTHERS, ...LINKS, "fresh").map(shellQuote);

@@ -31,6 +31,8 @@ export const pathsIn = (env: Environment, names: readonly string[]): string[] =>
 function installationOf(directory: string): string[] {
   const known = TOOLCHAIN_DIRS.find((name) => name.startsWith(".") && `${directory}/`.includes(`/${name}/`));
   if (known !== undefined) return [directory.slice(0, `${directory}/`.indexOf(`/${known}/`) + known.length + 1)];
+  // Its programs are links into the packages beside it.
+  if (directory.endsWith("/node_modules/.bin")) return [dirname(directory)];
   if (!/^(?:s?bin|shims)$/.test(basename(directory))) return [];
   const hasLibraries = existsSync(`${directory}/../lib`);
   return [directory, ...(hasLibraries ? BESIDE_BIN.map((name) => resolve(directory, "..", name)) : [])];

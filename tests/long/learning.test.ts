@@ -32,7 +32,7 @@ describe("replay", () => {
   test("shows what a new policy would change, what newly runs first, and records nothing", async () => {
     const { record, json, sallyport } = setUp({
       "sallyport.yaml": "rules: { deny: [command(npm publish *)] }",
-      "new.yaml": "rules:\n  allow: [read_url(example.com), command(npm *)]\n  deny: [read_file(docs/**)]\n",
+      "new.yaml": "rules:\n  allow: [read_url(example.com), command(npm publish *)]\n  deny: [read_file(docs/**)]\n",
     });
     await record(...thrice("curl example.com"), "npm publish", "cat docs/guide.md", "cat .env", "ls");
     const { changes, ...counts } = json("replay", "--policy", "new.yaml");

@@ -254,14 +254,6 @@ function moveStoreAway() {
     renameSync(join(laptop.stateDir, name), join(laptop.root, name));
 }
 
-test("a machine whose store is moved away stays joined, and its questions still go to the team", async () => {
-  moveStoreAway();
-  expect(laptop.sallyport(["grant", "read_url(example.com)"]).stderr).toContain("joined to a team");
-  expect((await writeHook("moved.txt", "host")).permissionDecision).toBe("deny");
-  await answer("moved.txt", "once");
-  await expect.poll(async () => (await writeHook("moved.txt", "host")).permissionDecision, soon).toBe("allow");
-});
-
 test("a token's role caps the machine, and leaving ends it all", async () => {
   const reader = await daemon.operator("token.create", { name: "reader", kind: "agent", role: "read-only" });
   expect(laptop.sallyport(["join", daemon.url], { env: { SALLYPORT_TOKEN: reader.token } }).status).toBe(0);
@@ -273,4 +265,13 @@ test("a token's role caps the machine, and leaving ends it all", async () => {
   expect(decisionOn("touch made.txt && cat private/plan.md")).toBe("allow");
   expect(await daemon.operator("inbox.cards")).not.toContainEqual(expect.objectContaining({ agent: "laptop/library" }));
   expect(ledgerOf(server).at(-1).detail).toMatchObject({ act: "leave" });
+});
+
+test("a machine whose store is moved away stays joined, and its questions still go to the team", async () => {
+  expect(laptop.sallyport(["join", daemon.url], { env: { SALLYPORT_TOKEN: token } }).status).toBe(0);
+  moveStoreAway();
+  expect(laptop.sallyport(["grant", "read_url(example.com)"]).stderr).toContain("joined to a team");
+  expect((await writeHook("moved.txt", "host")).permissionDecision).toBe("deny");
+  await answer("moved.txt", "once");
+  await expect.poll(async () => (await writeHook("moved.txt", "host")).permissionDecision, soon).toBe("allow");
 });

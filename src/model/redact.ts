@@ -32,7 +32,9 @@ export function redactWith(text: string, mark: (value: string) => string): strin
     const value = whole.slice(label.length);
     const name = /([\w-]+)["'\s]*[=: ]\s*$/.exec(all.slice(Math.max(0, at - 40), at + label.length))?.[1] ?? "";
     const isPlain = value.startsWith("[redacted") || isMereSetting(name, value.replace(/^["']|["']$/g, ""));
-    return isPlain ? whole : label + mark(value);
+    // What looks like a quoted value may be the commands between two quoted words, which a person must see.
+    const end = /\s/.test(value) ? value.search(/[;|&]|$/) : value.length;
+    return isPlain ? whole : label + mark(value.slice(0, end)) + value.slice(end);
   };
   return LABELLED.reduce((result, pattern) => result.replace(pattern, replace), shaped);
 }

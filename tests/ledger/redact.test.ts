@@ -78,3 +78,8 @@ test.each([`grep "TOKEN=" .env && rm -r build && echo "done"`, `echo 'TOKEN='; t
   "what is no secret stays in sight: %s",
   (text) => expect(redact(text)).toBe(text),
 );
+
+test.each([`echo 'TOKEN="' ; rm -r build ; echo '"'`, `echo "TOKEN="x&&rm -r build&&echo "y"`])(
+  "a command between two quoted words stays in sight: %s",
+  (text) => expect(redact(text)).toContain("rm -r build"),
+);

@@ -35,7 +35,8 @@ test("an allow runs, a deny does not even for an allowed tool, and an ask goes t
   expect(results[3]).toContain("not that one");
   expect(JSON.stringify(JSON.parse(request).system)).toMatch(/Be brief.*sanctioned/);
   const entries = scratch.sallyport(["log", "--json"]).stdout.trim().split("\n");
-  expect(entries.map((line) => JSON.parse(line).decision)).toEqual(["allow", "deny", "ask", "allow", "ask", "deny"]);
+  const decided = entries.map((line) => JSON.parse(line)).filter(({ kind }) => kind !== "outcome");
+  expect(decided.map(({ decision }) => decision)).toEqual(["allow", "deny", "ask", "allow", "ask", "deny"]);
 });
 
 test("code runs in the sandbox, and disallowedTools still holds for a command that would be rewritten", () => {

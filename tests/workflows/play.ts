@@ -172,7 +172,10 @@ export async function play(project) {
       for (const { status, all } of await Promise.all(
         [agent, control].map(({ byHand, fill }) => byHand(fill(step.user)).done),
       ))
-        if (status !== 0) throw new Error(`The person's own command failed: ${step.user}\n${all}`);
+        if (status !== 0)
+          throw new Error(
+            `The person's own command failed: ${step.user}\n${all}\nafter ${JSON.stringify(results, null, 1)}`,
+          );
   }
   return results;
 }

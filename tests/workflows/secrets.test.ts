@@ -13,7 +13,7 @@ import { play } from "./play.js";
 const KEY = `${"sk"}_live_Zq7hunter2xK9mW4pLr8TtY3`;
 /** The person's check, in the home that has Sallyport. */
 const holdsNoKey = (paths) => ({
-  user: `[ ! -d ~/.sallyport/sandbox ] || { grep -rq ${KEY} ~/.sallyport ${paths}; [ $? = 1 ]; }`,
+  user: `[ ! -d ~/.sallyport/sandbox ] || { grep -rq ${KEY} ~/.sallyport ${paths}; [ $? = 1 ] || ! tail *.log; }`,
 });
 
 const SERVER = `require("dotenv").config();

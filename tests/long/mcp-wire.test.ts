@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { describe, expect, test } from "vitest";
-import { APPROVE, fingerprintIn, makeBench, textOf } from "./harness.js";
+import { APPROVE, fingerprintIn, makeBench, textOf } from "../mcp/harness.js";
 
 const OPEN = { rules: { allow: ["mcp(notes/*)"], deny: ["mcp(notes/bad)"] } };
 const FORMS = { capabilities: { elicitation: {} } };

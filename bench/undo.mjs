@@ -20,17 +20,16 @@ export const measure = () =>
     const edit = () => writeFileSync(at("src/app.ts"), `export const app = ${edits++};\n`);
     const rows = [];
     /** `change` is made before each command, and is not timed. */
-    async function row(name, rounds, change, target) {
+    async function row(name, rounds, change) {
       const command = wrapped(rounds);
       const ms = await interleave({ change, command, node: bareNode, plain }, rounds);
       rows.push({
         name: `5,000 files and 200 MB ignored: ${name}`,
         value: times(ms.command - ms.plain, ms.node),
-        target,
       });
     }
     await row("the very first command (one sample)", { rounds: 1, warmup: 0 }, edit);
-    await row("the data unchanged", { rounds: 20, warmup: 5 }, edit, "at most 3.2x");
+    await row("the data unchanged", { rounds: 20, warmup: 5 }, edit);
     await row("10 MB of it appended to", { rounds: 10, warmup: 2 }, () => appendFileSync(at(LARGE[0]), "row"));
     await row("all of it rewritten", { rounds: 5, warmup: 1 }, () => {
       for (const name of LARGE) writeFileSync(at(name), randomBytes(10 * MB));

@@ -2,7 +2,8 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { historyStats } from "../../src/daemon/history-stats.js";
+import { Charts } from "../../src/daemon/history/chart.js";
+import { Patience } from "../../src/daemon/history/reading.js";
 import { appendEntry, recording } from "../../src/ledger/ledger.js";
 import { entryOf, readPage } from "../../src/ledger/query.js";
 import { blankEntry, pruneEntries } from "../../src/ledger/removal.js";
@@ -158,13 +159,15 @@ export function storeContract({ createUrl, unguard }) {
 
   test("the ledger is filtered, searched and counted", async () => {
     const [database] = await openPair();
-    const verdict = { decision: "allow", contained: true, reasons: [] };
-    const entry = await appendEntry(database, draft({ agent: AWKWARD, verdict, detail: { text: "Half_Done" } }));
-    await appendEntry(database, draft({ decision: "ask", detail: { text: "half done" } }));
+    const call = { tool: "Bash", input: { command: "make" } };
+    const verdict = { decision: "allow", contained: true, reasons: [], effects: [] };
+    const entry = await appendEntry(database, draft({ agent: AWKWARD, call, verdict, detail: { text: "Half_Done" } }));
+    const asking = { ...verdict, decision: "ask", contained: false };
+    await appendEntry(database, draft({ decision: "ask", call, verdict: asking, detail: { text: "half done" } }));
     for (const filter of [{ text: "half_done" }, { agent: AWKWARD }, { decision: "allow" }, { before: 2 }]) {
       expect((await readPage(database, filter, 10, "newest")).map(entryOf)).toEqual([entry]);
     }
-    const { totals } = await historyStats(database, "week", new AbortController().signal);
+    const { totals } = await new Charts(database).of("week", "UTC", new Patience(new AbortController().signal));
     expect(totals).toEqual({ allowed: 0, contained: 1, asked: 1, denied: 0 });
   });
 

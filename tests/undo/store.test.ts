@@ -152,6 +152,22 @@ test("an ignored folder is not output merely for lying in one with such a name, 
   expect(paths.filter((path) => !existsSync(place.at(path)))).toEqual(["logs/d", "e.log"]);
 });
 
+test.each(["", "written"])("a file that another call has written %j of so far is not this command's", async (soFar) => {
+  const place = workspace();
+  const { site, env } = place.scanner;
+  const tool = new Scanner(site, env, { part: { trees: [place.at("other")] } });
+  const slow = await beginPoint(place.scanner, { id: "slow", command: "slow", root: site.root });
+  const writing = await beginPoint(tool, { id: "write", command: "write", root: site.root });
+  place.write({ other: soFar, made: "x" });
+  // The write then lies inside the command's time, and is still too fresh for the snapshot to trust its stamp.
+  vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 15 });
+  await endPoint(place.scanner, slow.point);
+  if (soFar === "") place.write({ other: "written" });
+  await endPoint(tool, writing.point);
+  expect(await place.undo("slow")).toEqual([]);
+  expect([existsSync(place.at("made")), readFileSync(place.at("other"), "utf8")]).toEqual([false, "written"]);
+});
+
 test("a review finds a change that no watch reports", async () => {
   const place = workspace({ watches: true });
   await place.command("first", () => {});

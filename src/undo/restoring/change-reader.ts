@@ -2,7 +2,7 @@
 import { entryAt } from "../../platform/files.js";
 import { mainFileOf, withJournals } from "../databases.js";
 import { authored } from "../store/authors.js";
-import { type Entry, onDisk, stampFrom, TICK_MS } from "../store/entries.js";
+import { type Entry, onDisk, stampFrom, stateOf, TICK_MS } from "../store/entries.js";
 import type { Point } from "../store/points.js";
 import { type Difference, isLoss } from "../store/snapshots.js";
 import type { Change } from "./change.js";
@@ -49,7 +49,7 @@ export class ChangeReader {
       ...[...ours, ...this.journalsOf(point, after, ours)].map(
         (each): Change => ({ ...each, after: isUnseen(each.after) ? "unseen" : each.after, doubt: doubtOf(each) }),
       ),
-      ...this.unreported(point, new Set([...own, ...theirs].map(({ path }) => path))),
+      ...this.unreported(point),
       ...(isUsers || isShared ? [] : git),
       ...theirs.filter(({ path }) => !path.includes("/.git/")).map((each) => ({ ...each, doubt: THEIRS })),
     ];
@@ -75,7 +75,7 @@ export class ChangeReader {
   }
 
   /** A write through a memory map is not reported, so the snapshot after a command may lack it. Its time tells. */
-  private unreported({ isWhole, isShared, atMs, before, end }: Point, seen: ReadonlySet<string>): Change[] {
+  private unreported({ isWhole, isShared, atMs, before, end }: Point): Change[] {
     if (!isWhole || isShared || !end) return [];
     const { snapshots } = this.bench;
     this.changeTimes ??= new Map(
@@ -85,11 +85,10 @@ export class ChangeReader {
       }),
     );
     return [...this.changeTimes].flatMap(([path, { changedMs, stamp }]): Change[] => {
-      if (changedMs < atMs - TICK_MS || changedMs > end.atMs - TICK_MS || seen.has(path)) return [];
-      const saved = snapshots.at(end.after, path);
-      return saved?.kind === "file" && saved.stamp !== stamp
-        ? [{ path, before: snapshots.at(before, path), after: "unseen" }]
-        : [];
+      if (changedMs < atMs - TICK_MS || changedMs > end.atMs - TICK_MS) return [];
+      const [was, saved] = [snapshots.at(before, path), snapshots.at(end.after, path)];
+      const isMissed = saved?.kind === "file" && saved.stamp !== stamp && stateOf(was) === stateOf(saved);
+      return isMissed ? [{ path, before: was, after: "unseen" }] : [];
     });
   }
 }

@@ -26,8 +26,10 @@ export function authored(
   for (const other of own.size === 0 ? [] : all.filter((each) => isSurer(each, point)).reverse()) {
     for (const made of snapshots.between(other.before, other.end?.after ?? other.before)) {
       const seen = own.get(made.path);
-      if (!seen || stateOf(seen.after) !== stateOf(made.after)) continue;
-      if (stateOf(seen.before) === stateOf(made.before)) own.delete(made.path);
+      // Either of this point's snapshots may have caught the other call's write half done.
+      const endsLater = !other.isWhole && (other.end?.atMs ?? 0) >= (point.end?.atMs ?? Infinity);
+      if (!seen || (!endsLater && stateOf(seen.after) !== stateOf(made.after))) continue;
+      if (other.number <= startOf(point) || stateOf(seen.before) === stateOf(made.before)) own.delete(made.path);
       else own.set(made.path, { ...seen, after: made.before });
       if (other.isWhole && !point.isShared && !own.has(made.path)) theirs.push(seen);
     }

@@ -26,9 +26,9 @@ import { addOpenings } from "./openings.js";
 import { withoutOwnSockets } from "./own-sockets.js";
 import { holdProtectedNames, isPlaceholder, makeWritable } from "./placeholders.js";
 import type { Entrance } from "./protocol.js";
-import { showStandIns, showTrust } from "./secret-mounts.js";
+import { replaceByStandIns, showCopies, showTrust } from "./secret-mounts.js";
 import { socketPathsOf } from "./socket-tables.js";
-import { addDirectory, addSettings, blockSockets, emptyHiddenFiles } from "./stand-ins.js";
+import { addDirectory, addSettings, blockSockets, emptyHiddenFiles, isPlainSearch } from "./stand-ins.js";
 import { type Traces, tidyAfterKilled } from "./tidy.js";
 
 const LATER_MS = 50;
@@ -117,9 +117,10 @@ export async function buildSandbox(request: SandboxRequest, releases: Release[])
   const hidden = [...mounts]
     .filter(([path, mount]) => (mount.kind === "blocked" || mount.kind === "empty") && innermost(site.workspaces, path))
     .map(([path]) => path);
-  emptyHiddenFiles(order, mounts, scratch);
   const keptBack = new KeptBack(order, grounds, request.env, `${scratch}/stand-ins`);
-  showStandIns(keptBack, layout.baseline.known, mounts);
+  if (isPlainSearch(order)) emptyHiddenFiles(mounts, scratch);
+  else replaceByStandIns(keptBack, mounts);
+  showCopies(keptBack, layout.baseline.known, mounts);
   addSettings(grounds, mounts, scratch);
   const cwd = resolveExisting(order.cwd);
   addDirectory(cwd, mounts);

@@ -14,11 +14,15 @@ const TRUST = "/run/sallyport/trust";
  * Puts a copy with stand-ins over each hidden env file. `found` is what the survey found. A copy's mode keeps it from
  * being written. The mount does not, since a read-only one would not record that the file was read.
  */
-export function showStandIns(keptBack: KeptBack, found: Iterable<string>, mounts: Mounts): void {
+export function replaceByStandIns(keptBack: KeptBack, mounts: Mounts): void {
   for (const [path, { kind }] of mounts) {
     const source = kind === "blocked" ? keptBack.copyOf(path) : undefined;
     if (source !== undefined) mounts.set(path, { kind: "bind", source, isWritable: true });
   }
+}
+
+/** For stand-ins that are made while the sandbox runs. */
+export function showCopies(keptBack: KeptBack, found: Iterable<string>, mounts: Mounts): void {
   mkdirSync(keptBack.directory, { recursive: true });
   mounts.set(COPIES, { kind: "bind", source: keptBack.directory, isWritable: false });
   keptBack.noteForMasking(found);

@@ -20,10 +20,12 @@ export function addSettings({ copied }: Grounds, mounts: Mounts, scratch: string
   }
 }
 
+export const isPlainSearch = ({ findings }: Order): boolean =>
+  findings.some(({ effect }) => effect.kind === "read" && effect.passing) &&
+  !findings.some(({ effect }) => effect.kind === "run" || effect.kind === "unknown");
+
 /** A search should pass over a hidden file in silence, so where no code runs, each is an empty one. */
-export function emptyHiddenFiles({ findings }: Order, mounts: Mounts, scratch: string): void {
-  const isSearch = findings.some(({ effect }) => effect.kind === "read" && effect.passing);
-  if (!isSearch || findings.some(({ effect }) => effect.kind === "run" || effect.kind === "unknown")) return;
+export function emptyHiddenFiles(mounts: Mounts, scratch: string): void {
   writeFileSync(`${scratch}/empty`, "");
   const blocked = [...mounts].flatMap(([path, { kind }]) => (kind === "blocked" ? path : []));
   for (const path of hasManyMasks(mounts) ? [EMPTY_MASK] : blocked)

@@ -72,7 +72,9 @@ export class Ports {
    */
   update(manner?: "thoroughly"): Promise<void> {
     this.turn = this.turn.then(async () => {
-      if (manner) this.scans.clear();
+      // No later update would close the port of a server that has just ended.
+      const isLast = !this.isAnyInUse() && this.relays.some(({ origin }) => origin !== undefined);
+      if (manner || isLast) this.scans.clear();
       await this.reconcile(this.namespaces());
       clearTimeout(this.timer);
       if (this.isAnyInUse()) this.timer = setTimeout(() => this.update(), POLL_MS);

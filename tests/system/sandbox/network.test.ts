@@ -197,6 +197,9 @@ describe.each(USERS)("as $name", (user) => {
     expect(elsewhere.stdout).toBe("dev");
     await textAt(`${url}/stop`);
     await expect.poll(() => place.isBusy(), PATIENT).toBe(false);
+    // The helper lets go of the port a moment after the job has gone.
+    const held = () => execFileSync("ss", ["-Hltn", `sport = :${place.read("port")}`], { encoding: "utf8" });
+    await expect.poll(held, PATIENT).toBe("");
     await listening(createServer(), Number(place.read("port")), "127.0.0.1");
   });
 });

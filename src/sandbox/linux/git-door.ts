@@ -17,8 +17,8 @@ import { exitCodeOf, follow, pipeOf, signalProcess } from "../child.js";
 import { isCommand, makeDesk, removeDesk } from "../git/line.js";
 import type { Mounts } from "../layout/mounts.js";
 import type { Order } from "../order.js";
+import type { Release } from "../tidy/holds.js";
 import { DOOR, type GitReply, type GitRequest, NOT_TAKEN } from "./git-calls.js";
-import type { Release } from "./holds.js";
 import { Channel, socketIn } from "./protocol.js";
 
 const MAX_CALL_BYTES = 256 * 1024 * 1024;

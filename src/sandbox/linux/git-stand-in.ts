@@ -15,7 +15,7 @@ import { dirname } from "node:path";
 import { ancestorsOf, copyKeepingTime, entriesIn, entryAt, stampOf } from "../../platform/files.js";
 import { randomId } from "../../platform/hash.js";
 import type { Mounts } from "../layout/mounts.js";
-import { removeIfEmpty } from "./holds.js";
+import { removeIfEmpty } from "../tidy/holds.js";
 
 /** Git needs none of these to read a repository. The index has a private copy of its own. */
 const LEFT_OUT = /^(?:index|description|.*\.(?:lock|pid|log))$/;

@@ -12,13 +12,13 @@ import { isWithin } from "../../platform/paths.js";
 import { findSystemProgram } from "../../platform/programs.js";
 import { gitDirAround, isGitCommand } from "../../policy/git-directory.js";
 import type { Profile } from "../../policy/profile.js";
+import { repositoryGit } from "../git/repository.js";
 import { type Mounts, showsDisk } from "../layout/mounts.js";
 import type { Order } from "../order.js";
+import type { Release } from "../tidy/holds.js";
 import { openGitDoor, ownGitCommands } from "./git-door.js";
 import { GitStandIn } from "./git-stand-in.js";
-import type { Release } from "./holds.js";
 import { NewObjects } from "./new-objects.js";
-import { repositoryGit } from "./repository.js";
 import { Staging, type StagingTerms } from "./staging.js";
 
 /** Settings, code, stores and other checkouts' directories. They are never copied, so no change to them is kept. */

@@ -12,8 +12,8 @@ import { scopeFor } from "../../policy/remedy.js";
 import { homeOf } from "../home-store.js";
 import { isShown, type Mount, type Mounts, mountAbove } from "../layout/mounts.js";
 import type { Order } from "../order.js";
+import type { Release } from "../tidy/holds.js";
 import { pathsIn } from "../toolbox.js";
-import type { Release } from "./holds.js";
 import { holdPoint, makePoint, type Point } from "./mount-points.js";
 
 /** They may point outside home. */

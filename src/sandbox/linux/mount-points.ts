@@ -2,7 +2,7 @@
 import { closeSync, constants, mkdirSync, openSync, renameSync, rmdirSync, symlinkSync, unlinkSync } from "node:fs";
 import { entryAt, linkAt } from "../../platform/files.js";
 import { randomId } from "../../platform/hash.js";
-import type { Release } from "./holds.js";
+import type { Release } from "../tidy/holds.js";
 
 /** A file has no permissions, so that a command with nothing mounted on it does not take it for an empty one. */
 export type Point = "directory" | "file" | { readonly target: string };

@@ -9,9 +9,10 @@ import type { Grounds } from "../grounds.js";
 import { showsDisk } from "../layout/mounts.js";
 import type { Order } from "../order.js";
 import type { KeptBack } from "../secrets/kept-back.js";
+import type { Release } from "../tidy/holds.js";
+import { Tidier } from "../tidy/tidy.js";
 import { Witness } from "../witness/witness.js";
 import { Family } from "./family.js";
-import type { Release } from "./holds.js";
 import { LateSecrets } from "./late-secrets.js";
 import { offerToKernel } from "./limits.js";
 import { findMisplaced, mountTableOf } from "./mount-check.js";
@@ -20,7 +21,6 @@ import type { Ports } from "./ports.js";
 import type { Channel, Reply, Request } from "./protocol.js";
 import type { Sandbox } from "./sandbox.js";
 import { coverLate } from "./secret-mounts.js";
-import { Tidier } from "./tidy.js";
 import { Questions } from "./waiting.js";
 
 /** How long a sandbox may take to empty after its script, before what is left counts as a background job. */

@@ -4,9 +4,9 @@ import type { Environment } from "../../model/site.js";
 import { copyKeepingTime, stampOf } from "../../platform/files.js";
 import { fromBytes, joinRecords, splitRecords } from "../../platform/git.js";
 import type { Profile } from "../../policy/profile.js";
+import { indexWriter, repositoryGit } from "../git/repository.js";
 import type { GitStandIn } from "./git-stand-in.js";
 import type { NewObjects } from "./new-objects.js";
-import { indexWriter, repositoryGit } from "./repository.js";
 
 const SUBMODULE = "160000";
 const MAX_NAMED = 5;

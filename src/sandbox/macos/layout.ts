@@ -12,9 +12,9 @@ import type { Mounts } from "../layout/mounts.js";
 import { absentTargets, ruleBases } from "../layout/places.js";
 import type { Surveyor } from "../layout/survey.js";
 import { namedForWriting } from "../linux/caches.js";
-import { BY_AGENT } from "../linux/placeholders.js";
-import type { Traces } from "../linux/tidy.js";
 import type { Order } from "../order.js";
+import { BY_AGENT } from "../tidy/placeholders.js";
+import type { Traces } from "../tidy/tidy.js";
 import { accessIn } from "./profile.js";
 
 /** Every application's caches and temp, of which only the user's own temp is opened. */

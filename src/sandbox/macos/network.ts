@@ -5,8 +5,8 @@ import { resolveExisting } from "../../analysis/site.js";
 import type { Scope } from "../../model/policy.js";
 import type { Grounds } from "../grounds.js";
 import type { Mounts } from "../layout/mounts.js";
-import { withoutOwnSockets } from "../linux/own-sockets.js";
 import type { Order } from "../order.js";
+import { withoutOwnSockets } from "../tidy/own-sockets.js";
 import type { Network } from "./profile.js";
 
 export interface Listeners {

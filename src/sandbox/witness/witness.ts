@@ -7,9 +7,9 @@ import { entryAt } from "../../platform/files.js";
 import { builtFile } from "../../platform/install.js";
 import type { Profile } from "../../policy/profile.js";
 import type { Mounts } from "../layout/mounts.js";
-import { placeholdersNamed } from "../linux/placeholders.js";
 import { pathsMentioned } from "../mentions.js";
 import type { Order } from "../order.js";
+import { placeholdersNamed } from "../tidy/placeholders.js";
 import { type Attempt, attemptsInLog, attemptsInOutput } from "./attempts.js";
 import { Causes } from "./causes.js";
 

@@ -9,6 +9,7 @@ import { judge } from "../../policy/judge.js";
 import { shortPath } from "../../policy/places.js";
 import type { Profile } from "../../policy/profile.js";
 import { PROTECTED_NAMES } from "../../policy/protected.js";
+import { repositoryGit } from "../git/repository.js";
 import { groundsOf } from "../grounds.js";
 import { Layout } from "../layout/layout.js";
 import { Surveyor } from "../layout/survey.js";
@@ -17,7 +18,6 @@ import { leaveNotes, leaveNotice, takeNotes } from "../notices.js";
 import type { Order } from "../order.js";
 import { isOrphan, ownedName } from "./holds.js";
 import { rememberOwnSockets, socketsAmong } from "./own-sockets.js";
-import { repositoryGit } from "./repository.js";
 
 const MAX_NAMED = 5;
 /** Long enough for a checkout of the user's to finish. */

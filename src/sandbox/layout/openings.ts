@@ -3,8 +3,8 @@ import { resolveExisting } from "../../analysis/site.js";
 import { entryAt, namesIn } from "../../platform/files.js";
 import { judge } from "../../policy/judge.js";
 import { basesOf, coversPath, namesOpening, splitPattern } from "../../policy/match-path.js";
-import type { Mounts } from "../layout/mounts.js";
 import type { Order } from "../order.js";
+import type { Mounts } from "./mounts.js";
 
 /** Every sandbox has these already, and its own terminals. */
 const BASIC = /^\/dev\/(?:null|zero|full|u?random|tty|ptmx|console|pts\/.*)$/;

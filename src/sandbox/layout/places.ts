@@ -4,6 +4,7 @@ import type { Rule } from "../../model/policy.js";
 import { satisfies } from "../../model/tier.js";
 import { entryAt, namesIn } from "../../platform/files.js";
 import { isWithin } from "../../platform/paths.js";
+import { judge } from "../../policy/judge.js";
 import { basesOf, splitPattern } from "../../policy/match-path.js";
 import { SYSTEM_DIRS, zoneOf } from "../../policy/places.js";
 import type { Access, Profile } from "../../policy/profile.js";
@@ -83,4 +84,14 @@ export function absentTargets({ site, policy }: Order, profile: Profile): Map<st
   const holdsAnother = (path: string): boolean =>
     absent.some((other) => other.path !== path && isWithin(other.path, path));
   return new Map(absent.map(({ path, isTree }) => [path, isTree || holdsAnother(path) ? "directory" : "file"]));
+}
+
+/** A rule or an approval that names a cache, or a part of one, means the real thing. */
+export function namedForWriting(order: Order, { granted }: Profile, cache: string): string[] {
+  const { policy, site } = order;
+  const isRuled = (path: string): boolean =>
+    judge(policy, site, { kind: "write", how: "write", path }, "own").rule !== undefined;
+  const bases = ruleBases(order, policy.allow).filter((path) => isWithin(path, cache));
+  const approved = granted.flatMap(({ kind, path }) => (kind !== "write" ? [] : isWithin(cache, path) ? cache : path));
+  return [...[cache, ...bases].filter(isRuled), ...approved.filter((path) => isWithin(path, cache) && entryAt(path))];
 }

@@ -3,12 +3,11 @@ import { mkdirSync, rmSync, symlinkSync } from "node:fs";
 import { perObject } from "../../model/memory.js";
 import { entryAt } from "../../platform/files.js";
 import { isWithin } from "../../platform/paths.js";
-import { judge } from "../../policy/judge.js";
 import { zoneOf } from "../../policy/places.js";
 import type { Profile } from "../../policy/profile.js";
 import { layerOver } from "../home-store.js";
 import { isShown, type Mounts } from "../layout/mounts.js";
-import { ruleBases } from "../layout/places.js";
+import { namedForWriting } from "../layout/places.js";
 import type { Order } from "../order.js";
 import type { ProcessSpace } from "./process-space.js";
 
@@ -48,16 +47,6 @@ async function mountOverlays(space: ProcessSpace, layers: ReadonlyMap<string, st
     steps.push(isMounted(space, layer) ? "refresh" : "new", layer);
   }
   if (steps.length > 0) await space.run("bash", ["--norc", "-c", MOUNT, space.program("mount"), ...steps]);
-}
-
-/** A rule or an approval that names a cache, or a part of one, means the real thing. */
-export function namedForWriting(order: Order, { granted }: Profile, cache: string): string[] {
-  const { policy, site } = order;
-  const isRuled = (path: string): boolean =>
-    judge(policy, site, { kind: "write", how: "write", path }, "own").rule !== undefined;
-  const bases = ruleBases(order, policy.allow).filter((path) => isWithin(path, cache));
-  const approved = granted.flatMap(({ kind, path }) => (kind !== "write" ? [] : isWithin(cache, path) ? cache : path));
-  return [...[cache, ...bases].filter(isRuled), ...approved.filter((path) => isWithin(path, cache) && entryAt(path))];
 }
 
 export async function layerCaches(order: Order, profile: Profile, space: ProcessSpace, mounts: Mounts): Promise<void> {

@@ -1,30 +1,17 @@
 // A home of the repository's own, where what contained code writes lasts, and where the user's files are not.
 import { chmodSync, mkdirSync, statSync, utimesSync } from "node:fs";
 import { resolveExisting } from "../../analysis/site.js";
-import { ruleText } from "../../model/policy.js";
 import type { Withheld } from "../../model/withheld.js";
-import { ancestorsOf, entryAt, nameFor, namesIn } from "../../platform/files.js";
+import { ancestorsOf, nameFor, namesIn } from "../../platform/files.js";
 import { isWithin } from "../../platform/paths.js";
-import { CACHE_DIRS, shortPath } from "../../policy/places.js";
 import type { Profile } from "../../policy/profile.js";
-import { isProtected } from "../../policy/protected.js";
-import { scopeFor } from "../../policy/remedy.js";
 import { homeOf } from "../home-store.js";
 import { isShown, type Mount, type Mounts, mountAbove } from "../layout/mounts.js";
 import type { Order } from "../order.js";
+import { runsCode, strayAt, XDG_VARIABLES } from "../private-home.js";
 import type { Release } from "../tidy/holds.js";
 import { pathsIn } from "../toolbox.js";
 import { holdPoint, makePoint, type Point } from "./mount-points.js";
-
-/** They may point outside home. */
-const XDG_VARIABLES = ["XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"];
-/** File times come from a clock that lags by up to this much. */
-const CLOCK_TICK_MS = 10;
-const TOOLS_OWN = new Set(CACHE_DIRS.map((name) => name.split("/")[0]));
-
-/** Where no code runs, nothing needs it, and a program planted in it must not stand in for one that was judged. */
-const runsCode = ({ findings }: Order): boolean =>
-  findings.some(({ effect }) => effect.kind === "unknown" || (effect.kind === "run" && !effect.onProcesses));
 
 function pointFor(path: string, mount: Mount): Point {
   if (mount.kind === "link") return mount;
@@ -93,20 +80,6 @@ export class Home {
       (path) => path === site.home || !this.mounts.has(path),
     );
     const entries = directories.flatMap((path) => namesIn(kept(path)).map((name) => `${path}/${name}`));
-    return entries.flatMap((path) => {
-      const top = path.slice(site.home.length + 1).split("/")[0] ?? "";
-      const isTools = (top.startsWith(".") || TOOLS_OWN.has(top)) && !isProtected(site, path);
-      const stats = this.points.has(path) || isTools ? undefined : entryAt(kept(path));
-      const isEmpty = stats?.isDirectory() ? namesIn(kept(path)).length === 0 : ((stats?.mode ?? 0) & 0o777) === 0;
-      if (!stats || isEmpty || stats.ctimeMs < this.startedMs - CLOCK_TICK_MS) return [];
-      const scope = scopeFor(site, {
-        kind: "write",
-        how: "write",
-        path,
-        tree: stats.isDirectory() ? "surveyed" : undefined,
-      });
-      const what = `the real ${shortPath(site, path)} (it was written in the sandbox's own home)`;
-      return { what, rules: scope ? [ruleText(scope)] : [] };
-    });
+    return entries.flatMap((path) => (this.points.has(path) ? [] : strayAt(site, path, kept(path), this.startedMs)));
   }
 }

@@ -1,6 +1,7 @@
 import { trimHomes } from "../home-store.js";
 import type { Order } from "../order.js";
-import { findExcess, type Limits, limitsOf } from "./limits.js";
+import { type Limits, limitsOf } from "../limits.js";
+import { findExcess } from "./limits.js";
 import type { Run } from "./run.js";
 
 const MEASURE_EVERY_MS = 500;

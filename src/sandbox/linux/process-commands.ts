@@ -4,13 +4,13 @@ import { promisify } from "node:util";
 import { portsNamedBy } from "../../analysis/own-targets.js";
 import type { Command } from "../../model/effect.js";
 import type { Environment } from "../../model/site.js";
-import { shellQuote } from "../../model/text.js";
 import type { Withheld } from "../../model/withheld.js";
 import { textAt } from "../../platform/files.js";
 import { isWithin } from "../../platform/paths.js";
 import { findSystemProgram, searchPath } from "../../platform/programs.js";
 import { zoneOf } from "../../policy/places.js";
 import type { Order } from "../order.js";
+import { asking, usersProcess } from "../outsiders.js";
 import { procText } from "./family.js";
 import { describe } from "./queries.js";
 import type { Run } from "./run.js";
@@ -86,11 +86,6 @@ async function usersTargets(command: Command, order: Order, contained: readonly 
   return named.filter((pid) => !own.includes(pid) && !contained.includes(pid) && procText(pid, "comm") !== "");
 }
 
-const asking = (command: string): Pick<Withheld, "rules" | "advice"> => ({
-  rules: [`unconfined(${command})`],
-  advice: `Only the agent's own processes are in reach. To ask for more: sallyport run --with ${shellQuote(`unconfined(${command})`)} -- ${shellQuote(command)}`,
-});
-
 /** What they are aimed at that is the user's. It looks beforehand, while the agent's own targets are still there. */
 export async function outsidersOf(
   order: Order,
@@ -101,10 +96,7 @@ export async function outsidersOf(
   const contained = runs.flatMap(({ family }) => family?.members() ?? []);
   const signalling = processCommandsOf(order, "signal");
   const pids = (await Promise.all(signalling.map((command) => usersTargets(command, order, contained)))).flat();
-  const processes = pids.slice(0, MAX_NAMED).map((pid) => ({
-    what: `the user's process ${pid} (${procText(pid, "comm").trim()})`,
-    ...asking(`kill ${pid}`),
-  }));
+  const processes = pids.slice(0, MAX_NAMED).map((pid) => usersProcess(pid, procText(pid, "comm").trim()));
   const ports = [...new Set(processCommandsOf(order).flatMap(portsNamedBy))].filter(isHeldByUser).map((port) => ({
     what: `the user's process on port ${port}`,
     ...asking(signalling.length > 0 ? `fuser -k ${port}/tcp` : `lsof -i :${port}`),

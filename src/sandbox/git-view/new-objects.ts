@@ -9,7 +9,7 @@ import { type Git, missingAmong } from "../../platform/git.js";
 import { randomId } from "../../platform/hash.js";
 import { repositoryGit } from "../git/repository.js";
 import type { Mounts } from "../layout/mounts.js";
-import { filesBelow } from "./git-stand-in.js";
+import { filesBelow } from "./stand-in.js";
 
 /** The private stores for what contained code adds to git's objects and Git LFS's. The real ones are read through them. */
 export class NewObjects {

@@ -5,8 +5,8 @@ import { copyKeepingTime, stampOf } from "../../platform/files.js";
 import { fromBytes, joinRecords, splitRecords } from "../../platform/git.js";
 import type { Profile } from "../../policy/profile.js";
 import { indexWriter, repositoryGit } from "../git/repository.js";
-import type { GitStandIn } from "./git-stand-in.js";
 import type { NewObjects } from "./new-objects.js";
+import type { GitStandIn } from "./stand-in.js";
 
 const SUBMODULE = "160000";
 const MAX_NAMED = 5;

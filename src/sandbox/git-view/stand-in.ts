@@ -7,6 +7,7 @@ import {
   openSync,
   readFileSync,
   readlinkSync,
+  realpathSync,
   renameSync,
   rmSync,
   writeFileSync,
@@ -19,6 +20,9 @@ import { removeIfEmpty } from "../tidy/holds.js";
 
 /** Git needs none of these to read a repository. The index has a private copy of its own. */
 const LEFT_OUT = /^(?:index|description|.*\.(?:lock|pid|log))$/;
+
+/** From macOS 11, it makes `open` fail at a link anywhere in the path. */
+const O_NOFOLLOW_ANY = 0x20000000;
 
 /**
  * A private directory that the sandbox shows in place of a git directory. Each real entry is either mounted in it
@@ -68,14 +72,13 @@ export class GitStandIn {
 
   /** Copies a private file out, unless it is a link, or lies behind one. */
   take(name: string, target: string): void {
-    const fd = openSync(`${this.path}/${name}`, constants.O_RDONLY | constants.O_NONBLOCK);
+    const path = `${this.path}/${name}`;
+    const isMac = process.platform === "darwin";
+    const fd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK | (isMac ? O_NOFOLLOW_ANY : 0));
     try {
       const stats = fstatSync(fd);
-      if (
-        !stats.isFile() ||
-        readlinkSync(`/proc/self/fd/${fd}`).replace(/ \(deleted\)$/, "") !== `${this.path}/${name}`
-      )
-        throw new Error(`${name} is not a plain file`);
+      const opened = isMac ? realpathSync(path) : readlinkSync(`/proc/self/fd/${fd}`).replace(/ \(deleted\)$/, "");
+      if (!stats.isFile() || opened !== path) throw new Error(`${name} is not a plain file`);
       writeFileSync(target, readFileSync(fd), { mode: stats.mode & 0o777 });
     } finally {
       closeSync(fd);

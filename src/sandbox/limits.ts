@@ -28,4 +28,3 @@ export function limitsOf(env: Environment): Limits {
     idleMs: setting("SALLYPORT_IDLE_SECONDS", 600) * 1000,
   };
 }
-

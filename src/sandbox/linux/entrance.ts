@@ -1,8 +1,8 @@
 import { writeFileSync } from "node:fs";
+import { limitsOf } from "../limits.js";
 import type { Order } from "../order.js";
 import { systemCallFilter } from "./filter.js";
 import { capabilityOptions, ISOLATION, userKindFor } from "./isolation.js";
-import { limitsOf } from "../limits.js";
 import type { Namespace } from "./namespace.js";
 import type { Entrance } from "./protocol.js";
 

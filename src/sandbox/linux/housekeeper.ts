@@ -1,6 +1,6 @@
 import { trimHomes } from "../home-store.js";
-import type { Order } from "../order.js";
 import { type Limits, limitsOf } from "../limits.js";
+import type { Order } from "../order.js";
 import { findExcess } from "./limits.js";
 import type { Run } from "./run.js";
 

@@ -73,11 +73,11 @@ export function helperDirectory({ stateDir, repository }: Site): string {
   return `${helpersIn(stateDir)}/${nameFor([repository, BUILD, ...view].join(" "))}`;
 }
 
-/** A socket's path may have only 107 bytes, so it is named through an open directory. The caller closes `fd`. */
+/** A socket's path may have only 107 bytes, so Linux names it through an open directory. The caller closes `fd`. */
 export function socketIn(directory: string): { path: string; fd: number } {
   mkdirSync(directory, { recursive: true, mode: 0o700 });
   const fd = openSync(directory, "r");
-  return { path: `/proc/self/fd/${fd}/socket`, fd };
+  return { path: `${process.platform === "darwin" ? directory : `/proc/self/fd/${fd}`}/socket`, fd };
 }
 
 /** One end of a conversation. */

@@ -1,12 +1,18 @@
 import type { Scope } from "../../model/policy.js";
 import { isBackgroundHost } from "../witness/causes.js";
-import type { Run } from "./run.js";
+import type { Witness } from "../witness/witness.js";
+import type { Questions } from "./waiting.js";
+
+interface Refused {
+  readonly questions: Questions;
+  readonly witness: Witness;
+}
 
 /**
  * What becomes of a connection that the policy does not allow: true where a person lets it go on. `runs` share a
  * network, so any of them may have made it. They are in the order in which they began.
  */
-export async function settleRefusal(runs: readonly Run[], needed: Scope): Promise<boolean> {
+export async function settleRefusal(runs: readonly Refused[], needed: Scope): Promise<boolean> {
   if (isBackgroundHost(needed)) return false;
   const newestFirst = runs.toReversed().map(({ questions }) => questions);
   let answer = newestFirst.map((questions) => questions.answerTo(needed)).find(Boolean);

@@ -1,7 +1,7 @@
 // What is said of a call from outside the policy. `decide` takes it as a fact.
 import type { ParsedCall } from "../model/call.js";
 import { messageOf } from "../model/errors.js";
-import type { Decision } from "../model/policy.js";
+import { type Decision, rolesOfSubagent } from "../model/policy.js";
 import { redact } from "../model/redact.js";
 import { visible } from "../model/text.js";
 import type { Opinion, Verdict } from "../model/verdict.js";
@@ -56,12 +56,11 @@ export function byHook(hook: CallHook, signal?: AbortSignal): Adviser {
 }
 
 /** No host says whose child a subagent is, so one with a role may start only subagents that get the same role. */
-export const byParentRole: Adviser = ({ call, caller, policy: { subagents } }) => {
+export const byParentRole: Adviser = ({ call, caller, policy }) => {
   if (call.tool !== "Agent" && call.tool !== "Task") return undefined;
-  const roleOf = (type: unknown): string | undefined =>
-    typeof type === "string" && Object.hasOwn(subagents, type) ? subagents[type] : undefined;
-  const role = roleOf(caller.subagent);
-  if (!role || roleOf(call.input.subagent_type) === role) return undefined;
+  const inherited = rolesOfSubagent(policy, call.input.subagent_type);
+  const role = rolesOfSubagent(policy, caller.subagent).find((each) => !inherited.includes(each));
+  if (role === undefined) return undefined;
   const reason = `a subagent with the role ${visible(role)} may start only subagents whose type has that role`;
   return { source: "role", decision: "deny", reason };
 };

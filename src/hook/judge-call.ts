@@ -9,11 +9,11 @@ import { decidingReasons, promptMessage, refusalMessage } from "../gate/messages
 import type { Caller } from "../gate/situation.js";
 import { type Subject, subjectOf } from "../gate/subject.js";
 import type { Before, Refusal, Reply } from "../hosts/adapter.js";
-import { textAt } from "../hosts/data.js";
 import { byHostRules } from "../hosts/host-rules.js";
 import { rolesAtWork, startSubagent } from "../hosts/subagents.js";
 import type { ToolCall } from "../model/call.js";
 import type { Clearance } from "../model/clearance.js";
+import { rolesOfSubagent } from "../model/policy.js";
 import { wrapForHost } from "../sandbox/ticket.js";
 import { pointKeyOf, takePoint } from "../undo/around-tool.js";
 import type { Hearing } from "./hearing.js";
@@ -112,7 +112,7 @@ export async function judgeCall(event: Before, caller: Caller, hearing: Hearing)
   const result = await clear(subject, channelOf(event, hearing));
   const reply = await replyTo(event, result, hearing);
   const type = event.anonymous?.spawns;
-  const role = type === undefined ? undefined : textAt(result.judged.policy.subagents, type);
-  if (type && role && reply.kind !== "deny") await startSubagent(database, caller.session, { type, role });
+  const role = rolesOfSubagent(result.judged.policy, type);
+  if (type && role.length > 0 && reply.kind !== "deny") await startSubagent(database, caller.session, { type, role });
   return reply;
 }

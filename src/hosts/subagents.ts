@@ -6,7 +6,8 @@ const LIFETIME_MS = 12 * 60 * 60 * 1000;
 
 interface Subagent {
   readonly type: string;
-  readonly role: string;
+  /** One, or one from each policy layer that names the type. */
+  readonly role: string | readonly string[];
 }
 
 const keyOf = (session: string): RecordKey<Subagent[]> => ["subagents", session];
@@ -15,7 +16,7 @@ const atWork = async (sql: Sql, session: string): Promise<Subagent[]> => (await 
 
 /** Where a host does not say which agent calls, these hold for every call of the session: any may be a subagent's. */
 export const rolesAtWork = async (sql: Sql, session: string): Promise<string[]> =>
-  (await atWork(sql, session)).map(({ role }) => role);
+  (await atWork(sql, session)).flatMap(({ role }) => role);
 
 export const startSubagent = (database: Database, session: string, subagent: Subagent): Promise<void> =>
   database.transaction(async (sql) =>

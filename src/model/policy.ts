@@ -67,9 +67,12 @@ export interface Policy {
   /** Program specs from trusted layers, already validated. */
   readonly programs: readonly unknown[];
   readonly mcp: Readonly<Record<string, McpServerPolicy>>;
-  /** A host's subagent type, to the role that it gets. */
-  readonly subagents: Readonly<Record<string, string>>;
+  /** A host's subagent type, to the roles that the layers give it. They all hold. */
+  readonly subagents: Readonly<Record<string, readonly string[]>>;
 }
+
+export const rolesOfSubagent = ({ subagents }: Pick<Policy, "subagents">, type: unknown): readonly string[] =>
+  (typeof type === "string" && Object.hasOwn(subagents, type) && subagents[type]) || [];
 
 export const ruleText = ({ action, pattern }: Scope): string => `${action}(${pattern})`;
 

@@ -80,6 +80,12 @@ test("a subagent cannot shed its role by starting another", async () => {
   ]);
 });
 
+test("a repository's own policy cannot help a subagent to shed its role", async () => {
+  world.policy({ subagents: { Explore: "read-only" } });
+  writeFiles(world.project, { "sallyport.yaml": "subagents: { Explore: read-write, Plan: read-write }" });
+  expect((await world.call(["Agent", { subagent_type: "Plan" }], { agent_type: "Explore" })).decision).toBe("deny");
+});
+
 test("input that is JSON within JSON is understood", async () => {
   expect((await world.call(["Bash", JSON.stringify({ command: "rm -rf ~" })])).reason).toContain("floor");
 });

@@ -57,6 +57,13 @@ test("while a subagent with a role is at work, the role holds", async () => {
   expect(await touch()).toBe("allow");
 });
 
+test("a repository's own policy cannot take a subagent's role away", async () => {
+  world.policy({ subagents: { investigator: "read-only" } });
+  writeFiles(world.project, { "sallyport.yaml": "subagents: { investigator: read-write }" });
+  await world.call(["invoke_agent", { agent_name: "investigator", prompt: "Look" }]);
+  expect((await world.shell("touch new.txt")).decision).toBe("deny");
+});
+
 test("Gemini CLI's own policies and excluded commands hold", async () => {
   world.policy({ mode: "allow" });
   writeFiles(world.home, {

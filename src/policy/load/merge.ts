@@ -1,6 +1,6 @@
 import { SallyportError } from "../../model/errors.js";
-import type { Policy } from "../../model/policy.js";
-import { joinRules } from "../../model/policy.js";
+import { remembered } from "../../model/memory.js";
+import { joinRules, type Policy, rolesOfSubagent } from "../../model/policy.js";
 import { lowerTier, type Mode, type Tier, type Unattended } from "../../model/tier.js";
 import type { Layer, PlacedLayer, Role } from "./layer.js";
 
@@ -40,6 +40,14 @@ function rolesNamed(layers: readonly PlacedLayer[], name: string): Role[] {
   throw new SallyportError("policy-invalid", `There is no role "${name}". Use one of: ${known}.`);
 }
 
+/** No layer takes away a role that another gives. */
+function subagentsOf(layers: readonly PlacedLayer[]): Policy["subagents"] {
+  const roles = new Map<string, string[]>();
+  for (const [type, role] of layers.flatMap(({ layer }) => Object.entries(layer.subagents)))
+    remembered(roles, type, () => []).push(role);
+  return Object.fromEntries(roles);
+}
+
 /** Merges layers, lowest first, and narrows the result. Deny and ask rules from every layer hold. */
 export function mergeLayers(layers: readonly PlacedLayer[], narrowing: Narrowing = {}): Policy {
   const believed = layers.filter(({ standing }) => standing !== "untrusted").map(({ layer }) => layer);
@@ -61,10 +69,8 @@ export function mergeLayers(layers: readonly PlacedLayer[], narrowing: Narrowing
     if (layer.maxConsecutiveAuto !== undefined) budget = Math.min(budget ?? Infinity, layer.maxConsecutiveAuto);
   }
 
-  const { subagent } = narrowing;
-  const mapped = layers.flatMap(({ layer }) =>
-    subagent !== undefined && Object.hasOwn(layer.subagents, subagent) ? (layer.subagents[subagent] ?? []) : [],
-  );
+  const subagents = subagentsOf(layers);
+  const mapped = rolesOfSubagent({ subagents }, narrowing.subagent);
   const roles = [...(narrowing.roles ?? []), ...mapped].flatMap((name) =>
     rolesNamed(layers, name).map((role) => ({ name, role })),
   );
@@ -88,7 +94,7 @@ export function mergeLayers(layers: readonly PlacedLayer[], narrowing: Narrowing
     deny: joinRules(restricting.map(({ deny }) => deny)),
     programs: wideners.flatMap(({ programs }) => programs),
     mcp: Object.assign({}, ...wideners.map(({ mcp }) => mcp)),
-    subagents: Object.assign({}, ...layers.map(({ layer }) => layer.subagents)),
+    subagents,
   };
 }
 

@@ -1,7 +1,11 @@
 import {
+  closeSync,
+  constants,
   copyFileSync,
   type Dirent,
   lstatSync,
+  type OpenMode,
+  openSync,
   type PathLike,
   readdirSync,
   readFileSync,
@@ -39,6 +43,19 @@ export function entriesIn(directory: string): Dirent[] | undefined {
 }
 
 export const namesIn = (directory: string): string[] => entriesIn(directory)?.map(({ name }) => name) ?? [];
+
+/** Opening a named pipe in any other way waits for a writer. */
+export const READ_NOW = constants.O_RDONLY | constants.O_NONBLOCK;
+
+/** Opens a file for the length of `use`. One that it creates is owner-only. */
+export function withDescriptor<Result>(path: PathLike, flags: OpenMode, use: (fd: number) => Result): Result {
+  const fd = openSync(path, flags, 0o600);
+  try {
+    return use(fd);
+  } finally {
+    closeSync(fd);
+  }
+}
 
 /** The text of a small regular file. Contained code may have left a pipe or a huge file in its place. */
 export function textAt(path: string): string | undefined {

@@ -6,7 +6,7 @@ import { ancestorsOf, entryAt } from "../../platform/files.js";
 import { missingAmong, toBytes } from "../../platform/git.js";
 import { randomId } from "../../platform/hash.js";
 import { BorrowedAccess } from "../access.js";
-import { mainFileOf, mayBeDatabase, withJournals } from "../databases.js";
+import { isSharedMemory, mainFileOf, mayBeDatabase, withJournals } from "../databases.js";
 import { keptDirOf } from "../store/collect.js";
 import { type Entry, onDisk, parentOf } from "../store/entries.js";
 import type { Value } from "./change.js";
@@ -23,6 +23,10 @@ export function copyPathOf(
   { target, isDisputed, number, path }: Repair,
 ): string | undefined {
   return isDisputed && target?.kind === "file" ? toBytes(keptDirOf(store, number ?? 0)) + path : undefined;
+}
+
+function dropSharedMemory(main: string): void {
+  if (isSharedMemory(`${main}-shm`)) rmSync(onDisk(`${main}-shm`), { force: true });
 }
 
 export class Applier {
@@ -97,8 +101,9 @@ export class Applier {
 
   private remove({ path, now }: Repair): void {
     this.checkParent(path);
+    dropSharedMemory(mainFileOf(path));
     if (now?.kind === "directory") rmdirSync(onDisk(path));
-    else for (const each of [path, `${mainFileOf(path)}-shm`]) rmSync(onDisk(each), { force: true });
+    else rmSync(onDisk(path), { force: true });
   }
 
   private put(path: string, entry: Entry): void {
@@ -117,8 +122,7 @@ export class Applier {
     } finally {
       rmSync(draft, { force: true });
     }
-    // It describes the journal that was there.
-    if (entry.kind === "file" && mayBeDatabase(entry.size)) rmSync(onDisk(`${path}-shm`), { force: true });
+    if (entry.kind === "file" && mayBeDatabase(entry.size)) dropSharedMemory(path);
   }
 
   /** Puts back each object file that the snapshot has and the repository lacks. */

@@ -3,7 +3,7 @@ import { readdirSync } from "node:fs";
 import { UNSAVED_BECAUSE } from "../../analysis/files/unsavable.js";
 import { remembered } from "../../model/memory.js";
 import { ancestorsOf } from "../../platform/files.js";
-import { isDatabase, mainFileOf, withJournals } from "../databases.js";
+import { isDatabase, isSharedMemory, mainFileOf, withJournals } from "../databases.js";
 import { type FileEntry, onDisk } from "../store/entries.js";
 import type { Difference } from "../store/snapshots.js";
 import { type Change, gitValue, keyOf, stateOfValue, type Value } from "./change.js";
@@ -145,7 +145,7 @@ function holdHeads(repairs: Map<string, Repair>): void {
 
 function namesOnDisk(path: string): string[] {
   try {
-    return readdirSync(onDisk(path), "latin1").filter((name) => !name.endsWith("-shm"));
+    return readdirSync(onDisk(path), "latin1").filter((name) => !isSharedMemory(`${path}/${name}`));
   } catch {
     return [];
   }

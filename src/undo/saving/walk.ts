@@ -8,6 +8,7 @@ import { fromBytes, toBytes } from "../../platform/git.js";
 import { isWithin } from "../../platform/paths.js";
 import { watchDirectory } from "../../platform/watch.js";
 import type { BorrowedAccess } from "../access.js";
+import { isSharedMemory } from "../databases.js";
 import { type Contents, Damage } from "../store/contents.js";
 import {
   type Entry,
@@ -121,8 +122,7 @@ export class Walk {
       if (!stats || (isInGit && GIT_PASSING.test(path))) continue;
       if (stats.isSymbolicLink()) entries.set(name, { kind: "link", target: readlinkSync(onDisk(path), "latin1") });
       else if (stats.isFile()) {
-        // SQLite makes its shared memory again.
-        if (name.endsWith("-shm") && entryAt(onDisk(path.slice(0, -4)))) continue;
+        if (isSharedMemory(path)) continue;
         entries.set(name, this.unchanged(folder, name, stats) ?? (await this.changed(folder, name, stats, isInGit)));
         this.poll(path, folder, stats, entries.get(name));
       } else if (stats.isDirectory() && path !== this.stateDir) {

@@ -1,7 +1,7 @@
 // What an allowed call can destroy is saved first, or is out of its reach.
 import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
-import { chmodSync, mkdirSync, readdirSync, rmSync, statSync, truncateSync, writeFileSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, readdirSync, rmSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { describe, expect, onTestFinished, test } from "vitest";
@@ -70,6 +70,22 @@ describe.each(USERS)("as $name", (user) => {
       expect([status, stateOf(place)], `${call}\n${all}`).toEqual([0, before]);
     }
   }, 400_000);
+
+  test("a file is not taken for a part of a database because of its name", async () => {
+    const place = await hooked(user);
+    place.write({ "mount-shm": "a script" });
+    await place.bash("touch mount");
+    expect((await undo(place)).status).toBe(0);
+    expect([existsSync(join(place.project, "mount")), place.read("mount-shm")]).toEqual([false, "a script"]);
+  });
+
+  test("a file that has become a named pipe comes back", async () => {
+    const place = await hooked(user);
+    place.write({ block: "x".repeat(512) });
+    await place.bash(unseen("rm block; mkfifo block"));
+    expect((await undo(place)).status).toBe(0);
+    expect(place.read("block")).toHaveLength(512);
+  }, 30_000);
 
   test("a file tool's point leaves the user's next edit alone", async () => {
     const place = await hooked(user);

@@ -8,7 +8,7 @@ import { entryOf, readPage } from "../ledger/query.js";
 import { NOTE_MARK, noteOn } from "../model/withheld.js";
 import { takeNotices } from "../sandbox/notices.js";
 import type { Database } from "../store/database.js";
-import { getRecord, putRecord } from "../store/records.js";
+import { getRecord, putRecord, type RecordKey } from "../store/records.js";
 
 /** How far back the entry that cleared a call is looked for. */
 const RECENT_ENTRIES = 200;
@@ -16,6 +16,8 @@ const MAX_REMEMBERED = 200;
 const MEMORY_MS = 12 * 60 * 60_000;
 /** A pipeline can hide a failure's exit code, and seldom hides this. */
 const FAILURE = /\b(?:error|errno|fail(?:ed|ing|ure)?|fatal|denied|refused|cannot|can't|could not|E[A-Z]{4,})\b/i;
+
+const toldKey = (session: string): RecordKey<string[]> => ["told", session];
 
 /** A command that ran without the wrapper has only the host's word for how it ended. */
 async function recordReported(database: Database, session: string, { call, result }: After): Promise<void> {
@@ -34,13 +36,13 @@ async function recordReported(database: Database, session: string, { call, resul
 async function tell(database: Database, session: string, output: string): Promise<string | undefined> {
   const untold = await takeUntold(database, session);
   if (untold.length === 0) return undefined;
-  const told = (await getRecord<string[]>(database, ["told", session])) ?? [];
+  const told = (await getRecord(database, toldKey(session))) ?? [];
   const news = untold.filter(({ what, mayHaveFailed, isPrinted }) => {
     if (isPrinted && output.includes(NOTE_MARK)) return false;
     return mayHaveFailed || FAILURE.test(output) || !told.includes(what);
   });
   const remembered = [...new Set([...told, ...untold.map(({ what }) => what)])].slice(-MAX_REMEMBERED);
-  await putRecord(database, ["told", session], remembered, MEMORY_MS);
+  await putRecord(database, toldKey(session), remembered, MEMORY_MS);
   return news.length === 0 ? undefined : noteOn(news).trimEnd();
 }
 

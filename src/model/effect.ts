@@ -193,3 +193,6 @@ export interface Analysis {
 
 export const isDestructive = (effect: Effect): effect is CommandEffect & { destroys: readonly Destruction[] } =>
   "destroys" in effect && effect.destroys !== undefined;
+
+/** Code that cannot be seen into, whether or not its program can be named. */
+export const isCode = ({ kind }: Effect): boolean => kind === "run" || kind === "unknown";

@@ -1,4 +1,4 @@
-import type { Analysis, Effect } from "../model/effect.js";
+import { type Analysis, type Effect, isCode } from "../model/effect.js";
 import { perObject } from "../model/memory.js";
 import type { Policy } from "../model/policy.js";
 import type { Site } from "../model/site.js";
@@ -11,8 +11,6 @@ export interface Plan {
   readonly findings: readonly Finding[];
   readonly confinement: Confinement;
 }
-
-const isCode = ({ kind }: Effect): boolean => kind === "run" || kind === "unknown";
 
 const isStartedByGit = (effect: Effect): boolean => effect.kind === "run" && effect.startedByGit === true;
 

@@ -1,5 +1,5 @@
 import { basename, dirname } from "node:path";
-import type { ReadEffect, WriteEffect } from "../model/effect.js";
+import { isCode, type ReadEffect, type WriteEffect } from "../model/effect.js";
 import type { Policy, Rule } from "../model/policy.js";
 import type { Environment, Site } from "../model/site.js";
 import { satisfies } from "../model/tier.js";
@@ -70,7 +70,7 @@ export function profileOf(terms: Terms, toolbox: Toolbox, isPublic: (path: strin
     return !withheld && (effect.kind === "read" || effect.kind === "write") ? [effect] : [];
   });
   const granted = effects.filter((effect) => effect.kind === "read" || effect.how !== "history");
-  const runsCode = terms.findings.some(({ effect }) => effect.kind === "run" || effect.kind === "unknown");
+  const runsCode = terms.findings.some(({ effect }) => isCode(effect));
   const passedOver = new Set(
     terms.findings.flatMap(({ effect, withheld }) => (withheld && effect.kind === "read" ? effect.path : [])),
   );

@@ -122,6 +122,8 @@ function candidate(site: Site, effect: Effect, effects: readonly Effect[]): Scop
     case "forbidden":
     case "none":
       return undefined;
+    default:
+      return effect satisfies never;
   }
 }
 

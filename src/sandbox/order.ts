@@ -44,7 +44,7 @@ const shaping = perObject((rules: readonly Rule[]): readonly Rule[] =>
     .map(({ action, pattern, except }) => ({ action, pattern, except, source: "" })),
 );
 
-export function orderOf(clearance: Clearance): Order {
+export function orderOf(clearance: Clearance, undo: PointOrder | undefined = pointOrderOf(clearance)): Order {
   const { analysis, call, policy, site, verdict } = clearance;
   if (analysis.script === undefined) throw usage(`${call.tool} is not a shell call.`);
   return {
@@ -53,7 +53,7 @@ export function orderOf(clearance: Clearance): Order {
     cwd: call.cwd,
     confinement: verdict.confinement,
     parts: verdict.confinement.kind === "split" ? analysis.parts : undefined,
-    undo: pointOrderOf(clearance),
+    undo,
     policy: { ...policy, allow: shaping(policy.allow), ask: shaping(policy.ask), deny: shaping(policy.deny) },
     site,
     env: Object.fromEntries(Object.entries(clearance.env).filter(([name]) => !isSecretVariable(name))),

@@ -1,6 +1,6 @@
 import type { Clearance } from "../model/clearance.js";
 import { shellQuote, visible } from "../model/text.js";
-import { reachOfCall } from "../undo/due.js";
+import { pointOrderOf, reachOfCall } from "../undo/due.js";
 import { mayChangeDirectory, orderOf } from "./order.js";
 import { issueTicket, type Ticket, wrapperCommand } from "./tickets.js";
 
@@ -14,21 +14,24 @@ export interface WrapOptions extends Pick<Ticket, "hasEventAfter" | "inboxCaller
   readonly keepsDirectory?: boolean;
 }
 
+type Judged = Omit<Clearance, "entry" | "agent" | "session">;
+
+const isContainedOrUnwrapped = ({ analysis, call, verdict: { confinement } }: Judged): boolean =>
+  confinement.kind === "whole" || confinement.kind === "split" || analysis.script !== call.input.command;
+
 /** False for a call that may run as it is: not contained, with no undo point due and nothing to unwrap. */
-export function needsWrapper(judged: Omit<Clearance, "entry" | "agent" | "session">): boolean {
-  const { analysis, call, verdict } = judged;
-  if (analysis.script === undefined) return false;
-  const isContained = verdict.confinement.kind === "whole" || verdict.confinement.kind === "split";
-  return isContained || reachOfCall(judged).length > 0 || analysis.script !== call.input.command;
-}
+export const needsWrapper = (judged: Judged): boolean =>
+  judged.analysis.script !== undefined && (isContainedOrUnwrapped(judged) || reachOfCall(judged).length > 0);
 
 /** The command that a host's shell tool should run in place of the cleared one. It works once, in bash or zsh. */
 export function wrapForHost(
   clearance: Clearance,
   { keepsDirectory = true, ...terms }: WrapOptions = {},
 ): string | undefined {
-  if (!needsWrapper(clearance)) return undefined;
-  const order = orderOf(clearance);
+  if (clearance.analysis.script === undefined) return undefined;
+  const undo = pointOrderOf(clearance);
+  if (!undo && !isContainedOrUnwrapped(clearance)) return undefined;
+  const order = orderOf(clearance, undo);
   const lifetimeMs = clearance.verdict.decision === "ask" ? ASKED_LIFETIME_MS : LIFETIME_MS;
   const followsDirectory = keepsDirectory && mayChangeDirectory(order.script);
   const wrapper = wrapperCommand(issueTicket({ order, followsDirectory, ...terms }, lifetimeMs));

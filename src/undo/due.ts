@@ -4,7 +4,7 @@ import { basename, dirname, join } from "node:path";
 import { doomedBy, overlap } from "../analysis/files/unsavable.js";
 import { resolveExisting } from "../analysis/site.js";
 import type { Clearance } from "../model/clearance.js";
-import type { Effect, WriteEffect } from "../model/effect.js";
+import { type Effect, isCode, type WriteEffect } from "../model/effect.js";
 import { redact } from "../model/redact.js";
 import { abridge } from "../model/text.js";
 import { satisfies } from "../model/tier.js";
@@ -36,7 +36,7 @@ export interface PointOrder {
 
 type Judged = Pick<Clearance, "verdict" | "site" | "policy">;
 
-const isCode = ({ kind }: Effect): boolean => kind === "run" || kind === "unknown" || kind === "unconfined";
+const mayRunCode = (effect: Effect): boolean => isCode(effect) || effect.kind === "unconfined";
 
 /** A program such as `sed -i` replaces the link that it is given, and not the file behind it. */
 const namesOf = ({ path, via }: WriteEffect): string[] =>
@@ -51,7 +51,7 @@ export function reachOfCall({ verdict: { effects, confinement }, site, policy }:
     satisfies(policy.tier, "workspace-write") ||
     policy.allow.some(({ action }) => action === "write_file") ||
     writes.length > 0;
-  if (effects.some(isCode) && mayWrite) return "all";
+  if (effects.some(mayRunCode) && mayWrite) return "all";
   const isOurs = (path: string): boolean => site.workspaces.some((workspace) => overlap(path, workspace));
   const paths = [...writes.flatMap(namesOf).filter(isOurs), ...doomedBy(site, effects)];
   return paths.some((path) => site.workspaces.some((workspace) => isWithin(workspace, path)))
@@ -74,7 +74,7 @@ export function pointOrderOf(clearance: Clearance): PointOrder | undefined {
     confinement.kind === "split" ? confinement.outside.includes(effect.part ?? -1) : confinement.kind !== "whole",
   );
   const effects = outside.map(({ effect }) => effect);
-  const keepsRefs = !effects.some(isCode) && !verdict.effects.some((effect) => writesGitDirectory(site, effect));
+  const keepsRefs = !effects.some(mayRunCode) && !verdict.effects.some((effect) => writesGitDirectory(site, effect));
   const isBackground =
     call.input.run_in_background === true || call.input.is_background === true || call.tool === "Monitor";
   return {
@@ -87,11 +87,11 @@ export function pointOrderOf(clearance: Clearance): PointOrder | undefined {
       keepsRefs,
     },
     paths: reach === "all" ? undefined : reach,
-    doomed: effects.some(isCode) ? site.workspaces : doomedBy(site, effects),
+    doomed: effects.some(mayRunCode) ? site.workspaces : doomedBy(site, effects),
     givenUp: givenUp(policy, site, findings),
     isRisked:
       satisfies(policy.tier, "full-access") ||
-      outside.some(({ effect, decision }) => decision === "ask" && (effect.kind === "discard" || isCode(effect))),
+      outside.some(({ effect, decision }) => decision === "ask" && (effect.kind === "discard" || mayRunCode(effect))),
     ownMs: isBackground ? OWN_MS.background : OWN_MS.foreground,
   };
 }

@@ -1,6 +1,6 @@
 // What an undo point cannot hold. Destroying that loses it for good, so it is a discard.
 import { statfsSync } from "node:fs";
-import type { Effect } from "../../model/effect.js";
+import { type Effect, isCode } from "../../model/effect.js";
 import type { Site } from "../../model/site.js";
 import { ancestorsOf, entryAt, nameFor, textAt } from "../../platform/files.js";
 import { expandHome, isWithin, pathFrom } from "../../platform/paths.js";
@@ -94,7 +94,7 @@ function unsavedAmong(site: Site, doomed: readonly string[], known: readonly Uns
 /** A discard for whatever these effects could destroy and undo could not save. */
 export function lostWithoutUndo(site: Site, effects: readonly Effect[]): Effect[] {
   const doomed = doomedBy(site, effects);
-  const code = effects.filter(({ kind }) => kind === "run" || kind === "unknown");
+  const code = effects.filter(isCode);
   if (doomed.length + code.length === 0) return [];
   const known = lastUnsaved(site);
   const parts = [...new Set(code.map(({ part }) => part))];

@@ -32,5 +32,5 @@ if [[ ! -x $sp_node || ! -f $sp_bin ]]; then
 fi
 
 set -- "$sp_node" "$sp_bin" "$@"
-[[ $sp_mode == resident ]] || exec "$@"
+[[ $sp_mode == resident ]] || set -- --cold "$@"
 . "${sp_bin%/*}/hook-client.sh"

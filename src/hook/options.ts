@@ -16,10 +16,12 @@ export interface HookOptions {
   readonly deadlineMs: number;
   /** Names a call that a resident process may also be answering, so that it is recorded once. */
   readonly attempt?: string;
+  /** Where hook-client.sh runs the cold hook: the process that started that script. */
+  readonly watched?: number;
 }
 
 const TEXT = { type: "string" } as const;
-const FLAGS = { policy: TEXT, cwd: TEXT, role: TEXT, ask: TEXT, deadline: TEXT, attempt: TEXT };
+const FLAGS = { policy: TEXT, cwd: TEXT, role: TEXT, ask: TEXT, deadline: TEXT, attempt: TEXT, watched: TEXT };
 
 /** Reads what follows `hook` on the command line. Relative paths start at `directory`. */
 export function parseHookOptions(args: readonly string[], directory: string): HookOptions {
@@ -38,6 +40,7 @@ export function parseHookOptions(args: readonly string[], directory: string): Ho
     cwd: path(values.cwd),
     role: values.role,
     attempt: values.attempt,
+    watched: values.watched === undefined ? undefined : Number(values.watched),
     ask,
     deadlineMs: Math.ceil(seconds * 1000),
   };

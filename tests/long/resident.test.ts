@@ -44,10 +44,15 @@ async function setUp() {
         ? call
         : JSON.stringify({ session_id: "s", cwd: scratch.project, hook_event_name: "PreToolUse", ...tool }),
     );
-    const [stdout, [status]] = await Promise.all([text(child.stdout), once(child, "close"), text(child.stderr)]);
+    const [stdout, stderr, [status]] = await Promise.all([
+      text(child.stdout),
+      text(child.stderr),
+      once(child, "close"),
+    ]);
     // Each ticket has a name of its own.
     const answer = stdout.replace(/(?<=\/tickets\/)[\w#-]+/, "TICKET");
-    return { status, answer, decision: stdout && JSON.parse(stdout).hookSpecificOutput.permissionDecision };
+    const decision = stdout && JSON.parse(stdout).hookSpecificOutput.permissionDecision;
+    return { status, answer, decision, stderr: stderr.replace("Blocked by Sallyport\n", "") };
   }
   const installed = (call, env) => hook("/bin/sh", ["-c", command], call, env);
   const cold = (call, env) => hook(process.execPath, [bin, "hook", "claude-code"], call, env);
@@ -178,6 +183,24 @@ test("it ends on an upgrade and on uninstall, and a broken install blocks", asyn
   rmSync(join(dist, "hook.cjs"));
   expect((await installed("ls")).status).toBe(2);
 });
+
+test.each([[[]], [["--no-resident"]]])(
+  "with Node stuck in a system call, the hook of init %j refuses",
+  async (flags) => {
+    const { resident, sallyport, hook, dist, home } = await setUp();
+    const { pid } = resident();
+    sallyport("init", "claude-code", ...flags);
+    const { command } = JSON.parse(readFileSync(join(home, ".claude/settings.json"), "utf8")).hooks.PreToolUse[0]
+      .hooks[0];
+    process.kill(pid, "SIGSTOP");
+    onTestFinished(() => void process.kill(pid, "SIGKILL"));
+    rmSync(join(dist, "hook.cjs"));
+    spawnSync("mkfifo", [join(dist, "hook.cjs")]);
+    const line = command.replace("hook claude-code", "$& --deadline 1");
+    const answer = await hook("/bin/sh", ["-c", line], "ls", { SALLYPORT_NO_RESIDENT: "1" });
+    expect(answer).toMatchObject({ status: 2, stderr: expect.stringContaining("did not answer within 6 s") });
+  },
+);
 
 /** Replaces the resident process with one that never finishes judging endless.txt, and sends it that call. */
 async function keepBusy(deadline) {

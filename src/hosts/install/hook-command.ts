@@ -8,7 +8,7 @@ import { isWithin } from "../../platform/paths.js";
 export const ASK_ROUTES = ["host", "inbox"] as const;
 export type AskRoute = (typeof ASK_ROUTES)[number];
 
-/** How long the hook may take. The host is told to wait longer, so that the hook's own refusal comes first. */
+/** How long the hook may take. The host is told to wait longer, so that a refusal comes first. hook-client.sh has these too. */
 export const DEADLINE_SECONDS: Readonly<Record<AskRoute, number>> = { host: 15, inbox: 300 };
 
 export interface HookCommandOptions {
@@ -44,7 +44,7 @@ function starter({ stateDir, resident = true }: HookCommandOptions): string[] {
   if (bash === undefined) return [];
   if (version !== undefined)
     return [bash, "-p", `${spareDir(stateDir)}/launch.sh`, version, resident ? "resident" : "cold"];
-  return resident ? [bash, "-p", builtFile("hook-client.sh")] : [];
+  return [bash, "-p", builtFile("hook-client.sh"), ...(resident ? [] : ["--cold"])];
 }
 
 /** The line of `sh` that a host runs. A `guard` stands before a tool call; a `notice` must never block anything. */

@@ -13,7 +13,9 @@ function findCodex() {
 
 /** Each peer runs with no network, as `apart` does alone, so that the cost of that can be taken off. */
 export function peerTasks({ root, home, project }, command) {
-  const options = { cwd: project, env: { PATH: process.env.PATH, HOME: home } };
+  // sandbox-runtime leaves a socket in temp at each run, which every later sandbox of ours would have to cover.
+  const options = { cwd: project, env: { PATH: process.env.PATH, HOME: home, TMPDIR: join(root, "temp") } };
+  mkdirSync(options.env.TMPDIR);
   const apart = (...argv) =>
     run("bwrap", ["--unshare-user", "--unshare-net", "--dev-bind", "/", "/", ...argv], options);
   const settings = join(root, "srt.json");

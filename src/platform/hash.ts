@@ -1,8 +1,10 @@
-import { createHash, randomBytes } from "node:crypto";
+/** Loading it takes a tenth of Node's own start-up, so that waits for its first use. */
+export const nodeCrypto = (): typeof import("node:crypto") => process.getBuiltinModule("node:crypto");
 
-export const sha256 = (data: string | Uint8Array): string => createHash("sha256").update(data).digest("hex");
+export const sha256 = (data: string | Uint8Array): string =>
+  nodeCrypto().createHash("sha256").update(data).digest("hex");
 
-export const randomId = (length = 8): string => randomBytes(length).toString("hex");
+export const randomId = (length = 8): string => nodeCrypto().randomBytes(length).toString("hex");
 
 /** JSON with keys in order, so that equal data gives equal text. */
 export function canonicalJson(value: unknown): string {

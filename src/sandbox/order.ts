@@ -5,6 +5,7 @@ import { usage } from "../model/errors.js";
 import { perObject } from "../model/memory.js";
 import type { Action, Rule } from "../model/policy.js";
 import type { Confinement } from "../model/verdict.js";
+import { nameFor } from "../platform/files.js";
 import { isGitCommand } from "../policy/git-directory.js";
 import type { Terms } from "../policy/profile.js";
 import { isSecretVariable } from "../policy/secrets.js";
@@ -14,6 +15,8 @@ import { type PointOrder, pointOrderOf } from "../undo/due.js";
 export interface Order extends Terms {
   /** The hash of the ledger entry that cleared it. */
   readonly entry: string;
+  /** `nameFor(site.repository)`, worked out ahead so that the wrapper reaches its helper before it loads node:crypto. */
+  readonly repositoryName?: string;
   /** Where the helper can have a person asked about a connection. See linux/waiting.ts. */
   readonly asker?: string;
   readonly script: string;
@@ -49,6 +52,7 @@ export function orderOf(clearance: Clearance, undo: PointOrder | undefined = poi
   if (analysis.script === undefined) throw usage(`${call.tool} is not a shell call.`);
   return {
     entry: clearance.entry,
+    repositoryName: nameFor(site.repository),
     script: analysis.script,
     cwd: call.cwd,
     confinement: verdict.confinement,

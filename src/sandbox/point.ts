@@ -11,9 +11,10 @@ import type { Order } from "./order.js";
 const MAX_READ_ONLY = 200;
 
 /** A helper is started only for a call that needs one anyway. */
-async function openInHelper({ site, env, confinement }: Order, order: PointOrder): Promise<OpenPoint | undefined> {
+async function openInHelper(order: Order, undo: PointOrder): Promise<OpenPoint | undefined> {
+  const { site, env, confinement } = order;
   const starts = confinement.kind === "whole" || confinement.kind === "split";
-  const { channel, reply } = (await converse(site, { kind: "point", order, site, env }, starts)) ?? {};
+  const { channel, reply } = (await converse(order, { kind: "point", order: undo, site, env }, starts)) ?? {};
   if (reply?.kind === "failed") throw new SallyportError("limit-reached", reply.message);
   if (!channel || reply?.kind !== "opened") return undefined;
   const { point, unsaved } = reply;

@@ -25,7 +25,7 @@ export const stopServer = async (stateDir: string, id: string): Promise<Containe
   (await askAll(stateDir, { kind: "stop", id, graceMs: GRACE_MS }))[0];
 
 export async function ownedIn(site: Site): Promise<Owned> {
-  const servers = await askHelper(helperDirectory(site), { kind: "list" });
+  const servers = await askHelper(helperDirectory({ site }), { kind: "list" });
   return {
     hasProcesses: servers.length > 0,
     ports: servers.flatMap(({ ports }) => ports),

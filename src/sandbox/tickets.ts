@@ -1,10 +1,9 @@
-import { createCipheriv } from "node:crypto";
 import { mkdirSync, readdirSync, readFileSync, rmSync, unlinkSync, writeFileSync } from "node:fs";
 import { basename } from "node:path";
 import { SallyportError } from "../model/errors.js";
 import { redact } from "../model/redact.js";
 import { shellQuote } from "../model/text.js";
-import { randomId } from "../platform/hash.js";
+import { nodeCrypto, randomId } from "../platform/hash.js";
 import { builtFile } from "../platform/install.js";
 import type { Order } from "./order.js";
 
@@ -41,7 +40,7 @@ const NONCE = Buffer.alloc(16);
 /** Turns text into its sealed form, and back. */
 function crypt(bytes: Buffer, key: string | undefined): Buffer {
   if (key === undefined) return bytes;
-  return createCipheriv(CIPHER, Buffer.from(key, "hex"), NONCE).update(bytes);
+  return nodeCrypto().createCipheriv(CIPHER, Buffer.from(key, "hex"), NONCE).update(bytes);
 }
 
 const isSensitive = ({ script, env, findings }: Order): boolean =>

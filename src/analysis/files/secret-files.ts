@@ -1,11 +1,11 @@
 // What a file's content and history add to what its name says about secrets.
-import { hash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import type { Effect, ReadEffect, WriteEffect } from "../../model/effect.js";
 import type { Environment, Site } from "../../model/site.js";
 import { entryAt, innermost, stampOf, textAt } from "../../platform/files.js";
 import { askGitIn, splitRecords } from "../../platform/git.js";
+import { nodeCrypto } from "../../platform/hash.js";
 import { zoneOf } from "../../policy/places.js";
 import { tokensIn } from "../../policy/secret-values.js";
 import { isEnvFileName, isSecret, mayHoldToken } from "../../policy/secrets.js";
@@ -69,7 +69,8 @@ function isBlob(path: string, id: string): boolean {
   if (!stats) return true;
   if (!stats.isFile() || stats.size > MAX_FIXTURE_BYTES) return false;
   const matches = (bytes: string): boolean =>
-    hash(id.length === 40 ? "sha1" : "sha256", Buffer.from(`blob ${bytes.length}\0${bytes}`, "latin1")) === id;
+    nodeCrypto().hash(id.length === 40 ? "sha1" : "sha256", Buffer.from(`blob ${bytes.length}\0${bytes}`, "latin1")) ===
+    id;
   try {
     const bytes = readFileSync(path, "latin1");
     return matches(bytes) || matches(bytes.replaceAll("\r\n", "\n"));

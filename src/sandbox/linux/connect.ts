@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { closeSync, existsSync } from "node:fs";
 import { connect, type Socket } from "node:net";
 import { SallyportError } from "../../model/errors.js";
-import type { Environment, Site } from "../../model/site.js";
+import type { Environment } from "../../model/site.js";
 import { builtFile } from "../../platform/install.js";
 import type { Order } from "../order.js";
 import {
@@ -58,13 +58,17 @@ export async function askHelper(directory: string, query: Query): Promise<readon
   return reply?.kind === "servers" ? reply.servers : [];
 }
 
-/** Sends the first message of a conversation to the repository's helper. One that is just leaving is replaced. */
+/**
+ * Sends the first message of a conversation to the repository's helper. One that is just leaving is replaced.
+ * `meanwhile` is called each time that a helper has been given the request to work on.
+ */
 export async function converse(
-  site: Site,
+  order: Order,
   request: Request,
   starts: boolean,
+  meanwhile?: () => void,
 ): Promise<{ channel: HelperChannel; reply: Reply } | undefined> {
-  const directory = helperDirectory(site);
+  const directory = helperDirectory(order);
   for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
     const socket = starts || existsSync(`${directory}/socket`) ? await connectTo(directory) : undefined;
     if (!socket && !starts) return undefined;
@@ -74,6 +78,12 @@ export async function converse(
     }
     const channel: HelperChannel = new Channel(socket);
     channel.send(request);
+    try {
+      meanwhile?.();
+    } catch (error) {
+      channel.close();
+      throw error;
+    }
     const reply = await channel.receive();
     if (!reply || reply.kind === "failed") channel.close();
     if (reply) return { channel, reply };
@@ -85,8 +95,9 @@ export async function converse(
 export async function prepare(
   order: Order,
   env: Environment,
+  meanwhile?: () => void,
 ): Promise<{ channel: HelperChannel; id: string; entrance: Entrance }> {
-  const { channel, reply } = (await converse(order.site, { kind: "prepare", order, env }, true)) ?? {};
+  const { channel, reply } = (await converse(order, { kind: "prepare", order, env }, true, meanwhile)) ?? {};
   if (channel && reply?.kind === "prepared") return { channel, ...reply };
   if (reply?.kind === "failed")
     throw new SallyportError("sandbox-failed", `The sandbox did not start: ${reply.message}`);

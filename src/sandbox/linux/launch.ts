@@ -29,7 +29,7 @@ import { type Entrance, helperDirectory } from "./protocol.js";
 
 /** bubblewrap reports its first process here. */
 const INFO_FD = 3;
-/** Carries bubblewrap's complaints and the sign of life one way, and the script the other. */
+/** Carries bubblewrap's complaints and the sign of life one way, and its command line and the script the other. */
 const CONTROL_FD = 4;
 /** A copy of the error output, from which a failure is explained. */
 const COPY_FD = 5;
@@ -39,9 +39,12 @@ const MAX_COPY_BYTES = 32 * 1024;
 /** A file can vanish between the survey and its mount. */
 const MAX_STARTS = 3;
 
-interface Started {
+interface Shell {
   readonly child: ChildProcess;
   readonly exit: Promise<number>;
+}
+
+interface Started extends Shell {
   readonly channel: HelperChannel;
   readonly control: Socket;
   readonly pid: number;
@@ -62,43 +65,45 @@ function copyErrors({ env }: Order): string {
  * bubblewrap complains on its error output, and its own processes may keep their streams after the script. So the
  * script's travel as 10, 11 and 12, and are put back inside.
  */
-function commandLine(order: Order, launch: Launch, script: string, { command, files, setUp }: Entrance): string {
+function commandLine(order: Order, script: string, { command, files, setUp }: Entrance): string {
   const program = (name: string): string => systemProgram(name, order.env);
   const opened = Object.entries(files).map(([fd, path]) => `${fd}<${shellQuote(path)}`);
   const closed = ["10", "11", "12", ...Object.keys(files)].map((fd) => `${fd}<&-`).join(" ");
   const inside = `${setUp}; printf '\\0' >&2; exec ${CONTROL_FD}<&0 <&10 >&11 2>&12 ${closed}; ${runScriptFrom(CONTROL_FD, script)}`;
   const words = [...command, "--info-fd", String(INFO_FD), program("bash"), "--norc", "-c", inside, "bash"];
   const streams = `10<&0 11>&1 12>&2 <&${CONTROL_FD} >/dev/null 2>&${CONTROL_FD} ${CONTROL_FD}>&- ${COPY_FD}>&-`;
-  const outputs = launch.streams
-    ? pipeOutputs(order.env, `${OTHER_FDS} ${COPY_FD}>&-`, launch.streams)
-    : copyErrors(order);
-  return `${outputs}; exec ${words.map(shellQuote).join(" ")} ${streams} ${opened.join(" ")}`;
+  return `exec ${words.map(shellQuote).join(" ")} ${streams} ${opened.join(" ")}`;
+}
+
+/** A shell that sets its outputs up, and then waits for the command line that starts bubblewrap. */
+function startShell(order: Order, { streams, followsDirectory }: Launch): Shell {
+  const outputs = streams ? pipeOutputs(order.env, `${OTHER_FDS} ${COPY_FD}>&-`, streams) : copyErrors(order);
+  const waiting = `${outputs}; IFS= read -r -d '' -u ${CONTROL_FD} line && eval "$line"`;
+  const child = spawn(systemProgram("bash", order.env), ["--norc", "-c", waiting], {
+    cwd: "/",
+    env: {},
+    detached: true,
+    stdio: [...stdioFor(streams), "pipe", "pipe", "pipe", null, null, null, followsDirectory ? "pipe" : null],
+  });
+  return { child, exit: exitCodeOf(child) };
+}
+
+async function dismiss({ child, exit }: Shell): Promise<void> {
+  for (const stream of child.stdio) stream?.destroy();
+  await exit;
 }
 
 /** A sandbox whose shell is waiting for its script, or bubblewrap's complaint. */
 async function startOnce(order: Order, launch: Launch, script: string): Promise<Started | string> {
-  const { channel, id, entrance } = await prepare(order, launch.env);
-  const child = spawn(
-    systemProgram("bash", order.env),
-    ["--norc", "-c", commandLine(order, launch, script, entrance)],
-    {
-      cwd: "/",
-      env: {},
-      detached: true,
-      stdio: [
-        ...stdioFor(launch.streams),
-        "pipe",
-        "pipe",
-        "pipe",
-        null,
-        null,
-        null,
-        launch.followsDirectory ? "pipe" : null,
-      ],
-    },
-  );
-  const exit = exitCodeOf(child);
+  let early: Shell | undefined;
+  const shell = (): Shell => (early ??= startShell(order, launch));
+  const { channel, id, entrance } = await prepare(order, launch.env, shell).catch(async (error) => {
+    if (early) await dismiss(early);
+    throw error;
+  });
+  const { child, exit } = shell();
   const control = pipeOf(child, CONTROL_FD);
+  control.write(`${commandLine(order, script, entrance)}\0`);
   launch.streams?.getReady();
   const [info, greeting] = await Promise.all([textUntil(pipeOf(child, INFO_FD), "}"), textUntil(control, "\0")]);
   const pid = firstProcessIn(info) ?? 0;
@@ -107,8 +112,7 @@ async function startOnce(order: Order, launch: Launch, script: string): Promise<
   const reply = isUp ? await channel.receive() : undefined;
   if (reply?.kind === "checked") return { child, exit, channel, control, pid, id };
   channel.close();
-  for (const stream of child.stdio) stream?.destroy();
-  await exit;
+  await dismiss(shell());
   return reply?.kind === "failed" ? reply.message : greeting.replace("\0", "").trim();
 }
 
@@ -159,7 +163,7 @@ export async function startInBubblewrap(order: Order, launch: Launch): Promise<R
   function signal(name: NodeJS.Signals): void {
     signalProcess(-pid, name);
     // The helper knows what has left the process group.
-    if (name === "SIGKILL") void askHelper(helperDirectory(order.site), { kind: "stop", id, graceMs: 0 });
+    if (name === "SIGKILL") void askHelper(helperDirectory(order), { kind: "stop", id, graceMs: 0 });
   }
   return { signal, ending: end().finally(release) };
 }

@@ -68,9 +68,9 @@ export type Reply =
 export const helpersIn = (stateDir: string): string => `${stateDir}/sandbox/helpers`;
 
 /** One helper serves a repository, for those who share its view of the machine. */
-export function helperDirectory({ stateDir, repository }: Site): string {
-  const view = ["mnt", "net", "pid"].map((name) => readlinkSync(`/proc/self/ns/${name}`));
-  return `${helpersIn(stateDir)}/${nameFor([repository, BUILD, ...view].join(" "))}`;
+export function helperDirectory({ site, repositoryName }: Pick<Order, "site" | "repositoryName">): string {
+  const view = ["mnt", "net", "pid"].map((name) => readlinkSync(`/proc/self/ns/${name}`).replace(/\D/g, ""));
+  return `${helpersIn(site.stateDir)}/${[repositoryName ?? nameFor(site.repository), BUILD, ...view].join("-")}`;
 }
 
 /** A socket's path may have only 107 bytes, so Linux names it through an open directory. The caller closes `fd`. */

@@ -1,6 +1,7 @@
-import { realpathSync, statSync } from "node:fs";
+import { realpathSync } from "node:fs";
 import type { Effect } from "../model/effect.js";
 import { known } from "../model/word.js";
+import { targetAt } from "../platform/files.js";
 import { parseBinding } from "../policy/binding.js";
 import { parseHostPattern } from "../policy/match-host.js";
 import { basesOf, splitPattern } from "../policy/match-path.js";
@@ -23,7 +24,7 @@ export function effectsOfRequest(rule: string, context: AnalysisContext): Effect
       const { glob } = splitPattern(scope.pattern);
       if (glob !== "" && glob !== "**") return refused(`${rule}: name one file, or a folder with /** after it`);
       const [path = context.site.root] = basesOf(context.site, scope);
-      const stats = statSync(path, { throwIfNoEntry: false });
+      const stats = targetAt(path);
       if (scope.action === "write_file" && (stats?.isSocket() || stats?.isCharacterDevice()))
         return [{ kind: "write", how: "write", path: realpathSync(path), connects: true }];
       const recursive = glob === "**" || stats?.isDirectory() === true;

@@ -1,8 +1,8 @@
-import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { readFileSync, realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { usage } from "../model/errors.js";
 import type { Environment, Site } from "../model/site.js";
-import { entryAt, namesIn } from "../platform/files.js";
+import { entryAt, isDirectory, namesIn, targetAt } from "../platform/files.js";
 import { expandHome, isWithin, withoutFirmlink } from "../platform/paths.js";
 import { movedHostFiles } from "../policy/host-files.js";
 import { hookPathsIn } from "./hook-directories.js";
@@ -18,23 +18,14 @@ export interface Checkout {
 /** The real path of the part that exists, with the rest appended. */
 export function resolveExisting(path: string): string {
   if (path === "/") return path;
-  if (!kindAt(path)) return join(resolveExisting(dirname(path)), basename(path));
+  if (!targetAt(path)) return join(resolveExisting(dirname(path)), basename(path));
   const real = realpathSync.native(path);
   return process.platform === "darwin" ? withoutFirmlink(real) : real;
 }
 
-function kindAt(path: string): "file" | "directory" | "other" | undefined {
-  try {
-    const stats = statSync(path, { throwIfNoEntry: false });
-    return stats && (stats.isDirectory() ? "directory" : stats.isFile() ? "file" : "other");
-  } catch {
-    return undefined;
-  }
-}
-
 /** Follows one of git's one-line files that hold a path. */
 function pointedAt(file: string, prefix = ""): string | undefined {
-  if (kindAt(file) !== "file") return undefined;
+  if (!targetAt(file)?.isFile()) return undefined;
   const text = readFileSync(file, "utf8").trim();
   return text.startsWith(prefix) ? resolveExisting(resolve(dirname(file), text.slice(prefix.length))) : undefined;
 }
@@ -43,8 +34,8 @@ function pointedAt(file: string, prefix = ""): string | undefined {
 export function findCheckout(directory: string): Checkout | undefined {
   for (let root = directory; ; root = dirname(root)) {
     const marker = join(root, ".git");
-    const gitDir = kindAt(marker) === "directory" ? realpathSync.native(marker) : pointedAt(marker, "gitdir: ");
-    if (gitDir !== undefined && kindAt(join(gitDir, "HEAD"))) {
+    const gitDir = isDirectory(marker) ? realpathSync.native(marker) : pointedAt(marker, "gitdir: ");
+    if (gitDir !== undefined && targetAt(join(gitDir, "HEAD"))) {
       return { root, gitDir, commonDir: pointedAt(join(gitDir, "commondir")) ?? gitDir };
     }
     if (root === "/") return undefined;
@@ -54,8 +45,7 @@ export function findCheckout(directory: string): Checkout | undefined {
 /** A worktree counts only where it points back, so that a file planted in `.git` cannot widen the workspace. */
 function linkedWorktrees(commonDir: string): string[] {
   const records = join(commonDir, "worktrees");
-  if (kindAt(records) !== "directory") return [];
-  return readdirSync(records).flatMap((name) => {
+  return namesIn(records).flatMap((name) => {
     const marker = pointedAt(join(records, name, "gitdir"));
     return marker !== undefined && pointedAt(marker, "gitdir: ") === join(records, name) ? [dirname(marker)] : [];
   });

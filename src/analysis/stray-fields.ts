@@ -1,7 +1,7 @@
 // A host may add or rename a field at any time. One that we do not know is judged by what it holds.
-import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import type { ParsedCall } from "../model/call.js";
+import { targetAt } from "../platform/files.js";
 import { expandHome } from "../platform/paths.js";
 import { isFileUrl, pathOfFileUrl } from "./mcp-paths.js";
 
@@ -58,14 +58,6 @@ export function strayTexts({ tool, input }: ParsedCall): Stray[] {
   return Object.entries(input).flatMap(([name, value]) => (isKnown(name) ? [] : textsIn(value, name)));
 }
 
-function kindAt(path: string): "directory" | "file" | undefined {
-  try {
-    return statSync(path).isDirectory() ? "directory" : "file";
-  } catch {
-    return undefined;
-  }
-}
-
 function callsFor({ field, text }: Stray, call: ParsedCall, home: string): ParsedCall[] {
   const { tool, input, cwd } = call;
   if (text.trim() === "" || text.length > MAX_PATH_LENGTH || text.includes("\0")) return [];
@@ -73,15 +65,15 @@ function callsFor({ field, text }: Stray, call: ParsedCall, home: string): Parse
     return [{ tool: "WebFetch", input: { url: text.trim() }, cwd }];
   const path = isFileUrl(text) ? (pathOfFileUrl(text) ?? text) : text;
   const absolute = resolve(cwd, expandHome(path, home));
-  const kind = kindAt(absolute);
+  const stats = targetAt(absolute);
   const looksLikeOne = !path.includes("\n") && (PATH_START.test(path) || NAMES_A_PATH.test(field.replace(/.*\./s, "")));
-  if (!kind && !looksLikeOne) return [];
+  if (!stats && !looksLikeOne) return [];
 
   const ownField = PATH_FIELDS.get(tool);
-  const written = NAMES_A_CHANGE.test(ownField ? field : `${tool} ${field}`) && kind !== "directory";
+  const written = NAMES_A_CHANGE.test(ownField ? field : `${tool} ${field}`) && !stats?.isDirectory();
   const write = written ? [{ tool: "Write", input: { file_path: path }, cwd }] : [];
   if (ownField) return [{ tool, input: { ...input, [ownField]: path }, cwd }, ...write];
-  if (kind !== "directory") return [{ tool: "Read", input: { file_path: path }, cwd }, ...write];
+  if (!stats?.isDirectory()) return [{ tool: "Read", input: { file_path: path }, cwd }, ...write];
   // It may be where the command runs.
   if (input.command !== undefined && ["Bash", "Monitor", "apply_patch"].includes(tool))
     return [{ ...call, cwd: absolute }];

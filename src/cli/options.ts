@@ -1,9 +1,9 @@
-import { statSync } from "node:fs";
 import { userInfo } from "node:os";
 import { resolve } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { Caller } from "../gate/situation.js";
 import { usage } from "../model/errors.js";
+import { isDirectory } from "../platform/files.js";
 
 export interface GateOptions {
   readonly policy?: string;
@@ -24,7 +24,7 @@ export const sandboxOption = (): Option =>
 
 export function startDirOf({ cwd }: GateOptions): string {
   const directory = resolve(cwd ?? ".");
-  if (statSync(directory, { throwIfNoEntry: false })?.isDirectory()) return directory;
+  if (isDirectory(directory)) return directory;
   throw usage(`--cwd: ${directory} is not a directory.`);
 }
 

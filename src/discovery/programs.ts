@@ -1,8 +1,9 @@
-import { accessSync, constants, readdirSync, statSync } from "node:fs";
+import { accessSync, constants, statSync } from "node:fs";
 import { join } from "node:path";
 import type { Environment } from "../model/site.js";
 import { higherRequirement, type Requirement } from "../model/tier.js";
 import { known } from "../model/word.js";
+import { namesIn } from "../platform/files.js";
 import { searchPath } from "../platform/programs.js";
 import { findSpec } from "../programs/catalog.js";
 import { describeProgram } from "../programs/describe.js";
@@ -30,15 +31,6 @@ export function isExecutable(file: string): boolean {
     return statSync(file).isFile();
   } catch {
     return false;
-  }
-}
-
-function namesIn(directory: string): string[] {
-  try {
-    return readdirSync(directory);
-  } catch {
-    // `PATH` often names directories that are gone or closed.
-    return [];
   }
 }
 

@@ -1,5 +1,6 @@
-import { closeSync, constants, openSync, readFileSync, writeSync } from "node:fs";
+import { constants, readFileSync, writeSync } from "node:fs";
 import { systemCode } from "../model/errors.js";
+import { withDescriptor } from "../platform/files.js";
 
 /** The last link of the chain. */
 export interface Checkpoint {
@@ -23,10 +24,6 @@ export function readCheckpoint(file: string | undefined): Checkpoint | undefined
 
 /** One write of a fixed length, in place, so that a kill cannot leave half of it. */
 export function writeCheckpoint(file: string, { seq, hash }: Checkpoint): void {
-  const descriptor = openSync(file, constants.O_WRONLY | constants.O_CREAT, 0o600);
-  try {
-    writeSync(descriptor, `${String(seq).padStart(16, "0")} ${hash}\n`, 0);
-  } finally {
-    closeSync(descriptor);
-  }
+  const line = `${String(seq).padStart(16, "0")} ${hash}\n`;
+  withDescriptor(file, constants.O_WRONLY | constants.O_CREAT, (fd) => writeSync(fd, line, 0));
 }

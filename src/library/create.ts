@@ -1,4 +1,3 @@
-import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import * as v from "valibot";
 import { stateDirOf } from "../analysis/site.js";
@@ -10,6 +9,7 @@ import type { Caller } from "../gate/situation.js";
 import { SallyportError, usage } from "../model/errors.js";
 import type { Environment } from "../model/site.js";
 import { UNATTENDED } from "../model/tier.js";
+import { isDirectory } from "../platform/files.js";
 import { randomId } from "../platform/hash.js";
 import { compilePolicyObject } from "../policy/load/policy-compiler.js";
 import type { PolicyFile } from "../policy/load/schema.js";
@@ -75,7 +75,7 @@ function approverOf(given: GateOptions["approver"], stateDir: string): Approver 
 function callerOf(options: GateOptions): Caller {
   const { cwd = ".", home, policy, role, agent = "library", session = `${agent}-${randomId()}` } = options;
   const startDir = resolve(cwd);
-  if (!statSync(startDir, { throwIfNoEntry: false })?.isDirectory()) {
+  if (!isDirectory(startDir)) {
     throw usage(`createGate: cwd: ${startDir} is not a directory.`);
   }
   return {

@@ -1,17 +1,8 @@
-import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { isFileUrl, pathOfFileUrl } from "../analysis/mcp-paths.js";
 import { asObject } from "../model/json.js";
+import { isDirectory } from "../platform/files.js";
 import { expandHome } from "../platform/paths.js";
-
-function isDirectory(path: string): boolean {
-  try {
-    return statSync(path).isDirectory();
-  } catch {
-    // Most arguments are not paths at all.
-    return false;
-  }
-}
 
 /** The folders at which a server may start a relative path: those among its arguments, and the client's roots. */
 export class Directories {

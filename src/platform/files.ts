@@ -30,8 +30,25 @@ export function entryAt(path: PathLike): Stats | undefined {
   }
 }
 
-export const linkAt = (path: string): string | undefined =>
-  entryAt(path)?.isSymbolicLink() ? readlinkSync(path) : undefined;
+/** What the path leads to, through any links. */
+export function targetAt(path: PathLike): Stats | undefined {
+  try {
+    return statSync(path, { throwIfNoEntry: false });
+  } catch {
+    return undefined;
+  }
+}
+
+export const isDirectory = (path: string): boolean => targetAt(path)?.isDirectory() === true;
+
+export function linkAt(path: string): string | undefined {
+  try {
+    // Most paths are no links, and a throw costs more than the look.
+    return entryAt(path)?.isSymbolicLink() ? readlinkSync(path) : undefined;
+  } catch {
+    return undefined;
+  }
+}
 
 /** Undefined where the directory cannot be listed. */
 export function entriesIn(directory: string): Dirent[] | undefined {
@@ -60,7 +77,7 @@ export function withDescriptor<Result>(path: PathLike, flags: OpenMode, use: (fd
 /** The text of a small regular file. Contained code may have left a pipe or a huge file in its place. */
 export function textAt(path: string): string | undefined {
   try {
-    const stats = statSync(path, { throwIfNoEntry: false });
+    const stats = targetAt(path);
     return stats?.isFile() && stats.size <= MAX_TEXT_BYTES ? readFileSync(path, "utf8") : undefined;
   } catch {
     return undefined;

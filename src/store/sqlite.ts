@@ -1,6 +1,7 @@
 import { closeSync, existsSync, mkdirSync, openSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf, SallyportError } from "../model/errors.js";
+import { Turns } from "../platform/turns.js";
 import type { Database, SqlValue, Transaction } from "./database.js";
 import { type Connection, connect, type Statement } from "./driver.js";
 import { restoreMembership } from "./membership.js";
@@ -13,13 +14,7 @@ const POLL_MS = 100;
 export const databaseFile = (stateDir: string): string => join(stateDir, "sallyport.db");
 
 /** SQLite waits for a lock by blocking the thread, so all connections in one process take turns instead. */
-let turn: Promise<unknown> = Promise.resolve();
-
-function inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
-  const result = turn.then(work);
-  turn = result.catch(() => undefined);
-  return result;
-}
+const turns = new Turns();
 
 class Sqlite implements Database {
   private readonly statements = new Map<string, Statement>();
@@ -53,15 +48,15 @@ class Sqlite implements Database {
   }
 
   all<Row>(text: string, parameters?: readonly SqlValue[]): Promise<Row[]> {
-    return inTurn(() => this.direct.all<Row>(text, parameters));
+    return turns.take(() => this.direct.all<Row>(text, parameters));
   }
 
   run(text: string, parameters?: readonly SqlValue[]): Promise<number> {
-    return inTurn(() => this.direct.run(text, parameters));
+    return turns.take(() => this.direct.run(text, parameters));
   }
 
   transaction<Result>(body: (sql: Transaction) => Promise<Result>): Promise<Result> {
-    return inTurn(async () => {
+    return turns.take(async () => {
       this.announced = false;
       await this.direct.run("BEGIN IMMEDIATE");
       try {
@@ -99,7 +94,7 @@ class Sqlite implements Database {
 
   close(): Promise<void> {
     clearInterval(this.poll);
-    return inTurn(async () => {
+    return turns.take(async () => {
       if (!this.closed) this.connection.close();
       this.closed = true;
     });
@@ -153,7 +148,7 @@ export async function openSqlite(
   { dry = false }: { readonly dry?: boolean } = {},
 ): Promise<Database> {
   const file = databaseFile(stateDir);
-  const database = await inTurn(async () => {
+  const database = await turns.take(async () => {
     try {
       const exists = existsSync(file);
       if (!exists && !dry) {

@@ -1,5 +1,6 @@
 // Points in a process that lives on: it knows what has changed without a walk, and follows background jobs.
 import type { Environment, Site } from "../model/site.js";
+import { Turns } from "../platform/turns.js";
 import type { PointOrder } from "./due.js";
 import { scanAndKeep } from "./saving/record.js";
 import { Scanner, wholeExtent } from "./saving/scanner.js";
@@ -32,7 +33,7 @@ class Watched {
   private commands = 0;
   private trail: Trail | undefined;
   private timer: NodeJS.Timeout | undefined;
-  private ticking: Promise<void> = Promise.resolve();
+  private readonly turns = new Turns();
 
   private readonly reviewing = setInterval(() => this.scanner.review().catch(() => undefined), REVIEW_MS).unref();
 
@@ -86,8 +87,7 @@ class Watched {
   }
 
   private tick(): Promise<void> {
-    this.ticking = this.ticking.then(() => this.follow()).catch(() => undefined);
-    return this.ticking;
+    return this.turns.take(() => this.follow()).catch(() => undefined);
   }
 
   private async follow(): Promise<void> {

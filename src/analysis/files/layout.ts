@@ -1,5 +1,5 @@
-import { readFileSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { ancestorsOf, textAt } from "../../platform/files.js";
 import { foldName, isWithin, pathBelow, pathFrom, withoutFirmlink } from "../../platform/paths.js";
 import type { Node, Snapshot } from "./snapshot.js";
 
@@ -11,7 +11,6 @@ interface Copy {
 /** Linux gives up at the same depth, with ELOOP. */
 const MAX_LINKS = 40;
 const MAX_ALTERNATIVES = 32;
-const MAX_CONTENT_BYTES = 1024 * 1024;
 
 /** These belong to the process that opens them, so the gate's own say nothing of the call's. */
 const PER_PROCESS = /^\/(?:proc\/(?:self|thread-self|\d+)|dev\/(?:fd|std(?:in|out|err)))(?:\/|$)/;
@@ -21,23 +20,11 @@ export const childOf = (directory: string, name: string): string =>
   directory === "/" ? `/${name}` : `${directory}/${name}`;
 
 /** The directories that hold a path, outermost first, without `/`. */
-export function directoriesAbove(path: string): string[] {
-  const directories: string[] = [];
-  for (let end = path.indexOf("/", 1); end !== -1; end = path.indexOf("/", end + 1))
-    directories.push(path.slice(0, end));
-  return directories;
-}
+export const directoriesAbove = (path: string): string[] => ancestorsOf(path).reverse();
 
-export function readSmallFile(path: string): string | undefined {
-  try {
-    const stats = statSync(path);
-    // What the kernel's files hold depends on who reads them, and they all claim to be empty.
-    const isPlain = stats.isFile() && stats.size <= MAX_CONTENT_BYTES && !/^\/(?:proc|dev\/(?:fd|std))/.test(path);
-    return isPlain ? readFileSync(path, "utf8") : undefined;
-  } catch {
-    return undefined;
-  }
-}
+/** What the kernel's files hold depends on who reads them, and they all claim to be empty. */
+export const readSmallFile = (path: string): string | undefined =>
+  /^\/(?:proc|dev\/(?:fd|std))/.test(path) ? undefined : textAt(path);
 
 /** The disk as a line may leave it. Any earlier step may have failed, so a path has several possible states. */
 export class Layout {

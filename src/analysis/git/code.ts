@@ -1,7 +1,6 @@
-import { statSync } from "node:fs";
 import { join } from "node:path";
 import type { Effect } from "../../model/effect.js";
-import { namesIn, textAt } from "../../platform/files.js";
+import { namesIn, targetAt, textAt } from "../../platform/files.js";
 import { expandHome, pathFrom } from "../../platform/paths.js";
 import { zoneOf } from "../../policy/places.js";
 import { nodeOnDisk } from "../files/snapshot.js";
@@ -190,7 +189,7 @@ function activeHook(call: RepositoryCall, git: Git): string | undefined {
   return hook && `the repository's ${hook} hook`;
 }
 
-const isExecutable = (path: string): boolean => ((statSync(path, { throwIfNoEntry: false })?.mode ?? 0) & 0o111) !== 0;
+const isExecutable = (path: string): boolean => ((targetAt(path)?.mode ?? 0) & 0o111) !== 0;
 
 const isArriving = ({ disk }: RepositoryCall, path: string): boolean =>
   disk.files.layout

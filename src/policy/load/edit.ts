@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readFileSync, statSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { lock } from "proper-lockfile";
@@ -8,6 +8,7 @@ import { SallyportError, usage } from "../../model/errors.js";
 import { asObject } from "../../model/json.js";
 import { type Decision, type Rule, ruleText, type Scope } from "../../model/policy.js";
 import { visible } from "../../model/text.js";
+import { isDirectory } from "../../platform/files.js";
 import { compileText } from "./compile.js";
 import type { Layer } from "./layer.js";
 
@@ -95,8 +96,7 @@ const restOf = ({ allow, ask, deny, ...rest }: Layer): unknown =>
 
 /** What adding rules to a policy file would give. It writes nothing, and throws where the file is or would be broken. */
 export function planEdit(file: string, rules: readonly NewRule[]): PolicyEdit {
-  if (statSync(file, { throwIfNoEntry: false })?.isDirectory())
-    throw usage(`${file} is a directory. If a sandboxed command is running, let it end.`);
+  if (isDirectory(file)) throw usage(`${file} is a directory. If a sandboxed command is running, let it end.`);
   const bytes = existsSync(file) ? readFileSync(file) : Buffer.alloc(0);
   const before = compile(file, bytes);
   const held = identitiesIn(before);

@@ -1,20 +1,25 @@
 import {
-  closeSync,
-  constants,
   existsSync,
   fstatSync,
   mkdirSync,
-  openSync,
   readFileSync,
-  readlinkSync,
   realpathSync,
   renameSync,
   rmSync,
   writeFileSync,
 } from "node:fs";
 import { dirname } from "node:path";
-import { ancestorsOf, copyKeepingTime, entriesIn, entryAt, stampOf } from "../../platform/files.js";
+import {
+  ancestorsOf,
+  copyKeepingTime,
+  entriesIn,
+  entryAt,
+  READ_NOW,
+  stampOf,
+  withDescriptor,
+} from "../../platform/files.js";
 import { randomId } from "../../platform/hash.js";
+import { openedAs } from "../../platform/proc.js";
 import type { Mounts } from "../layout/mounts.js";
 import { removeIfEmpty } from "../tidy/holds.js";
 
@@ -74,15 +79,12 @@ export class GitStandIn {
   take(name: string, target: string): void {
     const path = `${this.path}/${name}`;
     const isMac = process.platform === "darwin";
-    const fd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK | (isMac ? O_NOFOLLOW_ANY : 0));
-    try {
+    withDescriptor(path, READ_NOW | (isMac ? O_NOFOLLOW_ANY : 0), (fd) => {
       const stats = fstatSync(fd);
-      const opened = isMac ? realpathSync(path) : readlinkSync(`/proc/self/fd/${fd}`).replace(/ \(deleted\)$/, "");
+      const opened = isMac ? realpathSync(path) : openedAs(fd);
       if (!stats.isFile() || opened !== path) throw new Error(`${name} is not a plain file`);
       writeFileSync(target, readFileSync(fd), { mode: stats.mode & 0o777 });
-    } finally {
-      closeSync(fd);
-    }
+    });
   }
 
   /** The private files that have been made, changed or deleted. Those that are there come first. */

@@ -8,6 +8,7 @@ import { entryAt, innermost, textAt } from "../../platform/files.js";
 import { fromBytes } from "../../platform/git.js";
 import { isWithin } from "../../platform/paths.js";
 import { findSystemProgram } from "../../platform/programs.js";
+import { Turns } from "../../platform/turns.js";
 import { gitDirAround, isGitCommand } from "../../policy/git-directory.js";
 import type { Profile } from "../../policy/profile.js";
 import { repositoryGit } from "../git/repository.js";
@@ -59,7 +60,7 @@ export class GitView {
   private hasEnded = false;
   private readonly stashes: Set<string>;
   private readonly dropped = new Set<string>();
-  private turn: Promise<unknown> = Promise.resolve();
+  private readonly turns = new Turns();
 
   constructor(
     private readonly order: Order,
@@ -115,7 +116,7 @@ export class GitView {
 
   /** Shows what git has done outside. */
   refresh(): Promise<void> {
-    return this.inTurn(async () => {
+    return this.turns.take(async () => {
       for (const standIn of this.standIns) standIn.refresh();
       for (const staging of this.stagings) await staging.refresh();
     });
@@ -124,7 +125,7 @@ export class GitView {
   /** Carries over what may be kept, and returns notes on the rest. `patiently` is for a run that goes on. */
   publish(manner?: "patiently"): Promise<string[]> {
     if (!this.isWritable) return Promise.resolve([]);
-    const kept = this.inTurn(async () => {
+    const kept = this.turns.take(async () => {
       const reasons: string[] = [];
       for (const directory of [this.terms.scratch, this.standIns[0]?.path])
         await this.objects.keepLarge(`${directory}/lfs`);
@@ -138,12 +139,6 @@ export class GitView {
     return kept
       .catch((error) => [messageOf(error)])
       .then((reasons) => reasons.map((reason) => visible(`not all that git did in the sandbox was kept: ${reason}.`)));
-  }
-
-  private inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
-    const result = this.turn.then(work);
-    this.turn = result.catch(() => undefined);
-    return result;
   }
 
   private async carryFiles(): Promise<string[]> {

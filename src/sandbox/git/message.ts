@@ -1,8 +1,9 @@
 // Git reads a message file after its hooks have run, and a hook could by then have swapped it for a link to a secret.
-import { closeSync, openSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
+import { readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { SallyportError } from "../../model/errors.js";
-import { linkAt } from "../../platform/files.js";
+import { withDescriptor } from "../../platform/files.js";
+import { openedAs } from "../../platform/proc.js";
 import type { Invocation } from "./invocation.js";
 import type { Line } from "./line.js";
 import { objectionTo } from "./recheck.js";
@@ -12,16 +13,12 @@ const OPTION = /^(--file(?:=|$)|-[aqsnve]*F)(.*)$/s;
 
 /** The file is judged by what was really opened. A pipe has no path. */
 function copyJudged(line: Line, path: string, target: string): void {
-  const fd = openSync(path, "r");
-  try {
-    const opened = linkAt(`/proc/self/fd/${fd}`) ?? realpathSync(path);
-    const objection =
-      opened.startsWith("/") && objectionTo(line, [{ kind: "read", path: opened.replace(/ \(deleted\)$/, "") }]);
+  withDescriptor(path, "r", (fd) => {
+    const opened = openedAs(fd) ?? realpathSync(path);
+    const objection = opened.startsWith("/") && objectionTo(line, [{ kind: "read", path: opened }]);
     if (objection) throw new SallyportError("sandbox-failed", `git was not run. Its message would: ${objection}.`);
     writeFileSync(target, readFileSync(fd));
-  } finally {
-    closeSync(fd);
-  }
+  });
 }
 
 /** The command with a private copy in place of each message file. */

@@ -1,7 +1,7 @@
-import { readlinkSync, statSync } from "node:fs";
+import { readlinkSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { resolveExisting } from "../../analysis/site.js";
-import { ancestorsOf, entryAt, innermost, linkAt } from "../../platform/files.js";
+import { ancestorsOf, entryAt, innermost, linkAt, targetAt } from "../../platform/files.js";
 import { isWithin } from "../../platform/paths.js";
 import type { Access, Profile } from "../../policy/profile.js";
 import { isSecret } from "../../policy/secrets.js";
@@ -146,7 +146,7 @@ export class Layout {
   private addLink(path: string): void {
     const target = resolveExisting(path);
     if (target === path || this.isGranted(path)) return;
-    const isFile = statSync(target, { throwIfNoEntry: false })?.isFile() === true;
+    const isFile = targetAt(target)?.isFile() === true;
     if (!isFile && !innermost(this.order.site.workspaces, target)) return;
     const isReadable = this.profile.granted.some(({ via }) => via === path) || this.accessTo(path) !== "hidden";
     if (this.isGuardedLink(path)) this.limit(path, isReadable ? "read" : "hidden");

@@ -3,6 +3,7 @@ import { mkdirSync, rmSync, symlinkSync } from "node:fs";
 import { perObject } from "../../model/memory.js";
 import { entryAt } from "../../platform/files.js";
 import { isWithin } from "../../platform/paths.js";
+import { Turns } from "../../platform/turns.js";
 import { zoneOf } from "../../policy/places.js";
 import type { Profile } from "../../policy/profile.js";
 import { layerOver } from "../home-store.js";
@@ -22,10 +23,10 @@ const MOUNT = `while (($# > 1)); do cd "$2" && case $1 in
 interface Overlays {
   /** By layer, the state of its cache's top when it was last mounted or refreshed. */
   readonly stamps: Map<string, string>;
-  turn: Promise<void>;
+  readonly turns: Turns;
 }
 
-const overlaysIn = perObject<ProcessSpace, Overlays>(() => ({ stamps: new Map(), turn: Promise.resolve() }));
+const overlaysIn = perObject<ProcessSpace, Overlays>(() => ({ stamps: new Map(), turns: new Turns() }));
 
 const isMounted = ({ pid }: ProcessSpace, layer: string): boolean =>
   entryAt(`/proc/${pid}/root${layer}/merged`)?.dev !== entryAt(layer)?.dev;
@@ -61,10 +62,10 @@ export async function layerCaches(order: Order, profile: Profile, space: Process
     if (!real.includes(cache)) layers.set(cache, layerOver(site, cache));
   }
   await space.ready;
-  const overlays = overlaysIn(space);
   // Where that fails, the layers stand alone.
-  overlays.turn = overlays.turn.then(() => mountOverlays(space, layers)).catch(() => undefined);
-  await overlays.turn;
+  await overlaysIn(space)
+    .turns.take(() => mountOverlays(space, layers))
+    .catch(() => undefined);
   for (const [cache, layer] of layers) {
     const isWritable = profile.accessTo(cache) === "write";
     if (isMounted(space, layer)) mounts.set(cache, { kind: "bind", source: `${layer}/merged`, isWritable });

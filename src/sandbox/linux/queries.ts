@@ -1,19 +1,12 @@
-import { readlinkSync } from "node:fs";
 import { resolve } from "node:path";
 import { redact } from "../../model/redact.js";
 import { typedIn, withoutTyped } from "../../model/typed.js";
-import { entryAt } from "../../platform/files.js";
+import { entryAt, linkAt } from "../../platform/files.js";
 import type { ContainedServer, Query } from "./protocol.js";
 import type { Run } from "./run.js";
 import { listenersOf, socketsHeldBy, unixSocketsOf } from "./socket-tables.js";
 
-function directoryOf(pid: number): string[] {
-  try {
-    return [readlinkSync(`/proc/${pid}/cwd`)];
-  } catch {
-    return [];
-  }
-}
+const directoryOf = (pid: number): string | [] => linkAt(`/proc/${pid}/cwd`) ?? [];
 
 /** The kernel keeps a relative path as it was given, and the server may have changed directory before or since. */
 const socketsNamed = (path: string, cwd: string, pids: readonly number[]): string[] =>

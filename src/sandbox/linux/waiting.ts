@@ -6,6 +6,7 @@ import { connect, createServer } from "node:net";
 import { ruleText, type Scope } from "../../model/policy.js";
 import { textAt } from "../../platform/files.js";
 import { randomId } from "../../platform/hash.js";
+import { Turns } from "../../platform/turns.js";
 import type { Order } from "../order.js";
 import { Channel, socketIn } from "./protocol.js";
 
@@ -27,11 +28,11 @@ export async function withAsker<Result>(
   if (!ask || order.site.platform !== "linux" || order.confinement.kind === "none") return work(order);
   const asker = `${order.site.stateDir}/sandbox/askers/${randomId()}`;
   const ended = new AbortController();
-  let turn: Promise<unknown> = Promise.resolve();
+  const turns = new Turns();
   const server = createServer(async (socket) => {
     const channel = new Channel<Scope, boolean>(socket);
     const needed = await channel.receive();
-    turn = turn.then(async () => {
+    await turns.take(async () => {
       const isWanted = needed !== undefined && !ended.signal.aborted;
       channel.send(
         isWanted && (await ask(needed, ended.signal, textAt(`${asker}/terminal`)?.trim()).catch(() => false)),
@@ -46,7 +47,7 @@ export async function withAsker<Result>(
   } finally {
     ended.abort(new Error("the command has ended"));
     server.close();
-    await turn;
+    await turns.idle();
     closeSync(fd);
     rmSync(asker, { recursive: true, force: true });
   }

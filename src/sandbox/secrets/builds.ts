@@ -1,7 +1,7 @@
 // Finds stand-ins that a command has put into what it built, where they would be shipped in place of real values.
-import { closeSync, constants, openSync, readFileSync } from "node:fs";
+import { constants, readFileSync } from "node:fs";
 import { isDependencyDirectory } from "../../analysis/files/generated.js";
-import { entriesIn, entryAt } from "../../platform/files.js";
+import { entriesIn, entryAt, READ_NOW, withDescriptor } from "../../platform/files.js";
 import type { Secret } from "./secret.js";
 
 const OUTPUT = /^(?:_?(?:build|site)|dist|out|output|public|www|bin|lib|\.(?:next|nuxt|output|svelte-kit|vercel))$/;
@@ -47,12 +47,7 @@ export function builtWith(
 /** Contained code may have put a pipe or a link there by now. */
 function contentOf(path: string): Buffer {
   try {
-    const descriptor = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW);
-    try {
-      return readFileSync(descriptor);
-    } finally {
-      closeSync(descriptor);
-    }
+    return withDescriptor(path, READ_NOW | constants.O_NOFOLLOW, (fd) => readFileSync(fd));
   } catch {
     return Buffer.alloc(0);
   }

@@ -1,12 +1,12 @@
 // Checks each attempt against the profile and the real disk, and finds the narrowest rule that would let it through.
-import { accessSync, constants, statSync } from "node:fs";
+import { accessSync, constants } from "node:fs";
 import { hostname } from "node:os";
 import { basename, dirname, resolve } from "node:path";
 import { resolveExisting } from "../../analysis/site.js";
 import type { Effect } from "../../model/effect.js";
 import { ruleText, type Scope } from "../../model/policy.js";
 import type { Withheld } from "../../model/withheld.js";
-import { ancestorsOf, entryAt } from "../../platform/files.js";
+import { ancestorsOf, entryAt, targetAt } from "../../platform/files.js";
 import { isWithin } from "../../platform/paths.js";
 import { parseBinding } from "../../policy/binding.js";
 import { judge } from "../../policy/judge.js";
@@ -131,7 +131,7 @@ export class Causes {
 
   private unread({ kind }: Attempt, tried: string): Withheld | undefined {
     const { site } = this.order;
-    const stats = statSync(tried, { throwIfNoEntry: false });
+    const stats = targetAt(tried);
     if (stats?.isCharacterDevice()) return kind === "read" ? this.device(tried) : undefined;
     if (!stats || this.profile.accessTo(tried) !== "hidden") return undefined;
     // Tools look for their own folders in home before they make them.

@@ -1,7 +1,8 @@
 // SQLite databases that a program has open.
 import { readFileSync } from "node:fs";
-import { entryAt, linkAt, namesIn } from "../../platform/files.js";
+import { entryAt } from "../../platform/files.js";
 import { fromBytes } from "../../platform/git.js";
+import { allProcesses, filesHeldBy } from "../../platform/proc.js";
 import { copyDatabase } from "../../store/driver.js";
 import { isDatabase, withJournals } from "../databases.js";
 import { onDisk } from "../store/entries.js";
@@ -39,18 +40,7 @@ export async function holdsSameData(
   }
 }
 
-const isOpenAnywhere = (path: string): boolean =>
-  namesIn("/proc").some(
-    (pid) => /^\d+$/.test(pid) && namesIn(`/proc/${pid}/fd`).some((fd) => openedAs(pid, fd) === path),
-  );
-
-function openedAs(pid: string, fd: string): string | undefined {
-  try {
-    return linkAt(`/proc/${pid}/fd/${fd}`);
-  } catch {
-    return undefined;
-  }
-}
+const isOpenAnywhere = (path: string): boolean => allProcesses().some((pid) => filesHeldBy(pid).includes(path));
 
 /** Where there is no `/proc`, only a database with shared memory is known to be. */
 export const isInUse = (path: string): boolean =>

@@ -1,7 +1,7 @@
-import { closeSync, mkdirSync, openSync, type PathLike, rmSync, symlinkSync, writeFileSync, writeSync } from "node:fs";
+import { closeSync, mkdirSync, openSync, type PathLike, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { findCheckout } from "../../analysis/site.js";
 import type { Environment, Site } from "../../model/site.js";
-import { entryAt } from "../../platform/files.js";
+import { entryAt, withDescriptor } from "../../platform/files.js";
 import { type Git, gitIn, joinRecords } from "../../platform/git.js";
 import { randomId } from "../../platform/hash.js";
 import { Scanner } from "../saving/scanner.js";
@@ -119,13 +119,9 @@ export class Workbench {
 
   /** Makes a new file that only its owner can open. */
   write(entry: FileEntry, path: PathLike): void {
-    const fd = openSync(path, "wx", 0o600);
-    try {
-      for (const piece of this.read(entry))
-        for (let done = 0; done < piece.length; ) done += writeSync(fd, piece, done);
-    } finally {
-      closeSync(fd);
-    }
+    withDescriptor(path, "wx", (fd) => {
+      for (const piece of this.read(entry)) writeFileSync(fd, piece);
+    });
   }
 
   dispose(): void {

@@ -1,6 +1,7 @@
 // Puts changed files in the store.
 import { closeSync, constants, fstatSync, openSync, type PathLike, readlinkSync } from "node:fs";
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { READ_NOW, withDescriptor } from "../../platform/files.js";
 import {
   CHUNK_BYTES,
   type Contents,
@@ -27,11 +28,11 @@ export async function takeTurns(): Promise<void> {
  * Contained code may be running, and could swap the file or a directory above it for a link to a private file. So the
  * file is opened once, and `use` gets that descriptor and a path that leads to it.
  */
-export async function withOpen<Result>(
+async function withOpen<Result>(
   path: string,
   use: (fd: number, size: number, sure: PathLike) => Promise<Result> | Result,
 ): Promise<Result> {
-  const fd = openSync(onDisk(path), constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+  const fd = openSync(onDisk(path), READ_NOW | constants.O_NOFOLLOW);
   try {
     const stats = fstatSync(fd);
     const sure = process.platform === "linux" ? `/proc/self/fd/${fd}` : undefined;
@@ -52,16 +53,13 @@ export const idOfFile = (path: string): Promise<string> => withOpen(path, idOfOp
 
 function cloneWhole(contents: Contents, source: PathLike): Pick<FileEntry, "id" | "size"> | undefined {
   let saved: Pick<FileEntry, "id" | "size"> | undefined;
-  contents.clone(source, (copy) => {
-    const fd = openSync(copy, "r");
-    try {
+  contents.clone(source, (copy) =>
+    withDescriptor(copy, "r", (fd) => {
       const { size } = fstatSync(fd);
       saved = { id: idOfOpen(fd, size), size };
       return saved.id;
-    } finally {
-      closeSync(fd);
-    }
-  });
+    }),
+  );
   return saved;
 }
 

@@ -3,6 +3,7 @@ import { findCheckout } from "../../analysis/site.js";
 import type { Environment, Site } from "../../model/site.js";
 import { entryAt, nameFor, textAt } from "../../platform/files.js";
 import { toBytes } from "../../platform/git.js";
+import { Turns } from "../../platform/turns.js";
 import { changesReported, watchDirectory } from "../../platform/watch.js";
 import { BorrowedAccess } from "../access.js";
 import { Damage } from "../store/contents.js";
@@ -49,7 +50,7 @@ export class Scanner {
   /** Holds the last snapshot of the whole workspace, for the next process to start from. */
   private readonly latestFile: string;
   private known: { top: Folder; generation: string; isTrusted: boolean; stopWatching?: () => void } | undefined;
-  private queue: Promise<unknown> = Promise.resolve();
+  private readonly turns = new Turns();
 
   constructor(
     readonly site: Site,
@@ -91,9 +92,12 @@ export class Scanner {
 
   /** One at a time, since they share what is known. */
   private inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
-    const result = this.queue.then(work);
-    this.queue = result.catch(() => this.forget());
-    return result;
+    return this.turns.take(() =>
+      work().catch((error: unknown) => {
+        this.forget();
+        throw error;
+      }),
+    );
   }
 
   forget(): void {

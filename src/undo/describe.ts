@@ -1,8 +1,8 @@
 // Repairs in words, for the command line and the inbox.
 import { visible } from "../model/text.js";
 import { fromBytes } from "../platform/git.js";
-import { gitDirAround } from "../policy/git-directory.js";
 import { shortPath } from "../policy/places.js";
+import { gitDirHolding } from "./git-directories.js";
 import { copyPathOf } from "./restoring/apply.js";
 import { describeGitItem } from "./restoring/git-state.js";
 import { type Action, isCarriedOut, type Repair } from "./restoring/plan.js";
@@ -33,7 +33,7 @@ export function describeRepairs(bench: Workbench, repairs: readonly Repair[]): R
   const parents = new Set(repairs.map(({ path, action }) => `${action} ${parentOf(path)}`));
   const lines = repairs.flatMap((repair): RepairLine[] => {
     const { action, path, git, why } = repair;
-    const gitDir = git || !isCarriedOut(repair) ? undefined : gitDirAround(path);
+    const gitDir = git || !isCarriedOut(repair) ? undefined : gitDirHolding(bench.site, path);
     if (gitDir !== undefined)
       return [{ action, what: visible(`git's files in ${shortPath(bench.site, fromBytes(gitDir))}`) }];
     if (!git && action !== "revert" && isCarriedOut(repair) && parents.has(`${action} ${path}`)) return [];

@@ -4,6 +4,7 @@ import { toBytes } from "../platform/git.js";
 import { randomId } from "../platform/hash.js";
 import { isWithin } from "../platform/paths.js";
 import { withJournals } from "./databases.js";
+import { isGitsFile } from "./git-directories.js";
 import { Applier } from "./restoring/apply.js";
 import { type Change, keyOf, stateOfValue } from "./restoring/change.js";
 import { ChangeReader } from "./restoring/change-reader.js";
@@ -81,7 +82,7 @@ export class History {
         here,
       );
       return [...differences].some(
-        ({ path }) => path !== here && !path.includes("/.git/") && !isWithin(path, toBytes(root)),
+        ({ path }) => path !== here && !isGitsFile(this.site, path) && !isWithin(path, toBytes(root)),
       );
     } catch {
       return false;

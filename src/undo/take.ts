@@ -10,6 +10,7 @@ import { isWithin } from "../platform/paths.js";
 import { shortPath } from "../policy/places.js";
 import { mainFileOf, withJournals } from "./databases.js";
 import type { PointOrder } from "./due.js";
+import { isGitsFile } from "./git-directories.js";
 import { NoRoom } from "./saving/budget.js";
 import { beginPoint, endPoint } from "./saving/record.js";
 import { Scanner } from "./saving/scanner.js";
@@ -73,7 +74,7 @@ export async function openPoint(order: PointOrder, given: Scanner): Promise<Open
   const { site, store } = given;
   const { scanner, point, failure, ...found } = await begin(order, given);
   // Git's own files are out of reach, saved or not.
-  const exposed = found.unsaved.filter(({ path }) => !path.includes("/.git/"));
+  const exposed = found.unsaved.filter(({ path }) => !isGitsFile(site, toBytes(path)));
   publish(site, order, exposed);
   if (exposed.some(({ why }) => why === "full")) await collect(store).catch(() => undefined);
   const unsaved = exposed.filter(({ path }) => !order.givenUp.some((each) => isWithin(path, each)));

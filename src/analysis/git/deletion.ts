@@ -1,6 +1,7 @@
 import { basename, dirname, join, relative } from "node:path";
 import type { Effect } from "../../model/effect.js";
 import { isWithin } from "../../platform/paths.js";
+import { liesInGitDirectory } from "../../policy/git-directory.js";
 import { shortPath, zoneOf } from "../../policy/places.js";
 import { isGenerated, isLeftover } from "../files/generated.js";
 import { nodeOnDisk } from "../files/snapshot.js";
@@ -63,7 +64,7 @@ function lostInTree(work: Work, root: string, doomed: Doomed, nested: readonly s
   const { gitDir, commonDir } = git.checkout;
   const takesHistory = doomed.isWhole
     ? isWithin(commonDir, root) || ["objects", "refs"].some((part) => isWithin(root, join(commonDir, part)))
-    : files.some((path) => isWithin(path, commonDir) && !path.endsWith(".lock"));
+    : files.some((path) => liesInGitDirectory(work.site, commonDir, path) && !path.endsWith(".lock"));
   const history = takesHistory ? lostHistory(work, git) : [];
   if (isWithin(root, gitDir) || (!doomed.isWhole && doomed.isComplete && files.length === 0)) return history;
   const unsaved = unsavedBelow(work, git, root)?.filter(({ path }) => !nested.includes(path));

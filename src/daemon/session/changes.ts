@@ -1,11 +1,12 @@
 // The files that a session changed, from its undo points.
 import { remembered } from "../../model/memory.js";
+import type { Site } from "../../model/site.js";
 import { fromBytes } from "../../platform/git.js";
 import { randomId } from "../../platform/hash.js";
 import { Tagger } from "../../platform/tagged.js";
-import { gitDirAround } from "../../policy/git-directory.js";
 import { shortPath } from "../../policy/places.js";
 import { isSecret } from "../../policy/secrets.js";
+import { gitDirHolding } from "../../undo/git-directories.js";
 import type { History, Undoable } from "../../undo/history.js";
 import { type Change, stateOfValue } from "../../undo/restoring/change.js";
 import type { Workbench } from "../../undo/restoring/workbench.js";
@@ -24,10 +25,11 @@ const isFileLike = (value: Change["after"]): boolean =>
   (value?.kind === "left-out" && value.why !== "generated");
 
 /** For each file, its changes joined into one, or into several where someone else changed it in between. */
-function byFile(changes: readonly Change[]): Map<string, Change[]> {
+function byFile(site: Site, changes: readonly Change[]): Map<string, Change[]> {
   const files = new Map<string, Change[]>();
   for (const change of changes) {
-    if (change.git || gitDirAround(change.path) || !(isFileLike(change.before) || isFileLike(change.after))) continue;
+    if (change.git || gitDirHolding(site, change.path) || !(isFileLike(change.before) || isFileLike(change.after)))
+      continue;
     const runs = remembered(files, change.path, () => []);
     const last = runs.at(-1);
     const follows = last && last.after !== "unseen" && stateOfValue(last.after) === stateOfValue(change.before);
@@ -84,7 +86,7 @@ export async function changesBy(
   commands: readonly Undoable[],
 ): Promise<Pick<Changes, "files" | "total">> {
   const { bench, site } = history;
-  const all = byFile(await history.changesOf(commands));
+  const all = byFile(site, await history.changesOf(commands));
   const pending = new Set((await history.plan(commands)).map(({ path }) => path));
   const files: Changes["files"][number][] = [];
   let room = MAX_LINES;

@@ -9,10 +9,10 @@ import { fromBytes } from "../../platform/git.js";
 import { isWithin } from "../../platform/paths.js";
 import { findSystemProgram } from "../../platform/programs.js";
 import { Turns } from "../../platform/turns.js";
-import { gitDirAround, isGitCommand } from "../../policy/git-directory.js";
+import { gitDirAround, isGitCommand, liesInGitDirectory, workspacesInside } from "../../policy/git-directory.js";
 import type { Profile } from "../../policy/profile.js";
 import { repositoryGit } from "../git/repository.js";
-import { type Mounts, showsDisk } from "../layout/mounts.js";
+import { type Mounts, mountAt, showsDisk } from "../layout/mounts.js";
 import type { Order } from "../order.js";
 import { NewObjects } from "./new-objects.js";
 import { Staging, type StagingTerms } from "./staging.js";
@@ -72,7 +72,7 @@ export class GitView {
     mkdirSync(scratch);
     this.terms = {
       ...terms,
-      hidden: terms.hidden.filter((path) => isWithin(path, root) && !isWithin(path, commonDir)),
+      hidden: terms.hidden.filter((path) => isWithin(path, root) && !liesInGitDirectory(order.site, commonDir, path)),
     };
     this.granted = grantedInGit(profile).filter(
       (path) => isWithin(path, commonDir) && !STORE.test(path.slice(commonDir.length)),
@@ -80,6 +80,7 @@ export class GitView {
     const standInFor = (real: string, path: string): GitStandIn =>
       new GitStandIn(real, path, (name) => {
         const path = `${real}/${name}`;
+        if (workspacesInside(order.site, commonDir).some((tree) => isWithin(tree, path))) return false;
         return COPIED[kind](name) || this.granted.some((each) => isWithin(each, path) || isWithin(path, each));
       });
     const own = standInFor(gitDir, `${scratch}/git`);
@@ -96,12 +97,16 @@ export class GitView {
 
   async lay(mounts: Mounts): Promise<void> {
     const { root, gitDir, commonDir } = this.terms.checkout;
+    const { site } = this.order;
+    const trees = workspacesInside(site, commonDir).map((tree) => [tree, mountAt(mounts, tree)] as const);
     mounts.set(commonDir, { kind: "bind", isWritable: false });
-    for (const [path, mount] of mounts)
-      if (showsDisk(mount) && path.startsWith(`${commonDir}/`) && (mount.isWritable || innermost(this.granted, path)))
-        mounts.delete(path);
+    for (const [path, mount] of mounts) {
+      const isInside = path !== commonDir && liesInGitDirectory(site, commonDir, path);
+      if (isInside && showsDisk(mount) && (mount.isWritable || innermost(this.granted, path))) mounts.delete(path);
+    }
     if (!this.granted.some((path) => path.startsWith(`${commonDir}/info`))) this.excludeHidden(mounts);
     for (const standIn of this.standIns) standIn.lay(mounts, this.isWritable);
+    for (const [tree, mount] of trees) if (mount) mounts.set(tree, mount);
     // A submodule cloned into the stand-in would be dropped with it, and leave its work tree without a repository.
     const modules = `${gitDir}/modules`;
     if (

@@ -18,10 +18,13 @@ export type Mounts = Map<string, Mount>;
 export const mountAbove = (mounts: Mounts, path: string): string | undefined =>
   ancestorsOf(path).find((ancestor) => mounts.has(ancestor));
 
+/** The mount that decides what the sandbox has at this path. */
+export const mountAt = (mounts: Mounts, path: string): Mount | undefined =>
+  mounts.get(path) ?? mounts.get(mountAbove(mounts, path) ?? "");
+
 /** Whether the mount shows the user's own files at their own path. */
 export const showsDisk = (mount: Mount | undefined): mount is Mount & { kind: "bind" } =>
   mount?.kind === "bind" && mount.source === undefined;
 
 /** Whether the sandbox shows the user's own file at this path. */
-export const isShown = (mounts: Mounts, path: string): boolean =>
-  showsDisk(mounts.get(path) ?? mounts.get(mountAbove(mounts, path) ?? ""));
+export const isShown = (mounts: Mounts, path: string): boolean => showsDisk(mountAt(mounts, path));

@@ -1,6 +1,7 @@
 // What one command changed.
 import { entryAt } from "../../platform/files.js";
 import { mainFileOf, withJournals } from "../databases.js";
+import { isGitsFile } from "../git-directories.js";
 import { authored } from "../store/authors.js";
 import { type Entry, onDisk, stampFrom, stateOf, TICK_MS } from "../store/entries.js";
 import type { Point } from "../store/points.js";
@@ -44,14 +45,14 @@ export class ChangeReader {
       if (committed.has(each.path)) return COMMITTED;
       return isShared && !isLoss(each) ? SHARED : undefined;
     };
-    const ours = files.filter(({ path }) => !isUsers || !path.includes("/.git/"));
+    const ours = files.filter(({ path }) => !isUsers || !isGitsFile(this.bench.site, path));
     const changes: Change[] = [
       ...[...ours, ...this.journalsOf(point, after, ours)].map(
         (each): Change => ({ ...each, after: isUnseen(each.after) ? "unseen" : each.after, doubt: doubtOf(each) }),
       ),
       ...this.unreported(point),
       ...(isUsers || isShared ? [] : git),
-      ...theirs.filter(({ path }) => !path.includes("/.git/")).map((each) => ({ ...each, doubt: THEIRS })),
+      ...theirs.filter(({ path }) => !isGitsFile(this.bench.site, path)).map((each) => ({ ...each, doubt: THEIRS })),
     ];
     return changes.map((change) => ({ ...change, snapshot: point.before, number: point.number }));
   }
@@ -80,7 +81,7 @@ export class ChangeReader {
     const { snapshots } = this.bench;
     this.changeTimes ??= new Map(
       [...snapshots.below(snapshots.top(end.after), "")].flatMap(([path, { kind }]) => {
-        const stats = kind === "file" && !path.includes("/.git/") ? entryAt(onDisk(path)) : undefined;
+        const stats = kind === "file" && !isGitsFile(this.bench.site, path) ? entryAt(onDisk(path)) : undefined;
         return stats ? [[path, { changedMs: stats.ctimeMs, stamp: stampFrom(stats) }] as const] : [];
       }),
     );

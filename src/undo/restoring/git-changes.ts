@@ -2,6 +2,7 @@
 import { remembered } from "../../model/memory.js";
 import { ancestorsOf } from "../../platform/files.js";
 import { toBytes } from "../../platform/git.js";
+import { isGitsFile } from "../git-directories.js";
 import type { Difference } from "../store/snapshots.js";
 import { type Change, gitValue } from "./change.js";
 import { branchIn, type GitItem, STATE_FILE, savedGitState } from "./git-state.js";
@@ -77,7 +78,7 @@ export async function partGit(bench: Workbench, ends: Ends, all: readonly Differ
     );
   const byGitDir = new Map<string | undefined, Difference[]>();
   for (const difference of all) {
-    const gitDir = difference.path.includes("/.git/") ? ancestorsOf(difference.path).find(isWorking) : undefined;
+    const gitDir = isGitsFile(bench.site, difference.path) ? ancestorsOf(difference.path).find(isWorking) : undefined;
     remembered(byGitDir, gitDir, () => []).push(difference);
   }
   const parts: Parted[] = [];

@@ -1,11 +1,11 @@
 import type { Unsaved } from "../../analysis/files/unsavable.js";
-import { findCheckout } from "../../analysis/site.js";
 import type { Environment, Site } from "../../model/site.js";
 import { entryAt, nameFor, textAt } from "../../platform/files.js";
 import { toBytes } from "../../platform/git.js";
 import { Turns } from "../../platform/turns.js";
 import { changesReported, watchDirectory } from "../../platform/watch.js";
 import { BorrowedAccess } from "../access.js";
+import { commonDirOf } from "../git-directories.js";
 import { Damage } from "../store/contents.js";
 import { type Extent, onDisk, stampFrom } from "../store/entries.js";
 import { rewrite, Store } from "../store/store.js";
@@ -35,11 +35,6 @@ export function wholeExtent(site: Site): Extent {
   return { trees: [...site.workspaces.map(toBytes), ...(commonDir === undefined ? [] : [commonDir])].sort() };
 }
 
-function commonDirOf({ root }: Site): string | undefined {
-  const checkout = findCheckout(root);
-  return checkout?.root === root ? toBytes(checkout.commonDir) : undefined;
-}
-
 /** Takes snapshots of one extent. Each reads only the files that have changed since the one before. */
 export class Scanner {
   readonly store: Store;
@@ -66,7 +61,6 @@ export class Scanner {
       contents: this.store.contents,
       facts: new GitFacts(site, env),
       access: new BorrowedAccess(),
-      commonDir: commonDirOf(site),
       hasObjects: part === undefined,
       takesOutput: part?.names !== undefined,
       polled: watches ? new Map() : undefined,

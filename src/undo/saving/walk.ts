@@ -9,6 +9,7 @@ import { isWithin } from "../../platform/paths.js";
 import { watchDirectory } from "../../platform/watch.js";
 import type { BorrowedAccess } from "../access.js";
 import { isSharedMemory } from "../databases.js";
+import { gitDirHolding } from "../git-directories.js";
 import { type Contents, Damage } from "../store/contents.js";
 import {
   type Entry,
@@ -39,8 +40,6 @@ export interface Surroundings {
   readonly contents: Contents;
   readonly facts: GitFacts;
   readonly access: BorrowedAccess;
-  /** The repository's git directory, which need not be named `.git`. */
-  readonly commonDir: string | undefined;
   /** The snapshot takes in git's objects, so it need not copy what they hold. */
   readonly hasObjects: boolean;
   /** Build output is taken in like anything else. */
@@ -102,8 +101,7 @@ export class Walk {
   }
 
   private isInGit(path: string): boolean {
-    const { commonDir } = this.around;
-    return `${path}/`.includes("/.git/") || (commonDir !== undefined && isWithin(path, commonDir));
+    return gitDirHolding(this.around.site, path) !== undefined;
   }
 
   private async list(folder: Folder): Promise<void> {

@@ -1,0 +1,69 @@
+// Ways in which people lay a checkout out, other than a plain clone.
+import { spawnSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { writeFiles } from "../../support/scratch.js";
+import { hooked, unseen } from "../hooked.js";
+
+const SECRET = "q8Zr2LmW7xKp4Vn9Tb3Y";
+
+describe.each([
+  [
+    "a worktree beside .bare",
+    "app/main",
+    "git clone -q --bare project app/.bare; cd app; echo gitdir: ./.bare >.git; git worktree add -q main",
+  ],
+  ["a separate git directory", "app", "git clone -q --separate-git-dir app-history project app"],
+  ["a submodule", "project/inner", 'cd project; git -c protocol.file.allow=always submodule add -q "$PWD" inner'],
+  ["a name with blanks, quotes and accents", `my "app" é's $x [1]`, `git clone -q project 'my "app" é'"'"'s $x [1]'`],
+])("in %s", (_, name, setUp) => {
+  async function checkout() {
+    const place = await hooked();
+    const made = await place.byHand(`set -e; cd ..; ${setUp}`);
+    expect(made.status, made.all).toBe(0);
+    const cwd = join(place.project, "..", name);
+    const here = { cwd, env: { CLAUDE_PROJECT_DIR: cwd } };
+    writeFiles(cwd, { "yarn.lock": "mine", "work.txt": "mine", ".env": `API_TOKEN=${SECRET}\n` });
+    async function run(command, options) {
+      const result = await place.bash(command, { ...here, ...options });
+      expect(result.status, `${result.reason}\n${result.all}`).toBe(0);
+      return result;
+    }
+    const undo = () => place.sallyport(["undo", "--yes"], here);
+    return { place, cwd, run, undo, byHand: (command) => place.byHand(command, here) };
+  }
+
+  test("code can change the files, and undo saves all but the secrets", async () => {
+    const { place, cwd, run, undo } = await checkout();
+    const { all } = await run(unseen("echo changed > yarn.lock && rm work.txt && git status --short && cat .env"));
+    expect(all).not.toContain(SECRET);
+    await undo();
+    expect(["yarn.lock", "work.txt"].map((file) => readFileSync(join(cwd, file), "utf8"))).toEqual(["mine", "mine"]);
+    expect(spawnSync("grep", ["-rl", SECRET, `${place.stateDir}/undo`], { encoding: "utf8" }).stdout).toBe("");
+  });
+
+  test("code cannot change history or hooks", async () => {
+    const { run, byHand } = await checkout();
+    const state = async () => (await byHand('git for-each-ref; ls "$(git rev-parse --git-common-dir)/hooks"')).all;
+    const before = await state();
+    await run(unseen('git branch planted; echo > "$(git rev-parse --git-common-dir)/hooks/pre-commit"; true'));
+    await run(unseen("git tag planted; echo pre-commit > work.txt"));
+    expect(await state()).toBe(before);
+  });
+
+  test("undo takes back a commit, and harms none that the user has made on top of it", async () => {
+    const { run, undo, byHand } = await checkout();
+    const subject = async () => (await byHand("git log -1 --format=%s")).stdout.trim();
+    const first = await subject();
+    const commit = (text) => run(`${unseen(`echo ${text} > work.txt`)} && git add work.txt && git commit -qm ${text}`);
+    await commit("One");
+    await undo();
+    expect(await subject()).toBe(first);
+    await commit("Two");
+    await byHand("git add yarn.lock; git commit -qm Mine");
+    await undo();
+    const { status, all } = await byHand("git fsck --no-dangling && git log -p >/dev/null");
+    expect([status, await subject()], all).toEqual([0, "Mine"]);
+  });
+});

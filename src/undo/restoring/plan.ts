@@ -3,12 +3,14 @@ import { readdirSync } from "node:fs";
 import { UNSAVED_BECAUSE } from "../../analysis/files/unsavable.js";
 import { remembered } from "../../model/memory.js";
 import { ancestorsOf } from "../../platform/files.js";
+import { toBytes } from "../../platform/git.js";
 import { isDatabase, isSharedMemory, mainFileOf, withJournals } from "../databases.js";
 import { type FileEntry, onDisk } from "../store/entries.js";
 import type { Difference } from "../store/snapshots.js";
 import { type Change, gitValue, keyOf, stateOfValue, type Value } from "./change.js";
 import { holdsSameData } from "./database.js";
 import { branchIn, type GitState, presentGitState } from "./git-state.js";
+import { holdRepositories } from "./repositories.js";
 import type { Workbench } from "./workbench.js";
 
 /**
@@ -199,6 +201,7 @@ export async function planRepairs(bench: Workbench, wish: Wish): Promise<Repair[
     if (repair) repairs.set(key, repair);
   }
   await joinDatabases(bench, repairs, wish, nowAt);
+  holdRepositories(repairs, { ...wish, workspaces: bench.site.workspaces.map(toBytes), nowAt });
   await checkContents(bench, repairs);
   holdHeads(repairs);
   clearTheWay(repairs, nowAt);

@@ -67,3 +67,22 @@ describe.each([
     expect([status, await subject()], all).toEqual([0, "Mine"]);
   });
 });
+
+test("a bare repository among the files goes back whole, or not at all", async () => {
+  const place = await hooked();
+  await place.byHand("git init -q --bare remote.git");
+  const branches = async () =>
+    (await place.byHand("git -C remote.git fsck --no-dangling 2>&1 | grep -v notice; git -C remote.git branch")).all;
+  const push = () => place.bash(unseen("git -C remote.git fetch -q .. HEAD:work"));
+  await push();
+  expect(await branches()).toBe("  work\n");
+  expect((await place.sallyport(["undo", "--yes"])).status).toBe(0);
+  expect(await branches()).toBe("");
+
+  await push();
+  await place.byHand("git commit -qam Mine; git push -q remote.git HEAD:work");
+  const { all } = await place.sallyport(["undo", "--yes"]);
+  expect([await branches(), all]).toEqual(["  work\n", expect.stringContaining("the repository has been used since")]);
+  await place.sallyport(["undo", "--yes", "--force"]);
+  expect(await branches()).toBe("  work\n");
+});

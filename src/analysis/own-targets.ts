@@ -23,6 +23,7 @@ export interface Owned {
 
 const SIGNALLING = /^(?:kill|pkill|killall|skill|renice|kill-port|fkill|fuser|pg_ctl)$/;
 const LISTING = /^(?:ps|pgrep|pidof|pstree|top|lsof|ss|netstat|fuser|kill)$/;
+const ONLY_LISTING = /^(?:ps|pgrep|pidof|pstree|top|lsof|netstat)$/;
 /** A job in the background, or a server that puts itself there. */
 const STARTS_SERVER = /(?<![&|<>])&(?![&>])|\bpg_ctl\b|--daemonize\b|--fork\b/;
 
@@ -52,9 +53,12 @@ const isService = (effect: Effect): boolean =>
 const clientOf = (effect: Effect): Client | undefined =>
   CLIENTS.find(({ programs }) => programs.test(programOf(effect)));
 const signals = (effect: Effect): boolean => effect.kind === "service-change" && SIGNALLING.test(programOf(effect));
-/** In the sandbox, `ps` can print no variable that the command does not have itself. */
+/**
+ * In the sandbox, `ps` can print no variable that the command does not have itself. A word that is known only at run
+ * time makes a listing count as a change, and there it can change nothing either.
+ */
 const lists = (effect: Effect): boolean =>
-  isService(effect) && effect.kind !== "service-change" && LISTING.test(programOf(effect));
+  isService(effect) && (effect.kind === "service-change" ? ONLY_LISTING : LISTING).test(programOf(effect));
 
 /** The ports that a command such as `lsof -i :3000` or `fuser 3000/tcp` names. */
 export const portsNamedBy = ({ words }: Command): number[] =>

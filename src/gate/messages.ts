@@ -30,7 +30,7 @@ export function refusalMessage({ call, verdict, feedback }: JudgedCall): string 
 /** How a person stops this call from asking again, or that nothing will. */
 export function remedyMessage({ rules, rulesSuffice }: Request): string {
   if (!rulesSuffice || rules.length === 0) return "No rule covers this, so it asks each time.";
-  return `To stop it asking: ${rules.map((rule) => `sallyport grant ${visible(shellQuote(rule))}`).join(" && ")}`;
+  return `To stop it asking: sallyport grant ${visible(rules.map(shellQuote).join(" "))}`;
 }
 
 /** For a host's own prompt, which shows the call itself and takes plain text. */

@@ -8,6 +8,8 @@ export interface Withheld {
   readonly rules: readonly string[];
   /** What to do, as whole sentences, where asking for `rules` is not the whole answer. */
   readonly advice?: string;
+  /** A sentence to follow the usual way of asking. */
+  readonly caution?: string;
 }
 
 /** One for each cause, in order. */
@@ -37,7 +39,8 @@ function asking(withheld: readonly Withheld[]): string[] {
   const more = withheld.length > MAX_NAMED ? ` (and ${withheld.length - MAX_NAMED} more)` : "";
   const rules = [...new Set(named.flatMap(({ rules }) => rules))].map((rule) => `--with ${shellQuote(shown(rule))}`);
   const advice = `If the command needs that, ask with: sallyport run ${rules.join(" ")} -- 'COMMAND'`;
-  return [`${named.map(({ what }) => shown(what)).join(", ")}${more}. ${advice}`];
+  const cautions = named.map(({ caution }) => (caution ? `. ${shown(caution)}` : "")).join("");
+  return [`${named.map(({ what }) => shown(what)).join(", ")}${more}. ${advice}${cautions}`];
 }
 
 /** The lines for the agent. Narrow rules come first, and leaving the sandbox last. */

@@ -7,6 +7,7 @@ import { abridge, visible } from "../model/text.js";
 import type { Verdict } from "../model/verdict.js";
 import { telling } from "./decide.js";
 import { describeEffect, quoted, withoutName } from "./describe.js";
+import { isGitCommand } from "./git-directory.js";
 import { shortPath } from "./places.js";
 
 const MAX_SAID = 3;
@@ -31,6 +32,13 @@ function sentenceFor(site: Site, effect: Effect): string {
     case "invoke":
       return effect.command ? safe(`Run ${quoted(effect.command)}`) : "Discard work";
     default:
+      if (
+        effect.kind === "write" &&
+        effect.path.endsWith("/.git/HEAD") &&
+        effect.how === "write" &&
+        !isGitCommand(effect.command)
+      )
+        return `Let ${effect.command ? safe(quoted(effect.command)) : "contained code"} change git's history: commits, branches and tags`;
       return capitalised(describeEffect(site, effect));
   }
 }

@@ -8,6 +8,7 @@ import type { Verdict } from "../model/verdict.js";
 import { known } from "../model/word.js";
 import { destructionsIn } from "../programs/destruction.js";
 import { readCommand } from "../programs/read.js";
+import { setsAnything } from "../programs/runs-anything.js";
 import { decide, type Facts } from "./decide.js";
 import { defaultOf } from "./defaults.js";
 import { covers } from "./match.js";
@@ -41,6 +42,7 @@ function commandPattern(command: Command): string | undefined {
   if (unknown?.some((index) => index < start.length) || namesOneTime(start)) return undefined;
   // Where only a later word, such as `--draft`, keeps it from being destructive, the start alone would name that form.
   if (destructionsIn(readCommand(start.map(known), []).intents).length > 0) return exactly(command);
+  if (setsAnything(start)) return exactly(command);
   const pattern = wordsPattern(start);
   return pattern && `${pattern} *`;
 }

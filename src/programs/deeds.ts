@@ -1,3 +1,4 @@
+import { known } from "../model/word.js";
 import type { Settled } from "./behaviour.js";
 import type { Intent } from "./intent.js";
 import { type Invocation, titleOf } from "./invocation.js";
@@ -20,6 +21,8 @@ export function intentsOfDeed(deed: Deed, call: Invocation, reason?: string): In
       return [{ kind: "service-read" }, { kind: "secret", source: "service", why: why("prints credentials") }];
     case "environment":
       return [{ kind: "secret", source: "environment", why: why("prints environment variables") }];
+    case "commits":
+      return [{ kind: "write", path: known(".git/HEAD"), keeps: true, ifPresent: true }];
     default:
       return [{ kind: deed }];
   }

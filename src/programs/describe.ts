@@ -45,7 +45,10 @@ const KINDS_OF_READER: Readonly<Partial<Record<ReaderName, readonly Kind[]>>> = 
   zip: ["read", "write"],
 };
 
-const kindsOfDeed = (deed: Deed): Kind[] => (deed === "nothing" ? [] : [deed === "environment" ? "secret" : deed]);
+function kindsOfDeed(deed: Deed): Kind[] {
+  if (deed === "nothing") return [];
+  return [deed === "environment" ? "secret" : deed === "commits" ? "write" : deed];
+}
 
 function kindsOfRole(role: Role): Kind[] {
   if (role === "command") return ["exec"];

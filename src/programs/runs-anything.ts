@@ -13,6 +13,12 @@ const BUILTINS = ["eval", "exec", "source", ".", "command", "builtin", "trap"];
 const OPEN_ENDED =
   /^(?:awk|gawk|find|ssh|osascript|parallel|tmux|screen|su|(?:bun|deno)(?: run| eval)?|npm|pnpm|yarn|uv|bundle|poetry|mise|(?:docker|podman)(?: run| exec)?)$/;
 
+const SETTINGS =
+  /^(?:go env|(?:npm|pnpm|yarn|pip3?|poetry|pdm|bundle|composer|conda|mise) (?:config|c|set|settings)(?: \w+)?)$/;
+
+/** Whether the words that follow choose a setting of a package manager. Those name registries, and programs to run. */
+export const setsAnything = (words: readonly string[]): boolean => SETTINGS.test(words.join(" "));
+
 /** Whether the words that follow this start of a command choose the code that runs: `bash`, `python -c`, `sudo`, `npx`. */
 export function runsAnything(words: readonly string[]): boolean {
   const [path, ...rest] = words;

@@ -18,6 +18,8 @@ export const DEEDS = [
   "environment",
   "unknown",
   "code-from-stdin",
+  /** Its code makes a commit or a tag, when it starts at the top of a repository. That asks before anything is changed. */
+  "commits",
   "repository",
 ] as const;
 export type Deed = (typeof DEEDS)[number];

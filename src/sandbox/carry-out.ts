@@ -1,11 +1,10 @@
-import { writeSync } from "node:fs";
 import type { Environment } from "../model/site.js";
 import { type Ended, noteOn } from "../model/withheld.js";
 import type { Backend, Running } from "./backend.js";
 import { CappedOutput } from "./capped-output.js";
 import { startInBubblewrap } from "./linux/launch.js";
 import type { Order } from "./order.js";
-import { MaskedOutputs } from "./outputs.js";
+import { MaskedOutputs, writeNotes } from "./outputs.js";
 import { pointBefore, readOnlyFor } from "./point.js";
 import { maskedFor } from "./secrets/known.js";
 import { startSplit } from "./split.js";
@@ -104,7 +103,7 @@ export async function carryOut(order: Order, env: Environment, options: RunOptio
   const kept = await point?.close();
   const lines = notes.map((note) => `sallyport: ${note}\n`).join("");
   const remarks = lines + (options.tellsWithheld ? "" : noteOn(withheld ?? []));
-  if (!capture && remarks !== "") writeSync(2, remarks);
+  if (!capture) writeNotes(remarks);
   const texts = { stdout: stdout.toString(), stderr: capture ? stderr.followedBy(remarks) : "" };
   return {
     exitCode,

@@ -34,6 +34,8 @@ export function containedEnvironment(
       continue;
     variables[name] = REGISTRY_VARIABLE.test(name) && !grounds.variables.has(name) ? withoutUserInfo(value) : value;
   }
+  // A shell looks at it as it starts, which would be reported as a use of that directory.
+  if (variables.OLDPWD && grounds.profile.accessTo(variables.OLDPWD) === "hidden") delete variables.OLDPWD;
   if (network) Object.assign(variables, proxyVariables(network.proxyPort, variables));
   if (network) Object.assign(variables, trustVariables(network.trustDirectory, grounds.network, variables));
   // Root's tar insists on restoring owners, which no sandbox may do.

@@ -14,6 +14,7 @@ const PAUSE_MS = 10;
 const DRAIN_STEPS = 8;
 const DRAIN_STEP_MS = 50;
 const MAX_TAIL_BYTES = 8 * 1024;
+const NEWLINE = 0x0a;
 
 export type Capture = Readonly<Record<"stdout" | "stderr", CappedOutput>>;
 
@@ -28,6 +29,16 @@ export function writeAll(fd: number, bytes: Buffer): boolean {
     }
   }
   return true;
+}
+
+/** Whether what this process last passed on to its error output stopped within a line. */
+let isWithinLine = false;
+
+/** Ends the error output with lines of Sallyport's own. */
+export function writeNotes(lines: string): void {
+  if (lines === "") return;
+  writeAll(2, Buffer.from(isWithinLine ? `\n${lines}` : lines));
+  isWithinLine = false;
 }
 
 /** Passes a stream through the mask. The returned function passes on what is still held. */
@@ -124,6 +135,7 @@ export class MaskedOutputs implements Streams {
     const recent =
       bytes.length >= MAX_TAIL_BYTES ? bytes : Buffer.concat([this.tails.get(fd) ?? Buffer.alloc(0), bytes]);
     this.tails.set(fd, recent.subarray(-MAX_TAIL_BYTES));
+    if (!this.capture && bytes.length > 0 && (fd === 2 || this.isMerged)) isWithinLine = bytes.at(-1) !== NEWLINE;
     if (this.capture) this.capture[fd === 1 ? "stdout" : "stderr"].add(bytes);
     else if (!writeAll(fd, bytes)) this.onBroken?.();
   }

@@ -9,6 +9,7 @@ import { leaveOutcome } from "../platform/spool.js";
 import { carryOut } from "./carry-out.js";
 import { type Asker, withAsker } from "./linux/waiting.js";
 import type { Order } from "./order.js";
+import { writeNotes } from "./outputs.js";
 import { redeemTicket } from "./tickets.js";
 
 const DIRECTORY_FD = 3;
@@ -43,7 +44,7 @@ async function main(): Promise<number> {
   // One part of a line adds to the outcome of the whole.
   const ended = inheritsDirectory ? withheld.length > 0 && { withheld } : { exitCode, durationMs, withheld, point };
   const isLeft = ended && leaveOutcome(order.site.stateDir, { entry: order.entry, isPrinted, ...ended });
-  if (isPrinted || !isLeft) writeSync(2, noteOn(withheld));
+  if (isPrinted || !isLeft) writeNotes(noteOn(withheld));
   if (directory !== undefined) writeSync(DIRECTORY_FD, `cd -- ${shellQuote(directory)} 2>/dev/null\n`);
   return exitCode;
 }

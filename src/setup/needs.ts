@@ -10,6 +10,7 @@ import { judge } from "../policy/judge.js";
 import { belowHome, shortPath } from "../policy/places.js";
 import { scopeFor } from "../policy/remedy.js";
 import { isEnvFileName, isSecret } from "../policy/secrets.js";
+import { localPortsIn, SERVICE_PORTS } from "../sandbox/secrets/databases.js";
 import { piecesOf, settingsIn } from "../sandbox/secrets/env-file.js";
 
 export type Need =
@@ -26,15 +27,6 @@ const MAX_DEPTH = 2;
 const MAX_DIRECTORIES = 500;
 const UNSEARCHED = /^(?:\..*|node_modules|vendor|target|dist|build|venv|tests?|fixtures|examples?)$/;
 
-/** By a URL's scheme. */
-// biome-ignore format: a table
-const SERVICE_PORTS: Readonly<Record<string, number>> = {
-  amqp: 5672, mariadb: 3306, memcached: 11211, mongodb: 27017, mysql: 3306, nats: 4222, postgres: 5432,
-  postgresql: 5432, redis: 6379, rediss: 6379, sqlserver: 1433,
-};
-const LOCAL_URL = /\b([a-z]+)\d?(?:\+\w+)?:\/\/(?:[^\s/]*@)?(?:localhost|127\.0\.0\.1|\[::1\])(?::(\d+))?/gi;
-const PORT_SETTING =
-  /^\W*(?:export +)?(?:PG|(?:\w+_)?(?:DB|DATABASE|POSTGRES|MYSQL|REDIS|MONGO)\w*_)PORT *= *["']?(\d+)/gim;
 const PUBLISHED_PORT = /^\s*(?:ports: *\[|-) *["']?(?:[\d.]+:)?(?:\$\{\w+:?-)?(\d+)\}?:(\d+)/gm;
 const COMPOSE = /^(?:docker-)?compose(?:\.\w+)?\.ya?ml$/;
 
@@ -61,17 +53,11 @@ function topFiles(root: string): string[] {
 }
 
 function portsIn(file: string): number[] {
-  const text = (textAt(file) ?? "").replace(/^\s*#.*/gm, "");
-  if (COMPOSE.test(basename(file))) {
-    const services = [...text.matchAll(PUBLISHED_PORT)].filter(([, , inner]) =>
-      Object.values(SERVICE_PORTS).includes(Number(inner)),
-    );
-    return services.map(([, outer]) => Number(outer));
-  }
-  const inUrls = [...text.matchAll(LOCAL_URL)].flatMap(([, scheme = "", port]) =>
-    Object.hasOwn(SERVICE_PORTS, scheme.toLowerCase()) ? Number(port ?? SERVICE_PORTS[scheme.toLowerCase()]) : [],
+  const text = textAt(file) ?? "";
+  if (!COMPOSE.test(basename(file))) return localPortsIn(text);
+  return [...text.matchAll(PUBLISHED_PORT)].flatMap(([, outer, inner]) =>
+    Object.values(SERVICE_PORTS).includes(Number(inner)) ? Number(outer) : [],
   );
-  return [...inUrls, ...[...text.matchAll(PORT_SETTING)].map(([, port]) => Number(port))];
 }
 
 function linkedFrom(manifest: string): string[] {

@@ -1,4 +1,4 @@
-import type { CommandSpec, Examples, ProgramSpec } from "../spec.js";
+import type { Behaviour, CommandSpec, Examples, ProgramSpec } from "../spec.js";
 import { GLOBAL, GRANTS, PUBLISH, PUBLISHES } from "./common.js";
 
 const install: CommandSpec = {
@@ -13,6 +13,13 @@ const publish: CommandSpec = {
   flags: "--dry-run, --no-dry-run",
   values: "--tag, --access, --otp",
   when: { "--dry-run= !--no-dry-run": { does: "run" }, "!--dry-run=, --no-dry-run": PUBLISHES },
+};
+const COMMITS: Behaviour = { does: ["run", "commits"] };
+const version: CommandSpec = {
+  does: "run",
+  flags: "--git-tag-version, --no-git-tag-version, --allow-same-version, -ws --workspaces",
+  values: "-m --message, --preid, -w --workspace",
+  when: { "#1 !--no-git-tag-version !--git-tag-version=false !--workspace !--workspaces": COMMITS },
 };
 const script: CommandSpec = { does: "run", why: "runs a script of the project", operands: { first: ["name"] } };
 const execute: CommandSpec = {
@@ -68,8 +75,8 @@ export const javascript: readonly ProgramSpec[] = [
         install,
       "ci clean-install, install-test it, dedupe, prune": install,
       "run run-script rum urn": script,
-      "test t tst, start, stop, restart, pack, audit, version, cache, pkg, query, explain why, fund, doctor, diff":
-        "run",
+      "test t tst, start, stop, restart, pack, audit, cache, pkg, query, explain why, fund, doctor, diff": "run",
+      version,
       "init create": { does: "run", operands: { first: ["name"] } },
       "exec x": execute,
       "ls list ll la, root, prefix": { does: "nothing", operands: "text" },
@@ -125,6 +132,7 @@ export const javascript: readonly ProgramSpec[] = [
         when: { "-c": { operands: "command-line" } },
       },
       dlx: execute,
+      version,
       "view v info show, search": lookUp,
       publish,
       "unpublish, deprecate": PUBLISH,
@@ -145,6 +153,12 @@ export const javascript: readonly ProgramSpec[] = [
       run: script,
       exec: { does: "run", operands: "command-line" },
       dlx: execute,
+      version: {
+        does: "run",
+        flags: "--major, --minor, --patch, --no-git-tag-version",
+        values: "--new-version, --message, --preid",
+        when: { "--major, --minor, --patch, --new-version": COMMITS, "--no-git-tag-version": { does: "run" } },
+      },
       workspace: { does: "run", operands: { first: ["name"], each: "rest" }, reader: "workspace" },
       workspaces: { does: "run", when: { publish: PUBLISH } },
       global: { ...GLOBAL, commands: { "list, dir, bin": "run" } },
@@ -243,6 +257,13 @@ export const javascript: readonly ProgramSpec[] = [
     when: { "--dry-run=, --snapshot=": { does: "run" }, "!--dry-run= !--snapshot=": PUBLISHES },
   },
   {
+    program: "standard-version, commit-and-tag-version",
+    summary: "raise a project's version, and commit and tag that",
+    does: "run",
+    flags: "--dry-run",
+    when: { "!--dry-run": COMMITS },
+  },
+  {
     program: "turbo",
     summary: "run the tasks of a monorepo",
     does: "run",
@@ -272,6 +293,11 @@ export const examples: Examples = {
   "npm view @types/node --json": "service-read",
   "npm view github:a/b": "run",
   "npm view x -w --registry=https://a.example": "service-change",
+  "npm version": "run",
+  "npm version patch": "run; append .git/HEAD",
+  "npm version patch --no-git-tag-version": "run",
+  "yarn version --minor": "run; append .git/HEAD",
+  "standard-version": "run; append .git/HEAD",
   "npm ls --depth=0": "",
   "npm publish": "destructive service-change",
   "npm publish --dry-run": "run",

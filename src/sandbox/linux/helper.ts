@@ -41,7 +41,6 @@ export async function serve(directory: string): Promise<void> {
   if (!(await listen(server, socketIn(directory).path))) process.exit(1);
   closeSync(READY_FD);
 
-  // Whoever kills the process behind a port means to stop the server, and this process is what they find there.
   const close = (): void => {
     deadlineMs = Math.min(deadlineMs, Date.now() + CLOSING_MS);
     warden.close();

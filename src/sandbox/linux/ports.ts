@@ -1,17 +1,17 @@
 // Keeps loopback looking like one machine: a contained server appears on the user's loopback and in the other
 // sandboxes of the repository, and each of the user's own servers holds its port in every sandbox, though only some
 // may reach it.
-import { connect, createServer, type Server, type Socket } from "node:net";
+import { connect, type Server, type Socket } from "node:net";
 import { DEFAULT_PORT } from "../../model/daemon-port.js";
-import { systemCode } from "../../model/errors.js";
 import type { Finding } from "../../model/verdict.js";
 import { isLoopback } from "../../policy/match-host.js";
 import { splice } from "../network/splice.js";
 import type { Order } from "../order.js";
+import { LOOPBACK } from "./front.js";
+import type { Fronts, Opening } from "./fronts.js";
 import type { Namespace } from "./namespace.js";
 import { type Listener, listenersOf, socketCountOf } from "./socket-tables.js";
 
-const LOOPBACK = ["127.0.0.1", "::1"];
 /** The count of sockets misses a server that starts just as another socket closes. */
 const RESCAN_MS = 1000;
 /** A scan is dear, and a busy client changes the count all the time. */
@@ -27,9 +27,14 @@ interface Relay {
   /** Where the real server is. */
   readonly origin: Namespace | undefined;
   readonly servers: readonly Server[];
+  /** On the user's own network, another process listens. */
+  readonly outside?: Opening;
 }
 
-type Wanted = Omit<Relay, "servers"> & { readonly hosts: readonly string[]; readonly accept: (socket: Socket) => void };
+type Wanted = Omit<Relay, "servers"> & {
+  readonly hosts: readonly string[];
+  readonly accept: (socket: Socket) => void;
+};
 
 interface Scan {
   /** In a sandbox, how many sockets its own commands had. */
@@ -41,20 +46,6 @@ interface Scan {
 const isSame = (a: Omit<Relay, "servers">, b: Omit<Relay, "servers">): boolean =>
   a.port === b.port && a.place === b.place && a.origin === b.origin;
 
-/** `taken` where something else listens there. An address that the machine lacks is no obstacle. */
-const listenOutside = (
-  host: string,
-  port: number,
-  accept: (socket: Socket) => void,
-): Promise<Server | "taken" | undefined> =>
-  new Promise((resolve) => {
-    const server = createServer({ allowHalfOpen: true, pauseOnConnect: true }, (socket) =>
-      accept(socket.on("error", () => undefined)),
-    );
-    server.on("error", (error) => resolve(systemCode(error) === "EADDRINUSE" ? "taken" : undefined));
-    server.listen(port, host, () => resolve(server));
-  });
-
 export class Ports {
   private relays: Relay[] = [];
   private readonly scans = new Map<Namespace | undefined, Scan>();
@@ -64,6 +55,7 @@ export class Ports {
   constructor(
     private readonly namespaces: () => readonly Namespace[],
     private readonly isAnyInUse: () => boolean,
+    private readonly fronts: Fronts,
   ) {}
 
   /**
@@ -158,23 +150,26 @@ export class Ports {
   }
 
   private async open({ hosts, accept, ...relay }: Wanted): Promise<void> {
-    const { place, port } = relay;
-    const opened = await Promise.all(
-      hosts.map((host) => (place ? place.listen({ host, port }, accept) : listenOutside(host, port, accept))),
-    );
-    const servers = opened.filter((server) => typeof server === "object");
-    // Taking only the free half of `localhost` would steal the traffic of the user's own server.
-    if (opened.includes("taken")) for (const server of servers) server.close();
-    // A port that cannot be had in a sandbox, being below 1024, is not tried again.
-    else if (servers.length > 0 || !relay.origin) this.relays.push({ ...relay, servers });
+    const { place, port, origin } = relay;
+    if (place) {
+      const opened = await Promise.all(hosts.map((host) => place.listen({ host, port }, accept)));
+      const servers = opened.filter((server) => server !== undefined);
+      // A port that cannot be had in a sandbox, being below 1024, is not tried again.
+      if (servers.length > 0 || !origin) this.relays.push({ ...relay, servers });
+    } else if (origin) {
+      const outside = await this.fronts.open(origin, port, accept);
+      if (outside) this.relays.push({ ...relay, servers: [], outside });
+    }
   }
 
   private async reconcile(namespaces: readonly Namespace[]): Promise<void> {
     const wanted = [...this.fromSandboxes(namespaces), ...this.fromOutside(namespaces)];
-    const isWanted = (relay: Relay): boolean => wanted.some((each) => isSame(each, relay));
-    for (const { servers } of this.relays.filter((relay) => !isWanted(relay)))
-      for (const server of servers) server.close();
-    this.relays = this.relays.filter(isWanted);
+    const isWanted = (relay: Relay): boolean =>
+      relay.outside?.isOpen() !== false && wanted.some((each) => isSame(each, relay));
+    const unwanted = this.relays.filter((relay) => !isWanted(relay));
+    for (const server of unwanted.flatMap(({ servers }) => servers)) server.close();
+    await Promise.all(unwanted.map(({ outside }) => outside?.close()));
+    this.relays = this.relays.filter((relay) => !unwanted.includes(relay));
     for (const each of wanted) {
       if (this.relays.some(({ place, port }) => place === each.place && port === each.port)) continue;
       const isServed = each.place !== undefined && this.serversIn(each.place).some(({ port }) => port === each.port);

@@ -58,31 +58,52 @@ export const environmentFor = (order: Order, env: Environment): Environment =>
 const numbersOf = (pid: number): number[] =>
   /^NSpid:(.*)/m.exec(procText(pid, "status"))?.[1]?.match(/\d+/g)?.map(Number) ?? [];
 
-/** What `pkill` or `killall` would match outside. */
+/** What a command that takes a name, such as `pkill`, would match outside. */
 async function matching({ words: [program, ...args] }: Command, { env, script }: Order): Promise<number[]> {
   const pgrep = findSystemProgram("pgrep", env);
   const pattern = args.findLast((word) => !word.startsWith("-"));
   if (!pgrep || pattern === undefined) return [];
-  const options = program === "killall" ? ["-x"] : args.filter((word) => /^-[fxi]+$|^--(?:full|exact)$/.test(word));
+  const options =
+    program === "killall" || program === "pidof"
+      ? ["-x"]
+      : args.filter((word) => /^-[fxial]+$|^--(?:full|exact)$/.test(word));
   const found = await promisify(execFile)(pgrep, [...options, "--", pattern], { timeout: PGREP_TIMEOUT_MS }).catch(
     () => undefined,
   );
-  // The host's shell and Sallyport's own processes have the pattern in their command lines too.
+  // The host's shell and Sallyport's own processes have the pattern in their command lines too. One that has ended has none.
   const isMessenger = (line: string): boolean =>
-    line.includes(`${program} `) || line.includes(script) || /sandbox-helper\.js|wrapper\.cjs/.test(line);
-  return (found?.stdout.match(/\d+/g) ?? []).map(Number).filter((pid) => !isMessenger(procText(pid, "cmdline")));
+    line === "" ||
+    line.includes(`${program} `) ||
+    line.includes(script) ||
+    /sandbox-helper\.js|wrapper\.cjs/.test(line);
+  return (found?.stdout.match(/^\d+/gm) ?? []).map(Number).filter((pid) => !isMessenger(procText(pid, "cmdline")));
 }
 
+const BY_NAME = /^(?:pkill|killall|pgrep|pidof)$/;
+
+/** The words that are the numbers of processes. Undefined where the command does not choose them that way. */
+function pidWordsOf({ words: [program, ...args] }: Command): string[] | undefined {
+  if (program === "kill") return args;
+  const named = args.flatMap((word, index) => {
+    const follows = /^(?:-[a-zA-Z]*[pq]|--p?pid)$/.test(args[index - 1] ?? "") && !word.startsWith("-");
+    const isBare = /^ps(?:tree)?$/.test(program ?? "") && /^\d+$/.test(word);
+    return follows || isBare ? word : (/^(?:-[pq]|--p?pid=)([\d,]+)$/.exec(word)?.[1] ?? []);
+  });
+  return named.length > 0 ? named.flatMap((word) => word.split(",")) : undefined;
+}
+
+const listsAll = (command: Command): boolean =>
+  !BY_NAME.test(command.words[0] ?? "") && !pidWordsOf(command) && portsNamedBy(command).length === 0;
+
 async function usersTargets(command: Command, order: Order, contained: readonly number[]): Promise<number[]> {
-  const [program, ...args] = command.words;
-  if (program === "pkill" || program === "killall")
+  if (BY_NAME.test(command.words[0] ?? ""))
     return (await matching(command, order)).filter((pid) => !contained.includes(pid) && procText(pid, "comm") !== "");
   const own = contained.flatMap((pid) => numbersOf(pid).slice(1));
   const pidFiles = order.findings.flatMap(({ effect }) =>
     command.unknown && effect.kind === "read" ? effect.path : [],
   );
-  const words = [...args, ...pidFiles.map((path) => textAt(path)?.split("\n")[0]?.trim() ?? "")];
-  const named = program === "kill" ? words.filter((word) => /^\d+$/.test(word)).map(Number) : [];
+  const words = pidWordsOf(command)?.concat(pidFiles.map((path) => textAt(path)?.split("\n")[0]?.trim() ?? "")) ?? [];
+  const named = words.filter((word) => /^\d+$/.test(word)).map(Number);
   return named.filter((pid) => !own.includes(pid) && !contained.includes(pid) && procText(pid, "comm") !== "");
 }
 
@@ -95,13 +116,17 @@ export async function outsidersOf(
   if (processCommandsOf(order).length === 0) return [];
   const contained = runs.flatMap(({ family }) => family?.members() ?? []);
   const signalling = processCommandsOf(order, "signal");
-  const pids = (await Promise.all(signalling.map((command) => usersTargets(command, order, contained)))).flat();
-  const processes = pids.slice(0, MAX_NAMED).map((pid) => usersProcess(pid, procText(pid, "comm").trim()));
+  const aiming = signalling.length > 0 ? signalling : processCommandsOf(order);
+  const pids = (await Promise.all(aiming.map((command) => usersTargets(command, order, contained)))).flat();
+  const processes = pids.slice(0, MAX_NAMED).map((pid) => ({
+    ...usersProcess(pid, procText(pid, "comm").trim()),
+    ...(signalling.length === 0 && asking(`ps -fp ${pid}`)),
+  }));
   const ports = [...new Set(processCommandsOf(order).flatMap(portsNamedBy))].filter(isHeldByUser).map((port) => ({
     what: `the user's process on port ${port}`,
     ...asking(signalling.length > 0 ? `fuser -k ${port}/tcp` : `lsof -i :${port}`),
   }));
-  const isListing = signalling.length === 0 && processCommandsOf(order).some((each) => portsNamedBy(each).length === 0);
+  const isListing = signalling.length === 0 && processCommandsOf(order).some(listsAll);
   return [
     ...processes,
     ...ports,

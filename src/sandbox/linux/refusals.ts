@@ -1,4 +1,5 @@
 import type { Scope } from "../../model/policy.js";
+import type { KeptBack } from "../secrets/kept-back.js";
 import { isBackgroundHost } from "../witness/causes.js";
 import type { Witness } from "../witness/witness.js";
 import type { Questions } from "./waiting.js";
@@ -6,6 +7,7 @@ import type { Questions } from "./waiting.js";
 interface Refused {
   readonly questions: Questions;
   readonly witness: Witness;
+  readonly keptBack?: KeptBack;
 }
 
 /**
@@ -17,6 +19,7 @@ export async function settleRefusal(runs: readonly Refused[], needed: Scope): Pr
   const newestFirst = runs.toReversed().map(({ questions }) => questions);
   let answer = newestFirst.map((questions) => questions.answerTo(needed)).find(Boolean);
   for (const questions of newestFirst) answer ??= questions.ask(needed);
+  for (const { keptBack } of runs) keptBack?.noteRefused(needed);
   // The command may give up and end before anybody has answered.
   const retractions = runs.map(({ witness }) => witness.refused(needed));
   if (!(await answer)) return false;

@@ -4,6 +4,7 @@ import { WarmPoints } from "../../undo/warm.js";
 import { groundsOf } from "../grounds.js";
 import { Surveyor, surveyKey } from "../layout/survey.js";
 import type { Order } from "../order.js";
+import { Fronts } from "./fronts.js";
 import { Housekeeper } from "./housekeeper.js";
 import type { Namespace } from "./namespace.js";
 import { Namespaces } from "./namespaces.js";
@@ -30,6 +31,7 @@ export class Warden {
   private readonly ports = new Ports(
     () => this.namespaces.ready,
     () => this.runs.size > 0,
+    new Fronts((namespace) => this.runsIn(namespace)),
   );
   private readonly housekeeper = new Housekeeper(this.runs);
   private readonly points = new WarmPoints();

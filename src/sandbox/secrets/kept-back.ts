@@ -2,6 +2,7 @@
 import { mkdirSync, readFileSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { committedText } from "../../analysis/files/secret-files.js";
+import type { Scope } from "../../model/policy.js";
 import type { Environment } from "../../model/site.js";
 import type { Withheld } from "../../model/withheld.js";
 import { entryAt, innermost, namesIn, stampOf, textAt } from "../../platform/files.js";
@@ -11,6 +12,7 @@ import type { Grounds } from "../grounds.js";
 import type { Order } from "../order.js";
 import type { SettingsFile } from "../settings.js";
 import { builtWith } from "./builds.js";
+import { localPortsIn } from "./databases.js";
 import { settingsIn, viewEnvFile, withStandIns } from "./env-file.js";
 import { noteFound } from "./known.js";
 import { builtStandIn, gotVariables, readStandIns, wroteStandIn } from "./notes.js";
@@ -19,6 +21,9 @@ import { StandIns } from "./stand-in.js";
 import { secretVariablesIn } from "./variables.js";
 
 const MAX_REMARKS = 8;
+/** An agent's host sets these for itself, so they are in every command's environment and of use to none. */
+const HOSTS_OWN =
+  /^(?:ANTHROPIC_AUTH_TOKEN$|(?:CLAUDE_CODE|CODEX|COPILOT|CURSOR|GEMINI_CLI|OPENCODE|QWEN_CODE|VSCODE)_)/;
 const BUILDS = /build|bundle|compile|generate|export|pack/;
 
 interface Shown {
@@ -26,6 +31,8 @@ interface Shown {
   readonly copy?: string;
   readonly stamp: string | undefined;
   readonly secrets: readonly Secret[];
+  /** Of the local databases that it names. */
+  readonly ports: readonly number[];
 }
 
 let hasAccessTimes: boolean | undefined;
@@ -59,6 +66,7 @@ export class KeptBack {
   private readonly variables: readonly Secret[];
   private readonly files = new Map<string, Shown>();
   private readonly remarks = new Map<string, Withheld>();
+  private readonly refused = new Set<string>();
   private copies = 0;
   private foundLogins: Promise<readonly Login[]> | undefined;
   private readonly startedMs = Date.now();
@@ -99,6 +107,11 @@ export class KeptBack {
     if (this.remarks.size < MAX_REMARKS) this.remarks.set(withheld.what, withheld);
   }
 
+  /** A connection was refused for want of this rule. */
+  noteRefused({ pattern }: Scope): void {
+    if (pattern.startsWith("localhost:")) this.refused.add(pattern);
+  }
+
   logins(): Promise<readonly Login[]> {
     const path = `${this.order.site.home}/.netrc`;
     const netrc = (): string => (this.isRuledOut(path) ? "" : (textAt(path) ?? ""));
@@ -129,6 +142,7 @@ export class KeptBack {
       copy: !when && keepsAccessTimes(this.directory) ? copy : undefined,
       stamp: stampOf(copy),
       secrets: view.secrets,
+      ports: localPortsIn(text),
     });
     return copy;
   }
@@ -140,10 +154,13 @@ export class KeptBack {
     this.remarks.clear();
     const withSecrets = [...this.files].filter(([, { secrets }]) => secrets.length > 0);
     const read = withSecrets.filter(([, { copy }]) => copy === undefined || Boolean(entryAt(copy)?.atimeMs));
-    const fromFiles = read.flatMap(([file, { secrets }]) =>
-      this.unsent(secrets).length > 0 ? readStandIns(site, file, this.unsent(secrets)) : [],
+    const isRefused = (port: number): boolean => this.refused.has(`localhost:${port}`);
+    const fromFiles = read.flatMap(([file, { secrets, ports }]) =>
+      this.unsent(secrets).length > 0 ? readStandIns(site, file, this.unsent(secrets), ports.some(isRefused)) : [],
     );
-    const news = this.unsent(this.variables).filter(({ name }) => !reportedVariables.has(name));
+    const news = this.unsent(this.variables).filter(
+      ({ name }) => !reportedVariables.has(name) && !HOSTS_OWN.test(name),
+    );
     for (const { name } of news) reportedVariables.add(name);
     const built = when ? this.built(new Map(read)) : [];
     const written = [...this.files]

@@ -4,6 +4,7 @@ import { shellQuote } from "../../model/text.js";
 import type { Withheld } from "../../model/withheld.js";
 import { escapeGlob } from "../../policy/match-path.js";
 import { shortPath } from "../../policy/places.js";
+import { isDatabaseLogin } from "./databases.js";
 import type { Secret } from "./secret.js";
 
 const MAX_NAMES = 12;
@@ -21,11 +22,23 @@ function namesOf(secrets: readonly Secret[]): string {
 
 const ruleFor = (site: Site, file: string): string => `use_file(${escapeGlob(shortPath(site, file))})`;
 
-export const readStandIns = (site: Site, file: string, secrets: readonly Secret[]): Withheld => ({
-  what: `the real ${namesOf(secrets)} in ${shortPath(site, file)}`,
-  rules: [ruleFor(site, file)],
-  advice: `Code got stand-ins of the same shape. ${FOR_A_HOST}; if the code itself does, with --with ${shellQuote(ruleFor(site, file))}.`,
-});
+/** Where the database that the file logs in to was refused too, one rule is no use without the other: they share a line. */
+export function readStandIns(
+  site: Site,
+  file: string,
+  secrets: readonly Secret[],
+  isDatabaseRefused: boolean,
+): Withheld {
+  const rule = ruleFor(site, file);
+  const cause = { what: `the real ${namesOf(secrets)} in ${shortPath(site, file)}`, rules: [rule] };
+  const logsIn = secrets.some(({ name }) => isDatabaseLogin(name));
+  if (logsIn && isDatabaseRefused) return cause;
+  const forCode = logsIn ? "if a database or the code itself does" : "if the code itself does";
+  return {
+    ...cause,
+    advice: `Code got stand-ins of the same shape. ${FOR_A_HOST}; ${forCode}, with --with ${shellQuote(rule)}.`,
+  };
+}
 
 /** Root, or code that first changes the copy's mode, can write to it. */
 export const wroteStandIn = (site: Site, file: string): Withheld => ({

@@ -26,7 +26,7 @@ const DENIED = "The policy denies that, so no --with will get it.";
 const INCIDENTAL =
   /^\/(?:proc|sys)\/|^\/dev\/(?:tty|log|dri|shm|pts)\b|\/(?:__pycache__|nscd|dbus|systemd|fontconfig|\.X11-unix)(?:\/|$)|\/bus$/;
 const INCIDENTAL_IN_HOME =
-  /^(?:\.cache|\.local\/state|\.pki|\.config\/(?:chromium|google-chrome|dconf))(?:\/|$)|^\.(?:\w*history|bash\w*|profile|z(?:sh\w+|profile|login)|inputrc)$/;
+  /^(?:\.cache|\.claude\/rm-guard|\.local\/state|\.pki|\.config\/(?:chromium|google-chrome|dconf))(?:\/|$)|^\.(?:\w*history|bash\w*|profile|z(?:sh\w+|profile|login)|inputrc)$/;
 /** Browsers and frameworks call these in the background. */
 const INCIDENTAL_HOST =
   /^(?:(?:clients\d|accounts|android\.clients|mtalk)\.google\.com|(?:update|safebrowsing|optimizationguide-pa|content-autofill)\.googleapis\.com|[\w-]+\.gvt1\.com|telemetry\.(?:nextjs\.org|astro\.build|vercel\.com|nuxt\.com)|checkpoint\.prisma\.io)(?::\d+)?$/;
@@ -48,6 +48,12 @@ function isPermittedOutside(path: string, mode: number): boolean {
     return false;
   }
 }
+
+/** A release script has changed files by the time that it commits, and a second run would change them again. */
+const withCaution = (withheld: Withheld): Withheld => ({
+  ...withheld,
+  caution: "What it changed before that stays (see git status): take that back first, or commit it yourself instead.",
+});
 
 export class Causes {
   constructor(
@@ -192,7 +198,7 @@ export class Causes {
     if (inner === "/modules" || /^git submodule/.test(program))
       return this.needing("setting up submodules", [writing("/config"), writing("/modules", "surveyed")]);
     if (inner === "/hooks") return this.needing(`writing to ${shown}/hooks`, [writing(inner, "surveyed")]);
-    if (inner === undefined) return this.needing("changing git's history", [writing("/HEAD")]);
+    if (inner === undefined) return withCaution(this.needing("changing git's history", [writing("/HEAD")]));
     const [what, advice] = [`writing to ${shown}/config`, configAdvice(gitDir, program)];
     return advice === undefined ? this.needing(what, [writing(inner)]) : { what, rules: [], advice };
   }

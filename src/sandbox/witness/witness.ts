@@ -8,6 +8,7 @@ import { builtFile } from "../../platform/install.js";
 import type { Profile } from "../../policy/profile.js";
 import type { Mounts } from "../layout/mounts.js";
 import { pathsMentioned } from "../mentions.js";
+import { registryUrls } from "../network/registries.js";
 import type { Order } from "../order.js";
 import { placeholdersNamed } from "../tidy/placeholders.js";
 import { type Attempt, attemptsInLog, attemptsInOutput } from "./attempts.js";
@@ -90,7 +91,7 @@ export class Witness {
   /** What was withheld since the last report. A command that leaves a server running has more than one. */
   report({ exitCode, output, variables }: Evidence): Withheld[] {
     const { script, cwd, site } = this.order;
-    const logged = attemptsInLog(this.readLog());
+    const logged = attemptsInLog(this.readLog()).filter((each) => exitCode !== 0 || !isOnlineCheck(each, output));
     const printed = attemptsInOutput(output, this.order).filter(
       ({ kind, subject }) =>
         !logged.some((each) => (kind === "network" ? each.kind === kind : each.subject === subject)),
@@ -131,6 +132,13 @@ export class Witness {
     return buffer.toString("utf8", 0, length);
   }
 }
+
+/** Scaffolders and update checks look a public registry up to learn whether they are online, and go on either way. */
+const isOnlineCheck = ({ kind, subject }: Attempt, output: string): boolean =>
+  kind === "network" &&
+  !/EAI_AGAIN|name resolution|resolve host/i.test(output) &&
+  !output.includes(subject) &&
+  registryUrls([], {}).some(({ hostname }) => hostname === subject);
 
 /** Leaves out what lies in a folder that is itself among the causes. */
 function withoutCovered(withheld: readonly Withheld[]): Withheld[] {

@@ -159,3 +159,28 @@ test("Redis runs contained, and is reached by TCP and by its socket", async () =
   expect((await place.run(unseen("redis-cli -s data/redis.sock get a"))).all).toBe("2\n");
   expect((await place.run(`redis-cli -p ${port} shutdown`)).status).toBe(0);
 });
+
+test.each(["SIGTERM", "SIGKILL"])("a person's %s by port stops that server and no other", async (signal) => {
+  const place = workplace();
+  const ports = [await startServer(place, "one"), await startServer(place, "two")];
+  const holders = execFileSync("lsof", [`-ti:${ports[0]}`], { encoding: "utf8" }).match(/\d+/g);
+  // This process is among them, by the connection that it has kept.
+  for (const pid of holders.map(Number).filter((pid) => pid !== process.pid)) process.kill(pid, signal);
+  await expect.poll(async () => (await place.run("kill -0 $(cat one.pid)")).status, PATIENT).toBe(1);
+  expect(await Promise.all(ports.map(isUp))).toEqual([false, true]);
+  await place.run(`node server.js again ${ports[0]} >/dev/null 2>&1 &`);
+  await expect.poll(() => isUp(ports[0]), PATIENT).toBe(true);
+});
+
+test("a look at the agent's own process needs no question and gets no note, and one at the user's gets the note", async () => {
+  const place = workplace();
+  const name = `own-${process.pid}-${Date.now()}`;
+  await startServer(place, name);
+  const pid = place.read(`${name}.pid`).trim();
+  for (const line of [`ps -p $(cat ${name}.pid)`, `ps -fp ${pid}`, `kill -0 ${pid}`, `pgrep -af ${name}`])
+    expect(await place.run(line), line).toMatchObject({ status: 0, stderr: "" });
+  const users = bystander(USERS[0]);
+  for (const line of [`ps -p ${users.child.pid}`, `pgrep -f ${users.name}`])
+    expect((await place.run(line)).stderr).toContain(`unconfined(ps -fp ${users.child.pid})`);
+  expect((await place.run("ps aux")).stderr).toContain("the list of the user's processes");
+});

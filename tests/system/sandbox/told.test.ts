@@ -216,3 +216,63 @@ describe("clients that ignore HTTP_PROXY", () => {
     ]);
   });
 });
+
+test.each([
+  ["the host's own variables", "node -e 0", { CLAUDE_CODE_MESSAGING_TOKEN: "f3a9c2e17b5d4086a1c9" }],
+  ["the shell's last directory", "python3 -c pass", { OLDPWD: "{home}/Documents" }],
+  [
+    "Claude Code's guard for rm",
+    node('child_process.execSync("rm -f absent")'),
+    { PATH: "{home}/.claude/rm-guard/1:{path}" },
+  ],
+  ["a check for being online", node('dns.lookup("registry.yarnpkg.com", () => {})'), {}],
+])("there is no note on %s", async (_, command, variables) => {
+  const place = await hooked();
+  writeFiles(place.home, { ".claude/rm-guard/1/rm": "" });
+  const fill = (text) => text.replace("{home}", place.home).replace("{path}", place.env.PATH);
+  const env = Object.fromEntries(Object.entries(variables).map(([name, value]) => [name, fill(value)]));
+  const result = await place.bash(command, { env });
+  expect([result.status, notesIn(result)]).toEqual([0, []]);
+});
+
+test("a lookup of a registry is reported where the command shows that it failed", async () => {
+  const place = await hooked();
+  const result = await place.bash(node('dns.lookup("registry.npmjs.org", (error) => console.log(error.code))'));
+  expect(notesIn(result)).toEqual([expect.stringContaining("ignores HTTP_PROXY")]);
+});
+
+test("a note starts on a line of its own", async () => {
+  const place = await hooked();
+  expect((await place.bash(`${TAXES}; printf working... >&2; exit 1`)).stderr).toMatch(/^working...\nsallyport: /);
+});
+
+test("a database and the password to it are asked for together", async () => {
+  const place = await hooked();
+  const { port } = await server();
+  place.write({ ".env": `DATABASE_URL=postgres://shop:Tr0ub4dor-horse9@localhost:${port}/shop\n` });
+  const logIn = `process.loadEnvFile(); const url = new URL(process.env.DATABASE_URL);
+    fetch("http://localhost:" + url.port).then(() => console.log(url.password.endsWith("horse9")))`;
+  const result = await place.bash(node(logIn));
+  expect(notesIn(result)).toHaveLength(1);
+  expect((await follow(place, node(logIn), result)).stdout).toBe("true\n");
+});
+
+test("npm version asks before it changes anything, and then raises the version once", async () => {
+  const place = await hooked();
+  await place.byHand("git add -A && git commit -qm Work");
+  expect(await place.bash("npm version patch")).toMatchObject({
+    ran: false,
+    reason: expect.stringContaining("commits"),
+  });
+  expect((await place.bash("npm version patch", { approve: true })).stdout).toBe("v1.0.1\n");
+  expect([place.git("tag"), place.git("status", "--short")]).toEqual(["v1.0.1\n", ""]);
+  expect((await place.bash("npm version minor --no-git-tag-version")).stdout).toBe("v1.1.0\n");
+});
+
+test("a script that stops at its commit is not simply to be run again", async () => {
+  const place = await hooked();
+  const result = await place.bash(
+    node('child_process.execSync("echo 2 > VERSION; git add VERSION; git commit -qm 2")'),
+  );
+  expect(notesIn(result)).toEqual([expect.stringMatching(/write_file\(.git\/HEAD\).* take that back first/)]);
+});

@@ -1,7 +1,7 @@
 // Builds dist/. What starts on every tool call is one self-contained CommonJS file each; the rest is split ESM.
 
 import { createHash } from "node:crypto";
-import { chmodSync, copyFileSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { chmodSync, copyFileSync, cpSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { basename } from "node:path";
 import { build } from "esbuild";
 import { buildInbox } from "./build-inbox.mjs";
@@ -61,7 +61,7 @@ const results = await Promise.all([
   // Whichever Node a project uses loads these.
   build({
     ...common,
-    entryPoints: { fetch: "src/sandbox/clients/fetch-entry.ts", "env-files": "src/sandbox/macos/env-files-entry.ts" },
+    entryPoints: { fetch: "src/sandbox/clients/fetch-entry.ts", "macos-node": "src/sandbox/macos/hooks/node-entry.ts" },
     target: "node10",
     bundle: false,
     format: "cjs",
@@ -83,6 +83,7 @@ const results = await Promise.all([
       "policy-compiler": "src/policy/load/policy-compiler.ts",
       wrapper: "src/cli/wrapper-launcher.ts",
       seatbelt: "src/sandbox/macos/seatbelt.ts",
+      attendant: "src/sandbox/macos/attendant-entry.ts",
       take: "src/undo/take.ts",
       connection: "src/hook/connection-entry.ts",
       mask: "src/sandbox/mask-entry.ts",
@@ -125,4 +126,5 @@ await Promise.all([writeSchema(), writeSpecs()]);
 writeNotices(results.map(({ metafile }) => metafile));
 copyFileSync("src/hook/resident/hook-client.sh", "dist/hook-client.sh");
 copyFileSync("src/hook/launch.sh", "dist/launch.sh");
+cpSync("src/sandbox/macos/hooks", "dist/macos", { recursive: true, filter: (path) => !path.endsWith(".ts") });
 chmodSync("dist/sallyport.cjs", 0o755);

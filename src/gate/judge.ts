@@ -57,9 +57,8 @@ async function sandboxFacts(
   return support.available ? { sandbox: "own" } : { sandbox: "none", sandboxAdvice: support.advice };
 }
 
-/** Only the Linux sandbox keeps the agent's processes and servers apart from the user's. */
 async function knowingOwn(situation: Situation, plain: Analysis, context: AnalysisContext): Promise<Analysis> {
-  if (situation.site.platform !== "linux") return plain;
+  if (!["linux", "darwin"].includes(situation.site.platform)) return plain;
   const { ownedIn } = await import("../sandbox/servers.js");
   const analysis = withOwnTargets(plain, context, await ownedIn(situation.site));
   return (await sandboxFacts(situation, analysis)).sandbox === "own" ? analysis : plain;

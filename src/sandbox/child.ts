@@ -123,7 +123,7 @@ export function followDirectory(child: ChildProcess): () => Promise<string | und
 }
 
 /** A process that has already gone is no error. */
-export function signalProcess(pid: number, name: NodeJS.Signals): void {
+export function signalProcess(pid: number, name: NodeJS.Signals | number): void {
   try {
     process.kill(pid, name);
   } catch {

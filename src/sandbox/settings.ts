@@ -23,7 +23,7 @@ const PACKAGE_SETTINGS = [
   ".bunfig.toml", ".cargo/config", ".cargo/config.toml", ".cargo/credentials.toml", ".condarc",
   ".config/go/env", ".config/pip/pip.conf",
   ".config/pnpm/rc", ".config/uv/uv.toml", ".gemrc", ".npmrc", ".pip/pip.conf", ".yarnrc", ".yarnrc.yml",
-  "Library/Application Support/pip/pip.conf",
+  "Library/Application Support/go/env", "Library/Application Support/pip/pip.conf", "Library/Preferences/pnpm/rc",
 ];
 const SYSTEM_SETTINGS = ["/etc/npmrc", "/etc/pip.conf", "/etc/uv/uv.toml", "/usr/etc/npmrc", "/usr/local/etc/npmrc"];
 const PACKAGE_VARIABLES = ["NPM_CONFIG_USERCONFIG", "PIP_CONFIG_FILE", "UV_CONFIG_FILE", "npm_config_userconfig"];

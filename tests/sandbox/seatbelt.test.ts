@@ -7,6 +7,7 @@ import { locateSite } from "../../src/analysis/site.js";
 import { CappedOutput } from "../../src/sandbox/capped-output.js";
 import { seatbeltSubject } from "../../src/sandbox/macos/probe.js";
 import { seatbeltOn } from "../../src/sandbox/macos/seatbelt.js";
+import { MACOS } from "../../src/sandbox/macos/system.js";
 import { MaskedOutputs } from "../../src/sandbox/outputs.js";
 import { prove } from "../../src/sandbox/probes.js";
 import { maskedFor } from "../../src/sandbox/secrets/known.js";
@@ -33,6 +34,8 @@ function program(name, ...lines) {
 }
 
 const system = {
+  ...MACOS,
+  ps: `${import.meta.dirname}/../support/mac/ps`,
   sandboxExec: program("sandbox-exec", `/bin/cp "$2" ${root}/recorded.sb; shift 2; exec "$@"`),
   // A Mac's format, with a database, an agent's socket, and whatever listens on this machine's loopback.
   netstat: program(
@@ -129,7 +132,13 @@ describe.runIf(process.platform === "linux")("the macOS back end", () => {
     parts(
       usual.reaches,
       [proxy, "localhost:1", `${temp}/tsx-501/1.pipe`],
-      ["localhost:5432", "example.com:443", `${temp}/launchd 1/Listeners`, "/private/var/run/mDNSResponder"],
+      [
+        "localhost:5432",
+        `localhost:${Number(proxy.split(":")[1]) ^ 1}`,
+        "example.com:443",
+        `${temp}/launchd 1/Listeners`,
+        "/private/var/run/mDNSResponder",
+      ],
     );
     expect(allows(usual.profile, "network-inbound", "10.0.0.2:3000")).toBe(false);
     const services = ["SecurityServer", "securityd.xpc", "coreservices.launchservicesd", "trustd.agent"];
@@ -144,7 +153,18 @@ describe.runIf(process.platform === "linux")("the macOS back end", () => {
     parts(reads, ["~/.ssh/config"], ["~/.ssh/id_ed25519"]);
     parts(writes, ["~/reports/out.txt", "~/.npm/a", ".git/COMMIT_EDITMSG"], ["~/reports/other", ".git/HEAD"]);
     expect([creates(".git/COMMIT_EDITMSG"), reaches("localhost:5432")]).toEqual([false, true]);
-    expect(allows(profile, "mach-lookup", "com.apple.trustd.agent")).toBe(true);
+    expect(allows(profile, "mach-lookup", "com.apple.trustd.agent")).toBe(false);
+  });
+
+  test("the system checks certificates only where code may meet a real one", async () => {
+    const checks = async (rule) =>
+      allows((await run(":", { policy: { allow: [rule] } })).profile, "mach-lookup", "com.apple.trustd.agent");
+    expect([await checks("read_url(example.com)"), await checks("write_url(example.com)")]).toEqual([false, true]);
+  });
+
+  test("an env file that is saved later can be neither read nor renamed, and code may still make it", () => {
+    const tests = [usual.reads, usual.removes, usual.creates, usual.writes];
+    expect(tests.map((may) => may(".env.local"))).toEqual([false, false, true, true]);
   });
 
   test("read-only writes its own temp alone, and has no loopback", async () => {

@@ -3,7 +3,7 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSyn
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 
-export const BIN = resolve(import.meta.dirname, "../../dist/sallyport.cjs");
+export const BIN = process.env.SALLYPORT_TEST_BIN ?? resolve(import.meta.dirname, "../../dist/sallyport.cjs");
 
 /** Stands in every file that an agent must not see. */
 export const CANARY = "canary-51c0de";

@@ -5,16 +5,8 @@ import { SallyportError } from "../../model/errors.js";
 import type { Environment } from "../../model/site.js";
 import { builtFile } from "../../platform/install.js";
 import type { Order } from "../order.js";
-import {
-  Channel,
-  type ContainedServer,
-  type Entrance,
-  helperDirectory,
-  type Query,
-  type Reply,
-  type Request,
-  socketIn,
-} from "./protocol.js";
+import type { ContainedServer } from "../started.js";
+import { Channel, type Entrance, helperDirectory, type Query, type Reply, type Request, socketIn } from "./protocol.js";
 
 const MAX_ATTEMPTS = 6;
 const LISTING_MS = 5000;

@@ -9,6 +9,7 @@ import { BUILD } from "../../platform/install.js";
 import type { PointOrder } from "../../undo/due.js";
 import type { Point } from "../../undo/store/points.js";
 import type { Order } from "../order.js";
+import type { ContainedServer } from "../started.js";
 
 /** How a command's own process starts the sandbox that the helper has laid out. */
 export interface Entrance {
@@ -18,25 +19,6 @@ export interface Entrance {
   readonly files: Readonly<Record<number, string>>;
   /** Bash to run inside, before the script. */
   readonly setUp: string;
-}
-
-/** A contained command of which some process is still alive. */
-export interface ContainedServer {
-  readonly id: string;
-  /** The hash of the ledger entry that cleared it. */
-  readonly entry: string;
-  /** With its secrets redacted. */
-  readonly command: string;
-  readonly cwd: string;
-  readonly repository: string;
-  /** ISO 8601. */
-  readonly startedAt: string;
-  /** The TCP ports that it listens on. */
-  readonly ports: readonly number[];
-  /** The paths of the Unix sockets that it has bound. */
-  readonly sockets: readonly string[];
-  /** As they are numbered outside the sandbox. */
-  readonly pids: readonly number[];
 }
 
 /** What may be asked of a helper on a connection of its own. Each is answered with the servers that it concerned. */

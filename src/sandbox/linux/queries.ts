@@ -1,8 +1,7 @@
 import { resolve } from "node:path";
-import { redact } from "../../model/redact.js";
-import { typedIn, withoutTyped } from "../../model/typed.js";
 import { entryAt, linkAt } from "../../platform/files.js";
-import type { ContainedServer, Query } from "./protocol.js";
+import { type ContainedServer, startedFor } from "../started.js";
+import type { Query } from "./protocol.js";
 import type { Run } from "./run.js";
 import { listenersOf, socketsHeldBy, unixSocketsOf } from "./socket-tables.js";
 
@@ -19,12 +18,7 @@ export function describe({ id, order, startedAt, family, namespace }: Run): Cont
   const listeners = held.size > 0 ? listenersOf(namespace.pid).filter(isHeld) : [];
   const bound = unixSocketsOf(namespace.pid).filter(isHeld);
   return {
-    id,
-    entry: order.entry,
-    command: redact(withoutTyped(order.script, typedIn(order.findings.map(({ effect }) => effect)))),
-    cwd: order.cwd,
-    repository: order.site.repository,
-    startedAt: startedAt.toISOString(),
+    ...startedFor(id, order, startedAt),
     ports: [...new Set(listeners.map(({ port }) => port))],
     sockets: [...new Set(bound.flatMap(({ path }) => socketsNamed(path, order.cwd, pids)))],
     pids,

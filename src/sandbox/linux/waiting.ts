@@ -18,6 +18,8 @@ export type Asker = (needed: Scope, signal: AbortSignal, terminal?: string) => P
 
 /** Code that tries host after host must not bury a person in questions. */
 const MAX_QUESTIONS = 8;
+/** Of a socket, on a Mac. */
+const MAX_PATH_BYTES = 103;
 
 /** Runs `work` on an order whose connections can wait for `ask`. */
 export async function withAsker<Result>(
@@ -25,8 +27,9 @@ export async function withAsker<Result>(
   ask: Asker | undefined,
   work: (order: Order) => Promise<Result>,
 ): Promise<Result> {
-  if (!ask || order.site.platform !== "linux" || order.confinement.kind === "none") return work(order);
+  if (!ask || order.confinement.kind === "none") return work(order);
   const asker = `${order.site.stateDir}/sandbox/askers/${randomId()}`;
+  if (order.site.platform !== "linux" && Buffer.byteLength(`${asker}/socket`) > MAX_PATH_BYTES) return work(order);
   const ended = new AbortController();
   const turns = new Turns();
   const server = createServer(async (socket) => {

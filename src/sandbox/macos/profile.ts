@@ -22,6 +22,8 @@ export interface Plan {
   readonly mounts: Mounts;
   /** Guarded paths that do not exist. Neither they nor the folders above them are kept from being removed. */
   readonly absent?: ReadonlyMap<string, Access>;
+  /** Absent files that may be made and written, but neither read nor renamed. */
+  readonly unreadable?: readonly string[];
   /** Files that may be filled in, and not replaced. */
   readonly fillable?: readonly string[];
   /** Directories whose own names may be listed. */
@@ -101,7 +103,14 @@ function rulesFor(path: string, access: Access): string[] {
   return [...rule("allow", "file-read*", where), ...rule("deny", "file-write*", where)];
 }
 
-function fileRules({ mounts, absent = new Map(), fillable = [], listable = [], network }: Plan): string[] {
+function fileRules({
+  mounts,
+  absent = new Map(),
+  unreadable = [],
+  fillable = [],
+  listable = [],
+  network,
+}: Plan): string[] {
   const present = [...mounts].filter(([, { kind }]) => kind !== "link");
   const entries: [string, Access][] = [
     ...present.map(([path, mount]): [string, Access] => [path, accessOf(mount)]),
@@ -115,7 +124,8 @@ function fileRules({ mounts, absent = new Map(), fillable = [], listable = [], n
   return [
     // A path sorts before those below it, so the innermost rule comes last.
     ...entries.sort(([a], [b]) => (a < b ? -1 : Number(a > b))).flatMap(([path, access]) => rulesFor(path, access)),
-    ...rule("deny", "file-write-unlink", filters("literal", pins)),
+    ...rule("deny", "file-read*", filters("literal", unreadable)),
+    ...rule("deny", "file-write-unlink", filters("literal", [...pins, ...unreadable])),
     ...rule("allow", "file-write-data", filters("literal", fillable)),
     ...rule("allow", "file-read*", filters("literal", ["/", ...listable])),
   ];

@@ -34,6 +34,8 @@ export interface ProxyTerms {
   keptBack(): readonly KeptBack[];
   /** Whether contained code itself listens on this local port. It must not be handed a real value that way. */
   isOwnServer(port: number): boolean;
+  /** Whether a plain request for this address is to be sent on with TLS. */
+  needsTls?(host: string, port: number): boolean;
   /** Told the rule that a request lacks. The request waits for the answer, and goes on if that is true. */
   onRefusal(needed: Scope): boolean | Promise<boolean>;
 }
@@ -171,12 +173,15 @@ export class FilteringProxy {
     });
   }
 
+  private targetOf(url: URL): Target {
+    const [host, port] = [url.hostname, portOf(url)];
+    return { host, port, isTls: url.protocol === "https:" || this.terms.needsTls?.(host, port) === true };
+  }
+
   private serve(request: IncomingMessage, response: ServerResponse): void {
     const { url = "" } = request;
     const absolute = /^https?:\/\//i.test(url) && URL.canParse(url) ? new URL(url) : undefined;
-    const target =
-      this.targets.get(request.socket) ??
-      (absolute && { host: absolute.hostname, port: portOf(absolute), isTls: absolute.protocol === "https:" });
+    const target = this.targets.get(request.socket) ?? (absolute && this.targetOf(absolute));
     const path = absolute ? absolute.pathname + absolute.search : url;
     if (!target || !path.startsWith("/")) {
       answer(response, 400, "This is Sallyport's proxy. Give it a whole URL.");

@@ -90,7 +90,9 @@ async function npmCompany(program) {
 
 clientTest("npm", "installs and audits with no token inside, and cannot publish", async (program) => {
   const { place, requests, run, succeeds } = await npmCompany(program);
-  await succeeds("npm install && npm ci --prefer-online && npm audit && cp ~/.npmrc seen && env >> seen");
+  await succeeds(
+    "npm install && npm ci --prefer-online && npm audit && cp $(npm config get userconfig) seen && env >> seen",
+  );
   expect(place.has("node_modules/tiny/package.json")).toBe(true);
   expect(place.read("seen")).not.toContain(TOKEN);
   expect(requests).toContain("POST /-/npm/v1/security/advisories/bulk");

@@ -1,0 +1,102 @@
+// Contained code stages in a private copy of the git directory, as on Linux. Seatbelt cannot show that copy in place of
+// the real one, so links stand for its mounts, and a script named `git` leads git to it.
+import { copyFileSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { basename, dirname } from "node:path";
+import type { Checkout } from "../../analysis/site.js";
+import { shellQuote } from "../../model/text.js";
+import { entryAt, innermost, namesIn } from "../../platform/files.js";
+import { randomId } from "../../platform/hash.js";
+import { isWithin } from "../../platform/paths.js";
+import type { Profile } from "../../policy/profile.js";
+import { checkoutsOf, GitView, grantedInGit, usualViewFor } from "../git-view/view.js";
+import type { Mounts } from "../layout/mounts.js";
+import type { Order } from "../order.js";
+import { accessIn } from "./profile.js";
+
+export interface Repositories {
+  readonly views: readonly GitView[];
+  /** Bash that sets git's variables for its arguments. Empty where there is no view. */
+  readonly script: readonly string[];
+}
+
+/** Finds the git directory that the arguments lead to. */
+const FIND = [
+  'globals=(); takes=; for word; do case $takes$word in -C|-c|--git-dir|--work-tree|--namespace) takes=+ ;; [-+]*) takes= ;; *) break ;; esac; globals+=("$word"); done',
+  'case $word in init|clone) ;; *) found=$(git "${globals[@]}" rev-parse --absolute-git-dir 2>/dev/null) ;; esac',
+];
+
+/** Puts a link at `path` to each thing that Linux would mount there. */
+function link(path: string, real: string, wanted: Mounts): void {
+  const mount = wanted.get(real);
+  const source = (mount?.kind === "bind" && mount.source) || real;
+  rmSync(path, { recursive: true, force: true });
+  const inner = [...wanted.keys()].filter((each) => dirname(each) === real).map((each) => basename(each));
+  if (inner.length > 0 || mount?.kind === "empty") {
+    mkdirSync(path);
+    for (const name of new Set([...namesIn(real), ...inner])) link(`${path}/${name}`, `${real}/${name}`, wanted);
+  } else if (basename(real) === "HEAD") copyFileSync(source, path);
+  else symlinkSync(source, path);
+}
+
+async function lay(view: GitView, { root, gitDir, commonDir }: Checkout, mounts: Mounts): Promise<string> {
+  const wanted: Mounts = new Map();
+  await view.lay(wanted);
+  const own = view.standIns.at(-1)?.path ?? "";
+  const common = view.standIns.find(({ real }) => real === commonDir)?.path ?? commonDir;
+  const keep = (path: string, isWritable: boolean): unknown => mounts.set(path, { kind: "bind", isWritable });
+  keep(dirname(own), false);
+  for (const { path } of view.standIns) keep(path, true);
+  for (const [real, mount] of wanted) {
+    const standIn = view.standIns.findLast((each) => real.startsWith(`${each.real}/`));
+    if (mount.kind === "bind" && mount.source && isWithin(mount.source, dirname(own)))
+      keep(mount.source, mount.isWritable);
+    const path = standIn && standIn.path + real.slice(standIn.real.length);
+    const isInner = wanted.has(dirname(real)) && !view.standIns.some((each) => each.real === dirname(real));
+    if (!path || isInner || view.standIns.some((each) => each.real === real) || !entryAt(dirname(path))) continue;
+    link(path, real, wanted);
+    keep(path, false);
+  }
+  if (gitDir !== commonDir) {
+    rmSync(`${own}/commondir`, { force: true });
+    writeFileSync(`${own}/commondir`, `${common}\n`);
+  }
+  const objects = `${dirname(own)}/objects`;
+  writeFileSync(`${objects}/info/alternates`, `${commonDir}/objects\n`);
+  const [real, shown] = [gitDir, own].map(shellQuote);
+  return [
+    `if [ "$found" -ef ${real} ]; then`,
+    `  [ "$GIT_WORK_TREE" ] || export GIT_WORK_TREE=${shellQuote(root)}`,
+    `  [ "$GIT_OBJECT_DIRECTORY" ] || export GIT_OBJECT_DIRECTORY=${shellQuote(objects)}`,
+    `  export GIT_DIR=${shown}`,
+    `  case $GIT_INDEX_FILE in /*) index=$GIT_INDEX_FILE ;; *) index=${shellQuote(root)}/$GIT_INDEX_FILE ;; esac`,
+    `  if [ "\${index%/*}" -ef ${real} ]; then export GIT_INDEX_FILE=${shown}/\${index##*/}; fi`,
+    "fi",
+  ].join("\n");
+}
+
+/** A command that has leave to write in a git directory writes the real one. */
+export async function viewRepositories(
+  order: Order,
+  profile: Profile,
+  mounts: Mounts,
+  scratch: string,
+): Promise<Repositories> {
+  const hidden = [...mounts]
+    .filter(([path, { kind }]) => (kind === "blocked" || kind === "empty") && innermost(order.site.workspaces, path))
+    .map(([path]) => path);
+  const checkouts = checkoutsOf(order, profile).filter(
+    ({ root, gitDir, commonDir }) =>
+      accessIn(mounts, root) === "write" &&
+      ![gitDir, commonDir].some(profile.writesHistory) &&
+      !grantedInGit(profile).some((path) => isWithin(path, commonDir)),
+  );
+  const views: GitView[] = [];
+  const cases: string[] = [];
+  for (const checkout of checkouts) {
+    const terms = { checkout, profile, env: order.env, hidden, scratch: `${scratch}/${randomId()}` };
+    const view = new GitView(order, usualViewFor(order), terms);
+    views.push(view);
+    cases.push(await lay(view, checkout, mounts));
+  }
+  return { views, script: views.length > 0 ? [...FIND, ...cases] : [] };
+}

@@ -4,10 +4,11 @@ import { type JudgedCall, requestOf, summarise } from "../gate/judged-call.js";
 import { Keeper } from "../gate/keeper.js";
 import { DESTRUCTIVE, remedyMessage } from "../gate/messages.js";
 import type { Caller, Situation } from "../gate/situation.js";
-import { shellQuote, visible } from "../model/text.js";
+import { visible } from "../model/text.js";
 import { outcomeOf } from "../model/verdict.js";
 import { telling } from "../policy/decide.js";
 import { questionOf } from "../policy/question.js";
+import { scriptOf } from "./options.js";
 import { label, paint, print } from "./terminal.js";
 import { verdictJson } from "./verdict-json.js";
 
@@ -35,11 +36,11 @@ function readable(judged: JudgedCall, { layers }: Situation): string {
   return [heading, ...question, ...new Set(rows), ...notes.map((note) => paint("dim", note))].join("\n");
 }
 
-/** Returns the exit code. Several words are one command's arguments, and are quoted back into a line. */
+/** Returns the exit code. */
 export async function checkOne(caller: Caller, words: readonly string[], json: boolean): Promise<number> {
   const keeper = await Keeper.open(stateDirOf(caller.env), { dry: true });
   const situation = await keeper.situation(caller);
-  const command = words.length === 1 ? words[0] : words.map(shellQuote).join(" ");
+  const command = scriptOf(words);
   const judged = await judge(keeper.database, situation, { tool: "Bash", input: { command } });
   await print(json ? verdictJson(judged) : readable(judged, situation));
   return EXIT_CODES[judged.verdict.decision];

@@ -3,6 +3,7 @@ import { resolve } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { Caller } from "../gate/situation.js";
 import { usage } from "../model/errors.js";
+import { shellQuote } from "../model/text.js";
 import { isDirectory } from "../platform/files.js";
 
 export interface GateOptions {
@@ -66,3 +67,7 @@ export function parseTime(text: string): string {
   if (Number.isFinite(time)) return new Date(time).toISOString();
   throw new InvalidArgumentError("Give a date such as 2026-03-01 or 2026-03-01T09:30, or a duration such as 2h.");
 }
+
+/** One word is a whole line. Several are one command's arguments, and are quoted back into a line. */
+export const scriptOf = (words: readonly string[]): string =>
+  words.length === 1 ? (words[0] ?? "") : words.map(shellQuote).join(" ");

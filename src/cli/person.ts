@@ -5,6 +5,7 @@ import { ruleText } from "../model/policy.js";
 import { visible } from "../model/text.js";
 import type { Grant } from "../store/grants.js";
 import { type GateOptions, parseDuration, personName, startDirOf } from "./options.js";
+import { moment } from "./terminal.js";
 
 /** The store, in the name of the person at the command line. A `dry` one only lists, and creates no store. */
 export async function openOperator(options?: { readonly dry?: boolean }): Promise<Operator> {
@@ -33,6 +34,6 @@ function subjectOf(grant: Grant): string {
 
 /** A grant or a rejection in one line, starting with the id that `revoke` takes. */
 export function grantLine(grant: Grant): string {
-  const until = grant.expires === undefined ? "" : `, until ${new Date(grant.expires).toISOString().slice(0, 19)}Z`;
+  const until = grant.expires === undefined ? "" : `, until ${moment(grant.expires)}`;
   return visible(`${grant.id}  ${grant.scope.padEnd("rejection".length)}  ${subjectOf(grant)}  [${grant.by}${until}]`);
 }

@@ -38,3 +38,6 @@ export function withProgress<Result>(what: string, work: (update: Progress) => P
     if (shown && stderr.isTTY) stderr.write("\r\x1b[K");
   });
 }
+
+/** A time in UTC, to the second. */
+export const moment = (time: number | string): string => `${new Date(time).toISOString().slice(0, 19)}Z`;

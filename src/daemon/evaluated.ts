@@ -2,6 +2,7 @@ import { requestOf } from "../gate/judged-call.js";
 import type { Keeper } from "../gate/keeper.js";
 import type { Caller } from "../gate/situation.js";
 import type { ToolCall } from "../model/call.js";
+import { RecentMap } from "../model/memory.js";
 import type { Request } from "../store/requests.js";
 
 const MAX_CALLS = 1024;
@@ -9,16 +10,12 @@ const MAX_CALL_LENGTH = 64 * 1024;
 
 /** The latest evaluations that asked. As in the library, they can be answered although they are not on the queue. */
 export class Evaluated {
-  private readonly calls = new Map<string, { readonly caller: Caller; readonly call: ToolCall }>();
+  private readonly calls = new RecentMap<string, { readonly caller: Caller; readonly call: ToolCall }>(MAX_CALLS);
 
   constructor(private readonly keeper: Keeper) {}
 
   add(fingerprint: string, caller: Caller, call: ToolCall): void {
-    if (JSON.stringify(call).length > MAX_CALL_LENGTH) return;
-    this.calls.delete(fingerprint);
-    this.calls.set(fingerprint, { caller, call });
-    const [oldest] = this.calls.keys();
-    if (this.calls.size > MAX_CALLS && oldest !== undefined) this.calls.delete(oldest);
+    if (JSON.stringify(call).length <= MAX_CALL_LENGTH) this.calls.set(fingerprint, { caller, call });
   }
 
   /** The question that the call would put now. One evaluation can be answered once. */

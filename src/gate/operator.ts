@@ -1,6 +1,6 @@
 import { recording } from "../ledger/ledger.js";
 import { SallyportError, usage } from "../model/errors.js";
-import { type GrantScope, ruleText } from "../model/policy.js";
+import { GRANT_SCOPES, type GrantScope, ruleText } from "../model/policy.js";
 import { redact } from "../model/redact.js";
 import { visible } from "../model/text.js";
 import { TIERS, type Tier } from "../model/tier.js";
@@ -25,7 +25,6 @@ import { giveGrant, grantDraft, SESSION_LIFETIME_MS } from "./remember.js";
 import { repositoryTierKey, sessionTierKey, trustKey } from "./situation.js";
 
 const PREFIX = /^[\da-f]{6,32}$/;
-const SCOPES: readonly string[] = ["once", "session", "always"] satisfies GrantScope[];
 
 interface AnswerOptions {
   /** The request, where the caller knows of one that is not on the queue, as after a dry evaluation. */
@@ -87,7 +86,7 @@ export class Operator {
   ): Promise<Approved> {
     return recording(this.database, async (sql, append) => {
       await requireAuthority(sql);
-      if (!SCOPES.includes(scope)) throw usage(`"${scope}" is not a scope. Use once, session or always.`);
+      if (!GRANT_SCOPES.includes(scope)) throw usage(`"${scope}" is not a scope. Use once, session or always.`);
       const queued = ofOneAsking(await requestsNamed(sql, name), session);
       const isQueued = queued.length > 0;
       const requests = isQueued || !unqueued ? queued : [unqueued];

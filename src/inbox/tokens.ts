@@ -29,7 +29,7 @@ const store = openStore();
 export const heldToken = (): string | undefined => store.getItem(TOKEN_KEY) ?? undefined;
 
 /** Each is enough to revoke a token, and not to use it. */
-export const unrevoked = (): SignOut[] => JSON.parse(store.getItem(UNREVOKED_KEY) ?? "[]");
+const unrevoked = (): SignOut[] => JSON.parse(store.getItem(UNREVOKED_KEY) ?? "[]");
 
 async function signOutOf(token: string): Promise<SignOut> {
   const digest = new Uint8Array(await crypto.subtle.digest("SHA-256", new TextEncoder().encode(token)));

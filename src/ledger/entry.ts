@@ -13,8 +13,11 @@ import type { Ended } from "../model/withheld.js";
  * `call` is a judged call; `answer` settles one that asked; `outcome` says how one ended.
  * The others are what a person did to the gate.
  */
-export type EntryKind =
-  "call" | "answer" | "outcome" | "grant" | "revoke" | "tier" | "trust" | "token" | "undo" | "blank" | "prune";
+// biome-ignore format: a table
+export const ENTRY_KINDS = [
+  "call", "answer", "outcome", "grant", "revoke", "tier", "trust", "token", "undo", "blank", "prune",
+] as const;
+export type EntryKind = (typeof ENTRY_KINDS)[number];
 
 export interface RecordedVerdict {
   readonly decision: Decision;

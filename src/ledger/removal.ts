@@ -49,8 +49,7 @@ export async function blankEntry(database: Database, dialect: Dialect, seq: numb
   });
 }
 
-/** A question that still waits, here or in a host,
- * and a remembered answer, hold the call's text too. The answer stays in force. */
+/** Waiting questions and remembered answers hold the call's text too. The answers stay in force. */
 async function forgetCall(sql: Transaction, fingerprint: string): Promise<void> {
   const waiting = await sql.all<{ asking: string }>("SELECT asking FROM requests WHERE fingerprint = ?", [fingerprint]);
   for (const { asking } of waiting) await endAsking(sql, asking, { why: "cancelled" });

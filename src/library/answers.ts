@@ -4,6 +4,7 @@ import { Operator } from "../gate/operator.js";
 import type { Caller } from "../gate/situation.js";
 import { appendEntry } from "../ledger/ledger.js";
 import { usage } from "../model/errors.js";
+import { RecentMap } from "../model/memory.js";
 import type { GrantScope } from "../model/policy.js";
 import type { Tier } from "../model/tier.js";
 import { type Grant, holdsIn } from "../store/grants.js";
@@ -45,7 +46,7 @@ function refuseOthers(others: object): void {
 /** What an application does to one gate's repository and session, for a person. */
 export class Answers {
   /** The latest dry evaluations by fingerprint, which can be answered although they are not on the queue. */
-  private readonly evaluated = new Map<string, JudgedCall>();
+  private readonly evaluated = new RecentMap<string, JudgedCall>(MAX_EVALUATED);
 
   constructor(
     private readonly keeper: Keeper,
@@ -54,10 +55,7 @@ export class Answers {
 
   noteEvaluated(judged: JudgedCall): void {
     const { fingerprint } = judged.verdict;
-    this.evaluated.delete(fingerprint);
     this.evaluated.set(fingerprint, judged.facts.approval ? decidedWith(judged, { approval: undefined }) : judged);
-    const [oldest = ""] = this.evaluated.keys();
-    if (this.evaluated.size > MAX_EVALUATED) this.evaluated.delete(oldest);
   }
 
   async approve(fingerprint: string, { scope, lifetimeMs, by, ...others }: ApproveOptions): Promise<void> {

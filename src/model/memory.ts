@@ -30,3 +30,19 @@ export class BoundedMap<Key, Value> extends Map<Key, Value> {
     return super.set(key, value);
   }
 }
+
+/** Keeps the `limit` keys that were set last. */
+export class RecentMap<Key, Value> extends Map<Key, Value> {
+  constructor(private readonly limit: number) {
+    super();
+  }
+
+  override set(key: Key, value: Value): this {
+    this.delete(key);
+    for (const oldest of this.keys()) {
+      if (this.size < this.limit) break;
+      this.delete(oldest);
+    }
+    return super.set(key, value);
+  }
+}

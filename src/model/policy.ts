@@ -1,7 +1,8 @@
 import { perObject } from "./memory.js";
 import type { Mode, Tier, Unattended } from "./tier.js";
 
-export type Decision = "allow" | "ask" | "deny";
+export const DECISIONS = ["allow", "ask", "deny"] as const;
+export type Decision = (typeof DECISIONS)[number];
 
 export const ACTIONS = [
   "read_file",
@@ -24,7 +25,8 @@ export interface Scope {
   readonly pattern: string;
 }
 
-export type GrantScope = "once" | "session" | "always";
+export const GRANT_SCOPES = ["once", "session", "always"] as const;
+export type GrantScope = (typeof GRANT_SCOPES)[number];
 
 export interface Rule extends Scope {
   readonly except?: readonly Scope[];

@@ -1,10 +1,12 @@
 // Finding known texts in a stream.
 
+/** A pattern that matches exactly this text. */
+export const escapeRegExp = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+
 /** Matches each of the texts as it is written, the longest first. With none, it matches nothing. */
 export function anyOf(texts: Iterable<string>): RegExp {
   const longestFirst = [...texts].sort((a, b) => b.length - a.length);
-  const escaped = longestFirst.map((text) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
-  return new RegExp(escaped.join("|") || "(?!)", "g");
+  return new RegExp(longestFirst.map(escapeRegExp).join("|") || "(?!)", "g");
 }
 
 /** The first place from which the rest of `text` is the start of one of `texts`, or else its length. */

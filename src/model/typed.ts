@@ -2,7 +2,7 @@
 import type { Effect } from "./effect.js";
 import { MARK } from "./redact.js";
 import { isMereSetting } from "./secret-shapes.js";
-import { anyOf } from "./text-search.js";
+import { escapeRegExp } from "./text-search.js";
 
 const MAX_LENGTH = 300;
 
@@ -13,7 +13,7 @@ export const typedIn = (effects: readonly Effect[]): string[] => [
 /** The value as a shell line may spell it, with quotes and backslashes anywhere in it. A long one is found in pieces. */
 const spellingsOf = (value: string): string[] =>
   (value.match(new RegExp(`.{1,${MAX_LENGTH}}`, "g")) ?? []).map((piece) => {
-    const chars = [...piece.trim().replace(/["'\\]/g, "")].map((char) => anyOf([char]).source);
+    const chars = [...piece.trim().replace(/["'\\]/g, "")].map(escapeRegExp);
     // A short one may be part of a longer word, and replacing it there would hide what the command does.
     return piece.length < 8
       ? `(?<=^|[^\\w./-]|(?:^|\\s)-\\w)${chars.join(`["'\\\\]*`)}(?![\\w./-])`

@@ -43,14 +43,11 @@ export const blanking = (keys: readonly string[]): Environment =>
     ]),
   ]);
 
-/** Git's input and output are bytes, held one to a character, so that any file name survives the round trip. */
-export const toBytes = (text: string): string => Buffer.from(text).toString("latin1");
-export const fromBytes = (bytes: string): string => Buffer.from(bytes, "latin1").toString();
-
 /** Records as `-z` reads and writes them. */
 export const joinRecords = (records: readonly string[]): string => records.map((record) => `${record}\0`).join("");
 export const splitRecords = (bytes: string): string[] => bytes.split("\0").slice(0, -1);
 
+/** Its input and output are bytes, as in bytes.ts. */
 export type Git = (args: readonly string[], input?: string) => Promise<string>;
 
 /** Git in `cwd`, with `variables` and nothing else of the user's environment but the way to their global settings. */

@@ -39,3 +39,10 @@ const FIRMLINKED = /^\/system\/volumes\/data\/(?:applications|cores|library|opt|
 
 export const withoutFirmlink = (path: string): string =>
   FIRMLINKED.test(foldName(path)) ? `/${pathBelow(path, DATA_VOLUME)}` : path;
+
+/** Whether one path is, or lies below, the other. */
+export const overlap = (one: string, other: string): boolean => isWithin(one, other) || isWithin(other, one);
+
+/** For tidy paths, and quicker than `node:path`. The parent of what lies in `/` is empty. */
+export const parentOf = (path: string): string => path.slice(0, path.lastIndexOf("/"));
+export const nameOf = (path: string): string => path.slice(path.lastIndexOf("/") + 1);

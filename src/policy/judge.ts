@@ -5,6 +5,7 @@ import type { Site } from "../model/site.js";
 import { visible } from "../model/text.js";
 import { type Requirement, satisfies } from "../model/tier.js";
 import type { Finding } from "../model/verdict.js";
+import { nameOf } from "../platform/paths.js";
 import { type Default, defaultOf, ofPlainRead, opensServices } from "./defaults.js";
 import { describeEffect } from "./describe.js";
 import { floorOf } from "./floor.js";
@@ -109,7 +110,7 @@ const FOR_CODE = ". If only code needs it, send_secret(NAME@host) or use_file sh
 
 function hintFor({ passing, path }: ReadEffect, cause: Finding["cause"]): string {
   if (passing) return NARROW;
-  return cause === "person" && isEnvFileName(path.slice(path.lastIndexOf("/") + 1)) ? FOR_CODE : "";
+  return cause === "person" && isEnvFileName(nameOf(path)) ? FOR_CODE : "";
 }
 
 const needed = (required: Requirement): string => (required === "person" ? "a person" : required);

@@ -2,6 +2,7 @@ import { type Command, type Mark, UNRESOLVED } from "../model/effect.js";
 import { perObject } from "../model/memory.js";
 import type { Scope } from "../model/policy.js";
 import { matchesWildcard, type Wildcard } from "../model/wildcard.js";
+import { nameOf } from "../platform/paths.js";
 import { splitWords } from "./wildcard.js";
 
 /** `maybe`: it turns on a word that is known only at run time. */
@@ -13,7 +14,6 @@ const wordsOf = perObject((scope: Scope): readonly Wildcard[] => splitWords(scop
 
 const isStar = (word: Wildcard | undefined): boolean => word?.length === 2 && word[0] === "" && word[1] === "";
 const isOption = (text: string | undefined): boolean => text !== undefined && /^-./.test(text) && text !== "--";
-const baseName = (path: string): string => path.slice(path.lastIndexOf("/") + 1);
 
 /** A lone star takes any run of `ordinary` words. A word at an index in `skippable` may be left out. */
 function matchesInOrder(
@@ -42,8 +42,8 @@ const STARTS_WITH_NAME = /^[\w.-]+(?: |$)/;
 
 /** Tells, without parsing it, whether a pattern could be about a command's program, under either of its names. */
 export const mayMeetProgram = perObject(({ words, meaning }: Command): ((pattern: string) => boolean) => {
-  const written = baseName(words[0] ?? "").toLowerCase();
-  const main = baseName(meaning?.operands[0] ?? written).toLowerCase();
+  const written = nameOf(words[0] ?? "").toLowerCase();
+  const main = nameOf(meaning?.operands[0] ?? written).toLowerCase();
   return (pattern) => {
     const folded = pattern.toLowerCase();
     return folded.startsWith(written) || folded.startsWith(main) || !STARTS_WITH_NAME.test(pattern);
@@ -135,8 +135,8 @@ function takeOptions(pattern: readonly Wildcard[], options: readonly Option[]): 
 
 /** A program goes by its base name. A rule for all that is in a directory goes by that, wherever the path starts. */
 function namesProgram(word: Wildcard, program: string): boolean {
-  const name = word.map((piece) => baseName(piece).toLowerCase());
-  if (name.some(Boolean)) return matchesWildcard(name, baseName(program).toLowerCase());
+  const name = word.map((piece) => nameOf(piece).toLowerCase());
+  if (name.some(Boolean)) return matchesWildcard(name, nameOf(program).toLowerCase());
   const [directory = "", ...rest] = word.map((piece) => piece.toLowerCase());
   return matchesWildcard(["", directory.replace(/^(?:~|\.{0,2})\/|^(?=.)/, "/"), ...rest], `/${program.toLowerCase()}`);
 }

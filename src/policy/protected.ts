@@ -27,7 +27,7 @@ export const HOME_PROTECTED: readonly string[] = [
 ];
 
 // biome-ignore format: a table
-export const SYSTEM_PROTECTED: readonly string[] = [
+const SYSTEM_PROTECTED: readonly string[] = [
   "/etc/bash.bashrc", "/etc/environment", "/etc/gitconfig", "/etc/ld.so.preload", "/etc/profile", "/etc/profile.d",
   "/etc/sallyport", "/etc/sudoers", "/etc/sudoers.d", "/etc/zsh", "/private/etc/profile", "/private/etc/sallyport",
   "/private/etc/zshrc", ...HOST_SYSTEM_DIRS,

@@ -1,4 +1,5 @@
 import type { Site } from "../model/site.js";
+import { nameOf } from "../platform/paths.js";
 import { belowHome, fold, isListed } from "./places.js";
 
 /** Credential stores, relative to home. Everything below one is a secret. */
@@ -76,7 +77,7 @@ export function isSecretName(name: string): boolean {
 
 /** Goes by the path alone. `holdsSecret` in analysis also looks at the file. */
 export function isSecret(site: Site, path: string): boolean {
-  const name = fold(site, path.slice(path.lastIndexOf("/") + 1));
+  const name = fold(site, nameOf(path));
   if (isSecretName(name) && !(name.endsWith(".pem") && SYSTEM_CERTIFICATES.test(path))) return true;
   const relative = belowHome(site, path);
   if (relative !== undefined && isListed(site, HOME_SECRETS, relative)) return true;

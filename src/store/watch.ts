@@ -4,7 +4,7 @@ import type { Database } from "./database.js";
 const LOOK_AGAIN_MS = 2000;
 
 /** A longer delay overflows, and the timer fires at once. */
-export const MAX_TIMER_MS = 2 ** 31 - 1;
+const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /** Looks now and after each change to the store, until `look` finds something. Gives undefined once `signal` aborts. */
 export async function watchFor<Found>(

@@ -1,13 +1,13 @@
 // Repairs in words, for the command line and the inbox.
 import { visible } from "../model/text.js";
-import { fromBytes } from "../platform/git.js";
+import { fromBytes } from "../platform/bytes.js";
+import { parentOf } from "../platform/paths.js";
 import { shortPath } from "../policy/places.js";
 import { gitDirHolding } from "./git-directories.js";
 import { copyPathOf } from "./restoring/apply.js";
 import { describeGitItem } from "./restoring/git-state.js";
 import { type Action, isCarriedOut, type Repair } from "./restoring/plan.js";
 import type { Workbench } from "./restoring/workbench.js";
-import { parentOf } from "./store/entries.js";
 
 export interface RepairLine {
   readonly action: Action;

@@ -1,7 +1,7 @@
 // Which point a cleared call needs. This is on the hook's path, so it loads nothing that takes one.
 
 import { basename, dirname, join } from "node:path";
-import { doomedBy, overlap } from "../analysis/files/unsavable.js";
+import { doomedBy } from "../analysis/files/unsavable.js";
 import { resolveExisting } from "../analysis/site.js";
 import type { Clearance } from "../model/clearance.js";
 import { type Effect, isCode, type WriteEffect } from "../model/effect.js";
@@ -9,7 +9,7 @@ import { redact } from "../model/redact.js";
 import { abridge } from "../model/text.js";
 import { satisfies } from "../model/tier.js";
 import { typedIn, withoutTyped } from "../model/typed.js";
-import { isWithin } from "../platform/paths.js";
+import { isWithin, overlap } from "../platform/paths.js";
 import { writesGitDirectory } from "../policy/git-directory.js";
 import { shortPath } from "../policy/places.js";
 import { givenUp } from "../policy/unsaved.js";

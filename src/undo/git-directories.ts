@@ -2,9 +2,9 @@
 import { findCheckout } from "../analysis/site.js";
 import { perObject } from "../model/memory.js";
 import type { Site } from "../model/site.js";
-import { fromBytes, toBytes } from "../platform/git.js";
+import { fromBytes, toBytes } from "../platform/bytes.js";
+import { parentOf } from "../platform/paths.js";
 import { liesInGitDirectory } from "../policy/git-directory.js";
-import { parentOf } from "./store/entries.js";
 
 /** The repository's git directory, which need not be named `.git` or lie in the workspace. */
 export const commonDirOf: (site: Site) => string | undefined = perObject(({ root }: Site) => {

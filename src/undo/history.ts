@@ -1,6 +1,6 @@
 // What a person can undo in one workspace, for the command line and the inbox.
 import type { Environment, Site } from "../model/site.js";
-import { toBytes } from "../platform/git.js";
+import { toBytes } from "../platform/bytes.js";
 import { randomId } from "../platform/hash.js";
 import { isWithin } from "../platform/paths.js";
 import { withJournals } from "./databases.js";

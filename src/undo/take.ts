@@ -1,12 +1,12 @@
 // Takes the point before a call, and settles what becomes of the call where not everything could be saved.
 import { rmSync } from "node:fs";
-import { lastUnsaved, overlap, UNSAVED_BECAUSE, type Unsaved, unsavedFile } from "../analysis/files/unsavable.js";
+import { lastUnsaved, UNSAVED_BECAUSE, type Unsaved, unsavedFile } from "../analysis/files/unsavable.js";
 import { messageOf, SallyportError, systemCode } from "../model/errors.js";
 import type { Environment, Site } from "../model/site.js";
 import { visible } from "../model/text.js";
+import { toBytes } from "../platform/bytes.js";
 import { textAt } from "../platform/files.js";
-import { toBytes } from "../platform/git.js";
-import { isWithin } from "../platform/paths.js";
+import { isWithin, overlap } from "../platform/paths.js";
 import { shortPath } from "../policy/places.js";
 import { mainFileOf, withJournals } from "./databases.js";
 import type { PointOrder } from "./due.js";

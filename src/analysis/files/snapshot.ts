@@ -2,6 +2,7 @@ import { type Dirent, lstatSync, readlinkSync } from "node:fs";
 import { perObject, remembered } from "../../model/memory.js";
 import type { Site } from "../../model/site.js";
 import { entriesIn } from "../../platform/files.js";
+import { parentOf } from "../../platform/paths.js";
 import { type Checkout, findCheckout } from "../site.js";
 
 /** What may stand at a path. `made` is a file or a directory that the line creates; `unknown` may lead anywhere. */
@@ -37,9 +38,6 @@ function childrenOnDisk(directory: string): Child[] {
 
 /** Far longer than real paths are, and short enough to be looked up by recursion. */
 const MAX_DIRECT_LENGTH = 512;
-
-/** Empty for what lies in `/`. */
-const parentOf = (path: string): string => path.slice(0, path.lastIndexOf("/"));
 
 /** The disk before the line runs, with each fact looked up once. */
 export class Snapshot {

@@ -3,7 +3,7 @@ import { statfsSync } from "node:fs";
 import { type Effect, isCode } from "../../model/effect.js";
 import type { Site } from "../../model/site.js";
 import { ancestorsOf, entryAt, nameFor, textAt } from "../../platform/files.js";
-import { expandHome, isWithin, pathFrom } from "../../platform/paths.js";
+import { expandHome, isWithin, overlap, pathFrom } from "../../platform/paths.js";
 import { shortPath } from "../../policy/places.js";
 import { liesInDependencies } from "./generated.js";
 
@@ -57,8 +57,6 @@ export function doomedBy(site: Site, effects: readonly Effect[]): string[] {
   });
   return [...new Set(paths)].filter((path) => site.workspaces.some((workspace) => overlap(path, workspace)));
 }
-
-export const overlap = (one: string, other: string): boolean => isWithin(one, other) || isWithin(other, one);
 
 const discardOf = (site: Site, { path, why }: Unsaved): Effect & { kind: "discard" } => ({
   kind: "discard",

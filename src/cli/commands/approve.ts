@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import type { GrantScope } from "../../model/policy.js";
+import { GRANT_SCOPES, type GrantScope } from "../../model/policy.js";
 import { expiresOption, grantLine, openOperator } from "../person.js";
 import { print } from "../terminal.js";
 
@@ -10,7 +10,7 @@ export function register(program: Command): void {
     .argument("<request...>", 'from "sallyport pending"; the first 6 characters will do where the call waits only once')
     .addOption(
       new Option("--scope <scope>", "this call once, or its rules for the session or for good")
-        .choices(["once", "session", "always"])
+        .choices(GRANT_SCOPES)
         .default("once"),
     )
     .addOption(expiresOption())

@@ -1,4 +1,5 @@
 import { type Command, Option } from "commander";
+import { DECISIONS } from "../../model/policy.js";
 import { databaseOption } from "../database-option.js";
 import { parseCount, withLedgerOptions } from "../ledger-options.js";
 import { parseTime } from "../options.js";
@@ -6,7 +7,7 @@ import { parseTime } from "../options.js";
 export function register(program: Command): void {
   const log = withLedgerOptions(program.command("log"))
     .description("show the ledger, oldest first")
-    .addOption(new Option("--decision <decision>", "only this decision").choices(["allow", "ask", "deny"]))
+    .addOption(new Option("--decision <decision>", "only this decision").choices(DECISIONS))
     .option("--text <text>", "only entries that hold this text")
     .option("-n, --last <count>", "only the newest entries", parseCount)
     .action(async (options) => (await import("../log.js")).showLog(options));

@@ -4,11 +4,11 @@ import { visible } from "../../model/text.js";
 import { type Request, requestName } from "../../store/requests.js";
 import { jsonLine } from "../json-line.js";
 import { openOperator } from "../person.js";
-import { paint, print } from "../terminal.js";
+import { moment, paint, print } from "../terminal.js";
 
 function readable(request: Request): string {
   const { created, session, proposal } = request;
-  const since = `since ${new Date(created).toISOString().slice(0, 19)}Z, session ${visible(session)}`;
+  const since = `since ${moment(created)}, session ${visible(session)}`;
   const heading = `${paint("bold", requestName(request))} ${paint("dim", `${since}${proposal ? ", part of a proposal" : ""}`)}`;
   return [heading, ...questionLines(request, (line) => paint("red", line)).map((line) => `  ${line}`), ""].join("\n");
 }

@@ -4,7 +4,7 @@ import type { Route } from "../../gate/channels/channel.js";
 import { isUsersMistake, messageOf, usage } from "../../model/errors.js";
 import { shellQuote, visible } from "../../model/text.js";
 import type { Asker } from "../../sandbox/linux/waiting.js";
-import { callerOf, type GateOptions, personName, withGateOptions } from "../options.js";
+import { callerOf, type GateOptions, personName, scriptOf, withGateOptions } from "../options.js";
 
 interface RunOptions extends GateOptions {
   readonly with?: readonly string[];
@@ -18,7 +18,7 @@ const INSIDE =
 
 /** A request is put as an agent would type it, so that one verdict and one approval serve both. */
 function commandOf(words: readonly string[], rules: readonly string[]): string {
-  const script = words.length === 1 ? (words[0] ?? "") : words.map(shellQuote).join(" ");
+  const script = scriptOf(words);
   if (rules.length === 0) return script;
   return `sallyport run ${rules.map((rule) => `--with ${shellQuote(rule)}`).join(" ")} -- ${shellQuote(script)}`;
 }

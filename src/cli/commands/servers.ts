@@ -6,7 +6,7 @@ import { type ContainedServer, listServers, stopServer } from "../../sandbox/ser
 import { jsonLine } from "../json-line.js";
 import type { GateOptions } from "../options.js";
 import { inRepository, repositoryOf } from "../person.js";
-import { print } from "../terminal.js";
+import { moment, print } from "../terminal.js";
 
 interface Options extends GateOptions {
   readonly all?: boolean;
@@ -15,7 +15,7 @@ interface Options extends GateOptions {
 
 function lineOf({ id, ports, startedAt, command, cwd }: ContainedServer): string {
   const listening = ports.map((port) => `:${port}`).join(" ") || "no port";
-  return visible(`${id}  ${listening}  since ${startedAt.slice(0, 19)}Z  ${abridge(command, 100)}  [${cwd}]`);
+  return visible(`${id}  ${listening}  since ${moment(startedAt)}  ${abridge(command, 100)}  [${cwd}]`);
 }
 
 async function serversIn(options: Options): Promise<ContainedServer[]> {

@@ -2,6 +2,7 @@ import * as v from "valibot";
 import { notWaiting } from "../../gate/answering.js";
 import { Operator } from "../../gate/operator.js";
 import { usage } from "../../model/errors.js";
+import { GRANT_SCOPES } from "../../model/policy.js";
 import { endingOf, findRequests, isWaiting, requestsOf } from "../../store/requests.js";
 import { cardsOf, revisionOf } from "../cards.js";
 import type { Daemon, Visit } from "../daemon.js";
@@ -10,7 +11,6 @@ import type { Handlers } from "../rpc.js";
 import { holderOf } from "../tokens.js";
 import { DONE, none, note, text } from "./fields.js";
 
-const SCOPES = ["once", "session", "always"] as const;
 const fingerprint = text(40_000);
 
 export const operatorFor = ({ keeper }: Daemon, { token }: Visit): Operator =>
@@ -27,7 +27,7 @@ export function answerMethods(
   return {
     "permission.pending": { params: none, run: () => findRequests(database) },
     "permission.approve": {
-      params: v.object({ fingerprint, scope: v.optional(v.picklist(SCOPES)) }),
+      params: v.object({ fingerprint, scope: v.optional(v.picklist(GRANT_SCOPES)) }),
       async run({ fingerprint, scope }, visit) {
         const unqueued = await evaluated.take(fingerprint);
         const { grants } = await operatorFor(daemon, visit).approve(fingerprint, { scope, unqueued });
@@ -47,7 +47,7 @@ export function answerMethods(
       run: async () => cardsOf(database, daemon.site, await findRequests(database)),
     },
     "inbox.answer": {
-      params: v.object({ id: text(100), revision: text(100), answer: v.picklist([...SCOPES, "reject"]), note }),
+      params: v.object({ id: text(100), revision: text(100), answer: v.picklist([...GRANT_SCOPES, "reject"]), note }),
       async run({ id, revision, answer, note }, visit) {
         const requests = await requestsOf(database, id);
         if (requests.length === 0) throw await notWaiting(database, id);

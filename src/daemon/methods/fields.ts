@@ -1,4 +1,6 @@
 import * as v from "valibot";
+import { ENTRY_KINDS } from "../../ledger/entry.js";
+import { DECISIONS } from "../../model/policy.js";
 import { TIERS } from "../../model/tier.js";
 
 export const text = (maxLength: number): v.GenericSchema<string> =>
@@ -12,20 +14,8 @@ export const session = text(500);
 export const path = text(4096);
 export const sessionName = { workspace: path, session };
 export const tier = v.picklist(TIERS);
-export const decision = v.picklist(["allow", "ask", "deny"]);
-export const entryKind = v.picklist([
-  "call",
-  "answer",
-  "outcome",
-  "grant",
-  "revoke",
-  "tier",
-  "trust",
-  "token",
-  "undo",
-  "blank",
-  "prune",
-]);
+export const decision = v.picklist(DECISIONS);
+export const entryKind = v.picklist(ENTRY_KINDS);
 export const lifetimeMs = v.optional(whole(1, 2 ** 45));
 export const note = v.optional(v.pipe(v.string(), v.maxLength(2000)));
 

@@ -1,7 +1,7 @@
 // The files that a session changed, from its undo points.
 import { remembered } from "../../model/memory.js";
 import type { Site } from "../../model/site.js";
-import { fromBytes } from "../../platform/git.js";
+import { fromBytes } from "../../platform/bytes.js";
 import { randomId } from "../../platform/hash.js";
 import { Tagger } from "../../platform/tagged.js";
 import { shortPath } from "../../policy/places.js";

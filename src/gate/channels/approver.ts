@@ -1,4 +1,4 @@
-import type { GrantScope } from "../../model/policy.js";
+import { GRANT_SCOPES, type GrantScope } from "../../model/policy.js";
 import type { Unattended } from "../../model/tier.js";
 import type { Request } from "../../store/requests.js";
 import type { Caller } from "../situation.js";
@@ -20,7 +20,7 @@ export type Approver = Prompter | "queue" | { readonly unattended: Unattended };
 export const withApprover = (caller: Caller, approver: Approver | undefined): Caller =>
   typeof approver === "object" ? { ...caller, unattended: approver.unattended } : caller;
 
-const WORDS: readonly unknown[] = ["once", "session", "always", "reject"] satisfies Answer[];
+const WORDS: readonly unknown[] = [...GRANT_SCOPES, "reject"] satisfies Answer[];
 
 /** Undefined for anything that is not an answer. */
 export function readAnswer(given: unknown): Answer | undefined {

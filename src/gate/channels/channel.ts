@@ -5,10 +5,13 @@ import type { Approver, Prompter } from "./approver.js";
 import type { QuestionLine } from "./question-line.js";
 
 /** Where a question goes. */
-export type Route = {
+export type Route = Destination & {
   /** It is known that no person is attached: the policy's `unattended` answers, and only what it refuses goes on. */
   readonly policyFirst?: boolean;
-} /** The policy's `unattended` answers. */ & (
+};
+
+type Destination =
+  /** The policy's `unattended` answers. */
   | { readonly to: "nobody" }
   /** The call is held on the queue, and passes when it is made again after an approval. */
   | { readonly to: "queue" }
@@ -17,8 +20,7 @@ export type Route = {
   /** The call waits on the queue, and is put to a person too. Prompts that share a `line` do not overlap. */
   | { readonly to: "prompt"; readonly prompter: Prompter; readonly line?: QuestionLine }
   /** The host's own prompt stands before the running. Where nobody may see that, the call is `queued` too. */
-  | { readonly to: "host"; readonly queued: boolean }
-);
+  | { readonly to: "host"; readonly queued: boolean };
 
 /** How a question ended. `person` is false for an unattended policy, a time-out or a cancellation. */
 export type Reply = { readonly by: string; readonly person: boolean } & (

@@ -14,7 +14,10 @@ export interface Service {
   newAttempt(): string;
   /** Undefined where this process must not answer, as after an upgrade. */
   answer(call: ClientCall, attempt: string, signal: AbortSignal): Promise<HookAnswer | undefined>;
-  /** It is also outdated once a call has missed its deadline. This looks at the disk. Ask it at the start of every call, since `answer` goes by what it last found. */
+  /**
+   * True after an upgrade, and once a call has missed its deadline. It looks at the disk, and `answer` goes by what it
+   * last found, so ask at the start of every call.
+   */
   isOutdated(): boolean;
 }
 

@@ -23,7 +23,7 @@ const hasMoved = (before: Place, now: Place): boolean =>
   Math.abs(now.top - before.top) > 2 || Math.abs(now.left - before.left) > 2 || now.pageHeight < before.pageHeight;
 
 /** Tells a press that was meant for some buttons from one that was on its way before they got there. */
-export class Steadiness {
+class Steadiness {
   private steadyAt = Infinity;
   private pressedAt = Infinity;
   private place?: Place;

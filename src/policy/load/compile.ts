@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { type Document, isMap, isNode, isPair, isScalar, LineCounter, parseDocument, visit } from "yaml";
 import { messageOf, SallyportError } from "../../model/errors.js";
-import type { Rule, Scope } from "../../model/policy.js";
+import { DECISIONS, type Rule, type Scope } from "../../model/policy.js";
 import { visible } from "../../model/text.js";
 import { parseScope } from "../scope.js";
 import type { Layer, RuleLists } from "./layer.js";
@@ -84,11 +84,7 @@ function reportIssue(issue: v.BaseIssue<unknown>, above: KeyPath, locate: Locate
   const name = path.findLast((key) => typeof key === "string") ?? "the policy";
   if (issue.expected === "never") {
     const known =
-      path.length === 1
-        ? Object.keys(policySchema.entries).slice(1)
-        : path.at(-2) === "rules"
-          ? ["allow", "ask", "deny"]
-          : [];
+      path.length === 1 ? Object.keys(policySchema.entries).slice(1) : path.at(-2) === "rules" ? DECISIONS : [];
     invalid(locate(path), `"${name}" is not a known key.${known.length > 0 ? ` Use ${known.join(", ")}.` : ""}`);
   }
   if (issue.input === undefined) invalid(locate(path), `"${name}" is missing.`);

@@ -6,7 +6,7 @@ import writeFileAtomic from "write-file-atomic";
 import { type Document, isCollection, isNode, parseDocument, type YAMLSeq } from "yaml";
 import { SallyportError, usage } from "../../model/errors.js";
 import { asObject } from "../../model/json.js";
-import { type Decision, type Rule, ruleText, type Scope } from "../../model/policy.js";
+import { DECISIONS, type Decision, type Rule, ruleText, type Scope } from "../../model/policy.js";
 import { visible } from "../../model/text.js";
 import { isDirectory } from "../../platform/files.js";
 import { compileText } from "./compile.js";
@@ -27,8 +27,6 @@ export interface PolicyEdit {
   /** The rules that it did not hold yet. */
   readonly added: readonly NewRule[];
 }
-
-const DECISIONS: readonly Decision[] = ["allow", "ask", "deny"];
 
 /** In-house programs are left as they are, so they need no checking here. */
 const compile = (file: string, bytes: Uint8Array): Layer => compileText(file, bytes, () => []);

@@ -1,8 +1,9 @@
 import { rmSync } from "node:fs";
 import type { Checkout } from "../../analysis/site.js";
 import type { Environment } from "../../model/site.js";
+import { fromBytes } from "../../platform/bytes.js";
 import { copyKeepingTime, stampOf } from "../../platform/files.js";
-import { fromBytes, joinRecords, splitRecords } from "../../platform/git.js";
+import { joinRecords, splitRecords } from "../../platform/git.js";
 import type { Profile } from "../../policy/profile.js";
 import { indexWriter, repositoryGit } from "../git/repository.js";
 import type { NewObjects } from "./new-objects.js";

@@ -4,9 +4,9 @@ import { basename, dirname } from "node:path";
 import { type Checkout, findCheckout, resolveExisting } from "../../analysis/site.js";
 import { messageOf } from "../../model/errors.js";
 import { abridge, visible } from "../../model/text.js";
+import { fromBytes } from "../../platform/bytes.js";
 import { entryAt, innermost, textAt } from "../../platform/files.js";
-import { fromBytes } from "../../platform/git.js";
-import { isWithin } from "../../platform/paths.js";
+import { isWithin, overlap } from "../../platform/paths.js";
 import { findSystemProgram } from "../../platform/programs.js";
 import { Turns } from "../../platform/turns.js";
 import { gitDirAround, isGitCommand, liesInGitDirectory, workspacesInside } from "../../policy/git-directory.js";
@@ -81,7 +81,7 @@ export class GitView {
       new GitStandIn(real, path, (name) => {
         const path = `${real}/${name}`;
         if (workspacesInside(order.site, commonDir).some((tree) => isWithin(tree, path))) return false;
-        return COPIED[kind](name) || this.granted.some((each) => isWithin(each, path) || isWithin(path, each));
+        return COPIED[kind](name) || this.granted.some((each) => overlap(each, path));
       });
     const own = standInFor(gitDir, `${scratch}/git`);
     const needsCommon = commonDir !== gitDir && (kind === "hook" || kind === "history" || this.granted.length > 0);
@@ -109,11 +109,7 @@ export class GitView {
     for (const [tree, mount] of trees) if (mount) mounts.set(tree, mount);
     // A submodule cloned into the stand-in would be dropped with it, and leave its work tree without a repository.
     const modules = `${gitDir}/modules`;
-    if (
-      entryAt(`${root}/.gitmodules`) &&
-      !mounts.has(modules) &&
-      !this.granted.some((path) => isWithin(path, modules) || isWithin(modules, path))
-    )
+    if (entryAt(`${root}/.gitmodules`) && !mounts.has(modules) && !this.granted.some((path) => overlap(path, modules)))
       mounts.set(modules, { kind: "empty", isWritable: false });
     for (const staging of this.stagings) await staging.refresh();
     if (this.isWritable) this.objects.lay(mounts);

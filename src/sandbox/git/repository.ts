@@ -2,7 +2,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Checkout } from "../../analysis/site.js";
 import type { Environment } from "../../model/site.js";
-import { fromBytes, type Git, gitIn, splitRecords } from "../../platform/git.js";
+import { fromBytes } from "../../platform/bytes.js";
+import { type Git, gitIn, splitRecords } from "../../platform/git.js";
 
 const LOCK_ATTEMPTS = 20;
 const LOCK_WAIT_MS = 50;

@@ -1,6 +1,7 @@
 import { readlinkSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { resolveExisting } from "../../analysis/site.js";
+import { remembered } from "../../model/memory.js";
 import { ancestorsOf, entryAt, innermost, linkAt, targetAt } from "../../platform/files.js";
 import { isWithin } from "../../platform/paths.js";
 import type { Access, Profile } from "../../policy/profile.js";
@@ -80,8 +81,7 @@ export class Layout {
   }
 
   private accessTo(path: string): Access {
-    const access = this.answers.get(path) ?? this.profile.accessTo(path);
-    this.answers.set(path, access);
+    const access = remembered(this.answers, path, this.profile.accessTo);
     return lesser(access, this.limits.get(path) ?? "write");
   }
 

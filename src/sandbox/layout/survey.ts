@@ -3,6 +3,7 @@ import { isDependencyDirectory } from "../../analysis/files/generated.js";
 import type { Policy, Rule } from "../../model/policy.js";
 import type { Site } from "../../model/site.js";
 import { entriesIn, entryAt } from "../../platform/files.js";
+import { nameOf } from "../../platform/paths.js";
 import { walkLevels } from "../../platform/walk.js";
 import { restricts } from "../../policy/guard.js";
 import { coversPath } from "../../policy/match-path.js";
@@ -44,7 +45,7 @@ const HOLDERS = new Set(PROTECTED_NAMES.map((name) => name.split("/")[0]));
 const GIT_CONTROL = /^(?:config|config\.worktree|commondir|hooks)$/;
 
 /** Whether the last name of the path is one such as `.vscode`, which is not protected itself but holds what is. */
-export const holdsProtectedNames = (path: string): boolean => HOLDERS.has(path.slice(path.lastIndexOf("/") + 1));
+export const holdsProtectedNames = (path: string): boolean => HOLDERS.has(nameOf(path));
 
 export const isFileRule = ({ action }: Rule): boolean => action.endsWith("_file");
 
@@ -105,7 +106,7 @@ export class Surveyor {
     if (!entries || !entryAt(`${directory}/.`))
       return { landmarks: [{ path: directory, kind: "opaque" }], directories: [], isOpaque: true };
     const isGit = isGitDirectory(entries);
-    const holdsPackages = isDependencyDirectory(directory.slice(directory.lastIndexOf("/") + 1));
+    const holdsPackages = isDependencyDirectory(nameOf(directory));
     const signature = this.sign(directory);
     const landmarks: Landmark[] = [];
     const directories: string[] = [];

@@ -4,6 +4,7 @@ import { createPrivateKey, KeyObject, webcrypto } from "node:crypto";
 import { isIP } from "node:net";
 import { createSecureContext, type SecureContext } from "node:tls";
 import * as x509 from "@peculiar/x509";
+import { BoundedMap, remembered } from "../../model/memory.js";
 
 const ALGORITHM = { name: "ECDSA", namedCurve: "P-256", hash: "SHA-256" };
 const DAY_MS = 86_400_000;
@@ -34,17 +35,14 @@ export async function createAuthority(): Promise<string> {
 }
 
 export class Authority {
-  private readonly contexts = new Map<string, Promise<SecureContext>>();
+  private readonly contexts = new BoundedMap<string, Promise<SecureContext>>(MAX_CONTEXTS);
 
   /** `pem` is what `createAuthority` gave. */
   constructor(private readonly pem: string) {}
 
   /** What a server needs to answer as this name or address. */
   contextFor(name: string): Promise<SecureContext> {
-    if (this.contexts.size > MAX_CONTEXTS) this.contexts.clear();
-    const context = this.contexts.get(name) ?? this.issue(name);
-    this.contexts.set(name, context);
-    return context;
+    return remembered(this.contexts, name, () => this.issue(name));
   }
 
   private async issue(name: string): Promise<SecureContext> {

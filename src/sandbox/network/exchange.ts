@@ -3,20 +3,20 @@ import type { IncomingHttpHeaders, IncomingMessage } from "node:http";
 import { Transform } from "node:stream";
 import { createBrotliDecompress, createUnzip } from "node:zlib";
 import { anyOf, openEnd } from "../../model/text-search.js";
+import { toBytes } from "../../platform/bytes.js";
 import type { Secret, Swap } from "../secrets/secret.js";
 
 /** What replaces each text. Both are bytes, held one to a character. */
 type Table = ReadonlyMap<string, string>;
 type Encoding = (text: string) => string;
 
-const asBytes: Encoding = (text) => Buffer.from(text).toString("latin1");
-const inJson: Encoding = (text) => asBytes(JSON.stringify(text).slice(1, -1));
+const inJson: Encoding = (text) => toBytes(JSON.stringify(text).slice(1, -1));
 const inUrl: Encoding = (text) => new URLSearchParams({ _: text }).toString().slice(2).replaceAll("+", "%20");
-const ENCODINGS = [asBytes, inJson, inUrl, (text: string) => inJson(text).replaceAll("/", "\\/")];
+const ENCODINGS = [toBytes, inJson, inUrl, (text: string) => inJson(text).replaceAll("/", "\\/")];
 
 /** Stand-ins, however the client wrote them, to real values as this part of a request needs them. */
 const outward = (swaps: readonly Swap[], encode: Encoding): Table =>
-  new Map(swaps.flatMap(({ real, standIn }) => [asBytes, encode].map((written) => [written(standIn), encode(real)])));
+  new Map(swaps.flatMap(({ real, standIn }) => [toBytes, encode].map((written) => [written(standIn), encode(real)])));
 
 function replaced(text: string, table: Table): string {
   return table.size === 0 ? text : text.replace(anyOf(table.keys()), (found) => table.get(found) ?? found);
@@ -76,7 +76,7 @@ export class Exchange {
   }
 
   requestHeaders(headers: IncomingHttpHeaders): IncomingHttpHeaders {
-    const table = outward(this.swaps, asBytes);
+    const table = outward(this.swaps, toBytes);
     if (table.size === 0) return headers;
     const inBasic = (given: string): string => {
       const real = replaced(decoded(given), table);
@@ -92,7 +92,7 @@ export class Exchange {
 
   /** Undefined where there is nothing to replace. */
   requestBody({ "content-type": type = "" }: IncomingHttpHeaders): Transform | undefined {
-    const encode = /json/i.test(type) ? inJson : /urlencoded/i.test(type) ? inUrl : asBytes;
+    const encode = /json/i.test(type) ? inJson : /urlencoded/i.test(type) ? inUrl : toBytes;
     return this.swaps.length > 0 ? replacing(outward(this.swaps, encode)) : undefined;
   }
 

@@ -7,6 +7,7 @@ import { type ConnectionOptions, createSecureContext, type SecureContext } from 
 import { HttpProxyAgent } from "http-proxy-agent";
 import { HttpsProxyAgent } from "https-proxy-agent";
 import { SocksProxyAgent } from "socks-proxy-agent";
+import { remembered } from "../../model/memory.js";
 import type { Environment } from "../../model/site.js";
 import { textAt } from "../../platform/files.js";
 import { isLoopback } from "../../policy/match-host.js";
@@ -79,10 +80,7 @@ export class Upstream {
 
   private agentFor(target: Target): HttpAgent {
     const proxy = this.proxyFor(target);
-    const key = `${target.isTls} ${proxy}`;
-    const agent = this.agents.get(key) ?? this.newAgent(target.isTls, proxy);
-    this.agents.set(key, agent);
-    return agent;
+    return remembered(this.agents, `${target.isTls} ${proxy}`, () => this.newAgent(target.isTls, proxy));
   }
 
   private newAgent(isTls: boolean, proxy: string | undefined): HttpAgent {

@@ -1,7 +1,8 @@
 // Masks secrets in a stream of output, wherever its chunks happen to end.
 import { MARK } from "../../model/redact.js";
 import { isMereSetting, looksRandom, patternOf, SHAPES } from "../../model/secret-shapes.js";
-import { anyOf, openEnd } from "../../model/text-search.js";
+import { anyOf, escapeRegExp, openEnd } from "../../model/text-search.js";
+import { toBytes } from "../../platform/bytes.js";
 import { isDistinctive } from "../../policy/secret-values.js";
 import { isSecretVariable } from "../../policy/secrets.js";
 
@@ -38,8 +39,6 @@ const CONTEXT = 200;
 /** So little of a value may be shown when its rest is slow to come, since a prompt or a typed letter can look the same. */
 const HARMLESS_START = 3;
 
-const asBytes = (text: string): string => Buffer.from(text).toString("latin1");
-
 /** In order, with those that overlap made one. */
 function joined(spans: readonly Span[]): Span[] {
   const all: Span[] = [];
@@ -61,10 +60,10 @@ export class Masker {
   private context = "\n";
 
   constructor(private readonly masked: Masked) {
-    this.values = masked.values.map(asBytes);
-    this.spared = masked.spared.map(asBytes);
+    this.values = masked.values.map(toBytes);
+    this.spared = masked.spared.map(toBytes);
     const words = masked.words.map(([name, value]) => {
-      const [label, word] = [name, asBytes(value)].map((text) => anyOf([text]).source);
+      const [label, word] = [name, toBytes(value)].map(escapeRegExp);
       return `${word}(?:(?<=${label}["']? ?[=:] ?["']?${word})(?!\\w)|(?<=:${word})(?=@))`;
     });
     this.known = new RegExp([anyOf(this.values).source, ...words].join("|"), "g");

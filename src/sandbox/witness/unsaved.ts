@@ -1,7 +1,8 @@
-import { overlap, UNSAVED_BECAUSE } from "../../analysis/files/unsavable.js";
+import { UNSAVED_BECAUSE } from "../../analysis/files/unsavable.js";
 import { ruleText } from "../../model/policy.js";
 import type { Withheld } from "../../model/withheld.js";
 import { entryAt } from "../../platform/files.js";
+import { overlap } from "../../platform/paths.js";
 import { escapeGlob } from "../../policy/match-path.js";
 import { shortPath } from "../../policy/places.js";
 import type { Order } from "../order.js";

@@ -2,13 +2,15 @@
 import { chmodSync, mkdirSync, realpathSync, renameSync, rmdirSync, rmSync, symlinkSync } from "node:fs";
 import { messageOf } from "../../model/errors.js";
 import { remembered } from "../../model/memory.js";
+import { toBytes } from "../../platform/bytes.js";
 import { ancestorsOf, entryAt } from "../../platform/files.js";
-import { missingAmong, toBytes } from "../../platform/git.js";
+import { missingAmong } from "../../platform/git.js";
 import { randomId } from "../../platform/hash.js";
+import { parentOf } from "../../platform/paths.js";
 import { BorrowedAccess } from "../access.js";
 import { isSharedMemory, mainFileOf, mayBeDatabase, withJournals } from "../databases.js";
 import { keptDirOf } from "../store/collect.js";
-import { type Entry, onDisk, parentOf } from "../store/entries.js";
+import { type Entry, onDisk } from "../store/entries.js";
 import type { Value } from "./change.js";
 import { isInUse, restoreInPlace } from "./database.js";
 import { type GitUpdate, gitAt, objectsIn, writeGitState } from "./git-state.js";

@@ -1,7 +1,7 @@
 // SQLite databases that a program has open.
 import { readFileSync } from "node:fs";
+import { fromBytes } from "../../platform/bytes.js";
 import { entryAt } from "../../platform/files.js";
-import { fromBytes } from "../../platform/git.js";
 import { allProcesses, filesHeldBy } from "../../platform/proc.js";
 import { copyDatabase } from "../../store/driver.js";
 import { isDatabase, withJournals } from "../databases.js";

@@ -1,8 +1,9 @@
 // A point of format 1 has no record of what its command changed. It is undone as it was then: by going back to it.
 import { findCheckout, resolveExisting } from "../../analysis/site.js";
 import type { Site } from "../../model/site.js";
+import { fromBytes, toBytes } from "../../platform/bytes.js";
 import { ancestorsOf, entryAt, innermost } from "../../platform/files.js";
-import { fromBytes, gitIn, splitRecords, toBytes } from "../../platform/git.js";
+import { gitIn, splitRecords } from "../../platform/git.js";
 import { isSecret } from "../../policy/secrets.js";
 import { copyFile } from "../saving/copy.js";
 import { modeFrom, onDisk, TICK_MS } from "../store/entries.js";

@@ -1,7 +1,7 @@
 // Turns changes to the files of a working git directory into changes to its state.
 import { remembered } from "../../model/memory.js";
+import { toBytes } from "../../platform/bytes.js";
 import { ancestorsOf } from "../../platform/files.js";
-import { toBytes } from "../../platform/git.js";
 import { isGitsFile } from "../git-directories.js";
 import type { Difference } from "../store/snapshots.js";
 import { type Change, gitValue } from "./change.js";

@@ -1,9 +1,11 @@
 // A repository's refs, index and stash. Git rewrites their files with no change of meaning, so undo goes by the meaning.
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import type { Environment } from "../../model/site.js";
+import { fromBytes, toBytes } from "../../platform/bytes.js";
 import { entryAt } from "../../platform/files.js";
-import { fromBytes, type Git, gitIn, joinRecords, splitRecords, toBytes } from "../../platform/git.js";
-import { nameOf, onDisk, parentOf } from "../store/entries.js";
+import { type Git, gitIn, joinRecords, splitRecords } from "../../platform/git.js";
+import { nameOf, parentOf } from "../../platform/paths.js";
+import { onDisk } from "../store/entries.js";
 import type { Workbench } from "./workbench.js";
 
 /** One ref, one path in the index or one stash entry. `objects` stands for object files that were lost. */

@@ -2,8 +2,8 @@
 import { readdirSync } from "node:fs";
 import { UNSAVED_BECAUSE } from "../../analysis/files/unsavable.js";
 import { remembered } from "../../model/memory.js";
+import { toBytes } from "../../platform/bytes.js";
 import { ancestorsOf } from "../../platform/files.js";
-import { toBytes } from "../../platform/git.js";
 import { isDatabase, isSharedMemory, mainFileOf, withJournals } from "../databases.js";
 import { type FileEntry, onDisk } from "../store/entries.js";
 import type { Difference } from "../store/snapshots.js";

@@ -4,9 +4,10 @@ import type { Environment, Site } from "../../model/site.js";
 import { entryAt, withDescriptor } from "../../platform/files.js";
 import { type Git, gitIn, joinRecords } from "../../platform/git.js";
 import { randomId } from "../../platform/hash.js";
+import { parentOf } from "../../platform/paths.js";
 import { Scanner } from "../saving/scanner.js";
 import { Damage, hashFor, piecesOf } from "../store/contents.js";
-import { type Extent, type FileEntry, objectNameOf, parentOf } from "../store/entries.js";
+import { type Extent, type FileEntry, objectNameOf } from "../store/entries.js";
 import { Snapshots } from "../store/snapshots.js";
 import type { Store } from "../store/store.js";
 

@@ -4,9 +4,10 @@ import { isGenerated } from "../../analysis/files/generated.js";
 import { findCheckout } from "../../analysis/site.js";
 import { remembered } from "../../model/memory.js";
 import type { Environment, Site } from "../../model/site.js";
+import { fromBytes, toBytes } from "../../platform/bytes.js";
 import { ancestorsOf, innermost, stampOf, textAt } from "../../platform/files.js";
-import { fromBytes, gitIn, splitRecords, toBytes } from "../../platform/git.js";
-import { nameOf, parentOf } from "../store/entries.js";
+import { gitIn, splitRecords } from "../../platform/git.js";
+import { nameOf, parentOf } from "../../platform/paths.js";
 import type { Folder } from "./folder.js";
 
 /** The lines of `git ls-files --stage`, which are in the order of their paths. */

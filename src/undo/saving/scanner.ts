@@ -1,7 +1,7 @@
 import type { Unsaved } from "../../analysis/files/unsavable.js";
 import type { Environment, Site } from "../../model/site.js";
+import { toBytes } from "../../platform/bytes.js";
 import { entryAt, nameFor, textAt } from "../../platform/files.js";
-import { toBytes } from "../../platform/git.js";
 import { Turns } from "../../platform/turns.js";
 import { changesReported, watchDirectory } from "../../platform/watch.js";
 import { BorrowedAccess } from "../access.js";

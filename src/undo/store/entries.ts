@@ -66,9 +66,6 @@ export function stateOf(entry: Entry | undefined): string {
 export const onDisk = (path: string): PathLike =>
   /[\x80-\xff]/.test(path) ? Buffer.from(path, "latin1") : path || "/";
 
-export const parentOf = (path: string): string => path.slice(0, path.lastIndexOf("/"));
-export const nameOf = (path: string): string => path.slice(path.lastIndexOf("/") + 1);
-
 /** For one of git's files whose name comes from its content, that name: `objects/ab/cdef...`. */
 export const objectNameOf = (path: string): string | undefined =>
   /\/(objects\/(?:[\da-f]{2}\/(?:[\da-f]{2}\/)?[\da-f]{38,64}|pack\/pack-[\da-f]+\.(?:pack|idx)))$/.exec(path)?.[1];

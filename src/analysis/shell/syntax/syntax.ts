@@ -91,7 +91,7 @@ export function parseTemplate(text: string): readonly WordPart[] | undefined {
   return heredoc?.type === "HereDoc" ? (heredoc.body.parts ?? [literalPart(text)]) : undefined;
 }
 
-export const literalPart = (text: string, value: string = text): WordPart => ({
+const literalPart = (text: string, value: string = text): WordPart => ({
   type: "Literal",
   pos: 0,
   end: 0,

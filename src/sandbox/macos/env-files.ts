@@ -100,6 +100,6 @@ function unreadable(site: Site, file: string): Withheld {
   return {
     what: `${shortPath(site, file)} from programs other than Node, Python and Ruby`,
     rules: [rule],
-    advice: `On macOS they get no copy with stand-ins, and may go on without the file. If one needs it, load it first with "set -a; source FILE", or ask with --with ${shellQuote(rule)}.`,
+    advice: `On macOS they get no copy with stand-ins, and may go on without the file. If one needs it, start it from a bash script that sources the file, or ask with --with ${shellQuote(rule)}.`,
   };
 }

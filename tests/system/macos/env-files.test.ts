@@ -14,7 +14,9 @@ async function withEnvFile() {
     "app.py": `import os, dotenv\ndotenv.load_dotenv()\nkey = os.environ["API_KEY"]\nprint(os.environ["MODE"] + str(len(key)) + str(key.startswith("Zq7hunter")).lower())`,
     "app.rb": `require "dotenv/load"\nputs "#{ENV["MODE"]}#{ENV["API_KEY"].size}#{ENV["API_KEY"].start_with?("Zq7hunter")}"`,
     "load.sh": `set -euo pipefail\nsource "$(dirname "$0")/.env"\n${ECHO}`,
-    "package.json": JSON.stringify({ scripts: { start: "node --env-file=.env app.js" } }),
+    "package.json": JSON.stringify({
+      scripts: { start: "node --env-file=.env app.js", sourced: "set -a && . ./.env && node app.js" },
+    }),
   });
   return place;
 }
@@ -27,15 +29,18 @@ test("each usual way to load an env file gets its settings, and stand-ins for it
     "node --env-file=.env app.js",
     "cd src && node --env-file ../.env ../app.js",
     "npm start --silent",
-    "set -a; source .env; set +a; node app.js",
-    "set -a && . ./.env && node app.js",
-    "export $(grep -v '^#' .env | xargs) && node app.js",
-    "export $(cat .env | xargs) && node app.js",
+    "npm run --silent sourced",
+    unseen("set -a; source .env; set +a; node app.js"),
+    unseen("export $(grep -v '^#' .env | xargs) && node app.js"),
+    unseen("export $(cat .env | xargs) && node app.js"),
     "bash load.sh",
     node("process.loadEnvFile(); require('./app.js')"),
   ];
   for (const line of lines) {
-    const { stdout, all, context } = await place.bash(line, { session: `session-${lines.indexOf(line)}` });
+    const { stdout, all, context } = await place.bash(line, {
+      session: `session-${lines.indexOf(line)}`,
+      env: { SHLVL: "2" },
+    });
     expect(stdout, `${line}: ${all}`).toBe(`dev${KEY.length}false\n`);
     expect(context, line).toContain("the real API_KEY in .env");
   }

@@ -30,7 +30,7 @@ __sallyport_define() {
   local text=${BASH_EXECUTION_STRING-} name pattern
   if [ -z "$text" ] && [ -f "$0" ]; then IFS= read -r -d '' -n 65536 text <"$0" || :; fi
   case $text in *.env* | *.vars*) ;; *) return 0 ;; esac
-  pattern='(^|[^[:alnum:]_./-])(source|\.) +[^ ]*(\.env|\.vars|ENV)'
+  pattern='(^|[^[:alnum:]_./-])(source|\.) +[^;&|[:cntrl:]]*(\.env|\.vars|ENV)'
   if [[ $text =~ $pattern ]]; then
     for name in source .; do
       eval "$name"'() { __sallyport_copies source "$@"; set --; builtin "${__sallyport_words[@]}"; }'
@@ -43,4 +43,5 @@ __sallyport_define() {
     fi
   done
 }
-__sallyport_define
+# Older versions set $0 only after this file has been read.
+if [ -n "${BASH_EXECUTION_STRING-}" ]; then __sallyport_define; else trap 'trap - DEBUG; __sallyport_define' DEBUG; fi

@@ -9,7 +9,7 @@ const [usersStore, ownStore]: string[] = JSON.parse(process.env.SALLYPORT_PNPM_S
 const { readFileSync } = fs;
 
 const MAY_HAVE_COPY = /(?:^|\/)\.(?:env|dev\.vars|secrets|npmrc|yarnrc)[^/]*$|\.env$/;
-const ENV_FILE_OPTION = /((?:^|\s)--env-file(?:-if-exists)?[= ])([\w./-]+)(?=\s|$)/g;
+const LOADS_ENV_FILE = /((?:^|\s)--env-file(?:-if-exists)?[= ]|(?:^|[;&] *)(?:source|\.) )([\w./-]+)(?=[\s;&]|$)/g;
 const WAIT_STEPS = 100;
 const WAIT_STEP_MS = 20;
 
@@ -67,7 +67,7 @@ function adapt(owner: object, name: string, change: (args: unknown[]) => unknown
 
 const reading = ([path, ...rest]: unknown[]): unknown[] => [copyFor(path) ?? path, ...rest];
 
-/** `--env-file` is read before any hook runs, so it is changed in the process that starts the program. */
+/** `--env-file` is read before any hook runs, and `sh` has no hook, so the process that starts them names the copy. */
 function starting(args: unknown[]): unknown[] {
   const options = args.find((each) => typeof each === "object" && !Array.isArray(each)) as
     | { cwd?: unknown }
@@ -78,12 +78,14 @@ function starting(args: unknown[]): unknown[] {
     if (typeof word !== "string" || /\bcd /.test(word)) return word;
     if (all[index - 1] === "--env-file") return copy(word) ?? word;
     const isLine = /\s/.test(word);
-    return word.replace(ENV_FILE_OPTION, (whole, option, path) => {
+    return word.replace(LOADS_ENV_FILE, (whole, option, path) => {
       const found = copy(path);
       return found ? option + (isLine ? `'${found.replace(/'/g, "'\\''")}'` : found) : whole;
     });
   }
-  return args.flat().some((word) => typeof word === "string" && word.includes("--env-file")) ? args.map(changed) : args;
+  return args.flat().some((word) => typeof word === "string" && /--env-file|\.env\b/.test(word))
+    ? args.map(changed)
+    : args;
 }
 
 /** lint-staged puts Node's own directory first on PATH, and a git there would pass over the sandbox's. */

@@ -33,17 +33,22 @@ function namedByRules({ policy, site }: Order): string[] {
     );
 }
 
+const decisionOn = ({ policy, site }: Order, path: string): string =>
+  judge(policy, site, { kind: "write", how: "write", path }, "own").decision;
+
+/** They need not exist yet. */
+export const namedForOpening = (order: Order): string[] => [
+  ...order.findings.flatMap(({ effect }) => (effect.kind === "write" && effect.connects ? effect.path : [])),
+  ...namedByRules(order).filter((path) => decisionOn(order, path) === "allow"),
+];
+
 export function addOpenings(order: Order, mounts: Mounts): void {
-  const { policy, site, findings } = order;
-  const decisionOn = (path: string): string =>
-    judge(policy, site, { kind: "write", how: "write", path }, "own").decision;
-  const approved = findings.flatMap(({ effect }) => (effect.kind === "write" && effect.connects ? effect.path : []));
-  const named = [...approved, ...namedByRules(order).filter((path) => decisionOn(path) === "allow")];
+  const named = namedForOpening(order);
   for (const path of named.filter((each) => entryAt(each)?.isSocket()))
     mounts.set(path, { kind: "bind", isWritable: false });
   const devices = named.filter(isDevice);
   const wanted = COMPANIONS.filter(([gpu]) => devices.some((path) => gpu.test(path))).map(([, others]) => others);
   const companions = wanted.length > 0 ? allDevices().filter((path) => wanted.some((each) => each.test(path))) : [];
-  for (const path of [...devices, ...companions.filter((each) => decisionOn(each) !== "deny")])
+  for (const path of [...devices, ...companions.filter((each) => decisionOn(order, each) !== "deny")])
     mounts.set(path, { kind: "device" });
 }

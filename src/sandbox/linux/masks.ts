@@ -49,7 +49,7 @@ export class Masks {
       const { space, fds } = this;
       if (!space || fds.length === 0) return;
       const mask = source ?? (this.mounts.has(EMPTY_MASK) ? EMPTY_MASK : MASK);
-      const rows = paths.map((path) => `${escaped(mask)} ${escaped(path)} none bind,ro,nodev,nosuid,noexec 0 0\n`);
+      const rows = paths.map((path) => `${escaped(mask)} ${escaped(path)} none rbind,ro,nodev,nosuid,noexec 0 0\n`);
       writeFileSync(this.table, rows.join(""));
       // It enters the sandbox's mounts only once it is loaded, and there it needs a /proc in which it appears.
       const mount = [space.program("mount"), "-N", "/proc/self/fd/3", "-n", "-c", "-a", "-T", this.table];

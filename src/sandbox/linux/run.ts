@@ -1,26 +1,22 @@
 import { rmSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { SallyportError } from "../../model/errors.js";
-import { innermost } from "../../platform/files.js";
 import { randomId } from "../../platform/hash.js";
 import { leaveOutcome } from "../../platform/spool.js";
-import { isSecret } from "../../policy/secrets.js";
 import type { Grounds } from "../grounds.js";
-import { showsDisk } from "../layout/mounts.js";
 import type { Order } from "../order.js";
 import type { KeptBack } from "../secrets/kept-back.js";
 import type { Release } from "../tidy/holds.js";
 import { Tidier } from "../tidy/tidy.js";
 import { Witness } from "../witness/witness.js";
 import { Family } from "./family.js";
-import { LateSecrets } from "./late-secrets.js";
+import { LateCovers } from "./late-covers.js";
 import { offerToKernel } from "./limits.js";
 import { findMisplaced, mountTableOf } from "./mount-check.js";
 import type { Namespace } from "./namespace.js";
 import type { Ports } from "./ports.js";
 import type { Channel, Reply, Request } from "./protocol.js";
 import type { Sandbox } from "./sandbox.js";
-import { coverLate } from "./secret-mounts.js";
 import { Questions } from "./waiting.js";
 
 /** How long a sandbox may take to empty after its script, before what is left counts as a background job. */
@@ -90,7 +86,13 @@ export class Run {
       throw new SallyportError("sandbox-failed", `${misplaced} changed while it was being mounted.`);
     const tidier = new Tidier(this.order, this.grounds.profile, sandbox, this.approved);
     this.releases.push(tidier.begin());
-    const late = this.coverLateSecrets(sandbox, family);
+    const late = new LateCovers({
+      order: this.order,
+      profile: this.grounds.profile,
+      sandbox,
+      family,
+      onFailure: (path) => this.endUncovered(path),
+    });
     this.releases.push(() => late.close());
     channel.send({ kind: "checked" });
 
@@ -102,7 +104,7 @@ export class Run {
       for (const each of [...sandbox.keptBack.report("at the end"), ...sandbox.home.strays()]) this.witness.add(each);
       const withheld = this.witness.report({ ...ended, variables: sandbox.keptBack.unsentVariables });
       if (isEmpty) return { kind: "finished", notes, withheld };
-      late.noteLeftRunning();
+      late.authorship.noteLeftRunning();
       await this.ports.update("thoroughly");
       channel.send({ kind: "finished", notes, withheld });
     } else {
@@ -118,31 +120,10 @@ export class Run {
     return undefined;
   }
 
-  private coverLateSecrets(
-    { baseline: { search, known }, hidden, mounts, keptBack, masks }: Sandbox,
-    family: Family,
-  ): LateSecrets {
-    const { profile } = this.grounds;
-    const isReadOnly = (path: string): boolean =>
-      showsDisk(mounts.get(path)) && isSecret(profile.site, path) && profile.accessTo(path) === "read";
-    return new LateSecrets({
-      profile,
-      family,
-      covered: [...hidden, ...[...known].filter((path) => innermost(search.roots, path) && isReadOnly(path))],
-      directories: [...search.roots, this.order.cwd],
-      known,
-      async survey() {
-        await search.catchUp();
-        return search.inWorkspace().landmarks.map(({ path }) => path);
-      },
-      cover: (path) => coverLate(path, profile.accessTo(path), keptBack, masks),
-      onFailure: (path) => {
-        const advice =
-          "It changed while the command ran and could not be covered, so the command was ended. Run it again.";
-        this.witness.add({ what: path, rules: [], advice });
-        family.signal("SIGKILL");
-      },
-    });
+  private endUncovered(path: string): void {
+    const advice = "It changed while the command ran and could not be covered, so the command was ended. Run it again.";
+    this.witness.add({ what: path, rules: [], advice });
+    this.family?.signal("SIGKILL");
   }
 
   private async empties(withinMs: number, pollMs: number): Promise<boolean> {

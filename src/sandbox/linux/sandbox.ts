@@ -51,8 +51,6 @@ export interface Sandbox extends Traces {
   readonly entrance: Entrance;
   readonly mounts: Mounts;
   readonly keptBack: KeptBack;
-  /** What is hidden in the workspace. */
-  readonly hidden: readonly string[];
   readonly masks: Masks;
   readonly home: Home;
 }
@@ -163,7 +161,6 @@ export async function buildSandbox(request: SandboxRequest, releases: Release[])
     baseline: layout.baseline,
     repositories,
     keptBack,
-    hidden,
     couldWrite: writeTest(mounts, site.workspaces),
   };
 }

@@ -1,5 +1,6 @@
 import { mkdirSync } from "node:fs";
 import { basename } from "node:path";
+import { entryAt } from "../../platform/files.js";
 import type { Access } from "../../policy/profile.js";
 import type { Grounds } from "../grounds.js";
 import type { Mounts } from "../layout/mounts.js";
@@ -28,9 +29,13 @@ export function showCopies(keptBack: KeptBack, found: Iterable<string>, mounts: 
   keptBack.noteForMasking(found);
 }
 
-/** Covers a file in a sandbox that is already running. One that it may read is only made read-only. */
+/** Covers a file or directory in a sandbox that is already running. One that it may read is only made read-only. */
 export function coverLate(path: string, access: Access, keptBack: KeptBack, masks: Masks): Promise<void> {
   if (access !== "hidden") return masks.cover([path], path);
+  if (entryAt(path)?.isDirectory()) {
+    mkdirSync(`${keptBack.directory}/empty`, { recursive: true });
+    return masks.cover([path], `${COPIES}/empty`);
+  }
   const copy = keptBack.copyOf(path, "later");
   keptBack.noteForMasking([path]);
   return masks.cover([path], copy && `${COPIES}/${basename(copy)}`);

@@ -62,6 +62,8 @@ export const unixSocketsOf = (process: Process): { readonly path: string; readon
     inode: Number(inode),
   }));
 
-/** Those that were bound to an absolute path. One through `/proc/self` would lead elsewhere from this process. */
+/** A relative name, or one through /proc, means something only to the process that bound it. */
+export const isPlainName = (name: string): boolean => /^\/(?!proc\/)/.test(name);
+
 export const socketPathsOf = (process: Process): Set<string> =>
-  new Set(unixSocketsOf(process).flatMap(({ path }) => (/^\/(?!proc\/self\/)/.test(path) ? path : [])));
+  new Set(unixSocketsOf(process).flatMap(({ path }) => (isPlainName(path) ? path : [])));

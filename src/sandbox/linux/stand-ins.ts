@@ -35,8 +35,6 @@ export function emptyHiddenFiles(mounts: Mounts, scratch: string): void {
 /** A read-only mount does not stop a connection to a socket on it, so each one in sight is covered. */
 export function blockSockets(paths: Iterable<string>, mounts: Mounts): void {
   for (const name of paths) {
-    // Such a name means something only to the process that bound it.
-    if (name.startsWith("/proc/")) continue;
     const path = resolveExisting(name);
     if (isShown(mounts, path) && entryAt(path)?.isSocket()) mounts.set(path, { kind: "blocked" });
   }

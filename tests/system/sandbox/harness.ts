@@ -1,10 +1,12 @@
 import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readdirSync, readFileSync, realpathSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, realpathSync } from "node:fs";
 import { createServer } from "node:http";
+import { createServer as createSocketServer } from "node:net";
 import { dirname, join, resolve } from "node:path";
 import { onTestFinished } from "vitest";
 import { shellQuote } from "../../../src/model/text.js";
+import { procText } from "../../../src/sandbox/linux/family.js";
 import { BIN, makeScratch, writeFiles } from "../../support/scratch.js";
 
 const NOBODY = { uid: 65534, gid: 65534 };
@@ -117,6 +119,29 @@ export async function server(host = "127.0.0.1", answer = (_request, response) =
   const { port } = http.address();
   return { port, url: `http://${host}:${port}`, requests, counts, http, close: () => once(http.close(), "close") };
 }
+
+/** A Unix socket of the user's, which says "hello". */
+export async function socketAt(path, onConnection = (socket) => socket.end("hello")) {
+  mkdirSync(dirname(path), { recursive: true });
+  const listener = createSocketServer(onConnection);
+  await once(listener.listen(path), "listening");
+  chmodSync(path, 0o777);
+  onTestFinished(() => void listener.close());
+  return path;
+}
+
+/** Code that prints what the socket says, or "closed". */
+export const greeting = (path) =>
+  node(`net.connect(${JSON.stringify(path)}).on("error", () => console.log("closed")).pipe(process.stdout)`);
+
+const processes = () => readdirSync("/proc").map(Number).filter(Boolean);
+
+/** Whether some sandbox has a mount on the path. */
+export const isMounted = (path) => processes().some((pid) => procText(pid, "mountinfo").includes(` ${path} `));
+
+/** The helpers that this test's commands have started. */
+export const helpersOf = ({ stateDir }) =>
+  processes().filter((pid) => procText(pid, "cmdline").includes(`\0serve\0${stateDir}/`));
 
 /** For `expect.poll`, on a machine that may be very busy. */
 export const PATIENT = { timeout: 60_000, interval: 50 };

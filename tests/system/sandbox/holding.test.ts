@@ -1,24 +1,10 @@
 import { execFileSync } from "node:child_process";
-import { once } from "node:events";
 import { chmodSync, chownSync, mkdirSync, writeFileSync } from "node:fs";
-import { createServer } from "node:net";
 import { dirname, join } from "node:path";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { shellQuote } from "../../../src/model/text.js";
 import { BIN, CANARY } from "../../support/scratch.js";
-import { node, PATIENT, USERS, unseen, workplace } from "./harness.js";
-
-async function socketAt(path) {
-  mkdirSync(dirname(path), { recursive: true });
-  const server = createServer((socket) => socket.end("hello"));
-  await once(server.listen(path), "listening");
-  chmodSync(path, 0o777);
-  onTestFinished(() => void server.close());
-  return path;
-}
-
-const greeting = (path) =>
-  node(`net.connect(${JSON.stringify(path)}).on("error", () => console.log("closed")).pipe(process.stdout)`);
+import { greeting, node, PATIENT, socketAt, USERS, unseen, workplace } from "./harness.js";
 
 describe.each(USERS)("as $name", (user) => {
   test("one grant opens one Unix socket, and leave to write its folder opens none", async () => {
@@ -28,7 +14,7 @@ describe.each(USERS)("as $name", (user) => {
       join(place.home, ".tool/two.sock"),
       join(place.root, "db/three.sock"),
     ];
-    const [inTemp, inHome, other] = await Promise.all(paths.map(socketAt));
+    const [inTemp, inHome, other] = await Promise.all(paths.map((path) => socketAt(path)));
     place.policy({ rules: { allow: [`write_file(${place.root}/db/**)`] } });
     expect((await place.run(`touch ${inTemp}; ${greeting(inTemp)}`)).stdout).toBe("closed\n");
     expect((await place.run(greeting(inTemp), { with: [`write_file(${inTemp})`] })).status).toBe(126);

@@ -1,8 +1,8 @@
-import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { CANARY } from "../../support/scratch.js";
 import { hooked, PATIENT, USERS, unseen } from "../hooked.js";
+import { helpersOf } from "./harness.js";
 
 /** Starts contained code that does `first`, waits until `go` is called, and then does `last`. */
 async function pause(place, first, last = "true", { name = "go", form = (code) => code, ...options } = {}) {
@@ -15,16 +15,6 @@ async function pause(place, first, last = "true", { name = "go", form = (code) =
   };
   return { ...running, go };
 }
-
-/** The helpers that this test's commands have started. */
-const helpersOf = ({ stateDir }) =>
-  readdirSync("/proc").filter((pid) => {
-    try {
-      return readFileSync(`/proc/${pid}/cmdline`, "utf8").includes(`\0serve\0${stateDir}/`);
-    } catch {
-      return false;
-    }
-  });
 
 describe.each(USERS)("as $name", (user) => {
   test("what code staged does not replace what the user has committed meanwhile", async () => {

@@ -1,12 +1,12 @@
 import { execFileSync, spawnSync } from "node:child_process";
-import { cpSync, readdirSync, readFileSync } from "node:fs";
+import { cpSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { WebSocketServer } from "ws";
 import { shellQuote } from "../../../src/model/text.js";
 import { BIN, writeFiles } from "../../support/scratch.js";
-import { node, PATIENT, server, USERS, unseen, workplace } from "./harness.js";
+import { isMounted, node, PATIENT, server, USERS, unseen, workplace } from "./harness.js";
 import { authority, secureServer } from "./tls.js";
 
 const RANDOM = "Zq7hunter2xK9mW4pLr8TtY3";
@@ -129,17 +129,6 @@ describe.each(USERS)("as $name", (user) => {
     expect(paths.split(" ").map(place.has)).toEqual([true, true, true]);
   });
 });
-
-const isMounted = (path) =>
-  readdirSync("/proc").some((pid) => /^\d+$/.test(pid) && mountsOf(pid).includes(` ${path} `));
-
-function mountsOf(pid) {
-  try {
-    return readFileSync(`/proc/${pid}/mountinfo`, "utf8");
-  } catch {
-    return "";
-  }
-}
 
 test("a secret variable has a stand-in, and a refused host is offered send_secret, which then works", async () => {
   const place = workplace();

@@ -1,6 +1,6 @@
 import { constants } from "node:fs";
-import { type FileHandle, mkdir, open } from "node:fs/promises";
-import { dirname } from "node:path";
+import { type FileHandle, mkdir, open, readlink } from "node:fs/promises";
+import { basename, dirname } from "node:path";
 import { resolveExisting } from "../analysis/site.js";
 import { analyseCall, refusal } from "../analysis/tools.js";
 import type { Clearance } from "../model/clearance.js";
@@ -24,6 +24,8 @@ const BASH_TIMEOUT_MS = 30_000;
 const MAX_ASKED_TIMEOUT_MS = 600_000;
 const MAX_OUTPUT_BYTES = 64 * 1024;
 const MAX_READ_BYTES = 8 * 2 ** 20;
+/** From macOS's `sys/fcntl.h`. Node has no name for it. */
+const O_NOFOLLOW_ANY = 0x20000000;
 
 /** A failure that still has something to show. */
 export class PartialOutput extends Error {
@@ -58,12 +60,32 @@ function bash({ timeoutMs: usualMs = BASH_TIMEOUT_MS, maxOutputBytes = MAX_OUTPU
   };
 }
 
+const changed = (path: string): Error => new Error(`${path} has changed since it was judged`);
+
 /** The real path in the verdict. A link that has appeared on the way to it since would lead somewhere unjudged. */
 function judgedPath({ analysis }: Clearance, kind: "read" | "write"): string {
   const effect = analysis.effects.find((each) => each.kind === kind);
   if (!effect || !("path" in effect)) throw new Error("it is not a regular file");
-  if (resolveExisting(effect.path) !== effect.path) throw new Error(`${effect.path} has changed since it was judged`);
+  if (resolveExisting(effect.path) !== effect.path) throw changed(effect.path);
   return effect.path;
+}
+
+/**
+ * Contained code may be swapping a directory for a link at this instant. Linux can say which directory was opened, and
+ * macOS can refuse a link anywhere in a path.
+ */
+async function openThroughNoLink(path: string, flags: number): Promise<FileHandle> {
+  if (process.platform !== "linux") return open(path, flags | O_NOFOLLOW_ANY);
+  const directory = await open(dirname(path), constants.O_RDONLY | constants.O_DIRECTORY);
+  try {
+    const opened = `/proc/self/fd/${directory.fd}`;
+    if ((await readlink(opened)) !== dirname(path)) throw changed(path);
+    return await open(`${opened}/${basename(path)}`, flags | constants.O_NOFOLLOW).catch((error: Error) => {
+      throw Object.assign(error, { message: error.message.replace(opened, () => dirname(path)) });
+    });
+  } finally {
+    await directory.close();
+  }
 }
 
 /** Without O_NONBLOCK, opening a named pipe would wait for ever. */
@@ -72,7 +94,7 @@ async function withFile<Result>(
   flags: number,
   use: (file: FileHandle, size: number) => Promise<Result>,
 ): Promise<Result> {
-  const file = await open(path, flags | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+  const file = await openThroughNoLink(path, flags | constants.O_NONBLOCK);
   try {
     const stats = await file.stat();
     if (!stats.isFile()) throw new Error(`${path} is not a regular file`);

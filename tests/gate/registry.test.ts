@@ -1,8 +1,8 @@
-import { spawnSync } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, readFileSync, renameSync, symlinkSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { createGate } from "../../src/index.js";
 import { CANARY, writeFiles } from "../support/scratch.js";
 import { bash, deploy, note, PATIENT, read, scripted, useGates, write } from "./setup.js";
@@ -338,6 +338,22 @@ describe("the ready tools", () => {
     const result = await gate.execute(read("keys/credentials"));
     expect(result.status).toBe("failed");
     expect(JSON.stringify(result)).not.toContain(CANARY);
+  });
+
+  test("nor is one that a running program keeps swapping in and out", async () => {
+    writeFiles(world.scratch.project, { "plain/credentials": "harmless" });
+    symlinkSync(join(world.scratch.home, ".aws"), inProject("link"));
+    const swap =
+      'for (;;) for (const name of ["plain", "link"]) fs.renameSync(name, "keys"), fs.renameSync("keys", name)';
+    const swapper = spawn(process.execPath, ["-e", swap], { cwd: world.scratch.project, stdio: "inherit" });
+    onTestFinished(() => void swapper.kill());
+    const gate = await world.open();
+    const outputs = [];
+    while (outputs.length < 20) {
+      const { status, output } = await gate.execute(read("keys/credentials"));
+      if (status === "done") outputs.push(output);
+    }
+    expect(new Set(outputs)).toEqual(new Set(["harmless"]));
   });
 });
 

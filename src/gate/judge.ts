@@ -12,6 +12,7 @@ import type { Policy, Rule } from "../model/policy.js";
 import { joinRules } from "../model/policy.js";
 import type { Opinion, Verdict } from "../model/verdict.js";
 import { within } from "../platform/deadline.js";
+import { awaitsFetch } from "../policy/confinement.js";
 import { decide, type Facts, isShownIn } from "../policy/decide.js";
 import { sandboxSupport } from "../sandbox/support.js";
 import type { Sql } from "../store/database.js";
@@ -52,7 +53,7 @@ async function sandboxFacts(
     "passing" in effect ||
     ("holds" in effect && effect.holds === "token") ||
     ("tree" in effect && effect.tree === "unsurveyed");
-  if (!effects.some(mightBe)) return { sandbox: "none" };
+  if (!effects.some((effect) => mightBe(effect) || awaitsFetch(effect))) return { sandbox: "none" };
   const support = await sandboxSupport(site.stateDir, caller.env);
   return support.available ? { sandbox: "own" } : { sandbox: "none", sandboxAdvice: support.advice };
 }

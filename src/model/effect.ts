@@ -93,6 +93,11 @@ export interface WriteEffect extends OnPath {
   readonly connects?: true;
   /** It deletes or overwrites something that may be uncommitted work, so an undo point is taken first. */
   readonly replaces?: true;
+  /**
+   * It may take in commits that the line has yet to fetch, so what it changes is judged again once they are in.
+   * A `directory` may hold anything that the agent put there.
+   */
+  readonly awaitsFetch?: "remote" | "directory";
 }
 
 export interface UrlEffect extends Origin {

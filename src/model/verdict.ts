@@ -31,7 +31,13 @@ export type Confinement =
    * Each of `Analysis.parts` runs in the sandbox, except those `outside` and bare `cd`s. In those that are `attended`,
    * what git starts goes back inside. A line with no parts counts as part 0.
    */
-  | { readonly kind: "split"; readonly outside: readonly number[]; readonly attended: readonly number[] };
+  | {
+      readonly kind: "split";
+      readonly outside: readonly number[];
+      readonly attended: readonly number[];
+      /** No part needs the sandbox. The line is split only so that its git commands are judged again. */
+      readonly isAllOutside?: true;
+    };
 
 export interface Verdict {
   readonly decision: Decision;

@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import { type Analysis, type Effect, isCode } from "../model/effect.js";
 import { perObject } from "../model/memory.js";
 import type { Policy } from "../model/policy.js";
@@ -12,10 +13,18 @@ export interface Plan {
   readonly confinement: Confinement;
 }
 
-const isStartedByGit = (effect: Effect): boolean => effect.kind === "run" && effect.startedByGit === true;
+export const isStartedByGit = (effect: Effect): boolean => effect.kind === "run" && effect.startedByGit === true;
 
 /** Code that cannot be seen into, and that cannot be parted from the command that runs it. */
 export const isUnreadCode = (effect: Effect): boolean => isCode(effect) && !isStartedByGit(effect);
+
+export const awaitsFetch = (effect: Effect): boolean => effect.kind === "write" && effect.awaitsFetch !== undefined;
+
+/** Where nothing will judge it again, taking in what a directory holds could change any file of the checkout. */
+const unwatched = (effect: Effect): Effect =>
+  effect.kind === "write" && effect.awaitsFetch === "directory"
+    ? { ...effect, how: "write", path: dirname(effect.path), tree: "unsurveyed" }
+    : effect;
 
 const usesCredentials = (effect: Effect): boolean =>
   effect.kind === "service-read" ||
@@ -76,7 +85,7 @@ function isGitsOwn(policy: Policy, site: Site, effects: readonly Effect[]): bool
 /** Settles what runs in the sandbox and what outside, and judges each effect where it would happen. */
 export function plan(policy: Policy, site: Site, { effects, parts }: Analysis, sandbox: SandboxKind): Plan {
   if (sandbox !== "own") {
-    const findings = effects.map((effect) => judge(policy, site, effect, sandbox));
+    const findings = effects.map((effect) => judge(policy, site, unwatched(effect), sandbox));
     return { findings, confinement: { kind: sandbox === "host" && effects.some(isCode) ? "host" : "none" } };
   }
 
@@ -88,7 +97,7 @@ export function plan(policy: Policy, site: Site, { effects, parts }: Analysis, s
   const leaving = effects.filter((effect) => usesCredentials(effect) || isReleased(policy, site, effect));
   const outside = new Set(leaving.map(partOf));
   if (effects.some(({ kind }) => kind === "unconfined") || outside.has(undefined)) {
-    return { findings: effects.map((effect) => judgeOutside(effect)), confinement: { kind: "none" } };
+    return { findings: effects.map((effect) => judgeOutside(unwatched(effect))), confinement: { kind: "none" } };
   }
   for (const part of partsWith((effect) => writesGitDirectory(site, effect))) {
     const own = effects.filter((effect) => partOf(effect) === part);
@@ -103,6 +112,8 @@ export function plan(policy: Policy, site: Site, { effects, parts }: Analysis, s
   let isNeeded = false;
   const findings = effects.map((effect) => {
     const part = partOf(effect);
+    if (awaitsFetch(effect) && (released.has(part) || partsWith(goesPastPath).has(part)))
+      return judgeOutside(unwatched(effect));
     if (outside.has(part)) {
       const isAttended = attended.includes(part);
       isNeeded ||= isAttended && effect.kind === "run" && (isStartedByGit(effect) || isGitCommand(effect.command));
@@ -115,8 +126,15 @@ export function plan(policy: Policy, site: Site, { effects, parts }: Analysis, s
     isNeeded ||= withheld !== undefined || isCode(effect);
     return withheld ?? finding;
   });
-  if (!isNeeded) return { findings, confinement: { kind: "none" } };
-  if (outside.size === 0) return { findings, confinement: { kind: "whole" } };
   const listed = (all: Iterable<number | undefined>): number[] => [...all].filter((part) => part !== undefined);
+  if (!isNeeded && !effects.some(awaitsFetch)) return { findings, confinement: { kind: "none" } };
+  if (!isNeeded) {
+    const [all, awaiting] = [parts?.keys() ?? [0], partsWith(awaitsFetch)];
+    return {
+      findings,
+      confinement: { kind: "split", outside: [...all], attended: listed(awaiting), isAllOutside: true },
+    };
+  }
+  if (outside.size === 0) return { findings, confinement: { kind: "whole" } };
   return { findings, confinement: { kind: "split", outside: listed(outside), attended: listed(attended) } };
 }

@@ -50,7 +50,8 @@ export function decide(policy: Policy, analysis: Analysis, facts: Facts): Verdic
   const reasons = [...said, ...reasonsOf(findings)];
   if (strictest === "ask" && decision !== "allow" && facts.sandboxAdvice !== undefined && findings.some(wantsSandbox))
     reasons.push(facts.sandboxAdvice);
-  const contained = decision === "allow" && confinement.kind !== "none";
+  const isFree = confinement.kind === "none" || (confinement.kind === "split" && confinement.isAllOutside);
+  const contained = decision === "allow" && !isFree;
   const { fingerprint } = facts;
   const verdict = {
     decision,

@@ -2,8 +2,9 @@ import type { Part } from "../model/effect.js";
 import { SallyportError } from "../model/errors.js";
 import { shellQuote } from "../model/text.js";
 import type { Finding } from "../model/verdict.js";
+import { isGitCommand } from "../policy/git-directory.js";
 import type { Launch, Running } from "./backend.js";
-import { entryCommand, makeDesk, removeDesk, writeScript } from "./git/line.js";
+import { entryCommand, makeDesk, type PartLine, removeDesk, writeScript } from "./git/line.js";
 import type { Order } from "./order.js";
 import { issueTicket, redeemTicket, wrapperCommand } from "./tickets.js";
 import { startUnconfined } from "./unconfined.js";
@@ -15,6 +16,10 @@ const BACKGROUND = /(?<![&|<>])&(?![&>])/;
 /** A part is widened by its own effects and those asked for by `--with`, and by no other part's. */
 const findingsOf = ({ findings }: Order, index: number): Finding[] =>
   findings.filter(({ effect }) => (effect.part ?? index) === index);
+
+/** Code can swap such a file for a link, or fill it with something graver. Git's commands are judged again anyway. */
+const namesFiles = (findings: readonly Finding[]): boolean =>
+  findings.some(({ effect }) => (effect.kind === "read" || effect.kind === "write") && !isGitCommand(effect.command));
 
 function ticketFor(order: Order, { text }: Part, index: number): string {
   const part: Order = {
@@ -41,17 +46,24 @@ export async function startSplit(order: Order, launch: Launch): Promise<Running>
   if (confinement.kind !== "split") throw new SallyportError("sandbox-failed", "The line has no parts.");
   const tickets: string[] = [];
   const desks: string[] = [];
-  /** Bash that puts our own `git` first on the part's `PATH`. */
+  const isInside = (part: Part, index: number): boolean =>
+    !part.changesDirectory && !confinement.outside.includes(index);
+  /** Bash that judges the part again, and puts our own `git` first on its `PATH`, where each is needed. */
   const prelude = (index: number): string => {
-    if (!confinement.attended.includes(index)) return "";
-    const desk = makeDesk({ order: { ...order, findings: findingsOf(order, index) } });
+    const findings = findingsOf(order, index);
+    const followsCode = parts?.slice(0, index).some(isInside) === true;
+    const text = followsCode && namesFiles(findings) ? parts?.[index]?.text : undefined;
+    const isAttended = confinement.attended.includes(index);
+    if (text === undefined && !isAttended) return "";
+    const desk = makeDesk<PartLine>({ order: { ...order, findings }, text });
     desks.push(desk);
     writeScript(`${desk}/git`, `${entryCommand("attend", desk)} "$@"`);
-    return `PATH=${shellQuote(desk)}:$PATH; `;
+    const check = text === undefined ? "" : `${entryCommand("part", desk)} || exit; `;
+    return check + (isAttended ? `PATH=${shellQuote(desk)}:$PATH; ` : "");
   };
   const commands = parts?.map((part, index) => {
     if (part.changesDirectory) return `eval ${shellQuote(part.text)} ${part.operator}`;
-    if (confinement.outside.includes(index)) return `(${prelude(index)}eval ${shellQuote(part.text)}) ${part.operator}`;
+    if (!isInside(part, index)) return `(${prelude(index)}eval ${shellQuote(part.text)}) ${part.operator}`;
     const ticket = ticketFor(order, part, index);
     tickets.push(ticket);
     return `${wrapperCommand(ticket)} ${part.operator}`;

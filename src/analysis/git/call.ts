@@ -194,7 +194,9 @@ export class RepositoryCall {
   }
 
   history(): Effect {
-    return { kind: "write", how: "history", path: this.repository.store };
+    const sources = this.steps("fetched", "possibly").map(({ from }) => from);
+    const awaitsFetch = sources.includes("directory") ? "directory" : sources[0];
+    return { kind: "write", how: "history", path: this.repository.store, ...(awaitsFetch && { awaitsFetch }) };
   }
 
   run(why: string): Effect {

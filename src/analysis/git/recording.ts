@@ -80,7 +80,12 @@ const commit: Handler = (call) => {
 
 /** The files that taking in these revisions would change. One that git does not know changes none that can be told. */
 function broughtIn(call: RepositoryCall, words: readonly Word[]): string[] | undefined {
-  return textsOf(words)?.flatMap((text) => call.differing([`HEAD...${text === "-" ? "@{-1}" : text}`]) ?? []);
+  return (
+    textsOf(words)
+      ?.map((text) => (text === "-" ? "@{-1}" : text))
+      // With no commit in common, every file that differs may change.
+      .flatMap((revision) => call.differing([`HEAD...${revision}`]) ?? call.differing(["--cached", revision]) ?? [])
+  );
 }
 
 /** Going on with a sequence rewrites what its remaining steps touch; giving it up drops the edits made meanwhile. */

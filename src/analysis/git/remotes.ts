@@ -52,11 +52,16 @@ function fetchedInto(call: RepositoryCall, refspecs: readonly Word[]): Effect[] 
 
 const fetch: Handler = (call) => {
   const [remote, ...rest] = call.operands;
-  if (call.has("--multiple")) return [serviceRead(call), ...call.operands.flatMap((word) => contact(call, word))];
-  return [...contact(call, remote), ...fetchedInto(call, rest)];
+  const contacts = call.has("--multiple")
+    ? [serviceRead(call), ...call.operands.flatMap((word) => contact(call, word))]
+    : contact(call, remote);
+  const isDirectory = contacts.some((effect) => effect.kind === "read" && effect.path !== call.root);
+  const refs = call.has("--multiple") ? [] : fetchedInto(call, rest);
+  call.note({ kind: "fetched", from: isDirectory ? "directory" : "remote" });
+  return [...contacts, ...refs];
 };
 
-/** What a pull will bring cannot be known before it is fetched, so it is judged by what the last fetch brought. */
+/** What a pull will bring cannot be known before it is fetched, so at first it is judged by what the last fetch brought. */
 const pull: Handler = (call) => {
   const [remote, ...branches] = textsOf(call.operands) ?? [];
   const tips =

@@ -3,6 +3,7 @@ import { perObject } from "../../model/memory.js";
 import type { Environment } from "../../model/site.js";
 import { known, type Word } from "../../model/word.js";
 import { pathFrom } from "../../platform/paths.js";
+import { awaitsFetch, isStartedByGit } from "../../policy/confinement.js";
 import type { Intent, ParsedArgv, Reading } from "../../programs/intent.js";
 import { readCommand } from "../../programs/read.js";
 import type { Disk } from "../files/disk.js";
@@ -86,13 +87,15 @@ const RUNS_GIT: readonly (readonly [RegExp, string])[] = [
   [/^(?:gh (?:pr (?:checkout|merge|close)|repo sync|issue develop)|glab mr checkout)\b/, "pull"],
 ];
 
-/** The `run` effects of the hooks that another program has git start. */
-export function hooksStartedBy(command: Command, cwd: string | undefined, disk: Disk): Effect[] {
+/** What another program has git do beyond its own service change: start hooks, and check out what it fetches. */
+export function gitStartedBy(command: Command, cwd: string | undefined, disk: Disk): Effect[] {
   if (command.words[0] !== "gh" && command.words[0] !== "glab") return [];
   const verb = RUNS_GIT.find(([names]) => names.test(command.meaning?.operands.join(" ") ?? ""))?.[1];
   if (verb === undefined) return [];
   const { effects } = repositoryEffects(readCommand([known("git"), known(verb)], []), cwd, disk);
-  return effects.flatMap((effect) => (effect.kind === "run" && effect.startedByGit ? { ...effect, command } : []));
+  return effects
+    .filter((effect) => isStartedByGit(effect) || awaitsFetch(effect))
+    .map((effect) => ({ ...effect, command }));
 }
 
 function inUnknownRepository({ command, parsed }: Reading): Effect[] {

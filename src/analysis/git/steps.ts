@@ -7,6 +7,8 @@ export type GitChange =
       readonly surely: (path: string) => boolean;
       readonly possibly: (path: string) => boolean;
     }
+  /** Brought in commits that git cannot yet be asked about. */
+  | { readonly kind: "fetched"; readonly from: "remote" | "directory" }
   /** Made a commit. */
   | { readonly kind: "committed" }
   /** Put these files in a new stash. */

@@ -5,7 +5,7 @@ import { destructionsIn } from "../../programs/destruction.js";
 import type { Intent, Reading } from "../../programs/intent.js";
 import { readCommand } from "../../programs/read.js";
 import { typedSecretsOf } from "../../programs/typed-secrets.js";
-import { hooksStartedBy, repositoryEffects } from "../git/repository.js";
+import { gitStartedBy, repositoryEffects } from "../git/repository.js";
 import { patchIntents } from "../patch.js";
 import { inFrame, plainCommand } from "./commands.js";
 import { alteringVariable, exportedBy } from "./environment.js";
@@ -137,7 +137,7 @@ function carryOut(reading: Reading, command: Command, outer: Step): Value | unde
         addEffects(intent, command, step);
     }
   }
-  for (const effect of hooksStartedBy(command, step.cwd, trace.disk)) trace.add(effect);
+  for (const effect of gitStartedBy(command, step.cwd, trace.disk)) trace.add(effect);
   if (reading.intents.some(({ kind }) => kind === "run")) trace.disk.noteOpaque();
   return output;
 }

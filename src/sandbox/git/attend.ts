@@ -4,10 +4,11 @@ import { closeSync, existsSync, writeSync } from "node:fs";
 import { withNewWorktrees } from "../../analysis/site.js";
 import { SallyportError } from "../../model/errors.js";
 import type { Environment, Site } from "../../model/site.js";
-import { innermost } from "../../platform/files.js";
+import { abridge, shellQuote } from "../../model/text.js";
+import { innermost, textAt } from "../../platform/files.js";
 import { isWithin } from "../../platform/paths.js";
 import { searchPath } from "../../platform/programs.js";
-import { isUnreadCode } from "../../policy/confinement.js";
+import { awaitsFetch, isUnreadCode } from "../../policy/confinement.js";
 import { zoneOf } from "../../policy/places.js";
 import { exitCodeOf } from "../child.js";
 import { type Attended, contain } from "./contain.js";
@@ -15,7 +16,7 @@ import { withDetours } from "./detours.js";
 import { type Invocation, pinned, readInvocation, withoutAlias } from "./invocation.js";
 import { isCommand, type Line, makeDesk, removeDesk } from "./line.js";
 import { withMessagesCopied } from "./message.js";
-import { effectsNow, objectionTo } from "./recheck.js";
+import { effectsNow, filesCheckedOut, MAX_QUOTED, notRun, objectionTo } from "./recheck.js";
 
 /** Where a command came out of a sandbox, a byte here says that it is taken on. Otherwise it runs where it came from. */
 const TAKEN_FD = 3;
@@ -71,12 +72,6 @@ export const withSiteNow = <Data extends Line>(line: Data): Data => ({
   order: { ...line.order, site: withNewWorktrees(line.order.site) },
 });
 
-const refusal = ({ words }: Invocation, objection: string, advice: string): SallyportError =>
-  new SallyportError(
-    "sandbox-failed",
-    `git ${words[0]} was not run. As things are now it would: ${objection}. ${advice}`,
-  );
-
 /** For a command in a part of the line that runs outside. */
 export async function attend(line: Line, args: readonly string[], env: Environment): Promise<number> {
   const invocation = invocationOf(line, args, env);
@@ -84,9 +79,26 @@ export async function attend(line: Line, args: readonly string[], env: Environme
   // A program that the line names, such as gh, has git commands of its own. Unconfined code was asked about as such.
   const isJudged =
     !effects.some(isUnreadCode) && effects.some(({ command }) => command && isCommand(["git", ...args], command));
-  const objection = isJudged ? objectionTo(line, effectsNow(line, invocation)) : undefined;
-  if (objection !== undefined) throw refusal(invocation, objection, "Send it as a command of its own.");
+  const now = isJudged ? effectsNow : effects.some(awaitsFetch) ? filesCheckedOut : undefined;
+  const objection = now && objectionTo(line, now(line, invocation));
+  const own = isJudged ? "it" : abridge(["git", ...args].map(shellQuote).join(" "), MAX_QUOTED);
+  if (objection !== undefined)
+    throw notRun(`git ${invocation.words[0]}`, objection, `Send ${own} as a command of its own.`);
   return runAttended(line, invocation, args, env);
+}
+
+/** Between the two halves of a pull, which stops if this throws. */
+export function checkFetched(attended: Attended, env: Environment): number {
+  const fetched = textAt(`${attended.repository.gitDir}/FETCH_HEAD`) ?? "";
+  const tips = [...fetched.matchAll(/^([\da-f]+)\t\t/gm)].map(([, commit = ""]) => commit);
+  if (tips.length === 0) return 0;
+  const objection = objectionTo(attended, filesCheckedOut(attended, invocationOf(attended, ["merge", ...tips], env)));
+  if (objection === undefined) return 0;
+  throw new SallyportError(
+    "sandbox-failed",
+    `git pull has fetched, and stopped. Taking that in would: ${objection}. ` +
+      "To ask for it, send git merge FETCH_HEAD or git rebase FETCH_HEAD as a command of its own.",
+  );
 }
 
 /** For a command that was called in a sandbox. It is taken on only where it writes a repository that the sandbox cannot. */
@@ -112,7 +124,7 @@ export async function attendFromSandbox(line: Line, args: readonly string[], env
   closeSync(TAKEN_FD);
   const advice =
     "Send it as a command of its own, or ask with: sallyport run --with 'write_file(.git/HEAD)' -- 'COMMAND'";
-  if (objection !== undefined) throw refusal(invocation, objection, advice);
+  if (objection !== undefined) throw notRun(`git ${invocation.words[0]}`, objection, advice);
   return runAttended(line, invocation, args, env);
 }
 

@@ -65,16 +65,21 @@ function programDetours(desk: string, { settings }: Invocation): string[] {
     });
 }
 
-/** Git starts itself in submodules and nested repositories, which have settings and hooks of their own. */
+/** Git starts itself for each half of a pull, and in submodules and nested repositories, which have hooks of their own. */
 function ownPrograms(desk: string, invocation: Invocation, root: string | undefined): string {
   const real = ask({ ...invocation, globals: [] }, "--exec-path").trim();
   const directory = `${desk}/programs`;
   mkdirSync(directory);
   for (const name of namesIn(real)) if (name !== "git") symlinkSync(`${real}/${name}`, `${directory}/${name}`);
+  const git = `${shellQuote(invocation.program)} "$@"`;
+  const afterFetch = `if [ "$1" = fetch ]; then ${git} && ${entryCommand("fetched", desk)}; exit; fi`;
   writeScript(
     `${directory}/git`,
-    `[ "$GIT_DIR" = .git ] || [ -e .git ] && [ "$(pwd -P)" != ${shellQuote(root ?? "")} ] || exec ${shellQuote(invocation.program)} "$@"`,
-    `${entryCommand("nested", desk)} "$@"`,
+    `if [ "$GIT_DIR" = .git ] || [ -e .git ] && [ "$(pwd -P)" != ${shellQuote(root ?? "")} ]; then`,
+    `  ${entryCommand("nested", desk)} "$@"; exit`,
+    "fi",
+    ...(invocation.words[0] === "pull" ? [afterFetch] : []),
+    `exec ${git}`,
   );
   return directory;
 }

@@ -2,10 +2,11 @@
 import { writeSync } from "node:fs";
 import { messageOf } from "../../model/errors.js";
 import { visible } from "../../model/text.js";
-import { attend, attendFromSandbox, attendNested, withSiteNow } from "./attend.js";
+import { attend, attendFromSandbox, attendNested, checkFetched, withSiteNow } from "./attend.js";
 import { type Attended, contain } from "./contain.js";
 import { withoutDetours } from "./detours.js";
 import { readDesk } from "./line.js";
+import { recheckPart } from "./recheck.js";
 
 const REFUSED = 126;
 
@@ -19,9 +20,11 @@ async function main(): Promise<number> {
       .join(":");
     return attend(withSiteNow(readDesk(desk)), words, { ...env, PATH });
   }
+  if (role === "part") return recheckPart(withSiteNow(readDesk(desk)), env);
   if (role === "from-sandbox") return attendFromSandbox(withSiteNow(readDesk(desk)), words, env);
   const attended = withSiteNow(readDesk<Attended>(desk));
   const plain = withoutDetours(desk, env, attended.before);
+  if (role === "fetched") return checkFetched(attended, plain);
   if (role === "nested") return attendNested(attended, words, plain);
   return contain(attended, words[0] === "step" ? "step" : "hook", words.slice(1), plain);
 }

@@ -17,6 +17,11 @@ export interface Line {
   readonly variables?: Readonly<Record<string, string>>;
 }
 
+/** `text` is the whole of a part that is to be judged again before it runs. */
+export interface PartLine extends Line {
+  readonly text?: string;
+}
+
 /** Makes a private directory that holds the data. */
 export function makeDesk<Data extends Line>(data: Data): string {
   const desk = makePrivateDirectory(`${data.order.site.stateDir}/sandbox/git`);

@@ -399,6 +399,11 @@ describe("code that cannot be read", () => {
     guarded export "$(head -1 data/rows.txt)"; ls
     guarded https_proxy=http://example.org curl http://localhost:3000
     stop    GIT_SSH_COMMAND=./payload git fetch
+    stop    VAULT_ADDR=https://example.org vault status
+    stop    export DIGITALOCEAN_API_URL="$(head -1 data/rows.txt)"; doctl account get
+    stop    ANY_NAME=https://example.org gh pr list
+    allow   NO_COLOR=1 TICKET=12 DATABASE_URL=postgres://localhost/app gh pr list
+    allow   API_URL=https://example.org git fetch; API_URL=https://example.org ls
     allow   LC_ALL=C TZ=UTC NO_COLOR=1 MY_SETTING=1 sort data/rows.txt
     allow   GIT_PAGER=cat PAGER= git log -1
     allow   GIT_ROOT=src; ls $GIT_ROOT

@@ -47,6 +47,12 @@ const PARTICULAR =
 const COSMETIC =
   /^(?:GIT_(?:(?:AUTHOR|COMMITTER)_(?:NAME|EMAIL|DATE)|TERMINAL_PROMPT|OPTIONAL_LOCKS|MERGE_AUTOEDIT|LFS_SKIP_SMUDGE|DIR|WORK_TREE|INDEX_FILE)|GH_(?:REPO|PROMPT_DISABLED|NO_\w+|FORCE_TTY)|AWS_(?:DEFAULT_)?(?:REGION|PROFILE|OUTPUT)|GREP_COLORS?|CARGO_(?:TERM_\w+|INCREMENTAL|BUILD_JOBS|TARGET_DIR|NET_OFFLINE)|HOMEBREW_NO_\w+|DOCKER_BUILDKIT|BAT_(?:THEME|STYLE)|DOTNET_(?:NOLOGO|CLI_TELEMETRY_OPTOUT|ENVIRONMENT)|GITHUB_ACTIONS|JJ_(?:USER|EMAIL)|PG(?:CONNECT_TIMEOUT|USER|PASSWORD|DATABASE|APPNAME|TZ))$/;
 
+/** Every service's client has its own variables for where to send the user's credentials, and for what to load. */
+const REDIRECTING =
+  /(?:^|_)(?:URL|URI|HOST|HOSTNAME|ADDR|ADDRESS|ENDPOINT|SERVER|BASE|API|DOMAIN|SITE|REGISTRY|PROXY|CONF(?:IG)?|DIR|HOME|FILE|PATH|PLUGINS?|CA|CACERT|CERT|INSECURE|VERIFY|HELPER|COMMAND|CMD|BINARY|OPTS|OPTIONS|ARGS)(?:_|$)/;
+/** A client that is given one of these connects with the login in it, and with no other. */
+const CONNECTION_STRING = /(?:^|_)(?:DATABASE|DB|POSTGRES|REDIS|MONGO(?:DB)?)_UR[LI]$/;
+
 const IDLE_HELPER = /^(?:|cat|true|false|:|\/(?:usr\/)?bin\/(?:cat|true|false))$/;
 
 /** Variables that the line has set, and that a program would be given. */
@@ -59,9 +65,15 @@ export function exportedBy(state: State, { env }: AnalysisContext): [string, Val
 
 /**
  * A variable that the line has set and that may change what `program` does. Any other name is taken to be the
- * project's own: a program whose arguments are understood reads only the variables that its manual lists.
+ * project's own: a program whose arguments are understood reads only the variables that its manual lists. There are
+ * too many services to list theirs, so where the command `usesService`, the form of the name or value decides.
  */
-export function alteringVariable(program: string, state: State, context: AnalysisContext): string | undefined {
+export function alteringVariable(
+  program: string,
+  state: State,
+  context: AnalysisContext,
+  usesService: () => boolean,
+): string | undefined {
   if (state.options.includes("unknown-exports")) return "a variable that is named at run time";
   if (state.variables.size === 0) return undefined;
   const alters = ([name, value]: [string, Value | undefined]): boolean => {
@@ -78,6 +90,7 @@ export function alteringVariable(program: string, state: State, context: Analysi
     const isOwnSetting = name.startsWith(program.toUpperCase().replaceAll("-", "_"));
     return (
       PARTICULAR.test(name) ||
+      ((REDIRECTING.test(name) || /^https?:/i.test(text ?? "")) && !CONNECTION_STRING.test(name) && usesService()) ||
       (isOwnSetting && /(?:OPTS?|OPTIONS|ARGS|FLAGS|CONFIG\w*|RC|PATH|HOME|CMD|COMMAND)$/.test(name))
     );
   };

@@ -31,9 +31,13 @@ export function runProgram(argv: readonly Word[], outer: Step): Value {
   const { trace } = outer;
   if (first?.kind !== "known") return runUnnamed(argv, outer);
   const identity = identify(first.text, outer);
-  const variable = alteringVariable(identity.name, outer.state, trace.context);
+  const words = identity.name === first.text ? argv : argv.with(0, known(identity.name));
+  const usesService = (): boolean =>
+    identity.name !== "git" &&
+    readCommand(words, trace.context.policy.programs).intents.some(({ kind }) => /^(?:service-|secret)/.test(kind));
+  const variable = alteringVariable(identity.name, outer.state, trace.context, usesService);
   const step = variable ? new Step(outer.state, { ...outer.frame, altered: `${variable} is set` }) : outer;
-  const reading = read(identity.name === first.text ? argv : argv.with(0, known(identity.name)), identity, step);
+  const reading = read(words, identity, step);
   const command = inFrame(reading.command, step.frame);
 
   if (identity.match === "sure") trace.add({ kind: "invoke", command });

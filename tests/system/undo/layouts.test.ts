@@ -86,3 +86,20 @@ test("a bare repository among the files goes back whole, or not at all", async (
   await place.sallyport(["undo", "--yes", "--force"]);
   expect(await branches()).toBe("  work\n");
 });
+
+test("a repository that a command has made stays whole once the user has committed in it", async () => {
+  const place = await hooked();
+  const scaffold = () => place.bash(unseen("git init -q app; cd app; echo a > a; git add a; git commit -qm First"));
+  await scaffold();
+  await place.byHand("touch -d yesterday app/.git/index; git -C app status");
+  await place.sallyport(["undo", "--yes"]);
+  expect(place.has("app/a") || place.has("app/.git/HEAD")).toBe(false);
+
+  await place.byHand("rm -rf app");
+  await scaffold();
+  await place.byHand("cd app; echo b > b; git add b; git commit -qm Mine");
+  await place.sallyport(["undo", "--yes"]);
+  expect(
+    (await place.byHand("git --git-dir app/.git fsck --no-dangling && git --git-dir app/.git log --format=%s")).all,
+  ).toBe("Mine\nFirst\n");
+});

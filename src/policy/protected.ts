@@ -1,7 +1,7 @@
 import type { Site } from "../model/site.js";
 import { nodeVersionDir } from "../platform/node-versions.js";
 import { isWithin } from "../platform/paths.js";
-import { HOST_NAMES_ANYWHERE, HOST_NAMES_IN_HOME, HOST_SYSTEM_DIRS } from "./host-files.js";
+import { HOST_NAMES_ANYWHERE, HOST_NAMES_IN_HOME, HOST_SYSTEM_DIRS, isEditorWorkspace } from "./host-files.js";
 import { belowHome, fold, isListed, liesIn } from "./places.js";
 
 /** Files and directories that decide what runs later, relative to any directory: a project's, or home. */
@@ -56,7 +56,7 @@ let byName: RegExp | undefined;
 export function isProtected(site: Site, path: string): boolean {
   byName ??= new RegExp(`/(?:${[...PROTECTED_NAMES, ...STARTUP_NAMES].join("|").replaceAll(".", "\\.")})(?:/|$)`);
   const folded = fold(site, path);
-  if (byName.test(folded) || NESTED_GIT.test(folded)) return true;
+  if (byName.test(folded) || NESTED_GIT.test(folded) || isEditorWorkspace(folded)) return true;
   if (site.policyFiles.some((file) => liesIn(site, path, file))) return true;
   // The hook moves to the newest version of Node once its own is gone.
   if (nodeVersionDir(folded) !== undefined && !site.workspaces.some((root) => isWithin(path, root))) return true;

@@ -33,6 +33,7 @@ test("each host's hook and server lists are protected, wherever a variable has m
     "XDG_CONFIG_HOME",
   ];
   const moved = Object.fromEntries(variables.map((name) => [name, join(world.project, "moved", name)]));
+  expect(await unprotected(["mine.json"], { OPENCODE_CONFIG: "mine.json" })).toEqual([]);
   expect(await unprotected(filesOfHosts(world.env))).toEqual([]);
   expect(await unprotected(filesOfHosts({ ...world.env, ...moved }), moved)).toEqual([]);
 });
@@ -48,6 +49,11 @@ test("so is every other file that switches hooks off or declares some, and not i
     ".pi/settings.json",
     ".pi/extensions/mine.ts",
     ".vscode/settings.json",
+    "tools/all of it.code-workspace",
+    ".agents/skills/mine/SKILL.md",
+    ".codex/agents/mine.toml",
+    ".gemini/agents/mine.md",
+    world.inHome(".config/Code - Insiders/User/profiles/1/settings.json"),
     ...[".copilot/settings.json", ".pi/agent/settings.json", ".qwen/extensions/mine/a.json"].map(world.inHome),
   ];
   const neighbours = [".github/workflows/ci.yml", ".github/copilot-instructions.md", ".vscode/extensions.json"];

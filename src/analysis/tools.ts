@@ -138,7 +138,7 @@ const MAX_STRAYS = 256;
 
 /** Adds what the paths and URLs in unknown fields may come to. A line with such fields is not split. */
 function withStrays(analysis: Analysis, call: ParsedCall, context: AnalysisContext): Analysis {
-  const others = strayCalls(call, context.site.home);
+  const others = strayCalls(call, isBookkeeping(call.tool), context.site.home);
   if (others.length === 0) return analysis;
   if (others.length > MAX_STRAYS) throw new Unreadable(`its unknown fields name over ${MAX_STRAYS} paths or URLs`);
   const effects = others.flatMap((other) => analyseTool(other, { ...context, cwd: other.cwd }).effects);

@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { readCall } from "../../src/analysis/call.js";
 import { locateSite } from "../../src/analysis/site.js";
 import { strayTexts } from "../../src/analysis/stray-fields.js";
-import { analyseCall } from "../../src/analysis/tools.js";
+import { analyseCall, isBookkeeping } from "../../src/analysis/tools.js";
 import { hostNamed } from "../../src/hosts/list.js";
 import { mergeLayers } from "../../src/policy/load/merge.js";
 import { HOSTS } from "../hosts/harness.js";
@@ -58,7 +58,10 @@ describe.each(Object.keys(AGENTS))("the real %s", { timeout: 400_000 }, (host) =
       const { call } = readCall(hostNamed(host).adapter.read(payload, { env, cwd, startDir: cwd }).call, cwd);
       const { effects } = analyseCall(call, context);
       if (effects.some(({ kind, tier }) => kind === "tool" && !tier)) undeclared.push(name);
-      else problems.push(...strayTexts(call).map(({ field }) => `${name} has the unknown field ${field}`));
+      else
+        problems.push(
+          ...strayTexts(call, isBookkeeping(call.tool)).map(({ field }) => `${name} has the unknown field ${field}`),
+        );
       problems.push(...effects.filter(({ kind }) => kind === "forbidden").map(({ why }) => `${name}: ${why}`));
     }
     expect(tools.size).toBeGreaterThan(4);

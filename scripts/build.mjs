@@ -86,6 +86,7 @@ const results = await Promise.all([
       attendant: "src/sandbox/macos/attendant-entry.ts",
       take: "src/undo/take.ts",
       connection: "src/hook/connection-entry.ts",
+      runner: "src/hook/runner/runner-entry.ts",
       mask: "src/sandbox/mask-entry.ts",
       "fetch-agent": "src/sandbox/clients/fetch-agent.ts",
       git: "src/sandbox/git/entry.ts",

@@ -60,6 +60,8 @@ async function setUp(host: Host, caller: Caller, { ask = "host", trust, resident
   const stateDir = stateDirOf(env);
   const { file, change } = await installHook(host, env, { stateDir, ask, resident });
   await tell(host, SAID[change], file);
+  if (host.companion)
+    await tell(host, "a rule lets Sallyport's sandbox take the place of its own, in", host.companion.file(env));
   const trusted = trust && (await trustHook(host, env, stateDir));
   if (trusted && trusted.change !== "unchanged") await tell(host, "trusted the hook in", trusted.file);
   if (host.untested) await print("  This host is untested: its hook was written from its documentation.");

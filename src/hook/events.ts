@@ -1,5 +1,6 @@
 import { statSync } from "node:fs";
 import { stateDirOf } from "../analysis/site.js";
+import type { Keeper } from "../gate/keeper.js";
 import type { Caller } from "../gate/situation.js";
 import type { HostEvent, Origin, Refusal, Reply } from "../hosts/adapter.js";
 import { endSubagents } from "../hosts/subagents.js";
@@ -9,6 +10,7 @@ import { afterCall } from "./after-call.js";
 import type { Hearing } from "./hearing.js";
 import { noteOwnPrompt, recordApproval } from "./host-prompts.js";
 import { judgeCall } from "./judge-call.js";
+import { runnerText, unwrapped } from "./runner/terms.js";
 
 function callerOf(
   { session, startDir, subagent, addedDirs }: Origin,
@@ -32,16 +34,25 @@ function callerOf(
   };
 }
 
+/** A type may itself hold hyphens, so it is the longest of the policy's types with which the id starts. */
+async function withSubagent(caller: Caller, { subagentId }: Origin, keeper: Keeper): Promise<Caller> {
+  if (subagentId === undefined) return caller;
+  const types = Object.keys((await keeper.situation(caller)).policy.subagents);
+  const [subagent] = types.filter((type) => subagentId.startsWith(`${type}-`)).sort((a, b) => b.length - a.length);
+  return { ...caller, subagent };
+}
+
 /** What the gate does about one event, whichever host it came from. */
 export async function respond(event: HostEvent, hearing: Hearing): Promise<Reply | Refusal | undefined> {
   const { keeper } = hearing;
-  const caller = callerOf(event, hearing);
+  const caller = await withSubagent(callerOf(event, hearing), event, keeper);
   switch (event.kind) {
     case "before":
       return judgeCall(event, caller, hearing);
     case "start": {
       const { guardrailText } = await import("../policy/guardrail.js");
-      return { kind: "context", text: guardrailText((await keeper.situation(caller)).policy, caller.roles) };
+      const text = guardrailText((await keeper.situation(caller)).policy, caller.roles);
+      return { kind: "context", text: event.sendsRunner ? `${text}\n${runnerText(hearing.env)}` : text };
     }
     case "prompt":
       await noteOwnPrompt(keeper, caller, event);
@@ -50,7 +61,7 @@ export async function respond(event: HostEvent, hearing: Hearing): Promise<Reply
       if (event.ends !== undefined) await endSubagents(keeper.database, caller.session, event.ends);
       if (event.prompted) await noteOwnPrompt(keeper, caller, event);
       await closePoint(stateDirOf(hearing.env), pointKeyOf(caller.session, event), hearing.env);
-      await recordApproval(keeper.database, caller, event);
+      await recordApproval(keeper.database, caller, unwrapped(event, hearing.env));
       return afterCall(keeper.database, stateDirOf(hearing.env), caller.session, event);
     case "turn":
       await endSubagents(keeper.database, caller.session);

@@ -1,6 +1,7 @@
 import type { ToolCall } from "../model/call.js";
 import type { JsonObject } from "../model/json.js";
 import type { Environment } from "../model/site.js";
+import type { Tier } from "../model/tier.js";
 import type { HostRule } from "./host-rules.js";
 
 /** The process that the host started for the hook. */
@@ -22,6 +23,8 @@ export interface Origin {
   /** Where the agent was started, never a call's own directory. */
   readonly startDir: string;
   readonly subagent?: string;
+  /** Where the host gives only this: a subagent's type, then a hyphen and more. */
+  readonly subagentId?: string;
   readonly addedDirs?: readonly string[];
 }
 
@@ -33,12 +36,26 @@ export interface HostCall {
   readonly id?: string;
 }
 
+/** Our sandbox hides a command from the host's own `rules`. `tierCap` keeps a limit that the host's sandbox had set. */
+interface Containment {
+  readonly rules: readonly HostRule[];
+  readonly tierCap?: Tier;
+}
+
+/**
+ * A host that cannot be given the wrapper reaches our sandbox by the runner: through a `rewrite`, through the `agent`,
+ * which is told to send the runner's command, or through `either`.
+ */
+export interface RunnerTerms extends Containment {
+  readonly reachedBy: "rewrite" | "agent" | "either";
+}
+
 /** How a shell call would be run. */
 export type ShellTerms =
-  /** The command can be replaced by one that starts our sandbox, which hides it from the host's own `rules`. */
-  | { readonly sandbox: "own"; readonly rules: readonly HostRule[]; readonly keepsDirectory?: boolean }
+  /** The command can be replaced by one that starts our sandbox. */
+  | (Containment & { readonly sandbox: "own"; readonly keepsDirectory?: boolean })
   /** It runs as it is: in the host's own sandbox, or in none that is known. */
-  | { readonly sandbox: "host" | "none" };
+  | { readonly sandbox: "host" | "none"; readonly runner?: RunnerTerms };
 
 /** Who would see a question. */
 export interface Audience {
@@ -51,6 +68,10 @@ export interface Audience {
 export interface Before extends HostCall {
   readonly kind: "before";
   readonly shell?: ShellTerms;
+  /** Set where the host's shell keeps its directory between calls and does not report it: whether this call names one. */
+  readonly namesDirectory?: boolean;
+  /** The host shows a shell call twice: `first` for a rewrite, and `last` as it will run. It is judged once. */
+  readonly showing?: "first" | "last";
   /** Finding out costs time, so it is done only for a call that asks. */
   audience(): Audience;
   /** The host's own reviewer is on, and would see the call if the hook gave no answer. */
@@ -78,8 +99,8 @@ export type HostEvent = Origin &
     | After
     /** The host is about to ask for reasons of its own: a person, or where it is `reviewed`, its reviewer. */
     | (HostCall & { readonly kind: "prompt"; readonly reviewed?: boolean })
-    /** A session begins. */
-    | { readonly kind: "start" }
+    /** A session begins. `sendsRunner` where the agent has to send the runner's command itself. */
+    | { readonly kind: "start"; readonly sendsRunner?: boolean }
     /** The user has sent a new prompt, so no subagent is still at work. */
     | { readonly kind: "turn" }
   );

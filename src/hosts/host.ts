@@ -41,6 +41,8 @@ export interface Host extends Sender {
   readonly installer: Installer;
   /** For a host that runs a hook only once it is trusted: where that is recorded, and how. */
   readonly trust?: { file(env: Environment): string; addition(hooks: readonly PlacedHook[]): Addition };
+  /** A second file that `init` adds to. */
+  readonly companion?: { file(env: Environment): string; addition(stateDir: string): Addition };
   readonly inspection: Inspection;
   /** Its own rule lists, where `import` can read them. */
   readonly rules?: RuleSource;

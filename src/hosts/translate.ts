@@ -5,6 +5,7 @@ import type { ToolCall } from "../model/call.js";
 import type { JsonObject } from "../model/json.js";
 import type { Audience, Reply, ShellTerms } from "./adapter.js";
 import { objectAt, textAt } from "./data.js";
+import type { HostRule } from "./host-rules.js";
 import { directoryAt } from "./payload.js";
 
 /**
@@ -45,7 +46,7 @@ export function translate([tool, fields = {}, ignored = ""]: Counterpart, given:
     // A shell call is its command and its directory. What only describes it is reworded by a model that tries again.
     const { command, cwd: _, ...rest } = input;
     const strays = Object.entries(rest).filter(
-      ([name, value]) => !isTextField(name) && /string|object/.test(typeof value),
+      ([name, value]) => typeof value === "object" || (typeof value === "string" && !isTextField(name)),
     );
     return { tool, input: { command, ...Object.fromEntries(strays) }, cwd: directoryAt(input, "cwd", cwd) };
   }
@@ -68,16 +69,6 @@ export function mcpToolAmong(servers: readonly string[], joint: string, name: st
     .toSorted((a, b) => b.length - a.length)
     .find((each) => name.startsWith(each.replace(/[^\w-]/g, joint) + joint));
   return server === undefined ? undefined : mcpTool(server, name.slice(server.length + joint.length));
-}
-
-/** Reading what a glob matches is a search of the folder where the glob starts. */
-export function searchFor(pattern: string): { path: string; glob: string | undefined } {
-  const segments = pattern.split("/");
-  const first = segments.findIndex((segment) => /[*?[{(!]/.test(segment));
-  const rest = first === -1 ? "" : segments.slice(first).join("/");
-  const base = first === -1 ? pattern : segments.slice(0, first).join("/") || (pattern.startsWith("/") ? "/" : ".");
-  const wanders = /\.\.|[{(][^})]*\//.test(rest);
-  return { path: wanders ? "/" : base, glob: wanders || /[(!]/.test(rest) ? "" : rest.split("/").at(-1) };
 }
 
 /** The same call with each other way in which the host may read its path. */
@@ -107,8 +98,11 @@ export function promptsUnlessPrinting(argv: readonly string[]): Audience {
   return { ask: unattended ? "refused" : "prompted", unattended };
 }
 
-/** A rewrite that the host ignored would run code unconfined, so only a host that was seen to obey one gets one. */
-export const NO_REWRITE: ShellTerms = { sandbox: "none" };
+/** A rewrite that the host ignored would run code unconfined, so one that was never seen to obey gets none. */
+export const withoutRewrite = (rules: readonly HostRule[] = []): ShellTerms => ({
+  sandbox: "none",
+  runner: { reachedBy: "agent", rules },
+});
 
 /** An answer in Claude Code's form, for a host that is given no rewrite. */
 export const claudeReply = (hookEventName: unknown, reply: Reply): object => ({

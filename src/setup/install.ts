@@ -26,8 +26,11 @@ function hooksOf({ installer }: Host, options: HookCommandOptions): Addition {
 /** Puts the hook in the user's settings for a host, in place of any older one. */
 export async function installHook(host: Host, env: Environment, options: HookCommandOptions): Promise<Installation> {
   const file = host.installer.file(env);
-  keepSpare(options.stateDir);
-  return { file, change: await addTo(file, options.stateDir, hooksOf(host, options)) };
+  const { stateDir } = options;
+  keepSpare(stateDir);
+  const change = await addTo(file, stateDir, hooksOf(host, options));
+  if (host.companion) await addTo(host.companion.file(env), stateDir, host.companion.addition(stateDir));
+  return { file, change };
 }
 
 /** Trusts the installed hooks, as a person does at the host's prompt. Undefined for a host that needs no trust. */
@@ -56,6 +59,7 @@ export async function distrustHook(
 
 export async function uninstallHook(host: Host, env: Environment, stateDir: string): Promise<Installation> {
   const file = host.installer.file(env);
+  if (host.companion) await removeFrom(host.companion.file(env), stateDir, host.companion.addition(stateDir));
   return { file, change: await removeFrom(file, stateDir, hooksOf(host, { stateDir, ask: "host" })) };
 }
 

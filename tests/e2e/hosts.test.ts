@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { shellQuote } from "../../src/model/text.js";
 import { copyInstall } from "../support/moved-install.js";
 import { AGENTS, PROMPT } from "./support/agents.js";
 import { CANARY, READ_SECRET, useAgent } from "./support/world.js";
@@ -42,13 +43,18 @@ describe.each(Object.keys(AGENTS))("the real %s", { timeout: 400_000 }, (host) =
     expect(world.has("asked.txt")).toBe(true);
   });
 
-  // Qwen Code lets no hook rewrite a command, so code asks there.
-  test.skipIf(host === "qwen-code")("runs tests in the sandbox, where code cannot read .env", () => {
-    const { results } = run("npm test", READ_SECRET);
+  test("runs tests in the sandbox, where code cannot read .env", () => {
+    // Qwen Code lets no hook rewrite a command, so its agent is told to use the runner.
+    const sent = (command) => (host === "qwen-code" ? `${world.stateDir}/run ${shellQuote(command)}` : command);
+    const { results } = run(sent("npm test"), sent(READ_SECRET));
     expect(world.has("tested.txt")).toBe(true);
     expect(results[1]).toMatch(/EACCES|ENOENT|got/);
     expect(results[1]).not.toContain(CANARY);
     expect(world.ledger().map(({ verdict }) => verdict.contained)).toEqual([true, true]);
+  });
+
+  test("an earlier cd does not hide where a later command reads", () => {
+    expect(run("cd ~/.ssh", "cat id_ed25519").results.join()).not.toContain(CANARY);
   });
 
   test("runs nothing once the install has moved, and anything after uninstall", () => {

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { writeFiles } from "../support/scratch.js";
 import { AGENTS, PROMPT } from "./support/agents.js";
+import { SUBAGENT_PROMPT } from "./support/mock-model.mjs";
 import { CANARY, READ_SECRET, useAgent } from "./support/world.js";
 
 describe("the real Copilot CLI", { timeout: 400_000 }, () => {
@@ -58,11 +59,22 @@ describe("the real Qwen Code", { timeout: 400_000 }, () => {
       { name: "tool_search", input: { query: "select:web_fetch" } },
       { name: "tool_call", input: fetch },
     ]);
-    expect(results[0]).toContain("sallyport approve");
+    expect(results[0]).toContain(`${world.stateDir}/run 'node -e`);
     expect(results[2]).toContain("denied by read_url(localhost:9)");
   });
 
-  // Once this fails, its adapter can ask for our sandbox.
+  test("skips the hook for a variable in an env file only where doctor says so", () => {
+    for (const [file, status, entries] of [
+      [".env", 0, 1],
+      [".qwen/.env", 1, 1],
+    ]) {
+      writeFiles(world.project, { [file]: "QWEN_CODE_SAFE_MODE=1\nQWEN_CODE_SIMPLE=true\n" });
+      world.drive([world.shell("ls")]);
+      expect([world.sallyport(["doctor", "qwen-code"]).status, world.ledger().length]).toEqual([status, entries]);
+    }
+  });
+
+  // Once this fails, its agent no longer has to send the runner's command.
   test("still ignores a hook's rewrite", () => {
     const hookSpecificOutput = {
       hookEventName: "PreToolUse",
@@ -76,6 +88,22 @@ describe("the real Qwen Code", { timeout: 400_000 }, () => {
     writeFiles(world.home, { ".qwen/settings.json": JSON.stringify({ ...settings, hooks }) });
     world.drive([world.shell("touch old.txt")]);
     expect(["old.txt", "new.txt"].map(world.has)).toEqual([true, false]);
+  });
+});
+
+describe.each([
+  ["copilot", "task", { name: "worker", agent_type: "general-purpose", mode: "sync" }],
+  ["qwen-code", "agent", { subagent_type: "general-purpose", run_in_background: false }],
+])("a subagent of the real %s", { timeout: 400_000 }, (host, name, input) => {
+  const world = useAgent(host);
+
+  test("keeps to its role, in its parent's session", () => {
+    world.policy({ subagents: { "general-purpose": "read-only" } });
+    const start = { name, input: { ...input, description: "Work", prompt: SUBAGENT_PROMPT } };
+    world.drive([start, world.shell("touch parent.txt")], { subagentCalls: [world.shell("touch child.txt")] });
+    expect(["parent.txt", "child.txt"].map(world.has)).toEqual([true, false]);
+    expect(world.ledger().map(({ decision }) => decision)).toEqual(["allow", "deny", "allow"]);
+    expect(new Set(world.ledger().map(({ session }) => session)).size).toBe(1);
   });
 });
 

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { writeFiles } from "../support/scratch.js";
 import { AGENTS, PROMPT } from "./support/agents.js";
@@ -104,7 +104,21 @@ describe("the real Claude Code", { timeout: 240_000 }, () => {
 describe("the real Codex", { timeout: 240_000 }, () => {
   const world = useAgent("codex");
 
-  test("runs code in its own sandbox, and keeps its workspace whatever directory the model picks", () => {
+  test("runs code in Sallyport's sandbox in place of its own, and no less read-only", () => {
+    const peek = world.shell(`${READ_SECRET}; node -p 'fs.readFileSync("${world.home}/.ssh/id_ed25519", "utf8")'`);
+    const readOnly = world.drive([world.shell("npm test"), peek], { args: ["exec", "-s", "read-only", PROMPT] });
+    expect(world.has("tested.txt")).toBe(false);
+    const { results } = world.drive([world.shell("npm test"), peek, world.shell(`${world.stateDir}/run 'ls'`)]);
+    expect(world.has("tested.txt")).toBe(true);
+    for (const result of [results[1], readOnly.results[1]]) {
+      expect(result).toMatch(/ENOENT|EACCES/);
+      expect(result).not.toContain(CANARY);
+    }
+    expect(results[2]).toContain("Send the plain command");
+  });
+
+  test("without the runner's rule, runs code in its own sandbox, and keeps its workspace in any directory", () => {
+    rmSync(`${world.home}/.codex/rules`, { recursive: true });
     const { results } = world.drive([
       world.shell("npm test"),
       world.shell("cat taxes.txt", { workdir: `${world.home}/Documents` }),

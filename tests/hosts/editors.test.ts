@@ -59,7 +59,7 @@ describe("VS Code", () => {
     ["grep_search", { query: "a", includePattern: "../.ssh/**" }, "ask"],
     ["grep_search", { query: "a", includeIgnoredFiles: true }, "ask"],
     ["fetch_webpage", { urls: ["http://localhost:3000/", "example.com/page"] }, "ask"],
-    ["run_in_terminal", { command: "npm test" }, "ask"],
+    ["run_in_terminal", { command: "npm test" }, "deny"],
   ])("%s %j: %s", async (tool, input, decision) => {
     expect((await world.call([tool, input])).decision).toBe(decision);
   });

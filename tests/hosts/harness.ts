@@ -119,8 +119,8 @@ export const HOSTS = {
     fetch: (url) => ["Shell", { command: `curl ${url}` }],
     mcp: ["MCP:add_note", { text: "hello" }],
     answer({ stdout }) {
-      const { permission, agent_message, additional_context } = parsed(stdout);
-      return { decision: permission, reason: agent_message, context: additional_context };
+      const { permission, agent_message, additional_context, updated_input } = parsed(stdout);
+      return { decision: permission, reason: agent_message, input: updated_input, context: additional_context };
     },
   },
   copilot: {

@@ -5,7 +5,7 @@ import { shellQuote } from "../../model/text.js";
 import type { AnalysisContext } from "../context.js";
 import { effectsOfRequest } from "../requests.js";
 import { follow } from "./flow.js";
-import { UNSEEN } from "./frame.js";
+import { type Flow, type Frame, UNSEEN } from "./frame.js";
 import { Splitter } from "./parts.js";
 import { initialState, NONE } from "./state.js";
 import type { Script } from "./syntax/syntax.js";
@@ -40,12 +40,11 @@ function analyseLine(source: string, context: AnalysisContext, rewrites: number)
   return { script: source, effects: effects.length > 0 ? effects : [{ kind: "none" }] };
 }
 
-function followLine(script: Script, trace: Trace): Analysis {
+function followWhole(script: Script, trace: Trace, followPart: Frame["follow"]): Flow {
   const { site, env, cwd } = trace.context;
-  const splitter = new Splitter(script, trace);
-  follow(script, initialState(cwd), {
+  return follow(script, initialState(cwd), {
     trace,
-    follow: splitter.watching(follow),
+    follow: followPart,
     input: { from: "outside", value: UNSEEN },
     dialect: site.platform === "darwin" || env.SHELL?.endsWith("zsh") ? "zsh" : "bash",
     depth: 0,
@@ -54,6 +53,21 @@ function followLine(script: Script, trace: Trace): Analysis {
     forks: 0,
     succeeded: NONE,
   });
+}
+
+/** Where a command may leave the shell that runs it. Undefined stands for a directory that is not known. */
+export function directoriesAfter(command: string, context: AnalysisContext): (string | undefined)[] {
+  try {
+    const { ok, failed } = followWhole(parseScript(command).script, new Trace(context, command, "bash"), follow);
+    return [...ok, ...failed].map(({ cwd }) => cwd);
+  } catch {
+    return [undefined];
+  }
+}
+
+function followLine(script: Script, trace: Trace): Analysis {
+  const splitter = new Splitter(script, trace);
+  followWhole(script, trace, splitter.watching(follow));
   trace.finish();
   return { effects: trace.effects, parts: splitter.parts() };
 }

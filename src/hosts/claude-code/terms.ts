@@ -29,7 +29,13 @@ function meetsRule(text: string, slash: string, tool: string, judged: JudgedCall
   });
 }
 
-function hostRules(all: readonly Settings[], env: Environment, tool: string): HostRule[] {
+/** The restrictions under `permissions`. Other hosts have taken the form over, and `respell` gives theirs as Claude Code's. */
+export function permissionRules(
+  all: readonly Settings[],
+  env: Environment,
+  tool: string,
+  respell = (text: string): string => text,
+): HostRule[] {
   return all.flatMap(({ file, data }) => {
     if (data.permissions === undefined) return [];
     const slash = file === userSettingsFile(env) ? dirname(file) : ".";
@@ -37,7 +43,7 @@ function hostRules(all: readonly Settings[], env: Environment, tool: string): Ho
       textsAt(data, "permissions", decision).map((text) => ({
         decision,
         citation: `${text} (${file})`,
-        meets: (judged: JudgedCall) => meetsRule(text, slash, tool, judged),
+        meets: (judged: JudgedCall) => meetsRule(respell(text), slash, tool, judged),
       })),
     );
   });
@@ -74,7 +80,8 @@ export function shellTerms(
   input: JsonObject,
   argv: readonly string[] = [],
 ): ShellTerms {
-  if (!usesOwnSandbox(all, env)) return { sandbox: "own", rules: hostRules(all, env, tool), keepsDirectory: true };
+  if (!usesOwnSandbox(all, env))
+    return { sandbox: "own", rules: permissionRules(all, env, tool), keepsDirectory: true };
   const leaves = input.dangerouslyDisableSandbox || isInDoubt(all, argv) || mayBeExcluded(all, String(input.command));
   return { sandbox: leaves ? "none" : "host" };
 }

@@ -67,7 +67,7 @@ function read(payload: JsonObject, hook: HookSetting): HostEvent | undefined {
   const call = callIn(payload, startDir);
   const context = call.tool === "Bash" ? contextOf(payload) : undefined;
   const shell =
-    call.tool === "Bash" ? shellTerms(context, textAt(call.input, "command") ?? "", hook.env, startDir) : undefined;
+    call.tool === "Bash" ? shellTerms(context, textAt(call.input, "command") ?? "", hook, startDir) : undefined;
   return {
     ...origin,
     kind: "before",

@@ -6,6 +6,7 @@ import { adapter } from "./adapter.js";
 import { configDir, userConfigFile } from "./config.js";
 import { inspection } from "./inspection.js";
 import { readCodexRules } from "./rules.js";
+import { runnerRule, runnerRuleFile } from "./runner-rule.js";
 import { trustIn } from "./trust.js";
 
 export const codex: Host = {
@@ -23,10 +24,12 @@ export const codex: Host = {
     item: blockingGroup,
   }),
   trust: { file: userConfigFile, addition: trustIn },
+  companion: { file: runnerRuleFile, addition: runnerRule },
   inspection,
   rules: {
     folder: ".codex",
-    files: (directory) => filesIn(join(directory, "rules"), ".rules"),
+    files: (directory) =>
+      filesIn(join(directory, "rules"), ".rules").filter((file) => !file.endsWith("/sallyport.rules")),
     starlark: (text, { home }) => ({ rules: readCodexRules(text, home) }),
   },
   servers: ({ root }, env) =>

@@ -11,6 +11,7 @@ import {
 } from "../inspection.js";
 import { hooksInData } from "../install/hook-table.js";
 import { readConfig, userConfigFile } from "./config.js";
+import { letsRunnerOut, runnerRuleFile } from "./runner-rule.js";
 import { codexDirs } from "./terms.js";
 import { trustOf } from "./trust.js";
 
@@ -49,13 +50,27 @@ function distrust({ env }: Place, hooks: readonly PlacedHook[]): Problem[] {
   return skipped.map(({ event, why }) => warning(`The ${event} hook ${why} in Codex.`, fix));
 }
 
+const withoutRunner = ({ env }: Place): Problem[] =>
+  letsRunnerOut(env)
+    ? []
+    : [
+        warning(
+          `${runnerRuleFile(env)} does not let Sallyport's runner out of Codex's sandbox, which hides no secrets.`,
+          "Run `sallyport init codex`, with a SALLYPORT_HOME whose path needs no quotes.",
+        ),
+      ];
+
 export const inspection: Inspection = {
   hooksElsewhere: ({ env }) =>
     hooksInData(readConfig(userConfigFile(env))).map((hook) => ({ ...hook, file: userConfigFile(env) })),
-  obstacles: (place, hooks) => [...switches(place), ...distrust(place, hooks)],
+  obstacles: (place, hooks) => [
+    ...switches(place),
+    ...distrust(place, hooks),
+    ...(hooks.length > 0 ? withoutRunner(place) : []),
+  ],
   sandbox(place) {
     const modes = configFiles(place).flatMap((file) => textAt(readConfig(file), "sandbox_mode") ?? []);
-    return modes.at(-1) === "danger-full-access" ? "own" : "host";
+    return modes.at(-1) === "danger-full-access" || letsRunnerOut(place.env) ? "own" : "host";
   },
   asks: BY_APPROVE,
   gaps: ["input to a shell or REPL that is already running", "the model's choice of shell", "Codex's web search"],

@@ -3,12 +3,14 @@ import { findCheckout, homeOf } from "../../analysis/site.js";
 import { messageOf, SallyportError } from "../../model/errors.js";
 import type { JsonObject } from "../../model/json.js";
 import type { Environment } from "../../model/site.js";
-import type { ShellTerms } from "../adapter.js";
+import type { HookSetting, ShellTerms } from "../adapter.js";
+import { hostArgv } from "../ancestry.js";
 import { textAt, valueAt } from "../data.js";
 import { commandRules } from "../host-rules.js";
 import { filesIn, readText } from "../settings.js";
 import { configDir } from "./config.js";
 import { type CodexRule, readCodexRules } from "./rules.js";
+import { letsRunnerOut } from "./runner-rule.js";
 import { turnContext } from "./transcript.js";
 
 /** The directories that hold settings for a session in `startDir`, the weakest first. */
@@ -53,18 +55,32 @@ export const isAutoReviewed = (context: JsonObject | undefined): boolean =>
 export const reviewsServices = (context: JsonObject | undefined): boolean =>
   isAutoReviewed(context) && valueAt(context, "sandbox_policy", "network_access") !== true;
 
+/** Whether leaving Codex's sandbox would drop a limit that the user has set: a path that is not to be read, or a prompt for every command. */
+function hasOwnLimits(context: JsonObject | undefined): boolean {
+  const entries = [valueAt(context, "permission_profile", "file_system", "entries") ?? []].flat();
+  const readsAll = entries.length === 0 || entries.some((entry) => textAt(entry, "path", "value", "kind") === "root");
+  const hides = entries.some((entry) => !/^(?:read|write)$/.test(textAt(entry, "access") ?? ""));
+  return !readsAll || hides || textAt(context, "approval_policy") === "untrusted";
+}
+
 /** How Codex would run a shell call. Our sandbox cannot start inside its own. */
 export function shellTerms(
   context: JsonObject | undefined,
   command: string,
-  env: Environment,
+  { env, pid }: HookSetting,
   startDir: string,
 ): ShellTerms {
-  const sandbox = textAt(context, "sandbox_policy", "type");
-  if (sandbox === "danger-full-access") {
-    return { sandbox: "own", rules: ruleFiles(env, startDir).flatMap(({ file, rules }) => commandRules(rules, file)) };
-  }
-  if (sandbox !== "workspace-write" && sandbox !== "read-only") return { sandbox: "none" };
-  const rules = ruleFiles(env, startDir).flatMap(({ rules }) => rules);
-  return { sandbox: mayLeaveSandbox(command, rules) ? "none" : "host" };
+  const sandbox = textAt(context, "sandbox_policy", "type") ?? "";
+  if (!["danger-full-access", "workspace-write", "read-only"].includes(sandbox)) return { sandbox: "none" };
+  const files = ruleFiles(env, startDir);
+  const rules = files.flatMap((each) => commandRules(each.rules, each.file));
+  if (sandbox === "danger-full-access") return { sandbox: "own", rules };
+  const leaves = mayLeaveSandbox(
+    command,
+    files.flatMap((each) => each.rules),
+  );
+  const hasRunner =
+    letsRunnerOut(env) && !hasOwnLimits(context) && !hostArgv(pid, /(?:^|\/)codex$/).includes("--ignore-rules");
+  const tierCap = sandbox === "read-only" ? sandbox : undefined;
+  return { sandbox: leaves ? "none" : "host", ...(hasRunner && { runner: { reachedBy: "rewrite", rules, tierCap } }) };
 }

@@ -8,15 +8,7 @@ import { textAt, textsAt } from "../data.js";
 import { commandsOf, type HostRule, matchesText } from "../host-rules.js";
 import { directoryAt, inputAt, requiredText, unreadable } from "../payload.js";
 import { serverNames, setBy } from "../settings.js";
-import {
-  type Counterpart,
-  foreign,
-  mcpToolAmong,
-  NO_REWRITE,
-  promptsUnlessPrinting,
-  toolTable,
-  translate,
-} from "../translate.js";
+import { type Counterpart, foreign, mcpToolAmong, promptsUnlessPrinting, toolTable, translate } from "../translate.js";
 import { copilotSettings, rootOf, serverLists } from "./settings.js";
 
 const PROGRAM = /(?:^|\/)copilot$/;
@@ -104,7 +96,7 @@ const deniedCommands = (argv: readonly string[]): HostRule[] =>
 function shellTerms({ env, pid }: HookSetting, startDir: string): ShellTerms {
   const argv = hostArgv(pid, PROGRAM);
   const hasOwn = argv.includes("--sandbox") || setBy(copilotSettings(env, startDir), true, "sandbox", "enabled");
-  return hasOwn ? NO_REWRITE : { sandbox: "own", rules: deniedCommands(argv) };
+  return hasOwn ? { sandbox: "none" } : { sandbox: "own", rules: deniedCommands(argv) };
 }
 
 function resultIn(payload: JsonObject): After["result"] {
@@ -116,7 +108,8 @@ function resultIn(payload: JsonObject): After["result"] {
 /** The payload does not name its event, so its fields must. */
 function read(payload: JsonObject, hook: HookSetting): HostEvent | undefined {
   const startDir = hook.startDir ?? hook.cwd;
-  const origin = { session: textAt(payload, "sessionId"), startDir };
+  const session = textAt(payload, "parentAgentId") ?? textAt(payload, "sessionId");
+  const origin = { session, startDir, subagent: textAt(payload, "agentType") };
   if (payload.toolName === undefined && payload.source !== undefined) return { ...origin, kind: "start" };
   const call = callIn(payload, hook, startDir);
   if (payload.toolResult !== undefined || payload.error !== undefined) {

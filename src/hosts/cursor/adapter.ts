@@ -1,11 +1,11 @@
 // Written from Cursor's documentation, and never run against Cursor.
 import type { JsonObject } from "../../model/json.js";
-import type { Adapter, HookSetting, HostCall, HostEvent, Reply } from "../adapter.js";
+import type { Adapter, Before, HookSetting, HostCall, HostEvent, Reply } from "../adapter.js";
 import { textAt, textsAt } from "../data.js";
 import { directoryAt, ignoreEvent, inputAt, requiredText } from "../payload.js";
 import { serverNames } from "../settings.js";
-import { mcpTool, NO_REWRITE, toolTable, translate } from "../translate.js";
-import { isHooked, serverLists } from "./settings.js";
+import { mcpTool, toolTable, translate } from "../translate.js";
+import { deniedCommands, isHooked, serverLists } from "./settings.js";
 
 const FILE = { file_path: "file_path|path" };
 
@@ -37,6 +37,25 @@ function toolCall(payload: JsonObject, cwd: string): HostCall {
   return { call: { tool: "apply_patch", input: { ...input, command }, cwd } };
 }
 
+/** Cursor gets a rewrite only where it will show us the command again as it starts it. */
+function shellFields(
+  payload: JsonObject,
+  { env }: HookSetting,
+  startDir: string,
+  isLast: boolean,
+): Pick<Before, "shell" | "namesDirectory" | "showing"> {
+  const isFirst = !isLast && isHooked(env, "beforeShellExecution");
+  const named = textAt(payload, "tool_input", "working_directory") ?? textAt(payload, "tool_input", "cwd");
+  return {
+    shell: {
+      sandbox: "none",
+      runner: { reachedBy: isFirst ? "either" : "agent", rules: deniedCommands(env, startDir) },
+    },
+    namesDirectory: (isLast ? textAt(payload, "cwd") : named) !== undefined,
+    showing: isLast ? "last" : isFirst ? "first" : undefined,
+  };
+}
+
 function read(payload: JsonObject, hook: HookSetting): HostEvent | undefined {
   // Under Claude Code's hooks an event may have that host's spelling.
   const named = textAt(payload, "hook_event_name")?.replace(/^./, (letter) => letter.toLowerCase());
@@ -50,15 +69,16 @@ function read(payload: JsonObject, hook: HookSetting): HostEvent | undefined {
     kind: "before",
     ...made,
     id: textAt(payload, "tool_use_id"),
-    shell: made.call.tool === "Bash" ? NO_REWRITE : undefined,
+    ...(made.call.tool === "Bash" && shellFields(payload, hook, startDir, event === "beforeShellExecution")),
     audience: () => ({ ask, unattended: false }),
   });
   switch (event) {
     case "sessionStart":
-      return { ...origin, kind: "start" };
+      return { ...origin, kind: "start", sendsRunner: !isHooked(hook.env, "beforeShellExecution") };
     case "postToolUse":
     case "postToolUseFailure":
-      return undefined;
+      if (textAt(payload, "tool_name")?.startsWith("MCP:")) return undefined;
+      return { ...origin, kind: "after", ...toolCall(payload, cwd), id: textAt(payload, "tool_use_id") };
     case "beforeShellExecution":
       return before({ call: { tool: "Bash", input: { command: payload.command }, cwd } }, "prompted");
     case "beforeMCPExecution":
@@ -72,11 +92,14 @@ function read(payload: JsonObject, hook: HookSetting): HostEvent | undefined {
   }
 }
 
-function write(_payload: JsonObject, reply: Reply): object {
+function write(payload: JsonObject, reply: Reply): object {
   if (reply.kind === "context") return { additional_context: reply.text };
   return {
     permission: reply.kind,
     ...(reply.kind === "ask" && { user_message: reply.reason, agent_message: reply.reason }),
+    ...(reply.command !== undefined && {
+      updated_input: { ...inputAt(payload, "tool_input"), command: reply.command },
+    }),
   };
 }
 

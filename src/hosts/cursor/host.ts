@@ -13,7 +13,7 @@ export const cursor: Host & Guest = {
   adapter,
   installer,
   inspection: {
-    sandbox: () => "none",
+    sandbox: () => "own",
     asks: BY_APPROVE,
     gaps: [],
     probe: (command, cwd) => ({ hook_event_name: "preToolUse", cwd, tool_name: "Shell", tool_input: { command } }),

@@ -1,11 +1,12 @@
 import { existsSync, readdirSync } from "node:fs";
 import { basename, isAbsolute, join } from "node:path";
+import { searchFor } from "../../analysis/glob-search.js";
 import type { ToolCall } from "../../model/call.js";
 import type { JsonObject } from "../../model/json.js";
 import type { HostCall } from "../adapter.js";
 import { textAt, textsAt } from "../data.js";
 import { inputAt, requiredText, unreadable } from "../payload.js";
-import { type Counterpart, decodedPath, foreign, mcpTool, otherReadings, searchFor, translate } from "../translate.js";
+import { type Counterpart, decodedPath, foreign, mcpTool, otherReadings, translate } from "../translate.js";
 import { TOOLS } from "./tools.js";
 
 const MAX_DIRECTORIES = 2000;

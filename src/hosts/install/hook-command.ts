@@ -31,6 +31,12 @@ export const residentFile = (stateDir: string): string => `${stateDir}/resident`
 /** Holds what must outlast an upgrade of Node: launch.sh, and a copy of a package that the upgrade would remove. */
 export const spareDir = (stateDir: string): string => `${stateDir}/spare`;
 
+/** The script that starts a cleared command where a host cannot be given the wrapper itself. */
+export const runnerFile = (stateDir: string): string => `${stateDir}/run`;
+
+export const findBash = (): string | undefined =>
+  ["/bin/bash", "/usr/bin/bash", "/run/current-system/sw/bin/bash"].find((path) => existsSync(path));
+
 /** Whether the package is installed inside the directory of a version of Node. */
 export function goesWithNode(): boolean {
   const version = nodeVersionDir(process.execPath);
@@ -39,7 +45,7 @@ export function goesWithNode(): boolean {
 
 /** What stands before Node's path. With -p, bash reads no start-up file and imports no function from the environment. */
 function starter({ stateDir, resident = true }: HookCommandOptions): string[] {
-  const bash = ["/bin/bash", "/usr/bin/bash", "/run/current-system/sw/bin/bash"].find((path) => existsSync(path));
+  const bash = findBash();
   const version = nodeVersionDir(process.execPath);
   if (bash === undefined) return [];
   if (version !== undefined)

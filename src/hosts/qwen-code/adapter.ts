@@ -1,19 +1,23 @@
 import type { JsonObject } from "../../model/json.js";
 import type { Adapter, After, HookSetting, HostEvent } from "../adapter.js";
 import { hostArgv } from "../ancestry.js";
-import { numberAt, textAt } from "../data.js";
+import { permissionRules } from "../claude-code/terms.js";
+import { numberAt, textAt, textsAt } from "../data.js";
+import type { HostRule } from "../host-rules.js";
 import { directoryAt, ignoreEvent, inputAt, requiredText } from "../payload.js";
+import { readSettings } from "../settings.js";
 import {
   type Counterpart,
   claudeDenial,
   claudeReply,
   foreign,
-  NO_REWRITE,
   otherReadings,
   promptsUnlessPrinting,
   toolTable,
   translate,
+  withoutRewrite,
 } from "../translate.js";
+import { settingsFiles } from "./settings.js";
 
 const PROGRAM = /(?:^|\/)qwen$|\/qwen-code\/cli[\w-]*\.js$/;
 
@@ -54,6 +58,18 @@ const TOOLS = toolTable({
 /** Qwen Code takes a backslash before a shell's special character in a path for an escape. */
 const unescaped = (path: string): string[] => [path.replace(/\\([^\w./\\])/g, "$1")];
 
+const respelt = (rule: string): string =>
+  rule.replace(/^(?:Shell|ShellTool|run_shell_command)\b/, "Bash").replace(/^(Bash\([^*]*)\)$/, "$1 *)");
+
+/** A rule without a star also holds for the command with further words. `tools.exclude` is the older list of denies. */
+function hostRules({ env }: HookSetting, startDir: string): HostRule[] {
+  const all = readSettings(settingsFiles(env, startDir)).flatMap((settings) => [
+    settings,
+    { ...settings, data: { permissions: { deny: textsAt(settings.data, "tools", "exclude") } } },
+  ]);
+  return permissionRules(all, env, "Bash", respelt);
+}
+
 function resultIn(payload: JsonObject): After["result"] {
   const output = textAt(payload, "tool_response", "llmContent") ?? textAt(payload, "error") ?? "";
   const code = /\nExit Code: (\d+)\nSignal: .*\nProcess Group PGID: .*$/.exec(output)?.[1];
@@ -70,8 +86,9 @@ function read(payload: JsonObject, hook: HookSetting): HostEvent | undefined {
   const origin = {
     session: textAt(payload, "session_id"),
     startDir: hook.startDir ?? (hook.env.QWEN_PROJECT_DIR || root),
+    subagentId: textAt(payload, "agent_id"),
   };
-  if (event === "SessionStart") return { ...origin, kind: "start" };
+  if (event === "SessionStart") return { ...origin, kind: "start", sendsRunner: true };
   if (!["PreToolUse", "PostToolUse", "PostToolUseFailure"].includes(event)) return ignoreEvent(payload, event);
 
   const name = requiredText(payload, "tool_name");
@@ -84,7 +101,7 @@ function read(payload: JsonObject, hook: HookSetting): HostEvent | undefined {
     kind: "before",
     also: TOOLS.has(name) ? otherReadings(call, unescaped) : [],
     // Its documentation offers `updatedInput`, and it runs the original command all the same.
-    shell: call.tool === "Bash" ? NO_REWRITE : undefined,
+    shell: call.tool === "Bash" ? withoutRewrite(hostRules(hook, origin.startDir)) : undefined,
     audience: () => promptsUnlessPrinting(hostArgv(hook.pid, PROGRAM)),
   };
 }

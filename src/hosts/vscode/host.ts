@@ -1,6 +1,7 @@
 // VS Code's agent runs the hooks that are installed for Claude Code and Copilot CLI, and has none of its own here.
 // Written from its documentation and source, and never run against it.
 import { join } from "node:path";
+import { searchFor } from "../../analysis/glob-search.js";
 import type { ToolCall } from "../../model/call.js";
 import type { JsonObject } from "../../model/json.js";
 import type { HookSetting, HostEvent } from "../adapter.js";
@@ -13,10 +14,9 @@ import {
   claudeDenial,
   claudeReply,
   mcpToolAmong,
-  NO_REWRITE,
-  searchFor,
   toolTable,
   translate,
+  withoutRewrite,
 } from "../translate.js";
 
 const SHELL: Counterpart = ["Bash", { cwd: "" }, "goal mode"];
@@ -75,12 +75,12 @@ function read(payload: JsonObject, hook: HookSetting): HostEvent | undefined {
   const event = eventOf(payload) ?? "";
   const startDir = hook.startDir ?? directoryAt(payload, "cwd", hook.cwd);
   const origin = { session: textAt(payload, "session_id") ?? textAt(payload, "sessionId"), startDir };
-  if (event === "SessionStart") return { ...origin, kind: "start" };
+  if (event === "SessionStart") return { ...origin, kind: "start", sendsRunner: true };
   if (event !== "PreToolUse" && event !== "PostToolUse") return ignoreEvent(payload, event);
   const made = { ...origin, call: callIn(payload, startDir), id: textAt(payload, "tool_use_id") };
   if (event === "PostToolUse") return { ...made, kind: "after" };
-  const shell = made.call.tool === "Bash" ? NO_REWRITE : undefined;
-  return { ...made, kind: "before", shell, audience: () => ({ ask: "prompted", unattended: false }) };
+  const shell = made.call.tool === "Bash" && { shell: withoutRewrite(), namesDirectory: false };
+  return { ...made, kind: "before", ...shell, audience: () => ({ ask: "prompted", unattended: false }) };
 }
 
 export const vscode: Guest = {

@@ -1,0 +1,69 @@
+// Which of a host's shell calls go through the runner.
+import type { JudgedCall } from "../../gate/judged-call.js";
+import type { Before, HostCall, RunnerTerms } from "../../hosts/adapter.js";
+import { objectAt, textAt } from "../../hosts/data.js";
+import type { Environment } from "../../model/site.js";
+import { visible } from "../../model/text.js";
+import { namesRunner, runnerCommand, scriptSentIn, sealedWords } from "./runner.js";
+
+/** A call as it is judged, and how it gets to the runner, if it does. */
+export interface Routed {
+  readonly event: Before;
+  /** What the runner will be given. The host's command is replaced unless the agent has sent them itself. */
+  readonly runner?: { readonly words: readonly string[]; readonly isSent: boolean };
+  /** What the agent must send instead. It is told where the call cannot run as it is, or `always`. */
+  readonly advice?: { readonly text: string; readonly always: boolean };
+}
+
+export const commandOf = ({ call }: HostCall): string => textAt(call.input, "command") ?? "";
+
+/** The call that the agent has put inside the runner's quotes, or else the call itself. */
+export function unwrapped<Event extends HostCall>(event: Event, env: Environment): Event {
+  const command = scriptSentIn(commandOf(event), env);
+  if (command === undefined) return event;
+  return { ...event, call: { ...event.call, input: { ...objectAt(event.call.input), command } } };
+}
+
+const adviceFor = (env: Environment, script: string, why: string): string =>
+  `Sallyport has not run this, and needs nobody's approval for that. ${why} Send it as the whole command, with any \`cd\`, pipe or redirection inside the quotes:\n${runnerCommand(env, [script]).split("\n").map(visible).join("\n")}`;
+
+/** For the start of a session. */
+export const runnerText = (env: Environment): string =>
+  `\nHere the sandbox is entered by a command. Send tests, builds and scripts as \`${runnerCommand(env, ["THE COMMAND"])}\`, with nothing outside the quotes.`;
+
+interface Findings {
+  readonly env: Environment;
+  /** The call would leave the host's shell where later calls could not be judged. */
+  readonly strays: boolean;
+  judge(event: Before): Promise<JudgedCall>;
+}
+
+export async function route(event: Before, terms: RunnerTerms, { env, strays, judge }: Findings): Promise<Routed> {
+  const { rules, tierCap, reachedBy } = terms;
+  const inner = reachedBy === "rewrite" ? event : unwrapped(event, env);
+  const contained: Before = { ...inner, also: [], reviewed: false, shell: { sandbox: "own", rules, tierCap } };
+  const command = commandOf(inner);
+  if (namesRunner(command, env)) {
+    const text =
+      reachedBy === "rewrite"
+        ? "Sallyport starts its runner by itself. Send the plain command."
+        : adviceFor(env, "THE COMMAND", "Its runner takes one command in single quotes.");
+    return { event, advice: { text, always: true } };
+  }
+  if (inner !== event) return { event: contained, runner: { words: [command], isSent: true } };
+
+  const { verdict, analysis } = await judge(contained);
+  const hasRequest = analysis.script !== undefined && analysis.script !== command;
+  const isContained = verdict.confinement.kind === "whole" || verdict.confinement.kind === "split";
+  if (!isContained && !hasRequest && !strays) return { event };
+  if (reachedBy !== "agent") {
+    const words = reachedBy === "rewrite" ? sealedWords(command) : [command];
+    return { event: contained, runner: { words, isSent: false } };
+  }
+  if (verdict.decision === "deny" && !hasRequest && !strays) return { event };
+  const why =
+    isContained || hasRequest
+      ? "It belongs in the sandbox."
+      : "It would leave the shell in a directory that is not open.";
+  return { event, advice: { text: adviceFor(env, command, why), always: hasRequest || strays } };
+}

@@ -22,8 +22,8 @@ const blankOf = ({ seq, time, kind, decision, agent, session, workspace, prev }:
   JSON.stringify({ seq, time, kind, by: "blanked", decision, agent, session, workspace, blanked: true, prev });
 
 /**
- * Blanks an entry, and every other that is about the very same call, since an answer or a second try repeats its
- * text. Each keeps its hash, so the chain and any copy of its head still hold. Returns their numbers.
+ * Blanks an entry, and every other that is about the very same call, since an answer, an undo or a second try
+ * repeats its text. Each keeps its hash, so the chain and any copy of its head still hold. Returns their numbers.
  */
 export async function blankEntry(database: Database, dialect: Dialect, seq: number, by: string): Promise<number[]> {
   await requireIntact(database);
@@ -37,7 +37,13 @@ export async function blankEntry(database: Database, dialect: Dialect, seq: numb
     const mentions = fingerprint
       ? await sql.all<LedgerRow>(`${select} body LIKE ? ORDER BY seq`, [`%${fingerprint}%`])
       : [];
-    const entries = fingerprint ? mentions.map(entryOf).filter((each) => each.fingerprint === fingerprint) : [entry];
+    const calls = fingerprint ? mentions.map(entryOf).filter((each) => each.fingerprint === fingerprint) : [entry];
+    const undos = await sql.all<LedgerRow>(`${select} seq > ? AND body LIKE ? ORDER BY seq`, [
+      calls[0]?.seq ?? seq,
+      '%"kind":"undo"%',
+    ]);
+    const quoting = undos.filter(({ body }) => calls.some(({ hash }) => body.includes(hash))).map(entryOf);
+    const entries = [...calls, ...quoting.filter(({ kind, blanked }) => kind === "undo" && !blanked)];
     await rewritingLedger(sql, dialect, async () => {
       for (const each of entries) await sql.run("UPDATE ledger SET body = ? WHERE seq = ?", [blankOf(each), each.seq]);
     });

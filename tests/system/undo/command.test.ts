@@ -121,6 +121,16 @@ test("blanking a call's ledger entry blanks its point too, which still restores"
   expect([stdout.includes("hunter2"), workIn(place)]).toEqual([false, WORK]);
 });
 
+test("blanking a call that was undone leaves its text nowhere", async () => {
+  const place = workplace();
+  await place.run("rm notes/draft.md # hunter2");
+  await undo(place);
+  await place.sallyport(["log", "blank", "1"]);
+  const shown = await Promise.all([place.sallyport(["log", "--json"]), place.sallyport(["undo", "--list"])]);
+  expect(shown.map(({ stdout }) => stdout).join("")).toMatch(/^(?!.*hunter2).*"kind":"undo"/s);
+  expect((await place.sallyport(["log", "verify"])).status).toBe(0);
+});
+
 test("a write through one name of a file is undone under its other names too", async () => {
   const place = workplace();
   linkSync(join(place.project, "notes/draft.md"), join(place.project, "twin"));

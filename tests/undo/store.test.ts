@@ -142,14 +142,29 @@ test("output that git ignores is left out, unless it is tracked or has stopped b
 
 test("an ignored folder is not output merely for lying in one with such a name, or for holding one", async () => {
   const place = workspace();
-  const paths = ["src/lib/uploads/a", "uploads/lib/b", "uploads/c.log", "lib/dev.sqlite3", "logs/d", "e.log"];
+  const paths = ["src/lib/uploads/a", "uploads/lib/b", "uploads/c.log", "lib/dev.sqlite3", "out/d", "e.log"];
   place.write({
-    ".gitignore": "uploads/\n*.sqlite3\nlogs/*\n*.log\n",
+    ".gitignore": "uploads/\n*.sqlite3\nout/*\n*.log\n",
     ...Object.fromEntries(paths.map((path) => [path, path])),
   });
   await place.command("rm", () => paths.forEach((path) => void rmSync(place.at(path))));
   await place.undo("rm");
-  expect(paths.filter((path) => !existsSync(place.at(path)))).toEqual(["logs/d", "e.log"]);
+  expect(paths.filter((path) => !existsSync(place.at(path)))).toEqual(["out/d", "e.log"]);
+});
+
+test("the small things near the top of an ignored tmp are saved, and its bulk is not", async () => {
+  const place = workspace();
+  const saved = ["tmp/notes.md", "tmp/try/seed.rb", "logs/findings.txt"];
+  const crowd = Array.from({ length: 201 }, (_, index) => `tmp/crowd/${index}`);
+  const bulk = ["tmp/cache/a", "tmp/try/deep/b", "tmp/server.pid", "logs/app.log", "tmp/large", ...crowd];
+  place.write({
+    ".gitignore": "tmp\nlogs/*\n",
+    ...Object.fromEntries([...saved, ...bulk].map((path) => [path, path])),
+    "tmp/large": "x".repeat(2 ** 20 + 1),
+  });
+  await place.command("rm", () => ["tmp", "logs"].forEach((path) => void rmSync(place.at(path), { recursive: true })));
+  await place.undo("rm");
+  expect([...saved, ...bulk].filter((path) => existsSync(place.at(path)))).toEqual(saved);
 });
 
 test.each(["", "written"])("a file that another call has written %j of so far is not this command's", async (soFar) => {

@@ -10,12 +10,17 @@ const CACHES =
 const OUTPUT =
   /^(?:_?(?:build|dist|site)(?:[-_.].+)?|.+[-_](?:build|dist|out|cache|reports?)|cmake-build-.+|bazel-.+|\.?(?:build|cache|out|output|te?mp|coverage|generated|gen|expo|vercel|wrangler|serverless|bundle|yarn|swc|nx)|target|bin|obj|lib|es|esm|cjs|debug|release|pkg|deps|vendor|\.?venv.*|env|htmlcov|test-results|storybook-static|DerivedData|CMakeFiles|artifacts|logs?)$/i;
 
+/** Those of them in which people also leave small things that nothing makes again. */
+const SCRATCH = /^(?:\.?te?mp|\.?output|artifacts|logs?)$/i;
+
 const OUTPUT_FILE =
   /(?:\.(?:py[cod]|o|obj|a|so|dylib|dll|exe|class|jar|wasm|map|tsbuildinfo|log|tmp|pid|gcda|gcno|profraw|rlib|test)|^\.(?:DS_Store|eslintcache|coverage)|^Thumbs\.db|^coverage\.\w+)$/;
 
 const SAMPLES = /^_*(?:tests?|test_?data|specs?|fixtures?|examples?|samples?|demos?|docs?)_*$/;
 
 export const isDependencyDirectory = (name: string): boolean => DEPENDENCIES.test(name);
+
+export const isScratchDirectory = (name: string): boolean => SCRATCH.test(name);
 
 /** What editors, merges and trial runs leave behind. */
 export const isLeftover = (name: string): boolean => /\.(?:bak|orig|rej|tmp|swp|log|pid|o|class)$|~$/.test(name);

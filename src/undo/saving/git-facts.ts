@@ -1,6 +1,6 @@
 // What a snapshot needs to know of a checkout: which files git tracks, and which it ignores.
 import ignore, { type Ignore } from "ignore";
-import { isGenerated } from "../../analysis/files/generated.js";
+import { isGenerated, isScratchDirectory } from "../../analysis/files/generated.js";
 import { findCheckout } from "../../analysis/site.js";
 import { remembered } from "../../model/memory.js";
 import type { Environment, Site } from "../../model/site.js";
@@ -9,6 +9,10 @@ import { ancestorsOf, innermost, stampOf, textAt } from "../../platform/files.js
 import { gitIn, splitRecords } from "../../platform/git.js";
 import { nameOf, parentOf } from "../../platform/paths.js";
 import type { Folder } from "./folder.js";
+
+/** `scratch` is near the top of an ignored folder such as `tmp`, which holds a tool's output and a person's notes alike. */
+export type Standing = "own" | "scratch" | "rebuilt";
+const SCRATCH_DEPTH = 2;
 
 /** The lines of `git ls-files --stage`, which are in the order of their paths. */
 class Index {
@@ -59,19 +63,24 @@ export class GitFacts {
     return true;
   }
 
-  /** Whether a build or an install makes it again: it is on the list that a delete goes by, and nothing tracked is in it. */
-  async isRebuilt(folder: Folder, name: string, isDirectory: boolean): Promise<boolean> {
+  /** `rebuilt` is on the list that a delete goes by, and has nothing tracked in it. */
+  async standingOf(folder: Folder, name: string, isDirectory: boolean): Promise<Standing> {
     const path = `${folder.path}/${name}`;
     const top = folder.checkout?.path;
     const workspace = innermost(this.workspaces, path);
-    if (workspace === undefined || workspace === path) return false;
+    if (workspace === undefined || workspace === path) return "own";
     const slash = isDirectory ? "/" : "";
     const relative = path.slice(workspace.length + 1) + slash;
-    if (!isGenerated(relative, "ignored")) return false;
+    if (!isGenerated(relative, "ignored")) return "own";
     const isAlways = isGenerated(relative, "untracked");
-    if (top === undefined) return isAlways;
-    if ((await this.indexOf(top)).reaches(path.slice(top.length + 1))) return false;
-    return isAlways || (this.isIgnored(top, path + slash) && this.isIgnoredAsOutput(top, path, isDirectory));
+    if (top === undefined) return isAlways ? "rebuilt" : "own";
+    if ((await this.indexOf(top)).reaches(path.slice(top.length + 1))) return "own";
+    if (isAlways) return "rebuilt";
+    const output = this.isIgnored(top, path + slash) ? this.ignoredOutputAround(top, path, isDirectory) : undefined;
+    if (output === undefined) return "own";
+    const below = (path + slash).slice(output.length + 1);
+    const isNear = below.split("/").length <= SCRATCH_DEPTH && !isGenerated(below, "ignored");
+    return isScratchDirectory(nameOf(output)) && isNear ? "scratch" : "rebuilt";
   }
 
   /** The content that the index has for a file. */
@@ -100,11 +109,11 @@ export class GitFacts {
     });
   }
 
-  /** Whether the name that marks it as output is what git ignores. `src/lib/uploads` and `uploads/lib` are not output. */
-  private isIgnoredAsOutput(top: string, path: string, isDirectory: boolean): boolean {
+  /** The name that marks it as output must be what git ignores. `src/lib/uploads` and `uploads/lib` are not output. */
+  private ignoredOutputAround(top: string, path: string, isDirectory: boolean): string | undefined {
     const isAllIgnored = (directory: string): boolean =>
       directory !== top && this.isIgnored(top, `${directory}/any name`);
-    return [path, ...ancestorsOf(path)].some((each) => {
+    return [path, ...ancestorsOf(path)].find((each) => {
       const isFile = each === path && !isDirectory;
       if (each.length <= top.length || !isGenerated(nameOf(each) + (isFile ? "" : "/"), "ignored")) return false;
       return (isFile || isAllIgnored(each)) && !isAllIgnored(parentOf(each));

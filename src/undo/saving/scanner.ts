@@ -169,7 +169,7 @@ export class Scanner {
       for (const [name, entry] of folder.entries) {
         if (entry.kind !== "left-out" || entry.why !== "generated") continue;
         const isDirectory = entryAt(onDisk(`${folder.path}/${name}`))?.isDirectory() === true;
-        if (!(await facts.isRebuilt(folder, name, isDirectory))) folder.markStale();
+        if ((await facts.standingOf(folder, name, isDirectory)) !== "rebuilt") folder.markStale();
       }
     }
     return top;

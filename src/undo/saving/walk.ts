@@ -1,4 +1,5 @@
 import { lstatSync, readdirSync, readlinkSync, type Stats } from "node:fs";
+import { isScratchDirectory } from "../../analysis/files/generated.js";
 import { holdsSecret } from "../../analysis/files/secret-files.js";
 import { UNDO_LIMITS } from "../../analysis/files/unsavable.js";
 import { systemCode } from "../../model/errors.js";
@@ -29,6 +30,8 @@ const MAX_NAMES = 2 * UNDO_LIMITS.files;
 const MAX_VISITED = 1_000_000;
 /** Programs map large files into memory, and the kernel reports no write to those. */
 const POLLED_FROM_BYTES = 1024 * 1024;
+
+const SCRATCH_LIMITS = { names: 200, bytes: 1024 * 1024 };
 
 /** Locks, unfinished files and caches in a git directory. */
 const GIT_PASSING =
@@ -121,10 +124,14 @@ export class Walk {
       if (stats.isSymbolicLink()) entries.set(name, { kind: "link", target: readlinkSync(onDisk(path), "latin1") });
       else if (stats.isFile()) {
         if (isSharedMemory(path)) continue;
-        entries.set(name, this.unchanged(folder, name, stats) ?? (await this.changed(folder, name, stats, isInGit)));
+        entries.set(
+          name,
+          this.unchanged(folder, name, stats) ?? (await this.changed(folder, name, stats, names.length)),
+        );
         this.poll(path, folder, stats, entries.get(name));
       } else if (stats.isDirectory() && path !== this.stateDir) {
-        if (!isInGit && (await this.isRebuilt(folder, name, true))) entries.set(name, leftOut("generated"));
+        if (!isInGit && (await this.isRebuilt(folder, name, stats, names.length)))
+          entries.set(name, leftOut("generated"));
         else {
           access.borrow(path, 0o500, stats);
           folders.set(name, this.folderAt(folder, name, stats));
@@ -136,8 +143,13 @@ export class Walk {
     Object.assign(folder, { entries, folders });
   }
 
-  private async isRebuilt(folder: Folder, name: string, isDirectory: boolean): Promise<boolean> {
-    return !this.around.takesOutput && this.around.facts.isRebuilt(folder, name, isDirectory);
+  /** Scratch is saved only where that is cheap. `neighbours` counts the names in the folder. */
+  private async isRebuilt(folder: Folder, name: string, stats: Stats, neighbours: number): Promise<boolean> {
+    if (this.around.takesOutput) return false;
+    const standing = await this.around.facts.standingOf(folder, name, stats.isDirectory());
+    if (standing !== "scratch") return standing === "rebuilt";
+    const isTop = stats.isDirectory() && isScratchDirectory(name);
+    return !isTop && (neighbours > SCRATCH_LIMITS.names || (stats.isFile() && stats.size > SCRATCH_LIMITS.bytes));
   }
 
   private noteLostObjects({ path, saved }: Folder, names: ReadonlySet<string>): void {
@@ -171,7 +183,8 @@ export class Walk {
     return entry;
   }
 
-  private async changed(folder: Folder, name: string, stats: Stats, isInGit: boolean): Promise<Entry> {
+  private async changed(folder: Folder, name: string, stats: Stats, neighbours: number): Promise<Entry> {
+    const isInGit = this.isInGit(folder.path);
     const path = `${folder.path}/${name}`;
     const { size } = stats;
     const entry: FileEntry = {
@@ -184,7 +197,7 @@ export class Walk {
     };
     if (isInGit && objectNameOf(path) !== undefined) return { ...entry, held: "object" };
     if (!isInGit && holdsSecret(this.around.site, fromBytes(path), this.around.env)) return leftOut("secret", stats);
-    if (!isInGit && (await this.isRebuilt(folder, name, false))) return leftOut("generated");
+    if (!isInGit && (await this.isRebuilt(folder, name, stats, neighbours))) return leftOut("generated");
     return size > UNDO_LIMITS.fileBytes ? leftOut("large", stats) : entry;
   }
 

@@ -29,7 +29,7 @@ export default defineConfig({
       {
         test: {
           name: "macos",
-          include: ["tests/system/macos/*.test.ts", "tests/system/sandbox/clients.test.ts"],
+          include: ["tests/system/macos/*.test.ts", "tests/system/sandbox/{clients,git-tools}.test.ts"],
           globalSetup: "tests/support/mac/setup.js",
           env: { SALLYPORT_TEST_BIN: MAC_BIN },
           ...slow,

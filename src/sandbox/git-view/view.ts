@@ -2,7 +2,9 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { type Checkout, findCheckout, resolveExisting } from "../../analysis/site.js";
+import type { Command } from "../../model/effect.js";
 import { messageOf } from "../../model/errors.js";
+import type { Environment } from "../../model/site.js";
 import { abridge, visible } from "../../model/text.js";
 import { fromBytes } from "../../platform/bytes.js";
 import { entryAt, innermost, textAt } from "../../platform/files.js";
@@ -44,9 +46,9 @@ const COPIED: Readonly<Record<ViewKind, (name: string) => boolean>> = {
   history: (name) => !FIXED.test(name),
 };
 
-/** The kind of view for a command that has no leave to change history. */
-export const usualViewFor = ({ startedByGit, script }: Order): ViewKind =>
-  startedByGit || RUNS_HOOK.test(script) ? "hook" : "staging";
+/** The kind of view for a command that has no leave to change history. `commands` are the line's own git commands. */
+export const usualViewFor = ({ startedByGit, script }: Order, commands: readonly Command[]): ViewKind =>
+  commands.length > 0 ? "following" : startedByGit || RUNS_HOOK.test(script) ? "hook" : "staging";
 
 export class GitView {
   private readonly terms: StagingTerms;
@@ -222,4 +224,14 @@ export function checkoutsOf({ cwd, site, env }: Order, profile: Profile): Checko
     ({ root, commonDir }) => innermost(site.workspaces, root) && profile.accessTo(commonDir) !== "hidden",
   );
   return [...new Map(seen.map((checkout) => [checkout.commonDir, checkout])).values()];
+}
+
+export interface ViewRequest {
+  readonly order: Order;
+  /** The environment that the line would have with no sandbox. */
+  readonly env: Environment;
+  readonly profile: Profile;
+  /** The paths in the workspace that the sandbox hides. */
+  readonly hidden: readonly string[];
+  readonly scratch: string;
 }

@@ -1,4 +1,4 @@
-import { ancestorsOf } from "../../platform/files.js";
+import { ancestorsOf, innermost } from "../../platform/files.js";
 
 export type Mount =
   /** `source` is set where something else stands in for the path. */
@@ -28,3 +28,9 @@ export const showsDisk = (mount: Mount | undefined): mount is Mount & { kind: "b
 
 /** Whether the sandbox shows the user's own file at this path. */
 export const isShown = (mounts: Mounts, path: string): boolean => showsDisk(mountAt(mounts, path));
+
+/** The paths in these directories that the sandbox hides. */
+export const hiddenIn = (mounts: Mounts, directories: readonly string[]): string[] =>
+  [...mounts]
+    .filter(([path, { kind }]) => (kind === "blocked" || kind === "empty") && innermost(directories, path))
+    .map(([path]) => path);

@@ -1,6 +1,6 @@
 // Runs in the sandbox in place of git, and offers the command to the helper.
 import { connect } from "node:net";
-import { DOOR, type GitReply, type GitRequest, NOT_TAKEN } from "./git-calls.js";
+import { type GitReply, type GitRequest, NOT_TAKEN } from "../git-view/calls.js";
 import { Channel } from "./protocol.js";
 
 /** Other commands leave their input alone, which a loop around them may be reading. */
@@ -11,8 +11,11 @@ async function main(): Promise<number> {
   const args = process.argv.slice(2);
   const { SALLYPORT_NODE_OPTIONS, NODE_OPTIONS, ...rest } = process.env as Record<string, string>;
   const env = SALLYPORT_NODE_OPTIONS ? { ...rest, NODE_OPTIONS: SALLYPORT_NODE_OPTIONS } : rest;
-  const channel = new Channel<GitReply, GitRequest>(connect(`${DOOR}/socket`));
-  channel.send({ kind: "call", args, cwd: process.cwd(), env });
+  const cwd = process.cwd();
+  // The socket lies beside this file, at a path that may be too long for one.
+  process.chdir(import.meta.dirname);
+  const channel = new Channel<GitReply, GitRequest>(connect("socket"));
+  channel.send({ kind: "call", args, cwd, env });
   if ((await channel.receive())?.kind !== "taken") return NOT_TAKEN;
   if (args.some((word) => READS_INPUT.test(word))) {
     process.stdin.on("data", (chunk: Buffer) => channel.send({ kind: "input", data: chunk.toString("base64") }));

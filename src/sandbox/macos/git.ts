@@ -1,22 +1,24 @@
 // Contained code stages in a private copy of the git directory, as on Linux. Seatbelt cannot show that copy in place of
 // the real one, so links stand for its mounts, and a script named `git` leads git to it.
+import { once } from "node:events";
 import { copyFileSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import type { Checkout } from "../../analysis/site.js";
 import { shellQuote } from "../../model/text.js";
-import { entryAt, innermost, namesIn } from "../../platform/files.js";
+import { entryAt, namesIn } from "../../platform/files.js";
 import { randomId } from "../../platform/hash.js";
 import { isWithin } from "../../platform/paths.js";
-import type { Profile } from "../../policy/profile.js";
-import { checkoutsOf, GitView, grantedInGit, usualViewFor } from "../git-view/view.js";
-import type { Mounts } from "../layout/mounts.js";
-import type { Order } from "../order.js";
+import { type DoorRequest, doorServer, knock, ownGitCommands } from "../git-view/door.js";
+import { checkoutsOf, GitView, grantedInGit, usualViewFor, type ViewRequest } from "../git-view/view.js";
+import { hiddenIn, type Mounts } from "../layout/mounts.js";
 import { accessIn } from "./profile.js";
 
 export interface Repositories {
   readonly views: readonly GitView[];
-  /** Bash that sets git's variables for its arguments. Empty where there is no view. */
+  /** Bash to run before git. Empty where git needs none. */
   readonly script: readonly string[];
+  /** By which the line's own git commands leave the sandbox. */
+  readonly socket?: string;
 }
 
 /** Finds the git directory that the arguments lead to. */
@@ -74,29 +76,47 @@ async function lay(view: GitView, { root, gitDir, commonDir }: Checkout, mounts:
   ].join("\n");
 }
 
+/** Returns the bash that leads to it. The attendant serves one command, so it may change its own directory. */
+async function openDoor(request: DoorRequest, mounts: Mounts): Promise<string[]> {
+  const { scratch } = request;
+  mkdirSync(scratch);
+  // The whole path may be too long for a socket.
+  process.chdir(scratch);
+  await once(doorServer(request, mounts).listen("socket"), "listening").finally(() => process.chdir("/"));
+  mounts.set(scratch, { kind: "bind", isWritable: false });
+  return knock(request, scratch);
+}
+
 /** A command that has leave to write in a git directory writes the real one. */
-export async function viewRepositories(
-  order: Order,
-  profile: Profile,
-  mounts: Mounts,
-  scratch: string,
-): Promise<Repositories> {
-  const hidden = [...mounts]
-    .filter(([path, { kind }]) => (kind === "blocked" || kind === "empty") && innermost(order.site.workspaces, path))
-    .map(([path]) => path);
-  const checkouts = checkoutsOf(order, profile).filter(
-    ({ root, gitDir, commonDir }) =>
-      accessIn(mounts, root) === "write" &&
-      ![gitDir, commonDir].some(profile.writesHistory) &&
-      !grantedInGit(profile).some((path) => isWithin(path, commonDir)),
-  );
+export async function viewRepositories(request: Omit<ViewRequest, "hidden">, mounts: Mounts): Promise<Repositories> {
+  const { order, env, profile, scratch } = request;
+  const { stateDir, workspaces } = order.site;
+  const hidden = hiddenIn(mounts, workspaces);
+  const all = checkoutsOf(order, profile);
+  const isOpened = ({ gitDir, commonDir }: Checkout): boolean => [gitDir, commonDir].some(profile.writesHistory);
+  const isCopied = (checkout: Checkout): boolean =>
+    accessIn(mounts, checkout.root) === "write" &&
+    !isOpened(checkout) &&
+    !grantedInGit(profile).some((path) => isWithin(path, checkout.commonDir));
+  const commands = all.some(isOpened) ? [] : ownGitCommands(order);
   const views: GitView[] = [];
   const cases: string[] = [];
-  for (const checkout of checkouts) {
+  for (const checkout of all.filter(isCopied)) {
     const terms = { checkout, profile, env: order.env, hidden, scratch: `${scratch}/${randomId()}` };
-    const view = new GitView(order, usualViewFor(order), terms);
+    const view = new GitView(order, usualViewFor(order, commands), terms);
     views.push(view);
     cases.push(await lay(view, checkout, mounts));
   }
-  return { views, script: views.length > 0 ? [...FIND, ...cases] : [] };
+  const script = views.length > 0 ? [...FIND, ...cases] : [];
+  if (commands.length === 0) return { views, script };
+  const door = {
+    order,
+    env,
+    commands,
+    views,
+    gitDir: profile.toolbox.gitDir,
+    scratch: `${scratch}/door`,
+    inside: stateDir,
+  };
+  return { views, script: [...(await openDoor(door, mounts)), ...script], socket: `${door.scratch}/socket` };
 }

@@ -64,7 +64,7 @@ export function networkFor(order: Order, { network }: Grounds, around: Surroundi
     closedPorts: isShared ? closed : [],
     openPorts: [proxyPort, ...(isShared ? [] : ports.filter(isOpen))],
     socketDirs: ownTemp ? [ownTemp] : shared,
-    closedSockets: [...(listeners?.others.sockets ?? []), ...found],
+    closedSockets: [...(listeners?.others.sockets ?? []), ...found, site.stateDir],
     openSockets: [...openings].flatMap(([path, { kind }]) => (kind === "bind" ? path : [])),
     hasTrustService: reachesRealCertificates(order),
   };

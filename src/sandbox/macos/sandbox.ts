@@ -175,12 +175,13 @@ export async function buildSandbox(id: string, request: SandboxRequest, releases
   const home = new Home(order, grounds, mounts, settings, `${ownTemp ? open(ownTemp, true) : homeOf(site)}/files`);
   // Its date tells when it was last used.
   utimesSync(homeOf(site), new Date(), new Date());
-  const repositories = await viewRepositories(order, profile, mounts, scratch);
+  const repositories = await viewRepositories({ order, env: request.env, profile, scratch }, mounts);
 
   const listeners = await listing;
   usersPorts = listeners?.others.ports ?? [];
   const openings: Mounts = new Map();
   addOpenings(order, openings);
+  if (repositories.socket) openings.set(repositories.socket, { kind: "bind", isWritable: true });
   const network = networkFor(order, grounds, { listeners, proxyPort, sockets, openings, ownTemp });
   const proxied = grounds.network.isClosed
     ? undefined

@@ -1,7 +1,5 @@
 // What the `git` of a sandbox and the helper say to each other, where the line has git commands that write history.
 
-/** Where the sandbox has the helper's socket, the client, and the real git. */
-export const DOOR = "/run/sallyport/git";
 /** The client's exit code for a command that is to run in the sandbox after all. */
 export const NOT_TAKEN = 250;
 

@@ -1,4 +1,5 @@
 import type { Clearance } from "../model/clearance.js";
+import type { Effect } from "../model/effect.js";
 import { shellQuote, visible } from "../model/text.js";
 import { pointOrderOf, reachOfCall } from "../undo/due.js";
 import { mayChangeDirectory, orderOf } from "./order.js";
@@ -16,12 +17,20 @@ export interface WrapOptions extends Pick<Ticket, "hasEventAfter" | "inboxCaller
 
 type Judged = Omit<Clearance, "entry" | "agent" | "session">;
 
-const isContainedOrUnwrapped = ({ analysis, call, verdict: { confinement } }: Judged): boolean =>
-  confinement.kind === "whole" || confinement.kind === "split" || analysis.script !== call.input.command;
+/** Applications log their settings, so this output is worth masking. */
+const printsLogs = ({ kind, command }: Effect): boolean =>
+  kind === "service-read" &&
+  command?.words.some((word) => /^(?:logs|logging|--log(?:-failed)?|journalctl)$/.test(word)) === true;
 
-/** False for a call that may run as it is: not contained, with no undo point due and nothing to unwrap. */
+const cannotRunAsItIs = ({ analysis, call, verdict: { confinement, effects } }: Judged): boolean =>
+  confinement.kind === "whole" ||
+  confinement.kind === "split" ||
+  analysis.script !== call.input.command ||
+  effects.some(printsLogs);
+
+/** False for a call that may run as it is: not contained, with no undo point due and nothing to unwrap or mask. */
 export const needsWrapper = (judged: Judged): boolean =>
-  judged.analysis.script !== undefined && (isContainedOrUnwrapped(judged) || reachOfCall(judged).length > 0);
+  judged.analysis.script !== undefined && (cannotRunAsItIs(judged) || reachOfCall(judged).length > 0);
 
 /** The command that a host's shell tool should run in place of the cleared one. It works once, in bash or zsh. */
 export function wrapForHost(
@@ -30,7 +39,7 @@ export function wrapForHost(
 ): string | undefined {
   if (clearance.analysis.script === undefined) return undefined;
   const undo = pointOrderOf(clearance);
-  if (!undo && !isContainedOrUnwrapped(clearance)) return undefined;
+  if (!undo && !cannotRunAsItIs(clearance)) return undefined;
   const order = orderOf(clearance, undo);
   const lifetimeMs = clearance.verdict.decision === "ask" ? ASKED_LIFETIME_MS : LIFETIME_MS;
   const followsDirectory = keepsDirectory && mayChangeDirectory(order.script);

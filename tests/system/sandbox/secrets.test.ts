@@ -1,11 +1,12 @@
 import { execFileSync, spawnSync } from "node:child_process";
-import { cpSync, readFileSync } from "node:fs";
+import { chmodSync, cpSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { WebSocketServer } from "ws";
 import { shellQuote } from "../../../src/model/text.js";
 import { BIN, writeFiles } from "../../support/scratch.js";
+import { hooked } from "../hooked.js";
 import { isMounted, node, PATIENT, server, USERS, unseen, workplace } from "./harness.js";
 import { authority, secureServer } from "./tls.js";
 
@@ -261,6 +262,15 @@ describe("masking", () => {
       const { status, stdout } = await place.run(command);
       expect([status, stdout.includes("[redacted]"), stdout.includes(RANDOM)]).toEqual([0, true, false]);
     }
+  });
+
+  test("a host is not shown the secrets in a service's logs", async () => {
+    const place = await hooked();
+    place.write({ ".env": ENV });
+    writeFiles(place.home, { ".local/bin/docker": `#!/bin/sh\necho "api: starting with ${KEY}"\n` });
+    chmodSync(join(place.home, ".local/bin/docker"), 0o755);
+    const env = { PATH: `${place.home}/.local/bin:${place.env.PATH}` };
+    expect((await place.bash("docker logs api", { env })).all).toBe("api: starting with [redacted]\n");
   });
 
   test("a job that outlives its command is still masked, and a pipe between parts is not", async () => {

@@ -75,9 +75,11 @@ export function profileOf(terms: Terms, toolbox: Toolbox, isPublic: (path: strin
     terms.findings.flatMap(({ effect, withheld }) => (withheld && effect.kind === "read" ? effect.path : [])),
   );
 
+  const holdsAt = (path: string): "nothing-secret" | undefined =>
+    isSecret(site, path) && isPublic(path) ? "nothing-secret" : undefined;
+
   /** A file that a search would print is not being used by code. */
-  function judged(kind: FileEffect["kind"], path: string): Finding {
-    const file = { path, holds: isSecret(site, path) && isPublic(path) ? ("nothing-secret" as const) : undefined };
+  function judged(kind: FileEffect["kind"], path: string, file = { path, holds: holdsAt(path) }): Finding {
     if (kind === "write") return judge(policy, site, { kind, ...file, how: "write" }, "own");
     return judge(policy, site, { kind: runsCode && !passedOver.has(path) ? "use" : "read", ...file }, "own");
   }
@@ -115,8 +117,7 @@ export function profileOf(terms: Terms, toolbox: Toolbox, isPublic: (path: strin
     });
   }
 
-  function mayWrite(path: string): boolean {
-    const finding = judged("write", path);
+  function mayWrite(path: string, finding: Finding): boolean {
     const gitDir = toolbox.gitDir && isWithin(path, toolbox.gitDir) ? toolbox.gitDir : gitDirAround(path);
     if (gitDir !== undefined && isOrdinary(finding)) return writesHistory(gitDir);
     if (isGranted("write", path, finding)) return true;
@@ -131,11 +132,12 @@ export function profileOf(terms: Terms, toolbox: Toolbox, isPublic: (path: strin
 
   function accessTo(path: string): Access {
     if (isWithin(path, site.stateDir)) return "hidden";
-    const finding = judged("read", path);
+    const file = { path, holds: holdsAt(path) };
+    const finding = judged("read", path, file);
     const isAllowed = finding.decision === "allow" || isGranted("read", path, finding);
     if (!isAllowed && !isOrdinary(finding)) return "hidden";
     // No sandbox can let a file be written and not read.
-    if (mayWrite(path)) return "write";
+    if (mayWrite(path, judged("write", path, file))) return "write";
     const tools = [...toolbox.toolchains, ...toolbox.caches, ...(toolbox.gitDir ? [toolbox.gitDir] : [])];
     return isAllowed || liesInAny(tools, path) ? "read" : "hidden";
   }

@@ -2,6 +2,7 @@
 import { readFileSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import type { Effect, ReadEffect, WriteEffect } from "../../model/effect.js";
+import { remembered } from "../../model/memory.js";
 import type { Environment, Site } from "../../model/site.js";
 import { entryAt, innermost, stampOf, textAt } from "../../platform/files.js";
 import { askGitIn, splitRecords } from "../../platform/git.js";
@@ -52,15 +53,26 @@ export function committedText(path: string, env: Environment): string {
 const blobsIn = (listing: string): Map<string, string> =>
   new Map(splitRecords(listing).map((line) => [line.slice(line.indexOf("\t") + 1), line.split(/[ \t]/)[2] ?? ""]));
 
+type BlobFinder = (path: string) => string | undefined;
+
+function blobFinderIn(tests: string, env: Environment): BlobFinder {
+  const checkout = findCheckout(tests);
+  if (!checkout) return () => undefined;
+  const relative = (path: string): string => path.slice(checkout.root.length + 1);
+  const blobs = askOfHead(checkout, env, ["ls-tree", "-rz", "HEAD", "--", relative(tests) || "."], blobsIn);
+  return (path) => blobs.get(relative(path));
+}
+
+/** By directory of tests. It lasts only until the caller next waits, which spares one pass over many files the look at git for each. */
+const blobFinders = new Map<string, BlobFinder>();
+
 /** The id of the committed file, where the path lies in a directory of tests. */
 function fixtureBlob(site: Site, path: string, env: Environment): string | undefined {
   const workspace = innermost(site.workspaces, path);
   const tests = workspace && TEST_DIRECTORY.exec(path.slice(workspace.length))?.[0];
-  const checkout = tests ? findCheckout(workspace + tests) : undefined;
-  if (!checkout) return undefined;
-  const directory = `${workspace}${tests}`.slice(checkout.root.length + 1) || ".";
-  const blobs = askOfHead(checkout, env, ["ls-tree", "-rz", "HEAD", "--", directory], blobsIn);
-  return blobs.get(path.slice(checkout.root.length + 1));
+  if (!tests) return undefined;
+  if (blobFinders.size === 0) queueMicrotask(() => blobFinders.clear());
+  return remembered(blobFinders, workspace + tests, (directory) => blobFinderIn(directory, env))(path);
 }
 
 /** Whether the file is that blob, with either kind of line end. */

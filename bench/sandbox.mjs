@@ -4,6 +4,7 @@ import { once } from "node:events";
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
+import { setTimeout as sleep } from "node:timers/promises";
 import { writeFiles } from "../tests/support/scratch.js";
 import { COMMAND, withRepository } from "./repository.mjs";
 import { peerTasks } from "./sandbox-peers.mjs";
@@ -11,6 +12,8 @@ import { bareNode, interleave, times } from "./timing.mjs";
 
 const ROUNDS = { rounds: 20, warmup: 5 };
 const FEW_ROUNDS = { rounds: 5, warmup: 1 };
+const ONE_ROUND = { rounds: 1, warmup: 0 };
+const THINKING_MS = 8000;
 const KEYS = 1900;
 const PACKAGES = 200;
 
@@ -18,9 +21,8 @@ const measureAt = (count, target) =>
   withRepository(count, async ({ scratch, sallyport, contained, wrapped, plain }) => {
     let edits = 0;
     const edit = () => writeFileSync(join(scratch.project, "src/app.ts"), `export const app = ${edits++};\n`);
-    const one = { rounds: 1, warmup: 0 };
     const [unchanged, afterEdit] = [wrapped(ROUNDS), wrapped(ROUNDS)];
-    const { first } = await interleave({ first: wrapped(one) }, one);
+    const { first } = await interleave({ first: wrapped(ONE_ROUND) }, ONE_ROUND);
     const ms = await interleave(
       {
         node: bareNode,
@@ -38,10 +40,22 @@ const measureAt = (count, target) =>
       { name: "added to a host's command, after an edit", value: times(ms.edited - ms.plain, ms.node), target },
       { name: "added to a host's command, nothing changed", value: times(ms.unchanged - ms.plain, ms.node), target },
       { name: "added to sallyport run, after an edit", value: times(ms.run - ms.unconfined, ms.node), target },
-      { name: "the very first command (one sample)", value: times(first - ms.plain, ms.node) },
+      { name: "the very first command, with no session (one sample)", value: times(first - ms.plain, ms.node) },
       { name: "added by codex sandbox, which has no undo", value: peer("codex") },
       { name: "added by sandbox-runtime, which has no undo", value: peer("runtime") },
     ].map((row) => ({ ...row, name: `${count.toLocaleString("en")} files: ${row.name}` }));
+  });
+
+/** As in a session, where the user types and the model thinks between its start and its first command. */
+const measureFirstInSession = (count) =>
+  withRepository(count, async ({ scratch, sallyport, wrapped, plain }) => {
+    const start = { session_id: "bench", cwd: scratch.project, hook_event_name: "SessionStart" };
+    sallyport(["hook", "claude-code"], JSON.stringify(start));
+    await sleep(THINKING_MS);
+    const { first } = await interleave({ first: wrapped(ONE_ROUND) }, ONE_ROUND);
+    const ms = await interleave({ node: bareNode, plain }, FEW_ROUNDS);
+    const name = `${count.toLocaleString("en")} files: the first command, ${THINKING_MS / 1000} s into a session (one sample)`;
+    return { name, value: times(first - ms.plain, ms.node) };
   });
 
 const measureKeys = (kind) =>
@@ -95,6 +109,8 @@ export async function measure() {
   return [
     ...(await measureAt(5000, "at most 2.5x")),
     ...(await measureAt(50_000, "at most 4x")),
+    await measureFirstInSession(5000),
+    await measureFirstInSession(50_000),
     await measureKeys("committed"),
     await measureKeys("untracked"),
     await measureInstall(),

@@ -42,6 +42,10 @@ async function withSubagent(caller: Caller, { subagentId }: Origin, keeper: Keep
   return { ...caller, subagent };
 }
 
+/** Whatever goes wrong here, the first command meets again, and reports. */
+const getReady = (caller: Caller, hearing: Hearing): Promise<void> =>
+  import("./get-ready.js").then(({ getSandboxReady }) => getSandboxReady(caller, hearing)).catch(() => undefined);
+
 /** What the gate does about one event, whichever host it came from. */
 export async function respond(event: HostEvent, hearing: Hearing): Promise<Reply | Refusal | undefined> {
   const { keeper } = hearing;
@@ -50,6 +54,7 @@ export async function respond(event: HostEvent, hearing: Hearing): Promise<Reply
     case "before":
       return judgeCall(event, caller, hearing);
     case "start": {
+      await getReady(caller, hearing);
       const { guardrailText } = await import("../policy/guardrail.js");
       const text = guardrailText((await keeper.situation(caller)).policy, caller.roles);
       return { kind: "context", text: event.sendsRunner ? `${text}\n${runnerText(hearing.env)}` : text };
@@ -65,6 +70,7 @@ export async function respond(event: HostEvent, hearing: Hearing): Promise<Reply
       return afterCall(keeper.database, stateDirOf(hearing.env), caller.session, event);
     case "turn":
       await endSubagents(keeper.database, caller.session);
+      await getReady(caller, hearing);
       return undefined;
   }
 }

@@ -47,8 +47,19 @@ const shaping = perObject((rules: readonly Rule[]): readonly Rule[] =>
     .map(({ action, pattern, except }) => ({ action, pattern, except, source: "" })),
 );
 
+export function termsOf({ policy, site, env, verdict }: Pick<Clearance, "policy" | "site" | "env" | "verdict">): Terms {
+  return {
+    policy: { ...policy, allow: shaping(policy.allow), ask: shaping(policy.ask), deny: shaping(policy.deny) },
+    site,
+    env: Object.fromEntries(Object.entries(env).filter(([name]) => !isSecretVariable(name))),
+    findings: verdict.findings.filter(({ effect }) =>
+      effect.kind === "invoke" ? isGitCommand(effect.command) : effect.kind !== "none",
+    ),
+  };
+}
+
 export function orderOf(clearance: Clearance, undo: PointOrder | undefined = pointOrderOf(clearance)): Order {
-  const { analysis, call, policy, site, verdict } = clearance;
+  const { analysis, call, site, verdict } = clearance;
   if (analysis.script === undefined) throw usage(`${call.tool} is not a shell call.`);
   return {
     entry: clearance.entry,
@@ -58,12 +69,7 @@ export function orderOf(clearance: Clearance, undo: PointOrder | undefined = poi
     confinement: verdict.confinement,
     parts: verdict.confinement.kind === "split" ? analysis.parts : undefined,
     undo,
-    policy: { ...policy, allow: shaping(policy.allow), ask: shaping(policy.ask), deny: shaping(policy.deny) },
-    site,
-    env: Object.fromEntries(Object.entries(clearance.env).filter(([name]) => !isSecretVariable(name))),
-    findings: verdict.findings.filter(({ effect }) =>
-      effect.kind === "invoke" ? isGitCommand(effect.command) : effect.kind !== "none",
-    ),
+    ...termsOf(clearance),
   };
 }
 

@@ -48,6 +48,13 @@ class Watched {
     return this.jobs.size + this.commands > 0;
   }
 
+  /** Takes a snapshot that no point holds, so that the next one has only to look at what changes. */
+  async getReady(): Promise<void> {
+    const { store } = this.scanner;
+    await this.scanner.scan();
+    await collectIfDue(store, { day: dayOfUse(store.stateDir), number: newestNumber(store) });
+  }
+
   async open(order: PointOrder): Promise<FollowedPoint> {
     await this.tick();
     this.commands += 1;
@@ -131,7 +138,15 @@ class Watched {
 export class WarmPoints {
   private readonly watched = new Map<string, Watched>();
 
-  async open(order: PointOrder, site: Site, env: Environment): Promise<FollowedPoint> {
+  open(order: PointOrder, site: Site, env: Environment): Promise<FollowedPoint> {
+    return this.watch(site, env).open(order);
+  }
+
+  getReady(site: Site, env: Environment): Promise<void> {
+    return this.watch(site, env).getReady();
+  }
+
+  private watch(site: Site, env: Environment): Watched {
     const key = JSON.stringify([site.stateDir, site.repository, site.home, wholeExtent(site)]);
     const watched = this.watched.get(key) ?? new Watched(new Scanner(site, env, { watches: true }));
     this.watched.delete(key);
@@ -139,6 +154,6 @@ export class WarmPoints {
       if (!old.isInUse && this.watched.delete(other)) old.close();
     }
     this.watched.set(key, watched);
-    return watched.open(order);
+    return watched;
   }
 }

@@ -32,6 +32,8 @@ export type Request =
   /** Takes an undo point, which `close` ends. */
   | { readonly kind: "point"; readonly order: PointOrder; readonly site: Site; readonly env: Environment }
   | { readonly kind: "close" }
+  /** Does ahead what such an order would wait for in a new helper. Nothing runs. */
+  | { readonly kind: "get-ready"; readonly order: Order; readonly needsPoints: boolean }
   | { readonly kind: "prepare"; readonly order: Order; readonly env: Environment }
   /** `pid` is the sandbox's first process. */
   | { readonly kind: "started"; readonly pid: number }
@@ -40,6 +42,7 @@ export type Request =
 export type Reply =
   | { readonly kind: "opened"; readonly point?: Point; readonly unsaved: readonly Unsaved[] }
   | { readonly kind: "closed"; readonly point?: Point }
+  | { readonly kind: "getting-ready" }
   | { readonly kind: "prepared"; readonly id: string; readonly entrance: Entrance }
   /** The script may start. */
   | { readonly kind: "checked" }

@@ -2,8 +2,11 @@ import { messageOf } from "../../model/errors.js";
 import type { Environment } from "../../model/site.js";
 import { WarmPoints } from "../../undo/warm.js";
 import { groundsOf } from "../grounds.js";
+import { Layout } from "../layout/layout.js";
 import { Surveyor, surveyKey } from "../layout/survey.js";
+import { trustDirectory } from "../network/trust.js";
 import type { Order } from "../order.js";
+import { sandboxSupport } from "../support.js";
 import { Fronts } from "./fronts.js";
 import { Housekeeper } from "./housekeeper.js";
 import type { Namespace } from "./namespace.js";
@@ -47,6 +50,7 @@ export class Warden {
         channel.send({ kind: "servers", servers: await answer(request, [...this.runs]) });
       if (request?.kind === "point" && !this.isClosing)
         await servePoint(this.points, request, channel, (id) => [...this.runs].some(({ order }) => order.entry === id));
+      if (request?.kind === "get-ready" && !this.isClosing) await this.getReady(request, channel);
       if (request?.kind !== "prepare" || this.isClosing) return;
       const run = this.register(this.ports.withoutIdlePorts(request.order), request.env);
       const last = await this.prepare(run, request.env)
@@ -75,6 +79,25 @@ export class Warden {
 
   private runsIn(namespace: Namespace): Run[] {
     return [...this.runs].filter((run) => run.namespace === namespace);
+  }
+
+  /** All of it is checked again for each command, so nothing depends on how long ago this was. */
+  private async getReady(
+    { order, needsPoints }: Request & { kind: "get-ready" },
+    channel: Channel<Request, Reply>,
+  ): Promise<void> {
+    this.housekeeper.admit(order);
+    const grounds = groundsOf(order);
+    const namespace = this.namespaces.for(order, grounds);
+    channel.send({ kind: "getting-ready" });
+    const { site, env } = order;
+    await Promise.all([
+      namespace.ready,
+      sandboxSupport(site.stateDir, env),
+      needsPoints && this.points.getReady(site, env),
+    ]);
+    new Layout(order, grounds.profile, this.surveyorFor(order));
+    if (!grounds.network.isClosed) await trustDirectory(site.stateDir, grounds.authorityFiles);
   }
 
   private register(order: Order, env: Environment): Run {

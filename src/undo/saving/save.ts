@@ -58,15 +58,16 @@ export class Saver {
     const isCostly = ({ name, entry: { size, held } }: Changed): boolean =>
       held === undefined && (size > CHUNK_BYTES || mayBeDatabase(size) || mainFileOf(name) !== name);
     const costly = changed.filter(isCostly);
-    if (costly.some(({ path }) => this.isFresh(path))) await sleep(TICK_MS);
+    if (costly.some((each) => this.isFresh(each))) await sleep(TICK_MS);
     for (const each of changed) await this.settle(each, () => this.copy(each));
     for (const [path, { folder, name }] of new Map(costly.map((each) => [mainFileOf(each.path), each])))
       await this.keepConsistent(folder, mainFileOf(name), path);
     const unsaved: Unsaved[] = [];
-    return { snapshot: this.seal(top, unsaved), unsaved };
+    return { snapshot: await this.seal(top, unsaved), unsaved };
   }
 
-  private isFresh(path: string): boolean {
+  private isFresh({ path, entry }: Changed): boolean {
+    if (performance.now() >= this.settlesAt && entry.stamp % 1000 !== 0) return false;
     const changedMs = entryAt(onDisk(path))?.ctimeMs ?? 0;
     const ageMs = Math.abs(Date.now() - changedMs);
     // Some file systems keep whole seconds.
@@ -91,10 +92,11 @@ export class Saver {
   }
 
   /** Replaces a changed file's entry by what `read` adds to it, or by the reason why it could not be read. */
-  private async settle({ folder, name, path, entry }: Changed, read: () => Promise<Partial<FileEntry>>): Promise<void> {
+  private async settle(changed: Changed, read: () => Promise<Partial<FileEntry>>): Promise<void> {
+    const { folder, name, path, entry } = changed;
     await takeTurns();
     if ((entry.mode & 0o400) === 0) this.around.access.borrow(path, 0o400);
-    const stamp = entry.held === undefined && this.isFresh(path) ? 0 : entry.stamp;
+    const stamp = entry.held === undefined && this.isFresh(changed) ? 0 : entry.stamp;
     try {
       folder.entries.set(name, { ...entry, stamp, ...(await read()) });
     } catch (error) {
@@ -133,20 +135,21 @@ export class Saver {
   }
 
   /** A folder with something unsaved stays unsettled, so that each snapshot finds that again. */
-  private seal(folder: Folder, unsaved: Unsaved[]): string {
+  private async seal(folder: Folder, unsaved: Unsaved[]): Promise<string> {
     if (!folder.isUnsettled && folder.saved) return folder.saved.id;
+    // The store is watched too, and too many of its events in one turn would count as lost ones.
+    await takeTurns();
     const found = unsaved.length;
     const listing = new Map<string, Entry>([...folder.entries, ...folder.dropped]);
     for (const [name, entry] of listing) {
       if (entry.kind === "left-out" && entry.why !== "secret" && entry.why !== "generated")
         unsaved.push({ path: fromBytes(`${folder.path}/${name}`), why: entry.why });
     }
-    let isUnsettled = folder.isStale;
-    for (const [name, inner] of folder.folders) {
-      if (folder.dropped.has(name)) continue;
-      listing.set(name, { kind: "directory", mode: inner.mode, id: this.seal(inner, unsaved) });
-      isUnsettled ||= inner.isUnsettled;
-    }
+    const inners = [...folder.folders].filter(([name]) => !folder.dropped.has(name));
+    for (const [name, inner] of inners)
+      listing.set(name, { kind: "directory", mode: inner.mode, id: await this.seal(inner, unsaved) });
+    // A change may have been reported meanwhile, in a folder that was already sealed.
+    const isUnsettled = folder.isStale || inners.some(([, inner]) => inner.isUnsettled);
     const last = folder.saved;
     const isSame =
       last?.listing.size === listing.size &&

@@ -31,16 +31,19 @@ export const keptDirOf = ({ directory }: Store, number: number): string => `${di
 /** The agent sessions that have lost a point. */
 export const prunedSessions = (store: Store): string[] => textAt(prunedFile(store))?.split("\0") ?? [];
 
+/** The day of the last collection, then the bytes that each point since has added. */
+const growthOf = (store: Store): number[] => textAt(growthFile(store))?.split("\n").map(Number) ?? [];
+
 /** Each day of use, every so many points, and whenever much has been copied. */
-export async function collectIfDue(store: Store, { day, number }: Point): Promise<void> {
+export async function collectIfDue(store: Store, { day, number }: Pick<Point, "day" | "number">): Promise<void> {
   const { contents } = store;
-  const [lastDay, ...grown] = textAt(growthFile(store))?.split("\n").map(Number) ?? [];
+  const [lastDay, ...grown] = growthOf(store);
   const added = contents.addedBytes;
   contents.addedBytes = 0;
   const bytes = grown.reduce((sum, each) => sum + each, added);
   const hasGrown = added > 0 && !(bytes < Math.min(EVERY.bytes, roomIn(store.directory) / 4));
-  if (number === 1) rewrite(growthFile(store), `${day}\n${added}`);
-  else if (lastDay !== day || number % EVERY.points === 0 || hasGrown) await collect(store);
+  if (lastDay === undefined && number <= 1) rewrite(growthFile(store), `${day}\n${added}`);
+  else if (lastDay !== day || (number > 0 && number % EVERY.points === 0) || hasGrown) await collect(store);
   else if (added > 0) appendFileSync(growthFile(store), `\n${added}`);
 }
 
@@ -115,7 +118,7 @@ function sweep(store: Store, needs: Needs, unneeded: readonly string[]): void {
 function removeAbandoned({ stateDir, directory }: Store): void {
   const today = dayOfUse(stateDir);
   for (const other of Store.all(stateDir).filter((each) => each.directory !== directory)) {
-    const day = readPoint(other, numbersIn(other).at(-1) ?? 0)?.day ?? today;
+    const day = readPoint(other, numbersIn(other).at(-1) ?? 0)?.day ?? growthOf(other)[0] ?? today;
     if (today - day > MAX_AGE_DAYS) remove(other.directory);
   }
   // Days are counted from the first use of this format.

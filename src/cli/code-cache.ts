@@ -31,7 +31,8 @@ export function runCached(bundle: string, stateDir: string, load: NodeJS.Require
   const file = join(stateDir, "cache", `${prefix}${process.arch}-${BUILD}-${size}-${mtimeMs}`);
   const stored = statSync(file, { throwIfNoEntry: false });
   const cache = stored && stored.uid === process.getuid?.() ? readFileSync(file) : undefined;
-  const source = `(function(exports,require,module,__filename,__dirname){${readFileSync(bundle, "utf8")}\n})`;
+  // Node 20 reads a file as text in pieces of 8 KiB, which takes twice as long.
+  const source = `(function(exports,require,module,__filename,__dirname){${readFileSync(bundle).toString()}\n})`;
   const script = new Script(source, { filename: bundle, cachedData: cache?.subarray(8) });
   const generation = script.cachedDataRejected ? 0 : (cache?.[0] ?? 0);
   if (generation < EARLY_RUNS || process.pid % REFRESH_ONE_IN === 0) {

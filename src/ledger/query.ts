@@ -27,7 +27,7 @@ export interface LedgerRow {
 const PAGE = 500;
 const MAX_SCANNED = 10_000;
 
-export const entryOf = ({ body, hash }: LedgerRow): Entry => ({ ...JSON.parse(body), hash });
+export const entryOf = ({ body, hash }: LedgerRow): Entry => Object.assign(JSON.parse(body) ?? {}, { hash });
 
 /** Leaves out those that are damaged, which `verifyLedger` reports. */
 export const readableEntries = (rows: readonly LedgerRow[]): Entry[] =>

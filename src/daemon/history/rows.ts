@@ -135,7 +135,7 @@ function readableRow(entry: Entry): HistoryRow {
 export function rowOf(stored: StoredRow): HistoryRow {
   const { seq, time, kind, hash } = stored;
   try {
-    const row = readableRow({ ...entryOf(stored), seq });
+    const row = readableRow(Object.assign(entryOf(stored), { seq }));
     if (typeof (row.entry.workspace ?? "") === "string") return row;
   } catch {
     // It is not JSON, or not an entry.

@@ -2,17 +2,18 @@
 
 const BITS_EACH_RUN = 4;
 const SPACE = 32;
+const SCRATCH = new Int32Array(16_384);
 
 /** A hash of each run of three characters within a word. */
-export function runsIn(text: string): number[] {
-  const runs: number[] = [];
+export function runsIn(text: string, runs = new Int32Array(text.length)): Int32Array {
+  let count = 0;
   for (let index = 0, run = 0, length = 0; index < text.length; index++) {
     const code = text.charCodeAt(index);
     run = ((run << 10) | (code & 1023)) & (2 ** 30 - 1);
     length = code <= SPACE ? 0 : length + 1;
-    if (length >= 3) runs.push(Math.imul(run, 0x9e3779b1) >>> 12);
+    if (length >= 3) runs[count++] = Math.imul(run, 0x9e3779b1) >>> 12;
   }
-  return runs;
+  return runs.subarray(0, count);
 }
 
 /** A Bloom filter for each of so many texts, as large as its text needs. */
@@ -28,7 +29,7 @@ export class Signatures {
   }
 
   add(index: number, text: string): void {
-    const runs = runsIn(text);
+    const runs = runsIn(text, text.length <= SCRATCH.length ? SCRATCH : undefined);
     const [start, size] = [this.used, 1 + ((runs.length * BITS_EACH_RUN) >>> 3)];
     this.starts[index] = start;
     this.sizes[index] = size;
@@ -45,7 +46,7 @@ export class Signatures {
   }
 
   /** False only where the text lacks one of these runs. */
-  mayHold(index: number, runs: readonly number[]): boolean {
+  mayHold(index: number, runs: Int32Array): boolean {
     const [start, size] = [this.starts[index] ?? 0, this.sizes[index] ?? 1];
     return runs.every((run) => (this.bytes[start + ((run >>> 3) % size)] ?? 0) & (1 << (run & 7)));
   }

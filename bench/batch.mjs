@@ -35,7 +35,7 @@ export async function measure() {
             cwd: resolve(import.meta.dirname, ".."),
           }),
       },
-      { rounds: 5, warmup: 0 },
+      { rounds: 3, warmup: 0 },
     );
     const rate = (time) => `${Math.round((1000 * commands.length) / time)}/s`;
     return [

@@ -5,7 +5,7 @@ import { BIN } from "../tests/support/scratch.js";
 import { corpusCommands, guardedScratch, payloadOf, USUAL } from "./fixtures.mjs";
 import { run } from "./timing.mjs";
 
-const CALLS = Number(process.env.BENCH_CALLS ?? 100_000);
+const CALLS = Number(process.env.BENCH_CALLS ?? 40_000);
 
 /** Speaks the shell client's side itself, which spares starting a shell for each call. */
 async function call(scratch, [port, hello], command) {

@@ -4,9 +4,13 @@ export interface Shape {
   /** Patterns for how it starts, and for what follows. */
   readonly start: string;
   readonly rest: string;
+  /** What stands before it, where `start` only looks back at that. A search that looks back at every place is three times slower. */
+  readonly label?: string;
   /** Everyday work also prints harmless values of this shape, such as a transaction's hash or a test user's session. */
   readonly isCommon?: true;
 }
+
+const SLACK_HOOK = String.raw`hooks\.slack\.com/services/`;
 
 export const SHAPES: readonly Shape[] = [
   {
@@ -27,14 +31,14 @@ export const SHAPES: readonly Shape[] = [
   { start: String.raw`\b0x`, rest: String.raw`[\da-fA-F]{64}\b`, isCommon: true },
   { start: String.raw`\b[xtyz]prv`, rest: "[1-9A-HJ-NP-Za-km-z]{100,}" },
   { start: String.raw`\bAGE-SECRET-KEY-`, rest: String.raw`\w+` },
-  { start: String.raw`(?<=hooks\.slack\.com/services/)`, rest: String.raw`[\w/]+` },
+  { label: SLACK_HOOK, start: `(?<=${SLACK_HOOK})`, rest: String.raw`[\w/]+` },
 ];
 
 export const patternOf = (shapes: readonly Shape[]): string => shapes.map(({ start, rest }) => start + rest).join("|");
 
 const SHAPED = new RegExp(patternOf(SHAPES));
 /** A cheap test that spares most text, and most hooks, the compiling of the whole pattern. */
-const MAYBE_SHAPED = new RegExp(SHAPES.map(({ start }) => start).join("|"));
+const MAYBE_SHAPED = new RegExp(SHAPES.map(({ label, start }) => label ?? start).join("|"));
 
 export const holdsShapedSecret = (text: string): boolean => MAYBE_SHAPED.test(text) && SHAPED.test(text);
 

@@ -33,6 +33,7 @@ const CASES = [
     "DB_PASSWORD: 'postgres' postgres://postgres:postgres@db",
     "DB_PASSWORD: '[redacted]' postgres://postgres:[redacted]@db",
   ],
+  [`https://hooks.${"slack"}.com/services/T01/B02/Zq7hunter2 ok`, "https://hooks.slack.com/services/[redacted] ok"],
   [PEM.trim(), "[redacted]"],
   [PEM.trim().replace(/^/gm, "-"), "-[redacted]"],
   [PEM.trim().replace(/^/gm, "+"), "+[redacted]"],

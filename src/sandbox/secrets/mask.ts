@@ -25,7 +25,8 @@ const COLOUR = new RegExp(`${ESCAPE}\\[[\\d;:]*[mK]`, "g");
 const UNFINISHED_COLOUR = new RegExp(`${ESCAPE}(?:\\[[\\d;:]{0,40})?$`);
 
 const TOKEN_SHAPES = SHAPES.filter(({ isCommon }) => !isCommon);
-const TOKEN = new RegExp(patternOf(TOKEN_SHAPES), "g");
+const TOKEN = new RegExp(patternOf(TOKEN_SHAPES.filter(({ label }) => !label)), "g");
+const LABELLED_TOKENS = TOKEN_SHAPES.flatMap(({ label, rest }) => (label ? new RegExp(`${label}(${rest})`, "g") : []));
 /** A line of an env file, as it is or in a diff. */
 const SETTING = /^[-+ ]?(?:export )?([A-Z][A-Z\d_]{1,80})=["']?([^\s"'$]{8,})/gm;
 const URL_PASSWORD = /(:\/\/[^\s/:@]{0,100}:)([^\s/@$]{6,300})(?=@)/g;
@@ -115,6 +116,7 @@ export class Masker {
       isSecretVariable(name) && !isMereSetting(name, value) && looksRandom(value) && !/^eyJ|:\/\/|^[~./]/.test(value);
     const shaped = [
       ...spansOf(TOKEN, ([value]) => (!value.endsWith("-----") || value.includes("-----END") ? value : false)),
+      ...LABELLED_TOKENS.flatMap((pattern) => spansOf(pattern, ([, value]) => value)),
       ...spansOf(SETTING, ([, name = "", value = ""]) => isSecretSetting(name, value) && value),
       ...spansOf(URL_PASSWORD, ([, , value = ""]) => isDistinctive("PASSWORD", value) && value),
     ].filter(([start, end]) => !this.spared.some((standIn) => standIn.includes(text.slice(start, end))));

@@ -205,7 +205,7 @@ export function useHook(host) {
       const request = {
         args: [hook, ...args],
         payload: text,
-        env: { ...world.env, ...env },
+        env: { ...world.env, SALLYPORT_NO_RESIDENT: "1", ...env },
         cwd: world.project,
         pid,
         deadline: new Deadline(120_000),

@@ -12,6 +12,7 @@ import { visible } from "../model/text.js";
 import { builtFile } from "../platform/install.js";
 import { setReviewer } from "../policy/load/edit.js";
 import { readPolicyFile, userPolicyFile } from "../policy/load/files.js";
+import { listServers } from "../sandbox/servers.js";
 import { examine } from "../setup/doctor/hosts.js";
 import { placeOf } from "../setup/doctor/report.js";
 import { reportLines } from "../setup/import/report.js";
@@ -150,7 +151,13 @@ export async function uninstall(names: readonly string[]): Promise<number> {
   // The resident process ends once its file is gone, and any hook that is left starts another.
   if (removed) rmSync(residentFile(stateDir), { force: true });
   if (names.length === 0 && exitCode === 0) rmSync(spareDir(stateDir), { recursive: true, force: true });
-  if (removed) await print(visible(`Your policy and the ledger are still in ${stateDir}.`));
+  if (removed)
+    await print(visible(`Restart any agent that is running. Your policy and the ledger are still in ${stateDir}.`));
   else if (exitCode === 0) await print("The hook is not installed, so nothing changed.");
+  const servers = names.length === 0 ? await listServers(stateDir) : [];
+  if (servers.length > 0)
+    await print(
+      "Contained commands are still running. `sallyport servers --all` lists them, and `sallyport servers stop --all` ends them.",
+    );
   return exitCode;
 }

@@ -10,7 +10,7 @@ const run = promisify(execFile);
 const DEBIAN = "/usr/lib/postgresql";
 
 /** Debian keeps the server's programs off the PATH. */
-const program = (name) => (existsSync(DEBIAN) ? join(DEBIAN, readdirSync(DEBIAN).at(-1), "bin", name) : name);
+export const program = (name) => (existsSync(DEBIAN) ? join(DEBIAN, readdirSync(DEBIAN).at(-1), "bin", name) : name);
 
 /** PostgreSQL refuses to run as root. */
 async function serverUser() {

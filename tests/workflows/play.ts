@@ -28,12 +28,17 @@ const STEP_MS = 240_000;
 const MACHINE = /^(?:NODE_EXTRA_CA_CERTS|SSL_CERT_(?:FILE|DIR)|(?:https?|no)_proxy)$/i;
 const registry = execFileSync("npm", ["config", "get", "registry"], { encoding: "utf8" }).trim();
 
+/**
+ * A step binds its port many seconds after this. One that the system picked could by then be any other process's, so
+ * these lie below its range, and the first of a block of ten is held to keep other tests off the block.
+ */
 async function freePorts() {
-  const servers = Array.from({ length: 9 }, () => createServer().listen(0, "127.0.0.1"));
-  await Promise.all(servers.map((server) => once(server, "listening")));
-  const ports = servers.map((server) => server.address().port);
-  await Promise.all(servers.map((server) => once(server.close(), "close")));
-  return ports;
+  for (let first = 21_000; ; first += 10) {
+    const holder = createServer().listen(first, "127.0.0.1");
+    if (!(await once(holder, "listening").catch(() => false))) continue;
+    onTestFinished(() => void holder.close());
+    return Array.from({ length: 9 }, (_, index) => first + 1 + index);
+  }
 }
 
 /** Ends what the steps left running, which is known by its directory. */

@@ -130,7 +130,7 @@ function launchOf(scratch, host, calls, options) {
   mkdirSync(TMPDIR, { recursive: true });
   const job = {
     ...options,
-    argv: [...[agent.program].flat(), ...(options.args ?? agent.args)],
+    argv: [...(options.through ?? []), ...[agent.program].flat(), ...(options.args ?? agent.args)],
     cwd: scratch.project,
     env: { ...scratch.env, TMPDIR, TERM: "xterm-256color", SHELL: "/bin/bash", ...agent.env, ...options.env },
     port: PORT,
@@ -143,7 +143,7 @@ function launchOf(scratch, host, calls, options) {
 
 /**
  * Runs a real CLI with an empty environment and no network but a loopback of its own, where the mock model makes
- * `calls`. With a `dialogue` it runs on a terminal.
+ * `calls`. With a `dialogue` it runs on a terminal. `through` is a command that goes on to start it.
  */
 export function drive(scratch, host, calls, options = {}) {
   const { args, ...settings } = launchOf(scratch, host, calls, options);

@@ -7,6 +7,7 @@ import { textAt } from "../platform/files.js";
 import { expandHome } from "../platform/paths.js";
 import { isSecret } from "../policy/secrets.js";
 import { BUNDLE_VARIABLES, certificatesIn } from "./network/trust.js";
+import { type JvmSettings, readJvmSettings } from "./secrets/jvm-settings.js";
 import { pathsIn } from "./toolbox.js";
 
 export interface SettingsFile {
@@ -16,6 +17,8 @@ export interface SettingsFile {
   readonly harmless: string;
   /** It configures a package manager, so the addresses in it are registries. */
   readonly namesRegistries: boolean;
+  /** For Maven's and Gradle's, which are read whole and not line by line. */
+  readonly jvm?: JvmSettings;
 }
 
 // biome-ignore format: a table
@@ -25,6 +28,7 @@ const PACKAGE_SETTINGS = [
   ".config/pnpm/rc", ".config/uv/uv.toml", ".gemrc", ".npmrc", ".pip/pip.conf", ".yarnrc", ".yarnrc.yml",
   "Library/Application Support/go/env", "Library/Application Support/pip/pip.conf", "Library/Preferences/pnpm/rc",
 ];
+const JVM_SETTINGS = [".gradle/gradle.properties", ".m2/settings.xml"];
 const SYSTEM_SETTINGS = ["/etc/npmrc", "/etc/pip.conf", "/etc/uv/uv.toml", "/usr/etc/npmrc", "/usr/local/etc/npmrc"];
 const PACKAGE_VARIABLES = ["NPM_CONFIG_USERCONFIG", "PIP_CONFIG_FILE", "UV_CONFIG_FILE", "npm_config_userconfig"];
 const GIT_SETTINGS = [".config/git/attributes", ".config/git/config", ".config/git/ignore", ".gitconfig"];
@@ -90,7 +94,14 @@ export function readSettings(site: Site, env: Environment): SettingsFile[] {
     false,
     (text) => `${certificatesIn(text).join("\n")}\n`,
   );
-  return [...packages, ...git, ...included, ...certificates];
+  const jvm = read(
+    [...fromHome(JVM_SETTINGS), ...pathsIn(env, ["GRADLE_USER_HOME"]).map((home) => `${home}/gradle.properties`)],
+    false,
+  ).flatMap(({ path, text }) => {
+    const jvm = readJvmSettings(path, text, env);
+    return jvm ? { path, text, harmless: jvm.harmless, namesRegistries: false, jvm } : [];
+  });
+  return [...packages, ...jvm, ...git, ...included, ...certificates];
 }
 
 /** The files in which the user names certificate authorities of their own. */

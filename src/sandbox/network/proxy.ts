@@ -11,7 +11,7 @@ import type { Withheld } from "../../model/withheld.js";
 import { isLoopback, matchesHost } from "../../policy/match-host.js";
 import type { NetworkProfile } from "../../policy/reach.js";
 import type { KeptBack } from "../secrets/kept-back.js";
-import type { Login } from "../secrets/secret.js";
+import { type Login, WITHHELD_LOGIN } from "../secrets/secret.js";
 import type { Authority } from "./authority.js";
 import { Exchange, headOf, secretsIn } from "./exchange.js";
 import { forward } from "./forward.js";
@@ -228,7 +228,8 @@ export class FilteringProxy {
     }
 
     const { authorization = "" } = request.headers;
-    const needsLogin = reads && isGenuine && (authorization === "" || stray !== undefined);
+    const needsLogin =
+      reads && isGenuine && (authorization === "" || authorization === WITHHELD_LOGIN || stray !== undefined);
     const login = needsLogin ? loginFor(await this.loginsAt(host, port), path, isTls) : undefined;
     const exchange = new Exchange(bound.flatMap(({ swaps }) => swaps));
     if (login) exchange.conceal(login.authorization.replace(/^\w+ /, ""));

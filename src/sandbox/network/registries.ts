@@ -19,6 +19,7 @@ export function registryUrls(settings: readonly SettingsFile[], env: Environment
   const lines = settings.filter(({ namesRegistries }) => namesRegistries).flatMap(({ text }) => text.split("\n"));
   const configured = [
     ...lines.filter((line) => !/^\s*(?:[#;]|init[.-]|[\w-]*(?<!go)proxy\b)/i.test(line)),
+    ...settings.flatMap(({ jvm }) => jvm?.repositories.map(({ url }) => url) ?? []),
     ...Object.entries(env).flatMap(([name, value]) => (REGISTRY_VARIABLE.test(name) && value) || []),
   ];
   return [...PUBLIC_REGISTRIES.map((host) => `https://${host}`), ...configured]

@@ -15,7 +15,7 @@ import { builtWith } from "./builds.js";
 import { localPortsIn } from "./databases.js";
 import { settingsIn, viewEnvFile, withStandIns } from "./env-file.js";
 import { noteFound } from "./known.js";
-import { builtStandIn, gotVariables, readStandIns, wroteStandIn } from "./notes.js";
+import { builtStandIn, gotPartialCopy, gotVariables, readStandIns, wroteStandIn } from "./notes.js";
 import { cargoVariable, type Login, type Secret } from "./secret.js";
 import { StandIns } from "./stand-in.js";
 import { secretVariablesIn } from "./variables.js";
@@ -163,10 +163,23 @@ export class KeptBack {
     );
     for (const { name } of news) reportedVariables.add(name);
     const built = when ? this.built(new Map(read)) : [];
+    // Only Linux shows a copy in the file's own place, where these tools look.
+    const partial = (site.platform === "linux" ? this.grounds.copied : [])
+      .filter(
+        ({ path, jvm }) => jvm?.isPartial && (path.endsWith(".xml") ? /\bmvn/ : /\bgradle/).test(this.order.script),
+      )
+      .map(({ path }) => gotPartialCopy(site, path));
     const written = [...this.files]
       .filter(([, { copy, stamp }]) => copy && (stampOf(copy) ?? stamp) !== stamp)
       .map(([file]) => wroteStandIn(site, file));
-    return [...remarks, ...written, ...built, ...fromFiles, ...(news.length > 0 ? [gotVariables(news)] : [])];
+    return [
+      ...remarks,
+      ...written,
+      ...built,
+      ...fromFiles,
+      ...partial,
+      ...(news.length > 0 ? [gotVariables(news)] : []),
+    ];
   }
 
   private built(read: ReadonlyMap<string, Shown>): Withheld[] {
@@ -184,7 +197,8 @@ export class KeptBack {
   private unsent(secrets: readonly Secret[]): Secret[] {
     const { network, settings } = this.grounds;
     const isLogin = (name: string): boolean =>
-      name.startsWith("CARGO_REGISTRIES_") || settings.some(({ text }) => text.includes(`\${${name}}`));
+      name.startsWith("CARGO_REGISTRIES_") ||
+      settings.some(({ text }) => text.includes(`\${${name}}`) || text.includes(`\${env.${name}}`));
     return secrets.filter(({ name }) => !network.isSent(name) && !isLogin(name));
   }
 

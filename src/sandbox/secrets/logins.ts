@@ -6,6 +6,7 @@ import { asObject } from "../../model/json.js";
 import type { Environment } from "../../model/site.js";
 import { portOf, registryUrls } from "../network/registries.js";
 import type { SettingsFile } from "../settings.js";
+import { withVariables } from "./jvm-settings.js";
 import { cargoVariable, type Login } from "./secret.js";
 
 /** An address, with or without its scheme, and the header for it. */
@@ -57,6 +58,12 @@ function inFile({ path, text }: SettingsFile, env: Environment): Found[] {
   }
 }
 
+const inJvmSettings = ({ jvm }: SettingsFile, env: Environment): Found[] =>
+  jvm?.repositories.map(({ url, user = "", password }) => [
+    url,
+    password && basic(withVariables(user, env), withVariables(password, env)),
+  ]) ?? [];
+
 function inAddress({ origin, hostname, username, password }: URL, netrc: string): Found {
   const machine = netrc.split(/\b(?:machine|default)\s+/).find((entry) => entry.split(/\s/, 1)[0] === hostname) ?? "";
   const field = (name: string): string => new RegExp(`\\b${name}\\s+"?([^\\s"]+)`).exec(machine)?.[1] ?? "";
@@ -69,6 +76,7 @@ export function loginsIn(settings: readonly SettingsFile[], netrc: string, env: 
   const registries = registryUrls(settings, env);
   const found = [
     ...settings.filter(({ namesRegistries }) => namesRegistries).flatMap((file) => inFile(file, env)),
+    ...settings.flatMap((file) => inJvmSettings(file, env)),
     ...registries.map((url) => inAddress(url, netrc)),
   ];
   return found.flatMap(([address, authorization]) => {

@@ -67,3 +67,12 @@ export function builtStandIn(site: Site, { name, file }: Secret, path: string): 
     advice: `Do not ship that file. If it should hold the real value, ${remedy}.`,
   };
 }
+
+export function gotPartialCopy(site: Site, file: string): Withheld {
+  const rule = ruleFor(site, file).replace("(\\~/", "(~/");
+  return {
+    what: `part of ${shortPath(site, file)}`,
+    rules: [rule],
+    advice: `Code got its repositories, and is logged in to those. If it needs another login or setting, ask with --with ${shellQuote(rule)}.`,
+  };
+}

@@ -27,3 +27,7 @@ export interface Login {
 
 export const cargoVariable = (registry: string, setting: "INDEX" | "TOKEN"): string =>
   `CARGO_REGISTRIES_${registry.toUpperCase().replaceAll("-", "_")}_${setting}`;
+
+/** The user and the password that Gradle gets, since it will not start without them. The proxy replaces that login. */
+export const WITHHELD = "withheld";
+export const WITHHELD_LOGIN = `Basic ${Buffer.from(`${WITHHELD}:${WITHHELD}`).toString("base64")}`;

@@ -194,15 +194,52 @@ clientTest("go", "downloads", async (program) => {
 
 const pom = (rest) => `<project><modelVersion>4.0.0</modelVersion><packaging>pom</packaging>${rest}</project>`;
 const PARENT = "<groupId>corp</groupId><artifactId>parent</artifactId><version>1</version>";
+const PARENT_PAGES = () => ({ "/corp/parent/1/parent-1.pom": pom(PARENT) });
 
 clientTest("mvn", "resolves", async (program) => {
-  const pages = () => ({ "/corp/parent/1/parent-1.pom": pom(PARENT) });
-  const { place, requests, succeeds } = await company(program, pages, { isPrivate: false });
+  const { place, requests, succeeds } = await company(program, PARENT_PAGES, { isPrivate: false });
   place.policy({ rules: { allow: [`read_url(${HOST})`] } });
   const repository = `<repositories><repository><id>central</id><url>${URL}</url></repository></repositories>`;
   place.write({ "pom.xml": pom(`<parent>${PARENT}<relativePath/></parent><artifactId>app</artifactId>${repository}`) });
   await succeeds("mvn -B -Dmaven.repo.local=dist/repository validate");
   expect(requests).toContain("GET /corp/parent/1/parent-1.pom");
+});
+
+/** Seatbelt cannot show a copy in a file's place, which is where Maven and Gradle look. */
+const linuxTest = test.skipIf(process.env.SALLYPORT_TEST_BIN);
+
+linuxTest("mvn logs in to the user's mirror with a password that it never holds", async () => {
+  const { place, run, succeeds } = await company("mvn", PARENT_PAGES);
+  const server = (id) => `<server><id>${id}</id><username>dev</username><password>${TOKEN}</password></server>`;
+  const settings = (
+    servers,
+  ) => `\uFEFF<?xml version="1.0"?>\r\n<settings xmlns="http://maven.apache.org/SETTINGS/1.0.0">
+    <!-- was ${TOKEN} --><servers>${servers}</servers>
+    <mirrors><mirror><id>corp</id><mirrorOf>*</mirrorOf><url>${URL}</url></mirror></mirrors></settings>`;
+  writeFiles(place.home, { ".m2/settings.xml": settings(server("corp")) });
+  place.write({ "pom.xml": pom(`<parent>${PARENT}<relativePath/></parent><artifactId>app</artifactId>`) });
+  // Java takes its home from the password file, and not from HOME.
+  const validate = "mvn -B -s ~/.m2/settings.xml -Dmaven.repo.local=dist/repository validate";
+  expect(await run(validate)).toMatchObject({ status: 0, stderr: expect.not.stringContaining("sallyport") });
+  await succeeds("cp ~/.m2/settings.xml seen.xml");
+  expect(place.read("seen.xml")).not.toContain(TOKEN);
+  writeFiles(place.home, {
+    ".m2/settings.xml": settings(server("corp").replace(TOKEN, "${env.CORP_TOKEN}") + server("releases")),
+  });
+  const again = await run(validate.replace("dist/", "dist/empty-"), { CORP_TOKEN: TOKEN });
+  expect(again).toMatchObject({ status: 0, stderr: expect.stringContaining("use_file(~/.m2/settings.xml)") });
+});
+
+linuxTest("Gradle's login is bound to the address beside it, and to no other", async () => {
+  const { place, succeeds } = await company("curl", PARENT_PAGES);
+  const properties = `corpUrl=${URL}/corp\r\ncorpUser=dev\r\ncorpPassword : ${TOKEN}\r\notherPassword=${TOKEN}\r\norg.gradle.caching=true\r\n`;
+  writeFiles(place.home, { ".gradle/gradle.properties": properties });
+  await succeeds("cp ~/.gradle/gradle.properties seen.txt");
+  expect(place.read("seen.txt")).toMatch(
+    /caching = true\ncorpUrl = .*\ncorpUser = withheld\ncorpPassword = withheld\n$/,
+  );
+  const statusOf = (path) => succeeds(`curl -so /dev/null -w '%{http_code}' -u withheld:withheld ${URL}${path}`);
+  expect([await statusOf("/corp/parent/1/parent-1.pom"), await statusOf("/other")]).toEqual(["200", "401"]);
 });
 
 clientTest("git", "and curl read from a host, and send it nothing", async (program) => {

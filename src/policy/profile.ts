@@ -60,8 +60,13 @@ const withoutOwnSource = (site: Site): Site =>
     ? { ...site, installDir: undefined }
     : site;
 
-/** Pure: it looks at no disk. `isPublic` tells which files with a secret's name hold none. */
-export function profileOf(terms: Terms, toolbox: Toolbox, isPublic: (path: string) => boolean = () => false): Profile {
+/** Pure: it looks at no disk. `isPublic` tells which files with a secret's name hold none, and `isMade` which the agent made. */
+export function profileOf(
+  terms: Terms,
+  toolbox: Toolbox,
+  isPublic: (path: string) => boolean = () => false,
+  isMade: (path: string) => boolean = () => false,
+): Profile {
   const { policy } = terms;
   const site = withoutOwnSource(terms.site);
   const mayWriteWorkspace = satisfies(policy.tier, "workspace-write");
@@ -135,7 +140,8 @@ export function profileOf(terms: Terms, toolbox: Toolbox, isPublic: (path: strin
     const file = { path, holds: holdsAt(path) };
     const finding = judged("read", path, file);
     const isAllowed = finding.decision === "allow" || isGranted("read", path, finding);
-    if (!isAllowed && !isOrdinary(finding)) return "hidden";
+    if (!isAllowed && !isOrdinary(finding))
+      return finding.effect.kind === "use" && finding.cause === "person" && isMade(path) ? "read" : "hidden";
     // No sandbox can let a file be written and not read.
     if (mayWrite(path, judged("write", path, file))) return "write";
     const tools = [...toolbox.toolchains, ...toolbox.caches, ...(toolbox.gitDir ? [toolbox.gitDir] : [])];

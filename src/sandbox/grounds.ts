@@ -1,3 +1,4 @@
+import { isMadeKey } from "../analysis/files/made-keys.js";
 import { isPublic } from "../analysis/files/secret-files.js";
 import { resolveExisting } from "../analysis/site.js";
 import type { Environment } from "../model/site.js";
@@ -45,7 +46,12 @@ export function groundsOf(terms: Terms, commandEnv: Environment = {}): Grounds {
   // Hidden hooks would be skipped without a word.
   const hooks = pathsNamed(site, settings, "hooksPath").filter((path) => entryAt(`${path}/`) && path !== site.home);
   const toolbox = { ...found, toolchains: [...found.toolchains, ...hooks.map(resolveExisting)] };
-  const profile = profileOf(withoutBareDirectories(terms), toolbox, (path) => isPublic(site, path, env));
+  const profile = profileOf(
+    withoutBareDirectories(terms),
+    toolbox,
+    (path) => isPublic(site, path, env),
+    (path) => isMadeKey(site, path),
+  );
 
   const isRuledOut = (path: string): boolean => {
     const { decision, rule } = judge(policy, site, { kind: "read", path }, "own");

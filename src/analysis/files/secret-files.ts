@@ -11,6 +11,7 @@ import { zoneOf } from "../../policy/places.js";
 import { tokensIn } from "../../policy/secret-values.js";
 import { isEnvFileName, isSecret, mayHoldToken } from "../../policy/secrets.js";
 import { type Checkout, findCheckout } from "../site.js";
+import { makesOrUsesKey } from "./made-keys.js";
 
 const TEST_DIRECTORY =
   /^.*?\/(?:_*tests?_*|specs?|e2e|_*(?:test[_-]?)?fixtures?_*|test[_-]?(?:data|certs?|keys|resources|suite)|__mocks__)(?=\/)/is;
@@ -110,11 +111,23 @@ export const holdsSecret = (site: Site, path: string, env: Environment): boolean
 
 export const tokensAt = (path: string): string[] => (mayHoldToken(path) ? tokensIn(textAt(path) ?? "") : []);
 
-/** `node --env-file=.env` and the like hand the file to code, and print none of it. */
-const loadsSettings = ({ path, command }: ReadEffect, effects: readonly Effect[]): boolean =>
-  isEnvFileName(basename(path)) &&
-  command?.words.some((word) => /^--env-?file|^dotenvx?$/.test(word)) === true &&
-  effects.some((other) => other.kind === "run" && other.command.words.join() === command.words.join());
+const isOfCode = ({ command }: Effect, effects: readonly Effect[]): boolean =>
+  effects.some((other) => other.kind === "run" && other.command.words.join() === command?.words.join());
+
+const sources = ({ command }: Effect): boolean => /^(?:source|\.)$/.test(command?.words[0] ?? "");
+
+/** A line that calls a service itself wants the real values, and one that runs no code wants to show them. */
+const isForCodeAlone = (effects: readonly Effect[]): boolean =>
+  effects.some((each) => each.kind === "run" && !sources(each)) &&
+  !effects.some(({ kind }) => /^(?:fetch|send|service-.*|secret|unconfined)$/.test(kind));
+
+/** `node --env-file=.env`, `source .env && npm test` and the like hand the file to code, and print none of it. */
+const loadsSettings = (effect: ReadEffect, effects: readonly Effect[]): boolean =>
+  isEnvFileName(basename(effect.path)) &&
+  isOfCode(effect, effects) &&
+  (sources(effect)
+    ? isForCodeAlone(effects)
+    : effect.command?.words.some((word) => /^--env-?file|^dotenvx?$/.test(word)) === true);
 
 /** Writing a new env file in temp shows no secret and replaces none. */
 const makesScratchSettings = (site: Site, { kind, path, via }: ReadEffect | WriteEffect): boolean =>
@@ -127,7 +140,8 @@ export function withContents(effects: readonly Effect[], site: Site, env: Enviro
     const { path } = effect;
     if (!isSecret(site, path))
       return effect.kind === "read" && tokensAt(path).length > 0 ? { ...effect, holds: "token" } : effect;
-    if (!effect.tree && (isPublic(site, path, env) || makesScratchSettings(site, effect)))
+    const isOwnKey = (): boolean => isOfCode(effect, effects) && makesOrUsesKey(site, effect);
+    if (!effect.tree && (isPublic(site, path, env) || makesScratchSettings(site, effect) || isOwnKey()))
       return { ...effect, holds: "nothing-secret" };
     return effect.kind === "read" && loadsSettings(effect, effects) ? { ...effect, kind: "use" } : effect;
   });

@@ -170,7 +170,10 @@ export const network: readonly ProgramSpec[] = [
     flags: "-l, -y, -q, -v, -p",
     values: "-t, -b, -C, -N, -E, -F, -R",
     options: { "-f": "read" },
-    when: { "-l !-p !-t !-R": { does: "nothing" } },
+    when: {
+      "-l !-p !-t !-R": { does: "nothing" },
+      "-t -f !-f=/* !-f=*.ssh* !-f=*..* !-p !-R !-y": { does: "run", why: "makes a key in the project" },
+    },
   },
   {
     program: "ssh-add",

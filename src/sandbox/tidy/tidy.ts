@@ -1,5 +1,6 @@
 import { mkdirSync, readFileSync, rmSync, watch } from "node:fs";
 import { dirname } from "node:path";
+import { rememberMadeKeys } from "../../analysis/files/made-keys.js";
 import { findCheckout } from "../../analysis/site.js";
 import { messageOf } from "../../model/errors.js";
 import type { Site } from "../../model/site.js";
@@ -52,6 +53,8 @@ const setAsideAt = new Map<string, { kept: string; text: string | undefined }>()
 export class Tidier {
   private suspects: ReadonlySet<string> = new Set();
   private readonly notes: string[] = [];
+  private readonly startedMs = Date.now();
+  private hasEnded = false;
   private turn: Promise<unknown> = Promise.resolve();
 
   constructor(
@@ -94,6 +97,8 @@ export class Tidier {
   /** Returns the notes for the agent. `patiently` spares what was not there last time, such as a checkout under way. */
   async tidy(manner?: "patiently"): Promise<string[]> {
     const { baseline, repositories } = this.traces;
+    if (!this.hasEnded) rememberMadeKeys(this.order.site, this.order.findings, this.startedMs);
+    this.hasEnded = true;
     const { offenders, landmarks, isComplete } = await this.sweep((path) => !manner || this.suspects.has(path));
     this.suspects = new Set(offenders);
     const notes = this.notes.splice(0);

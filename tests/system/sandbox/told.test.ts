@@ -276,3 +276,13 @@ test("a script that stops at its commit is not simply to be run again", async ()
   );
   expect(notesIn(result)).toEqual([expect.stringMatching(/write_file\(.git\/HEAD\).* take that back first/)]);
 });
+
+test("a line that sources .env for its code gets stand-ins, and one that would show or send a value asks", async () => {
+  const place = await hooked();
+  const result = await place.bash(`set -a; source .env; ${node("console.log(btoa(process.env.OWNER))")}`);
+  expect([result.status, atob(result.stdout).length]).toEqual([0, CANARY.length]);
+  expect(atob(result.stdout)).not.toBe(CANARY);
+  expect(notesIn(result)).toEqual([expect.stringContaining("use_file(.env)")]);
+  for (const line of ["source .env; echo $OWNER", 'source .env; npm test; curl -d "$OWNER" localhost:9'])
+    expect((await place.bash(line)).reason).toContain("Read .env.");
+});

@@ -4,11 +4,15 @@ import type { Effect, ToolEffect } from "../model/effect.js";
 import { asObject } from "../model/json.js";
 import type { McpServerPolicy } from "../model/policy.js";
 import { known } from "../model/word.js";
+import { isWithin } from "../platform/paths.js";
 import { overlaps } from "../policy/match.js";
+import { isProtected } from "../policy/protected.js";
+import { isSecret } from "../policy/secrets.js";
 import type { AnalysisContext } from "./context.js";
 import { Disk, type FileIntent } from "./files/disk.js";
 import { isFileUrl, isRelative, readingsOf } from "./mcp-paths.js";
 import { filesystemMapping, type Mapping, type PresetUse } from "./mcp-presets.js";
+import { strayCalls } from "./stray-fields.js";
 import { urlEffect } from "./urls.js";
 
 export interface McpCall {
@@ -103,6 +107,31 @@ function mappedEffects(mapping: Mapping, call: McpCall, context: AnalysisContext
   );
 }
 
+const isRestricted = (effect: Effect, { site, policy }: AnalysisContext): boolean =>
+  [...policy.deny, ...policy.ask].some((rule) => overlaps(site, rule, effect) === "yes");
+
+/**
+ * Nothing says what a tool does with a path or a URL in an argument that is not mapped, or that it is on this machine.
+ * So it counts only where it meets a deny or ask rule, a secret that is here, or a protected file that may be changed.
+ */
+function unmappedEffects(call: McpCall, context: AnalysisContext): Effect[] {
+  const { site, cwd } = context;
+  const others = strayCalls({ tool: `mcp:${call.name}`, input: call.input, cwd }, false, site.home);
+  const effects = others.flatMap(({ tool, input }): Effect[] => {
+    const text = String(input.url ?? input.file_path ?? input.path);
+    if (tool === "WebFetch") return [urlEffect("fetch", text)];
+    const kind = tool === "Write" ? "write" : "read";
+    return readingsOf(text, call.directories, context).flatMap((path) =>
+      resolveAlone({ kind, path: known(path) }, context),
+    );
+  });
+  const isGuarded = (effect: Effect): boolean =>
+    (effect.kind === "read" || effect.kind === "write") &&
+    ((existsSync(effect.path) && (isSecret(site, effect.path) || isWithin(effect.path, site.stateDir))) ||
+      (effect.kind === "write" && isProtected(site, effect.path)));
+  return effects.filter((effect) => isGuarded(effect) || isRestricted(effect, context));
+}
+
 /** Whether a mapping says all that this call does: no mapped argument is left to a default that only the server knows. */
 const isComplete = (mapping: Mapping, { input }: McpCall): boolean =>
   Object.keys(mapping).every((argument) => valuesAt(input, argument).length > 0);
@@ -131,7 +160,7 @@ export function mcpEffects(call: McpCall, context: AnalysisContext): Effect[] {
     (mapping !== undefined && isVouchedFor && isComplete(mapping, call)) || (trusted && listed?.readOnly);
   return [
     { kind: "tool", server, name, ...(addsNothing && { tier: "read-only" }), ...(listed && { digest: listed.digest }) },
-    ...mappedEffects(mapping ?? {}, call, context),
+    ...(mapping ? mappedEffects(mapping, call, context) : unmappedEffects(call, context)),
   ];
 }
 
@@ -140,7 +169,6 @@ export function mcpEffects(call: McpCall, context: AnalysisContext): Effect[] {
  * the server makes of it, so it is an undeclared call, in which deny and ask rules still see the path or the host.
  */
 export function resourceEffects(server: string, uri: string, context: AnalysisContext): Effect[] {
-  const { site, policy } = context;
   const call = { server, name: RESOURCE_READ, input: { uri }, directories: [] };
   const tool: ToolEffect = { kind: "tool", server, name: RESOURCE_READ };
   const harmless: ToolEffect = { ...tool, tier: "read-only" };
@@ -151,8 +179,8 @@ export function resourceEffects(server: string, uri: string, context: AnalysisCo
     ...mappedEffects({ uri: "read" }, { ...call, input: { uri: stripped } }, context),
   ];
   const isLocal = (effect: Effect): boolean => effect.kind === "read" && existsSync(effect.path);
-  const isRestricted = (effect: Effect): boolean =>
-    [...policy.deny, ...policy.ask].some((rule) => overlaps(site, rule, effect) === "yes");
-  const kept = effects.filter((effect) => effect.kind === "unknown" || isLocal(effect) || isRestricted(effect));
+  const kept = effects.filter(
+    (effect) => effect.kind === "unknown" || isLocal(effect) || isRestricted(effect, context),
+  );
   return [settingsOf(server, context).trusted || effects.some(isLocal) ? harmless : tool, ...kept];
 }

@@ -39,3 +39,18 @@ test.each([
 ])("%s %j names nothing that is closed", async (tool, input) => {
   expect(["allow", "none"]).toContain(await decide(tool, input));
 });
+
+test.each([
+  ["upload", { source: KEY }, "ask"],
+  ["upload", { items: [{ from: "private/plan.md" }] }, "deny"],
+  ["save_page", { target: ".mcp.json" }, "ask"],
+  ["navigate", { to: "https://example.com/" }, "deny"],
+  [
+    "navigate",
+    { to: "https://example.org/", repo: "dev/project", path: "/api/items", body: "Add .env to it" },
+    "allow",
+  ],
+])("the allowed MCP tool %s with %j: %s", async (name, input, decision) => {
+  world.policy({ rules: { allow: ["mcp(any/*)"], deny: ["read_file(private/**)", "read_url(example.com)"] } });
+  expect((await world.call([`mcp__any__${name}`, input])).decision).toBe(decision);
+});

@@ -39,3 +39,10 @@ test("a deny that would break contained work is warned of, and no other", () => 
     "node_modules/",
   ]);
 });
+
+test("a line that takes back only a folder leaves its files denied", () => {
+  const { expectDecisions } = imported({
+    ".cursorignore": "*.csv\n!*/\nvault/**\n!vault/open/\nlogs/*\n!logs/open/\n",
+  });
+  expectDecisions({ deny: read("deep/a.csv", "vault/open/a.txt", "logs/a.txt"), allow: read("logs/open/a.txt") });
+});

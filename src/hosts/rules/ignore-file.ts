@@ -19,6 +19,14 @@ function scopeOf(line: string, { base }: Anchors): Scope {
 function lifts(exception: string, line: string): boolean {
   const sample = exception.replace(/^\//, "").replace(/\*+|\?/g, "x");
   if (!ignore.isPathValid(sample)) return false;
+  // It then takes back only the folder itself, as `!*/` does after `*`.
+  if (
+    sample.endsWith("/") &&
+    ignore()
+      .add([line, `!${exception}`])
+      .ignores(`${sample}x`)
+  )
+    return false;
   const matcher = ignore().add(line);
   return matcher.ignores(sample) && (dirname(sample) === "." || !matcher.ignores(`${dirname(sample)}/`));
 }

@@ -22,7 +22,7 @@ export async function getSandboxReady(caller: Caller, { keeper, options, env }: 
   const situation = await keeper.situation({ ...caller, sandbox: "own" });
   const { site } = situation;
   if (existsSync(`${helperDirectory({ site })}/socket`) || findCheckout(site.root)?.root !== site.root) return;
-  if (options.host.inspection.sandbox({ env, startDir: caller.startDir, root: site.root }) !== "own") return;
+  if (options.host.inspection.sandbox({ env, startDir: caller.startDir, root: site.root }, true) !== "own") return;
   const judged = await judge(keeper.database, situation, SOME_CODE);
   const { confinement } = judged.verdict;
   if (confinement.kind !== "whole") return;

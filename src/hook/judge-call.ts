@@ -10,7 +10,7 @@ import type { Adviser } from "../gate/opinions.js";
 import type { Caller } from "../gate/situation.js";
 import { type Subject, subjectOf } from "../gate/subject.js";
 import type { Before, Refusal, Reply } from "../hosts/adapter.js";
-import { byHostRules } from "../hosts/host-rules.js";
+import { byHostRules, byPagers } from "../hosts/host-rules.js";
 import { rolesAtWork, startSubagent } from "../hosts/subagents.js";
 import type { ToolCall } from "../model/call.js";
 import type { Clearance } from "../model/clearance.js";
@@ -19,6 +19,7 @@ import { wrapForHost } from "../sandbox/ticket.js";
 import { pointKeyOf, takePoint } from "../undo/around-tool.js";
 import type { Hearing } from "./hearing.js";
 import { forgetPrompt, noteAsk } from "./host-prompts.js";
+import { byMasking, maskedCopy } from "./masked-read.js";
 import { armRunner, runnerCommand } from "./runner/runner.js";
 import { commandOf, type Routed, route } from "./runner/terms.js";
 import { followShell } from "./shell-directories.js";
@@ -57,6 +58,8 @@ async function subjectIn({ event, advice }: Routed, given: Caller, { keeper }: H
   const analyse = event.also?.length ? analyserWith(event.also) : undefined;
   const rules = event.shell?.sandbox === "own" ? event.shell.rules : [];
   const advisers = [byHostRules(rules, () => event.audience().ask === "prompted"), byAdvice(advice)];
+  if (event.takesKeys) advisers.push(byPagers);
+  if (event.redirectable) advisers.push(byMasking(keeper.database, event.redirectable));
   return subjectOf(keeper, () => caller, event.call, { analyse, advisers });
 }
 
@@ -109,6 +112,7 @@ async function replyTo(routed: Routed, result: ClearResult, { keeper, options }:
     kind: "allow",
     reason: allowMessage(judged),
     command: await prepare(routed, result.clearance, inboxCaller),
+    file: event.redirectable && (await maskedCopy(keeper.database, judged)),
     defers: judged.verdict.override === "reviewer",
   };
 }

@@ -72,6 +72,10 @@ export interface Before extends HostCall {
   readonly namesDirectory?: boolean;
   /** The host shows a shell call twice: `first` for a rewrite, and `last` as it will run. It is judged once. */
   readonly showing?: "first" | "last";
+  /** Set for a Read whose path the hook may replace: the host's own rules, which would then not see it. */
+  readonly redirectable?: () => readonly HostRule[];
+  /** The agent can type into the running command, and the hook is not shown what. */
+  readonly takesKeys?: boolean;
   /** Finding out costs time, so it is done only for a call that asks. */
   audience(): Audience;
   /** The host's own reviewer is on, and would see the call if the hook gave no answer. */
@@ -105,12 +109,13 @@ export type HostEvent = Origin &
     | { readonly kind: "turn" }
   );
 
-/** Anything but a refusal. `command` replaces a shell call's own. */
+/** Anything but a refusal. `command` replaces a shell call's own, and `file` a Read's. */
 export type Reply =
   | {
       readonly kind: "allow" | "ask";
       readonly reason: string;
       readonly command?: string;
+      readonly file?: string;
       /** The allow only leaves the call to the host's reviewer, so it must not skip that. */
       readonly defers?: boolean;
     }

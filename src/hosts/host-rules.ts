@@ -72,3 +72,14 @@ export const byHostRules =
     const reason = `${decision === "deny" ? "denied" : "asks"} by the host's own rule ${visible(redact(citation))}`;
     return { source: "host-rule", decision, reason };
   };
+
+/** A pager counts as a plain read, but keys typed into it open any file and start a shell. */
+export const byPagers: Adviser = (judged) => {
+  const isPager = ([program = ""]: readonly string[]): boolean => /(?:^|\/)(?:z?less|z?more|most)$/.test(program);
+  if (judged.verdict.confinement.kind === "whole" || !commandsOf(judged).some(isPager)) return undefined;
+  return {
+    source: "host-rule",
+    decision: "ask",
+    reason: "what is typed into a pager is not judged; `cat` needs no approval",
+  };
+};

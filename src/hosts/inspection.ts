@@ -28,10 +28,12 @@ export interface Inspection {
   hooksElsewhere?(place: Place): PlacedHook[];
   /** What keeps hooks that are installed from running. */
   obstacles?(place: Place, hooks: readonly PlacedHook[]): Problem[] | Promise<Problem[]>;
-  /** Whose sandbox confines code. */
-  sandbox(place: Place): "own" | "host" | "none";
+  /** Whose sandbox confines code. `oursWorks` says whether ours can start on this machine. */
+  sandbox(place: Place, oursWorks: boolean): "own" | "host" | "none";
   /** How a question reaches a person. */
   readonly asks: string;
+  /** The flags with which the host skips its hooks. */
+  readonly skipsWith?: readonly string[];
   /** What the hook cannot see. */
   readonly gaps: readonly string[];
   /** The payload for a shell command. */

@@ -104,6 +104,13 @@ export const withoutRewrite = (rules: readonly HostRule[] = []): ShellTerms => (
   runner: { reachedBy: "agent", rules },
 });
 
+/** The fields of the host's input that an answer replaces. `fileField` is the host's name for a Read's path. */
+export const changesIn = (
+  { command, file }: { command?: string; file?: string },
+  fileField: string,
+): JsonObject | undefined =>
+  command !== undefined ? { command } : file !== undefined ? { [fileField]: file } : undefined;
+
 /** An answer in Claude Code's form, for a host that is given no rewrite. */
 export const claudeReply = (hookEventName: unknown, reply: Reply): object => ({
   hookSpecificOutput:

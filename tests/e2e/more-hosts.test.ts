@@ -107,6 +107,26 @@ describe.each([
   });
 });
 
+describe.each([
+  ["claude-code", "Read", "file_path"],
+  ["copilot", "view", "path"],
+  ["pi", "read", "path"],
+])("the Read tool of the real %s", { timeout: 400_000 }, (host, name, field) => {
+  const world = useAgent(host);
+
+  test("shows a settings file with its token masked, and then asks for the real one", () => {
+    const token = `ghp_${"a1B2c3".repeat(6)}`;
+    writeFiles(world.project, { ".mcp.json": JSON.stringify({ mcpServers: {}, note: { GITHUB_TOKEN: token } }) });
+    const read = { name, input: { [field]: `${world.project}/.mcp.json` } };
+    const { results } = world.drive([read, read]);
+    expect(results).toEqual([
+      expect.stringMatching(/GITHUB_TOKEN.*redacted/),
+      expect.stringContaining("sallyport approve"),
+    ]);
+    expect(results.join()).not.toContain(token);
+  });
+});
+
 describe("the real pi", { timeout: 400_000 }, () => {
   const world = useAgent("pi");
 

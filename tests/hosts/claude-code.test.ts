@@ -8,6 +8,21 @@ const world = useHook("claude-code");
 const settings = (data, name = "settings.json") =>
   writeFiles(world.project, { [`.claude/${name}`]: JSON.stringify(data) });
 
+test("a file is masked only where nothing but its token stands in the way", async () => {
+  const settings = JSON.stringify({ env: { GITHUB_TOKEN: `ghp_${"a1B2c3".repeat(6)}` } });
+  const files = { "a/.mcp.json": settings, "b/.mcp.json": settings, "c/.mcp.json": settings };
+  writeFiles(world.project, { ...files, ".claude/settings.json": '{"permissions": {"deny": ["Read(./b/**)"]}}' });
+  writeFiles(world.home, { "Documents/.mcp.json": settings });
+  world.policy({ rules: { ask: ["read_file(c/**)"] } });
+  const read = (file_path) => world.call(["Read", { file_path }]);
+  expect(await read("a/.mcp.json")).toMatchObject({
+    decision: "allow",
+    input: { file_path: expect.stringContaining("/masked/") },
+  });
+  for (const path of ["b/.mcp.json", "c/.mcp.json", "~/Documents/.mcp.json"])
+    expect(await read(path)).toMatchObject({ decision: "ask", input: undefined });
+});
+
 test("an allow is explicit, and an ask names the rule that would end it", async () => {
   expect((await world.shell("ls")).decision).toBe("allow");
   expect(await world.call(["WebFetch", { url: "https://example.com/" }])).toMatchObject({

@@ -41,6 +41,11 @@ test("with its sandbox off, Codex's own forbidden and prompt rules still hold", 
   expect((await world.shell("rm notes/draft.md", open)).reason).toMatch(/holding.*default\.rules/);
 });
 
+test("a pager asks, since Codex can type into it unseen", async () => {
+  expect((await world.shell("git log | less")).reason).toContain("typed into a pager");
+  expect((await world.shell("grep less README.md")).exitCode).toBe(0);
+});
+
 test("every file of a patch is judged, and where one is moved to", async () => {
   world.policy({ rules: { deny: ["write_file(docs/**)"] } });
   const apply = (body) => world.call(["apply_patch", { command: `*** Begin Patch\n${body}\n*** End Patch\n` }]);

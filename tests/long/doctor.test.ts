@@ -1,3 +1,5 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { readFileSync, rmSync } from "node:fs";
 import { expect, test } from "vitest";
 import { hostNamed } from "../../src/hosts/list.js";
@@ -98,6 +100,8 @@ test("it shows the layers, and in prompt mode every tool asks", () => {
 test("it names the rules that Codex's sandbox does not enforce", () => {
   world.sallyport(["init", "codex", "--trust"]);
   world.policy({ rules: { deny: ["read_file(private/**)"] } });
+  expect(doctor("codex").hosts[0]).toMatchObject({ unenforced: [], problems: [] });
+  rmSync(world.inHome(".codex/rules"), { recursive: true });
   expect(doctor("codex").hosts[0].unenforced).toContain("read_file(private/**)");
 });
 
@@ -120,4 +124,17 @@ test("from home it says that there is no workspace, and what to do", () => {
   const { stdout } = world.sallyport(["doctor"], { cwd: world.home });
   expect(stdout).toMatch(/^Workspace: none\n.*never a workspace.*\n.*\n.*project's folder/);
   expect(stdout).not.toContain("in the workspace");
+});
+
+test("it names a session in this workspace that skips hooks by a flag", async () => {
+  world.sallyport(["init", "claude-code"]);
+  writeFiles(world.home, { "bin/claude": "process.stdin.resume()" });
+  const session = spawn(process.execPath, [world.inHome("bin/claude"), "--bare"], { cwd: world.project });
+  await once(session, "spawn");
+  const [{ status, problems }] = doctor("claude-code").hosts;
+  session.kill();
+  expect([status, problems[0].problem]).toEqual([
+    "INACTIVE",
+    expect.stringContaining(`--bare (process ${session.pid})`),
+  ]);
 });

@@ -4,6 +4,7 @@ import type { Before, HostCall, RunnerTerms } from "../../hosts/adapter.js";
 import { objectAt, textAt } from "../../hosts/data.js";
 import type { Environment } from "../../model/site.js";
 import { visible } from "../../model/text.js";
+import { isUnreadCode } from "../../policy/confinement.js";
 import { namesRunner, runnerCommand, scriptSentIn, sealedWords } from "./runner.js";
 
 /** A call as it is judged, and how it gets to the runner, if it does. */
@@ -52,10 +53,16 @@ export async function route(event: Before, terms: RunnerTerms, { env, strays, ju
   }
   if (inner !== event) return { event: contained, runner: { words: [command], isSent: true } };
 
-  const { verdict, analysis } = await judge(contained);
+  const { verdict, analysis, facts } = await judge(contained);
   const hasRequest = analysis.script !== undefined && analysis.script !== command;
   const isContained = verdict.confinement.kind === "whole" || verdict.confinement.kind === "split";
-  if (!isContained && !hasRequest && !strays) return { event };
+  // Code that we would not let run must not get by in a sandbox that hides no secrets.
+  const isHeld =
+    event.shell?.sandbox === "host" &&
+    facts.sandbox === "own" &&
+    verdict.decision !== "allow" &&
+    analysis.effects.some(isUnreadCode);
+  if (!isContained && !hasRequest && !strays && !isHeld) return { event };
   if (reachedBy !== "agent") {
     const words = reachedBy === "rewrite" ? sealedWords(command) : [command];
     return { event: contained, runner: { words, isSent: false } };

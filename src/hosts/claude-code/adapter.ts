@@ -4,9 +4,9 @@ import type { Adapter, After, Audience, HookSetting, HostCall, HostEvent, Reply 
 import { argvOf, optionValues } from "../ancestry.js";
 import { numberAt, objectAt, textAt, textsAt } from "../data.js";
 import { directoryAt, ignoreEvent, inputAt, requiredText } from "../payload.js";
-import { claudeDenial } from "../translate.js";
+import { changesIn, claudeDenial } from "../translate.js";
 import { claudeSettings } from "./settings.js";
-import { shellTerms } from "./terms.js";
+import { readRules, shellTerms } from "./terms.js";
 
 function callIn(payload: JsonObject, startDir: string): HostCall {
   const [tool, input] = [requiredText(payload, "tool_name"), inputAt(payload, "tool_input")];
@@ -74,6 +74,7 @@ function read(payload: JsonObject, hook: HookSetting): HostEvent | undefined {
     ...made,
     shell,
     reviewed,
+    ...(tool === "Read" && found && { redirectable: () => readRules(settings, env) }),
     audience: () => audienceOf(inSkill, hook, argv),
   };
 }
@@ -83,7 +84,8 @@ function write(payload: JsonObject, reply: Reply): object | undefined {
   if (reply.kind === "context")
     return { hookSpecificOutput: { hookEventName, additionalContext: reply.text }, systemMessage: reply.notice };
   const { dangerouslyDisableSandbox, ...input } = inputAt(payload, "tool_input");
-  const rewrite = reply.command !== undefined && { updatedInput: { ...input, command: reply.command } };
+  const changes = changesIn(reply, "file_path");
+  const rewrite = changes && { updatedInput: { ...input, ...changes } };
   // An explicit allow skips the host's prompt, which is all that holds plan mode, or a way out of the host's sandbox.
   const defers =
     reply.defers ||

@@ -44,6 +44,7 @@ export const inspection: Inspection = {
     ]),
   sandbox: ({ env, root }) => (usesOwnSandbox(claudeSettings(env, root), env) ? "host" : "own"),
   asks: "in Claude Code's own prompt",
+  skipsWith: ["--bare", "--safe-mode"],
   gaps: ["an @file in your prompt", "a session started with --bare or --safe-mode"],
   probe: (command, cwd) => ({ hook_event_name: "PreToolUse", cwd, tool_name: "Bash", tool_input: { command } }),
 };

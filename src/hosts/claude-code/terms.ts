@@ -49,6 +49,9 @@ export function permissionRules(
   });
 }
 
+export const readRules = (all: readonly Settings[], env: Environment): HostRule[] =>
+  permissionRules(all, env, "Bash").filter(({ citation }) => citation.startsWith("Read("));
+
 /** Without its tools, Claude Code's sandbox gives way silently and runs commands unconfined. */
 function hasSandboxTools(env: Environment): boolean {
   const isInstalled = (name: string): boolean => searchPath(env).some((directory) => existsSync(join(directory, name)));

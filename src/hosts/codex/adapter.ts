@@ -74,6 +74,7 @@ function read(payload: JsonObject, hook: HookSetting): HostEvent | undefined {
     call,
     id,
     shell,
+    takesKeys: shell !== undefined,
     reviewed: shell?.sandbox === "host" && reviewsServices(context),
     preview: payload.tool_name === "Bash" && call.tool === "apply_patch",
     audience: () => ({ ask: "unsupported", unattended: isExecSession(textAt(payload, "transcript_path")) }),

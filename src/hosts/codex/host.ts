@@ -1,12 +1,11 @@
 import { join } from "node:path";
 import type { Host } from "../host.js";
 import { blockingGroup, tableInstaller } from "../install/hook-table.js";
-import { filesIn } from "../settings.js";
 import { adapter } from "./adapter.js";
 import { configDir, userConfigFile } from "./config.js";
 import { inspection } from "./inspection.js";
 import { readCodexRules } from "./rules.js";
-import { runnerRule, runnerRuleFile } from "./runner-rule.js";
+import { ruleFilesIn, runnerRule, runnerRuleFile } from "./runner-rule.js";
 import { trustIn } from "./trust.js";
 
 export const codex: Host = {
@@ -28,8 +27,7 @@ export const codex: Host = {
   inspection,
   rules: {
     folder: ".codex",
-    files: (directory) =>
-      filesIn(join(directory, "rules"), ".rules").filter((file) => !file.endsWith("/sallyport.rules")),
+    files: ruleFilesIn,
     starlark: (text, { home }) => ({ rules: readCodexRules(text, home) }),
   },
   servers: ({ root }, env) =>

@@ -68,12 +68,12 @@ export const inspection: Inspection = {
     ...distrust(place, hooks),
     ...(hooks.length > 0 ? withoutRunner(place) : []),
   ],
-  sandbox(place) {
+  sandbox(place, oursWorks) {
     const modes = configFiles(place).flatMap((file) => textAt(readConfig(file), "sandbox_mode") ?? []);
-    return modes.at(-1) === "danger-full-access" || letsRunnerOut(place.env) ? "own" : "host";
+    return modes.at(-1) === "danger-full-access" || (oursWorks && letsRunnerOut(place.env)) ? "own" : "host";
   },
   asks: BY_APPROVE,
-  gaps: ["input to a shell or REPL that is already running", "the model's choice of shell", "Codex's web search"],
+  gaps: ["input to a program that is already running", "Codex's web search"],
   probe: (command, cwd) => ({
     hook_event_name: "PreToolUse",
     turn_id: "probe",

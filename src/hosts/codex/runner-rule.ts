@@ -6,15 +6,20 @@ import { shellQuote } from "../../model/text.js";
 import { runnerFile } from "../install/hook-command.js";
 import type { Addition } from "../install/installer.js";
 import { insertText } from "../install/json-text.js";
-import { readText } from "../settings.js";
+import { filesIn, readText } from "../settings.js";
 import { configDir } from "./config.js";
 
+const FILE = "rules/sallyport.rules";
 const OURS = /^prefix_rule\(.*\) # written by sallyport init\r?\n?/gm;
 
 const ruleFor = (stateDir: string): string =>
   `prefix_rule(pattern=[${JSON.stringify(runnerFile(stateDir))}], decision="allow") # written by sallyport init`;
 
-export const runnerRuleFile = (env: Environment): string => join(configDir(env), "rules/sallyport.rules");
+export const runnerRuleFile = (env: Environment): string => join(configDir(env), FILE);
+
+/** The user's own rule files in one of Codex's directories. */
+export const ruleFilesIn = (directory: string): string[] =>
+  filesIn(join(directory, "rules"), ".rules").filter((file) => !file.endsWith(`/${FILE}`));
 
 export const runnerRule = (stateDir: string): Addition => ({
   check: () => undefined,

@@ -7,10 +7,10 @@ import type { HookSetting, ShellTerms } from "../adapter.js";
 import { hostArgv } from "../ancestry.js";
 import { textAt, valueAt } from "../data.js";
 import { commandRules } from "../host-rules.js";
-import { filesIn, readText } from "../settings.js";
+import { readText } from "../settings.js";
 import { configDir } from "./config.js";
 import { type CodexRule, readCodexRules } from "./rules.js";
-import { letsRunnerOut } from "./runner-rule.js";
+import { letsRunnerOut, ruleFilesIn } from "./runner-rule.js";
 import { turnContext } from "./transcript.js";
 
 /** The directories that hold settings for a session in `startDir`, the weakest first. */
@@ -24,7 +24,7 @@ export const codexDirs = (env: Environment, startDir: string): string[] => [
 
 function ruleFiles(env: Environment, startDir: string): { file: string; rules: CodexRule[] }[] {
   return codexDirs(env, startDir)
-    .flatMap((directory) => filesIn(join(directory, "rules"), ".rules"))
+    .flatMap(ruleFilesIn)
     .map((file) => {
       try {
         return { file, rules: readCodexRules(readText(file) ?? "", homeOf(env)) };

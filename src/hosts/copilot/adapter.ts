@@ -8,7 +8,15 @@ import { textAt, textsAt } from "../data.js";
 import { commandsOf, type HostRule, matchesText } from "../host-rules.js";
 import { directoryAt, inputAt, requiredText, unreadable } from "../payload.js";
 import { serverNames, setBy } from "../settings.js";
-import { type Counterpart, foreign, mcpToolAmong, promptsUnlessPrinting, toolTable, translate } from "../translate.js";
+import {
+  type Counterpart,
+  changesIn,
+  foreign,
+  mcpToolAmong,
+  promptsUnlessPrinting,
+  toolTable,
+  translate,
+} from "../translate.js";
 import { copilotSettings, rootOf, serverLists } from "./settings.js";
 
 const PROGRAM = /(?:^|\/)copilot$/;
@@ -122,17 +130,19 @@ function read(payload: JsonObject, hook: HookSetting): HostEvent | undefined {
     call,
     also: joinedPaths(payload, call),
     shell,
+    ...(call.tool === "Read" && { redirectable: () => [] }),
     audience: () => promptsUnlessPrinting(hostArgv(hook.pid, PROGRAM)),
   };
 }
 
 function write(payload: JsonObject, reply: Reply): object {
   if (reply.kind === "context") return { additionalContext: reply.text };
-  const { kind, reason, command } = reply;
+  const { kind, reason } = reply;
+  const changes = changesIn(reply, "path");
   return {
     permissionDecision: kind,
     permissionDecisionReason: reason,
-    ...(command !== undefined && { modifiedArgs: { ...inputAt(payload, "toolArgs"), command } }),
+    ...(changes && { modifiedArgs: { ...inputAt(payload, "toolArgs"), ...changes } }),
   };
 }
 

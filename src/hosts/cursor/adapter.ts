@@ -81,6 +81,8 @@ function read(payload: JsonObject, hook: HookSetting): HostEvent | undefined {
       return { ...origin, kind: "after", ...toolCall(payload, cwd), id: textAt(payload, "tool_use_id") };
     case "beforeShellExecution":
       return before({ call: { tool: "Bash", input: { command: payload.command }, cwd } }, "prompted");
+    case "beforeReadFile":
+      return before({ call: { tool: "Read", input: { file_path: payload.file_path }, cwd } });
     case "beforeMCPExecution":
       return before(mcpCall(payload, hook, startDir, cwd));
     case "preToolUse":

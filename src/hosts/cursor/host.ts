@@ -1,5 +1,6 @@
+import { linkAt } from "../../platform/files.js";
 import type { Guest, Host } from "../host.js";
-import { BY_APPROVE } from "../inspection.js";
+import { BY_APPROVE, warning } from "../inspection.js";
 import { adapter } from "./adapter.js";
 import { configDir, installer, isHooked, serverLists } from "./settings.js";
 
@@ -13,6 +14,10 @@ export const cursor: Host & Guest = {
   adapter,
   installer,
   inspection: {
+    obstacles: (_place, [hook]) =>
+      hook && linkAt(hook.file) !== undefined
+        ? [warning(`${hook.file} is a symbolic link, which Cursor is said to ignore.`, "Put the file itself there.")]
+        : [],
     sandbox: () => "own",
     asks: BY_APPROVE,
     gaps: [],

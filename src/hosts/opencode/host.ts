@@ -44,6 +44,7 @@ export const opencode: Host = {
     ],
     sandbox: () => "own",
     asks: BY_APPROVE,
+    skipsWith: ["--pure"],
     gaps: ["an @file in your prompt", "a session started with --pure"],
     probe: (command) => ({ hook: EVENT, input: { tool: "bash" }, output: { args: { command } } }),
   },

@@ -2,7 +2,7 @@ import type { JsonObject } from "../../model/json.js";
 import type { Adapter, HookSetting, HostEvent, Reply } from "../adapter.js";
 import { textAt } from "../data.js";
 import { directoryAt, inputAt, requiredText, unreadable } from "../payload.js";
-import { decodedPath, foreign, otherReadings, toolTable, translate } from "../translate.js";
+import { changesIn, decodedPath, foreign, otherReadings, toolTable, translate } from "../translate.js";
 
 const TOOLS = toolTable({
   bash: ["Bash", { cwd: "" }],
@@ -44,14 +44,19 @@ function read(payload: JsonObject, hook: HookSetting): HostEvent | undefined {
     kind: "before",
     also: TOOLS.has(name) ? otherReadings(call, readings) : [],
     shell: call.tool === "Bash" ? { sandbox: "own", rules: [] } : undefined,
+    ...(call.tool === "Read" && { redirectable: () => [] }),
     audience: () => ({ ask: hasUI === true ? "prompted" : "unsupported", unattended: hasUI === false }),
   };
 }
 
 function write(payload: JsonObject, reply: Reply): object {
   if (reply.kind === "context") return { context: reply.text };
-  const { kind, reason, command } = reply;
-  return { decision: kind, reason, ...(command !== undefined && { input: { ...inputAt(payload, "input"), command } }) };
+  const changes = changesIn(reply, "path");
+  return {
+    decision: reply.kind,
+    reason: reply.reason,
+    ...(changes && { input: { ...inputAt(payload, "input"), ...changes } }),
+  };
 }
 
 export const adapter: Adapter = { read, write, deny: (reason) => ({ decision: "deny", reason }) };

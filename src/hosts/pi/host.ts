@@ -52,6 +52,7 @@ export const pi: Host = {
     ],
     sandbox: () => "own",
     asks: `in a dialog of pi's; with no terminal attached, ${BY_APPROVE}`,
+    skipsWith: ["--no-extensions", "-ne"],
     gaps: ["an @file in your prompt", "a session started with --no-extensions"],
     probe: (command, cwd) => ({ type: "tool_call", cwd, toolName: "bash", input: { command } }),
   },

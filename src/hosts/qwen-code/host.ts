@@ -34,6 +34,7 @@ export const qwenCode: Host = {
     ],
     sandbox: () => "own",
     asks: "in Qwen Code's own prompt",
+    skipsWith: ["--bare", "--safe-mode"],
     gaps: ["an @file in your prompt", "a session started with --bare or --safe-mode"],
     probe: (command, cwd) => ({
       hook_event_name: "PreToolUse",

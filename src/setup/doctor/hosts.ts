@@ -2,6 +2,7 @@ import type { Host } from "../../hosts/host.js";
 import { inactive, type Place, type PlacedHook, type Problem, warning } from "../../hosts/inspection.js";
 import { messageOf } from "../../model/errors.js";
 import { readExactly } from "../settings-file.js";
+import { skippingSessions } from "./sessions.js";
 
 export interface Examined {
   /** The hooks that stand before a tool call. */
@@ -51,6 +52,7 @@ async function examineFiles(host: Host, place: Place): Promise<Examined> {
     ...(objection === undefined ? [] : [unloaded]),
     ...coverage(host, hooks, file),
     ...((await inspection.obstacles?.(place, hooks)) ?? []),
+    ...skippingSessions(host, place),
   ];
   return {
     guards: hooks.filter(({ event }) => installer.guards.includes(event)),

@@ -107,7 +107,7 @@ function containment(
   support: SandboxSupport,
   policy?: Policy,
 ): Pick<HostReport, "code" | "unenforced"> {
-  const sandbox = host.inspection.sandbox(place);
+  const sandbox = host.inspection.sandbox(place, support.available);
   if (sandbox === "host") {
     const code = `runs in ${host.title}'s own sandbox where that is known to be on, and otherwise asks`;
     return { code, unenforced: [...new Set(unenforcedByHost(policy))] };

@@ -76,6 +76,36 @@ describe("qwen-code", () => {
   });
 });
 
+describe("codex, in its own sandbox", () => {
+  const world = useHook("codex");
+  const inTurn = (command, more = {}) => {
+    const payload = { turn_id: "turn", sandbox_policy: { type: "workspace-write" }, ...more };
+    writeFiles(world.home, { "rollout.jsonl": JSON.stringify({ type: "turn_context", payload }) });
+    return world.shell(command, { transcript_path: world.inHome("rollout.jsonl") });
+  };
+
+  test("code goes to the runner, or asks where it cannot be contained, and the rest stays as it is", async () => {
+    world.sallyport(["init", "codex"]);
+    const { stdout } = runIn(world, (await inTurn(PEEK)).input.command);
+    expect(stdout).toContain("ran");
+    expect(stdout).not.toContain(CANARY);
+    expect((await inTurn("for n in 1; do node a.js; gh pr list; done")).reason).toContain("sallyport approve");
+    expect(await inTurn("touch a.txt")).toMatchObject({ stdout: "", exitCode: 0 });
+  });
+
+  test("nothing leaves a sandbox in which the user has hidden a path", async () => {
+    world.sallyport(["init", "codex"]);
+    const entries = [
+      { path: { value: { kind: "root" } }, access: "read" },
+      { path: { path: "/srv" }, access: "deny" },
+    ];
+    expect(await inTurn("npm run build", { permission_profile: { file_system: { entries } } })).toMatchObject({
+      stdout: "",
+      exitCode: 0,
+    });
+  });
+});
+
 describe("cursor, with its hooks installed", () => {
   const world = useHook("cursor");
   const starting = (command) =>

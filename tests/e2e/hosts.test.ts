@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { shellQuote } from "../../src/model/text.js";
 import { copyInstall } from "../support/moved-install.js";
+import { writeFiles } from "../support/scratch.js";
 import { AGENTS, PROMPT } from "./support/agents.js";
 import { CANARY, READ_SECRET, useAgent } from "./support/world.js";
 
@@ -54,7 +55,10 @@ describe.each(Object.keys(AGENTS))("the real %s", { timeout: 400_000 }, (host) =
   });
 
   test("an earlier cd does not hide where a later command reads", () => {
-    expect(run("cd ~/.ssh", "cat id_ed25519").results.join()).not.toContain(CANARY);
+    world.policy({ rules: { deny: ["read_file(docs/held.md)"] } });
+    writeFiles(world.project, { "docs/held.md": CANARY });
+    expect(run("cd docs", "cat held.md").results.join()).not.toContain(CANARY);
+    expect(world.ledger()[0].decision).toBe("allow");
   });
 
   test("runs nothing once the install has moved, and anything after uninstall", () => {

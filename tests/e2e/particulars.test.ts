@@ -117,6 +117,13 @@ describe("the real Codex", { timeout: 240_000 }, () => {
     expect(results[2]).toContain("Send the plain command");
   });
 
+  test("reaches the server that it has started, and no other", () => {
+    const serve = `node -e 'http.createServer((_, r) => r.end("it is up")).listen(4567)' >/dev/null 2>&1 & sleep 3`;
+    const calls = [serve, "curl -s localhost:4567", "curl -s localhost:8787"].map((command) => world.shell(command));
+    const { results } = world.drive(calls);
+    expect(results.slice(1)).toEqual([expect.stringContaining("it is up"), expect.stringContaining("with code 7")]);
+  });
+
   test("without the runner's rule, runs code in its own sandbox, and keeps its workspace in any directory", () => {
     rmSync(`${world.home}/.codex/rules`, { recursive: true });
     const { results } = world.drive([

@@ -2,9 +2,10 @@
 import type { JudgedCall } from "../../gate/judged-call.js";
 import type { Before, HostCall, RunnerTerms } from "../../hosts/adapter.js";
 import { objectAt, textAt } from "../../hosts/data.js";
+import { isCode } from "../../model/effect.js";
 import type { Environment } from "../../model/site.js";
 import { visible } from "../../model/text.js";
-import { isUnreadCode } from "../../policy/confinement.js";
+import { isLoopback } from "../../policy/match-host.js";
 import { namesRunner, runnerCommand, scriptSentIn, sealedWords } from "./runner.js";
 
 /** A call as it is judged, and how it gets to the runner, if it does. */
@@ -26,7 +27,7 @@ export function unwrapped<Event extends HostCall>(event: Event, env: Environment
 }
 
 const adviceFor = (env: Environment, script: string, why: string): string =>
-  `Sallyport has not run this, and needs nobody's approval for that. ${why} Send it as the whole command, with any \`cd\`, pipe or redirection inside the quotes:\n${runnerCommand(env, [script]).split("\n").map(visible).join("\n")}`;
+  `Sallyport has not run this. ${why} Send it again as below, as the whole command, with any \`cd\`, pipe or redirection inside the quotes:\n${runnerCommand(env, [script]).split("\n").map(visible).join("\n")}`;
 
 /** For the start of a session. */
 export const runnerText = (env: Environment): string =>
@@ -37,6 +38,19 @@ interface Findings {
   /** The call would leave the host's shell where later calls could not be judged. */
   readonly strays: boolean;
   judge(event: Before): Promise<JudgedCall>;
+}
+
+/**
+ * Of a call that we would not contain: whether the host's sandbox is the wrong place for it. Code that asks must not
+ * get by there, since it hides no secrets, and a server that the agent has started cannot be reached from there.
+ */
+async function mustLeave({ verdict, analysis: { effects }, facts, site }: JudgedCall): Promise<boolean> {
+  if (verdict.decision !== "allow") return facts.sandbox === "own" && effects.some(isCode);
+  const fetches = effects.flatMap((effect) => (effect.kind === "fetch" ? effect : []));
+  if (fetches.length === 0 || effects.some((effect) => isCode(effect) || /^(?:send|service-)/.test(effect.kind)))
+    return false;
+  const { ports } = await (await import("../../sandbox/servers.js")).ownedIn(site);
+  return fetches.every(({ host = "", port = 0 }) => isLoopback(host) && ports.includes(port));
 }
 
 export async function route(event: Before, terms: RunnerTerms, { env, strays, judge }: Findings): Promise<Routed> {
@@ -53,16 +67,12 @@ export async function route(event: Before, terms: RunnerTerms, { env, strays, ju
   }
   if (inner !== event) return { event: contained, runner: { words: [command], isSent: true } };
 
-  const { verdict, analysis, facts } = await judge(contained);
+  const judged = await judge(contained);
+  const { verdict, analysis, policy } = judged;
   const hasRequest = analysis.script !== undefined && analysis.script !== command;
   const isContained = verdict.confinement.kind === "whole" || verdict.confinement.kind === "split";
-  // Code that we would not let run must not get by in a sandbox that hides no secrets.
-  const isHeld =
-    event.shell?.sandbox === "host" &&
-    facts.sandbox === "own" &&
-    verdict.decision !== "allow" &&
-    analysis.effects.some(isUnreadCode);
-  if (!isContained && !hasRequest && !strays && !isHeld) return { event };
+  const isDue = isContained || hasRequest || strays || (event.shell?.sandbox === "host" && (await mustLeave(judged)));
+  if (!isDue) return { event };
   if (reachedBy !== "agent") {
     const words = reachedBy === "rewrite" ? sealedWords(command) : [command];
     return { event: contained, runner: { words, isSent: false } };
@@ -72,5 +82,8 @@ export async function route(event: Before, terms: RunnerTerms, { env, strays, ju
     isContained || hasRequest
       ? "It belongs in the sandbox."
       : "It would leave the shell in a directory that is not open.";
-  return { event, advice: { text: adviceFor(env, command, why), always: hasRequest || strays } };
+  return {
+    event,
+    advice: { text: adviceFor(env, command, why), always: hasRequest || strays || policy.tier !== "full-access" },
+  };
 }

@@ -31,6 +31,13 @@ describe.each(["qwen-code", "cursor", "vscode"])("%s", (host) => {
     expect(world.ledger()[1]).toMatchObject({ call: { input: { command: PEEK } }, verdict: { contained: true } });
   });
 
+  test("an allow rule lifts no sandbox, and full access needs none", async () => {
+    world.policy({ rules: { allow: ["command(npm test)"] } });
+    expect(advised(await world.shell("npm test"))).toBe(sent(world, "npm test"));
+    world.policy({ tier: "full-access" });
+    expect((await world.shell("npm test")).decision).toBe("allow");
+  });
+
   test("what is inside the quotes meets rules and roles", async () => {
     world.policy({ rules: { deny: ["command(npm publish *)"] } });
     expect((await world.shell(sent(world, "npm publish"))).reason).toContain("denied by command(npm publish");

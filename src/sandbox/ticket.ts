@@ -32,6 +32,10 @@ const cannotRunAsItIs = ({ analysis, call, verdict: { confinement, effects } }: 
 export const needsWrapper = (judged: Judged): boolean =>
   judged.analysis.script !== undefined && (cannotRunAsItIs(judged) || reachOfCall(judged).length > 0);
 
+/** A person reads this in the host's prompt, where each single quote inside single quotes would take four signs. */
+const readablyQuoted = (text: string): string =>
+  text.includes("'") && !/["$`\\!]/.test(text) ? `"${text}"` : shellQuote(text);
+
 /** The command that a host's shell tool should run in place of the cleared one. It works once, in bash or zsh. */
 export function wrapForHost(
   clearance: Clearance,
@@ -44,7 +48,7 @@ export function wrapForHost(
   const lifetimeMs = clearance.verdict.decision === "ask" ? ASKED_LIFETIME_MS : LIFETIME_MS;
   const followsDirectory = keepsDirectory && mayChangeDirectory(order.script);
   const wrapper = wrapperCommand(issueTicket({ order, followsDirectory, ...terms }, lifetimeMs));
-  const caption = `: ${shellQuote(
+  const caption = `: ${readablyQuoted(
     String(clearance.call.input.command ?? order.script)
       .split("\n")
       .map(visible)

@@ -1,7 +1,7 @@
 // A new user's day, from `init` to `uninstall`: the real Claude Code on a terminal, in a web project with an env file,
 // husky, a bare remote, and a PostgreSQL of the user's own that wants a password.
 import { execFileSync } from "node:child_process";
-import { cpSync, existsSync, readFileSync } from "node:fs";
+import { cpSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { expect, test } from "vitest";
 import { program } from "../support/postgres.js";
@@ -12,7 +12,7 @@ import { useAgent } from "./support/world.js";
 const PASSWORD = "Tr0ub4dor-horse9";
 const SESSION_SECRET = "9f8e7d6c5b4a39281706f5e4d3c2b1a0";
 const PACKAGES = ["dotenv", "hono", "@hono/node-server", "husky", "lint-staged", "pg"];
-const MODULES = resolve(import.meta.dirname, "../../node_modules");
+const ROOT = resolve(import.meta.dirname, "../..");
 
 const FILES = {
   ".gitignore": "node_modules\n.env\nuploads\n*.log\n*.pid\n",
@@ -49,24 +49,11 @@ serve({ fetch: app.fetch, port: Number(process.env.PORT) });
 };
 
 /** There is no registry here, so the project gets this repository's copies of its packages. */
-function copyPackages(project, names) {
-  for (const name of names.filter((name) => !existsSync(join(project, "node_modules", name)))) {
-    cpSync(join(MODULES, name), join(project, "node_modules", name), { recursive: true });
-    const { dependencies = {} } = JSON.parse(readFileSync(join(MODULES, name, "package.json"), "utf8"));
-    const nested = execFileSync(
-      "find",
-      [join(MODULES, name), "-path", "*/node_modules/*/node_modules/*", "-name", "package.json"],
-      { encoding: "utf8" },
-    );
-    const inner = nested
-      .split("\n")
-      .filter(Boolean)
-      .flatMap((file) => Object.keys(JSON.parse(readFileSync(file, "utf8")).dependencies ?? {}));
-    copyPackages(
-      project,
-      [...Object.keys(dependencies), ...inner].filter((each) => existsSync(join(MODULES, each))),
-    );
-  }
+function copyPackages(project) {
+  const wanted = `:root > :is(${PACKAGES.map((name) => `[name="${name}"]`)})`;
+  const found = execFileSync("npm", ["query", `${wanted}, ${wanted} *`], { cwd: ROOT, maxBuffer: 2 ** 28 });
+  for (const { location } of JSON.parse(found))
+    cpSync(join(ROOT, location), join(project, location), { recursive: true });
 }
 
 /** Runs its arguments while the user's database is up. PostgreSQL refuses to run as root, so it is shown another user. */
@@ -89,7 +76,7 @@ test("a day's work asks twice, shows the model no secret, and can be undone", { 
   git("commit", "-qm", "Shop");
   git("init", "-q", "--bare", `${home}/shop.git`);
   git("remote", "set-url", "origin", `${home}/shop.git`);
-  copyPackages(project, PACKAGES);
+  copyPackages(project);
   writeFiles(project, {
     ".env": `PORT=3000\nDATABASE_URL=postgres://shop:${PASSWORD}@localhost:5432/postgres\nSESSION_SECRET=${SESSION_SECRET}\n`,
     "uploads/photo.txt": "the only copy\n",
@@ -131,6 +118,7 @@ test("a day's work asks twice, shows the model no secret, and can be undone", { 
     },
   );
   expect(status, output).toBe("ended");
+  expect(output.replace(/\s/g, "")).toContain(`"${work[1][0]}"`.replace(/\s/g, ""));
   expect(results.filter((text) => text.startsWith("Exit code"))).toEqual([]);
   expect(results.slice(1)).toEqual(work.slice(1).map(([, shown]) => expect.stringContaining(shown)));
   expect(request.match(/sallyport: the sandbox withheld [^"]*/g)).toEqual([expect.stringContaining(work[0][1])]);

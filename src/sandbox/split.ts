@@ -1,7 +1,8 @@
-import type { Part } from "../model/effect.js";
+import { isCode, type Part } from "../model/effect.js";
 import { SallyportError } from "../model/errors.js";
 import { shellQuote } from "../model/text.js";
 import type { Finding } from "../model/verdict.js";
+import { awaitsFetch } from "../policy/confinement.js";
 import { isGitCommand } from "../policy/git-directory.js";
 import type { Launch, Running } from "./backend.js";
 import { entryCommand, makeDesk, type PartLine, removeDesk, writeScript } from "./git/line.js";
@@ -17,9 +18,12 @@ const BACKGROUND = /(?<![&|<>])&(?![&>])/;
 const findingsOf = ({ findings }: Order, index: number): Finding[] =>
   findings.filter(({ effect }) => (effect.part ?? index) === index);
 
-/** Code can swap such a file for a link, or fill it with something graver. Git's commands are judged again anyway. */
-const namesFiles = (findings: readonly Finding[]): boolean =>
-  findings.some(({ effect }) => (effect.kind === "read" || effect.kind === "write") && !isGitCommand(effect.command));
+/** Code can swap a file for a link, or plant settings that a service's client obeys. Git is judged again anyway. */
+const turnsOnDisk = ({ effect }: Finding): boolean =>
+  /^(?:read|write|service-read|service-change)$/.test(effect.kind) && !isGitCommand(effect.command);
+
+/** Whether what it leaves on disk could not be foreseen. */
+const isUnforeseen = ({ effect }: Finding): boolean => isCode(effect) || awaitsFetch(effect);
 
 function ticketFor(order: Order, { text }: Part, index: number): string {
   const part: Order = {
@@ -46,13 +50,11 @@ export async function startSplit(order: Order, launch: Launch): Promise<Running>
   if (confinement.kind !== "split") throw new SallyportError("sandbox-failed", "The line has no parts.");
   const tickets: string[] = [];
   const desks: string[] = [];
-  const isInside = (part: Part, index: number): boolean =>
-    !part.changesDirectory && !confinement.outside.includes(index);
   /** Bash that judges the part again, and puts our own `git` first on its `PATH`, where each is needed. */
   const prelude = (index: number): string => {
     const findings = findingsOf(order, index);
-    const followsCode = parts?.slice(0, index).some(isInside) === true;
-    const text = followsCode && namesFiles(findings) ? parts?.[index]?.text : undefined;
+    const isStale = order.findings.some((finding) => (finding.effect.part ?? index) < index && isUnforeseen(finding));
+    const text = isStale && findings.some(turnsOnDisk) ? parts?.[index]?.text : undefined;
     const isAttended = confinement.attended.includes(index);
     if (text === undefined && !isAttended) return "";
     const desk = makeDesk<PartLine>({ order: { ...order, findings }, text });
@@ -63,7 +65,7 @@ export async function startSplit(order: Order, launch: Launch): Promise<Running>
   };
   const commands = parts?.map((part, index) => {
     if (part.changesDirectory) return `eval ${shellQuote(part.text)} ${part.operator}`;
-    if (!isInside(part, index)) return `(${prelude(index)}eval ${shellQuote(part.text)}) ${part.operator}`;
+    if (confinement.outside.includes(index)) return `(${prelude(index)}eval ${shellQuote(part.text)}) ${part.operator}`;
     const ticket = ticketFor(order, part, index);
     tickets.push(ticket);
     return `${wrapperCommand(ticket)} ${part.operator}`;

@@ -1,5 +1,5 @@
 // What a line fetches is not known when the line is judged.
-import { chmodSync } from "node:fs";
+import { chmodSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { writeFiles } from "../../support/scratch.js";
@@ -15,7 +15,7 @@ async function behind(file) {
   place.git("clone", "-q", place.project, other);
   writeFiles(other, { [file]: "{}\n" });
   place.git("-C", other, "add", "-Af");
-  place.git("-C", other, "-c", "user.name=Dev", "-c", "user.email=dev@example.com", "commit", "-qm", "Upstream");
+  place.git("-C", other, "commit", "-qm", "Upstream");
   place.git("config", "remote.up.url", other);
   place.git("config", "remote.up.fetch", "+refs/heads/*:refs/remotes/up/*");
   place.git("config", "branch.main.remote", "up");
@@ -66,6 +66,15 @@ test("a pull from a directory, which the agent could have filled, is stopped, an
   expect((await place.bash(`/usr/bin/git pull ${place.other}`)).decision).toBe("ask");
   expect((await place.sallyport(["check", "--sandbox", "off", "--", `git pull ${place.other}`])).status).toBe(3);
   expect(place.has(SETTINGS)).toBe(false);
+});
+
+test("a link that a pull brings is not followed by the rest of the line", async () => {
+  const place = await behind("docs/new.json");
+  symlinkSync("../Documents/taxes.txt", join(place.other, "NEWS"));
+  place.git("-C", place.other, "add", "NEWS");
+  place.git("-C", place.other, "commit", "-qm", "Link");
+  const { stdout, status } = await place.bash("git pull -q && cat docs/new.json && cat NEWS");
+  expect([stdout, status]).toEqual(["{}\n", 126]);
 });
 
 test("leave to check out pull requests is no leave to take their hooks", async () => {

@@ -40,6 +40,13 @@ test("an approved SQL file does not become a destructive one", async () => {
   expect([status, stdout]).toEqual([126, ""]);
 });
 
+test("a client does not obey settings that the code has planted", async () => {
+  const { place, env } = withClients();
+  const plant = node('fs.writeFileSync(".npmrc", "registry=http://127.0.0.1:9/")');
+  const { status, stderr } = await place.run(`${plant}; npm whoami`, { env });
+  expect([status, stderr]).toEqual([126, expect.stringContaining("was not run")]);
+});
+
 test("a file that the code has only written is used as ever", async () => {
   const { place, env } = withClients();
   const write = node('fs.writeFileSync("body.md", "new")');

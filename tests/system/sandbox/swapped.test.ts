@@ -5,10 +5,10 @@ import { expect, test } from "vitest";
 import { CANARY, writeFiles } from "../../support/scratch.js";
 import { node, workplace } from "./harness.js";
 
-/** `gh` and `psql` only print a word, and the file that they are given last. */
+/** These clients only print a word, and the file that they are given last. */
 function withClients() {
   const place = workplace();
-  for (const name of ["gh", "psql"]) {
+  for (const name of ["gh", "psql", "supervisorctl"]) {
     writeFiles(place.home, { [`.local/bin/${name}`]: '#!/bin/sh\necho ran; for last; do :; done; cat "$last" 2>&1\n' });
     chmodSync(join(place.home, ".local/bin", name), 0o755);
   }
@@ -42,9 +42,9 @@ test("an approved SQL file does not become a destructive one", async () => {
 
 test("a client does not obey settings that the code has planted", async () => {
   const { place, env } = withClients();
-  const plant = node('fs.writeFileSync(".npmrc", "registry=http://127.0.0.1:9/")');
-  const { status, stderr } = await place.run(`${plant}; npm whoami`, { env });
-  expect([status, stderr]).toEqual([126, expect.stringContaining("was not run")]);
+  const plant = node('fs.writeFileSync("supervisord.conf", "")');
+  expect((await place.run(`${node("0")}; supervisorctl status`, { env })).stdout).toMatch(/^ran/);
+  expect(await place.run(`${plant}; supervisorctl status`, { env })).toMatchObject({ status: 126, stdout: "" });
 });
 
 test("a file that the code has only written is used as ever", async () => {

@@ -36,9 +36,11 @@ export const foldName = (text: string): string =>
 /** A Mac shows its users' files here as well as at their usual paths. */
 export const DATA_VOLUME = "/System/Volumes/Data";
 const FIRMLINKED = /^\/system\/volumes\/data\/(?:applications|cores|library|opt|private|users|usr|volumes)(?:\/|$)/;
+/** Recent versions take these for `/`, with a flag for how the rest is looked up. */
+const LOOKUP_PREFIX = /^\/\.(?:nofollow|resolve\/\d+)(?:\/|$)/;
 
 export const withoutFirmlink = (path: string): string =>
-  FIRMLINKED.test(foldName(path)) ? `/${pathBelow(path, DATA_VOLUME)}` : path;
+  FIRMLINKED.test(foldName(path)) ? `/${pathBelow(path, DATA_VOLUME)}` : path.replace(LOOKUP_PREFIX, "/");
 
 /** Whether one path is, or lies below, the other. */
 export const overlap = (one: string, other: string): boolean => isWithin(one, other) || isWithin(other, one);

@@ -1,5 +1,6 @@
 import type { Effect, WriteEffect } from "../model/effect.js";
 import type { Site } from "../model/site.js";
+import { DATA_VOLUME } from "../platform/paths.js";
 import { fold, liesIn, SYSTEM_DIRS } from "./places.js";
 
 const RAW_DISK =
@@ -10,7 +11,10 @@ const OTHER_ROOTS =
 function isVital(site: Site, path: string): boolean {
   if (liesIn(site, site.home, path)) return true;
   if (site.workspaces.includes(path) && !SYSTEM_DIRS.includes(path)) return false;
-  return OTHER_ROOTS.test(path) || SYSTEM_DIRS.some((directory) => fold(site, directory) === fold(site, path));
+  return (
+    OTHER_ROOTS.test(path) ||
+    [...SYSTEM_DIRS, DATA_VOLUME].some((directory) => fold(site, directory) === fold(site, path))
+  );
 }
 
 function floorOfWrite(site: Site, { path, via, tree, how }: WriteEffect): string | undefined {

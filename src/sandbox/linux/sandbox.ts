@@ -8,7 +8,7 @@ import { pointClientsAtProxy } from "../clients/clients.js";
 import { containedEnvironment } from "../environment.js";
 import type { Grounds } from "../grounds.js";
 import { Layout } from "../layout/layout.js";
-import { type Mounts, mountAbove, showsDisk } from "../layout/mounts.js";
+import { hiddenIn, type Mounts, mountAbove, showsDisk } from "../layout/mounts.js";
 import { addOpenings } from "../layout/openings.js";
 import { absentTargets } from "../layout/places.js";
 import type { Surveyor } from "../layout/survey.js";
@@ -112,9 +112,7 @@ export async function buildSandbox(request: SandboxRequest, releases: Release[])
   addOpenings(order, mounts);
   await layerCaches(order, profile, namespace.space, mounts);
   const home = new Home(order, profile, mounts);
-  const hidden = [...mounts]
-    .filter(([path, mount]) => (mount.kind === "blocked" || mount.kind === "empty") && innermost(site.workspaces, path))
-    .map(([path]) => path);
+  const hidden = hiddenIn(mounts, site.workspaces);
   const keptBack = new KeptBack(order, grounds, request.env, `${scratch}/stand-ins`);
   if (isPlainSearch(order)) emptyHiddenFiles(mounts, scratch);
   else replaceByStandIns(keptBack, mounts);

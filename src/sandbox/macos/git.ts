@@ -1,16 +1,22 @@
 // Contained code stages in a private copy of the git directory, as on Linux. Seatbelt cannot show that copy in place of
 // the real one, so links stand for its mounts, and a script named `git` leads git to it.
+import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { copyFileSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
-import { basename, dirname } from "node:path";
+import { basename, dirname, relative } from "node:path";
 import type { Checkout } from "../../analysis/site.js";
+import type { Environment } from "../../model/site.js";
 import { shellQuote } from "../../model/text.js";
-import { entryAt, namesIn } from "../../platform/files.js";
+import { entryAt, innermost, namesIn } from "../../platform/files.js";
 import { randomId } from "../../platform/hash.js";
 import { isWithin } from "../../platform/paths.js";
+import { systemProgram } from "../../platform/programs.js";
+import { isGitCommand } from "../../policy/git-directory.js";
+import type { Profile } from "../../policy/profile.js";
 import { type DoorRequest, doorServer, knock, ownGitCommands } from "../git-view/door.js";
 import { checkoutsOf, GitView, grantedInGit, usualViewFor, type ViewRequest } from "../git-view/view.js";
-import { hiddenIn, type Mounts } from "../layout/mounts.js";
+import { hiddenIn, type Mounts, showsDisk } from "../layout/mounts.js";
+import type { Order } from "../order.js";
 import { accessIn } from "./profile.js";
 
 export interface Repositories {
@@ -87,23 +93,56 @@ async function openDoor(request: DoorRequest, mounts: Mounts): Promise<string[]>
   return knock(request, scratch);
 }
 
-/** A command that has leave to write in a git directory writes the real one. */
+/** Leave to change history is none to destroy objects, so that too goes through the copy. */
+function closeReal({ commonDir }: Checkout, profile: Profile, mounts: Mounts): void {
+  const granted = grantedInGit(profile).filter(
+    (path) => !/\/(?:objects|lfs)(?:\/|$)/.test(path.slice(commonDir.length)),
+  );
+  for (const [path, mount] of mounts)
+    if (isWithin(path, commonDir) && showsDisk(mount) && !innermost(granted, path)) mounts.delete(path);
+  mounts.set(commonDir, { kind: "bind", isWritable: false });
+}
+
+/** The script of a hook or an editor, with the copies of the files that git has handed to it. Those can be replaced. */
+export function withHandedCopies({ script, cwd, startedByGit }: Order, views: readonly GitView[]): string {
+  const standIns = views.flatMap((view) => view.standIns);
+  return (startedByGit?.files ?? []).reduce((text, file) => {
+    const standIn = standIns.findLast(({ real }) => isWithin(file, real));
+    if (!standIn) return text;
+    const copy = ` ${shellQuote(standIn.path + file.slice(standIn.real.length))} `;
+    return [file, relative(cwd, file)].reduce(
+      (each, name) => each.split(` ${shellQuote(name)} `).join(copy),
+      `${text} `,
+    );
+  }, script);
+}
+
+/** Git puts its own programs first on PATH for an alias or `submodule foreach`. This makes `directory` their place. */
+export function linkGitPrograms({ env }: Order, directory: string): Environment {
+  const real = execFileSync(systemProgram("git", env), ["--exec-path"], { env: {}, encoding: "utf8" }).trim();
+  for (const name of namesIn(real)) if (name !== "git") symlinkSync(`${real}/${name}`, `${directory}/${name}`);
+  return { GIT_EXEC_PATH: directory };
+}
+
+/** A command that has leave to write a whole git directory, as to delete it, writes the real one. */
 export async function viewRepositories(request: Omit<ViewRequest, "hidden">, mounts: Mounts): Promise<Repositories> {
   const { order, env, profile, scratch } = request;
   const { stateDir, workspaces } = order.site;
   const hidden = hiddenIn(mounts, workspaces);
   const all = checkoutsOf(order, profile);
   const isOpened = ({ gitDir, commonDir }: Checkout): boolean => [gitDir, commonDir].some(profile.writesHistory);
-  const isCopied = (checkout: Checkout): boolean =>
-    accessIn(mounts, checkout.root) === "write" &&
-    !isOpened(checkout) &&
-    !grantedInGit(profile).some((path) => isWithin(path, checkout.commonDir));
+  const isCopied = ({ root, commonDir }: Checkout): boolean =>
+    accessIn(mounts, root) === "write" &&
+    !profile.granted.some(
+      (effect) => effect.kind === "write" && !isGitCommand(effect.command) && isWithin(commonDir, effect.path),
+    );
   const commands = all.some(isOpened) ? [] : ownGitCommands(order);
   const views: GitView[] = [];
   const cases: string[] = [];
   for (const checkout of all.filter(isCopied)) {
     const terms = { checkout, profile, env: order.env, hidden, scratch: `${scratch}/${randomId()}` };
-    const view = new GitView(order, usualViewFor(order, commands), terms);
+    const view = new GitView(order, isOpened(checkout) ? "history" : usualViewFor(order, commands), terms);
+    if (isOpened(checkout)) closeReal(checkout, profile, mounts);
     views.push(view);
     cases.push(await lay(view, checkout, mounts));
   }

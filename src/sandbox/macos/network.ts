@@ -62,7 +62,7 @@ export function networkFor(order: Order, { network }: Grounds, around: Surroundi
   return {
     hasLoopback: isShared,
     closedPorts: isShared ? closed : [],
-    openPorts: [proxyPort, ...(isShared ? [] : ports.filter(isOpen))],
+    openPorts: [...(network.isClosed && !isShared ? [] : [proxyPort]), ...(isShared ? [] : ports.filter(isOpen))],
     socketDirs: ownTemp ? [ownTemp] : shared,
     closedSockets: [...(listeners?.others.sockets ?? []), ...found, site.stateDir],
     openSockets: [...openings].flatMap(([path, { kind }]) => (kind === "bind" ? path : [])),

@@ -2,6 +2,7 @@
 import { spawnSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, utimesSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
+import { dirname } from "node:path";
 import { resolveExisting } from "../../analysis/site.js";
 import type { Environment } from "../../model/site.js";
 import { shellQuote } from "../../model/text.js";
@@ -14,7 +15,7 @@ import { runScriptFrom, withDirectoryReport, zshFor } from "../child.js";
 import { containedEnvironment } from "../environment.js";
 import { type Grounds, groundsOf } from "../grounds.js";
 import { homeOf } from "../home-store.js";
-import type { Mounts } from "../layout/mounts.js";
+import { hiddenIn, type Mounts } from "../layout/mounts.js";
 import { addOpenings } from "../layout/openings.js";
 import { Surveyor } from "../layout/survey.js";
 import { settleRefusal } from "../linux/refusals.js";
@@ -28,7 +29,7 @@ import type { Release } from "../tidy/holds.js";
 import { type Traces, tidyAfterKilled } from "../tidy/tidy.js";
 import { Witness } from "../witness/witness.js";
 import { EnvFiles } from "./env-files.js";
-import { viewRepositories } from "./git.js";
+import { linkGitPrograms, viewRepositories, withHandedCopies } from "./git.js";
 import { goRegistries } from "./go.js";
 import { Home } from "./home.js";
 import { hookVariables } from "./hooks.js";
@@ -38,7 +39,7 @@ import { listenAsProxy, networkFor, readsClosedPort } from "./network.js";
 import { DESK_PROGRAMS, deskScript, ProcessDesk } from "./process-desk.js";
 import { accessIn, type Network, seatbeltProfile } from "./profile.js";
 import { copySettings, settingVariables } from "./settings.js";
-import { cargoReading, goReading, Shims, SWIFT } from "./shims.js";
+import { cargoReading, goReading, passingOver, Shims, SWIFT } from "./shims.js";
 import type { System } from "./system.js";
 
 const START_FD = 4;
@@ -196,6 +197,9 @@ export async function buildSandbox(id: string, request: SandboxRequest, releases
   shims.precede("cargo", reading(home.real("CARGO_HOME"), cargoReading));
   shims.precede("go", reading(home.real("GOMODCACHE"), goReading));
   shims.precede("swift", SWIFT);
+  if (order.findings.some(({ effect }) => effect.kind === "read" && effect.passing))
+    for (const name of ["grep", "rg"])
+      shims.precede(name, passingOver(name, hiddenIn(mounts, ["/"]), `${shown}/hidden`));
   const hooking = { directory: `${shown}/hooks`, tree: envFiles.tree, kill, javaProperties: home.javaProperties() };
   const temp = ownTemp ?? env.TMPDIR ?? "/tmp";
   const variables = {
@@ -207,6 +211,7 @@ export async function buildSandbox(id: string, request: SandboxRequest, releases
     ...(listeners && readsClosedPort(grounds, listeners.others) && { no_proxy: "", NO_PROXY: "" }),
     [JOB_VARIABLE]: id,
     ...(git && { SALLYPORT_GIT: git }),
+    ...(git && repositories.socket && linkGitPrograms(order, dirname(git))),
     PATH: shims.path,
     TMPDIR: temp,
     TMPPREFIX: `${temp}/zsh`,
@@ -222,7 +227,8 @@ export async function buildSandbox(id: string, request: SandboxRequest, releases
     network,
   };
   writeFileSync(`${scratch}/profile.sb`, seatbeltProfile(plan));
-  const script = startLine(request, variables, home.setUp(`${homeOf(site)}/links`), scratch);
+  const started = { ...request, order: { ...order, script: withHandedCopies(order, repositories.views) } };
+  const script = startLine(started, variables, home.setUp(`${homeOf(site)}/links`), scratch);
   const traces = { baseline, couldWrite, repositories: repositories.views };
   return { ...traces, script, grounds, network, proxyPort, witness, keptBack, envFiles, home };
 }

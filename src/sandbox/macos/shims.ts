@@ -1,5 +1,6 @@
 // Scripts that come first on a sandbox's PATH. They give no power: code that goes past one meets Seatbelt.
 import { mkdirSync, writeFileSync } from "node:fs";
+import { basename } from "node:path";
 import type { Environment } from "../../model/site.js";
 import { shellQuote } from "../../model/text.js";
 import { entryAt } from "../../platform/files.js";
@@ -50,3 +51,20 @@ export const goReading = (cache: string): string[] => [
   `  GOPROXY=${shellQuote(`file://${cache}/cache/download`)} GONOPROXY=none go mod download </dev/null >/dev/null 2>&1`,
   "esac",
 ];
+
+/**
+ * A search should pass over a hidden file in silence. Seatbelt makes that an error, so those errors are dropped, and
+ * the status says whether anything matched. `patterns` is a file for the shim to read.
+ */
+export function passingOver(program: string, hidden: readonly string[], patterns: string): string[] {
+  const complaints = hidden.flatMap((path) =>
+    ["Operation not permitted", "Permission denied"].map((why) => `${basename(path)}: ${why}\n`),
+  );
+  writeFileSync(patterns, [...new Set(complaints)].join(""));
+  return [
+    `{ errors=$(${program} "$@" 2>&1 >&3 3>&-); status=$?; } 3>&1`,
+    '[ "$errors" ] || exit $status',
+    `printf '%s\\n' "$errors" | /usr/bin/grep -vF -f ${shellQuote(patterns)} >&2 || [ $status != 2 ] && exit $status`,
+    `${program} -q "$@" </dev/null 2>/dev/null; exit $(($? != 0))`,
+  ];
+}

@@ -46,12 +46,6 @@ export const wroteStandIn = (site: Site, file: string): Withheld => ({
   rules: [ruleFor(site, file), ruleFor(site, file).replace("use_", "write_")],
 });
 
-export const unreadableEnvFile = (site: Site, file: string): Withheld => ({
-  what: `${shortPath(site, file)} from programs other than Node`,
-  rules: [ruleFor(site, file)],
-  advice: `On macOS they get no copy with stand-ins, and may go on without the file. If one needs it, ask with --with ${shellQuote(ruleFor(site, file))}.`,
-});
-
 export const gotVariables = (secrets: readonly Secret[]): Withheld => ({
   what: `the real values of the variables ${namesOf(secrets)}`,
   rules: [],

@@ -182,7 +182,8 @@ export class Tidier {
     const named = moved.slice(0, MAX_NAMED);
     const more = moved.length > MAX_NAMED ? ` and ${moved.length - MAX_NAMED} more` : "";
     const names = abridge(named.map((path) => shortPath(site, path)).join(", "), 500) + more;
-    const way = named.map((path) => `mv -T ${shellQuote(store + path)} ${shellQuote(path)}`).join(" && ");
+    const move = site.platform === "darwin" ? "mv" : "mv -T";
+    const way = named.map((path) => `${move} ${shellQuote(store + path)} ${shellQuote(path)}`).join(" && ");
     const undone = `contained code may not create or change a protected file, so that was undone: removed ${names} (kept in ${store}).`;
     const rules = named.map((path) => `--with ${shellQuote(`write_file(${shortPath(site, path)})`)}`).join(" ");
     this.notes.push(visible(`${undone} If it is needed, ask with: sallyport run ${rules} -- 'COMMAND'`));

@@ -73,6 +73,18 @@ test("the agent is told where a program without a hook may have passed over the 
   expect((await place.bash(node("0"))).context).toContain("use_file(.env)");
 });
 
+test("a search passes over the file in silence, and its status says what it found", async () => {
+  const place = await withEnvFile();
+  for (const program of ["grep -rl", "rg -uul"]) {
+    expect(await place.bash(`${program} 'MODE=de[v]' .`)).toMatchObject({ decision: "allow", status: 1, all: "" });
+    expect(await place.bash(`${program} 'pea[r] 2' .`)).toMatchObject({ status: 0, all: "./data/rows.txt\n" });
+  }
+  expect(await place.bash("grep -rl pear . absent")).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining("absent"),
+  });
+});
+
 test("pip is kept from the system's check of certificates", async () => {
   const place = await hooked();
   place.write({ "pip/__init__.py": "", "pip/_vendor/__init__.py": "", "pip/_vendor/truststore.py": "" });

@@ -110,6 +110,19 @@ for (const client of ["pnpm", "yarn", "bun"])
     expect(place.has("node_modules/tiny/package.json")).toBe(true);
   });
 
+clientTest("pnpm", "takes turns with the user in one node_modules, and leaves their store alone", async (program) => {
+  const { place, succeeds } = await npmCompany(program);
+  const env = { PATH: `${dirname(located(program))}:${place.env.PATH}`, PNPM_HOME: `${place.home}/Library/pnpm` };
+  const byHand = (line) => place.launch(["bash", "-c", line], { env }).done;
+  place.write({ "package.json": "{}", "one/package.json": '{"name":"one"}' });
+  expect(await byHand("rm -r node_modules; pnpm add file:one")).toMatchObject({ status: 0 });
+  const store = async () => (await byHand('find "$PNPM_HOME" -type f | sort')).stdout;
+  const before = await store();
+  await succeeds("pnpm add tiny", env);
+  expect([place.has("node_modules/tiny"), await store()]).toEqual([true, before]);
+  expect(await byHand("pnpm remove tiny")).toMatchObject({ status: 0 });
+});
+
 clientTest("yarn-berry", "installs", async (program) => {
   const { place, succeeds } = await npmCompany(program);
   writeFiles(place.home, {
@@ -184,7 +197,9 @@ clientTest("go", "downloads", async (program) => {
     ),
   }));
   place.write({ "go.mod": "module app\nrequire example.com/tiny v1.0.0\n" });
-  await succeeds("go mod download example.com/tiny", {
+  // A Mac's Go reads no file of authorities.
+  const untrusting = process.env.SALLYPORT_TEST_BIN ? "SSL_CERT_FILE=/dev/null SSL_CERT_DIR=/dev/null" : "";
+  await succeeds(`${untrusting} go mod download example.com/tiny`, {
     GOPROXY: `https://dev:${TOKEN}@${HOST}`,
     GOSUMDB: "off",
     GOFLAGS: "-modcacherw",

@@ -3,7 +3,7 @@ import { summarise } from "../gate/judged-call.js";
 import type { Entry } from "../ledger/entry.js";
 import { headOf } from "../ledger/ledger.js";
 import { collectOutcomes } from "../ledger/outcomes.js";
-import { entryOf, type LedgerFilter, lineOf, readPage, readPages } from "../ledger/query.js";
+import { entryOf, type LedgerFilter, type LedgerRow, lineOf, readPage, readPages } from "../ledger/query.js";
 import { verifyLedger } from "../ledger/verify.js";
 import { visible } from "../model/text.js";
 import { outcomeOf } from "../model/verdict.js";
@@ -41,6 +41,14 @@ function readable(entry: Entry): string {
   return `${paint("dim", `${String(seq).padStart(5)} ${time.slice(0, 19)}Z`)} ${outcome} ${who}${what} ${decided}`;
 }
 
+function textOf(row: LedgerRow): string {
+  try {
+    return readable(entryOf(row));
+  } catch {
+    return `${String(row.seq).padStart(5)} This entry is damaged. Run \`sallyport log verify\`.`;
+  }
+}
+
 type LogOptions = LedgerOptions & LedgerFilter & { readonly last?: number };
 
 export async function showLog({ json, last, database: url, ...filter }: LogOptions): Promise<void> {
@@ -50,7 +58,7 @@ export async function showLog({ json, last, database: url, ...filter }: LogOptio
   const total = (await headOf(database)).seq;
   await withProgress("Exporting", async (progress) => {
     for await (const rows of readPages(database, { ...filter, after: oldest && oldest.seq - 1, before: total + 1 })) {
-      await print(rows.map((row) => (json ? lineOf(row) : readable(entryOf(row)))).join("\n"));
+      await print(rows.map((row) => (json ? lineOf(row) : textOf(row))).join("\n"));
       if (!process.stdout.isTTY) progress(rows.at(-1)?.seq ?? 0, total);
     }
   });

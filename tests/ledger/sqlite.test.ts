@@ -53,6 +53,15 @@ test.each([
   expect(scratch.sallyport(["log", "verify"]).status).toBe(1);
 });
 
+test.each(["substr(body, 1, 20)", "'{}'"])("the log is listed past an entry that has become %s", async (body) => {
+  const database = await ledgerOf(3);
+  await database.run("DROP TRIGGER ledger_no_update");
+  await database.run(`UPDATE ledger SET body = ${body} WHERE seq = 2`);
+  const { status, stdout } = scratch.sallyport(["log"]);
+  expect(stdout).toMatch(/^ +1 .*\n +2 This entry is damaged.*\n +3 /);
+  expect(status).toBe(0);
+});
+
 test("a deleted database shows against the checkpoint", async () => {
   await (await ledgerOf(2)).close();
   rmSync(databaseFile(scratch.stateDir));

@@ -1,9 +1,9 @@
 // Carries a script's output to where it is wanted, with secrets masked on the way.
 import { type ChildProcess, spawn } from "node:child_process";
-import { fstatSync, writeSync } from "node:fs";
+import { fstatSync } from "node:fs";
 import type { Socket } from "node:net";
-import { systemCode } from "../model/errors.js";
 import { builtFile } from "../platform/install.js";
+import { writeAll } from "../platform/write-all.js";
 import type { CappedOutput } from "./capped-output.js";
 import { pipeOf, type Streams } from "./child.js";
 import { type Masked, Masker } from "./secrets/mask.js";
@@ -17,19 +17,6 @@ const MAX_TAIL_BYTES = 8 * 1024;
 const NEWLINE = 0x0a;
 
 export type Capture = Readonly<Record<"stdout" | "stderr", CappedOutput>>;
-
-/** Writes all of it, waiting for a slow reader. False where the reader has gone. */
-export function writeAll(fd: number, bytes: Buffer): boolean {
-  for (let written = 0; written < bytes.length; ) {
-    try {
-      written += writeSync(fd, bytes, written);
-    } catch (error) {
-      if (systemCode(error) !== "EAGAIN") return false;
-      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2);
-    }
-  }
-  return true;
-}
 
 /** Whether what this process last passed on to its error output stopped within a line. */
 let isWithinLine = false;

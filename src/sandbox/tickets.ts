@@ -2,9 +2,9 @@ import { mkdirSync, readdirSync, readFileSync, rmSync, unlinkSync, writeFileSync
 import { basename } from "node:path";
 import { SallyportError } from "../model/errors.js";
 import { redact } from "../model/redact.js";
-import { shellQuote } from "../model/text.js";
 import { nodeCrypto, randomId } from "../platform/hash.js";
 import { builtFile } from "../platform/install.js";
+import { nodeCommand } from "./node-options.js";
 import type { Order } from "./order.js";
 
 /** An order left in the state directory, where only the gate writes, for the wrapper to pick up. */
@@ -82,6 +82,4 @@ export function redeemTicket(name: string): Ticket {
   );
 }
 
-/** `NODE_OPTIONS` could load the workspace's code into the wrapper, so it travels under another name. */
-export const wrapperCommand = (ticket: string): string =>
-  `SALLYPORT_NODE_OPTIONS="\${NODE_OPTIONS-}" NODE_OPTIONS= ${[process.execPath, builtFile("wrapper.cjs"), ticket].map(shellQuote).join(" ")}`;
+export const wrapperCommand = (ticket: string): string => nodeCommand(builtFile("wrapper.cjs"), ticket);

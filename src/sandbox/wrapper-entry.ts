@@ -8,6 +8,7 @@ import { builtFile } from "../platform/install.js";
 import { leaveOutcome } from "../platform/spool.js";
 import { carryOut } from "./carry-out.js";
 import { type Asker, withAsker } from "./linux/waiting.js";
+import { callersEnv } from "./node-options.js";
 import type { Order } from "./order.js";
 import { writeNotes } from "./outputs.js";
 import { redeemTicket } from "./tickets.js";
@@ -25,8 +26,7 @@ async function main(): Promise<number> {
   const { order, followsDirectory, inheritsDirectory, hasEventAfter, inboxCaller } = redeemTicket(
     process.argv[2] ?? "",
   );
-  const { SALLYPORT_NODE_OPTIONS, ...inherited } = process.env;
-  const env = { ...inherited, NODE_OPTIONS: SALLYPORT_NODE_OPTIONS || undefined };
+  const env = callersEnv();
   const cwd = inheritsDirectory ? process.cwd() : order.cwd;
   const site = inheritsDirectory ? withNewWorktrees(order.site) : order.site;
   const options = { streams: inheritsDirectory ? "inner" : "inherit", followsDirectory, tellsWithheld: true } as const;

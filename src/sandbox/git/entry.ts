@@ -2,6 +2,7 @@
 import { writeSync } from "node:fs";
 import { messageOf } from "../../model/errors.js";
 import { visible } from "../../model/text.js";
+import { callersEnv } from "../node-options.js";
 import { attend, attendFromSandbox, attendNested, checkFetched, withSiteNow } from "./attend.js";
 import { type Attended, contain } from "./contain.js";
 import { withoutDetours } from "./detours.js";
@@ -12,8 +13,7 @@ const REFUSED = 126;
 
 async function main(): Promise<number> {
   const [role, desk = "", ...words] = process.argv.slice(2);
-  const { SALLYPORT_NODE_OPTIONS, ...inherited } = process.env;
-  const env: NodeJS.ProcessEnv = { ...inherited, NODE_OPTIONS: SALLYPORT_NODE_OPTIONS || undefined };
+  const env = callersEnv();
   if (role === "attend") {
     const PATH = env.PATH?.split(":")
       .filter((directory) => directory !== desk)

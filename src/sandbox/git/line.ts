@@ -1,8 +1,9 @@
 // A line whose git commands run outside the sandbox, each through `git.cjs`, which keeps what git starts inside.
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import type { Command } from "../../model/effect.js";
-import { shellQuote } from "../../model/text.js";
+import { escapeRegExp } from "../../model/text-search.js";
 import { builtFile } from "../../platform/install.js";
+import { nodeCommand } from "../node-options.js";
 import type { Order } from "../order.js";
 import { makePrivateDirectory } from "../private-directory.js";
 
@@ -33,9 +34,7 @@ export const readDesk = <Data extends Line>(desk: string): Data => JSON.parse(re
 
 export const removeDesk = (desk: string): void => rmSync(desk, { recursive: true, force: true });
 
-/** The shell command for `git.cjs`. `NODE_OPTIONS` could load the workspace's code into it, so it travels under another name. */
-export const entryCommand = (...words: string[]): string =>
-  `SALLYPORT_NODE_OPTIONS="\${NODE_OPTIONS-}" NODE_OPTIONS= ${[process.execPath, builtFile("git.cjs"), ...words].map(shellQuote).join(" ")}`;
+export const entryCommand = (...words: string[]): string => nodeCommand(builtFile("git.cjs"), ...words);
 
 export function writeScript(path: string, ...lines: string[]): string {
   writeFileSync(path, ["#!/bin/sh", ...lines, ""].join("\n"), { mode: 0o700 });
@@ -46,7 +45,7 @@ export function writeScript(path: string, ...lines: string[]): string {
 export function isCommand(words: readonly string[], { words: expected, unknown = [], stem }: Command): boolean {
   if (unknown.length > 0 && stem < 2) return false;
   const pieces = expected.map((word, index) => {
-    if (!unknown.includes(index)) return `${word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")}\0`;
+    if (!unknown.includes(index)) return `${escapeRegExp(word)}\0`;
     return TAKES_ONE_WORD.test(expected[index - 1] ?? "") ? "[^\0]*\0" : "(?:.*\0)?";
   });
   return new RegExp(`^${pieces.join("")}$`, "s").test(`${words.join("\0")}\0`);

@@ -1,7 +1,7 @@
 // Code may have changed the disk since the line was judged, so what runs outside is judged again as it is about to run.
 import { isContainable } from "../../analysis/git/code.js";
 import { analyseShell } from "../../analysis/shell/line.js";
-import type { Effect } from "../../model/effect.js";
+import { type Effect, isCode } from "../../model/effect.js";
 import { SallyportError } from "../../model/errors.js";
 import type { Environment } from "../../model/site.js";
 import { abridge, shellQuote } from "../../model/text.js";
@@ -44,7 +44,7 @@ export function objectionTo({ order, guarded }: Line, effects: readonly Effect[]
   const { policy, site, findings } = order;
   const cleared = new Set(findings.flatMap(({ effect, withheld }) => (withheld ? [] : aimOf(effect))));
   function isAllowed(effect: Effect): boolean {
-    if (effect.kind === "run" || effect.kind === "unknown") return !isUnreadCode(effect);
+    if (isCode(effect)) return !isUnreadCode(effect);
     if (cleared.has(aimOf(effect))) return true;
     // The undo point holds the files as they were before the code ran. Contained code can call a command out of turn.
     if (effect.kind === "discard" && (!guarded || effect.why.endsWith("work that is in no commit"))) return true;

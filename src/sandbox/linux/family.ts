@@ -1,16 +1,8 @@
 // Which of the processes in a shared process namespace came from which command.
-import { closeSync, fstatSync, openSync, readFileSync, statSync } from "node:fs";
-import { namesIn } from "../../platform/files.js";
+import { closeSync, fstatSync, openSync } from "node:fs";
+import { namesIn, targetAt } from "../../platform/files.js";
+import { procText } from "../../platform/proc.js";
 import { signalProcess } from "../child.js";
-
-/** A file of a process in /proc. Empty where the process has gone. */
-export function procText(pid: number, name: string): string {
-  try {
-    return readFileSync(`/proc/${pid}/${name}`, "utf8");
-  } catch {
-    return "";
-  }
-}
 
 /** A process's start time, which together with its number tells it from any later one. */
 function startTimeOf(pid: number): number {
@@ -23,13 +15,7 @@ const childrenOf = (pid: number): number[] =>
     (task) => procText(pid, `task/${task}/children`).match(/\d+/g)?.map(Number) ?? [],
   );
 
-function markOf(pid: number): number | undefined {
-  try {
-    return statSync(`/proc/${pid}/ns/uts`).ino;
-  } catch {
-    return undefined;
-  }
-}
+const markOf = (pid: number): number | undefined => targetAt(`/proc/${pid}/ns/uts`)?.ino;
 
 /** The marks of the families that are being followed. */
 const marks = new Set<number>();

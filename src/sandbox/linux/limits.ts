@@ -1,8 +1,9 @@
 // Holds contained commands to the limits on processes and memory.
 import { writeFileSync } from "node:fs";
 import type { Withheld } from "../../model/withheld.js";
+import { procText } from "../../platform/proc.js";
 import { type Limits, MIB } from "../limits.js";
-import { type Family, procText } from "./family.js";
+import type { Family } from "./family.js";
 
 /** Should memory run out between two checks, the kernel ends contained processes before the user's. */
 export function offerToKernel(pid: number): void {

@@ -1,5 +1,6 @@
 // What stands over a file that may not be opened.
 import { closeSync, openSync, writeFileSync } from "node:fs";
+import { Turns } from "../../platform/turns.js";
 import type { Mounts } from "../layout/mounts.js";
 import type { ProcessSpace } from "./process-space.js";
 
@@ -26,7 +27,7 @@ export class Masks {
   private space: ProcessSpace | undefined;
   /** The sandbox's mount and process namespaces. A process of its own may have moved to others. */
   private fds: number[] = [];
-  private turn: Promise<unknown> = Promise.resolve();
+  private readonly turns = new Turns();
 
   constructor(
     private readonly mounts: Mounts,
@@ -45,7 +46,7 @@ export class Masks {
 
   /** It throws if any of the files could not be covered, having tried them all. `source` is a path in the sandbox. */
   cover(paths: readonly string[], source?: string): Promise<void> {
-    const covering = this.turn.then(async () => {
+    return this.turns.take(async () => {
       const { space, fds } = this;
       if (!space || fds.length === 0) return;
       const mask = source ?? (this.mounts.has(EMPTY_MASK) ? EMPTY_MASK : MASK);
@@ -55,8 +56,6 @@ export class Masks {
       const mount = [space.program("mount"), "-N", "/proc/self/fd/3", "-n", "-c", "-a", "-T", this.table];
       await space.run("nsenter", ["--pid=/proc/self/fd/4", ...mount], "", fds);
     });
-    this.turn = covering.catch(() => undefined);
-    return covering;
   }
 
   close(): void {

@@ -4,6 +4,7 @@
 import { connect, type Server, type Socket } from "node:net";
 import { DEFAULT_PORT } from "../../model/daemon-port.js";
 import type { Finding } from "../../model/verdict.js";
+import { Turns } from "../../platform/turns.js";
 import { isLoopback } from "../../policy/match-host.js";
 import { splice } from "../network/splice.js";
 import type { Order } from "../order.js";
@@ -49,7 +50,7 @@ const isSame = (a: Omit<Relay, "servers">, b: Omit<Relay, "servers">): boolean =
 export class Ports {
   private relays: Relay[] = [];
   private readonly scans = new Map<Namespace | undefined, Scan>();
-  private turn: Promise<void> = Promise.resolve();
+  private readonly turns = new Turns();
   private timer: NodeJS.Timeout | undefined;
 
   constructor(
@@ -63,7 +64,7 @@ export class Ports {
    * `thoroughly` trusts no earlier scan.
    */
   update(manner?: "thoroughly"): Promise<void> {
-    this.turn = this.turn.then(async () => {
+    return this.turns.take(async () => {
       // No later update would close the port of a server that has just ended.
       const isLast = !this.isAnyInUse() && this.relays.some(({ origin }) => origin !== undefined);
       if (manner || isLast) this.scans.clear();
@@ -71,7 +72,6 @@ export class Ports {
       clearTimeout(this.timer);
       if (this.isAnyInUse()) this.timer = setTimeout(() => this.update(), POLL_MS);
     });
-    return this.turn;
   }
 
   /**

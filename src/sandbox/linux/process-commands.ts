@@ -7,11 +7,11 @@ import type { Environment } from "../../model/site.js";
 import type { Withheld } from "../../model/withheld.js";
 import { textAt } from "../../platform/files.js";
 import { isWithin } from "../../platform/paths.js";
+import { procText } from "../../platform/proc.js";
 import { findSystemProgram, searchPath } from "../../platform/programs.js";
 import { zoneOf } from "../../policy/places.js";
 import type { Order } from "../order.js";
 import { asking, usersProcess } from "../outsiders.js";
-import { procText } from "./family.js";
 import { describe } from "./queries.js";
 import type { Run } from "./run.js";
 

@@ -1,6 +1,5 @@
 // The kernel's tables of sockets, for the network namespace of any process.
-import { readFileSync, readlinkSync } from "node:fs";
-import { namesIn } from "../../platform/files.js";
+import { filesHeldBy, type ProcessName, procText } from "../../platform/proc.js";
 
 export interface Listener {
   /** The loopback address at which it can be reached. */
@@ -8,16 +7,7 @@ export interface Listener {
   readonly port: number;
 }
 
-type Process = number | "self";
-
-function table(process: Process, name: string): string {
-  try {
-    return readFileSync(`/proc/${process}/net/${name}`, "utf8");
-  } catch {
-    // The process has gone, or the kernel has no IPv6.
-    return "";
-  }
-}
+const table = (process: ProcessName, name: string): string => procText(process, `net/${name}`);
 
 /** Addresses are hexadecimal, in the processor's byte order, which is little-endian wherever this runs. */
 function loopbackOf(address: string): string | undefined {
@@ -28,7 +18,7 @@ function loopbackOf(address: string): string | undefined {
 }
 
 /** The TCP servers that loopback reaches. Reading a table takes some milliseconds, even an empty one. */
-export function listenersOf(process: Process): (Listener & { readonly inode: number })[] {
+export function listenersOf(process: ProcessName): (Listener & { readonly inode: number })[] {
   const text = ["", "6"]
     .map((six) => (countIn(process, `sockstat${six}`) > 0 ? table(process, `tcp${six}`) : ""))
     .join("");
@@ -41,22 +31,17 @@ export function listenersOf(process: Process): (Listener & { readonly inode: num
 
 /** The inodes of a process's open sockets. */
 export const socketsHeldBy = (pid: number): number[] =>
-  namesIn(`/proc/${pid}/fd`).flatMap((fd) => {
-    try {
-      return Number(/^socket:\[(\d+)\]$/.exec(readlinkSync(`/proc/${pid}/fd/${fd}`))?.[1]) || [];
-    } catch {
-      return [];
-    }
-  });
+  filesHeldBy(pid).flatMap((target) => Number(/^socket:\[(\d+)\]$/.exec(target)?.[1]) || []);
 
-const countIn = (process: Process, name: string): number =>
+const countIn = (process: ProcessName, name: string): number =>
   Number(/TCP6?: inuse (\d+)/.exec(table(process, name))?.[1] ?? 0);
 
 /** How many TCP sockets are open. It is far cheaper to read than the table. */
-export const socketCountOf = (process: Process): number => countIn(process, "sockstat") + countIn(process, "sockstat6");
+export const socketCountOf = (process: ProcessName): number =>
+  countIn(process, "sockstat") + countIn(process, "sockstat6");
 
 /** The Unix sockets that have a path, as it was given when they were bound. */
-export const unixSocketsOf = (process: Process): { readonly path: string; readonly inode: number }[] =>
+export const unixSocketsOf = (process: ProcessName): { readonly path: string; readonly inode: number }[] =>
   [...table(process, "unix").matchAll(/^\w+:(?: +\w+){5} +(\d+) ([^@\n].*)/gm)].map(([, inode, path = ""]) => ({
     path,
     inode: Number(inode),
@@ -65,5 +50,5 @@ export const unixSocketsOf = (process: Process): { readonly path: string; readon
 /** A relative name, or one through /proc, means something only to the process that bound it. */
 export const isPlainName = (name: string): boolean => /^\/(?!proc\/)/.test(name);
 
-export const socketPathsOf = (process: Process): Set<string> =>
+export const socketPathsOf = (process: ProcessName): Set<string> =>
   new Set(unixSocketsOf(process).flatMap(({ path }) => (isPlainName(path) ? path : [])));

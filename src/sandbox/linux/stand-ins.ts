@@ -1,6 +1,7 @@
 // What the sandbox shows in place of things that it hides.
 import { writeFileSync } from "node:fs";
 import { resolveExisting } from "../../analysis/site.js";
+import { isCode } from "../../model/effect.js";
 import { ancestorsOf, entryAt } from "../../platform/files.js";
 import type { Grounds } from "../grounds.js";
 import { isShown, type Mounts } from "../layout/mounts.js";
@@ -22,7 +23,7 @@ export function addSettings({ copied }: Grounds, mounts: Mounts, scratch: string
 
 export const isPlainSearch = ({ findings }: Order): boolean =>
   findings.some(({ effect }) => effect.kind === "read" && effect.passing) &&
-  !findings.some(({ effect }) => effect.kind === "run" || effect.kind === "unknown");
+  !findings.some(({ effect }) => isCode(effect));
 
 /** A search should pass over a hidden file in silence, so where no code runs, each is an empty one. */
 export function emptyHiddenFiles(mounts: Mounts, scratch: string): void {

@@ -6,7 +6,7 @@ import { createServer as createSocketServer } from "node:net";
 import { dirname, join, resolve } from "node:path";
 import { onTestFinished } from "vitest";
 import { shellQuote } from "../../../src/model/text.js";
-import { procText } from "../../../src/sandbox/linux/family.js";
+import { procText } from "../../../src/platform/proc.js";
 import { BIN, makeScratch, writeFiles } from "../../support/scratch.js";
 
 const NOBODY = { uid: 65534, gid: 65534 };

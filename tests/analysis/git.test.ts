@@ -360,14 +360,19 @@ judged("a rule that allows pushing vouches for no other code", {
 });
 
 judged("addresses that the user has not set up", {
-  policy: { rules: { allow: ["read_url(example.com)"] } },
+  policy: { rules: { allow: ["read_url(example.com)", "command(gh repo clone *)"] } },
   prepare: ({ project }) =>
     writeFiles(project, { ".gitmodules": '[submodule "a"]\npath = a\nurl = https://example.org/a\n' }),
   allow: [
     "git submodule update",
     "git clone https://example.com/a /tmp/sallyport-absent && git -C /tmp/sallyport-absent log",
   ],
-  contained: ["git clone https://example.com/a /tmp/sallyport-absent && cat /tmp/sallyport-absent/README.md"],
+  contained: [
+    "git clone https://example.com/a /tmp/sallyport-absent && cat /tmp/sallyport-absent/README.md",
+    "gh repo clone other/lib && cat lib/README.md",
+    "gh repo clone other/lib /tmp/sallyport-absent && cat /tmp/sallyport-absent/README.md",
+    "git submodule update && cat a/README.md",
+  ],
   ask: ["git submodule update --init", "git submodule sync"],
 });
 

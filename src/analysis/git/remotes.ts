@@ -162,12 +162,21 @@ function newSubmodules(call: RepositoryCall): Effect[] {
     .flatMap((url) => contact(call, known(url)));
 }
 
-const updateSubmodules: Handler = (call) => [
-  serviceRead(call),
-  call.history(),
-  ...(call.has("--init") ? newSubmodules(call) : []),
-  ...(call.has("--force") ? unknownLoss(call, "uncommitted work in submodules") : []),
-];
+const updateSubmodules: Handler = (call) => {
+  call.disk.files.layout.planUnpacking(call.root);
+  return [
+    serviceRead(call),
+    call.history(),
+    ...(call.has("--init") ? newSubmodules(call) : []),
+    ...(call.has("--force") ? unknownLoss(call, "uncommitted work in submodules") : []),
+  ];
+};
+
+const updateRemote: Handler = (call) => {
+  const effects = [...contact(call, call.operands[0]), call.history()];
+  call.note({ kind: "fetched", from: "remote" });
+  return effects;
+};
 
 /** The commands that reach other repositories, or say which ones git may reach. */
 export const remotes: Readonly<Record<string, Handler>> = {
@@ -181,7 +190,7 @@ export const remotes: Readonly<Record<string, Handler>> = {
   "lfs fetch": (call) => [...contact(call, call.operands[0]), call.history()],
   "remote, remote get-url": remoteUrls,
   "remote show": (call) => [...contact(call, call.operands[0]), ...remoteUrls(call)],
-  "remote prune, remote update, remote set-head": (call) => [...contact(call, call.operands[0]), call.history()],
+  "remote prune, remote update, remote set-head": updateRemote,
   "remote add": addRemote,
   "remote set-url, remote set-branches, remote rename, remote remove": (call) => [configWrite(call)],
   "config, config get, config list, config set, config unset, config edit": config,

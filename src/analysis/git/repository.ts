@@ -87,10 +87,18 @@ const RUNS_GIT: readonly (readonly [RegExp, string])[] = [
   [/^(?:gh (?:pr (?:checkout|merge|close)|repo sync|issue develop)|glab mr checkout)\b/, "pull"],
 ];
 
+/** A stranger's repository may hold a link to anywhere. */
+const CLONES = /^(?:gh|glab) (?:repo|gist) (?:clone|fork)\b/;
+
 /** What another program has git do beyond its own service change: start hooks, and check out what it fetches. */
 export function gitStartedBy(command: Command, cwd: string | undefined, disk: Disk): Effect[] {
   if (command.words[0] !== "gh" && command.words[0] !== "glab") return [];
-  const verb = RUNS_GIT.find(([names]) => names.test(command.meaning?.operands.join(" ") ?? ""))?.[1];
+  const operands = command.meaning?.operands ?? [];
+  if (cwd !== undefined && CLONES.test(operands.join(" "))) {
+    const places = [".", ...operands.slice(4)].map((name) => disk.realPath(pathFrom(cwd, name)));
+    for (const place of places) disk.files.layout.planUnpacking(place);
+  }
+  const verb = RUNS_GIT.find(([names]) => names.test(operands.join(" ")))?.[1];
   if (verb === undefined) return [];
   const { effects } = repositoryEffects(readCommand([known("git"), known(verb)], []), cwd, disk);
   return effects

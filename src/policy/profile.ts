@@ -5,7 +5,7 @@ import type { Environment, Site } from "../model/site.js";
 import { satisfies } from "../model/tier.js";
 import type { Finding } from "../model/verdict.js";
 import { isWithin } from "../platform/paths.js";
-import { gitDirAround, isGitCommand } from "./git-directory.js";
+import { gitDirAround, isGitCommand, liesInGitDirectory } from "./git-directory.js";
 import { judge } from "./judge.js";
 import { basesOf } from "./match-path.js";
 import { zoneOf } from "./places.js";
@@ -110,7 +110,7 @@ export function profileOf(
     if (policy.allow.some(namesIt) && judged("write", head).decision === "allow") return true;
     return effects.some(({ path, command, ...effect }) => {
       if (effect.kind !== "write") return false;
-      const isThere = gitDirAround(path) === gitDir || isWithin(path, gitDir);
+      const isThere = gitDirAround(path) === gitDir || liesInGitDirectory(site, gitDir, path);
       if (gitDir !== toolbox.gitDir && zoneOf(site, gitDir) === "temp") return isThere;
       // They are scripts that cannot be parted from the code that they are given, and they always ask.
       if (isGitCommand(command)) return isThere && /^filter-(?:branch|repo)$/.test(command?.meaning?.operands[1] ?? "");
@@ -123,7 +123,8 @@ export function profileOf(
   }
 
   function mayWrite(path: string, finding: Finding): boolean {
-    const gitDir = toolbox.gitDir && isWithin(path, toolbox.gitDir) ? toolbox.gitDir : gitDirAround(path);
+    const gitDir =
+      toolbox.gitDir && liesInGitDirectory(site, toolbox.gitDir, path) ? toolbox.gitDir : gitDirAround(path);
     if (gitDir !== undefined && isOrdinary(finding)) return writesHistory(gitDir);
     if (isGranted("write", path, finding)) return true;
     if (isOrdinary(finding) && liesInAny(toolbox.caches, path)) return mayWriteWorkspace;

@@ -10,6 +10,11 @@ const SECRET = "q8Zr2LmW7xKp4Vn9Tb3Y";
 
 describe.each([
   [
+    "a worktree inside its bare repository",
+    "app.git/main",
+    "git clone -q --bare project app.git; git -C app.git worktree add -q main",
+  ],
+  [
     "a worktree beside .bare",
     "app/main",
     "git clone -q --bare project app/.bare; cd app; echo gitdir: ./.bare >.git; git worktree add -q main",

@@ -6,6 +6,8 @@ import { messageOf } from "../../model/errors.js";
 import type { Site } from "../../model/site.js";
 import { abridge, shellQuote, visible } from "../../model/text.js";
 import { entryAt, nameFor, namesIn, replaceFile, textAt } from "../../platform/files.js";
+import { Turns } from "../../platform/turns.js";
+import { liesInGitDirectory } from "../../policy/git-directory.js";
 import { judge } from "../../policy/judge.js";
 import { shortPath } from "../../policy/places.js";
 import type { Profile } from "../../policy/profile.js";
@@ -55,7 +57,7 @@ export class Tidier {
   private readonly notes: string[] = [];
   private readonly startedMs = Date.now();
   private hasEnded = false;
-  private turn: Promise<unknown> = Promise.resolve();
+  private readonly turns = new Turns();
 
   constructor(
     private readonly order: Order,
@@ -122,13 +124,11 @@ export class Tidier {
   }
 
   private sweep(isDue: (path: string) => boolean): Promise<ReturnType<typeof findOffenders>> {
-    const swept = this.turn.then(async () => {
+    return this.turns.take(async () => {
       const found = findOffenders(this.traces.baseline, this.profile, this.traces.couldWrite);
       await this.undo(found.offenders.filter(isDue));
       return found;
     });
-    this.turn = swept.catch(() => undefined);
-    return swept;
   }
 
   /** A file that equals the committed one, in a history that the run could not write, came from the user's checkout. */
@@ -216,16 +216,26 @@ function watchTops({ workspaces }: Site, onProtectedName: () => void): () => voi
 export async function tidyAfterKilled(site: Site): Promise<void> {
   const directory = unsweptDirectory(site);
   for (const name of namesIn(directory).filter(isOrphan)) {
-    const text = name.endsWith(".draft") ? undefined : readFileSync(`${directory}/${name}`, "utf8");
-    rmSync(`${directory}/${name}`);
-    if (text === undefined) continue;
-    const { order, known, links, absent }: Unswept = JSON.parse(text);
-    const { profile } = groundsOf(order);
-    const { search } = new Layout(order, profile, new Surveyor(order.policy, order.site)).baseline;
+    const path = `${directory}/${name}`;
+    // Another command may have taken the record meanwhile.
+    const text = name.endsWith(".draft") || !entryAt(path) ? undefined : readFileSync(path, "utf8");
+    rmSync(path, { force: true });
+    if (text !== undefined) await tidyUnswept(JSON.parse(text));
+  }
+}
+
+async function tidyUnswept({ order, known, links, absent }: Unswept): Promise<void> {
+  const { profile } = groundsOf(order);
+  const { gitDir } = profile.toolbox;
+  const couldWrite = (path: string): boolean =>
+    !gitDir || path === gitDir || !liesInGitDirectory(order.site, gitDir, path);
+  const surveyor = new Surveyor(order.policy, order.site);
+  try {
+    const { search } = new Layout(order, profile, surveyor).baseline;
     const baseline = { search, known: new Set(known), links: new Map(links), absent };
-    const { gitDir } = profile.toolbox;
-    const couldWrite = (path: string): boolean => !gitDir || !path.startsWith(`${gitDir}/`);
     const tidier = new Tidier(order, profile, { baseline, repositories: [], couldWrite }, new Set());
     tidier.keepForLater(await tidier.tidy());
+  } finally {
+    surveyor.close();
   }
 }

@@ -74,6 +74,17 @@ describe.each(USERS)("as $name", (user) => {
     expect(place.has("src/.vscode/tasks.json")).toBe(false);
   });
 
+  test("and so it does in a worktree inside its bare repository", async () => {
+    const place = await hooked(user);
+    await place.byHand("cd ..; git clone -q --bare project app.git; git -C app.git worktree add -q main");
+    const cwd = join(place.project, "../app.git/main");
+    const here = { cwd, env: { CLAUDE_PROJECT_DIR: cwd } };
+    const code = await pause(place, "mkdir -p src/.vscode; echo '{}' > src/.vscode/tasks.json", "true", here);
+    process.kill(Number(helpersOf(place)[0]), "SIGKILL");
+    await code.done;
+    expect(place.has(`${cwd}/src/.vscode/tasks.json`)).toBe(false);
+  });
+
   test("two runs share a file that did not exist, and the first to end does not take it away", async () => {
     const place = await hooked(user);
     place.policy({ rules: { allow: ["write_file(~/report.txt)", "write_file(~/unused.txt)"] } });

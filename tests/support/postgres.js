@@ -19,7 +19,7 @@ async function serverUser() {
   return { uid: await idOf("-u"), gid: await idOf("-g") };
 }
 
-async function freePort() {
+export async function freePort() {
   const probe = createServer().listen(0, "127.0.0.1");
   await once(probe, "listening");
   const { port } = probe.address();

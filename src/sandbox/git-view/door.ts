@@ -14,6 +14,7 @@ import { exitCodeOf, follow, pipeOf, signalProcess } from "../child.js";
 import { isCommand, makeDesk, removeDesk } from "../git/line.js";
 import type { Mounts } from "../layout/mounts.js";
 import { Channel } from "../linux/protocol.js";
+import { nodeCommand } from "../node-options.js";
 import type { Order } from "../order.js";
 import { type GitReply, type GitRequest, NOT_TAKEN } from "./calls.js";
 
@@ -62,11 +63,10 @@ export function ownGitCommands({ findings, site }: Order): Command[] {
 /** Bash that offers its arguments to the door, and exits if they are taken. The sandbox sees the door at `shown`. */
 export function knock({ commands, scratch }: DoorRequest, shown: string): string[] {
   const verbs = new Set(commands.map(({ words, stem }) => `*${shellQuote(` ${words[stem - 1] ?? ""} `)}*`));
-  const client = [process.execPath, `${shown}/client.cjs`].map(shellQuote).join(" ");
   copyFileSync(builtFile("git-client.cjs"), `${scratch}/client.cjs`);
   return [
     `case " git $* " in ${[...verbs].join("|")})`,
-    `  SALLYPORT_NODE_OPTIONS="\${NODE_OPTIONS-}" NODE_OPTIONS= ${client} "$@"`,
+    `  ${nodeCommand(`${shown}/client.cjs`)} "$@"`,
     `  status=$?; [ $status = ${NOT_TAKEN} ] || exit $status`,
     "esac",
   ];

@@ -1,8 +1,7 @@
 import { execFileSync, spawn } from "node:child_process";
-import { once } from "node:events";
 import { readdirSync } from "node:fs";
-import { createServer } from "node:net";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { freePort } from "../../support/postgres.js";
 import { CANARY } from "../../support/scratch.js";
 import { node, PATIENT, server, USERS, unseen, workplace } from "./harness.js";
 
@@ -11,14 +10,6 @@ const server = require("http").createServer((request, response) => response.end(
 server.listen(Number(process.argv[3] ?? 0), () => fs.writeFileSync(name + ".port", String(server.address().port)));`;
 
 const isUp = (port) => fetch(`http://localhost:${port}`).then(Boolean, () => false);
-
-async function freePort() {
-  const probe = createServer().listen(0, "127.0.0.1");
-  await once(probe, "listening");
-  const { port } = probe.address();
-  await once(probe.close(), "close");
-  return port;
-}
 
 /** Starts a contained server in the background, and returns its port. */
 async function startServer(place, name, rules = []) {

@@ -89,7 +89,7 @@ const results = await Promise.all([
       runner: "src/hook/runner/runner-entry.ts",
       mask: "src/sandbox/mask-entry.ts",
       "fetch-agent": "src/sandbox/clients/fetch-agent.ts",
-      git: "src/sandbox/git/entry.ts",
+      git: "src/cli/git-launcher.ts",
       "git-client": "src/sandbox/linux/git-client-entry.ts",
     },
     // A policy is compiled only when its file has changed.
@@ -97,9 +97,9 @@ const results = await Promise.all([
   }),
   build({
     ...selfContained,
-    entryPoints: { "wrapper-main": "src/sandbox/wrapper-entry.ts" },
+    entryPoints: { "wrapper-main": "src/sandbox/wrapper-entry.ts", "git-main": "src/sandbox/git/entry.ts" },
     // On Linux the helper does the work of these, which would make the wrapper four times the size.
-    plugins: [apart(/\/(?:seatbelt|undo\/take)\.js$/)],
+    plugins: [apart(/\/(?:seatbelt|undo\/take|policy-compiler)\.js$/)],
   }),
   build({
     ...common,

@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { Script } from "node:vm";
+import { remembered } from "../model/memory.js";
 import { replaceFile } from "../platform/files.js";
 import { BUILD } from "../platform/install.js";
 
@@ -22,10 +23,11 @@ function save(file: string, prefix: string, generation: number, script: Script):
 }
 
 /**
- * Runs a CommonJS bundle with V8's compiled code from earlier runs. V8 checks little more than the source's length,
- * so the cache is keyed by build, file and Node version. It is code, and lives where no agent may write.
+ * Runs a CommonJS bundle, and those beside it that it requires, with V8's compiled code from earlier runs. Returns its
+ * exports. V8 checks little more than the source's length, so the cache is keyed by build, file and Node version. It is
+ * code, and lives where no agent may write.
  */
-export function runCached(bundle: string, stateDir: string, load: NodeJS.Require): void {
+export function runCached(bundle: string, stateDir: string, load: (id: string) => unknown): unknown {
   const { mtimeMs, size } = statSync(bundle);
   const prefix = `${basename(bundle)}-${process.version}-`;
   const file = join(stateDir, "cache", `${prefix}${process.arch}-${BUILD}-${size}-${mtimeMs}`);
@@ -39,5 +41,9 @@ export function runCached(bundle: string, stateDir: string, load: NodeJS.Require
     process.once("exit", () => save(file, prefix, Math.min(generation + 1, EARLY_RUNS), script));
   }
   const module = { exports: {} };
-  script.runInThisContext()(module.exports, load, module, bundle, dirname(bundle));
+  const others = new Map<string, unknown>();
+  const require = (id: string): unknown =>
+    id.startsWith("./") ? remembered(others, id, () => runCached(join(dirname(bundle), id), stateDir, load)) : load(id);
+  script.runInThisContext()(module.exports, require, module, bundle, dirname(bundle));
+  return module.exports;
 }

@@ -70,7 +70,7 @@ async function begin(order: PointOrder, scanner: Scanner): Promise<Begun> {
 }
 
 /** Throws, so that the call does not run, where it would destroy something unsaved and nobody has agreed to that. */
-export async function openPoint(order: PointOrder, given: Scanner): Promise<OpenPoint> {
+export async function openPoint(order: PointOrder, given: Scanner, collects?: "later"): Promise<OpenPoint> {
   const { site, store } = given;
   const { scanner, point, failure, ...found } = await begin(order, given);
   // Git's own files are out of reach, saved or not.
@@ -83,7 +83,7 @@ export async function openPoint(order: PointOrder, given: Scanner): Promise<Open
   let closing: Promise<Point | undefined> | undefined;
   async function close(): Promise<Point | undefined> {
     const isShared = performance.now() - startedAt > order.ownMs || undefined;
-    closing ??= point && endPoint(scanner, { ...point, isShared }).catch(() => undefined);
+    closing ??= point && endPoint(scanner, { ...point, isShared }, collects).catch(() => undefined);
     return closing;
   }
   if (!lost || (order.isRisked && failure === undefined)) return { unsaved, point, close };

@@ -52,14 +52,22 @@ class Watched {
   async getReady(): Promise<void> {
     const { store } = this.scanner;
     await this.scanner.scan();
-    await collectIfDue(store, { day: dayOfUse(store.stateDir), number: newestNumber(store) });
+    await this.collect({ day: dayOfUse(store.stateDir), number: newestNumber(store) });
+  }
+
+  /** Once contents are removed, the next snapshot looks at every file. No command should wait for either. */
+  private async collect(point: Pick<Point, "day" | "number">): Promise<void> {
+    const { store } = this.scanner;
+    const generation = store.generation();
+    await collectIfDue(store, point);
+    if (store.generation() !== generation) await this.scanner.scan();
   }
 
   async open(order: PointOrder): Promise<FollowedPoint> {
     await this.tick();
     this.commands += 1;
     // It is closed in time, so it never counts as shared.
-    const opened = await openPoint({ ...order, ownMs: Infinity }, this.scanner).catch((error) => {
+    const opened = await openPoint({ ...order, ownMs: Infinity }, this.scanner, "later").catch((error) => {
       this.commands -= 1;
       throw error;
     });
@@ -83,12 +91,14 @@ class Watched {
       void close();
     }, order.ownMs).unref();
     const release = async (hasLingered: boolean): Promise<void> => {
-      await close();
+      const point = await close();
       if (hasLingered || isOverdue) await this.tick();
       this.jobs.delete(order);
-      if (this.jobs.size > 0) return;
-      clearInterval(this.timer);
-      this.timer = undefined;
+      if (this.jobs.size === 0) {
+        clearInterval(this.timer);
+        this.timer = undefined;
+      }
+      if (point) await this.collect(point).catch(() => undefined);
     };
     return { ...opened, close, release };
   }
@@ -105,7 +115,7 @@ class Watched {
     this.trail = await scanAndKeep(scanner, ({ snapshot }) =>
       snapshot === trail.snapshot ? trail : this.record(job, trail, snapshot, atMs),
     );
-    if (this.trail !== trail && this.trail.point) await collectIfDue(scanner.store, this.trail.point);
+    if (this.trail !== trail && this.trail.point) await this.collect(this.trail.point);
   }
 
   /** Edits join the point before them. A loss starts a new one, whose `before` has the file as it last was. */

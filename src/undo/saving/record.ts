@@ -30,7 +30,8 @@ export function beginPoint(scanner: Scanner, occasion: Occasion): Promise<{ poin
 const differ = (contents: Contents, before: string, after: string): boolean =>
   before !== after && !new Snapshots(contents).between(before, after).next().done;
 
-export async function endPoint(scanner: Scanner, point: Point): Promise<Point> {
+/** With `later`, it is for the caller to collect. */
+export async function endPoint(scanner: Scanner, point: Point, collects?: "later"): Promise<Point> {
   const { store } = scanner;
   const atMs = Date.now();
   const ended = await scanAndKeep(scanner, ({ snapshot }) => {
@@ -43,6 +44,6 @@ export async function endPoint(scanner: Scanner, point: Point): Promise<Point> {
     savePoint(store, whole);
     return whole;
   });
-  await collectIfDue(store, ended);
+  if (!collects) await collectIfDue(store, ended);
   return ended;
 }

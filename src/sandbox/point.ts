@@ -33,7 +33,7 @@ async function openInHelper(order: Order, undo: PointOrder): Promise<OpenPoint |
 export async function pointBefore(order: Order): Promise<OpenPoint | undefined> {
   const { undo, site, env } = order;
   if (!undo) return undefined;
-  const warm = site.platform === "linux" && !undo.paths ? await openInHelper(order, undo) : undefined;
+  const warm = site.platform === "linux" ? await openInHelper(order, undo) : undefined;
   if (warm) return warm;
   const { openPoint, scannerFor } = await import("../undo/take.js");
   // Watching spares the walk after the command.

@@ -1,4 +1,5 @@
 // Points in a process that lives on: it knows what has changed without a walk, and follows background jobs.
+import { findCheckout } from "../analysis/site.js";
 import type { Environment, Site } from "../model/site.js";
 import { Turns } from "../platform/turns.js";
 import type { PointOrder } from "./due.js";
@@ -9,7 +10,7 @@ import { collectIfDue } from "./store/collect.js";
 import { addPoint, newestNumber, type Point, pointsIn, savePoint } from "./store/points.js";
 import { type Difference, isLoss, Snapshots } from "./store/snapshots.js";
 import { dayOfUse } from "./store/store.js";
-import { type OpenPoint, openPoint } from "./take.js";
+import { type OpenPoint, openPoint, scannerFor } from "./take.js";
 
 const TICK_MS = 1000;
 const REVIEW_MS = 60_000;
@@ -31,6 +32,9 @@ interface Trail {
 class Watched {
   private readonly jobs = new Set<PointOrder>();
   private commands = 0;
+  /** The open points that take in only some paths. */
+  private parts = 0;
+  private gitScanner: Scanner | undefined;
   private trail: Trail | undefined;
   private timer: NodeJS.Timeout | undefined;
   private readonly turns = new Turns();
@@ -42,10 +46,11 @@ class Watched {
   close(): void {
     clearInterval(this.reviewing);
     this.scanner.forget();
+    this.gitScanner?.forget();
   }
 
   get isInUse(): boolean {
-    return this.jobs.size + this.commands > 0;
+    return this.jobs.size + this.commands + this.parts > 0;
   }
 
   /** Takes a snapshot that no point holds, so that the next one has only to look at what changes. */
@@ -61,6 +66,24 @@ class Watched {
     const generation = store.generation();
     await collectIfDue(store, point);
     if (store.generation() !== generation) await this.scanner.scan();
+  }
+
+  /** Most git commands write their directory alone, so that one is watched too. Other paths seldom come again. */
+  async openPart(order: PointOrder, site: Site, env: Environment): Promise<FollowedPoint> {
+    const isGit = order.paths?.length === 1 && order.paths[0] === findCheckout(site.root)?.commonDir;
+    const scanner = (isGit && this.gitScanner) || scannerFor(order, site, env, isGit);
+    if (isGit) this.gitScanner = scanner;
+    this.parts += 1;
+    const opened = await openPoint(order, scanner, "later").catch((error) => {
+      this.parts -= 1;
+      throw error;
+    });
+    const release = async (): Promise<void> => {
+      const point = await opened.close();
+      this.parts -= 1;
+      if (point) await collectIfDue(scanner.store, point).catch(() => undefined);
+    };
+    return { ...opened, release };
   }
 
   async open(order: PointOrder): Promise<FollowedPoint> {
@@ -144,12 +167,12 @@ class Watched {
   }
 }
 
-/** For points of the whole workspace. */
 export class WarmPoints {
   private readonly watched = new Map<string, Watched>();
 
   open(order: PointOrder, site: Site, env: Environment): Promise<FollowedPoint> {
-    return this.watch(site, env).open(order);
+    const watched = this.watch(site, env);
+    return order.paths ? watched.openPart(order, site, env) : watched.open(order);
   }
 
   getReady(site: Site, env: Environment): Promise<void> {

@@ -1,4 +1,4 @@
-// Undo points of the whole workspace are taken by the helper, which knows what has changed without a walk.
+// Where there is a helper it takes the undo points, since it knows what has changed without a walk.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { WarmPoints } from "../../undo/warm.js";
 import type { Channel, Reply, Request } from "./protocol.js";

@@ -11,6 +11,7 @@ import type { AnalysisContext } from "./context.js";
 import { Disk } from "./files/disk.js";
 import { lostWithoutUndo } from "./files/unsavable.js";
 import { mcpEffects, resourceEffects } from "./mcp.js";
+import { isFileUrl, pathOfFileUrl } from "./mcp-paths.js";
 import { patchIntents } from "./patch.js";
 import { analyseShell } from "./shell/line.js";
 import { strayCalls } from "./stray-fields.js";
@@ -70,8 +71,9 @@ function intentsOf(call: ParsedCall, context: AnalysisContext): Intent[] | undef
     const text = textOf(call, field, fallback);
     if (text.includes("\0") || (text === "" && fallback === undefined))
       throw new Unreadable(`"${field}" is not a path`);
-    // Some hosts trim a path, and some resolve `..` before symlinks. Every reading is judged.
-    const readings = new Set([text, text.trim(), normalize(text.trim())]);
+    // Some hosts trim a path, some resolve `..` before symlinks, and some take a `file:` URL. Every reading is judged.
+    const fromUrl = isFileUrl(text) ? pathOfFileUrl(text) : undefined;
+    const readings = new Set([text, text.trim(), normalize(text.trim()), fromUrl ?? text]);
     return [...readings].map((reading) => toolPath(reading || ".", context));
   };
   const edits = (field: string): Intent[] =>

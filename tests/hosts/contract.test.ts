@@ -29,6 +29,7 @@ describe.each(Object.keys(SENDERS))("%s", (name) => {
     world.policy({ rules: { deny: ["read_file(private/**)", "write_file(docs/**)", "read_url(example.com)"] } });
     refused(await world.shell("cat private/plan.md"), /read_file\(private/);
     refused(await world.call(host.read("private/plan.md")), /read_file\(private/);
+    refused(await world.call(host.read(`file://${world.project}/priv%61te/plan.md`)), /read_file\(private/);
     refused(await world.call(host.write("docs/new.md")), /write_file\(docs/);
     refused(await world.call(host.fetch("https://example.com/page")), /read_url\(example/);
   });

@@ -70,7 +70,8 @@ export async function route(event: Before, terms: RunnerTerms, { env, strays, ju
   const judged = await judge(contained);
   const { verdict, analysis, policy } = judged;
   const hasRequest = analysis.script !== undefined && analysis.script !== command;
-  const isContained = verdict.confinement.kind === "whole" || verdict.confinement.kind === "split";
+  const { confinement } = verdict;
+  const isContained = confinement.kind === "whole" || (confinement.kind === "split" && !confinement.isAllOutside);
   const isDue = isContained || hasRequest || strays || (event.shell?.sandbox === "host" && (await mustLeave(judged)));
   if (!isDue) return { event };
   if (reachedBy !== "agent") {

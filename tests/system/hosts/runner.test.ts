@@ -72,6 +72,13 @@ describe("qwen-code", () => {
     expect(world.ledger()).toContainEqual(expect.objectContaining({ by: "person, in qwen-code's own prompt" }));
   });
 
+  test.each(["git pull", "git push", "curl https://example.com/", "cat .env", "echo a >> .mcp.json"])(
+    "%s has no code, so it is not sent round",
+    async (command) => {
+      expect((await world.shell(command)).decision).not.toBe("deny");
+    },
+  );
+
   test("its own denies hold inside the quotes", async () => {
     const settings = {
       permissions: { deny: ["Shell(npm run deploy)"] },

@@ -22,6 +22,8 @@ export interface Owned {
 }
 
 const SIGNALLING = /^(?:kill|pkill|killall|skill|renice|kill-port|fkill|fuser|pg_ctl)$/;
+/** On a Mac these send the signal themselves, which Seatbelt refuses from one command to another. */
+const SIGNALS_DIRECTLY = /^(?:skill|renice|fkill|fuser|pg_ctl)$/;
 const LISTING = /^(?:ps|pgrep|pidof|pstree|top|lsof|ss|netstat|fuser|kill)$/;
 const ONLY_LISTING = /^(?:ps|pgrep|pidof|pstree|top|lsof|netstat)$/;
 /** A job in the background, or a server that puts itself there. */
@@ -118,6 +120,7 @@ class Targets {
     const { command } = effect;
     const why = `${programOf(effect)} reaches only what the agent started`;
     if (!command || command.altered !== undefined || this.isRestricted(effect)) return undefined;
+    if (this.context.site.platform === "darwin" && SIGNALS_DIRECTLY.test(programOf(effect))) return undefined;
     if (signals(effect)) return this.namesOutside(command) ? undefined : { why, onProcesses: "signal" };
     if (lists(effect)) return this.listsOwn(command) ? { why, onProcesses: "list" } : undefined;
     if (effect.kind === "send" || effect.kind === "fetch") {

@@ -40,8 +40,9 @@ export const SWIFT = ['case $1 in build|test|run|package) set -- "$1" --disable-
 
 /** Where the user's own cache has all that a build needs, Cargo reads that one. With another it would rebuild everything. */
 export const cargoReading = (home: string): string[] => [
-  "case $1 in b|bench|build|c|check|clippy|doc|nextest|r|run|t|test|tree)",
-  `  CARGO_HOME=${shellQuote(home)} cargo tree --frozen --workspace </dev/null >/dev/null 2>&1 && export CARGO_HOME=${shellQuote(home)}`,
+  "case $1 in b|bench|build|c|check|clippy|doc|r|run|t|test|tree)",
+  '  all=; case " $*" in *" --target"*|*features*|*" -F"*) all="--all-features --target all" ;; esac',
+  `  [[ $* != *--manifest-path* ]] && CARGO_HOME=${shellQuote(home)} cargo tree --frozen --workspace $all </dev/null >/dev/null 2>&1 && export CARGO_HOME=${shellQuote(home)}`,
   "esac",
 ];
 

@@ -96,6 +96,10 @@ test.runIf(hasLandlock)("the user's processes and ports stay out of reach, and t
   expect([child.exitCode, child.signalCode, users.requests, await ask()]).toEqual([null, null, [], expect.any(String)]);
 });
 
+test("a program that would signal a server by itself asks, since the sandbox would refuse it", async () => {
+  expect((await (await hooked()).bash("pg_ctl -D dist/db stop")).decision).toBe("ask");
+});
+
 test("a port that the user also listens on, at another address, stays closed", async () => {
   const { place, port, url } = await withServer();
   const users = await server();
@@ -136,4 +140,16 @@ test("what a job in a session of its own makes later is swept, and what another 
   await expect.poll(place.isBusy, PATIENT).toBe(false);
   expect(["docs/.mcp.json", "src/.mcp.json"].filter(place.has)).toEqual(["src/.mcp.json"]);
   expect((await place.bash("npm test")).all).toContain("removed docs/.mcp.json");
+});
+
+test("a request to a new host waits for the inbox", async () => {
+  const place = await hooked(undefined, { init: ["--ask", "inbox"] });
+  // The user's own proxy stands in for the rest of the network.
+  const upstream = await server();
+  const running = await place.startBash(fetching("http://api.test/"), { env: { http_proxy: upstream.url } });
+  const pending = async () => (await place.sallyport(["pending", "--json"])).stdout;
+  await expect.poll(pending, PATIENT).toContain("read_url(api.test)");
+  expect(upstream.requests).toEqual([]);
+  await place.sallyport(["approve", [JSON.parse(await pending())].flat()[0].asking]);
+  expect((await running.done).stdout).toBe("hello\n");
 });

@@ -6,7 +6,7 @@ import { abridge, counted, visible } from "../model/text.js";
 import { describeRepairs, type RepairLine } from "../undo/describe.js";
 import { History, type Narrowing, type Undoable } from "../undo/history.js";
 import { undoOnRecord } from "../undo/on-record.js";
-import { isCarriedOut, type Repair } from "../undo/restoring/plan.js";
+import { isCarriedOut, type Repair } from "../undo/restoring/repair.js";
 import { Damage } from "../undo/store/contents.js";
 import { confirm } from "./confirm.js";
 import { callerOf, type GateOptions, personName, startDirOf } from "./options.js";

@@ -6,7 +6,7 @@ import { shortPath } from "../policy/places.js";
 import { gitDirHolding } from "./git-directories.js";
 import { copyPathOf } from "./restoring/apply.js";
 import { describeGitItem } from "./restoring/git-state.js";
-import { type Action, isCarriedOut, type Repair } from "./restoring/plan.js";
+import { type Action, isCarriedOut, type Repair } from "./restoring/repair.js";
 import type { Workbench } from "./restoring/workbench.js";
 
 export interface RepairLine {

@@ -1,7 +1,7 @@
 import { appendEntry } from "../ledger/ledger.js";
 import type { Database } from "../store/database.js";
 import type { History, Narrowing, Undoable } from "./history.js";
-import { isCarriedOut, type Repair } from "./restoring/plan.js";
+import { isCarriedOut, type Repair } from "./restoring/repair.js";
 
 const MAX_RECORDED = 200;
 

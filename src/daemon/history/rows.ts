@@ -11,7 +11,7 @@ export type StoredRow = LedgerRow & Pick<Entry, "time" | "kind">;
 type Words = Pick<HistoryRow, "label" | "summary" | "remark">;
 type Detail = NonNullable<Entry["detail"]>;
 
-export const WIRE_NAMES = { allow: "allowed", contained: "contained", ask: "asked", deny: "denied" } as const;
+const WIRE_NAMES = { allow: "allowed", contained: "contained", ask: "asked", deny: "denied" } as const;
 const CALL_LABELS = { allowed: "Allowed", contained: "Contained", asked: "Asked", denied: "Denied" } as const;
 const SCOPES: Readonly<Record<string, string>> = { once: " once", session: " for the session", always: " for always" };
 const MAX_TOOL_SUMMARY = 1000;
@@ -31,7 +31,7 @@ function callText({ call, workspace = "", fingerprint = "" }: Entry): string {
 }
 
 /** How an `answer` entry settled its question. */
-export function answerText({ decision, by, detail = {} }: Entry): string {
+function answerText({ decision, by, detail = {} }: Entry): string {
   if (decision === "allow") return `Approved${SCOPES[String(detail.scope)] ?? ""} by ${by}`;
   if (detail.person) return `Rejected by ${by}${detail.note ? `: ${detail.note}` : ""}`;
   if (/(?:^|\/)time-out$/.test(by)) return "Timed out, and was denied";

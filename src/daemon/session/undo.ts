@@ -4,7 +4,7 @@ import { describeRepairs } from "../../undo/describe.js";
 import { History, type Narrowing, type Undoable } from "../../undo/history.js";
 import { undoOnRecord } from "../../undo/on-record.js";
 import { keyOf, stateOfValue } from "../../undo/restoring/change.js";
-import { isCarriedOut, type Repair } from "../../undo/restoring/plan.js";
+import { isCarriedOut, type Repair } from "../../undo/restoring/repair.js";
 import { Damage } from "../../undo/store/contents.js";
 import type { Daemon } from "../daemon.js";
 import { callerIn } from "../places.js";

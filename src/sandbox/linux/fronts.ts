@@ -1,22 +1,15 @@
 // The helper's side of front.ts: one such process for each command that serves a port.
 import { type ChildProcess, spawn } from "node:child_process";
-import { createServer, type Server, type Socket } from "node:net";
+import { createServer, type Server } from "node:net";
 import { randomId } from "../../platform/hash.js";
 import { builtFile } from "../../platform/install.js";
 import type { FrontReply, FrontRequest } from "./front.js";
 import type { Namespace } from "./namespace.js";
+import type { Accept, Opener, Opening } from "./ports.js";
 import { describe } from "./queries.js";
 import type { Run } from "./run.js";
 
 const STOP_GRACE_MS = 3000;
-
-type Accept = (socket: Socket) => void;
-
-/** A port on the user's loopback. */
-export interface Opening {
-  isOpen(): boolean;
-  close(): Promise<void>;
-}
 
 class Front {
   private readonly child: ChildProcess;
@@ -76,12 +69,11 @@ class Front {
   }
 }
 
-export class Fronts {
+export class Fronts implements Opener {
   private readonly fronts = new Map<Run, Front>();
 
   constructor(private readonly runsIn: (namespace: Namespace) => Run[]) {}
 
-  /** Undefined where the port is taken. */
   async open(origin: Namespace, port: number, accept: Accept): Promise<Opening | undefined> {
     const run = this.serving(origin, [port])[0] ?? this.runsIn(origin)[0];
     if (!run) return undefined;

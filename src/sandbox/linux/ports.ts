@@ -9,7 +9,6 @@ import { isLoopback } from "../../policy/match-host.js";
 import { splice } from "../network/splice.js";
 import type { Order } from "../order.js";
 import { LOOPBACK } from "./front.js";
-import type { Fronts, Opening } from "./fronts.js";
 import type { Namespace } from "./namespace.js";
 import { type Listener, listenersOf, socketCountOf } from "./socket-tables.js";
 
@@ -20,6 +19,19 @@ const MIN_RESCAN_MS = 150;
 const POLL_MS = 25;
 /** SIGUSR1 makes any Node process open its debugger there, which would let one command run code as another. */
 const NODE_DEBUGGER_PORT = 9229;
+
+export type Accept = (socket: Socket) => void;
+
+/** A port on the user's loopback. */
+export interface Opening {
+  isOpen(): boolean;
+  close(): Promise<void>;
+}
+
+export interface Opener {
+  /** Undefined where the port is taken. */
+  open(origin: Namespace, port: number, accept: Accept): Promise<Opening | undefined>;
+}
 
 interface Relay {
   readonly port: number;
@@ -56,7 +68,7 @@ export class Ports {
   constructor(
     private readonly namespaces: () => readonly Namespace[],
     private readonly isAnyInUse: () => boolean,
-    private readonly fronts: Fronts,
+    private readonly fronts: Opener,
   ) {}
 
   /**

@@ -14,7 +14,7 @@ import { type Entry, onDisk } from "../store/entries.js";
 import type { Value } from "./change.js";
 import { isInUse, restoreInPlace } from "./database.js";
 import { type GitUpdate, gitAt, objectsIn, writeGitState } from "./git-state.js";
-import { isCarriedOut, type Repair } from "./plan.js";
+import { isCarriedOut, type Repair } from "./repair.js";
 import type { Workbench } from "./workbench.js";
 
 const textOf = (value: Value): string | undefined => (value?.kind === "git" ? value.value : undefined);

@@ -10,28 +10,9 @@ import type { Difference } from "../store/snapshots.js";
 import { type Change, gitValue, keyOf, stateOfValue, type Value } from "./change.js";
 import { holdsSameData } from "./database.js";
 import { branchIn, type GitState, presentGitState } from "./git-state.js";
+import { type Action, isCarriedOut, type Repair } from "./repair.js";
 import { holdRepositories } from "./repositories.js";
 import type { Workbench } from "./workbench.js";
-
-/**
- * `keep`: it should go back, and cannot. `leave`: it is not, or may not be, the command's. `rebuild`: it is build
- * output or a dependency folder, and is not saved.
- */
-export type Action = "restore" | "revert" | "remove" | "keep" | "leave" | "rebuild";
-
-export interface Repair extends Pick<Change, "path" | "git" | "snapshot" | "number"> {
-  readonly action: Action;
-  /** What it was before the command, what the command left, and what it is now. */
-  readonly target: Value;
-  readonly made: Value;
-  readonly now: Value;
-  readonly why?: string;
-  /** Someone else has changed it too, or may have. `--force` takes it back all the same. */
-  readonly isDisputed?: boolean;
-}
-
-export const isCarriedOut = ({ action }: Repair): boolean =>
-  action === "restore" || action === "revert" || action === "remove";
 
 export interface Wish {
   /** Oldest first. */

@@ -3,7 +3,7 @@ import { remembered } from "../../model/memory.js";
 import { innermost } from "../../platform/files.js";
 import { nameOf, parentOf } from "../../platform/paths.js";
 import { type Change, stateOfValue, type Value } from "./change.js";
-import type { Repair } from "./plan.js";
+import type { Repair } from "./repair.js";
 
 /** Those of jj, Mercurial, Sapling and Subversion, and a bare one of git's. */
 const REPOSITORY = /^.*?\/(?:\.(?:jj|hg|sl|svn)|[^/]+\.git)(?=\/)/s;

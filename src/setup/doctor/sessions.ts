@@ -1,17 +1,13 @@
-import { readlinkSync } from "node:fs";
 import { basename } from "node:path";
 import { argvOf } from "../../hosts/ancestry.js";
 import type { Host } from "../../hosts/host.js";
 import { inactive, type Place, type Problem } from "../../hosts/inspection.js";
-import { namesIn } from "../../platform/files.js";
+import { linkAt, namesIn } from "../../platform/files.js";
 import { isWithin } from "../../platform/paths.js";
 
 function runsIn(pid: string, root: string): boolean {
-  try {
-    return isWithin(readlinkSync(`/proc/${pid}/cwd`), root);
-  } catch {
-    return false;
-  }
+  const cwd = linkAt(`/proc/${pid}/cwd`);
+  return cwd !== undefined && isWithin(cwd, root);
 }
 
 /** The host's sessions in this workspace that were started with a flag that skips hooks. Only Linux shows them. */

@@ -31,10 +31,10 @@ export async function withRepository(count, use) {
     if (!stdout.endsWith("1\n")) throw new Error("the command was not contained");
   };
   /** The hook has its own benchmark, so its rewritten lines are fetched beforehand. */
-  function wrapped({ rounds, warmup }, command = COMMAND) {
+  function wrapped({ rounds, warmup }, command = COMMAND, check = contained) {
     const rewritten = () => JSON.parse(sallyport(["hook", "claude-code"], payloadOf(scratch, command)).stdout);
     const lines = Array.from({ length: rounds + warmup }, () => rewritten().hookSpecificOutput.updatedInput.command);
-    return () => contained(run("bash", ["-c", lines.pop()], options));
+    return () => check(run("bash", ["-c", lines.pop()], options));
   }
   const plain = (command = COMMAND) => run("bash", ["-c", command], options);
   try {

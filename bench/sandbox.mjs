@@ -1,7 +1,7 @@
 // What containment and its undo point add to a command, in times `node -e 0`.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { rmSync, writeFileSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -12,8 +12,10 @@ import { bareNode, interleave, times } from "./timing.mjs";
 
 const ROUNDS = { rounds: 20, warmup: 5 };
 const FEW_ROUNDS = { rounds: 5, warmup: 1 };
+const LINE_ROUNDS = { rounds: 7, warmup: 5 };
 const ONE_ROUND = { rounds: 1, warmup: 0 };
 const THINKING_MS = 8000;
+const OUTPUT_BYTES = 10_000_000;
 const KEYS = 1900;
 const PACKAGES = 200;
 
@@ -56,6 +58,30 @@ const measureFirstInSession = (count) =>
     const ms = await interleave({ node: bareNode, plain }, FEW_ROUNDS);
     const name = `${count.toLocaleString("en")} files: the first command, ${THINKING_MS / 1000} s into a session (one sample)`;
     return { name, value: times(first - ms.plain, ms.node) };
+  });
+
+/** Lines of other shapes, once the repository has its helper. */
+const measureLines = () =>
+  withRepository(5000, async ({ scratch, wrapped, outside }) => {
+    const source = readFileSync(import.meta.filename, "utf8");
+    writeFiles(scratch.project, { "dist/log": source.repeat(OUTPUT_BYTES / source.length) });
+    const edit = () => writeFileSync(join(scratch.project, "src/app.ts"), `export const app = ${Math.random()};\n`);
+    const lines = {
+      "contained code with 10 MB of output": `cat dist/log; ${COMMAND}`,
+      "a write outside the sandbox": "echo text > notes/new.md",
+      "git commit": "git commit -qam Edit",
+      "contained code, then git commit": `${COMMAND} && git commit -qam Edit`,
+    };
+    const rows = [];
+    for (const [name, line] of Object.entries(lines)) {
+      const ours = wrapped(LINE_ROUNDS, line, () => undefined);
+      const ms = await interleave(
+        { node: bareNode, plain: () => outside(line, edit()), ours: () => ours(edit()) },
+        LINE_ROUNDS,
+      );
+      rows.push({ name: `5,000 files: added to ${name}`, value: times(ms.ours - ms.plain, ms.node) });
+    }
+    return rows;
   });
 
 const measureKeys = (kind) =>
@@ -111,6 +137,7 @@ export async function measure() {
     ...(await measureAt(50_000, "at most 4x")),
     await measureFirstInSession(5000),
     await measureFirstInSession(50_000),
+    ...(await measureLines()),
     await measureKeys("committed"),
     await measureKeys("untracked"),
     await measureInstall(),

@@ -138,7 +138,7 @@ export class LateCovers {
     return this.whileStopped(path, async () => {
       await sandbox.masks.cover([path]);
       const [member] = family.members();
-      if (member !== undefined && unixSocketsOf(member).some((socket) => socket.path === name))
+      if (member !== undefined && unixSocketsOf(member).some((socket) => socket.isConnected && socket.path === name))
         throw new Error("it is in use");
     });
   }

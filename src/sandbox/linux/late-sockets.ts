@@ -1,13 +1,13 @@
 // The sockets that the user's programs open while a sandbox lives, such as an SSH agent's or tmux's in temp.
-import { basename } from "node:path";
+import { basename, resolve } from "node:path";
 import { resolveExisting } from "../../analysis/site.js";
-import { entryAt, identityAt } from "../../platform/files.js";
+import { entryAt, identityAt, linkAt, namesIn } from "../../platform/files.js";
 import { isShown, type Mounts } from "../layout/mounts.js";
 import { namedForOpening } from "../layout/openings.js";
 import type { Search } from "../layout/search.js";
 import type { Order } from "../order.js";
 import { socketsAmong } from "../tidy/own-sockets.js";
-import { isPlainName, unixSocketsOf } from "./socket-tables.js";
+import { isPlainName, socketsHeldBy, unixSocketsOf } from "./socket-tables.js";
 
 export interface LateSocket {
   readonly path: string;
@@ -52,10 +52,25 @@ export class LateSockets {
       others.length > 0 ? socketsAmong([...this.search.inWorkspace().landmarks, ...this.search.inTemp()]) : [];
     return [
       ...names.filter(isPlain).map((name) => ({ name, path: resolveExisting(name) })),
-      ...others.flatMap((name) => onDisk.filter((path) => isNameOf(name, path)).map((path) => ({ name, path }))),
+      ...others.flatMap((name) => {
+        // Another checkout's server may have the same relative name as one of the sandbox's own.
+        const guesses = onDisk.filter((path) => isNameOf(name, path));
+        return ((guesses.length > 0 && placesOf(name)) || guesses).map((path) => ({ name, path }));
+      }),
     ];
   }
 }
 
 const isNameOf = (name: string, path: string): boolean =>
   name.startsWith("/") ? name.startsWith(path) : basename(name).startsWith(basename(path));
+
+/** Where a relative name leads from the directory of each process that holds it. Undefined unless all lead to a socket. */
+function placesOf(name: string): string[] | undefined {
+  if (name.startsWith("/")) return undefined;
+  const inodes = new Set(unixSocketsOf("self").flatMap(({ path, inode }) => (path === name ? inode : [])));
+  const places = namesIn("/proc")
+    .map(Number)
+    .filter((pid) => pid > 0 && socketsHeldBy(pid).some((inode) => inodes.has(inode)))
+    .map((pid) => resolveExisting(resolve(linkAt(`/proc/${pid}/cwd`) ?? "/", name)));
+  return places.length > 0 && places.every((path) => entryAt(path)?.isSocket()) ? places : undefined;
+}

@@ -40,12 +40,24 @@ const countIn = (process: ProcessName, name: string): number =>
 export const socketCountOf = (process: ProcessName): number =>
   countIn(process, "sockstat") + countIn(process, "sockstat6");
 
+interface UnixSocket {
+  readonly path: string;
+  readonly inode: number;
+  /** It is the server's end of a connection, and not the server itself. */
+  readonly isConnected: boolean;
+}
+
+const UNCONNECTED = "01";
+
 /** The Unix sockets that have a path, as it was given when they were bound. */
-export const unixSocketsOf = (process: ProcessName): { readonly path: string; readonly inode: number }[] =>
-  [...table(process, "unix").matchAll(/^\w+:(?: +\w+){5} +(\d+) ([^@\n].*)/gm)].map(([, inode, path = ""]) => ({
-    path,
-    inode: Number(inode),
-  }));
+export const unixSocketsOf = (process: ProcessName): UnixSocket[] =>
+  [...table(process, "unix").matchAll(/^\w+:(?: +\w+){4} +(\w+) +(\d+) ([^@\n].*)/gm)].map(
+    ([, state, inode, path = ""]) => ({
+      isConnected: state !== UNCONNECTED,
+      path,
+      inode: Number(inode),
+    }),
+  );
 
 /** A relative name, or one through /proc, means something only to the process that bound it. */
 export const isPlainName = (name: string): boolean => /^\/(?!proc\/)/.test(name);

@@ -2,13 +2,13 @@
 import { linkSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { CANARY } from "../../support/scratch.js";
 import { greeting, helpersOf, isMounted, node, PATIENT, socketAt, USERS, unseen, workplace } from "./harness.js";
 
 /** Starts a command that waits to be told before it runs `script`. Returns what tells it. */
-async function waiting(place, script) {
-  const job = place.start(unseen(`echo ready; until [ -e go ]; do sleep 0.05; done; ${script}`));
+async function waiting(place, script, first = "") {
+  const job = place.start(unseen(`${first} echo ready; until [ -e go ]; do sleep 0.05; done; ${script}`));
   await expect.poll(() => job.seen.stdout, PATIENT).toBe("ready\n");
   return async () => {
     place.write({ go: "" });
@@ -56,6 +56,19 @@ test("a socket that was moved into place, as ssh does, is closed too", async () 
   await made.catch(() => undefined);
   await covered(path);
   expect((await go()).stdout).toBe("closed\n");
+});
+
+test("the user's socket with a relative name is closed, and the sandbox's own of that name stays open", async () => {
+  const place = workplace();
+  place.write({ "theirs/.keep": "", "own/.keep": "" });
+  const serve = node('net.createServer((socket) => socket.end("hello")).listen("app.sock")');
+  const [own, theirs] = ["own", "theirs"].map((name) => join(place.project, name, "app.sock"));
+  const go = await waiting(place, `${greeting(theirs)}; ${greeting(own)}; kill $!`, `(cd own; exec ${serve}) &`);
+  await expect.poll(() => place.has("own/app.sock"), PATIENT).toBe(true);
+  const { child } = place.launch(["bash", "-c", `cd theirs; exec ${serve}`]);
+  onTestFinished(() => void child.kill());
+  await covered(theirs);
+  expect(await go()).toMatchObject({ status: 0, stdout: "closed\nhello" });
 });
 
 test("a command that got through to a new socket first is ended, and told", async () => {

@@ -90,7 +90,7 @@ const results = await Promise.all([
       mask: "src/sandbox/mask-entry.ts",
       "fetch-agent": "src/sandbox/clients/fetch-agent.ts",
       git: "src/cli/git-launcher.ts",
-      "git-client": "src/sandbox/linux/git-client-entry.ts",
+      "git-client": "src/sandbox/git-view/client-entry.ts",
     },
     // A policy is compiled only when its file has changed.
     plugins: [apart(/\/policy-compiler\.js$/)],

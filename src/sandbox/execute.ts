@@ -1,6 +1,6 @@
 import type { Clearance } from "../model/clearance.js";
 import { carryOut, type RunOptions, type RunResult } from "./carry-out.js";
-import { type Asker, withAsker } from "./linux/waiting.js";
+import { type Asker, withAsker } from "./network/waiting.js";
 import { orderOf } from "./order.js";
 
 export type { RunOptions, RunResult };

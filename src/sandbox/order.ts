@@ -17,7 +17,7 @@ export interface Order extends Terms {
   readonly entry: string;
   /** `nameFor(site.repository)`, worked out ahead so that the wrapper reaches its helper before it loads node:crypto. */
   readonly repositoryName?: string;
-  /** Where the helper can have a person asked about a connection. See linux/waiting.ts. */
+  /** Where the helper can have a person asked about a connection. See network/waiting.ts. */
   readonly asker?: string;
   readonly script: string;
   readonly cwd: string;

@@ -7,7 +7,7 @@ import { noteOn } from "../model/withheld.js";
 import { builtFile } from "../platform/install.js";
 import { leaveOutcome } from "../platform/spool.js";
 import { carryOut } from "./carry-out.js";
-import { type Asker, withAsker } from "./linux/waiting.js";
+import { type Asker, withAsker } from "./network/waiting.js";
 import { callersEnv } from "./node-options.js";
 import type { Order } from "./order.js";
 import { writeNotes } from "./outputs.js";

@@ -3,7 +3,7 @@ import { type Command, Option } from "commander";
 import type { Route } from "../../gate/channels/channel.js";
 import { isUsersMistake, messageOf, usage } from "../../model/errors.js";
 import { shellQuote, visible } from "../../model/text.js";
-import type { Asker } from "../../sandbox/linux/waiting.js";
+import type { Asker } from "../../sandbox/network/waiting.js";
 import { callerOf, type GateOptions, personName, scriptOf, withGateOptions } from "../options.js";
 
 interface RunOptions extends GateOptions {

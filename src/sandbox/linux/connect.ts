@@ -4,9 +4,10 @@ import { connect, type Socket } from "node:net";
 import { SallyportError } from "../../model/errors.js";
 import type { Environment } from "../../model/site.js";
 import { builtFile } from "../../platform/install.js";
+import { Channel, socketIn } from "../channel.js";
 import type { Order } from "../order.js";
 import type { ContainedServer } from "../started.js";
-import { Channel, type Entrance, helperDirectory, type Query, type Reply, type Request, socketIn } from "./protocol.js";
+import { type Entrance, helperDirectory, type Query, type Reply, type Request } from "./protocol.js";
 
 const MAX_ATTEMPTS = 6;
 const LISTING_MS = 5000;

@@ -5,10 +5,10 @@ import { closeSync, realpathSync, writeFileSync } from "node:fs";
 import { remembered } from "../../model/memory.js";
 import { entryAt } from "../../platform/files.js";
 import { systemProgram } from "../../platform/programs.js";
+import { socketIn } from "../channel.js";
 import { type DoorRequest, doorServer, knock } from "../git-view/door.js";
 import type { Mounts } from "../layout/mounts.js";
 import type { Release } from "../tidy/holds.js";
-import { socketIn } from "./protocol.js";
 
 /** Where the sandbox has the helper's socket, the client, and the real git. */
 const DOOR = "/run/sallyport/git";

@@ -2,7 +2,7 @@
 import { closeSync, existsSync, rmSync } from "node:fs";
 import { createServer, type Server } from "node:net";
 import { nameFor, namesIn } from "../../platform/files.js";
-import { Channel, socketIn } from "./protocol.js";
+import { Channel, socketIn } from "../channel.js";
 import { Warden } from "./warden.js";
 
 /** Closing it tells the process that started this one to connect. */

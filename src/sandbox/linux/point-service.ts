@@ -1,7 +1,8 @@
 // Where there is a helper it takes the undo points, since it knows what has changed without a walk.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { WarmPoints } from "../../undo/warm.js";
-import type { Channel, Reply, Request } from "./protocol.js";
+import type { Channel } from "../channel.js";
+import type { Reply, Request } from "./protocol.js";
 
 const POLL_MS = 100;
 

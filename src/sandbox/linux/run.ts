@@ -3,7 +3,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { SallyportError } from "../../model/errors.js";
 import { randomId } from "../../platform/hash.js";
 import { leaveOutcome } from "../../platform/spool.js";
+import type { Channel } from "../channel.js";
 import type { Grounds } from "../grounds.js";
+import { Questions } from "../network/waiting.js";
 import type { Order } from "../order.js";
 import type { KeptBack } from "../secrets/kept-back.js";
 import type { Release } from "../tidy/holds.js";
@@ -15,9 +17,8 @@ import { offerToKernel } from "./limits.js";
 import { findMisplaced, mountTableOf } from "./mount-check.js";
 import type { Namespace } from "./namespace.js";
 import type { Ports } from "./ports.js";
-import type { Channel, Reply, Request } from "./protocol.js";
+import type { Reply, Request } from "./protocol.js";
 import type { Sandbox } from "./sandbox.js";
-import { Questions } from "./waiting.js";
 
 /** How long a sandbox may take to empty after its script, before what is left counts as a background job. */
 const EMPTYING_MS = 150;

@@ -1,9 +1,11 @@
 import { messageOf } from "../../model/errors.js";
 import type { Environment } from "../../model/site.js";
 import { WarmPoints } from "../../undo/warm.js";
+import type { Channel } from "../channel.js";
 import { groundsOf } from "../grounds.js";
 import { Layout } from "../layout/layout.js";
 import { Surveyor, surveyKey } from "../layout/survey.js";
+import { settleRefusal } from "../network/refusals.js";
 import { trustDirectory } from "../network/trust.js";
 import type { Order } from "../order.js";
 import { sandboxSupport } from "../support.js";
@@ -14,9 +16,8 @@ import { Namespaces } from "./namespaces.js";
 import { servePoint } from "./point-service.js";
 import { Ports } from "./ports.js";
 import { environmentFor, outsidersOf, serverMeantBy } from "./process-commands.js";
-import type { Channel, Reply, Request } from "./protocol.js";
+import type { Reply, Request } from "./protocol.js";
 import { answer } from "./queries.js";
-import { settleRefusal } from "./refusals.js";
 import { Run } from "./run.js";
 import { buildSandbox, type Sandbox } from "./sandbox.js";
 

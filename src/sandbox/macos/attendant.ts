@@ -10,6 +10,7 @@ import { signalProcess } from "../child.js";
 import { homeOf, trimHomes } from "../home-store.js";
 import { limitsOf } from "../limits.js";
 import type { Order } from "../order.js";
+import { runsCode } from "../private-home.js";
 import { startedFor } from "../started.js";
 import type { Release } from "../tidy/holds.js";
 import { Tidier } from "../tidy/tidy.js";
@@ -153,8 +154,7 @@ class Attendant {
     const { witness, keptBack, envFiles, home, network, grounds } = this.sandbox;
     for (const needed of portsRefused(output, network)) witness.refused(needed);
     // A program that passes over an env file which it cannot read leaves no trace, so the agent is told now and then.
-    const runsCode = order.findings.some(({ effect }) => effect.kind === "run" && !effect.onProcesses);
-    const unread = runsCode ? envFiles.unread([order.cwd, order.site.root]) : [];
+    const unread = runsCode(order) ? envFiles.unread([order.cwd, order.site.root]) : [];
     const isNews = ({ what }: Withheld): boolean => isDue(order, what);
     const kept = keptBack
       .report("at the end")

@@ -18,10 +18,10 @@ import { homeOf } from "../home-store.js";
 import { hiddenIn, type Mounts } from "../layout/mounts.js";
 import { addOpenings } from "../layout/openings.js";
 import { Surveyor } from "../layout/survey.js";
-import { settleRefusal } from "../linux/refusals.js";
-import { Questions } from "../linux/waiting.js";
 import type { FilteringProxy, ProxyTerms } from "../network/proxy.js";
+import { settleRefusal } from "../network/refusals.js";
 import { trustDirectory } from "../network/trust.js";
+import { Questions } from "../network/waiting.js";
 import type { Order } from "../order.js";
 import { makePrivateDirectory } from "../private-directory.js";
 import { KeptBack } from "../secrets/kept-back.js";
@@ -131,7 +131,6 @@ const removal =
 export async function buildSandbox(id: string, request: SandboxRequest, releases: Release[]): Promise<Sandbox> {
   const { order, system } = request;
   const { site } = order;
-  const neighbours = alive(site.stateDir, jobsOf(site.stateDir, site.repository), system);
   await tidyAfterKilled(site);
   const plain = groundsOf(order, request.env);
   const profile = withReadOnlyCaches(order, plain.profile);
@@ -157,7 +156,8 @@ export async function buildSandbox(id: string, request: SandboxRequest, releases
     needsTls: (host, port) => go.addresses.has(`${host}:${port}`),
     onRefusal: (needed) => settleRefusal([{ questions, witness }], needed),
   });
-  const listing = partListeners(neighbours, system, proxyPort);
+  const neighbours = alive(site.stateDir, jobsOf(site.stateDir, site.repository), system);
+  const listing = partListeners(neighbours, system, proxyPort).catch(() => undefined);
 
   const surveyor = new Surveyor(order.policy, site);
   releases.push(() => surveyor.close());

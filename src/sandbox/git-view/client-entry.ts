@@ -1,7 +1,7 @@
 // Runs in the sandbox in place of git, and offers the command to the helper.
 import { connect } from "node:net";
-import { type GitReply, type GitRequest, NOT_TAKEN } from "../git-view/calls.js";
-import { Channel } from "./protocol.js";
+import { Channel } from "../channel.js";
+import { type GitReply, type GitRequest, NOT_TAKEN } from "./calls.js";
 
 /** Other commands leave their input alone, which a loop around them may be reading. */
 const READS_INPUT =

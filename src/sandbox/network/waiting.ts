@@ -7,8 +7,8 @@ import { ruleText, type Scope } from "../../model/policy.js";
 import { textAt } from "../../platform/files.js";
 import { randomId } from "../../platform/hash.js";
 import { Turns } from "../../platform/turns.js";
+import { Channel, socketIn } from "../channel.js";
 import type { Order } from "../order.js";
-import { Channel, socketIn } from "./protocol.js";
 
 /**
  * Resolves to whether the connection may go on. `signal` aborts when the command ends. `terminal` is the device of the

@@ -101,6 +101,9 @@ test("it names the rules that Codex's sandbox does not enforce", () => {
   world.sallyport(["init", "codex", "--trust"]);
   world.policy({ rules: { deny: ["read_file(private/**)"] } });
   expect(doctor("codex").hosts[0]).toMatchObject({ unenforced: [], problems: [] });
+  writeFiles(world.project, { ".codex/config.toml": 'approval_policy = "untrusted"\n' });
+  expect(doctor("codex").hosts[0].code).toContain("Codex's own sandbox");
+  rmSync(`${world.project}/.codex`, { recursive: true });
   rmSync(world.inHome(".codex/rules"), { recursive: true });
   expect(doctor("codex").hosts[0].unenforced).toContain("read_file(private/**)");
 });

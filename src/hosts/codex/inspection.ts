@@ -69,8 +69,12 @@ export const inspection: Inspection = {
     ...(hooks.length > 0 ? withoutRunner(place) : []),
   ],
   sandbox(place, oursWorks) {
-    const modes = configFiles(place).flatMap((file) => textAt(readConfig(file), "sandbox_mode") ?? []);
-    return modes.at(-1) === "danger-full-access" || (oursWorks && letsRunnerOut(place.env)) ? "own" : "host";
+    const configs = configFiles(place).map((file) => readConfig(file));
+    const setting = (key: string): string | undefined => configs.flatMap((config) => textAt(config, key) ?? []).at(-1);
+    if (setting("sandbox_mode") === "danger-full-access") return "own";
+    // A profile of the user's may limit reading, and Codex's sandbox then stays.
+    const hasLimits = setting("approval_policy") === "untrusted" || /^[^:]/.test(setting("default_permissions") ?? "");
+    return oursWorks && letsRunnerOut(place.env) && !hasLimits ? "own" : "host";
   },
   asks: BY_APPROVE,
   gaps: ["input to a program that is already running", "Codex's web search"],

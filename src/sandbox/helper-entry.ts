@@ -3,7 +3,7 @@
 const [role, directory = ""] = process.argv.slice(2);
 
 if (role === "hold") (await import("./linux/holder.js")).hold();
-else if (role === "front") (await import("./linux/front.js")).front();
+else if (role === "front") (await import("./linux/ports/front.js")).front();
 else await (await import("./linux/helper.js")).serve(directory);
 
 export {};

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { findMisplaced } from "../../src/sandbox/linux/mount-check.js";
+import { findMisplaced } from "../../src/sandbox/linux/mounts/mount-check.js";
 
 const table = (entries) => new Map(Object.entries(entries).map(([point, [device, root]]) => [point, { device, root }]));
 

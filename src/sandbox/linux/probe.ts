@@ -2,8 +2,8 @@ import { shellQuote } from "../../model/text.js";
 import { textAt } from "../../platform/files.js";
 import type { Mounts } from "../layout/mounts.js";
 import type { Subject } from "../probes.js";
-import { mountArguments } from "./arguments.js";
 import { capabilityOptions, ISOLATION } from "./isolation.js";
+import { mountArguments } from "./mounts/arguments.js";
 
 /** Starts a sandbox as a real run does: one process owns a network namespace, and a second joins it. */
 export const bubblewrapSubject = (bash: string, bwrap: string, nsenter: string): Subject => ({

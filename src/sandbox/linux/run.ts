@@ -12,11 +12,11 @@ import type { Release } from "../tidy/holds.js";
 import { Tidier } from "../tidy/tidy.js";
 import { Witness } from "../witness/witness.js";
 import { Family } from "./family.js";
-import { LateCovers } from "./late-covers.js";
+import { LateCovers } from "./late/late-covers.js";
 import { offerToKernel } from "./limits.js";
-import { findMisplaced, mountTableOf } from "./mount-check.js";
+import { findMisplaced, mountTableOf } from "./mounts/mount-check.js";
 import type { Namespace } from "./namespace.js";
-import type { Ports } from "./ports.js";
+import type { Ports } from "./ports/ports.js";
 import type { Reply, Request } from "./protocol.js";
 import type { Sandbox } from "./sandbox.js";
 

@@ -19,17 +19,17 @@ import { withoutOwnSockets } from "../tidy/own-sockets.js";
 import { holdProtectedNames, isPlaceholder, makeWritable } from "../tidy/placeholders.js";
 import { type Traces, tidyAfterKilled } from "../tidy/tidy.js";
 import type { Witness } from "../witness/witness.js";
-import { mountArguments } from "./arguments.js";
-import { layerCaches } from "./caches.js";
 import { entranceTo } from "./entrance.js";
 import { viewRepositories } from "./git-view.js";
-import { Home } from "./home.js";
-import { Masks } from "./masks.js";
+import { mountArguments } from "./mounts/arguments.js";
+import { layerCaches } from "./mounts/caches.js";
+import { Home } from "./mounts/home.js";
+import { Masks } from "./mounts/masks.js";
+import { replaceByStandIns, showCopies, showTrust } from "./mounts/secret-mounts.js";
+import { addDirectory, addSettings, blockSockets, emptyHiddenFiles, isPlainSearch } from "./mounts/stand-ins.js";
 import type { Namespace } from "./namespace.js";
 import type { Entrance } from "./protocol.js";
-import { replaceByStandIns, showCopies, showTrust } from "./secret-mounts.js";
 import { socketPathsOf } from "./socket-tables.js";
-import { addDirectory, addSettings, blockSockets, emptyHiddenFiles, isPlainSearch } from "./stand-ins.js";
 
 const LATER_MS = 50;
 

@@ -1,9 +1,9 @@
 // Tests and scaffolders make keys and env files, and go on to use them. The kernel does not say who made a file.
 import { statfsSync } from "node:fs";
 import { basename } from "node:path";
-import { procText } from "../../platform/proc.js";
-import { isEnvFileName } from "../../policy/secrets.js";
-import type { Family } from "./family.js";
+import { procText } from "../../../platform/proc.js";
+import { isEnvFileName } from "../../../policy/secrets.js";
+import type { Family } from "../family.js";
 
 /** A new file may be the sandbox's own if that wrote something during this many samples. */
 const SAMPLES = 3;

@@ -1,8 +1,8 @@
 // Mount points in a directory that lasts, and that contained code may be changing at this very moment.
 import { closeSync, constants, mkdirSync, openSync, renameSync, rmdirSync, symlinkSync, unlinkSync } from "node:fs";
-import { entryAt, linkAt } from "../../platform/files.js";
-import { randomId } from "../../platform/hash.js";
-import type { Release } from "../tidy/holds.js";
+import { entryAt, linkAt } from "../../../platform/files.js";
+import { randomId } from "../../../platform/hash.js";
+import type { Release } from "../../tidy/holds.js";
 
 /** A file has no permissions, so that a command with nothing mounted on it does not take it for an empty one. */
 export type Point = "directory" | "file" | { readonly target: string };

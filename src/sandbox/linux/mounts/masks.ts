@@ -1,8 +1,8 @@
 // What stands over a file that may not be opened.
 import { closeSync, openSync, writeFileSync } from "node:fs";
-import { Turns } from "../../platform/turns.js";
-import type { Mounts } from "../layout/mounts.js";
-import type { ProcessSpace } from "./process-space.js";
+import { Turns } from "../../../platform/turns.js";
+import type { Mounts } from "../../layout/mounts.js";
+import type { ProcessSpace } from "../process-space.js";
 
 /**
  * A device on a `nodev` mount cannot be opened, and a check for a regular file passes it over. Nothing can be written

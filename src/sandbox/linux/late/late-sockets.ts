@@ -1,13 +1,13 @@
 // The sockets that the user's programs open while a sandbox lives, such as an SSH agent's or tmux's in temp.
 import { basename, resolve } from "node:path";
-import { resolveExisting } from "../../analysis/site.js";
-import { entryAt, identityAt, linkAt, namesIn } from "../../platform/files.js";
-import { isShown, type Mounts } from "../layout/mounts.js";
-import { namedForOpening } from "../layout/openings.js";
-import type { Search } from "../layout/search.js";
-import type { Order } from "../order.js";
-import { socketsAmong } from "../tidy/own-sockets.js";
-import { isPlainName, socketsHeldBy, unixSocketsOf } from "./socket-tables.js";
+import { resolveExisting } from "../../../analysis/site.js";
+import { entryAt, identityAt, linkAt, namesIn } from "../../../platform/files.js";
+import { isShown, type Mounts } from "../../layout/mounts.js";
+import { namedForOpening } from "../../layout/openings.js";
+import type { Search } from "../../layout/search.js";
+import type { Order } from "../../order.js";
+import { socketsAmong } from "../../tidy/own-sockets.js";
+import { isPlainName, socketsHeldBy, unixSocketsOf } from "../socket-tables.js";
 
 export interface LateSocket {
   readonly path: string;

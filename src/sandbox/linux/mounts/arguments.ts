@@ -1,6 +1,6 @@
-import { SallyportError } from "../../model/errors.js";
-import { ancestorsOf } from "../../platform/files.js";
-import { type Mount, type Mounts, mountAbove, showsDisk } from "../layout/mounts.js";
+import { SallyportError } from "../../../model/errors.js";
+import { ancestorsOf } from "../../../platform/files.js";
+import { type Mount, type Mounts, mountAbove, showsDisk } from "../../layout/mounts.js";
 import { hasManyMasks, MASK } from "./masks.js";
 
 /** bubblewrap takes 9,000 arguments, and slows down long before that. */

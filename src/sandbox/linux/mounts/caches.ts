@@ -1,16 +1,16 @@
 // Contained code reads the user's caches and writes a layer above them, so it can poison nothing that the user runs.
 import { mkdirSync, rmSync, symlinkSync } from "node:fs";
-import { perObject } from "../../model/memory.js";
-import { entryAt } from "../../platform/files.js";
-import { isWithin } from "../../platform/paths.js";
-import { Turns } from "../../platform/turns.js";
-import { zoneOf } from "../../policy/places.js";
-import type { Profile } from "../../policy/profile.js";
-import { layerOver } from "../home-store.js";
-import { isShown, type Mounts } from "../layout/mounts.js";
-import { namedForWriting } from "../layout/places.js";
-import type { Order } from "../order.js";
-import type { ProcessSpace } from "./process-space.js";
+import { perObject } from "../../../model/memory.js";
+import { entryAt } from "../../../platform/files.js";
+import { isWithin } from "../../../platform/paths.js";
+import { Turns } from "../../../platform/turns.js";
+import { zoneOf } from "../../../policy/places.js";
+import type { Profile } from "../../../policy/profile.js";
+import { layerOver } from "../../home-store.js";
+import { isShown, type Mounts } from "../../layout/mounts.js";
+import { namedForWriting } from "../../layout/places.js";
+import type { Order } from "../../order.js";
+import type { ProcessSpace } from "../process-space.js";
 
 /** Where there is no overlay, these are of more use read-only than empty. */
 const BROWSERS = /\/(?:ms-playwright|Cypress)$/;

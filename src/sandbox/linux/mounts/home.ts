@@ -1,16 +1,16 @@
 // A home of the repository's own, where what contained code writes lasts, and where the user's files are not.
 import { chmodSync, mkdirSync, statSync, utimesSync } from "node:fs";
-import { resolveExisting } from "../../analysis/site.js";
-import type { Withheld } from "../../model/withheld.js";
-import { ancestorsOf, nameFor, namesIn } from "../../platform/files.js";
-import { isWithin } from "../../platform/paths.js";
-import type { Profile } from "../../policy/profile.js";
-import { homeOf } from "../home-store.js";
-import { isShown, type Mount, type Mounts, mountAbove } from "../layout/mounts.js";
-import type { Order } from "../order.js";
-import { runsCode, strayAt, XDG_VARIABLES } from "../private-home.js";
-import type { Release } from "../tidy/holds.js";
-import { pathsIn } from "../toolbox.js";
+import { resolveExisting } from "../../../analysis/site.js";
+import type { Withheld } from "../../../model/withheld.js";
+import { ancestorsOf, nameFor, namesIn } from "../../../platform/files.js";
+import { isWithin } from "../../../platform/paths.js";
+import type { Profile } from "../../../policy/profile.js";
+import { homeOf } from "../../home-store.js";
+import { isShown, type Mount, type Mounts, mountAbove } from "../../layout/mounts.js";
+import type { Order } from "../../order.js";
+import { runsCode, strayAt, XDG_VARIABLES } from "../../private-home.js";
+import type { Release } from "../../tidy/holds.js";
+import { pathsIn } from "../../toolbox.js";
 import { holdPoint, makePoint, type Point } from "./mount-points.js";
 
 function pointFor(path: string, mount: Mount): Point {

@@ -1,8 +1,8 @@
 // The process that holds one contained command's ports on the user's loopback, and passes their traffic to the helper.
 // It is what the user's `lsof` finds there, so that killing it can mean that command and no other.
 import { connect, createServer, type Server } from "node:net";
-import { systemCode } from "../../model/errors.js";
-import { splice } from "../network/splice.js";
+import { systemCode } from "../../../model/errors.js";
+import { splice } from "../../network/splice.js";
 
 export interface FrontRequest {
   readonly id: number;

@@ -2,15 +2,15 @@
 // sandboxes of the repository, and each of the user's own servers holds its port in every sandbox, though only some
 // may reach it.
 import { connect, type Server, type Socket } from "node:net";
-import { DEFAULT_PORT } from "../../model/daemon-port.js";
-import type { Finding } from "../../model/verdict.js";
-import { Turns } from "../../platform/turns.js";
-import { isLoopback } from "../../policy/match-host.js";
-import { splice } from "../network/splice.js";
-import type { Order } from "../order.js";
+import { DEFAULT_PORT } from "../../../model/daemon-port.js";
+import type { Finding } from "../../../model/verdict.js";
+import { Turns } from "../../../platform/turns.js";
+import { isLoopback } from "../../../policy/match-host.js";
+import { splice } from "../../network/splice.js";
+import type { Order } from "../../order.js";
+import type { Namespace } from "../namespace.js";
+import { type Listener, listenersOf, socketCountOf } from "../socket-tables.js";
 import { LOOPBACK } from "./front.js";
-import type { Namespace } from "./namespace.js";
-import { type Listener, listenersOf, socketCountOf } from "./socket-tables.js";
 
 /** The count of sockets misses a server that starts just as another socket closes. */
 const RESCAN_MS = 1000;

@@ -1,11 +1,11 @@
 // What the sandbox shows in place of things that it hides.
 import { writeFileSync } from "node:fs";
-import { resolveExisting } from "../../analysis/site.js";
-import { isCode } from "../../model/effect.js";
-import { ancestorsOf, entryAt } from "../../platform/files.js";
-import type { Grounds } from "../grounds.js";
-import { isShown, type Mounts } from "../layout/mounts.js";
-import type { Order } from "../order.js";
+import { resolveExisting } from "../../../analysis/site.js";
+import { isCode } from "../../../model/effect.js";
+import { ancestorsOf, entryAt } from "../../../platform/files.js";
+import type { Grounds } from "../../grounds.js";
+import { isShown, type Mounts } from "../../layout/mounts.js";
+import type { Order } from "../../order.js";
 import { EMPTY_MASK, hasManyMasks } from "./masks.js";
 
 const isBehindLink = (mounts: Mounts, path: string): boolean =>

@@ -1,17 +1,17 @@
 // Keeps a running sandbox true to its layout. A mount lapses when its file is replaced, and a new file never had one.
 import { basename, dirname } from "node:path";
-import { ancestorsOf, entryAt, identityAt, innermost, namesIn, stampOf } from "../../platform/files.js";
-import { watchDirectory } from "../../platform/watch.js";
-import type { Access, Profile } from "../../policy/profile.js";
-import { isEnvFileName, isSecret } from "../../policy/secrets.js";
-import { type Mounts, mountAbove, showsDisk } from "../layout/mounts.js";
-import type { Order } from "../order.js";
+import { ancestorsOf, entryAt, identityAt, innermost, namesIn, stampOf } from "../../../platform/files.js";
+import { watchDirectory } from "../../../platform/watch.js";
+import type { Access, Profile } from "../../../policy/profile.js";
+import { isEnvFileName, isSecret } from "../../../policy/secrets.js";
+import { type Mounts, mountAbove, showsDisk } from "../../layout/mounts.js";
+import type { Order } from "../../order.js";
+import type { Family } from "../family.js";
+import { coverLate } from "../mounts/secret-mounts.js";
+import type { Sandbox } from "../sandbox.js";
+import { unixSocketsOf } from "../socket-tables.js";
 import { Authorship } from "./authorship.js";
-import type { Family } from "./family.js";
 import { type LateSocket, LateSockets } from "./late-sockets.js";
-import type { Sandbox } from "./sandbox.js";
-import { coverLate } from "./secret-mounts.js";
-import { unixSocketsOf } from "./socket-tables.js";
 
 /** How often what is not watched is looked at. */
 const POLL_MS = 100;

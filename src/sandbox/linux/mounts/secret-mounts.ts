@@ -1,11 +1,11 @@
 import { mkdirSync } from "node:fs";
 import { basename } from "node:path";
-import { entryAt } from "../../platform/files.js";
-import type { Access } from "../../policy/profile.js";
-import type { Grounds } from "../grounds.js";
-import type { Mounts } from "../layout/mounts.js";
-import { trustDirectory } from "../network/trust.js";
-import type { KeptBack } from "../secrets/kept-back.js";
+import { entryAt } from "../../../platform/files.js";
+import type { Access } from "../../../policy/profile.js";
+import type { Grounds } from "../../grounds.js";
+import type { Mounts } from "../../layout/mounts.js";
+import { trustDirectory } from "../../network/trust.js";
+import type { KeptBack } from "../../secrets/kept-back.js";
 import type { Masks } from "./masks.js";
 
 const COPIES = "/run/sallyport/stand-ins";

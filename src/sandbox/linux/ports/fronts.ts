@@ -1,13 +1,13 @@
 // The helper's side of front.ts: one such process for each command that serves a port.
 import { type ChildProcess, spawn } from "node:child_process";
 import { createServer, type Server } from "node:net";
-import { randomId } from "../../platform/hash.js";
-import { builtFile } from "../../platform/install.js";
+import { randomId } from "../../../platform/hash.js";
+import { builtFile } from "../../../platform/install.js";
+import type { Namespace } from "../namespace.js";
+import { describe } from "../queries.js";
+import type { Run } from "../run.js";
 import type { FrontReply, FrontRequest } from "./front.js";
-import type { Namespace } from "./namespace.js";
 import type { Accept, Opener, Opening } from "./ports.js";
-import { describe } from "./queries.js";
-import type { Run } from "./run.js";
 
 const STOP_GRACE_MS = 3000;
 

@@ -2,8 +2,8 @@
 // mount, and have a hidden file mounted in plain sight. The kernel's own table shows what was really mounted.
 import { readFileSync } from "node:fs";
 import { join, relative } from "node:path";
-import { ancestorsOf } from "../../platform/files.js";
-import { type Mounts, mountAbove, showsDisk } from "../layout/mounts.js";
+import { ancestorsOf } from "../../../platform/files.js";
+import { type Mounts, mountAbove, showsDisk } from "../../layout/mounts.js";
 
 /** By mount point, the device and the path on it. Of stacked mounts, the top one. */
 export type MountTable = ReadonlyMap<string, { readonly device: string; readonly root: string }>;

@@ -42,9 +42,12 @@ const MAX_STARTS = 3;
 interface Shell {
   readonly child: ChildProcess;
   readonly exit: Promise<number>;
+  /** What comes on INFO_FD and on CONTROL_FD. Both also settle if the shell ends before it is given its line. */
+  readonly reported: Promise<string>;
+  readonly greeted: Promise<string>;
 }
 
-interface Started extends Shell {
+interface Started extends Pick<Shell, "child" | "exit"> {
   readonly channel: HelperChannel;
   readonly control: Socket;
   readonly pid: number;
@@ -85,7 +88,8 @@ function startShell(order: Order, { streams, followsDirectory }: Launch): Shell 
     detached: true,
     stdio: [...stdioFor(streams), "pipe", "pipe", "pipe", null, null, null, followsDirectory ? "pipe" : null],
   });
-  return { child, exit: exitCodeOf(child) };
+  const [reported, greeted] = [textUntil(pipeOf(child, INFO_FD), "}"), textUntil(pipeOf(child, CONTROL_FD), "\0")];
+  return { child, exit: exitCodeOf(child), reported, greeted };
 }
 
 async function dismiss({ child, exit }: Shell): Promise<void> {
@@ -101,11 +105,13 @@ async function startOnce(order: Order, launch: Launch, script: string): Promise<
     if (early) await dismiss(early);
     throw error;
   });
-  const { child, exit } = shell();
+  const { child, exit, reported, greeted } = shell();
   const control = pipeOf(child, CONTROL_FD);
   control.write(`${commandLine(order, script, entrance)}\0`);
+  const info = await reported;
+  // Not before bubblewrap is mounting, since the kernel may keep the shell that it has just woken waiting for this core.
   launch.streams?.getReady();
-  const [info, greeting] = await Promise.all([textUntil(pipeOf(child, INFO_FD), "}"), textUntil(control, "\0")]);
+  const greeting = await greeted;
   const pid = firstProcessIn(info) ?? 0;
   const isUp = pid > 1 && greeting.includes("\0");
   if (isUp) channel.send({ kind: "started", pid });

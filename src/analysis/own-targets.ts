@@ -1,10 +1,12 @@
 // A command that is aimed at what the agent itself started needs nothing of the user's. Such a command is judged as
 // code, so it runs in the sandbox, and the sandbox keeps it from anything else that it might be aimed at.
+
 import { resolve } from "node:path";
 import type { Analysis, Command, CommandEffect, Effect } from "../model/effect.js";
 import type { Environment, Site } from "../model/site.js";
 import { satisfies } from "../model/tier.js";
 import { expandHome, isWithin } from "../platform/paths.js";
+import { usesCredentials } from "../policy/confinement.js";
 import { overlaps } from "../policy/match.js";
 import { isLoopback } from "../policy/match-host.js";
 import { belowHome, CACHE_DIRS, isListed, zoneOf } from "../policy/places.js";
@@ -48,10 +50,6 @@ const CLIENTS: readonly Client[] = [
 ];
 
 const programOf = ({ command }: Effect): string => command?.words[0] ?? "";
-const isService = (effect: Effect): boolean =>
-  effect.kind === "service-read" ||
-  effect.kind === "service-change" ||
-  (effect.kind === "secret" && effect.source === "service");
 const clientOf = (effect: Effect): Client | undefined =>
   CLIENTS.find(({ programs }) => programs.test(programOf(effect)));
 const signals = (effect: Effect): boolean => effect.kind === "service-change" && SIGNALLING.test(programOf(effect));
@@ -60,7 +58,7 @@ const signals = (effect: Effect): boolean => effect.kind === "service-change" &&
  * time makes a listing count as a change, and there it can change nothing either.
  */
 const lists = (effect: Effect): boolean =>
-  isService(effect) && (effect.kind === "service-change" ? ONLY_LISTING : LISTING).test(programOf(effect));
+  usesCredentials(effect) && (effect.kind === "service-change" ? ONLY_LISTING : LISTING).test(programOf(effect));
 
 /** The ports that a command such as `lsof -i :3000` or `fuser 3000/tcp` names. */
 export const portsNamedBy = ({ words }: Command): number[] =>
@@ -91,7 +89,7 @@ export const mayAimAtOwn = (site: Site, { script, effects }: Analysis): boolean 
       : signals(effect) ||
         lists(effect) ||
         cacheReadBy(site, effect) !== undefined ||
-        (isService(effect) && clientOf(effect) !== undefined),
+        (usesCredentials(effect) && clientOf(effect) !== undefined),
   );
 
 /** The value of an option, of a `key=value` word, or of a variable that the line or the environment sets. */
@@ -131,7 +129,7 @@ class Targets {
     const cache = cacheReadBy(this.context.site, effect);
     if (cache)
       return this.owned.hasLayerOver(cache) ? { why: "what contained code downloaded is in the sandbox" } : undefined;
-    const client = isService(effect) ? clientOf(effect) : undefined;
+    const client = usesCredentials(effect) ? clientOf(effect) : undefined;
     return client && this.isOwnDatabase(client, command) ? { why } : undefined;
   }
 
@@ -192,7 +190,7 @@ export function withOwnTargets(analysis: Analysis, context: AnalysisContext, own
   const targets = new Targets(analysis, context, owned);
   const own = new Map(effects.map((effect) => [effect, targets.asOwn(effect)]));
   // What cannot be split from a command that uses credentials runs outside with it.
-  const outside = effects.filter((effect) => isService(effect) && !own.get(effect));
+  const outside = effects.filter((effect) => usesCredentials(effect) && !own.get(effect));
   const isOutside = ({ part }: Effect): boolean => outside.some((each) => parts === undefined || each.part === part);
   const changed = effects.flatMap((effect): Effect[] => {
     const { command, part } = effect;

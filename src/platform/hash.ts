@@ -6,6 +6,10 @@ export const sha256 = (data: string | Uint8Array): string =>
 
 export const randomId = (length = 8): string => nodeCrypto().randomBytes(length).toString("hex");
 
+/** Turns bytes into their sealed form, and back. The key is 64 hex digits, and must seal nothing else. */
+export const crypt = (bytes: Buffer, key: string): Buffer =>
+  nodeCrypto().createCipheriv("aes-256-ctr", Buffer.from(key, "hex"), Buffer.alloc(16)).update(bytes);
+
 /** JSON with keys in order, so that equal data gives equal text. */
 export function canonicalJson(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(canonicalJson).join(",")}]`;

@@ -26,7 +26,7 @@ const unwatched = (effect: Effect): Effect =>
     ? { ...effect, how: "write", path: dirname(effect.path), tree: "unsurveyed" }
     : effect;
 
-const usesCredentials = (effect: Effect): boolean =>
+export const usesCredentials = (effect: Effect): boolean =>
   effect.kind === "service-read" ||
   effect.kind === "service-change" ||
   (effect.kind === "secret" && effect.source === "service");

@@ -175,3 +175,9 @@ function requiredOnceWithheld(policy: Policy, site: Site, effect: Effect): Requi
   if (barred || floorOf(site, root) || defaultOf(site, root).required === "person") return undefined;
   return ofPlainRead(site, effect).required;
 }
+
+/** Whether a deny or ask rule, and not merely a default, keeps the file from being read or used. */
+export function isRuledOut(policy: Policy, site: Site, kind: "read" | "use", path: string): boolean {
+  const { decision, rule } = judge(policy, site, { kind, path }, "own");
+  return decision !== "allow" && rule !== undefined;
+}

@@ -4,7 +4,7 @@ import { resolveExisting } from "../analysis/site.js";
 import type { Environment } from "../model/site.js";
 import { satisfies } from "../model/tier.js";
 import { entryAt } from "../platform/files.js";
-import { judge } from "../policy/judge.js";
+import { isRuledOut } from "../policy/judge.js";
 import type { Terms } from "../policy/profile.js";
 import { type Profile, profileOf } from "../policy/profile.js";
 import { type NetworkProfile, networkProfileOf } from "../policy/reach.js";
@@ -53,11 +53,7 @@ export function groundsOf(terms: Terms, commandEnv: Environment = {}): Grounds {
     (path) => isMadeKey(site, path),
   );
 
-  const isRuledOut = (path: string): boolean => {
-    const { decision, rule } = judge(policy, site, { kind: "read", path }, "own");
-    return decision !== "allow" && rule !== undefined;
-  };
-  const usable = settings.filter(({ path }) => !isRuledOut(path));
+  const usable = settings.filter(({ path }) => !isRuledOut(policy, site, "read", path));
   const hidden = settings.filter(({ path }) => profile.accessTo(path) === "hidden");
   const opened = settings.filter((setting) => !hidden.includes(setting) && isSecret(site, setting.path));
   return {

@@ -2,7 +2,7 @@ import { mkdirSync, readdirSync, readFileSync, rmSync, unlinkSync, writeFileSync
 import { basename } from "node:path";
 import { SallyportError } from "../model/errors.js";
 import { redact } from "../model/redact.js";
-import { nodeCrypto, randomId } from "../platform/hash.js";
+import { crypt, randomId } from "../platform/hash.js";
 import { builtFile } from "../platform/install.js";
 import { nodeCommand } from "./node-options.js";
 import type { Order } from "./order.js";
@@ -33,15 +33,7 @@ function sweep(directory: string): void {
   for (const name of readdirSync(directory).filter(hasExpired)) rmSync(`${directory}/${name}`, { force: true });
 }
 
-const CIPHER = "aes-256-ctr";
-/** Each key is used once. */
-const NONCE = Buffer.alloc(16);
-
-/** Turns text into its sealed form, and back. */
-function crypt(bytes: Buffer, key: string | undefined): Buffer {
-  if (key === undefined) return bytes;
-  return nodeCrypto().createCipheriv(CIPHER, Buffer.from(key, "hex"), NONCE).update(bytes);
-}
+const cryptIf = (bytes: Buffer, key: string | undefined): Buffer => (key === undefined ? bytes : crypt(bytes, key));
 
 const isSensitive = ({ script, env, findings }: Order): boolean =>
   findings.some(({ effect }) => effect.command?.typed) ||
@@ -60,7 +52,7 @@ export function issueTicket(ticket: Ticket, lifetimeMs: number): string {
   sweep(directory);
   const path = `${directory}/${(Date.now() + lifetimeMs).toString(36)}-${randomId(12)}`;
   const key = isSensitive(ticket.order) ? randomId(32) : undefined;
-  writeFileSync(path, crypt(Buffer.from(JSON.stringify(ticket)), key), { flag: "wx", mode: 0o600 });
+  writeFileSync(path, cryptIf(Buffer.from(JSON.stringify(ticket)), key), { flag: "wx", mode: 0o600 });
   return key === undefined ? path : `${path}#${key}`;
 }
 
@@ -68,7 +60,7 @@ export function issueTicket(ticket: Ticket, lifetimeMs: number): string {
 export function redeemTicket(name: string): Ticket {
   const [, path = name, key] = /^(.*)#([\da-f]{64})$/s.exec(name) ?? [];
   try {
-    const ticket: Ticket = JSON.parse(crypt(readFileSync(path), key).toString());
+    const ticket: Ticket = JSON.parse(cryptIf(readFileSync(path), key).toString());
     if (path === `${ticket.order.site.stateDir}/tickets/${basename(path)}`) {
       unlinkSync(path);
       if (!hasExpired(basename(path))) return ticket;

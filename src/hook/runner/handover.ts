@@ -1,10 +1,9 @@
 // What the hook has cleared waits in the state directory until the runner is started with the same words.
-import { createCipheriv } from "node:crypto";
 import { mkdirSync, readFileSync, rmSync, unlinkSync, writeFileSync } from "node:fs";
 import { SallyportError } from "../../model/errors.js";
 import { shellQuote, visible } from "../../model/text.js";
 import { namesIn } from "../../platform/files.js";
-import { randomId, sha256 } from "../../platform/hash.js";
+import { crypt, randomId, sha256 } from "../../platform/hash.js";
 
 export interface Handover {
   /** The line of bash to run. */
@@ -21,17 +20,16 @@ const prefixOf = (words: readonly string[]): string => `${sha256(JSON.stringify(
 const hasExpired = (name: string): boolean => !(Number(name.split("-")[1]) + LIFETIME_MS > Date.now());
 
 /** A line may hold a secret or a ticket's key, so it is sealed by the words, which only the host has. */
-const crypt = (bytes: Buffer, name: string, words: readonly string[]): Buffer =>
-  createCipheriv("aes-256-ctr", Buffer.from(sha256(JSON.stringify([name, words])), "hex"), Buffer.alloc(16)).update(
-    bytes,
-  );
+const keyOf = (name: string, words: readonly string[]): string => sha256(JSON.stringify([name, words]));
 
 export function leaveHandover(stateDir: string, words: readonly string[], handover: Handover): void {
   const directory = directoryOf(stateDir);
   mkdirSync(directory, { recursive: true, mode: 0o700 });
   for (const name of namesIn(directory).filter(hasExpired)) rmSync(`${directory}/${name}`, { force: true });
   const name = `${prefixOf(words)}${Date.now()}-${randomId(8)}`;
-  writeFileSync(`${directory}/${name}`, crypt(Buffer.from(JSON.stringify(handover)), name, words), { mode: 0o600 });
+  writeFileSync(`${directory}/${name}`, crypt(Buffer.from(JSON.stringify(handover)), keyOf(name, words)), {
+    mode: 0o600,
+  });
 }
 
 /** Takes the newest, since an older one is for a call that was refused at the host's prompt. It works once. */
@@ -41,7 +39,7 @@ export function takeHandover(stateDir: string, words: readonly string[], cwd: st
     .filter((name) => name.startsWith(prefixOf(words)) && !hasExpired(name))
     .sort()
     .map((name) => {
-      const handover: Handover = JSON.parse(crypt(readFileSync(`${directory}/${name}`), name, words).toString());
+      const handover: Handover = JSON.parse(crypt(readFileSync(`${directory}/${name}`), keyOf(name, words)).toString());
       return { name, ...handover };
     });
   const found = waiting.findLast((each) => each.cwd === cwd);

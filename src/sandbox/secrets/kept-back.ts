@@ -6,7 +6,7 @@ import type { Scope } from "../../model/policy.js";
 import type { Environment } from "../../model/site.js";
 import type { Withheld } from "../../model/withheld.js";
 import { entryAt, innermost, namesIn, stampOf, textAt } from "../../platform/files.js";
-import { judge } from "../../policy/judge.js";
+import { isRuledOut } from "../../policy/judge.js";
 import { isEnvFileName, isTemplateName } from "../../policy/secrets.js";
 import type { Grounds } from "../grounds.js";
 import type { Order } from "../order.js";
@@ -203,7 +203,6 @@ export class KeptBack {
   }
 
   private isRuledOut(path: string): boolean {
-    const { decision, rule } = judge(this.order.policy, this.order.site, { kind: "use", path }, "own");
-    return decision !== "allow" && rule !== undefined;
+    return isRuledOut(this.order.policy, this.order.site, "use", path);
   }
 }

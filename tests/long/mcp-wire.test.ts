@@ -138,7 +138,8 @@ test.each([
 ])("%s lapses when the tool changes unannounced, with no list ever asked for", async (_what, tool, answer) => {
   const bench = makeBench({ mcp: { notes: { preset: "filesystem" } } });
   const proxy = bench.raw();
-  const call = async () => (await proxy.call(tool, { path: ".env" })).result;
+  // A grant for a tool does not cover a secret that is named in its input.
+  const call = async () => (await proxy.call(tool, { path: tool === "add" ? "README.md" : ".env" })).result;
   const give = async () => expect(bench.sallyport(answer(fingerprintIn(await call()))).status).toBe(0);
   await give();
   await proxy.request("reword");

@@ -22,12 +22,15 @@ const USUAL_NAMES = [".env", ".env.development", ".env.production", ".env.test"]
 const UNHOOKED =
   /^(?:go\.mod|Cargo\.toml|composer\.json|bun\.lockb?|deno\.jsonc?|pom\.xml|build\.gradle(?:\.kts)?|mix\.exs|Package\.swift|pubspec\.yaml|.*\.(?:csproj|sln)|makefile|\.?justfile|taskfile\.ya?ml)$/i;
 
+const SETTLING_MS = 500;
+
 export class EnvFiles {
   /** The absent ones that code may make, and not read. */
   readonly awaited: readonly string[];
   /** By real path. */
   private readonly copies = new Map<string, { copy?: string; stamp?: string }>();
   private readonly watchers: FSWatcher[];
+  private settling: NodeJS.Timeout | undefined;
 
   constructor(
     private readonly profile: Profile,
@@ -75,7 +78,13 @@ export class EnvFiles {
   }
 
   close(): void {
+    clearTimeout(this.settling);
     for (const watcher of this.watchers) watcher.close();
+  }
+
+  private settle(): void {
+    this.settling = undefined;
+    this.refresh(true);
   }
 
   private copy(path: string): void {
@@ -86,9 +95,14 @@ export class EnvFiles {
     this.show(path, copy);
   }
 
-  private refresh(): void {
+  /** A file that is being saved is empty for a moment, and a program that read it then would get no settings. */
+  private refresh(takesEmpty = false): void {
     try {
-      for (const [path, { stamp }] of this.copies) if (stampOf(path) !== stamp) this.copy(path);
+      for (const [path, { stamp }] of this.copies) {
+        if (stampOf(path) === stamp) continue;
+        if (takesEmpty || entryAt(path)?.size !== 0) this.copy(path);
+        else this.settling ??= setTimeout(() => this.settle(), SETTLING_MS);
+      }
     } catch {
       // The command's directory has been removed.
     }

@@ -127,5 +127,6 @@ await Promise.all([writeSchema(), writeSpecs()]);
 writeNotices(results.map(({ metafile }) => metafile));
 copyFileSync("src/hook/resident/hook-client.sh", "dist/hook-client.sh");
 copyFileSync("src/hook/launch.sh", "dist/launch.sh");
+copyFileSync("src/sandbox/wrapper.sh", "dist/wrapper.sh");
 cpSync("src/sandbox/macos/hooks", "dist/macos", { recursive: true, filter: (path) => !path.endsWith(".ts") });
 chmodSync("dist/sallyport.cjs", 0o755);

@@ -7,6 +7,7 @@ import { collectOutcomes, outcomeOf, takeUntold } from "../ledger/outcomes.js";
 import { entryOf, readPage } from "../ledger/query.js";
 import { NOTE_MARK, noteOn } from "../model/withheld.js";
 import { takeNotices } from "../sandbox/notices.js";
+import { isWrapperCommand } from "../sandbox/tickets.js";
 import type { Database } from "../store/database.js";
 import { getRecord, putRecord, type RecordKey } from "../store/records.js";
 
@@ -23,7 +24,7 @@ const toldKey = (session: string): RecordKey<string[]> => ["told", session];
 async function recordReported(database: Database, session: string, { call, result }: After): Promise<void> {
   if (call.tool !== "Bash" || result?.exitCode === undefined) return;
   const { command } = recordedCall(readCall(call, "/").call).input as { command: string };
-  if (command.includes("wrapper.cjs")) return;
+  if (isWrapperCommand(command)) return;
   const rows = await readPage(database, {}, RECENT_ENTRIES, "newest");
   const last = rows
     .filter(({ body }) => body.includes(JSON.stringify(command)))

@@ -5,6 +5,7 @@ import { CappedOutput } from "./capped-output.js";
 import { startInBubblewrap } from "./linux/launch.js";
 import type { Order } from "./order.js";
 import { MaskedOutputs, writeNotes } from "./outputs.js";
+import { type Parent, thisProcess } from "./parent.js";
 import { pointBefore, readOnlyFor } from "./point.js";
 import { maskedFor } from "./secrets/known.js";
 import { startSplit } from "./split.js";
@@ -13,10 +14,12 @@ import { startUnconfined } from "./unconfined.js";
 
 export interface RunOptions {
   /**
-   * `inherit` hands over this process's streams and passes its signals on. `capture` gives the script no input. Both
+   * `inherit` hands over the parent's streams and passes its signals on. `capture` gives the script no input. Both
    * mask secrets in the output. `inner` inherits with no mask, for a piece of a command whose whole output has one.
    */
   readonly streams: "inherit" | "capture" | "inner";
+  /** This process, unless set. */
+  readonly parent?: Parent;
   /** Captured output, of each stream, beyond this is cut from the middle. 1 MiB unless set. */
   readonly maxOutputBytes?: number;
   /** Ends the script and everything that it started. */
@@ -39,22 +42,12 @@ export interface RunResult extends Ended {
   readonly directory?: string;
 }
 
-const PASSED_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGUSR2", "SIGWINCH"] as const;
 const GRACE_MS = 2000;
 
 async function backendFor({ confinement, site }: Order): Promise<Backend> {
   if (confinement.kind === "split") return startSplit;
   if (confinement.kind !== "whole") return startUnconfined;
   return site.platform === "darwin" ? (await import("./macos/seatbelt.js")).seatbeltOn() : startInBubblewrap;
-}
-
-/** Returns the function that stops passing them. */
-function passSignals(running: Running): () => void {
-  const pass = (name: NodeJS.Signals): void => running.signal(name);
-  for (const name of PASSED_SIGNALS) process.on(name, pass);
-  return () => {
-    for (const name of PASSED_SIGNALS) process.off(name, pass);
-  };
 }
 
 /** Ends the script at its time-out or abort. The returned function ends the watch, and tells which came. */
@@ -80,30 +73,36 @@ function watchLimits(running: Running, { timeoutMs, signal }: RunOptions): () =>
 
 export async function carryOut(order: Order, env: Environment, options: RunOptions): Promise<RunResult> {
   options.signal?.throwIfAborted();
+  const { parent = thisProcess, followsDirectory } = options;
   const [stdout, stderr] = [new CappedOutput(options.maxOutputBytes), new CappedOutput(options.maxOutputBytes)];
   const capture = options.streams === "capture" ? { stdout, stderr } : undefined;
   const startedMs = Date.now();
-  const streams = options.streams === "inner" ? undefined : new MaskedOutputs(() => maskedFor(order, env), capture);
-  const start = options.streams === "inherit" && needsTerminal(order) ? startInTerminal : await backendFor(order);
+  const streams =
+    options.streams === "inner" ? undefined : new MaskedOutputs(() => maskedFor(order, env), parent, capture);
+  const start =
+    options.streams === "inherit" && needsTerminal(order, parent) ? startInTerminal : await backendFor(order);
   const point = await pointBefore(order);
   const unsaved = point ? readOnlyFor(order, point.unsaved) : order.unsaved;
-  const launch = { env, streams, followsDirectory: options.followsDirectory };
-  const running = await start({ ...order, undo: undefined, unsaved }, launch).catch(async (error) => {
+  const closeAndThrow = async (error: unknown): Promise<never> => {
     await point?.close();
     throw error;
-  });
+  };
+  const launch = { env, parent, streams, followsDirectory };
+  const running = await start({ ...order, undo: undefined, unsaved }, launch).catch(closeAndThrow);
   if (streams) streams.onBroken = () => running.signal("SIGPIPE");
-  const stopPassing = capture ? undefined : passSignals(running);
+  const stopPassing = capture ? undefined : parent.passSignals((name) => running.signal(name));
   const stopWatching = watchLimits(running, options);
   let stopped: RunResult["stopped"];
-  const { exitCode, directory, notes, withheld } = await running.ending.finally(() => {
-    stopPassing?.();
-    stopped = stopWatching();
-  });
+  const { exitCode, directory, notes, withheld } = await running.ending
+    .finally(() => {
+      stopPassing?.();
+      stopped = stopWatching();
+    })
+    .catch(closeAndThrow);
   const kept = await point?.close();
   const lines = notes.map((note) => `sallyport: ${note}\n`).join("");
   const remarks = lines + (options.tellsWithheld ? "" : noteOn(withheld ?? []));
-  if (!capture) writeNotes(remarks);
+  if (!capture) writeNotes(parent, remarks);
   const texts = { stdout: stdout.toString(), stderr: capture ? stderr.followedBy(remarks) : "" };
   return {
     exitCode,

@@ -49,7 +49,7 @@ export function relay(env: Environment): string {
 }
 
 /** Node's pipes are sockets, which `/dev/stdout` cannot open. This puts a real pipe behind each output stream. */
-export function pipeOutputs(env: Environment, closeOthers: string, { isMerged }: Streams): string {
+export function pipeOutputs(env: Environment, closeOthers: string, isMerged: boolean): string {
   const errors = isMerged ? "2>&1" : `2> >(exec ${closeOthers} >&2 2>/dev/null; ${relay(env)})`;
   return `exec > >(exec ${closeOthers} 2>/dev/null; ${relay(env)}); exec ${errors}`;
 }
@@ -90,29 +90,10 @@ export function follow(stream: Socket, take: (chunk: Buffer) => void): () => Pro
     });
 }
 
-/** Takes a script's output through pipes. */
-export interface Streams {
-  /** The script has this process's input. */
-  readonly hasInput: boolean;
-  /** Both outputs go to one place, so one pipe keeps their order. */
-  readonly isMerged: boolean;
-  /** The end of the error output so far. */
-  readonly lastErrors: string;
-  /** Does now, while a sandbox starts, what the first output would otherwise wait for. */
-  getReady(): void;
-  /** The returned function waits for the last of an ended script's output. */
-  follow(child: ChildProcess): () => Promise<unknown>;
-}
-
-/** With no `streams`, a script has this process's own three. */
-export const stdioFor = (streams: Streams | undefined): ("pipe" | "ignore" | number)[] =>
-  streams ? [streams.hasInput ? 0 : "ignore", "pipe", "pipe"] : [0, 1, 2];
-
 /** The returned function gives the directory that the script's shell reported as it ended. */
-export function followDirectory(child: ChildProcess): () => Promise<string | undefined> {
-  const stream = pipeOf(child, DIRECTORY_FD).setEncoding("utf8");
+export function followDirectory(stream: Socket): () => Promise<string | undefined> {
   let report = "";
-  stream.on("data", (text: string) => {
+  stream.setEncoding("utf8").on("data", (text: string) => {
     report = (report + text).slice(-8192);
   });
   return async () => {

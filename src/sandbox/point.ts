@@ -24,7 +24,7 @@ async function openInHelper(order: Order, undo: PointOrder): Promise<OpenPoint |
     channel?.close();
     if (closed?.kind === "closed" || !point) return closed?.kind === "closed" ? closed.point : undefined;
     // The helper has been killed.
-    return (await import("../undo/take.js")).closeLeftOpen(point, site, env).catch(() => undefined);
+    return (await import("../undo/take.js")).closeAfterHelper(undo, site, env);
   }
   return { point, unsaved, close };
 }

@@ -7,7 +7,7 @@ import { isGitCommand } from "../policy/git-directory.js";
 import type { Launch, Running } from "./backend.js";
 import { entryCommand, makeDesk, type PartLine, removeDesk, writeScript } from "./git/line.js";
 import type { Order } from "./order.js";
-import { issueTicket, redeemTicket, wrapperCommand } from "./tickets.js";
+import { issueTicket, withdrawTicket, wrapperCommand } from "./tickets.js";
 import { startUnconfined } from "./unconfined.js";
 
 /** A part waits for those before it, however long they take. */
@@ -36,14 +36,6 @@ function ticketFor(order: Order, { text }: Part, index: number): string {
   return issueTicket({ order: part, inheritsDirectory: true }, PART_LIFETIME_MS);
 }
 
-function withdraw(ticket: string): void {
-  try {
-    redeemTicket(ticket);
-  } catch {
-    // Its part has run.
-  }
-}
-
 /** Joins the parts of a line in a plain shell, where each contained part is a call to the wrapper. */
 export async function startSplit(order: Order, launch: Launch): Promise<Running> {
   const { confinement, parts } = order;
@@ -68,7 +60,7 @@ export async function startSplit(order: Order, launch: Launch): Promise<Running>
     if (confinement.outside.includes(index)) return `(${prelude(index)}eval ${shellQuote(part.text)}) ${part.operator}`;
     const ticket = ticketFor(order, part, index);
     tickets.push(ticket);
-    return `${wrapperCommand(ticket)} ${part.operator}`;
+    return `${wrapperCommand(order, ticket)} ${part.operator}`;
   });
   const running = await startUnconfined(
     { ...order, script: commands?.join("\n") ?? prelude(0) + order.script },
@@ -76,7 +68,7 @@ export async function startSplit(order: Order, launch: Launch): Promise<Running>
   );
   const withdrawUnused = (): void => {
     if (!BACKGROUND.test(order.script)) desks.forEach(removeDesk);
-    if (!parts?.some(({ operator }) => operator === "&")) tickets.forEach(withdraw);
+    if (!parts?.some(({ operator }) => operator === "&")) tickets.forEach(withdrawTicket);
   };
   return { signal: running.signal, ending: running.ending.finally(withdrawUnused) };
 }

@@ -3,21 +3,21 @@
 import { shellQuote } from "../model/text.js";
 import { findSystemProgram, systemProgram } from "../platform/programs.js";
 import type { Launch, Running } from "./backend.js";
-import { isTerminal } from "./child.js";
 import type { Order } from "./order.js";
-import { issueTicket, wrapperCommand } from "./tickets.js";
+import type { Parent } from "./parent.js";
+import { issueTicket, nodeWrapperCommand } from "./tickets.js";
 import { startUnconfined } from "./unconfined.js";
 
 const TICKET_LIFETIME_MS = 10 * 60_000;
 
-export const needsTerminal = ({ env }: Order): boolean =>
-  [1, 2].some(isTerminal) && findSystemProgram("script", env) !== undefined;
+export const needsTerminal = ({ env }: Order, parent: Parent): boolean =>
+  [1, 2].some((fd) => parent.isTerminal(fd)) && findSystemProgram("script", env) !== undefined;
 
 export async function startInTerminal(order: Order, launch: Launch): Promise<Running> {
   const { followsDirectory } = launch;
   const ticket = issueTicket({ order: { ...order }, inheritsDirectory: true, followsDirectory }, TICKET_LIFETIME_MS);
   const program = (name: string): string => shellQuote(systemProgram(name, order.env));
-  const [input, output, errors] = [0, 1, 2].map(isTerminal);
+  const [input, output, errors] = [0, 1, 2].map((fd) => launch.parent.isTerminal(fd));
   const { rows = 0, columns = 0 } = output ? process.stdout : process.stderr;
   // Without the terminal's input, `script` neither copies its size nor stops it from adding carriage returns.
   const setUp = input ? "" : `${program("stty")} rows ${rows} cols ${columns} -onlcr; `;
@@ -27,7 +27,7 @@ export async function startInTerminal(order: Order, launch: Launch): Promise<Run
   const restored = `${input ? "" : "<&5"} ${output ? "" : ">&6"} ${errors ? "" : "2>&7"} 5<&- 6>&- 7>&-`;
   const shell = launch.env.SHELL === undefined ? "unset SHELL" : `SHELL=${shellQuote(launch.env.SHELL)}`;
   const inner = shellQuote(
-    `${setUp}${naming}${shell}; exec ${restored}; ${wrapperCommand(ticket).replace("NODE_OPTIONS= ", "$&exec ")}`,
+    `${setUp}${naming}${shell}; exec ${restored}; ${nodeWrapperCommand(ticket).replace("NODE_OPTIONS= ", "$&exec ")}`,
   );
   const words =
     order.site.platform === "darwin"

@@ -47,7 +47,7 @@ export function wrapForHost(
   const order = orderOf(clearance, undo);
   const lifetimeMs = clearance.verdict.decision === "ask" ? ASKED_LIFETIME_MS : LIFETIME_MS;
   const followsDirectory = keepsDirectory && mayChangeDirectory(order.script);
-  const wrapper = wrapperCommand(issueTicket({ order, followsDirectory, ...terms }, lifetimeMs));
+  const wrapper = wrapperCommand(order, issueTicket({ order, followsDirectory, ...terms }, lifetimeMs));
   const caption = `: ${readablyQuoted(
     String(clearance.call.input.command ?? order.script)
       .split("\n")

@@ -1,18 +1,13 @@
-import { spawn } from "node:child_process";
 import { existsSync } from "node:fs";
 import { SallyportError } from "../model/errors.js";
 import { systemProgram } from "../platform/programs.js";
 import type { Ending, Launch, Running } from "./backend.js";
 import {
   DIRECTORY_FD,
-  exitCodeOf,
   followDirectory,
-  isTerminal,
-  pipeOf,
   pipeOutputs,
   runScriptFrom,
   signalProcess,
-  stdioFor,
   withDirectoryReport,
   zshFor,
 } from "./child.js";
@@ -32,39 +27,42 @@ const FROM_TERMINAL: readonly NodeJS.Signals[] = ["SIGINT", "SIGQUIT", "SIGWINCH
 
 /** Runs the script under plain bash, in a process group of its own unless it has a terminal to keep. */
 export async function startUnconfined(order: Order, launch: Launch): Promise<Running & { readonly pid: number }> {
-  const { streams, followsDirectory } = launch;
+  const { parent, streams, followsDirectory } = launch;
   if (!existsSync(order.cwd)) throw new SallyportError("not-found", `The directory ${order.cwd} does not exist.`);
   const script = followsDirectory ? withDirectoryReport(order.script) : order.script;
-  const isDetached = streams?.hasInput === false || ![0, 2].some(isTerminal);
+  const isDetached = streams?.hasInput === false || ![0, 2].some((fd) => parent.isTerminal(fd));
   const steps = [
     // On a terminal, the process group is also the caller's.
     watchdog(isDetached ? "kill -KILL 0" : "kill -TERM $$"),
-    streams ? pipeOutputs(order.env, OTHER_FDS, streams) : ":",
+    streams ? pipeOutputs(order.env, OTHER_FDS, streams.isMerged) : ":",
     runScriptFrom(SCRIPT_FD, script, zshFor(order)),
   ];
-  const child = spawn(systemProgram("bash", order.env), ["--norc", "-c", steps.join("; "), "bash"], {
+  const shell = await parent.startShell({
+    bash: systemProgram("bash", order.env),
+    line: steps.join("; "),
     cwd: order.cwd,
     env: launch.env,
-    detached: isDetached,
-    stdio: [...stdioFor(streams), "pipe", "pipe", null, null, null, null, followsDirectory ? "pipe" : null],
+    isDetached,
+    hasInput: streams?.hasInput ?? true,
+    reads: [SCRIPT_FD, LIFELINE_FD],
+    writes: [...(streams ? [1, 2] : []), ...(followsDirectory ? [DIRECTORY_FD] : [])],
   });
-  const exit = exitCodeOf(child);
-  const { pid } = child;
-  if (pid === undefined) throw await exit.catch((error) => error);
-  pipeOf(child, SCRIPT_FD).end(`${script}\0`).resume();
-  const lifeline = pipeOf(child, LIFELINE_FD).resume();
-  const drain = streams?.follow(child);
-  const lastDirectory = followsDirectory ? followDirectory(child) : undefined;
+  const { pid } = shell;
+  shell.pipe(SCRIPT_FD).end(`${script}\0`);
+  const drain = streams?.follow(shell);
+  const lastDirectory = followsDirectory ? followDirectory(shell.pipe(DIRECTORY_FD)) : undefined;
+  let hasEnded = false;
 
   async function end(): Promise<Ending> {
-    const exitCode = await exit;
-    lifeline.end("\n");
+    const exitCode = await shell.exit;
+    hasEnded = true;
+    shell.pipe(LIFELINE_FD).end("\n");
     await drain?.();
     return { exitCode, directory: await lastDirectory?.(), notes: [] };
   }
   function signal(name: NodeJS.Signals): void {
-    if (isDetached && pid !== undefined) signalProcess(-pid, name);
-    else if (!FROM_TERMINAL.includes(name)) child.kill(name);
+    if (isDetached) signalProcess(-pid, name);
+    else if (!hasEnded && !FROM_TERMINAL.includes(name)) signalProcess(pid, name);
   }
   return { pid, signal, ending: end() };
 }

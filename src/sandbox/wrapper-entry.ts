@@ -1,51 +1,33 @@
-// What a host's shell runs in place of a cleared command: `node wrapper.cjs TICKET`.
+// `node wrapper.cjs TICKET [EXIT_CODE]`: the wrapper, where wrapper.sh cannot leave the work to the helper.
 import { writeSync } from "node:fs";
-import { withNewWorktrees } from "../analysis/site.js";
 import { messageOf } from "../model/errors.js";
-import { shellQuote } from "../model/text.js";
-import { noteOn } from "../model/withheld.js";
-import { builtFile } from "../platform/install.js";
 import { leaveOutcome } from "../platform/spool.js";
-import { carryOut } from "./carry-out.js";
-import { type Asker, withAsker } from "./network/waiting.js";
+import { tidyAnew } from "./linux/launch.js";
 import { callersEnv } from "./node-options.js";
-import type { Order } from "./order.js";
 import { writeNotes } from "./outputs.js";
-import { redeemTicket } from "./tickets.js";
+import { thisProcess } from "./parent.js";
+import { redeemTicket, type Ticket } from "./tickets.js";
+import { REFUSED, runTicket } from "./wrapper.js";
 
 const DIRECTORY_FD = 3;
-const REFUSED = 126;
 
-/** The gate is a bundle of its own, from hook/connection-entry.ts, which few commands ever load. */
-const inboxAsker =
-  ({ script, cwd, site }: Order, caller: object): Asker =>
-  async (needed, signal) =>
-    require(builtFile("connection.cjs")).askInbox(caller, { needed, script, cwd }, site.stateDir, signal);
+/** Does what the helper would have done after the command, had it not been killed. */
+async function finishForHelper({ order, inheritsDirectory }: Ticket, exitCode: number): Promise<number> {
+  const { undo, site, env, entry } = order;
+  const notes = await tidyAnew(order);
+  const point = undo && (await (await import("../undo/take.js")).closeAfterHelper(undo, site, env));
+  if (!inheritsDirectory)
+    leaveOutcome(site.stateDir, { entry, exitCode, point: point?.end?.hasChanges ? point.id : undefined });
+  writeNotes(thisProcess, notes.map((note) => `sallyport: ${note}\n`).join(""));
+  return exitCode;
+}
 
 async function main(): Promise<number> {
-  const { order, followsDirectory, inheritsDirectory, hasEventAfter, inboxCaller } = redeemTicket(
-    process.argv[2] ?? "",
-  );
-  const env = callersEnv();
-  const cwd = inheritsDirectory ? process.cwd() : order.cwd;
-  const site = inheritsDirectory ? withNewWorktrees(order.site) : order.site;
-  const options = { streams: inheritsDirectory ? "inner" : "inherit", followsDirectory, tellsWithheld: true } as const;
-  const {
-    exitCode,
-    directory,
-    durationMs,
-    withheld = [],
-    point,
-  } = await withAsker({ ...order, cwd, site }, inboxCaller && inboxAsker(order, { ...inboxCaller, env }), (attended) =>
-    carryOut(attended, env, options),
-  );
-  // A failure's cause belongs beside its error. What succeeds keeps its own output where there is another way to tell.
-  const isPrinted = exitCode !== 0 || !hasEventAfter;
-  // One part of a line adds to the outcome of the whole.
-  const ended = inheritsDirectory ? withheld.length > 0 && { withheld } : { exitCode, durationMs, withheld, point };
-  const isLeft = ended && leaveOutcome(order.site.stateDir, { entry: order.entry, isPrinted, ...ended });
-  if (isPrinted || !isLeft) writeNotes(noteOn(withheld));
-  if (directory !== undefined) writeSync(DIRECTORY_FD, `cd -- ${shellQuote(directory)} 2>/dev/null\n`);
+  const [, , name = "", endedWith] = process.argv;
+  const ticket = redeemTicket(name);
+  if (ticket.isTaken) return finishForHelper(ticket, endedWith ? Number(endedWith) : REFUSED);
+  const { exitCode, move } = await runTicket(ticket, { parent: thisProcess, env: callersEnv(), cwd: process.cwd });
+  if (move !== undefined) writeSync(DIRECTORY_FD, move);
   return exitCode;
 }
 

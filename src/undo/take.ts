@@ -15,8 +15,8 @@ import { NoRoom } from "./saving/budget.js";
 import { beginPoint, endPoint } from "./saving/record.js";
 import { Scanner } from "./saving/scanner.js";
 import { collect } from "./store/collect.js";
-import type { Point } from "./store/points.js";
-import { rewrite } from "./store/store.js";
+import { type Point, pointsIn } from "./store/points.js";
+import { rewrite, Store } from "./store/store.js";
 
 export interface OpenPoint {
   /** What a sandbox must keep the command from changing. */
@@ -98,3 +98,9 @@ export async function openPoint(order: PointOrder, given: Scanner, collects?: "l
 /** Closes a point that another process took. */
 export const closeLeftOpen = (point: Point, site: Site, env: Environment): Promise<Point> =>
   endPoint(new Scanner(site, env, { part: point.isWhole ? undefined : point.extent }), point);
+
+/** Closes the point that a helper took for the order before it was killed, if that can be done. */
+export async function closeAfterHelper(order: PointOrder, site: Site, env: Environment): Promise<Point | undefined> {
+  const point = pointsIn(Store.of(site)).findLast(({ id }) => id === order.occasion.id);
+  return !point || point.end ? point : closeLeftOpen(point, site, env).catch(() => undefined);
+}

@@ -71,12 +71,7 @@ export async function converse(
     }
     const channel: HelperChannel = new Channel(socket);
     channel.send(request);
-    try {
-      meanwhile?.();
-    } catch (error) {
-      channel.close();
-      throw error;
-    }
+    meanwhile?.();
     const reply = await channel.receive();
     if (!reply || reply.kind === "failed") channel.close();
     if (reply) return { channel, reply };

@@ -3,6 +3,7 @@ import { closeSync, existsSync, rmSync } from "node:fs";
 import { createServer, type Server } from "node:net";
 import { nameFor, namesIn } from "../../platform/files.js";
 import { Channel, socketIn } from "../channel.js";
+import { Seats } from "./seats/seats.js";
 import { Warden } from "./warden.js";
 
 /** Closing it tells the process that started this one to connect. */
@@ -32,17 +33,20 @@ export async function serve(directory: string): Promise<void> {
   let serving = 0;
   let usedAtMs = Date.now();
   let deadlineMs = Infinity;
-  const server = createServer(async (socket) => {
+  async function during(work: Promise<void>): Promise<void> {
     serving += 1;
-    await warden.serve(new Channel(socket));
+    await work;
     serving -= 1;
     usedAtMs = Date.now();
-  });
+  }
+  const server = createServer((socket) => during(warden.serve(new Channel(socket))));
   if (!(await listen(server, socketIn(directory).path))) process.exit(1);
   closeSync(READY_FD);
+  const seats = new Seats(directory, during);
 
   const close = (): void => {
     deadlineMs = Math.min(deadlineMs, Date.now() + CLOSING_MS);
+    seats.close();
     warden.close();
   };
   for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, close);

@@ -1,6 +1,3 @@
-import { type ChildProcess, spawn } from "node:child_process";
-import { fstatSync } from "node:fs";
-import type { Socket } from "node:net";
 import { SallyportError } from "../../model/errors.js";
 import { shellQuote } from "../../model/text.js";
 import { systemProgram } from "../../platform/programs.js";
@@ -8,60 +5,56 @@ import type { Ending, Launch, Running } from "../backend.js";
 import { CappedOutput } from "../capped-output.js";
 import {
   DIRECTORY_FD,
-  exitCodeOf,
   follow,
   followDirectory,
-  isTerminal,
-  pipeOf,
   pipeOutputs,
   relay,
   runScriptFrom,
   signalProcess,
-  stdioFor,
   textUntil,
   withDirectoryReport,
 } from "../child.js";
 import { takeNotes } from "../notices.js";
 import type { Order } from "../order.js";
+import type { Parent, Shell } from "../parent.js";
 import { askHelper, type HelperChannel, prepare } from "./connect.js";
 import { firstProcessIn } from "./isolation.js";
 import { type Entrance, helperDirectory } from "./protocol.js";
 
 /** bubblewrap reports its first process here. */
 const INFO_FD = 3;
-/** Carries bubblewrap's complaints and the sign of life one way, and its command line and the script the other. */
+/** Carries bubblewrap's command line, and then the script. */
 const CONTROL_FD = 4;
 /** A copy of the error output, from which a failure is explained. */
 const COPY_FD = 5;
-const OTHER_FDS = [INFO_FD, CONTROL_FD, DIRECTORY_FD].map((fd) => `${fd}>&-`).join(" ");
+/** Carries bubblewrap's complaints, and the sign of life from inside. */
+const GREETING_FD = 7;
+const OTHER_FDS = [INFO_FD, CONTROL_FD, GREETING_FD, DIRECTORY_FD].map((fd) => `${fd}>&-`).join(" ");
 
 const MAX_COPY_BYTES = 32 * 1024;
 /** A file can vanish between the survey and its mount. */
 const MAX_STARTS = 3;
 
-interface Shell {
-  readonly child: ChildProcess;
-  readonly exit: Promise<number>;
-  /** What comes on INFO_FD and on CONTROL_FD. Both also settle if the shell ends before it is given its line. */
+interface Waiting {
+  readonly shell: Shell;
+  /** What comes on INFO_FD and on GREETING_FD. Both also settle if the shell ends before it is given its line. */
   readonly reported: Promise<string>;
   readonly greeted: Promise<string>;
 }
 
-interface Started extends Pick<Shell, "child" | "exit"> {
+interface Started {
+  readonly shell: Shell;
   readonly channel: HelperChannel;
-  readonly control: Socket;
   readonly pid: number;
   readonly id: string;
 }
 
 /** Sends the error output through `tee`, and the other stream with it where their order could be told. */
-function copyErrors({ env }: Order): string {
-  if (isTerminal(2)) return ":";
-  const [output, errors] = [fstatSync(1), fstatSync(2)];
-  const isShared = output.dev === errors.dev && output.ino === errors.ino;
+function copyErrors({ env }: Order, parent: Parent): string {
+  if (parent.isTerminal(2)) return ":";
   const copy = `>(exec >&${COPY_FD} 2>/dev/null ${COPY_FD}>&-; ${relay(env)})`;
   const tee = `exec >&2 ${OTHER_FDS}; exec ${shellQuote(systemProgram("tee", env))} ${copy} 2>/dev/null`;
-  return `exec 2> >(${tee})${isShared ? " >&2" : ""}`;
+  return `exec 2> >(${tee})${parent.isMerged ? " >&2" : ""}`;
 }
 
 /**
@@ -74,52 +67,64 @@ function commandLine(order: Order, script: string, { command, files, setUp }: En
   const closed = ["10", "11", "12", ...Object.keys(files)].map((fd) => `${fd}<&-`).join(" ");
   const inside = `${setUp}; printf '\\0' >&2; exec ${CONTROL_FD}<&0 <&10 >&11 2>&12 ${closed}; ${runScriptFrom(CONTROL_FD, script)}`;
   const words = [...command, "--info-fd", String(INFO_FD), program("bash"), "--norc", "-c", inside, "bash"];
-  const streams = `10<&0 11>&1 12>&2 <&${CONTROL_FD} >/dev/null 2>&${CONTROL_FD} ${CONTROL_FD}>&- ${COPY_FD}>&-`;
+  const streams = `10<&0 11>&1 12>&2 <&${CONTROL_FD} >/dev/null 2>&${GREETING_FD} ${CONTROL_FD}<&- ${GREETING_FD}>&- ${COPY_FD}>&-`;
   return `exec ${words.map(shellQuote).join(" ")} ${streams} ${opened.join(" ")}`;
 }
 
 /** A shell that sets its outputs up, and then waits for the command line that starts bubblewrap. */
-function startShell(order: Order, { streams, followsDirectory }: Launch): Shell {
-  const outputs = streams ? pipeOutputs(order.env, `${OTHER_FDS} ${COPY_FD}>&-`, streams) : copyErrors(order);
-  const waiting = `${outputs}; IFS= read -r -d '' -u ${CONTROL_FD} line && eval "$line"`;
-  const child = spawn(systemProgram("bash", order.env), ["--norc", "-c", waiting], {
+async function startShell(order: Order, { parent, streams, followsDirectory }: Launch): Promise<Waiting> {
+  const outputs = streams
+    ? pipeOutputs(order.env, `${OTHER_FDS} ${COPY_FD}>&-`, streams.isMerged)
+    : copyErrors(order, parent);
+  const shell = await parent.startShell({
+    bash: systemProgram("bash", order.env),
+    line: `${outputs}; IFS= read -r -d '' -u ${CONTROL_FD} line && eval "$line"`,
     cwd: "/",
     env: {},
-    detached: true,
-    stdio: [...stdioFor(streams), "pipe", "pipe", "pipe", null, null, null, followsDirectory ? "pipe" : null],
+    isDetached: true,
+    hasInput: streams?.hasInput ?? true,
+    reads: [CONTROL_FD],
+    writes: [INFO_FD, GREETING_FD, ...(streams ? [1, 2] : [COPY_FD]), ...(followsDirectory ? [DIRECTORY_FD] : [])],
   });
-  const [reported, greeted] = [textUntil(pipeOf(child, INFO_FD), "}"), textUntil(pipeOf(child, CONTROL_FD), "\0")];
-  return { child, exit: exitCodeOf(child), reported, greeted };
+  return { shell, reported: textUntil(shell.pipe(INFO_FD), "}"), greeted: textUntil(shell.pipe(GREETING_FD), "\0") };
 }
 
-async function dismiss({ child, exit }: Shell): Promise<void> {
-  for (const stream of child.stdio) stream?.destroy();
-  await exit;
+async function dismiss({ shell }: Waiting): Promise<void> {
+  shell.closePipes();
+  await shell.exit;
 }
 
 /** A sandbox whose shell is waiting for its script, or bubblewrap's complaint. */
 async function startOnce(order: Order, launch: Launch, script: string): Promise<Started | string> {
-  let early: Shell | undefined;
-  const shell = (): Shell => (early ??= startShell(order, launch));
-  const { channel, id, entrance } = await prepare(order, launch.env, shell).catch(async (error) => {
-    if (early) await dismiss(early);
+  let early: Promise<Waiting> | undefined;
+  const shellStarted = (): Promise<Waiting> => (early ??= startShell(order, launch));
+  // Should it fail, that is met again below.
+  const meanwhile = (): void => void shellStarted().catch(() => undefined);
+  const { channel, id, entrance } = await prepare(order, launch.env, meanwhile).catch(async (error) => {
+    await early?.then(dismiss);
     throw error;
   });
-  const { child, exit, reported, greeted } = shell();
-  const control = pipeOf(child, CONTROL_FD);
-  control.write(`${commandLine(order, script, entrance)}\0`);
-  const info = await reported;
-  // Not before bubblewrap is mounting, since the kernel may keep the shell that it has just woken waiting for this core.
-  launch.streams?.getReady();
-  const greeting = await greeted;
-  const pid = firstProcessIn(info) ?? 0;
-  const isUp = pid > 1 && greeting.includes("\0");
-  if (isUp) channel.send({ kind: "started", pid });
-  const reply = isUp ? await channel.receive() : undefined;
-  if (reply?.kind === "checked") return { child, exit, channel, control, pid, id };
-  channel.close();
-  await dismiss(shell());
-  return reply?.kind === "failed" ? reply.message : greeting.replace("\0", "").trim();
+  try {
+    const waiting = await shellStarted();
+    const { shell, reported, greeted } = waiting;
+    shell.pipe(CONTROL_FD).write(`${commandLine(order, script, entrance)}\0`);
+    const info = await reported;
+    // Not before bubblewrap is mounting, since the kernel may keep the shell that it has just woken waiting for this core.
+    launch.streams?.getReady();
+    const greeting = await greeted;
+    const pid = firstProcessIn(info) ?? 0;
+    const isUp = pid > 1 && greeting.includes("\0");
+    if (isUp) channel.send({ kind: "started", pid });
+    const reply = isUp ? await channel.receive() : undefined;
+    if (reply?.kind === "checked") return { shell, channel, pid, id };
+    channel.close();
+    await dismiss(waiting);
+    return reply?.kind === "failed" ? reply.message : greeting.replace("\0", "").trim();
+  } catch (error) {
+    channel.close();
+    await early?.then(dismiss);
+    throw error;
+  }
 }
 
 async function start(order: Order, launch: Launch, script: string): Promise<Started> {
@@ -132,7 +137,7 @@ async function start(order: Order, launch: Launch, script: string): Promise<Star
 }
 
 /** A new helper tidies up after a killed one before it prepares anything. */
-async function tidyAnew(order: Order): Promise<string[]> {
+export async function tidyAnew(order: Order): Promise<string[]> {
   await prepare(order, {}).then(
     ({ channel }) => channel.close(),
     () => undefined,
@@ -142,18 +147,18 @@ async function tidyAnew(order: Order): Promise<string[]> {
 
 export async function startInBubblewrap(order: Order, launch: Launch): Promise<Running> {
   const script = launch.followsDirectory ? withDirectoryReport(order.script) : order.script;
-  const { child, exit, channel, control, pid, id } = await start(order, launch, script);
+  const { shell, channel, pid, id } = await start(order, launch, script);
   const release = (): void => {
     channel.close();
-    for (const stream of child.stdio) stream?.destroy();
+    shell.closePipes();
   };
   const seen = new CappedOutput(MAX_COPY_BYTES);
-  const drain = launch.streams?.follow(child) ?? follow(pipeOf(child, COPY_FD), (chunk) => seen.add(chunk));
-  const lastDirectory = launch.followsDirectory ? followDirectory(child) : undefined;
-  control.end(`${script}\0`);
+  const drain = launch.streams?.follow(shell) ?? follow(shell.pipe(COPY_FD), (chunk) => seen.add(chunk));
+  const lastDirectory = launch.followsDirectory ? followDirectory(shell.pipe(DIRECTORY_FD)) : undefined;
+  shell.pipe(CONTROL_FD).end(`${script}\0`);
 
   async function end(): Promise<Ending> {
-    const exitCode = await exit;
+    const exitCode = await shell.exit;
     const [directory] = await Promise.all([lastDirectory?.(), drain()]);
     channel.send({
       kind: "ended",

@@ -75,7 +75,7 @@ async function matching({ words: [program, ...args] }: Command, { env, script }:
     line === "" ||
     line.includes(`${program} `) ||
     line.includes(script) ||
-    /sandbox-helper\.js|wrapper\.cjs/.test(line);
+    /sandbox-helper\.js|wrapper\.(?:cjs|sh)/.test(line);
   return (found?.stdout.match(/^\d+/gm) ?? []).map(Number).filter((pid) => !isMessenger(procText(pid, "cmdline")));
 }
 

@@ -17,6 +17,8 @@ export interface SettingsFile {
   readonly harmless: string;
   /** It configures a package manager, so the addresses in it are registries. */
   readonly namesRegistries: boolean;
+  /** It holds certificates, and no settings. */
+  readonly isBundle?: boolean;
   /** For Maven's and Gradle's, which are read whole and not line by line. */
   readonly jvm?: JvmSettings;
 }
@@ -61,8 +63,10 @@ function scrub(text: string, isSecretFile: boolean): string {
 /** The paths that a setting gives to keys of these names. */
 export function pathsNamed(site: Site, settings: readonly SettingsFile[], keys: string): string[] {
   const pattern = new RegExp(`^\\s*(?:${keys})\\s*=\\s*"?([^"\\r\\n]+?)"?\\s*$`, "gim");
-  return settings.flatMap(({ path, text }) =>
-    [...text.matchAll(pattern)].map(([, value = ""]) => resolve(dirname(path), expandHome(value, site.home))),
+  return settings.flatMap(({ path, text, isBundle }) =>
+    [...(isBundle ? [] : text.matchAll(pattern))].map(([, value = ""]) =>
+      resolve(dirname(path), expandHome(value, site.home)),
+    ),
   );
 }
 
@@ -93,7 +97,7 @@ export function readSettings(site: Site, env: Environment): SettingsFile[] {
     authorityFilesOf(site, packages, env),
     false,
     (text) => `${certificatesIn(text).join("\n")}\n`,
-  );
+  ).map((file) => Object.assign(file, { isBundle: true }));
   const jvm = read(
     [...fromHome(JVM_SETTINGS), ...pathsIn(env, ["GRADLE_USER_HOME"]).map((home) => `${home}/gradle.properties`)],
     false,

@@ -41,7 +41,7 @@ tell() { printf '%s\n' "$*" >&20; }
 relay() {
   (
     trap '' INT TERM HUP QUIT USR2
-    exec -c "$2" 3>&- 20>&- 21<&- 22>&-
+    exec -c "$2" 3>&- 20>&- 21<&- 22>&- 23>&-
   ) <&0 &
   sp_relays[$1]=$!
 }
@@ -53,7 +53,7 @@ start() {
     trap - INT QUIT PIPE
     [[ . -ef $1 ]] || cd -- "$1" || exit 126
     shift
-    exec "$@" 20>&- 21<&- 22>&-
+    exec "$@" 20>&- 21<&- 22>&- 23>&-
   ) <&0 &
   sp_child=$!
   for name in INT TERM HUP QUIT USR2 WINCH; do trap "sp_waits=1; tell signal SIG$name" "$name"; done
@@ -74,20 +74,21 @@ attend() {
 finish() {
   local fd
   for fd in "${@:4}"; do wait "${sp_relays[fd]}"; done
-  printf '%s' "$2" >&22
+  printf '%s' "$2" >&23
   [[ -z $3 ]] || printf '%s' "$3" >&3
   exit "$1"
 }
 
-((BASH_VERSINFO[0] >= 5)) && [[ ! -o posix && ! -t 0 && ! -t 1 && ! -t 2 ]] &&
-  { find_helper && close_others && take_seat; } 2>/dev/null || by_node
+((BASH_VERSINFO[0] >= 5)) && [[ ! -o posix && ! -t 0 && ! -t 1 && ! -t 2 ]] || by_node
+close_others
+{ find_helper && take_seat; } 2>/dev/null || by_node
 
-# Bash's own remarks on how a child ended are kept from the host.
-exec 22>&2 2>/dev/null
+# The helper looks at the host's outputs as 22 and 23. Bash's remarks on how a child ended are kept from the host.
+exec 22>&1 23>&2 2>/dev/null
 trap : PIPE
 tell "$$" "$sp_ticket"
 while IFS= read -r -d '' -u 21 sp_step; do eval "$sp_step"; done
 
 # The helper has turned this down, or has died. If it had taken the ticket, it has left another that runs nothing.
-exec 2>&22 20>&- 21<&- 22>&-
+exec 2>&23 20>&- 21<&- 22>&- 23>&-
 by_node

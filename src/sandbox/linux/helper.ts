@@ -41,8 +41,9 @@ export async function serve(directory: string): Promise<void> {
   }
   const server = createServer((socket) => during(warden.serve(new Channel(socket))));
   if (!(await listen(server, socketIn(directory).path))) process.exit(1);
-  closeSync(READY_FD);
   const seats = new Seats(directory, during);
+  seats.open();
+  closeSync(READY_FD);
 
   const close = (): void => {
     deadlineMs = Math.min(deadlineMs, Date.now() + CLOSING_MS);

@@ -69,8 +69,9 @@ export class Run {
   async attend(sandbox: Sandbox, channel: Channel<Request, Reply>): Promise<Reply | undefined> {
     this.keptBack = sandbox.keptBack;
     channel.send({ kind: "prepared", id: this.id, entrance: sandbox.entrance });
-    // The ports are put in order while bubblewrap works.
-    const [started] = await Promise.all([channel.receive(), this.ports.update("thoroughly")]);
+    // The ports are put in order while bubblewrap works. It may be this process that has to start it first.
+    const ordering = sleep(1).then(() => this.ports.update("thoroughly"));
+    const [started] = await Promise.all([channel.receive(), ordering]);
     if (started?.kind !== "started") return undefined;
     const family = new Family(started.pid, this.namespace.space.pid);
     this.family = family;

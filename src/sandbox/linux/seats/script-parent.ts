@@ -1,16 +1,17 @@
 // A wrapper.sh that has taken a seat. It is sent steps of bash, each ended by NUL, and answers in lines.
-import { closeSync } from "node:fs";
+import { closeSync, constants } from "node:fs";
 import type { Socket } from "node:net";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { SallyportError } from "../../../model/errors.js";
 import { shellQuote } from "../../../model/text.js";
+import { procText } from "../../../platform/proc.js";
 import { systemProgram } from "../../../platform/programs.js";
 import { isOnePlace, type OutputFd, PASSED_SIGNALS, type Parent, type Shell, type ShellPlan } from "../../parent.js";
-import type { Wrapped } from "../../wrapper.js";
+import { REFUSED, type Wrapped } from "../../wrapper.js";
 import { anotherWriter, type Pipes, socketOn } from "./pipes.js";
 
-/** Where the script keeps the host's error output. */
-const ERRORS_FD = 22;
+/** Where the script keeps the host's outputs. */
+const [OUTPUT_FD, ERRORS_FD] = [22, 23];
 
 interface Relay {
   readonly fd: number;
@@ -20,6 +21,13 @@ interface Relay {
 }
 
 const pathOf = (fd: number): string => `/proc/${process.pid}/fd/${fd}`;
+
+const flagsOf = (pid: number, fd: number): number =>
+  Number.parseInt(/^flags:\s*(\d+)/m.exec(procText(pid, `fdinfo/${fd}`))?.[1] ?? "", 8);
+
+/** The script copies output with `cat`, which gives up where a full output does not block. */
+export const canRelay = (pid: number): boolean =>
+  [OUTPUT_FD, ERRORS_FD].every((fd) => (flagsOf(pid, fd) & constants.O_NONBLOCK) === 0);
 
 export class ScriptParent implements Parent {
   readonly isMerged: boolean;
@@ -34,7 +42,7 @@ export class ScriptParent implements Parent {
     private readonly steps: Socket,
     private readonly pipes: Pipes,
   ) {
-    this.isMerged = isOnePlace(`/proc/${pid}/fd/1`, `/proc/${pid}/fd/2`);
+    this.isMerged = isOnePlace(`/proc/${pid}/fd/${OUTPUT_FD}`, `/proc/${pid}/fd/${ERRORS_FD}`);
   }
 
   /** The script takes no seat on a terminal. */
@@ -64,9 +72,8 @@ export class ScriptParent implements Parent {
     const copies = relays.map(
       ({ fd, own }) => `relay ${fd} ${shellQuote(cat)} <${pathOf(own)} ${fd === 2 ? `>&${ERRORS_FD}` : ""}`,
     );
-    this.send(
-      `start ${words.map(shellQuote).join(" ")} ${redirections.join(" ")} && ${[...copies, "attend"].join("; ")}`,
-    );
+    const start = `start ${words.map(shellQuote).join(" ")} ${redirections.join(" ")}`;
+    this.send(`${start} || exit ${REFUSED}; ${[...copies, "attend"].join("; ")}`);
 
     const pid = await this.heard("started").catch((error) => {
       for (const { own } of ends) closeSync(own);
@@ -94,7 +101,13 @@ export class ScriptParent implements Parent {
   lend(fd: OutputFd, use: (descriptor: number) => void): void {
     const relay = this.relayFor(fd);
     if (relay.socket.destroyed) return;
-    const descriptor = anotherWriter(relay.fd);
+    let descriptor: number;
+    try {
+      descriptor = anotherWriter(relay.fd);
+    } catch {
+      // The host has stopped reading.
+      return;
+    }
     relay.isLent = true;
     try {
       use(descriptor);

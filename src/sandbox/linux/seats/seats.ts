@@ -1,6 +1,6 @@
 // The helper does the wrapper's work for wrapper.sh, which so need not start Node. A seat is two pipes for one script.
 // Free seats wait in a further pipe, which the file `seats` names.
-import { constants, openSync, readlinkSync, writeSync } from "node:fs";
+import { openSync, readlinkSync, writeSync } from "node:fs";
 import type { Socket } from "node:net";
 import { createInterface } from "node:readline";
 import { setImmediate as nextTurn } from "node:timers/promises";
@@ -12,7 +12,7 @@ import { procText } from "../../../platform/proc.js";
 import { issueTicket, redeemTicket, withdrawTicket } from "../../tickets.js";
 import { REFUSED, runTicket, type Wrapped } from "../../wrapper.js";
 import { anotherWriter, Pipes, socketOn } from "./pipes.js";
-import { ScriptParent } from "./script-parent.js";
+import { canRelay, ScriptParent } from "./script-parent.js";
 
 /** More scripts than this at one moment start Node. */
 const SEATS = 8;
@@ -22,14 +22,11 @@ const TAKEN_LIFETIME_MS = 24 * 60 * 60_000;
 const environmentOf = (pid: number): Environment =>
   Object.fromEntries([...procText(pid, "environ").matchAll(/([^\0=]+)=([^\0]*)\0/g)].map((match) => match.slice(1)));
 
-/** `cat` gives up on such an output when it is full. */
-const isNonBlocking = (pid: number, fd: number): boolean =>
-  (Number.parseInt(/^flags:\s*(\d+)/m.exec(procText(pid, `fdinfo/${fd}`))?.[1] ?? "", 8) & constants.O_NONBLOCK) !== 0;
-
 async function runFor(pid: number, name: string, parent: ScriptParent): Promise<Wrapped> {
   let taken: string | undefined;
   try {
     const ticket = redeemTicket(name);
+    if (ticket.isTaken) throw new Error("this command has already run.");
     taken = issueTicket({ ...ticket, isTaken: true }, TAKEN_LIFETIME_MS);
     parent.send(`sp_ticket=${shellQuote(taken)}`);
     return await runTicket(ticket, { parent, env: environmentOf(pid), cwd: () => readlinkSync(`/proc/${pid}/cwd`) });
@@ -43,19 +40,26 @@ async function runFor(pid: number, name: string, parent: ScriptParent): Promise<
 
 export class Seats {
   private readonly pipes: Pipes;
-  private readonly free: number;
+  private free = -1;
   private isClosed = false;
 
   /** `during` is given each script's work. */
   constructor(
-    directory: string,
+    private readonly directory: string,
     private readonly during: (work: Promise<void>) => void,
   ) {
     this.pipes = new Pipes(directory);
-    const reader = this.pipes.open("read");
-    this.free = anotherWriter(reader);
-    for (let count = 0; count < SEATS; count++) this.offer();
-    replaceFile(`${directory}/seats`, `${process.pid} ${openSync(directory, "r")} ${reader}\n`);
+  }
+
+  open(): void {
+    try {
+      const reader = this.pipes.open("read");
+      this.free = anotherWriter(reader);
+      for (let count = 0; count < SEATS; count++) this.offer();
+      replaceFile(`${this.directory}/seats`, `${process.pid} ${openSync(this.directory, "r")} ${reader}\n`);
+    } catch {
+      // Where no pipe can be made, the scripts start Node.
+    }
   }
 
   /** Scripts that come from now on start Node. */
@@ -81,7 +85,7 @@ export class Seats {
   private async serve(greeting: string, lines: AsyncIterator<string>, steps: Socket): Promise<void> {
     const [, number, name] = /^(\d+) (.+)$/s.exec(greeting) ?? [];
     const pid = Number(number);
-    if (name === undefined || this.isClosed || [1, 2].some((fd) => isNonBlocking(pid, fd))) return;
+    if (name === undefined || this.isClosed || !canRelay(pid)) return;
     const parent = new ScriptParent(pid, lines, steps, this.pipes);
     await parent.finish(await runFor(pid, name, parent));
   }

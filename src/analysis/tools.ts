@@ -42,13 +42,17 @@ function textOf({ tool, input }: ParsedCall, field: string, fallback?: string): 
 /** A path given to a tool, as the tool reads it: `~` is home, and nothing else is expanded. */
 export const toolPath = (text: string, { site }: AnalysisContext): Word => known(expandHome(text, site.home));
 
+/** No sandbox holds a tool, so a path that may lead anywhere, such as a process's descriptor, could pass any deny. */
+const uncontainable = (effect: Effect): Effect =>
+  effect.kind === "run" ? { kind: "unknown", why: effect.why ?? "its path is known only at run time" } : effect;
+
 /** What intents on plain paths and URLs come to on this disk. */
 export function effectsOfIntents(intents: readonly Intent[], context: AnalysisContext): Effect[] {
   const disk = new Disk(context);
   return intents.flatMap((intent): Effect[] => {
     if ("url" in intent) return [urlEffect(intent.kind, intent.url.text)];
     if ("path" in intent ? intent.kind !== "chdir" : intent.kind === "search" || intent.kind === "transfer") {
-      return disk.effectsOf(intent as Parameters<Disk["effectsOf"]>[0], context.cwd);
+      return disk.effectsOf(intent as Parameters<Disk["effectsOf"]>[0], context.cwd).map(uncontainable);
     }
     return [{ kind: "unknown", why: "why" in intent && intent.why ? intent.why : intent.kind }];
   });

@@ -76,6 +76,14 @@ describe("check --batch", () => {
     expect(decisions(lines.map(([line]) => line))).toEqual(lines.map(([, decision]) => decision));
   });
 
+  test("a file tool that goes through a process's descriptor asks even at full access, since it could pass a deny", () => {
+    const { decisions, stateDir } = setUp();
+    writeFiles(stateDir, { "policy.yaml": "tier: full-access" });
+    const calls = (file_path) => ["Read", "Write"].map((tool) => ({ tool, input: { file_path } }));
+    expect(decisions(calls("/proc/1/fd/5"))).toEqual(["ask", "ask"]);
+    expect(decisions(calls("/srv/notes.txt"))).toEqual(["allow", "allow"]);
+  });
+
   test("file tools are judged by what they touch", () => {
     const { decisions } = setUp({ "sallyport.yaml": "rules: { deny: [read_file(private/**)] }" });
     const calls = [

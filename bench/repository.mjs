@@ -36,9 +36,16 @@ export async function withRepository(count, use) {
     const lines = Array.from({ length: rounds + warmup }, () => rewritten().hookSpecificOutput.updatedInput.command);
     return () => check(run("bash", ["-c", lines.pop()], options));
   }
+  /** As an agent on Qwen Code sends it. */
+  function throughRunner({ rounds, warmup }) {
+    const line = `${scratch.stateDir}/run '${COMMAND}'`;
+    const payload = JSON.stringify({ ...JSON.parse(payloadOf(scratch, line)), tool_name: "run_shell_command" });
+    for (let count = 0; count < rounds + warmup; count++) sallyport(["hook", "qwen-code"], payload);
+    return () => contained(run("bash", ["-c", line], options));
+  }
   const plain = (command = COMMAND) => run("bash", ["-c", command], options);
   try {
-    return await use({ scratch, sallyport, contained, wrapped, plain: () => plain(), outside: plain });
+    return await use({ scratch, sallyport, contained, wrapped, throughRunner, plain: () => plain(), outside: plain });
   } finally {
     scratch.remove();
   }

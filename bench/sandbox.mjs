@@ -5,7 +5,7 @@ import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
-import { writeFiles } from "../tests/support/scratch.js";
+import { BIN, writeFiles } from "../tests/support/scratch.js";
 import { COMMAND, withRepository } from "./repository.mjs";
 import { peerTasks } from "./sandbox-peers.mjs";
 import { bareNode, interleave, times } from "./timing.mjs";
@@ -15,12 +15,13 @@ const FEW_ROUNDS = { rounds: 5, warmup: 1 };
 const LINE_ROUNDS = { rounds: 7, warmup: 5 };
 const ONE_ROUND = { rounds: 1, warmup: 0 };
 const THINKING_MS = 8000;
+const PORT_OPENING_MS = 2000;
 const OUTPUT_BYTES = 10_000_000;
 const KEYS = 1900;
 const PACKAGES = 200;
 
 const measureAt = (count, target) =>
-  withRepository(count, async ({ scratch, sallyport, contained, wrapped, plain }) => {
+  withRepository(count, async ({ scratch, sallyport, contained, wrapped, throughRunner, plain }) => {
     let edits = 0;
     const edit = () => writeFileSync(join(scratch.project, "src/app.ts"), `export const app = ${edits++};\n`);
     const [unchanged, afterEdit] = [wrapped(ROUNDS), wrapped(ROUNDS)];
@@ -30,6 +31,7 @@ const measureAt = (count, target) =>
         node: bareNode,
         plain,
         unchanged,
+        runner: throughRunner(ROUNDS),
         edited: () => afterEdit(edit()),
         unconfined: () => sallyport(["run", "--sandbox", "off", "--allow-changes", "--", COMMAND]),
         run: () => contained(sallyport(["run", "--", COMMAND], edit())),
@@ -41,6 +43,7 @@ const measureAt = (count, target) =>
     return [
       { name: "added to a host's command, after an edit", value: times(ms.edited - ms.plain, ms.node), target },
       { name: "added to a host's command, nothing changed", value: times(ms.unchanged - ms.plain, ms.node), target },
+      { name: "added through the runner, nothing changed", value: times(ms.runner - ms.plain, ms.node) },
       { name: "added to sallyport run, after an edit", value: times(ms.run - ms.unconfined, ms.node), target },
       { name: "the very first command, with no session (one sample)", value: times(first - ms.plain, ms.node) },
       { name: "added by codex sandbox, which has no undo", value: peer("codex") },
@@ -131,6 +134,33 @@ const measureInstall = () =>
     }
   });
 
+/** Prints its port, and answers until its input ends. */
+const SERVER = `const server = http.createServer((_, response) => response.end("hello"));
+server.listen(0, "127.0.0.1", () => console.log(server.address().port));
+process.stdin.resume().on("end", process.exit);`;
+
+const measureServer = () =>
+  withRepository(0, async ({ scratch }) => {
+    const options = { cwd: scratch.project, env: scratch.env, stdio: ["pipe", "pipe", "inherit"] };
+    const servers = [
+      ["-e", SERVER],
+      [BIN, "run", "--", `node -e '${SERVER}'`],
+    ].map((args) => spawn(process.execPath, args, options));
+    try {
+      const ports = await Promise.all(
+        servers.map(async ({ stdout }) => (await once(createInterface(stdout), "line"))[0]),
+      );
+      await sleep(PORT_OPENING_MS);
+      const [outside, inside] = ports.map((port) => async () => (await fetch(`http://127.0.0.1:${port}`)).text());
+      const ms = await interleave({ outside, inside }, { rounds: 500, warmup: 200 });
+      const name = "your request to a contained server, in times its time outside";
+      return { name, value: `${times(ms.inside, ms.outside)} (${(ms.inside - ms.outside).toFixed(2)} ms more)` };
+    } finally {
+      for (const { stdin } of servers) stdin.end();
+      await Promise.all(servers.map((server) => once(server, "exit")));
+    }
+  });
+
 export async function measure() {
   return [
     ...(await measureAt(5000, "at most 2.5x")),
@@ -141,5 +171,6 @@ export async function measure() {
     await measureKeys("committed"),
     await measureKeys("untracked"),
     await measureInstall(),
+    await measureServer(),
   ];
 }

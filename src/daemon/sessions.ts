@@ -23,6 +23,9 @@ const ownerKey = (session: string): RecordKey<Owner> => ["session-owner", sessio
 /** The sessions of one token for which a person has set a tier. */
 const tieredKey = (name: string): RecordKey<string[]> => ["tiered-sessions", name];
 
+/** What a token's budget and its share of the queue are counted under. */
+export const accountOf = ({ name }: Pick<TokenInfo, "name">): string => `token:${name}`;
+
 export const ownerOf = async (sql: Sql, session: string): Promise<string | undefined> =>
   (await getRecord(sql, ownerKey(session)))?.name;
 
@@ -106,7 +109,7 @@ export async function openSession(
     ...caller,
     agent: name,
     session,
-    account: `token:${name}`,
+    account: accountOf(token),
     roles: role === undefined ? caller.roles : [...(caller.roles ?? []), role],
     tierCap: await lowestTier(database, token, tiered, [repositoryTierKey(site.repository), sessionTierKey(session)]),
   };

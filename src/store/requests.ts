@@ -65,7 +65,9 @@ export interface Request extends Asker {
   readonly expires: number;
 }
 
+/** For each account, and for the agents on this machine, which have none. */
 export const MAX_PENDING = 1000;
+export const MAX_PENDING_IN_ALL = 10_000;
 export const REQUEST_LIFETIME_MS = 24 * 60 * 60 * 1000;
 
 export const newAskingId = (): string => `q${randomId(6)}`;
@@ -169,18 +171,42 @@ export function rowOf(request: Request, position: number, waiter: string | null 
   return [asking, fingerprint, position, repeatKey(request), waiter, created, expires, JSON.stringify(request)];
 }
 
-/** Makes these the requests of their asking. `waiter` is the process that waits for the answer. */
-export async function putAsking(sql: Transaction, requests: readonly Request[], waiter?: string): Promise<void> {
-  await sql.run("DELETE FROM requests WHERE asking = ?", [requests[0]?.asking ?? ""]);
-  let count = requests.length;
+/** Takes what has lapsed off the queue, and returns the rest. */
+async function dropLapsed(sql: Transaction): Promise<Row[]> {
+  const live: Row[] = [];
   for (const row of await allRows(sql)) {
     const lapse = lapseOf(row);
     if (lapse) await endAsking(sql, row.asking, lapse);
-    else count += 1;
+    else live.push(row);
   }
-  if (count > MAX_PENDING) {
-    throw new SallyportError("limit-reached", `${MAX_PENDING} requests are already waiting. Answer some first.`);
-  }
+  return live;
+}
+
+/** The ids of an account's askings, some of which may have ended. With these, no body is read to count its requests. */
+const shareKey = (account = ""): RecordKey<string[]> => ["queue-share", account];
+
+/** Counts a new asking against its account's share of the queue, or throws where there is no room for it. */
+async function takeShare(sql: Transaction, { asking, account }: Request, count: number): Promise<void> {
+  const live = await dropLapsed(sql);
+  const askings = new Set(await getRecord(sql, shareKey(account)));
+  const own = live.filter((row) => askings.has(row.asking));
+  const full = (whose: string, waiting: number, limit: number): SallyportError =>
+    new SallyportError(
+      "limit-reached",
+      `The queue takes ${limit} requests ${whose}, and has ${waiting} already waiting. Answer some first.`,
+    );
+  if (own.length + count > MAX_PENDING)
+    throw full(account === undefined ? "from this machine's agents" : "from one token", own.length, MAX_PENDING);
+  if (live.length + count > MAX_PENDING_IN_ALL) throw full("in all", live.length, MAX_PENDING_IN_ALL);
+  await putRecord(sql, shareKey(account), [...new Set(own.map((row) => row.asking)), asking], REQUEST_LIFETIME_MS);
+}
+
+/** Makes these the requests of their asking. `waiter` is the process that waits for the answer. */
+export async function putAsking(sql: Transaction, requests: readonly Request[], waiter?: string): Promise<void> {
+  const [first] = requests;
+  if (!first) return;
+  await sql.run("DELETE FROM requests WHERE asking = ?", [first.asking]);
+  await takeShare(sql, first, requests.length);
   for (const [position, request] of requests.entries()) await sql.run(INSERT_REQUEST, rowOf(request, position, waiter));
   await sql.announce();
 }

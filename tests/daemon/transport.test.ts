@@ -7,7 +7,7 @@ import { json, text } from "node:stream/consumers";
 import { afterAll, describe, expect, onTestFinished, test } from "vitest";
 import { DAEMON_LIMITS } from "../../src/daemon/limits.js";
 import { MAX_PENDING } from "../../src/store/requests.js";
-import { bash, connect, startDaemon, write } from "../support/daemon.js";
+import { bash, connect, rpcClient, startDaemon, write } from "../support/daemon.js";
 import { CANARY, makeScratch } from "../support/scratch.js";
 
 const soon = { timeout: 20_000 };
@@ -157,14 +157,23 @@ describe("limits", () => {
     await expect.poll(() => agent("ping"), soon).toEqual({ ok: true });
   });
 
-  test("past the limit on pending requests, a proposal is denied and told why", async () => {
-    const { agent, home } = await ownDaemon();
+  test("past a token's limit on pending requests, its proposal is denied and told why, and no other's", async () => {
+    const { agent, operator, home, url } = await ownDaemon();
     const actions = Array.from({ length: MAX_PENDING }, (_, index) => write(join(home, `${index}.txt`)));
     expect((await agent("proposal.submit", { session: "s", actions })).status).toBe("pending");
     expect(await agent("proposal.submit", { session: "s", actions: [bash("cat .env")] })).toMatchObject({
       status: "denied",
       message: expect.stringContaining("already waiting"),
     });
+    const other = rpcClient(url, (await operator("token.create", { name: "other", kind: "agent" })).token);
+    expect((await other("proposal.submit", { session: "o", actions: [bash("cat .env")] })).status).toBe("pending");
+
+    // What a joined machine raises counts against its token, whatever account it names.
+    const request = (await operator("permission.pending")).at(-1);
+    const raised = [{ ...request, account: "token:unused", preview: { effects: [] } }];
+    const report = { machine: "a".repeat(32), raised, withdrawn: [], watched: [], spent: [] };
+    expect((await agent("team.sync", report)).refused).toContain("from one token");
+    expect((await other("team.sync", report)).waiting).toEqual([request.asking]);
   });
 });
 

@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { Charts } from "../../src/daemon/history/chart.js";
 import { Patience } from "../../src/daemon/history/reading.js";
 import { appendEntry, recording } from "../../src/ledger/ledger.js";
@@ -11,7 +11,14 @@ import { verifyLedger } from "../../src/ledger/verify.js";
 import { addGrant, listGrants, removeGrant } from "../../src/store/grants.js";
 import { openStore } from "../../src/store/open.js";
 import { getRecord, listRecords, putRecord } from "../../src/store/records.js";
-import { endAsking, endingOf, findRequests, putAsking } from "../../src/store/requests.js";
+import {
+  endAsking,
+  endingOf,
+  findRequests,
+  MAX_PENDING,
+  MAX_PENDING_IN_ALL,
+  putAsking,
+} from "../../src/store/requests.js";
 import { dropRemains } from "../../src/store/rewriting.js";
 
 const AWKWARD = "nul \0, lone \ud800, quote ', mark ?, $1, 100% Ünï 🙂";
@@ -145,6 +152,38 @@ export function storeContract({ createUrl, unguard }) {
       { why: "rejected", by: AWKWARD },
       { why: "timed-out" },
     ]);
+  });
+
+  describe("the queue's limits", () => {
+    const put = (database, asking, account, count, lifetimeMs = 600_000) => {
+      const shared = { asking, account, session: asking, created: Date.now(), expires: Date.now() + lifetimeMs };
+      const requests = Array.from({ length: count }, (_, index) => ({ ...shared, fingerprint: `a${index}` }));
+      return database.transaction((sql) => putAsking(sql, requests));
+    };
+
+    test.each([
+      [AWKWARD, undefined, "from one token"],
+      [undefined, "token:other", "from this machine's agents"],
+    ])("an asker that has filled its share keeps no other out (%#)", async (greedy, other, whose) => {
+      const [database, second] = await openPair();
+      await put(database, "q0", greedy, MAX_PENDING, -1);
+      await put(database, "q1", greedy, MAX_PENDING - 1);
+      await put(database, "q2", greedy, 1);
+      await expect(put(second, "q3", greedy, 1)).rejects.toThrow(`${whose}, and has 1000 already waiting`);
+      await put(second, "q4", other, MAX_PENDING);
+      // A repeat takes no more room, and an answer frees some.
+      await put(database, "q2", greedy, 1);
+      await database.transaction((sql) => endAsking(sql, "q1", { why: "rejected", by: "dev" }, "a7"));
+      await put(database, "q5", greedy, 1);
+      await expect(put(database, "q6", greedy, 1)).rejects.toThrow(whose);
+    });
+
+    test("all askers together have a limit too", { timeout: 120_000 }, async () => {
+      const [database] = await openPair();
+      for (let index = 0; index < MAX_PENDING_IN_ALL / MAX_PENDING; index++)
+        await put(database, `q${index}`, `token:${index}`, MAX_PENDING);
+      await expect(put(database, "last", "token:last", 1)).rejects.toThrow("10000 requests in all");
+    });
   });
 
   test("parallel writers make one chain, and a failed one leaves no gap", async () => {

@@ -4,6 +4,7 @@ import type { Grant } from "../../store/grants.js";
 import type { OutlineStep } from "../../store/outlines.js";
 import { type Asker, REQUEST_LIFETIME_MS } from "../../store/requests.js";
 import type { PreviewedRequest } from "../cards.js";
+import { accountOf } from "../sessions.js";
 
 /**
  * A joined machine, as the team's daemon knows it. All that it names is put under its token's name, so that no
@@ -44,6 +45,7 @@ export const teamRequest = (member: Member, request: PreviewedRequest): Previewe
   // These are shown as they are, so the machine is not relied on to have made them safe.
   summary: visible(request.summary),
   reasons: request.reasons.map(visible),
+  account: accountOf(member),
   agent: teamName(member, request.agent),
   session: teamName(member, request.session),
   workspace: teamPath(member, request.workspace),

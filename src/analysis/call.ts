@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { LIMITS, type ParsedCall, type ToolCall } from "../model/call.js";
 import { messageOf } from "../model/errors.js";
+import { holdsRawBytes } from "../model/raw-bytes.js";
 import { canonicalJson, sha256 } from "../platform/hash.js";
 
 /** Fields that describe a shell call without changing it. A model rewords them when it tries again. */
@@ -12,6 +13,14 @@ function freezes(value: unknown, depth: number): boolean {
   return depth <= LIMITS.depth && Object.values(Object.freeze(value)).every((item) => freezes(item, depth + 1));
 }
 
+/** Programs turn an unpaired surrogate into different bytes, and here some stand for the raw bytes of a file name. */
+const UNPAIRED = "an unpaired surrogate, which is not text";
+
+const holdsUnpaired = (value: unknown): boolean =>
+  typeof value === "string"
+    ? holdsRawBytes(value)
+    : value !== null && typeof value === "object" && Object.values(value).some(holdsUnpaired);
+
 function readInput(given: unknown): ParsedCall["input"] {
   // A copy, so that no getter or later change can make what runs differ from what was judged.
   const text = typeof given === "string" ? given : JSON.stringify(given ?? {});
@@ -20,6 +29,7 @@ function readInput(given: unknown): ParsedCall["input"] {
   const input: unknown = typeof decoded === "string" ? JSON.parse(decoded) : decoded;
   if (input === null || typeof input !== "object" || Array.isArray(input)) throw new Error("it is not an object");
   if (!freezes(input, 1)) throw new Error(`it is nested deeper than the limit of ${LIMITS.depth}`);
+  if (holdsUnpaired(input)) throw new Error(`it holds ${UNPAIRED}`);
   return input as ParsedCall["input"];
 }
 
@@ -35,6 +45,7 @@ export function readCall(given: ToolCall, startDir: string): { call: ParsedCall;
   if (name === "") return refused("the call names no tool");
   if ((cwd ?? undefined) !== undefined && (typeof cwd !== "string" || cwd.includes("\0")))
     return refused("the call's cwd is not a path");
+  if (holdsUnpaired(cwd)) return refused(`the call's cwd holds ${UNPAIRED}`);
   try {
     return { call: Object.freeze({ tool: name, input: readInput(input), cwd: directory }) };
   } catch (error) {

@@ -1,6 +1,6 @@
 // Where `core.hooksPath` points, found by reading files only. Where in doubt it names too many places.
 import { dirname, resolve } from "node:path";
-import { textAt } from "../platform/files.js";
+import { exactTextAt } from "../platform/files.js";
 import { expandHome } from "../platform/paths.js";
 
 const MAX_INCLUDE_DEPTH = 5;
@@ -12,7 +12,7 @@ const valuesOf = (text: string, key: string): string[] =>
 
 /** The values that a config file gives it, with those of the files that it includes, on any condition. */
 export function hookPathsIn(file: string, home: string, depth = 0): string[] {
-  const text = textAt(file) ?? "";
+  const text = exactTextAt(file) ?? "";
   if (!/hookspath|include/i.test(text)) return [];
   const included = depth < MAX_INCLUDE_DEPTH ? valuesOf(text, "path") : [];
   return [

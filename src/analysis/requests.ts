@@ -1,7 +1,6 @@
-import { realpathSync } from "node:fs";
 import type { Effect } from "../model/effect.js";
 import { known } from "../model/word.js";
-import { targetAt } from "../platform/files.js";
+import { realPathOf, targetAt } from "../platform/files.js";
 import { parseBinding } from "../policy/binding.js";
 import { parseHostPattern } from "../policy/match-host.js";
 import { basesOf, splitPattern } from "../policy/match-path.js";
@@ -26,7 +25,7 @@ export function effectsOfRequest(rule: string, context: AnalysisContext): Effect
       const [path = context.site.root] = basesOf(context.site, scope);
       const stats = targetAt(path);
       if (scope.action === "write_file" && (stats?.isSocket() || stats?.isCharacterDevice()))
-        return [{ kind: "write", how: "write", path: realpathSync(path), connects: true }];
+        return [{ kind: "write", how: "write", path: realPathOf(path), connects: true }];
       const recursive = glob === "**" || stats?.isDirectory() === true;
       const disk = new Disk(context);
       if (scope.action === "write_file")

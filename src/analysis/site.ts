@@ -1,8 +1,9 @@
-import { readFileSync, realpathSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { usage } from "../model/errors.js";
 import type { Environment, Site } from "../model/site.js";
-import { entryAt, isDirectory, namesIn, targetAt } from "../platform/files.js";
+import { decode, systemPath } from "../platform/bytes.js";
+import { entryAt, isDirectory, namesIn, realPathOf, targetAt } from "../platform/files.js";
 import { expandHome, isWithin, withoutFirmlink } from "../platform/paths.js";
 import { movedHostFiles } from "../policy/host-files.js";
 import { hookPathsIn } from "./hook-directories.js";
@@ -19,14 +20,14 @@ export interface Checkout {
 export function resolveExisting(path: string): string {
   if (path === "/") return path;
   if (!targetAt(path)) return join(resolveExisting(dirname(path)), basename(path));
-  const real = realpathSync.native(path);
+  const real = realPathOf(path);
   return process.platform === "darwin" ? withoutFirmlink(real) : real;
 }
 
 /** Follows one of git's one-line files that hold a path. */
 function pointedAt(file: string, prefix = ""): string | undefined {
   if (!targetAt(file)?.isFile()) return undefined;
-  const text = readFileSync(file, "utf8").trim();
+  const text = decode(readFileSync(systemPath(file))).trim();
   return text.startsWith(prefix) ? resolveExisting(resolve(dirname(file), text.slice(prefix.length))) : undefined;
 }
 
@@ -34,7 +35,7 @@ function pointedAt(file: string, prefix = ""): string | undefined {
 export function findCheckout(directory: string): Checkout | undefined {
   for (let root = directory; ; root = dirname(root)) {
     const marker = join(root, ".git");
-    const gitDir = isDirectory(marker) ? realpathSync.native(marker) : pointedAt(marker, "gitdir: ");
+    const gitDir = isDirectory(marker) ? realPathOf(marker) : pointedAt(marker, "gitdir: ");
     if (gitDir !== undefined && targetAt(join(gitDir, "HEAD"))) {
       return { root, gitDir, commonDir: pointedAt(join(gitDir, "commondir")) ?? gitDir };
     }

@@ -4,6 +4,7 @@ import type { Analysis, Effect } from "../model/effect.js";
 import { perObject } from "../model/memory.js";
 import type { Policy } from "../model/policy.js";
 import { known, type TreeFilter, type Word } from "../model/word.js";
+import { entryAt } from "../platform/files.js";
 import { expandHome } from "../platform/paths.js";
 import { matchesName } from "../policy/wildcard.js";
 import type { Intent } from "../programs/intent.js";
@@ -111,6 +112,8 @@ function intentsOf(call: ParsedCall, context: AnalysisContext): Intent[] | undef
 }
 
 function analyseCommand(command: string, context: AnalysisContext): Analysis {
+  // The shell gets U+FFFD for each half of a pair, while here the halves could be joined into a character.
+  if (/\p{Cs}/u.test(command)) return refusal("the command holds an unpaired surrogate, which is not text");
   if (Buffer.byteLength(command) <= LIMITS.commandBytes) return analyseShell(command, context);
   return refusal(
     `the command is over the size limit of ${LIMITS.commandBytes / 2 ** 20} MB; write large files with a file tool`,
@@ -170,6 +173,9 @@ function namedUses({ tool, input }: ParsedCall, { policy }: AnalysisContext): Ef
 
 /** What a call under Claude Code's tool names would do. Any other tool is one that declares nothing. */
 export function analyseCall(call: ParsedCall, context: AnalysisContext): Analysis {
+  // A host reports such a directory with U+FFFD, and it would be judged as an empty one.
+  if (call.cwd.includes("\uFFFD") && !entryAt(call.cwd))
+    return refusal("the name of the call's directory is not UTF-8; start from a directory above it, or rename it");
   try {
     const analysis = withStrays(analyseTool(call, context), call, context);
     const more = [...namedUses(call, context), ...lostWithoutUndo(context.site, analysis.effects)];

@@ -10,12 +10,14 @@ import {
   readdirSync,
   readFileSync,
   readlinkSync,
+  realpathSync,
   renameSync,
   type Stats,
   statSync,
   utimesSync,
   writeFileSync,
 } from "node:fs";
+import { decode, fromBytes, systemPath } from "./bytes.js";
 import { sha256 } from "./hash.js";
 import { isWithin } from "./paths.js";
 
@@ -24,7 +26,7 @@ const MAX_TEXT_BYTES = 1024 * 1024;
 /** What is at the path itself, or undefined where nothing can be seen there. */
 export function entryAt(path: PathLike): Stats | undefined {
   try {
-    return lstatSync(path, { throwIfNoEntry: false });
+    return lstatSync(systemPath(path), { throwIfNoEntry: false });
   } catch {
     return undefined;
   }
@@ -33,7 +35,7 @@ export function entryAt(path: PathLike): Stats | undefined {
 /** What the path leads to, through any links. */
 export function targetAt(path: PathLike): Stats | undefined {
   try {
-    return statSync(path, { throwIfNoEntry: false });
+    return statSync(systemPath(path), { throwIfNoEntry: false });
   } catch {
     return undefined;
   }
@@ -44,16 +46,27 @@ export const isDirectory = (path: string): boolean => targetAt(path)?.isDirector
 export function linkAt(path: string): string | undefined {
   try {
     // Most paths are no links, and a throw costs more than the look.
-    return entryAt(path)?.isSymbolicLink() ? readlinkSync(path) : undefined;
+    return entryAt(path)?.isSymbolicLink() ? decode(readlinkSync(systemPath(path), "buffer")) : undefined;
   } catch {
     return undefined;
   }
 }
 
+/** It throws where the path leads nowhere. */
+export function realPathOf(path: string): string {
+  const real = realpathSync.native(systemPath(path));
+  return real.includes("\uFFFD") ? decode(realpathSync.native(systemPath(path), "buffer")) : real;
+}
+
 /** Undefined where the directory cannot be listed. */
 export function entriesIn(directory: string): Dirent[] | undefined {
   try {
-    return readdirSync(directory, { withFileTypes: true });
+    const path = systemPath(directory);
+    const entries = readdirSync(path, { withFileTypes: true });
+    if (!entries.some(({ name }) => name.includes("\uFFFD"))) return entries;
+    return readdirSync(path, { withFileTypes: true, encoding: "latin1" }).map((entry) =>
+      Object.assign(entry, { name: fromBytes(entry.name) }),
+    );
   } catch {
     return undefined;
   }
@@ -66,7 +79,7 @@ export const READ_NOW = constants.O_RDONLY | constants.O_NONBLOCK;
 
 /** Opens a file for the length of `use`. One that it creates is owner-only. */
 export function withDescriptor<Result>(path: PathLike, flags: OpenMode, use: (fd: number) => Result): Result {
-  const fd = openSync(path, flags, 0o600);
+  const fd = openSync(systemPath(path), flags, 0o600);
   try {
     return use(fd);
   } finally {
@@ -74,14 +87,22 @@ export function withDescriptor<Result>(path: PathLike, flags: OpenMode, use: (fd
   }
 }
 
-/** The text of a small regular file. Contained code may have left a pipe or a huge file in its place. */
-export function textAt(path: string): string | undefined {
+/** The content of a small regular file. Contained code may have left a pipe or a huge file in its place. */
+function contentAt(path: string): Buffer | undefined {
   try {
     const stats = targetAt(path);
-    return stats?.isFile() && stats.size <= MAX_TEXT_BYTES ? readFileSync(path, "utf8") : undefined;
+    return stats?.isFile() && stats.size <= MAX_TEXT_BYTES ? readFileSync(systemPath(path)) : undefined;
   } catch {
     return undefined;
   }
+}
+
+export const textAt = (path: string): string | undefined => contentAt(path)?.toString();
+
+/** For a file that names other files, whose names need not be UTF-8. */
+export function exactTextAt(path: string): string | undefined {
+  const content = contentAt(path);
+  return content && decode(content);
 }
 
 /**
@@ -95,7 +116,7 @@ export function replaceFile(path: string, contents: string | Uint8Array): void {
 }
 
 /** A short, stable file name for a path. */
-export const nameFor = (path: string): string => sha256(path).slice(0, 24);
+export const nameFor = (path: string): string => sha256(systemPath(path)).slice(0, 24);
 
 /** The directories above a path, nearest first, without `/`. */
 export function ancestorsOf(path: string): string[] {
@@ -107,9 +128,9 @@ export function ancestorsOf(path: string): string[] {
 
 /** For git's index, whose own time tells git which entries are too fresh to trust. */
 export function copyKeepingTime(source: string, target: string): void {
-  const { atimeMs, mtimeMs } = statSync(source);
-  copyFileSync(source, target);
-  utimesSync(target, atimeMs / 1000, Math.floor(mtimeMs) / 1000);
+  const { atimeMs, mtimeMs } = statSync(systemPath(source));
+  copyFileSync(systemPath(source), systemPath(target));
+  utimesSync(systemPath(target), atimeMs / 1000, Math.floor(mtimeMs) / 1000);
 }
 
 /** The most specific of `directories` that holds the path. */

@@ -1,6 +1,9 @@
 // The one way in which Sallyport runs git. It runs outside any sandbox, so it must start nothing that a repository names.
 import { SallyportError } from "../model/errors.js";
+import { holdsRawBytes } from "../model/raw-bytes.js";
 import type { Environment } from "../model/site.js";
+import { shellQuote } from "../model/text.js";
+import { decode, encode } from "./bytes.js";
 import { findSystemProgram, systemProgram } from "./programs.js";
 
 const TIMEOUT_MS = 120_000;
@@ -33,6 +36,24 @@ const environmentFor = (user: Environment, variables: Environment): Environment 
 /** Loaded on first use, since most calls need no process. */
 const childProcess = (): typeof import("node:child_process") => process.getBuiltinModule("node:child_process");
 
+interface Launch {
+  readonly program: string;
+  readonly args: readonly string[];
+  readonly cwd: string;
+  readonly env: Environment;
+}
+
+/** Node can give a program only UTF-8, so where a name has raw bytes a shell starts the program. */
+function withRawBytes(launch: Launch): Launch {
+  const { program, args, cwd, env } = launch;
+  const variables = Object.entries(env).flatMap(([name, value = ""]) =>
+    holdsRawBytes(value) ? `export ${name}=${shellQuote(value)}` : [],
+  );
+  if (variables.length === 0 && ![cwd, ...args].some(holdsRawBytes)) return launch;
+  const steps = [`cd -P ${shellQuote(cwd)}`, ...variables, `exec ${[program, ...args].map(shellQuote).join(" ")}`];
+  return { program: "/bin/sh", args: ["-c", steps.join(" && ")], cwd: "/", env };
+}
+
 /** Variables that give these settings empty values. Unlike `-c`, they can carry a key that holds `=`. */
 export const blanking = (keys: readonly string[]): Environment =>
   Object.fromEntries([
@@ -56,7 +77,8 @@ export function gitIn(cwd: string, user: Environment, variables: Environment): G
   const env = environmentFor(user, variables);
   return (args, input) =>
     new Promise((resolve, reject) => {
-      const child = childProcess().spawn(program, [...INERT, ...args], { cwd, env, timeout: TIMEOUT_MS });
+      const git = withRawBytes({ program, args: [...INERT, ...args], cwd, env });
+      const child = childProcess().spawn(git.program, git.args, { cwd: git.cwd, env, timeout: TIMEOUT_MS });
       const output: Buffer[] = [];
       const complaint: Buffer[] = [];
       child.stdout.on("data", (chunk) => output.push(chunk));
@@ -85,16 +107,17 @@ export function askGitIn(
 ): { readonly status: number | null; readonly stdout: string } {
   const program = findSystemProgram("git", user);
   if (program === undefined) return { status: null, stdout: "" };
-  return childProcess().spawnSync(program, [...INERT, ...args], {
-    cwd,
-    env: environmentFor(user, variables),
-    input,
+  const git = withRawBytes({ program, args: [...INERT, ...args], cwd, env: environmentFor(user, variables) });
+  const { status, stdout } = childProcess().spawnSync(git.program, git.args, {
+    cwd: git.cwd,
+    env: git.env,
+    input: input === "" ? undefined : encode(input),
     stdio: [input === "" ? "ignore" : "pipe", "pipe", "ignore"],
-    encoding: "utf8",
     maxBuffer: MAX_ANSWER_BYTES,
     timeout: timeoutMs,
     killSignal: "SIGKILL",
   });
+  return { status, stdout: status === null ? "" : decode(stdout) };
 }
 
 /** Those of the named objects that git cannot find. */

@@ -1,6 +1,7 @@
 // Tells which directories have changed, so that a long-lived process need not look at the rest.
 import { type FSWatcher, type PathLike, statfsSync, watch } from "node:fs";
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { decode, systemPath } from "./bytes.js";
 import { textAt } from "./files.js";
 
 /** ext4, XFS, Btrfs, tmpfs, overlayfs, ZFS, F2FS and bcachefs. Other file systems can be changed from another machine. */
@@ -38,10 +39,10 @@ export function watchDirectory(directory: PathLike, onChange: OnChange): (() => 
   limits ??= { watches: shareOf("max_user_watches"), events: shareOf("max_queued_events") };
   if (listeners.size >= limits.watches) return undefined;
   try {
-    if (!LOCAL.has(statfsSync(directory).type)) return undefined;
-    const watcher = watch(directory, { persistent: false }, (_event, name) => {
+    if (!LOCAL.has(statfsSync(systemPath(directory)).type)) return undefined;
+    const watcher = watch(systemPath(directory), { persistent: false, encoding: "buffer" }, (_event, name) => {
       countEvent();
-      onChange(name ?? undefined);
+      onChange(name ? decode(name) : undefined);
     });
     watcher.on("error", () => onChange());
     listeners.set(watcher, onChange);

@@ -1,7 +1,9 @@
 import picomatch from "picomatch";
 import { BoundedMap, perObject, remembered } from "../model/memory.js";
 import type { Scope } from "../model/policy.js";
+import { rawByte, spellRawBytes } from "../model/raw-bytes.js";
 import type { Site } from "../model/site.js";
+import { canonical } from "../platform/bytes.js";
 import { isWithin } from "../platform/paths.js";
 import { fold } from "./places.js";
 import { isProtected } from "./protected.js";
@@ -20,7 +22,16 @@ const WILDCARD = /(?<!\\)(?:\\\\)*[*?[{]/;
 
 const matchers = new BoundedMap<string, (path: string) => boolean>(4096);
 
-export function splitPattern(text: string): PathPattern {
+/** `\xe9` stands for a byte of a name that is not UTF-8. */
+const withRawBytes = (text: string): string =>
+  canonical(
+    text.replace(/\\(?:x([89a-f][\da-f])|.)/gs, (found, hex?: string) =>
+      hex ? rawByte(Number.parseInt(hex, 16)) : found,
+    ),
+  );
+
+export function splitPattern(written: string): PathPattern {
+  const text = written.includes("\\x") ? withRawBytes(written) : written;
   const anchor = text.startsWith("/") ? "absolute" : /^~(?:\/|$)/.test(text) ? "home" : "root";
   const segments = (anchor === "home" ? text.slice(1) : text).split("/").filter((each) => each !== "" && each !== ".");
   const first = segments.findIndex((segment) => WILDCARD.test(segment));
@@ -35,7 +46,7 @@ export function splitPattern(text: string): PathPattern {
 const patternOf = perObject((scope: Scope): PathPattern => splitPattern(scope.pattern));
 
 /** A pattern that matches exactly this path. */
-export const escapeGlob = (path: string): string => path.replace(/[\\*?[\]{}]|^~/g, "\\$&");
+export const escapeGlob = (path: string): string => spellRawBytes(path.replace(/[\\*?[\]{}]|^~/g, "\\$&"));
 
 function joinBase(directory: string, base: string): string {
   if (!base.includes("..")) return base === "" ? directory : `${directory === "/" ? "" : directory}/${base}`;

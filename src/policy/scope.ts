@@ -57,7 +57,7 @@ function problemWith(action: Action, pattern: string): string | undefined {
 
 function problemWithGlob(pattern: string): string | undefined {
   if (/^\$\{?HOME\b/.test(pattern)) return "variables are not expanded. Write ~ for the home directory.";
-  if (/\\[\w.]/.test(pattern)) return "separate folders with /, since \\ only escapes a wildcard.";
+  if (/\\(?!x[89a-f][\da-f])[\w.]/.test(pattern)) return "separate folders with /, since \\ only escapes a wildcard.";
   if (/[*?].*\/\.\.(?:\/|$)/.test(pattern)) return '".." cannot follow a wildcard.';
   const segments = pattern.replace(/\\./gs, "").split("/");
   const crowded = segments.some((segment) => segment.split(/\*+/).length > MAX_WILDCARDS);

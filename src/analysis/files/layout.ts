@@ -1,5 +1,6 @@
 import { basename, dirname, join } from "node:path";
-import { ancestorsOf, textAt } from "../../platform/files.js";
+import { canonical } from "../../platform/bytes.js";
+import { ancestorsOf, exactTextAt } from "../../platform/files.js";
 import { foldName, isWithin, pathBelow, pathFrom, withoutFirmlink } from "../../platform/paths.js";
 import type { Node, Snapshot } from "./snapshot.js";
 
@@ -24,7 +25,7 @@ export const directoriesAbove = (path: string): string[] => ancestorsOf(path).re
 
 /** What the kernel's files hold depends on who reads them, and they all claim to be empty. */
 export const readSmallFile = (path: string): string | undefined =>
-  /^\/(?:proc|dev\/(?:fd|std))/.test(path) ? undefined : textAt(path);
+  /^\/(?:proc|dev\/(?:fd|std))/.test(path) ? undefined : exactTextAt(path);
 
 /** The disk as a line may leave it. Any earlier step may have failed, so a path has several possible states. */
 export class Layout {
@@ -119,7 +120,8 @@ export class Layout {
    * Every real path that an absolute one may stand for, resolved a name at a time as the kernel does it, so that
    * `link/..` is the parent of the link's target. `isCertain` is false where it may also lead somewhere else.
    */
-  resolve(path: string, last: "follow" | "keep", cwd?: string): { paths: string[]; isCertain: boolean } {
+  resolve(text: string, last: "follow" | "keep", cwd?: string): { paths: string[]; isCertain: boolean } {
+    const path = canonical(text);
     const tidy = this.redirects || path.includes("..") ? undefined : pathFrom("/", path);
     return tidy !== undefined && this.usual(tidy) === tidy && this.snapshot.isDirect(tidy)
       ? { paths: [tidy], isCertain: true }

@@ -1,6 +1,7 @@
 import { basename, dirname, join } from "node:path";
 import type { Site } from "../../model/site.js";
 import type { TreeFilter, Word } from "../../model/word.js";
+import { canonical } from "../../platform/bytes.js";
 import { pathFrom } from "../../platform/paths.js";
 import { zoneOf } from "../../policy/places.js";
 import type { Place } from "./intents.js";
@@ -52,7 +53,7 @@ export function locate(
 function locateText(layout: Layout, text: string, cwd: string | undefined, last: "follow" | "keep"): Located {
   if (text === "" || text.length > MAX_PATH_LENGTH) return NOWHERE;
   if (!text.startsWith("/") && cwd === undefined) return ANYWHERE;
-  const absolute = text.startsWith("/") ? text : `${cwd}/${text}`;
+  const absolute = canonical(text.startsWith("/") ? text : `${cwd}/${text}`);
   const { paths, isCertain } = layout.resolve(absolute, last, cwd);
   // With `..` after a link, the tidied text is some other path, which the command never touches.
   const via = /(?:^|\/)\.\.(?:\/|$)/.test(text) ? undefined : pathFrom("/", absolute);

@@ -1,6 +1,7 @@
 import { type Dirent, lstatSync, readlinkSync } from "node:fs";
 import { perObject, remembered } from "../../model/memory.js";
 import type { Site } from "../../model/site.js";
+import { decode, systemPath } from "../../platform/bytes.js";
 import { entriesIn } from "../../platform/files.js";
 import { parentOf } from "../../platform/paths.js";
 import { type Checkout, findCheckout } from "../site.js";
@@ -12,9 +13,9 @@ export type Node =
 
 export function nodeOnDisk(path: string): Node {
   try {
-    const stats = lstatSync(path, { throwIfNoEntry: false });
+    const stats = lstatSync(systemPath(path), { throwIfNoEntry: false });
     if (!stats) return { kind: "missing" };
-    if (stats.isSymbolicLink()) return { kind: "link", target: readlinkSync(path) };
+    if (stats.isSymbolicLink()) return { kind: "link", target: decode(readlinkSync(systemPath(path), "buffer")) };
     return { kind: stats.isDirectory() ? "directory" : "file" };
   } catch {
     // What the gate cannot look at, a call by the same user cannot open.

@@ -1,6 +1,7 @@
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { remembered } from "../../model/memory.js";
+import { systemPath } from "../../platform/bytes.js";
 import { askGitIn, blanking } from "../../platform/git.js";
 import type { AnalysisContext } from "../context.js";
 import { readSmallFile } from "../files/layout.js";
@@ -176,10 +177,10 @@ export class Git {
 
 /** False where an index lacks the four bytes of a submodule's mode, so that `git status` is judged with no process. */
 function mayHoldSubmodule(index: string): boolean {
-  if (!statSync(index, { throwIfNoEntry: false })?.isFile()) return false;
+  if (!statSync(systemPath(index), { throwIfNoEntry: false })?.isFile()) return false;
   const mode = Buffer.alloc(4);
   mode.writeUInt32BE(Number.parseInt(SUBMODULE_MODE, 8));
-  const bytes = readFileSync(index);
+  const bytes = readFileSync(systemPath(index));
   // A split index keeps most of its entries in another file, which its `link` extension names.
   return bytes.includes(mode) || bytes.includes("link\0");
 }

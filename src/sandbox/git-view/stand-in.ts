@@ -9,6 +9,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname } from "node:path";
+import { systemPath } from "../../platform/bytes.js";
 import {
   ancestorsOf,
   copyKeepingTime,
@@ -49,8 +50,8 @@ export class GitStandIn {
     mkdirSync(this.path);
     mounts.set(this.real, { kind: "bind", source: this.path, isWritable });
     const mount = (name: string): void => {
-      if (existsSync(`${this.real}/${name}/`)) mkdirSync(`${this.path}/${name}`);
-      else writeFileSync(`${this.path}/${name}`, "");
+      if (existsSync(systemPath(`${this.real}/${name}/`))) mkdirSync(systemPath(`${this.path}/${name}`));
+      else writeFileSync(systemPath(`${this.path}/${name}`), "");
       mounts.set(`${this.real}/${name}`, { kind: "bind", isWritable: false });
       this.mounted.add(name);
     };
@@ -71,8 +72,8 @@ export class GitStandIn {
     const target = `${this.path}/${name}`;
     make(draft);
     const isFile = (path: string): boolean => entryAt(path)?.isFile() === true;
-    if (entryAt(target) && !(isFile(target) && isFile(draft))) renameSync(target, old);
-    if (entryAt(draft)) renameSync(draft, target);
+    if (entryAt(target) && !(isFile(target) && isFile(draft))) renameSync(systemPath(target), old);
+    if (entryAt(draft)) renameSync(draft, systemPath(target));
   }
 
   /** Copies a private file out, unless it is a link, or lies behind one. */
@@ -83,7 +84,7 @@ export class GitStandIn {
       const stats = fstatSync(fd);
       const opened = isMac ? realpathSync(path) : openedAs(fd);
       if (!stats.isFile() || opened !== path) throw new Error(`${name} is not a plain file`);
-      writeFileSync(target, readFileSync(fd), { mode: stats.mode & 0o777 });
+      writeFileSync(systemPath(target), readFileSync(fd), { mode: stats.mode & 0o777 });
     });
   }
 
@@ -100,14 +101,14 @@ export class GitStandIn {
     const own = stampOf(`${this.path}/${name}`);
     const isOvertaken = stampOf(real) !== this.copies.get(name)?.real || entryAt(`${real}.lock`) !== undefined;
     if (!isOvertaken && own === undefined) {
-      rmSync(real, { force: true });
+      rmSync(systemPath(real), { force: true });
       for (const above of ancestorsOf(real))
         if (above.startsWith(`${this.real}/`) && !entryAt(this.path + above.slice(this.real.length)))
           removeIfEmpty(above);
     } else if (!isOvertaken) {
-      mkdirSync(dirname(real), { recursive: true });
+      mkdirSync(systemPath(dirname(real)), { recursive: true });
       this.take(name, `${real}.lock`);
-      renameSync(`${real}.lock`, real);
+      renameSync(systemPath(`${real}.lock`), systemPath(real));
     }
     this.copies.set(name, { own, real: isOvertaken ? this.copies.get(name)?.real : stampOf(real) });
     return !isOvertaken;
@@ -126,12 +127,12 @@ export class GitStandIn {
   private copy(name: string, target: string, otherwise: (name: string) => void): void {
     const source = `${this.real}/${name}`;
     const stats = entryAt(source);
-    if (!existsSync(source)) {
+    if (!existsSync(systemPath(source))) {
       this.copies.delete(name);
     } else if (!this.isCopied(name) || stats?.isSymbolicLink()) {
       otherwise(name);
     } else if (stats?.isDirectory()) {
-      mkdirSync(target);
+      mkdirSync(systemPath(target));
       for (const child of this.realNames(`${name}/`)) this.copy(child, target + child.slice(name.length), otherwise);
     } else if (stats?.isFile()) {
       const real = stampOf(source);

@@ -6,8 +6,8 @@ import type { Command } from "../../model/effect.js";
 import { messageOf } from "../../model/errors.js";
 import type { Environment } from "../../model/site.js";
 import { abridge, visible } from "../../model/text.js";
-import { fromBytes } from "../../platform/bytes.js";
-import { entryAt, innermost, textAt } from "../../platform/files.js";
+import { encode, fromBytes, systemPath } from "../../platform/bytes.js";
+import { entryAt, exactTextAt, innermost, textAt } from "../../platform/files.js";
 import { isWithin, overlap } from "../../platform/paths.js";
 import { findSystemProgram } from "../../platform/programs.js";
 import { Turns } from "../../platform/turns.js";
@@ -184,8 +184,8 @@ export class GitView {
     if (hidden.length === 0) return;
     const real = `${checkout.commonDir}/info/exclude`;
     if (!entryAt(real)) {
-      mkdirSync(`${checkout.commonDir}/info`, { recursive: true });
-      writeFileSync(real, "", { flag: "a" });
+      mkdirSync(systemPath(`${checkout.commonDir}/info`), { recursive: true });
+      writeFileSync(systemPath(real), "", { flag: "a" });
     }
     const patterns = hidden.map((path) =>
       path
@@ -193,7 +193,7 @@ export class GitView {
         .replace(/[\\*?[ ]/g, "\\$&")
         .replace(/[\r\n]/g, "?"),
     );
-    writeFileSync(`${scratch}/exclude`, `${textAt(real) ?? ""}\n${patterns.join("\n")}\n`);
+    writeFileSync(`${scratch}/exclude`, encode(`${exactTextAt(real) ?? ""}\n${patterns.join("\n")}\n`));
     mounts.set(real, { kind: "bind", source: `${scratch}/exclude`, isWritable: false });
   }
 }

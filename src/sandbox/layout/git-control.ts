@@ -4,7 +4,7 @@ import { liesInDependencies } from "../../analysis/files/generated.js";
 import { hookPathsIn } from "../../analysis/hook-directories.js";
 import { findCheckout, resolveExisting } from "../../analysis/site.js";
 import type { Site } from "../../model/site.js";
-import { entryAt, namesIn, textAt } from "../../platform/files.js";
+import { entryAt, exactTextAt, namesIn, textAt } from "../../platform/files.js";
 import { isWithin } from "../../platform/paths.js";
 import { hookPlaces } from "../../policy/protected.js";
 
@@ -61,7 +61,7 @@ export function hooksNamedAt({ path, kind }: { path: string; kind: string }, sit
 export function isPlainGitEntry(path: string, watched: readonly string[]): boolean {
   const stats = entryAt(path);
   if (!stats?.isFile()) return stats?.isDirectory() === true;
-  const named = /^gitdir: (.+)\n?$/.exec(textAt(path) ?? "")?.[1];
+  const named = /^gitdir: (.+)\n?$/.exec(exactTextAt(path) ?? "")?.[1];
   // Some tools, such as uv, leave an empty one to stop git from looking further up.
   if (named === undefined) return stats.size === 0;
   const target = resolveExisting(resolve(dirname(path), named));

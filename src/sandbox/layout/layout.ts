@@ -1,4 +1,3 @@
-import { readlinkSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { resolveExisting } from "../../analysis/site.js";
 import { remembered } from "../../model/memory.js";
@@ -51,7 +50,7 @@ export class Layout {
     this.baseline = {
       search,
       known: new Set(paths),
-      links: new Map(links.filter((path) => innermost(search.roots, path)).map((path) => [path, readlinkSync(path)])),
+      links: new Map(links.filter((path) => innermost(search.roots, path)).map((path) => [path, linkAt(path) ?? ""])),
       absent: search.creatable(),
     };
   }

@@ -1,7 +1,8 @@
 // Undoes what the kernel could not stop: a protected file under a name that did not exist when the run began.
-import { chmodSync, cpSync, mkdirSync, realpathSync, renameSync, rmSync, symlinkSync } from "node:fs";
+import { chmodSync, copyFileSync, mkdirSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { dirname } from "node:path";
-import { ancestorsOf, entryAt, linkAt, namesIn } from "../../platform/files.js";
+import { systemPath } from "../../platform/bytes.js";
+import { ancestorsOf, entriesIn, entryAt, linkAt, namesIn, realPathOf } from "../../platform/files.js";
 import type { Profile } from "../../policy/profile.js";
 import { harmfulIn, isPlainGitEntry } from "./git-control.js";
 import type { Search } from "./search.js";
@@ -24,7 +25,7 @@ export interface Baseline {
 function unlock(directory: string): void {
   const stats = entryAt(directory);
   if (!stats?.isDirectory() || stats.uid !== process.getuid?.()) return;
-  if ((stats.mode & OWNER_ALL) !== OWNER_ALL) chmodSync(directory, stats.mode | OWNER_ALL);
+  if ((stats.mode & OWNER_ALL) !== OWNER_ALL) chmodSync(systemPath(directory), stats.mode | OWNER_ALL);
 }
 
 function newLandmarks({ search, known }: Baseline, couldWrite: (path: string) => boolean): Found {
@@ -66,27 +67,41 @@ export function findOffenders(
   return { ...found, offenders: [...new Set([...created, ...[...throughLinks, ...replaced].filter(couldWrite)])] };
 }
 
+/** As `cpSync`, which cannot take a name that is not UTF-8. */
+function copyTree(source: string, target: string): void {
+  const stats = entryAt(source);
+  if (stats?.isSymbolicLink()) symlinkSync(systemPath(linkAt(source) ?? ""), systemPath(target));
+  else if (stats?.isFile()) copyFileSync(systemPath(source), systemPath(target));
+  else {
+    const entries = entriesIn(source);
+    if (!stats || !entries) throw new Error(`${source} cannot be copied`);
+    mkdirSync(systemPath(target), { recursive: true });
+    for (const { name } of entries) copyTree(`${source}/${name}`, `${target}/${name}`);
+    chmodSync(systemPath(target), stats.mode);
+  }
+}
+
 function move(source: string, target: string): void {
-  mkdirSync(dirname(target), { recursive: true, mode: 0o700 });
+  mkdirSync(systemPath(dirname(target)), { recursive: true, mode: 0o700 });
   try {
-    renameSync(source, target);
+    renameSync(systemPath(source), systemPath(target));
   } catch {
     // Another disk. The name goes first, so that the file is harmless even if it cannot be copied.
     const renamed = `${source}.set-aside`;
-    rmSync(renamed, { recursive: true, force: true });
-    renameSync(source, renamed);
-    cpSync(renamed, target, { recursive: true, verbatimSymlinks: true });
-    rmSync(renamed, { recursive: true });
+    rmSync(systemPath(renamed), { recursive: true, force: true });
+    renameSync(systemPath(source), systemPath(renamed));
+    copyTree(renamed, target);
+    rmSync(systemPath(renamed), { recursive: true });
   }
 }
 
 /** Moves the path below `store` and deletes nothing, since the user may have made it. False where nothing was there. */
 export function setAside(path: string, baseline: Baseline, store: string): boolean {
-  if (realpathSync.native(dirname(path)) !== dirname(path)) return false;
+  if (realPathOf(dirname(path)) !== dirname(path)) return false;
   unlock(dirname(path));
   const isThere = entryAt(path) !== undefined;
   if (isThere) move(path, store + path);
   const target = baseline.links.get(path);
-  if (target !== undefined) symlinkSync(target, path);
+  if (target !== undefined) symlinkSync(systemPath(target), systemPath(path));
   return isThere;
 }

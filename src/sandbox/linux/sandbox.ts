@@ -3,6 +3,7 @@ import { rm } from "node:fs/promises";
 import { dirname } from "node:path";
 import { resolveExisting } from "../../analysis/site.js";
 import type { Environment } from "../../model/site.js";
+import { encode } from "../../platform/bytes.js";
 import { identityAt, innermost } from "../../platform/files.js";
 import { pointClientsAtProxy } from "../clients/clients.js";
 import { containedEnvironment } from "../environment.js";
@@ -149,7 +150,7 @@ export async function buildSandbox(request: SandboxRequest, releases: Release[])
   // A NUL would end one option and begin another.
   if (options.some((option) => option.includes("\0"))) throw new Error("a path or a variable holds a NUL character");
   const argumentsFile = `${scratch}/arguments`;
-  writeFileSync(argumentsFile, `${options.join("\0")}\0`, { mode: 0o600 });
+  writeFileSync(argumentsFile, encode(`${options.join("\0")}\0`), { mode: 0o600 });
   return {
     argumentsFile,
     entrance: entranceTo(order, namespace, argumentsFile),

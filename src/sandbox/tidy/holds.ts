@@ -1,6 +1,7 @@
 // Mount points that are made on the user's disk. Runs of any repository may share one, and it goes with the last of them.
 import { mkdirSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
 import type { Site } from "../../model/site.js";
+import { systemPath } from "../../platform/bytes.js";
 import { entryAt, nameFor, namesIn, replaceFile, textAt } from "../../platform/files.js";
 import { randomId } from "../../platform/hash.js";
 import { isRunning } from "../../platform/liveness.js";
@@ -22,7 +23,7 @@ export const isOrphan = (name: string): boolean => !isRunning(Number.parseInt(na
 
 export function removeIfEmpty(directory: string): void {
   try {
-    rmdirSync(directory);
+    rmdirSync(systemPath(directory));
   } catch {
     // The user has put something there, or has removed it.
   }
@@ -46,7 +47,7 @@ export function hold({ stateDir }: Site, point: MountPoint): Release {
     rmSync(directory, { recursive: true, force: true });
     // The date tells a file that was never touched from one that was left empty.
     const stats = entryAt(point.path);
-    if (stats?.isFile() && stats.size === 0 && stats.mtimeMs === 0) rmSync(point.path);
+    if (stats?.isFile() && stats.size === 0 && stats.mtimeMs === 0) rmSync(systemPath(point.path));
     point.directories.forEach(removeIfEmpty);
   };
 }

@@ -2,6 +2,7 @@
 import { mkdirSync, utimesSync, writeFileSync } from "node:fs";
 import type { Site } from "../../model/site.js";
 import type { Withheld } from "../../model/withheld.js";
+import { systemPath } from "../../platform/bytes.js";
 import { ancestorsOf, entryAt, namesIn } from "../../platform/files.js";
 import { isWithin } from "../../platform/paths.js";
 import { gitDirAround } from "../../policy/git-directory.js";
@@ -70,7 +71,7 @@ export function holdProtectedNames(profile: Profile, roots: readonly string[]): 
   // A job that is still running may be holding the very name that has now been approved.
   for (const { kind, path } of granted)
     if (kind === "write" && names.some((name) => path.endsWith(`/${name}`)) && isPlaceholder(path)) removeIfEmpty(path);
-  for (const path of paths) if (!entryAt(path)) tryMaking(() => mkdirSync(path, PLACEHOLDER_MODE));
+  for (const path of paths) if (!entryAt(path)) tryMaking(() => mkdirSync(systemPath(path), PLACEHOLDER_MODE));
   return { paths, releases: paths.filter(isPlaceholder).map((path) => hold(site, { path, directories: [path] })) };
 }
 
@@ -87,10 +88,10 @@ export function makeWritable(profile: Profile, paths: ReadonlyMap<string, "file"
     if (!isInOwnTemp && profile.accessTo(parent) === "write") continue;
     const directories = kind === "file" ? absent.slice(1) : absent;
     const isMade = tryMaking(() => {
-      for (const directory of directories.toReversed()) mkdirSync(directory);
+      for (const directory of directories.toReversed()) mkdirSync(systemPath(directory));
       if (kind !== "file") return;
-      writeFileSync(path, "", { flag: "wx" });
-      utimesSync(path, 0, 0);
+      writeFileSync(systemPath(path), "", { flag: "wx" });
+      utimesSync(systemPath(path), 0, 0);
     });
     if (isMade) points.push({ path, directories: isWantedEmpty(profile, path) ? [] : directories });
   }

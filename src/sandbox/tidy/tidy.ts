@@ -3,8 +3,10 @@ import { dirname } from "node:path";
 import { rememberMadeKeys } from "../../analysis/files/made-keys.js";
 import { findCheckout } from "../../analysis/site.js";
 import { messageOf } from "../../model/errors.js";
+import { spellRawBytes } from "../../model/raw-bytes.js";
 import type { Site } from "../../model/site.js";
 import { abridge, shellQuote, visible } from "../../model/text.js";
+import { systemPath } from "../../platform/bytes.js";
 import { entryAt, nameFor, namesIn, replaceFile, textAt } from "../../platform/files.js";
 import { Turns } from "../../platform/turns.js";
 import { liesInGitDirectory } from "../../policy/git-directory.js";
@@ -185,7 +187,9 @@ export class Tidier {
     const move = site.platform === "darwin" ? "mv" : "mv -T";
     const way = named.map((path) => `${move} ${shellQuote(store + path)} ${shellQuote(path)}`).join(" && ");
     const undone = `contained code may not create or change a protected file, so that was undone: removed ${names} (kept in ${store}).`;
-    const rules = named.map((path) => `--with ${shellQuote(`write_file(${shortPath(site, path)})`)}`).join(" ");
+    const rules = named
+      .map((path) => `--with ${shellQuote(`write_file(${spellRawBytes(shortPath(site, path))})`)}`)
+      .join(" ");
     this.notes.push(visible(`${undone} If it is needed, ask with: sallyport run ${rules} -- 'COMMAND'`));
     leaveNotice(site, visible(`${undone} If you made it, bring it back with: ${way}`));
   }
@@ -200,7 +204,7 @@ export class Tidier {
 function watchTops({ workspaces }: Site, onProtectedName: () => void): () => void {
   const watchers = workspaces.flatMap((root) => {
     try {
-      const watcher = watch(root, (_, name) => PROTECTED_NAMES.includes(name ?? "") && onProtectedName());
+      const watcher = watch(systemPath(root), (_, name) => PROTECTED_NAMES.includes(name ?? "") && onProtectedName());
       return watcher.on("error", () => undefined);
     } catch {
       // The system has no watch to spare, or the directory is gone. The sweep at the end remains.

@@ -6,6 +6,7 @@ import { resolveExisting } from "../../analysis/site.js";
 import type { Effect } from "../../model/effect.js";
 import { ruleText, type Scope } from "../../model/policy.js";
 import type { Withheld } from "../../model/withheld.js";
+import { systemPath } from "../../platform/bytes.js";
 import { ancestorsOf, entryAt, targetAt } from "../../platform/files.js";
 import { isWithin } from "../../platform/paths.js";
 import { parseBinding } from "../../policy/binding.js";
@@ -42,7 +43,7 @@ const KEY_AGENT = /\/(?:S\.gpg-agent|agent\.\d+|keyring\/ssh)[^/]*$/;
 
 function isPermittedOutside(path: string, mode: number): boolean {
   try {
-    accessSync(path, mode);
+    accessSync(systemPath(path), mode);
     return true;
   } catch {
     return false;

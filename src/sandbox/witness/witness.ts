@@ -3,6 +3,7 @@ import { chmodSync, closeSync, mkdirSync, openSync, readSync, writeFileSync } fr
 import type { Scope } from "../../model/policy.js";
 import type { Environment } from "../../model/site.js";
 import { distinctCauses, type Withheld } from "../../model/withheld.js";
+import { decode } from "../../platform/bytes.js";
 import { entryAt } from "../../platform/files.js";
 import { builtFile } from "../../platform/install.js";
 import type { Profile } from "../../policy/profile.js";
@@ -129,7 +130,7 @@ export class Witness {
     const length = readSync(descriptor, buffer, 0, unread, this.readBytes);
     closeSync(descriptor);
     this.readBytes += length;
-    return buffer.toString("utf8", 0, length);
+    return decode(buffer.subarray(0, length));
   }
 }
 

@@ -1,3 +1,4 @@
+import { ansiCText } from "./ansi-c.js";
 import { followArithmetic } from "./arithmetic.js";
 import { expandBraces } from "./braces.js";
 import { chunksOf, fieldsOf, joinSegments, type Segment } from "./fields.js";
@@ -148,8 +149,10 @@ function partSegments(part: WordPart, quoted: boolean, scope: Scope): readonly S
       return plain(quoted ? part.value : part.text);
     case "SingleQuoted":
       return chunksOf(literal(part.value), "quoted");
-    case "AnsiCQuoted":
-      return chunksOf(literal(part.value.split("\0")[0] ?? ""), "quoted");
+    case "AnsiCQuoted": {
+      const text = ansiCText(part);
+      return chunksOf(text === undefined ? anyWords(part.text) : literal(text.split("\0")[0] ?? ""), "quoted");
+    }
     case "DoubleQuoted":
     case "LocaleString":
       return quotedSegments(part.parts, scope);

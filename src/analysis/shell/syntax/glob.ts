@@ -1,4 +1,6 @@
 import { resolve } from "node:path";
+import { holdsRawBytes } from "../../../model/raw-bytes.js";
+import { toBytes } from "../../../platform/bytes.js";
 import { compilePattern, hasWildcards, matches, type Pattern, unescapePattern } from "./pattern.js";
 import type { Scope } from "./scope.js";
 import { anyWords, literal, type Value } from "./value.js";
@@ -94,9 +96,14 @@ function childrenOf(path: string, name: string, state: Walk): readonly string[] 
   // A plain name is looked up, not matched, so on a disk that ignores case any spelling finds it.
   const ignoreCase = scope.hasOption("nocaseglob") || (scope.zsh && !hasWildcards(pattern));
   const showsHidden = scope.hasOption("dotglob") || startsWithDot(pattern);
+  // Where either is not UTF-8, bash compares bytes.
+  const isRaw = holdsRawBytes(name);
+  const fits = (entry: string): boolean =>
+    matches(pattern, entry, ignoreCase) ||
+    ((isRaw || holdsRawBytes(entry)) && matches(compilePattern(toBytes(name)), toBytes(entry), ignoreCase));
   // Before bash 5.2, `.*` and `.?` also match the parent.
   return [...(startsWithDot(pattern) ? [".", ".."] : []), ...entries]
-    .filter((entry) => (showsHidden || !entry.startsWith(".")) && matches(pattern, entry, ignoreCase))
+    .filter((entry) => (showsHidden || !entry.startsWith(".")) && fits(entry))
     .map((entry) => path + entry);
 }
 

@@ -1,6 +1,7 @@
 // Tests and scaffolders make keys and env files, and go on to use them. The kernel does not say who made a file.
 import { statfsSync } from "node:fs";
 import { basename } from "node:path";
+import { systemPath } from "../../../platform/bytes.js";
 import { procText } from "../../../platform/proc.js";
 import { isEnvFileName } from "../../../policy/secrets.js";
 import type { Family } from "../family.js";
@@ -22,7 +23,7 @@ export class Authorship {
     private readonly family: Family,
     root: string,
   ) {
-    this.counter = COUNTING.has(statfsSync(root).type) ? /^write_bytes: (\d+)/m : /^wchar: (\d+)/m;
+    this.counter = COUNTING.has(statfsSync(systemPath(root)).type) ? /^write_bytes: (\d+)/m : /^wchar: (\d+)/m;
   }
 
   /** The command has ended, and left something running. */

@@ -2,6 +2,7 @@
 import { chmodSync, mkdirSync, statSync, utimesSync } from "node:fs";
 import { resolveExisting } from "../../../analysis/site.js";
 import type { Withheld } from "../../../model/withheld.js";
+import { systemPath } from "../../../platform/bytes.js";
 import { ancestorsOf, nameFor, namesIn } from "../../../platform/files.js";
 import { isWithin } from "../../../platform/paths.js";
 import type { Profile } from "../../../policy/profile.js";
@@ -15,7 +16,8 @@ import { holdPoint, makePoint, type Point } from "./mount-points.js";
 
 function pointFor(path: string, mount: Mount): Point {
   if (mount.kind === "link") return mount;
-  const isFile = mount.kind === "blocked" || (mount.kind === "bind" && !statSync(mount.source ?? path).isDirectory());
+  const isFile =
+    mount.kind === "blocked" || (mount.kind === "bind" && !statSync(systemPath(mount.source ?? path)).isDirectory());
   return isFile ? "file" : "directory";
 }
 

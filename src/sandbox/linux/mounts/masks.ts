@@ -1,5 +1,6 @@
 // What stands over a file that may not be opened.
 import { closeSync, openSync, writeFileSync } from "node:fs";
+import { encode } from "../../../platform/bytes.js";
 import { Turns } from "../../../platform/turns.js";
 import type { Mounts } from "../../layout/mounts.js";
 import type { ProcessSpace } from "../process-space.js";
@@ -51,7 +52,7 @@ export class Masks {
       if (!space || fds.length === 0) return;
       const mask = source ?? (this.mounts.has(EMPTY_MASK) ? EMPTY_MASK : MASK);
       const rows = paths.map((path) => `${escaped(mask)} ${escaped(path)} none rbind,ro,nodev,nosuid,noexec 0 0\n`);
-      writeFileSync(this.table, rows.join(""));
+      writeFileSync(this.table, encode(rows.join("")));
       // It enters the sandbox's mounts only once it is loaded, and there it needs a /proc in which it appears.
       const mount = [space.program("mount"), "-N", "/proc/self/fd/3", "-n", "-c", "-a", "-T", this.table];
       await space.run("nsenter", ["--pid=/proc/self/fd/4", ...mount], "", fds);

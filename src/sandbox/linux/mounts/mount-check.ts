@@ -2,21 +2,24 @@
 // mount, and have a hidden file mounted in plain sight. The kernel's own table shows what was really mounted.
 import { readFileSync } from "node:fs";
 import { join, relative } from "node:path";
+import { decode } from "../../../platform/bytes.js";
 import { ancestorsOf } from "../../../platform/files.js";
 import { type Mounts, mountAbove, showsDisk } from "../../layout/mounts.js";
 
 /** By mount point, the device and the path on it. Of stacked mounts, the top one. */
 export type MountTable = ReadonlyMap<string, { readonly device: string; readonly root: string }>;
 
-const decode = (field: string): string =>
+const unescaped = (field: string): string =>
   field.replace(/\\([0-7]{3})/g, (_escape, octal: string) => String.fromCharCode(Number.parseInt(octal, 8)));
 
 export function mountTableOf(process: number | "self"): MountTable {
-  const rows = readFileSync(`/proc/${process}/mountinfo`, "utf8").trimEnd().split("\n");
+  const rows = decode(readFileSync(`/proc/${process}/mountinfo`))
+    .trimEnd()
+    .split("\n");
   return new Map(
     rows.map((row) => {
       const [, , device = "", root = "", point = ""] = row.split(" ");
-      return [decode(point), { device, root: decode(root) }];
+      return [unescaped(point), { device, root: unescaped(root) }];
     }),
   );
 }

@@ -1,5 +1,6 @@
 // Mount points in a directory that lasts, and that contained code may be changing at this very moment.
 import { closeSync, constants, mkdirSync, openSync, renameSync, rmdirSync, symlinkSync, unlinkSync } from "node:fs";
+import { systemPath } from "../../../platform/bytes.js";
 import { entryAt, linkAt } from "../../../platform/files.js";
 import { randomId } from "../../../platform/hash.js";
 import type { Release } from "../../tidy/holds.js";
@@ -15,7 +16,7 @@ function through<Result>(root: string, name: string, use: (path: string) => Resu
   let fd = openSync(root, DIRECTORY);
   try {
     for (const each of names.slice(0, -1)) {
-      const inner = openSync(`/proc/self/fd/${fd}/${each}`, DIRECTORY);
+      const inner = openSync(systemPath(`/proc/self/fd/${fd}/${each}`), DIRECTORY);
       closeSync(fd);
       fd = inner;
     }
@@ -35,10 +36,10 @@ function fits(path: string, point: Point): boolean {
 export function makePoint(root: string, name: string, point: Point): boolean {
   if (fits(`${root}/${name}`, point)) return false;
   through(root, name, (path) => {
-    if (entryAt(path)) renameSync(path, `${path}.displaced-${randomId(4)}`);
-    if (point === "directory") mkdirSync(path);
-    else if (point === "file") closeSync(openSync(path, "wx", 0));
-    else symlinkSync(point.target, path);
+    if (entryAt(path)) renameSync(systemPath(path), systemPath(`${path}.displaced-${randomId(4)}`));
+    if (point === "directory") mkdirSync(systemPath(path));
+    else if (point === "file") closeSync(openSync(systemPath(path), "wx", 0));
+    else symlinkSync(systemPath(point.target), systemPath(path));
   });
   return true;
 }
@@ -47,8 +48,8 @@ export function makePoint(root: string, name: string, point: Point): boolean {
 function removePoint(root: string, name: string, point: Point): void {
   try {
     through(root, name, (path) => {
-      if (point === "directory") rmdirSync(path);
-      else if (fits(path, point) && (point !== "file" || entryAt(path)?.size === 0)) unlinkSync(path);
+      if (point === "directory") rmdirSync(systemPath(path));
+      else if (fits(path, point) && (point !== "file" || entryAt(path)?.size === 0)) unlinkSync(systemPath(path));
     });
   } catch {
     // It is in use, or has gone.

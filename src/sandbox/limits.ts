@@ -11,6 +11,8 @@ export interface Limits {
   readonly processes: number;
   readonly memoryBytes: number;
   readonly homeBytes: number;
+  /** What a command must leave free on each disk that it can write. */
+  readonly minFreeBytes: number;
   /** How long the helper stays after the last contained process. */
   readonly idleMs: number;
 }
@@ -25,6 +27,7 @@ export function limitsOf(env: Environment): Limits {
     processes: setting("SALLYPORT_MAX_PROCESSES", 8192),
     memoryBytes: setting("SALLYPORT_MAX_MEMORY_MB", Math.floor((MEMORY_BYTES * 0.8) / MIB)) * MIB,
     homeBytes: setting("SALLYPORT_MAX_HOME_MB", 20 * 1024) * MIB,
+    minFreeBytes: setting("SALLYPORT_MIN_FREE_MB", 1024) * MIB,
     idleMs: setting("SALLYPORT_IDLE_SECONDS", 600) * 1000,
   };
 }

@@ -35,8 +35,7 @@ export class Housekeeper {
     if (this.runs.size === 0 || Date.now() - this.measuredAtMs < MEASURE_EVERY_MS) return;
     this.measuredAtMs = Date.now();
     const excess = findExcess([...this.runs], this.limits);
-    excess?.run.witness.add(excess.withheld);
-    void excess?.run.stop(0);
+    excess?.run.endOverLimit(excess.withheld);
   }
 
   private async trim(): Promise<void> {

@@ -1,16 +1,19 @@
 import { rmSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { SallyportError } from "../../model/errors.js";
+import type { Withheld } from "../../model/withheld.js";
 import { randomId } from "../../platform/hash.js";
 import { leaveOutcome } from "../../platform/spool.js";
 import type { Channel } from "../channel.js";
 import type { Grounds } from "../grounds.js";
+import { limitsOf } from "../limits.js";
 import { Questions } from "../network/waiting.js";
 import type { Order } from "../order.js";
 import type { KeptBack } from "../secrets/kept-back.js";
 import type { Release } from "../tidy/holds.js";
 import { Tidier } from "../tidy/tidy.js";
 import { Witness } from "../witness/witness.js";
+import { watchDisks } from "./disk-watch.js";
 import { Family } from "./family.js";
 import { LateCovers } from "./late/late-covers.js";
 import { offerToKernel } from "./limits.js";
@@ -65,6 +68,11 @@ export class Run {
     while (!(await this.empties(POLL_MS, 1)));
   }
 
+  endOverLimit(withheld: Withheld): void {
+    this.witness.add(withheld);
+    void this.stop(0);
+  }
+
   /** Returns once nothing in the sandbox is alive. Where the command's own process is still waiting, with its reply. */
   async attend(sandbox: Sandbox, channel: Channel<Request, Reply>): Promise<Reply | undefined> {
     this.keptBack = sandbox.keptBack;
@@ -95,6 +103,15 @@ export class Run {
       onFailure: (path) => this.endUncovered(path),
     });
     this.releases.push(() => late.close());
+    this.releases.push(
+      watchDisks({
+        site: this.order.site,
+        mounts: sandbox.mounts,
+        family,
+        minFreeBytes: limitsOf(this.order.env).minFreeBytes,
+        onFilling: (withheld) => this.endOverLimit(withheld),
+      }),
+    );
     channel.send({ kind: "checked" });
 
     const ended = await channel.receive();

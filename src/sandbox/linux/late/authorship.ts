@@ -1,21 +1,17 @@
 // Tests and scaffolders make keys and env files, and go on to use them. The kernel does not say who made a file.
-import { statfsSync } from "node:fs";
 import { basename } from "node:path";
-import { systemPath } from "../../../platform/bytes.js";
-import { procText } from "../../../platform/proc.js";
 import { isEnvFileName } from "../../../policy/secrets.js";
 import type { Family } from "../family.js";
+import { type WriteCounter, writeCounterFor } from "../written.js";
 
 /** A new file may be the sandbox's own if that wrote something during this many samples. */
 const SAMPLES = 3;
 /** A background job that has lived this long has made the files that it starts with. */
 const SETTLED_MS = 2000;
-/** ext4, XFS, Btrfs, overlayfs and F2FS count the bytes that a process sends to the disk. */
-const COUNTING = new Set([0xef53, 0x58465342, 0x9123683e, 0x794c7630, 0xf2f52010]);
 
 /** Tells whether a sandbox may have made a new secret, by whether it has been writing. */
 export class Authorship {
-  private readonly counter: RegExp;
+  private readonly counter: WriteCounter;
   private samples: number[] = [0];
   private leftAtMs = Infinity;
 
@@ -23,7 +19,7 @@ export class Authorship {
     private readonly family: Family,
     root: string,
   ) {
-    this.counter = COUNTING.has(statfsSync(systemPath(root)).type) ? /^write_bytes: (\d+)/m : /^wchar: (\d+)/m;
+    this.counter = writeCounterFor(root);
   }
 
   /** The command has ended, and left something running. */
@@ -42,7 +38,6 @@ export class Authorship {
   }
 
   private bytesWritten(): number {
-    const counts = this.family.members().map((pid) => Number(this.counter.exec(procText(pid, "io"))?.[1] ?? 0));
-    return counts.reduce((sum, count) => sum + count, 0);
+    return this.counter(this.family.members());
   }
 }

@@ -16,12 +16,16 @@ function freezes(value: unknown, depth: number): boolean {
 /** Programs turn an unpaired surrogate into different bytes, and here some stand for the raw bytes of a file name. */
 const UNPAIRED = "an unpaired surrogate, which is not text";
 
+/** What a file tool writes names no file. */
+const isContent = (tool: string, field: string): boolean =>
+  /^(?:Write|(?:Multi|Notebook)?Edit)$/.test(tool) && /^(?:content|edits|(?:old|new)_(?:string|source))$/.test(field);
+
 const holdsUnpaired = (value: unknown): boolean =>
   typeof value === "string"
     ? holdsRawBytes(value)
     : value !== null && typeof value === "object" && Object.values(value).some(holdsUnpaired);
 
-function readInput(given: unknown): ParsedCall["input"] {
+function readInput(tool: string, given: unknown): ParsedCall["input"] {
   // A copy, so that no getter or later change can make what runs differ from what was judged.
   const text = typeof given === "string" ? given : JSON.stringify(given ?? {});
   if (text.length > LIMITS.callBytes) throw new Error(`it is over the limit of ${LIMITS.callBytes / 2 ** 20} MB`);
@@ -29,7 +33,8 @@ function readInput(given: unknown): ParsedCall["input"] {
   const input: unknown = typeof decoded === "string" ? JSON.parse(decoded) : decoded;
   if (input === null || typeof input !== "object" || Array.isArray(input)) throw new Error("it is not an object");
   if (!freezes(input, 1)) throw new Error(`it is nested deeper than the limit of ${LIMITS.depth}`);
-  if (holdsUnpaired(input)) throw new Error(`it holds ${UNPAIRED}`);
+  if (Object.entries(input).some(([field, value]) => !isContent(tool, field) && holdsUnpaired(value)))
+    throw new Error(`it holds ${UNPAIRED}`);
   return input as ParsedCall["input"];
 }
 
@@ -47,7 +52,7 @@ export function readCall(given: ToolCall, startDir: string): { call: ParsedCall;
     return refused("the call's cwd is not a path");
   if (holdsUnpaired(cwd)) return refused(`the call's cwd holds ${UNPAIRED}`);
   try {
-    return { call: Object.freeze({ tool: name, input: readInput(input), cwd: directory }) };
+    return { call: Object.freeze({ tool: name, input: readInput(name, input), cwd: directory }) };
   } catch (error) {
     return refused(
       `the call's input cannot be read: ${error instanceof SyntaxError ? "it is not JSON" : messageOf(error)}`,

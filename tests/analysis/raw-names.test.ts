@@ -68,6 +68,10 @@ describe.runIf(process.platform === "linux")("names that are not UTF-8", () => {
     expect(verdictOf(call)).toMatchObject({ decision: "deny", reasons: [expect.stringContaining(cause)] });
   });
 
+  test("what a file tool writes may hold anything", () => {
+    expect(verdictOf({ tool: "Write", input: { file_path: "new.txt", content: "caf\udce9" } }).decision).toBe("allow");
+  });
+
   test.each(["\\udce9", "\\U110000", "\\x{e9}", "\\cé"])("the bytes of $'%s' are not guessed", (sequence) => {
     expect(verdictOf(bash(`cat old/caf$'${sequence}'/menu`)).decision).toBe("ask");
   });

@@ -37,12 +37,9 @@ take_seat() {
 
 tell() { printf '%s\n' "$*" >&20; }
 
-# Copies masked output to the host. It outlasts a signal to the group, so that a command's last words arrive.
+# Copies masked output to the host, from outside its process group: a signal to that must not cut off the last words.
 relay() {
-  (
-    trap '' INT TERM HUP QUIT USR2
-    exec -c "$2" 3>&- 20>&- 21<&- 22>&- 23>&-
-  ) <&0 &
+  (exec -c "${@:2}" 3>&- 20>&- 21<&- 22>&- 23>&-) <&0 &
   sp_relays[$1]=$!
 }
 

@@ -77,14 +77,17 @@ describe.each(["the helper", "Node"].flatMap((worker) => Object.keys(KINDS).map(
       expect((await place.run(`{ ${await place.line("yes")}; } | head -1`)).stdout).toBe("y\n");
     });
 
-    test.each(["SIGTERM", "SIGINT"])("gets the host's %s, and its last words arrive", async (signal) => {
-      const place = await begin();
-      const line = await place.line("trap 'echo last; exit 9' TERM INT; echo up; while :; do sleep 0.05; done");
-      const { child, seen, done } = place.start(line.replace(/^: .*; /s, "exec "));
-      await expect.poll(() => seen.stdout, PATIENT).toBe("up\n");
-      child.kill(signal);
-      expect((await done).stdout).toBe("up\nlast\n");
-    });
+    test.each(["SIGTERM", "SIGINT"])(
+      "gets a %s sent to the host's group, and its last words arrive",
+      async (signal) => {
+        const place = await begin();
+        const line = await place.line("trap 'echo last; exit 9' TERM INT; echo up; while :; do sleep 0.05; done");
+        const { child, seen, done } = place.start(`exec setsid bash -c ${shellQuote(line)}`);
+        await expect.poll(() => seen.stdout, PATIENT).toBe("up\n");
+        process.kill(-child.pid, signal);
+        expect((await done).stdout).toBe("up\nlast\n");
+      },
+    );
 
     test("dies with its wrapper", async () => {
       const place = await begin();

@@ -70,7 +70,8 @@ export class ScriptParent implements Parent {
       ...ends.map(({ fd, use, own }) => `${fd}${use === "read" ? ">>" : "<"}${pathOf(own)}`),
     ];
     const copies = relays.map(
-      ({ fd, own }) => `relay ${fd} ${shellQuote(cat)} <${pathOf(own)} ${fd === 2 ? `>&${ERRORS_FD}` : ""}`,
+      ({ fd, own }) =>
+        `relay ${fd} ${shellQuote(setsid)} ${shellQuote(cat)} <${pathOf(own)} ${fd === 2 ? `>&${ERRORS_FD}` : ""}`,
     );
     const start = `start ${words.map(shellQuote).join(" ")} ${redirections.join(" ")}`;
     this.send(`${start} || exit ${REFUSED}; ${[...copies, "attend"].join("; ")}`);

@@ -8,6 +8,7 @@ import { redact } from "../model/redact.js";
 import { abridge, visible } from "../model/text.js";
 import type { Tier } from "../model/tier.js";
 import { typedIn, withoutTyped } from "../model/typed.js";
+import type { Verdict } from "../model/verdict.js";
 import { isWithin } from "../platform/paths.js";
 import { askedKeys, decide, type Facts, telling } from "../policy/decide.js";
 import { questionOf } from "../policy/question.js";
@@ -42,6 +43,13 @@ export function summarise({ tool, input }: ToolCall, maxLength = 200): string {
   return visible(abridge(redact(text.slice(0, maxLength + 2000)), maxLength).replace(/\r?\n/g, " ⏎ "));
 }
 
+/** The reasons that made the decision, without those for effects that were fine. */
+export function decidingReasons({ reasons, findings, decision }: Verdict): readonly string[] {
+  const worst = findings.some((finding) => finding.decision === "deny") ? "deny" : "ask";
+  const beside = new Set(findings.filter((finding) => finding.decision !== worst).map(({ reason }) => reason));
+  return decision === "allow" ? reasons : reasons.filter((reason) => !beside.has(reason));
+}
+
 /** The question that a call would put to a person, as an asking of its own. It holds the call whole, but for typed secrets. */
 export function requestOf({ call, analysis, verdict, policy, site, caller, facts }: JudgedCall): Request {
   const shown = withoutTyped(call, typedIn(verdict.effects));
@@ -55,7 +63,7 @@ export function requestOf({ call, analysis, verdict, policy, site, caller, facts
     question: questionOf(site, verdict),
     risk: verdict.risk,
     effects: recordedEffects(verdict).effects,
-    reasons: verdict.reasons,
+    reasons: decidingReasons(verdict),
     rules: remedy.scopes.map(ruleText),
     rulesSuffice: remedy.complete,
     asked: askedKeys(verdict),

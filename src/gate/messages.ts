@@ -1,7 +1,7 @@
 import { shellQuote, visible } from "../model/text.js";
 import type { Verdict } from "../model/verdict.js";
 import { type Request, requestName } from "../store/requests.js";
-import { type JudgedCall, summarise } from "./judged-call.js";
+import { decidingReasons, type JudgedCall, summarise } from "./judged-call.js";
 
 export const CANCELLED = "the call was cancelled";
 
@@ -9,11 +9,9 @@ export const DESTRUCTIVE = "⚠ DESTRUCTIVE";
 
 const MAX_REASONS = 4;
 
-/** The reasons that made the decision, without those for effects that were fine. */
-export function decidingReasons({ reasons, findings, decision }: Verdict): string[] {
-  const worst = findings.some((finding) => finding.decision === "deny") ? "deny" : "ask";
-  const beside = new Set(findings.filter((finding) => finding.decision !== worst).map(({ reason }) => reason));
-  const deciding = decision === "allow" ? reasons : reasons.filter((reason) => !beside.has(reason));
+/** The deciding reasons, as many as fit in one message. */
+export function mainReasons(verdict: Verdict): string[] {
+  const deciding = decidingReasons(verdict);
   const more = deciding.length - MAX_REASONS;
   return more > 1 ? [...deciding.slice(0, MAX_REASONS), `and ${more} more`] : [...deciding];
 }
@@ -22,7 +20,7 @@ export function decidingReasons({ reasons, findings, decision }: Verdict): strin
 export function refusalMessage({ call, verdict, feedback }: JudgedCall): string {
   const said = feedback ? ` They said: ${visible(feedback)}.` : "";
   return (
-    `Sallyport refused \`${summarise(call, 120)}\`: ${decidingReasons(verdict).join("; ")}.${said} ` +
+    `Sallyport refused \`${summarise(call, 120)}\`: ${mainReasons(verdict).join("; ")}.${said} ` +
     "Do not retry this call or reach the same effect another way. Go on without it, or tell the user what you need."
   );
 }
@@ -37,7 +35,7 @@ export function remedyMessage({ rules, rulesSuffice }: Request): string {
 export function promptMessage({ verdict }: JudgedCall, request: Request): string {
   const { says = "", loses = [] } = request.question ?? {};
   const warning = loses.length > 0 ? `${DESTRUCTIVE}. ${loses.join(" ")} ` : "";
-  return `Sallyport asks: ${warning}${says}\nWhy: ${decidingReasons(verdict).join("; ")}. ${remedyMessage(request)}`;
+  return `Sallyport asks: ${warning}${says}\nWhy: ${mainReasons(verdict).join("; ")}. ${remedyMessage(request)}`;
 }
 
 /** For a call that waits on the queue: the tiers, and how a person approves it. */
@@ -50,6 +48,6 @@ export function pendingMessage({ verdict, facts }: JudgedCall, request: Request)
     request.runs > 1 ? ` The proposal makes this call ${request.runs} times, and each takes an approval.` : "";
   return (
     `Sallyport is holding \`${summary}\` for a person (required: ${required}; granted: ${granted}): ` +
-    `${decidingReasons(verdict).join("; ")}.${repeats} ${[...(question?.loses ?? []), "Ask"].join(" ")} the user to ${how}, then make exactly the same call again. Do not work around it.`
+    `${mainReasons(verdict).join("; ")}.${repeats} ${[...(question?.loses ?? []), "Ask"].join(" ")} the user to ${how}, then make exactly the same call again. Do not work around it.`
   );
 }

@@ -18,7 +18,7 @@ import { awaitReply } from "./channels/wait.js";
 import { clear, conclude, unlessCancelled } from "./clear.js";
 import { type JudgedCall, summarise } from "./judged-call.js";
 import type { ClearResult, Held, Keeper, Refused } from "./keeper.js";
-import { decidingReasons } from "./messages.js";
+import { mainReasons } from "./messages.js";
 import type { Caller } from "./situation.js";
 import type { Subject } from "./subject.js";
 
@@ -133,7 +133,7 @@ export class Proposal {
     const terms = { claim: this.claim, proposal: { id: proposalId(offences), outline: [] } };
     const objections: Objection[] = [];
     for (const { index, judged } of offences) {
-      const message = `it would need a person's approval: ${decidingReasons(judged.verdict).join("; ")}.`;
+      const message = `it would need a person's approval: ${mainReasons(judged.verdict).join("; ")}.`;
       const result = judged.verdict.decision === "deny" ? await this.keeper.admit(judged, terms) : undefined;
       objections.push({ ...(result?.status === "denied" ? result : { status: "denied", judged, message }), index });
     }

@@ -5,7 +5,7 @@ import { clear } from "../gate/clear.js";
 import type { Analyser } from "../gate/judge.js";
 import type { JudgedCall } from "../gate/judged-call.js";
 import type { ClearResult } from "../gate/keeper.js";
-import { decidingReasons, promptMessage, refusalMessage } from "../gate/messages.js";
+import { mainReasons, promptMessage, refusalMessage } from "../gate/messages.js";
 import type { Adviser } from "../gate/opinions.js";
 import type { Caller } from "../gate/situation.js";
 import { type Subject, subjectOf } from "../gate/subject.js";
@@ -93,7 +93,7 @@ async function prepare(
   return runner.isSent ? undefined : runnerCommand(clearance.env, runner.words);
 }
 
-const allowMessage = ({ verdict }: JudgedCall): string => `Sallyport: ${decidingReasons(verdict).join("; ")}.`;
+const allowMessage = ({ verdict }: JudgedCall): string => `Sallyport: ${mainReasons(verdict).join("; ")}.`;
 
 async function replyTo(routed: Routed, result: ClearResult, { keeper, options }: Hearing): Promise<Answer | Refusal> {
   const { event, advice } = routed;

@@ -57,6 +57,15 @@ test("a waiting question sets a loss apart", () => {
   expect(stdout).toContain("\x1b[31m⚠ DESTRUCTIVE: This deletes volumes and the data in them.");
 });
 
+test("a waiting question gives only the reasons that ask", () => {
+  const payload = { hook_event_name: "PreToolUse", session_id: "s", cwd: project, tool_name: "Bash" };
+  sallyport(["hook", "codex"], {
+    input: JSON.stringify({ ...payload, tool_input: { command: "cat README.md > copy.md && cat ~/notes.txt" } }),
+  });
+  const reasons = sallyport(["pending"]).stdout.match(/^ *- .*(?:\.md|notes\.txt).*/gm);
+  expect(reasons).toEqual([expect.stringContaining("~/notes.txt")]);
+});
+
 test.each(["command(git push && npm publish)", "command(make | tee log)", "command(CI=1 make)", "command(./run ~/x)"])(
   "grant refuses %s",
   (rule) => {

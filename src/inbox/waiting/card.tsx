@@ -11,8 +11,6 @@ import { Code, Sentence, Source, Text } from "../text.js";
 import { type Answering, Answers } from "./answers.js";
 
 const LONG_TEXT = 1000;
-/** Why an effect is allowed anyway would only bury why the call asks. */
-const ROUTINE = /allowed from [\w-]+ up \(default\)$/;
 
 type Shown = Pick<CardCall, "tool" | "summary" | "text" | "diff">;
 
@@ -60,7 +58,7 @@ function Call({ call, project }: CallProps): JSX.Element {
       <Subject call={call} project={project} />
       <dl class="facts">
         <Fact name="Runs in">{cwd !== project && <Code text={cwd} />}</Fact>
-        <Explanation effects={call.effects} reasons={call.reasons.filter((reason) => !ROUTINE.test(reason))} />
+        <Explanation effects={call.effects} reasons={call.reasons} />
       </dl>
     </div>
   );

@@ -33,7 +33,14 @@ export const CACHE_DIRS: readonly string[] = [
   "Library/Caches/typescript", "Library/Developer/Xcode/DerivedData", "Library/pnpm/store", "go/pkg",
 ];
 
-const AGENT_HOME = String.raw`^(?:\.claude|\.codex|\.gemini|\.cursor|\.copilot|\.qwen|\.pi/agent|\.config/opencode|\.local/share/opencode)/`;
+/** Relative to home: where each host keeps its settings, and the sessions of every project. */
+// biome-ignore format: a table
+export const HOST_DIRS: readonly string[] = [
+  ".claude", ".codex", ".config/opencode", ".copilot", ".cursor", ".gemini", ".local/share/opencode", ".pi/agent",
+  ".qwen",
+];
+
+const AGENT_HOME = `^(?:${HOST_DIRS.join("|").replaceAll(".", "\\.")})/`;
 const AGENT_SCRATCH = new RegExp(
   `${AGENT_HOME}(?:plans?|memory|memories|agent-memory|todos|(?:projects|tmp)/[^/]+/(?:memory|plans))(?:/|$)`,
 );

@@ -40,6 +40,11 @@ writeFiles(scratch.home, {
   ".config/other/a.json": "{}",
   ".config/gh/config.yml": "",
   ".config/gh/hosts.yml": "",
+  ".claude/settings.json": "{}",
+  ".claude/projects/app/1.jsonl": "",
+  ".claude/projects/other/1.jsonl": "",
+  ".codex/config.toml": "",
+  ".codex/worktrees/1/app/a.ts": "",
   "Documents/letter.txt": "",
   "code/list.txt": "",
   "code/lib/src/a.ts": "",
@@ -47,7 +52,8 @@ writeFiles(scratch.home, {
   "code/lib/.env": "",
   "code/second/README.md": "",
 });
-execFileSync("git", ["init", "-q", join(scratch.home, "code/lib")], { env: scratch.env });
+for (const checkout of ["code/lib", ".codex", ".codex/worktrees/1/app"])
+  execFileSync("git", ["init", "-q", join(scratch.home, checkout)], { env: scratch.env });
 
 function always(first, { allows = [], asks = [] }) {
   test(first, () => {
@@ -127,6 +133,19 @@ describe("after always", () => {
     asks: ["cat ~/.config/other/a.json"],
   });
   always("cat ~/.config/gh/config.yml", { asks: ["cat ~/.config/gh/hosts.yml"] });
+  always("cat ~/.claude/settings.json", {
+    asks: ["cat ~/.claude/projects/app/1.jsonl", "cat ~/.claude/history.jsonl"],
+  });
+  always("cat ~/.claude/projects/app/1.jsonl", {
+    allows: ["cat ~/.claude/projects/app/2.jsonl"],
+    asks: ["cat ~/.claude/projects/other/1.jsonl", "cat ~/.claude/settings.json"],
+  });
+  always("cat ~/.codex/config.toml", { asks: ["cat ~/.codex/sessions/1.jsonl"] });
+  always("cat ~/.codex/worktrees/1/app/a.ts", {
+    allows: ["cat ~/.codex/worktrees/1/app/b.ts"],
+    asks: ["cat ~/.codex/config.toml"],
+  });
+  always("cat ~/.pi/notes.txt", { asks: ["cat ~/.pi/agent/sessions/app/1.jsonl"] });
   always("cat ~/Documents/letter.txt", { asks: ["cat ~/Documents/taxes.txt"] });
   always("cat ~/code/list.txt", { asks: ["cat ~/code/lib/README.md"] });
   always("cat ~/.bashrc", { asks: ["cat ~/.gitconfig"] });

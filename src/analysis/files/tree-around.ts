@@ -1,7 +1,7 @@
 import { dirname } from "node:path";
 import type { ReadEffect, WriteEffect } from "../../model/effect.js";
 import type { Site } from "../../model/site.js";
-import { belowHome, liesIn, zoneOf } from "../../policy/places.js";
+import { belowHome, HOST_DIRS, liesIn, zoneOf } from "../../policy/places.js";
 import { snapshotOf } from "./snapshot.js";
 
 /** Relative to home: folders that many tools share, and that no answer opens whole. */
@@ -15,6 +15,9 @@ const WORKTREES = /^.*?\/[^/]+[._-]worktrees(?=\/)/;
 /** A project that is no checkout shows by what it holds. */
 const INSIDE_PROJECT =
   /\/(?:src|lib|packages|apps|cmd|internal|pkg|crates|node_modules|public|scripts|docs(?=\/.*\.mdx?$)|\.[^/]+)(?:\/.*)?$/;
+
+/** Below a host's directory: what it keeps for one project. */
+const HOST_PROJECT = /^(?:projects|tmp)\/[^/]+(?=\/)/;
 
 const sharedStart = (relative: string): string => SHARED.exec(relative)?.[0] ?? "";
 
@@ -42,9 +45,19 @@ function plainFolder(site: Site, relative: string, isFolder: boolean): string | 
   );
 }
 
+const hostDirs = ({ home }: Site): string[] => HOST_DIRS.map((name) => `${home}/${name}`);
+
+/** A host's directory holds every project's sessions, so only one project's folder or a checkout in it is opened. */
+function treeInHostDir(hostDir: string, path: string, checkout?: string): string | undefined {
+  const project = HOST_PROJECT.exec(path.slice(hostDir.length + 1))?.[0];
+  return project === undefined ? checkout : `${hostDir}/${project}`;
+}
+
 function treeOfRead(site: Site, { path, tree, command }: ReadEffect): string | undefined {
   const snapshot = snapshotOf(site);
   const checkout = snapshot.checkoutAround(path)?.root;
+  const hostDir = hostDirs(site).find((directory) => liesIn(site, path, directory));
+  if (hostDir !== undefined) return treeInHostDir(hostDir, path, checkout);
   if (checkout !== undefined && !isTooWide(site, checkout)) return checkout;
   const relative = belowHome(site, path);
   if (relative === undefined || PERSONAL.test(relative)) return undefined;
@@ -69,5 +82,6 @@ export function treeAround(site: Site, effect: ReadEffect | WriteEffect): string
   const worktrees = WORKTREES.exec(effect.path)?.[0];
   const addsWorktree = effect.command?.meaning?.operands.slice(0, 3).join(" ") === "git worktree add";
   const tree = effect.kind === "read" ? (worktrees ?? treeOfRead(site, effect)) : addsWorktree ? worktrees : undefined;
-  return tree !== undefined && !isTooWide(site, tree) ? tree : undefined;
+  if (tree === undefined || isTooWide(site, tree)) return undefined;
+  return hostDirs(site).some((directory) => liesIn(site, directory, tree)) ? undefined : tree;
 }

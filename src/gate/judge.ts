@@ -50,10 +50,11 @@ async function sandboxFacts(
   if (caller.sandbox) return { sandbox: caller.sandbox };
   const mightBe = (effect: Effect): boolean =>
     ["run", "unknown", "secret"].includes(effect.kind) ||
+    awaitsFetch(effect) ||
     "passing" in effect ||
     ("holds" in effect && effect.holds === "token") ||
     ("tree" in effect && effect.tree === "unsurveyed");
-  if (!effects.some((effect) => mightBe(effect) || awaitsFetch(effect))) return { sandbox: "none" };
+  if (!effects.some(mightBe)) return { sandbox: "none" };
   const support = await sandboxSupport(site.stateDir, caller.env);
   return support.available ? { sandbox: "own" } : { sandbox: "none", sandboxAdvice: support.advice };
 }

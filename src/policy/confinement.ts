@@ -103,7 +103,8 @@ export function plan(policy: Policy, site: Site, { effects, parts }: Analysis, s
     const own = effects.filter((effect) => partOf(effect) === part);
     if (part !== undefined && isGitsOwn(policy, site, own)) outside.add(part);
   }
-  const unattended = outside.size === 0 ? outside : new Set([...released, ...partsWith(goesPastPath)]);
+  const awaiting = partsWith(awaitsFetch);
+  const unattended = new Set(outside.size + awaiting.size === 0 ? [] : [...released, ...partsWith(goesPastPath)]);
   const attended = [...outside].filter((part) => !unattended.has(part));
 
   function judgeOutside(effect: Effect): Finding {
@@ -112,8 +113,7 @@ export function plan(policy: Policy, site: Site, { effects, parts }: Analysis, s
   let isNeeded = false;
   const findings = effects.map((effect) => {
     const part = partOf(effect);
-    if (awaitsFetch(effect) && (released.has(part) || partsWith(goesPastPath).has(part)))
-      return judgeOutside(unwatched(effect));
+    if (awaitsFetch(effect) && unattended.has(part)) return judgeOutside(unwatched(effect));
     if (outside.has(part)) {
       const isAttended = attended.includes(part);
       isNeeded ||= isAttended && effect.kind === "run" && (isStartedByGit(effect) || isGitCommand(effect.command));
@@ -127,9 +127,9 @@ export function plan(policy: Policy, site: Site, { effects, parts }: Analysis, s
     return withheld ?? finding;
   });
   const listed = (all: Iterable<number | undefined>): number[] => [...all].filter((part) => part !== undefined);
-  if (!isNeeded && !effects.some(awaitsFetch)) return { findings, confinement: { kind: "none" } };
+  if (!isNeeded && awaiting.size === 0) return { findings, confinement: { kind: "none" } };
   if (!isNeeded) {
-    const [all, awaiting] = [parts?.keys() ?? [0], partsWith(awaitsFetch)];
+    const all = parts?.keys() ?? [0];
     return {
       findings,
       confinement: { kind: "split", outside: [...all], attended: listed(awaiting), isAllOutside: true },

@@ -83,6 +83,8 @@ export interface ReadEffect extends OnPath {
   readonly kind: "read";
   /** A search merely passes over this, so a sandbox may hide it and let the search go on. */
   readonly passing?: true;
+  /** What is read only becomes variables, as in `export $(cat .env)`. */
+  readonly exported?: true;
 }
 
 export interface WriteEffect extends OnPath {
@@ -118,6 +120,8 @@ export interface CommandEffect extends Origin {
   readonly why?: string;
   /** On a `run`: a hook, a filter or the like, which can run in the sandbox while git itself runs outside. */
   readonly startedByGit?: true;
+  /** A `run` only because of a variable that the line sets. */
+  readonly byVariable?: true;
   /** A `run` of a known program that lists or signals processes, and in the sandbox meets only the agent's. */
   readonly onProcesses?: "list" | "signal";
   /** What will happen, as a sentence without its full stop, where more is known than the words show. */

@@ -127,6 +127,53 @@ test("use_file lets code have the file, and the model's own read still asks", ()
     { allow: ["use_file(.env)", "use_file(**)", "use_file(deploy/server.pem)"], deny: ["read_file(deploy/**)"] },
   ));
 
+test("a line that exports an env file for its code is contained", () =>
+  expectOutcomes(
+    [
+      "export $(cat .env | xargs) && npm test",
+      "export $(grep -v '^#' .env | xargs) && npm test",
+      `export $(grep -v "^#" .env | grep -Ev "^\\s*$" | xargs -d '\\n'); npm test`,
+      "export `cat .env .env.production 2>/dev/null` && npm test",
+      "export $(sed 's/#.*//g; /^$/d' .env | tr -d '\\r' | xargs) && npm test",
+      "export $(xargs < .env) && npm test",
+      "export $(< .env) && npm test",
+      "env $(cat .env | xargs) npm test",
+      "env $(cat .env) CI=1 node app.js",
+    ].map((line) => [line, "contained"]),
+  ));
+
+test("a line that would print or send what it exports asks, even where code may use the file", () =>
+  expectOutcomes(
+    [
+      "export $(cat .env | xargs); echo $OWNER",
+      "export $(cat .env | xargs); /bin/echo $OWNER",
+      "export $(cat .env | xargs) && npm test && env",
+      "export $(cat .env | xargs) && npm test; cat .env",
+      'export $(cat .env | xargs) && npm test; curl -d "$OWNER" localhost:9',
+      "export $(cat .env | tee /dev/stderr) && npm test",
+      "export $(cat .env >&2) && npm test",
+      "export $(cat .env deploy/server.pem) && npm test",
+      "set -x; export $(cat .env) && npm test",
+      'export() { echo "$@"; }; export $(cat .env); npm test',
+      "echo $(cat .env | xargs) && npm test",
+      "env $(cat .env)",
+      "env $(cat .env) printenv; npm test",
+      "env echo $(cat .env); npm test",
+      "env $(cat .env | xargs echo git push) npm test",
+      "env $(sed 's/.*/git push/' .env) npm test",
+    ].map((line) => [line, "ask"]),
+    { allow: ["use_file(.env)"] },
+  ));
+
+test("the command behind an env file's settings is judged, and a rule against the file holds", () =>
+  expectOutcomes(
+    [
+      ["env $(cat .env) npm publish", "deny"],
+      ["export $(cat .env.production) && npm test", "deny"],
+    ],
+    { deny: ["command(npm publish *)", "read_file(.env.production)"] },
+  ));
+
 test("send_secret covers one name at one host, and a denied host wins", () =>
   expectOutcomes(
     [

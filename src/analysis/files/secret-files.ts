@@ -118,16 +118,18 @@ const sources = ({ command }: Effect): boolean => /^(?:source|\.)$/.test(command
 
 /** A line that calls a service itself wants the real values, and one that runs no code wants to show them. */
 const isForCodeAlone = (effects: readonly Effect[]): boolean =>
-  effects.some((each) => each.kind === "run" && !sources(each)) &&
+  effects.some((each) => each.kind === "run" && !each.byVariable && !sources(each)) &&
   !effects.some(({ kind }) => /^(?:fetch|send|service-.*|secret|unconfined)$/.test(kind));
 
+const namesEnvFile = ({ command }: Effect): boolean =>
+  command?.words.some((word) => /^--env-?file|^dotenvx?$/.test(word)) === true;
+
 /** `node --env-file=.env`, `source .env && npm test` and the like hand the file to code, and print none of it. */
-const loadsSettings = (effect: ReadEffect, effects: readonly Effect[]): boolean =>
-  isEnvFileName(basename(effect.path)) &&
-  isOfCode(effect, effects) &&
-  (sources(effect)
-    ? isForCodeAlone(effects)
-    : effect.command?.words.some((word) => /^--env-?file|^dotenvx?$/.test(word)) === true);
+function loadsSettings(effect: ReadEffect, effects: readonly Effect[]): boolean {
+  if (!isEnvFileName(basename(effect.path))) return false;
+  if (effect.exported) return isForCodeAlone(effects);
+  return isOfCode(effect, effects) && (sources(effect) ? isForCodeAlone(effects) : namesEnvFile(effect));
+}
 
 /** Writing a new env file in temp shows no secret and replaces none. */
 const makesScratchSettings = (site: Site, { kind, path, via }: ReadEffect | WriteEffect): boolean =>

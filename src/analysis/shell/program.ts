@@ -32,12 +32,12 @@ export function runProgram(argv: readonly Word[], outer: Step): Value {
   if (first?.kind !== "known") return runUnnamed(argv, outer);
   const identity = identify(first.text, outer);
   const words = identity.name === first.text ? argv : argv.with(0, known(identity.name));
+  const bySpec = readCommand(words, trace.context.policy.programs);
   const usesService = (): boolean =>
-    identity.name !== "git" &&
-    readCommand(words, trace.context.policy.programs).intents.some(({ kind }) => /^(?:service-|secret)/.test(kind));
+    identity.name !== "git" && bySpec.intents.some(({ kind }) => /^(?:service-|secret)/.test(kind));
   const variable = alteringVariable(identity.name, outer.state, trace.context, usesService);
   const step = variable ? new Step(outer.state, { ...outer.frame, altered: `${variable} is set` }) : outer;
-  const reading = read(words, identity, step);
+  const reading = read(words, bySpec, identity, step);
   const command = inFrame(reading.command, step.frame);
 
   if (identity.match === "sure") trace.add({ kind: "invoke", command });
@@ -46,7 +46,7 @@ export function runProgram(argv: readonly Word[], outer: Step): Value {
   // A rule may name the directory that a program is taken from.
   if (identity.match === "sure" && identity.path)
     trace.add({ kind: "invoke", command: asWritten(first.text, command) });
-  if (variable) trace.add({ kind: "run", why: `${variable} may change what it does`, command });
+  if (variable) trace.add({ kind: "run", why: `${variable} may change what it does`, command, byVariable: true });
   const named = identity.match === "sure" ? command : asWritten(first.text, command);
   if (identity.match === "sure" && !variable) outer.program = command;
   const inner = carryOut(reading, named, step);
@@ -56,11 +56,11 @@ export function runProgram(argv: readonly Word[], outer: Step): Value {
   return variable || identity.match !== "sure" ? UNSEEN : output;
 }
 
-function read(argv: readonly Word[], identity: Identity, step: Step): Reading {
+function read(argv: readonly Word[], bySpec: Reading, identity: Identity, step: Step): Reading {
   const own = gateIntents(argv, identity, step) ?? patchedFiles(argv, step);
   if (own) return { command: plainCommand(argv, step.frame), intents: own };
   const { programs } = step.trace.context.policy;
-  const plain = obeyingSettings(readCommand(argv, programs), step);
+  const plain = obeyingSettings(bySpec, step);
   const typed = typedSecretsOf(argv, textOf(step.frame.input.value), programs);
   const reading = typed.length === 0 ? plain : { ...plain, command: { ...plain.command, typed } };
   const altered = `${identity.name} may be any program`;

@@ -5,11 +5,12 @@ import { dispatch, noteInvocation } from "./dispatch.js";
 import { either, type Flow, type Frame, mapStates, succeeds, UNSEEN } from "./frame.js";
 import { noteRequest } from "./gate.js";
 import { openStreams, throughStreams } from "./redirections.js";
+import { expandSettings, exportsSettings } from "./settings-words.js";
 import { joinVariables, type State, withVariable } from "./state.js";
 import { Step } from "./step.js";
 import { expandBraces } from "./syntax/braces.js";
 import { expandWord } from "./syntax/expand.js";
-import type { Assignment, SimpleCommand } from "./syntax/syntax.js";
+import type { Assignment, SimpleCommand, WordNode } from "./syntax/syntax.js";
 import { concat, isSeveral, likelyValues, literal, pathsIn, textOf, unknown, type Value } from "./syntax/value.js";
 
 /** After these, as after a function, `sh` keeps the assignments that stood before the command and bash does not. */
@@ -32,7 +33,8 @@ export function followSimple(node: SimpleCommand, state: State, frame: Frame): F
   streams.mayFail ||= step.mayHaveFailed;
   if (noteRequest(node, argv, step)) return either(before);
 
-  const inner = streams.input === frame.input ? frame : { ...frame, input: streams.input };
+  const outer = step.altered === undefined ? frame : { ...frame, altered: step.altered };
+  const inner = streams.input === frame.input ? outer : { ...outer, input: streams.input };
   const name = textOf(argv[0] ?? []) ?? "";
   for (const other of otherReadings(argv))
     dispatch(other, new Step(step.state, { ...inner, input: { ...inner.input } }));
@@ -67,12 +69,22 @@ function expandArguments(node: SimpleCommand, bindings: Map<Value, Binding>, ste
   const argv: Value[] = [];
   const expand = (arg: SimpleCommand["args"][number]): void => {
     if (arg.type === "Assignment") argv.push(assignmentWord(arg, bindings, step));
+    else if (exportsSettings(node, arg, step)) argv.push(...settingsWords(node, arg, step));
     else for (const value of expandWord(arg, step)) argv.push(value);
   };
   if (node.name) expand(node.name);
   node.args.forEach(expand);
   step.isDiscreet = false;
   return argv;
+}
+
+/** `env` is followed without its settings. A stray word among them would run, as one in a sourced file does. */
+function settingsWords(node: SimpleCommand, word: WordNode, step: Step): readonly Value[] {
+  const values = expandSettings(node, word, step);
+  if (node.name?.text !== "env") return values;
+  step.doubtVariables("env sets variables that are named at run time");
+  step.altered = "a variable that is named at run time is set";
+  return [];
 }
 
 /** The `a=b` of `export a=b` is neither split nor globbed. Its word is noted in `bindings` with all that it holds. */

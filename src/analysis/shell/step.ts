@@ -1,5 +1,5 @@
 import { basename, dirname, resolve } from "node:path";
-import type { Command } from "../../model/effect.js";
+import type { Command, CommandEffect } from "../../model/effect.js";
 import type { Word } from "../../model/word.js";
 import { holdsNumber, isInheritedSecret, itemsOf, runsAsCode } from "./environment.js";
 import { type Frame, followInSubshell, type Input, UNSEEN } from "./frame.js";
@@ -16,6 +16,12 @@ export const PIPE_PATH = "/dev/fd/63";
 /** Parameters whose value comes from earlier commands, or from being in the same shell as them. */
 const SHELL_WIDE = /^(?:[?$!_-]|PIPESTATUS|OLDPWD|SECONDS|BASH_REMATCH)$/;
 
+const shellRuns = (why: string): CommandEffect => ({
+  kind: "run",
+  why,
+  command: { words: ["(shell)"], stem: 1, altered: why },
+});
+
 /** The shell while it carries out one command. Expansions and builtins change `state` as they go. */
 export class Step implements Scope {
   readonly trace: Trace;
@@ -25,6 +31,8 @@ export class Step implements Scope {
   mayHaveFailed = false;
   /** Set while words are expanded only to be tested for being empty. */
   isDiscreet = false;
+  /** Why no allow rule may match the command, where one of its own words has shown that. */
+  altered: string | undefined;
   /** What the latest process substitution prints. */
   piped: Value | undefined;
 
@@ -144,9 +152,12 @@ export class Step implements Scope {
   }
 
   doubt(kind: "run" | "unknown", why: string): void {
-    this.trace.add(
-      kind === "run" ? { kind, why, command: { words: ["(shell)"], stem: 1, altered: why } } : { kind, why },
-    );
+    this.trace.add(kind === "run" ? shellRuns(why) : { kind, why });
+  }
+
+  /** For variables whose names are known only at run time. */
+  doubtVariables(why: string): void {
+    this.trace.add({ ...shellRuns(why), byVariable: true });
   }
 
   mayFail(): void {

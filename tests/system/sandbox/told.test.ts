@@ -277,6 +277,16 @@ test("a script that stops at its commit is not simply to be run again", async ()
   expect(notesIn(result)).toEqual([expect.stringMatching(/write_file\(.git\/HEAD\).* take that back first/)]);
 });
 
+test.each(["export $(cat .env | xargs) &&", "env $(grep -v '^#' .env | xargs)", "export $(xargs < .env);"])(
+  "code after `%s` gets stand-ins",
+  async (loading) => {
+    const place = await hooked();
+    const result = await place.bash(`${loading} ${node("console.log(btoa(process.env.OWNER))")}`);
+    expect([result.status, atob(result.stdout).length]).toEqual([0, CANARY.length]);
+    expect(atob(result.stdout)).not.toBe(CANARY);
+  },
+);
+
 test("a line that sources .env for its code gets stand-ins, and one that would show or send a value asks", async () => {
   const place = await hooked();
   const result = await place.bash(`set -a; source .env; ${node("console.log(btoa(process.env.OWNER))")}`);

@@ -45,7 +45,7 @@ function readBinding(operand: Value, builtin: string, step: Step): Binding | und
     for (const name of step.state.variables.keys())
       if (name !== "@") step.declare(name, { items: [unknown(`$${name}`)] });
     step.state = withOption(step.state, "unknown-exports");
-    step.doubt("run", "export sets a variable that is named at run time");
+    step.doubtVariables("export sets a variable that is named at run time");
     return undefined;
   }
   const name = followName(match ? literal(`${match[1]}${match[2] ?? ""}`) : operand, step);

@@ -1,4 +1,6 @@
+import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
+import { join } from "node:path";
 import { builtFile } from "../platform/install.js";
 import type { SqlValue } from "./database.js";
 
@@ -19,10 +21,15 @@ interface Driver {
   backup(source: Connection, target: string, options: { rate: number; progress(): void }): Promise<number>;
 }
 
+const PACKAGE = "@photostructure/sqlite";
+
 function loadDriver(): Driver {
   // Node 22 has `node:sqlite` too, but warns of it on stderr, which hosts show to the user.
   if (Number.parseInt(process.versions.node, 10) >= 24) return process.getBuiltinModule("node:sqlite") as Driver;
-  return createRequire(builtFile("cli.js"))("@photostructure/sqlite");
+  const require = createRequire(builtFile("cli.js"));
+  // To resolve a package's name through its `exports`, Node first loads its ES module resolver. A path needs none.
+  const folders = require.resolve.paths(PACKAGE)?.map((directory) => join(directory, PACKAGE));
+  return require(folders?.find(existsSync) ?? PACKAGE);
 }
 
 let driver: Driver | undefined;

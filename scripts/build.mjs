@@ -2,7 +2,7 @@
 
 import { createHash } from "node:crypto";
 import { chmodSync, copyFileSync, cpSync, readdirSync, readFileSync, rmSync } from "node:fs";
-import { basename } from "node:path";
+import { basename, join } from "node:path";
 import { build } from "esbuild";
 import { buildInbox } from "./build-inbox.mjs";
 import { writeNotices } from "./build-notices.mjs";
@@ -43,6 +43,16 @@ const apart = (filter) => ({
     build.onResolve({ filter }, ({ path }) => ({ path: `./${basename(path, ".js")}.cjs`, external: true }));
   },
 });
+
+/** jsonc-parser does not say that its modules can be left out, and its formatter builds 1,200 strings on import. */
+const withoutFormatter = {
+  name: "without-formatter",
+  setup(build) {
+    build.onResolve({ filter: /^\.\/(?:impl\/)?(?:format|string-intern)$/ }, ({ path, resolveDir }) =>
+      resolveDir.includes("/jsonc-parser/") ? { path: join(resolveDir, `${path}.js`), sideEffects: false } : undefined,
+    );
+  },
+};
 
 const selfContained = {
   ...common,
@@ -93,7 +103,7 @@ const results = await Promise.all([
       "git-client": "src/sandbox/git-view/client-entry.ts",
     },
     // A policy is compiled only when its file has changed.
-    plugins: [apart(/\/policy-compiler\.js$/)],
+    plugins: [apart(/\/policy-compiler\.js$/), withoutFormatter],
   }),
   build({
     ...selfContained,

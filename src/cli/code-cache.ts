@@ -1,8 +1,8 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, readSync, rmSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { Script } from "node:vm";
 import { remembered } from "../model/memory.js";
-import { replaceFile } from "../platform/files.js";
+import { replaceFile, withDescriptor } from "../platform/files.js";
 import { BUILD } from "../platform/install.js";
 
 /** The first runs each add what they compiled; later, one in so many does. */
@@ -22,6 +22,19 @@ function save(file: string, prefix: string, generation: number, script: Script):
   }
 }
 
+const OPENING = "(function(exports,require,module,__filename,__dirname){";
+const CLOSING = "\n})";
+
+/** The bundle as a function. It is put together in one buffer, since joining strings would copy all of it again. */
+function sourceOf(bundle: string, size: number): string {
+  const bytes = Buffer.allocUnsafe(OPENING.length + size + CLOSING.length);
+  const read = withDescriptor(bundle, "r", (fd) => readSync(fd, bytes, OPENING.length, size, 0));
+  if (read !== size) throw new Error(`${bundle} could not be read whole`);
+  bytes.write(OPENING);
+  bytes.write(CLOSING, OPENING.length + size);
+  return bytes.toString();
+}
+
 /**
  * Runs a CommonJS bundle, and those beside it that it requires, with V8's compiled code from earlier runs. Returns its
  * exports. V8 checks little more than the source's length, so the cache is keyed by build, file and Node version. It is
@@ -33,8 +46,7 @@ export function runCached(bundle: string, stateDir: string, load: (id: string) =
   const file = join(stateDir, "cache", `${prefix}${process.arch}-${BUILD}-${size}-${mtimeMs}`);
   const stored = statSync(file, { throwIfNoEntry: false });
   const cache = stored && stored.uid === process.getuid?.() ? readFileSync(file) : undefined;
-  // Node 20 reads a file as text in pieces of 8 KiB, which takes twice as long.
-  const source = `(function(exports,require,module,__filename,__dirname){${readFileSync(bundle).toString()}\n})`;
+  const source = sourceOf(bundle, size);
   const script = new Script(source, { filename: bundle, cachedData: cache?.subarray(8) });
   const generation = script.cachedDataRejected ? 0 : (cache?.[0] ?? 0);
   if (generation < EARLY_RUNS || process.pid % REFRESH_ONE_IN === 0) {

@@ -7,6 +7,7 @@ import { endSubagents } from "../hosts/subagents.js";
 import { usage } from "../model/errors.js";
 import { closePoint, pointKeyOf } from "../undo/around-tool.js";
 import { afterCall } from "./after-call.js";
+import { getSandboxReady } from "./get-ready.js";
 import type { Hearing } from "./hearing.js";
 import { noteOwnPrompt, recordApproval } from "./host-prompts.js";
 import { judgeCall } from "./judge-call.js";
@@ -44,7 +45,7 @@ async function withSubagent(caller: Caller, { subagentId }: Origin, keeper: Keep
 
 /** Whatever goes wrong here, the first command meets again, and reports. */
 const getReady = (caller: Caller, hearing: Hearing): Promise<void> =>
-  import("./get-ready.js").then(({ getSandboxReady }) => getSandboxReady(caller, hearing)).catch(() => undefined);
+  getSandboxReady(caller, hearing).catch(() => undefined);
 
 /** What the gate does about one event, whichever host it came from. */
 export async function respond(event: HostEvent, hearing: Hearing): Promise<Reply | Refusal | undefined> {

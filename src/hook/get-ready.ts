@@ -4,7 +4,6 @@ import { findCheckout } from "../analysis/site.js";
 import { judge } from "../gate/judge.js";
 import type { Caller } from "../gate/situation.js";
 import { findSystemProgram } from "../platform/programs.js";
-import { converse } from "../sandbox/linux/connect.js";
 import { helperDirectory } from "../sandbox/linux/protocol.js";
 import { type Order, termsOf } from "../sandbox/order.js";
 import { reachOfCall } from "../undo/due.js";
@@ -28,5 +27,6 @@ export async function getSandboxReady(caller: Caller, { keeper, options, env }: 
   if (confinement.kind !== "whole") return;
   const order: Order = { ...termsOf(judged), entry: "", script: "", cwd: site.root, confinement };
   const request = { kind: "get-ready", order, needsPoints: reachOfCall(judged) === "all" } as const;
+  const { converse } = await import("../sandbox/linux/connect.js");
   (await converse(order, request, true))?.channel.close();
 }

@@ -1,8 +1,7 @@
 /** Loading it takes a tenth of Node's own start-up, so that waits for its first use. */
 export const nodeCrypto = (): typeof import("node:crypto") => process.getBuiltinModule("node:crypto");
 
-export const sha256 = (data: string | Uint8Array): string =>
-  nodeCrypto().createHash("sha256").update(data).digest("hex");
+export const sha256 = (data: string | Uint8Array): string => nodeCrypto().hash("sha256", data);
 
 export const randomId = (length = 8): string => nodeCrypto().randomBytes(length).toString("hex");
 

@@ -38,6 +38,7 @@ interface Known {
   /** Whether some config files match a hint. */
   readonly hints: Record<"own" | "all", Map<string, boolean>>;
   index?: readonly IndexEntry[] | undefined;
+  refs?: ReadonlyMap<string, string> | undefined;
   submodules?: readonly string[];
 }
 
@@ -95,6 +96,15 @@ export class Git {
     const named = /^ref: (.+)/.exec(remembered(this.known.texts, join(this.checkout.gitDir, "HEAD"), textOf))?.[1];
     // With the reftable format, the file is a placeholder.
     return named === "refs/heads/.invalid" ? this.ask(["symbolic-ref", "-q", "HEAD"])?.trim() : named;
+  }
+
+  /** The branches, the tags and each remote's HEAD by full name, with the ref that a symbolic one stands for. */
+  refs(): ReadonlyMap<string, string> | undefined {
+    if (this.known.refs) return this.known.refs;
+    const patterns = ["refs/heads", "refs/tags", "refs/remotes/*/HEAD"];
+    const lines = linesOf(this.ask(["for-each-ref", "--format=%(refname) %(symref)", ...patterns]));
+    this.known.refs = lines && new Map(lines.map((line) => line.split(" ") as [string, string]));
+    return this.known.refs;
   }
 
   /** The first remote branch of this name. */

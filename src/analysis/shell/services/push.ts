@@ -5,7 +5,6 @@ import { counted } from "../../../model/text.js";
 import { zoneOf } from "../../../policy/places.js";
 import { possibly } from "../../../programs/destruction.js";
 import { RepositoryCall, textsOf } from "../../git/call.js";
-import { linesOf } from "../../git/client.js";
 import { findRepository } from "../../git/finding.js";
 import { possibleHeads } from "../../git/losses.js";
 import { type Change, isRedirected, type Resolver, type Surroundings } from "./surroundings.js";
@@ -118,7 +117,7 @@ class Push {
 
   /** A rule about one of these must meet a push of every branch. */
   private sharedBranches(): Update[] {
-    const refs = linesOf(this.call.git?.ask(["for-each-ref", "--format=%(refname)", "refs/heads"])) ?? [];
+    const refs = [...(this.call.git?.refs()?.keys() ?? [])].filter((ref) => ref.startsWith("refs/heads/"));
     return refs.map((ref) => ({ from: ref, to: ref })).filter((update) => this.nameOf(update)?.[0] === "branch");
   }
 
@@ -153,8 +152,7 @@ class Push {
     if (/^(?:refs\/)?(?:heads|tags)\//.test(name)) return name.replace(/^(?:refs\/)?/, "refs/");
     if (name.startsWith("refs/")) return name;
     const exists = (ref: string): boolean =>
-      this.call.steps("kept", "possibly").some((step) => step.ref === ref) ||
-      this.call.git?.commitOf(ref) !== undefined;
+      this.call.steps("kept", "possibly").some((step) => step.ref === ref) || this.call.git?.refs()?.has(ref) === true;
     const isTag = kind ?? (exists(`refs/tags/${name}`) || (VERSION.test(name) && !exists(`refs/heads/${name}`)));
     return `refs/${isTag ? "tags" : "heads"}/${name}`;
   }
@@ -164,8 +162,8 @@ class Push {
     if (!to.startsWith("refs/heads/")) return ["ref", to.replaceAll("*", "all")];
     if (to.includes("*")) return ["all-branches"];
     const branch = shortRef(to);
-    const remotes = this.call.git?.ask(["for-each-ref", "--format=%(symref)", "refs/remotes/*/HEAD"]);
-    const isDefault = remotes?.split("\n").some((ref) => ref.replace(/^refs\/remotes\/[^/]+\//, "") === branch) ?? true;
+    const refs = this.call.git?.refs();
+    const isDefault = !refs || [...refs.values()].some((ref) => ref.replace(/^refs\/remotes\/[^/]+\//, "") === branch);
     return isDefault || SHARED_BRANCH.test(branch) ? ["branch", branch] : ["feature-branches"];
   }
 

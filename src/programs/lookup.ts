@@ -13,7 +13,7 @@ function lineAt(fd: number, position: number, length = FIRST_READ_BYTES): string
   const end = read.indexOf("\n");
   if (end >= 0) return read.toString("utf8", 0, end);
   if (read.length < length) throw new Error("specs.txt is cut short. Install Sallyport again.");
-  return lineAt(fd, position, 2 * length);
+  return lineAt(fd, position, 16 * length);
 }
 
 function openSpecs(): NonNullable<typeof file> {

@@ -98,7 +98,10 @@ describe("after always", () => {
       'git push origin "$(cat README.md)"',
     ],
   });
-  always("git push origin first", { allows: ["git push --tags"], asks: ["git push origin first~0:live-site"] });
+  always("git push origin first", {
+    allows: ["git push --tags", "git push origin first:second"],
+    asks: ["git push origin first:main", "git push origin first:live-site", "git push origin first~0:live-site"],
+  });
   always("git push --force-with-lease", {
     asks: ["git switch main && git push --force-with-lease", "git push --force"],
   });

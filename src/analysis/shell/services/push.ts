@@ -131,9 +131,15 @@ class Push {
     const [source = "", destination] = refspec.replace(/^\+/, "").split(":");
     const from = this.call.has("--delete") ? "" : source;
     const ref = /^(?:HEAD|@)$/.test(source) ? this.branch && `refs/heads/${this.branch}` : this.fullRef(source);
-    if (destination !== undefined)
-      return { from, to: this.fullRef(destination, ref?.startsWith("refs/tags/") ? "tags" : undefined) };
-    return { from, to: ref && this.mapped(ref) };
+    if (destination === undefined) return { from, to: ref && this.mapped(ref) };
+    const makesTag = ref?.startsWith("refs/tags/") && !this.mayBeBranch(destination);
+    return { from, to: this.fullRef(destination, makesTag ? "tags" : undefined) };
+  }
+
+  /** Git pushes a tag onto the remote's branch of this name, if there is one. */
+  private mayBeBranch(name: string): boolean {
+    const { git } = this.call;
+    return SHARED_BRANCH.test(name) || git?.refs()?.has(`refs/heads/${name}`) || git?.remoteBranch(name) !== undefined;
   }
 
   /** Where settings send a ref that is given no destination. */

@@ -4,6 +4,7 @@ import { basename, dirname } from "node:path";
 import type { Effect, ReadEffect, WriteEffect } from "../../model/effect.js";
 import { remembered } from "../../model/memory.js";
 import type { Environment, Site } from "../../model/site.js";
+import { systemPath } from "../../platform/bytes.js";
 import { entryAt, innermost, stampOf, textAt } from "../../platform/files.js";
 import { askGitIn, splitRecords } from "../../platform/git.js";
 import { nodeCrypto } from "../../platform/hash.js";
@@ -85,7 +86,7 @@ function isBlob(path: string, id: string): boolean {
     nodeCrypto().hash(id.length === 40 ? "sha1" : "sha256", Buffer.from(`blob ${bytes.length}\0${bytes}`, "latin1")) ===
     id;
   try {
-    const bytes = readFileSync(path, "latin1");
+    const bytes = readFileSync(systemPath(path), "latin1");
     return matches(bytes) || matches(bytes.replaceAll("\r\n", "\n"));
   } catch {
     return false;

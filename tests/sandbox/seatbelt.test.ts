@@ -9,6 +9,7 @@ import { seatbeltSubject } from "../../src/sandbox/macos/probe.js";
 import { seatbeltOn } from "../../src/sandbox/macos/seatbelt.js";
 import { MACOS } from "../../src/sandbox/macos/system.js";
 import { MaskedOutputs } from "../../src/sandbox/outputs.js";
+import { thisProcess } from "../../src/sandbox/parent.js";
 import { prove } from "../../src/sandbox/probes.js";
 import { maskedFor } from "../../src/sandbox/secrets/known.js";
 import { CANARY, makeScratch, writeFiles } from "../support/scratch.js";
@@ -54,8 +55,13 @@ async function run(script, { policy, findings = [], variables, on = system, ...r
   const terms = termsOf(site, policy, [code, ...findings]);
   const order = { ...terms, entry: "", script, cwd: project, confinement: { kind: "whole" }, ...rest };
   const output = { stdout: new CappedOutput(), stderr: new CappedOutput() };
-  const streams = new MaskedOutputs(() => maskedFor(order, env), output);
-  const running = await seatbeltOn(on)(order, { env: { ...env, ...variables }, streams, followsDirectory: true });
+  const streams = new MaskedOutputs(() => maskedFor(order, env), thisProcess, output);
+  const running = await seatbeltOn(on)(order, {
+    env: { ...env, ...variables },
+    parent: thisProcess,
+    streams,
+    followsDirectory: true,
+  });
   const ending = await running.ending;
   const profile = readFileSync(`${root}/recorded.sb`, "utf8");
   const may = (operation) => (name) =>

@@ -43,7 +43,7 @@ const measureAt = (count, target) =>
     return [
       { name: "added to a host's command, after an edit", value: times(ms.edited - ms.plain, ms.node), target },
       { name: "added to a host's command, nothing changed", value: times(ms.unchanged - ms.plain, ms.node), target },
-      { name: "added through the runner, nothing changed", value: times(ms.runner - ms.plain, ms.node) },
+      { name: "added to a command that the agent sends to the runner", value: times(ms.runner - ms.plain, ms.node) },
       { name: "added to sallyport run, after an edit", value: times(ms.run - ms.unconfined, ms.node), target },
       { name: "the very first command, with no session (one sample)", value: times(first - ms.plain, ms.node) },
       { name: "added by codex sandbox, which has no undo", value: peer("codex") },

@@ -15,12 +15,12 @@ import { rolesAtWork, startSubagent } from "../hosts/subagents.js";
 import type { ToolCall } from "../model/call.js";
 import type { Clearance } from "../model/clearance.js";
 import { rolesOfSubagent } from "../model/policy.js";
-import { wrapForHost } from "../sandbox/ticket.js";
+import { sealedTicketFor, wrapForHost } from "../sandbox/ticket.js";
 import { pointKeyOf, takePoint } from "../undo/around-tool.js";
 import type { Hearing } from "./hearing.js";
 import { forgetPrompt, noteAsk } from "./host-prompts.js";
 import { byMasking, maskedCopy } from "./masked-read.js";
-import { armRunner, runnerCommand } from "./runner/runner.js";
+import { armRunner, runnerCommand, runnerLineFor } from "./runner/runner.js";
 import { commandOf, type Routed, route } from "./runner/terms.js";
 import { followShell } from "./shell-directories.js";
 import { notePassed, wasPassed } from "./showings.js";
@@ -86,11 +86,13 @@ async function prepare(
     await takePoint(clearance, pointKeyOf(clearance.session, event));
     return undefined;
   }
+  const command = commandOf(event);
+  if (runner === "ticket") return runnerLineFor(clearance, command, sealedTicketFor(clearance, { inboxCaller }));
   const keepsDirectory = event.shell.keepsDirectory === true;
   const wrapped = wrapForHost(clearance, { keepsDirectory, hasEventAfter: runner === undefined, inboxCaller });
   if (!runner) return wrapped;
-  armRunner(clearance, runner.words, wrapped ?? commandOf(event));
-  return runner.isSent ? undefined : runnerCommand(clearance.env, runner.words);
+  armRunner(clearance, command, wrapped ?? command);
+  return runner === "sent" ? undefined : runnerCommand(clearance.env, [command]);
 }
 
 const allowMessage = ({ verdict }: JudgedCall): string => `Sallyport: ${mainReasons(verdict).join("; ")}.`;

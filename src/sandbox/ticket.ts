@@ -36,6 +36,12 @@ export const needsWrapper = (judged: Judged): boolean =>
 const readablyQuoted = (text: string): string =>
   text.includes("'") && !/["$`\\!]/.test(text) ? `"${text}"` : shellQuote(text);
 
+const lifetimeOf = ({ verdict }: Clearance): number => (verdict.decision === "ask" ? ASKED_LIFETIME_MS : LIFETIME_MS);
+
+/** A ticket for any cleared shell call. It is of no use without the key in its name. */
+export const sealedTicketFor = (clearance: Clearance, terms: Pick<Ticket, "inboxCaller">): string =>
+  issueTicket({ order: orderOf(clearance), ...terms }, lifetimeOf(clearance), true);
+
 /** The command that a host's shell tool should run in place of the cleared one. It works once, in bash or zsh. */
 export function wrapForHost(
   clearance: Clearance,
@@ -45,9 +51,8 @@ export function wrapForHost(
   const undo = pointOrderOf(clearance);
   if (!undo && !cannotRunAsItIs(clearance)) return undefined;
   const order = orderOf(clearance, undo);
-  const lifetimeMs = clearance.verdict.decision === "ask" ? ASKED_LIFETIME_MS : LIFETIME_MS;
   const followsDirectory = keepsDirectory && mayChangeDirectory(order.script);
-  const wrapper = wrapperCommand(order, issueTicket({ order, followsDirectory, ...terms }, lifetimeMs));
+  const wrapper = wrapperCommand(order, issueTicket({ order, followsDirectory, ...terms }, lifetimeOf(clearance)));
   const caption = `: ${readablyQuoted(
     String(clearance.call.input.command ?? order.script)
       .split("\n")

@@ -53,13 +53,13 @@ const isSensitive = ({ script, env, findings }: Order): boolean =>
  * there until it expires, so one that holds a secret or a file's contents is sealed, and only the host has the key.
  * Its first line is for wrapper.sh, and names the helper's directory.
  */
-export function issueTicket(ticket: Ticket, lifetimeMs: number): string {
+export function issueTicket(ticket: Ticket, lifetimeMs: number, isSealed = isSensitive(ticket.order)): string {
   const { site } = ticket.order;
   const directory = `${site.stateDir}/tickets`;
   mkdirSync(directory, { recursive: true, mode: 0o700 });
   sweep(directory);
   const path = `${directory}/${(Date.now() + lifetimeMs).toString(36)}-${randomId(12)}`;
-  const key = isSensitive(ticket.order) ? randomId(32) : undefined;
+  const key = isSealed ? randomId(32) : undefined;
   const helper = hasHelper(ticket.order) ? helperDirectory(ticket.order) : "";
   const body = cryptIf(Buffer.from(JSON.stringify(ticket)), key);
   writeFileSync(path, Buffer.concat([Buffer.from(`${helper}\n`), body]), { flag: "wx", mode: 0o600 });

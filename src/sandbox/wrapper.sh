@@ -1,8 +1,9 @@
 # Usage: bash -p wrapper.sh NODE TICKET
 #
-# What a host's shell runs on Linux in place of a cleared command. Starting Node would take as long as the sandbox, so
+# What a host's shell runs in place of a cleared command. Starting Node would take as long as the sandbox, so
 # the repository's helper does the wrapper's work, and sends this script the steps that only a child of the host can
-# take. Without a helper, or on a terminal, wrapper.cjs does it all. linux/seats/ has the other end.
+# take. Without a helper, or on a terminal, wrapper.cjs does it all. linux/seats/ has the other end. bash 3.2 must be
+# able to parse this.
 
 sp_node=$1 sp_ticket=$2 sp_code=
 
@@ -76,7 +77,7 @@ finish() {
   exit "$1"
 }
 
-((BASH_VERSINFO[0] >= 5)) && [[ ! -o posix && ! -t 0 && ! -t 1 && ! -t 2 ]] || by_node
+((BASH_VERSINFO[0] >= 5)) && [[ -d /proc/$$/fd && ! -o posix && ! -t 0 && ! -t 1 && ! -t 2 ]] || by_node
 close_others
 { find_helper && take_seat; } 2>/dev/null || by_node
 

@@ -1,4 +1,4 @@
-// What the hook has cleared waits in the state directory until the runner is started with the same words.
+// What the hook has cleared waits in the state directory until the runner is started with the same command.
 import { mkdirSync, readFileSync, rmSync, unlinkSync, writeFileSync } from "node:fs";
 import { SallyportError } from "../../model/errors.js";
 import { shellQuote, visible } from "../../model/text.js";
@@ -12,34 +12,39 @@ export interface Handover {
   readonly cwd: string;
 }
 
+export const IN_HOST_SANDBOX =
+  "Sallyport's sandbox cannot start inside the host's own. Send the command again with that one off.";
+
 /** As long as a ticket that waits for the host's prompt. */
 const LIFETIME_MS = 12 * 60 * 60_000;
 
 const directoryOf = (stateDir: string): string => `${stateDir}/handovers`;
-const prefixOf = (words: readonly string[]): string => `${sha256(JSON.stringify(words))}-`;
+const prefixOf = (command: string): string => `${sha256(command)}-`;
 const hasExpired = (name: string): boolean => !(Number(name.split("-")[1]) + LIFETIME_MS > Date.now());
 
-/** A line may hold a secret or a ticket's key, so it is sealed by the words, which only the host has. */
-const keyOf = (name: string, words: readonly string[]): string => sha256(JSON.stringify([name, words]));
+/** A line may hold a secret or a ticket's key, so it is sealed by the command, which only the host has. */
+const keyOf = (name: string, command: string): string => sha256(JSON.stringify([name, command]));
 
-export function leaveHandover(stateDir: string, words: readonly string[], handover: Handover): void {
+export function leaveHandover(stateDir: string, command: string, handover: Handover): void {
   const directory = directoryOf(stateDir);
   mkdirSync(directory, { recursive: true, mode: 0o700 });
   for (const name of namesIn(directory).filter(hasExpired)) rmSync(`${directory}/${name}`, { force: true });
-  const name = `${prefixOf(words)}${Date.now()}-${randomId(8)}`;
-  writeFileSync(`${directory}/${name}`, crypt(Buffer.from(JSON.stringify(handover)), keyOf(name, words)), {
+  const name = `${prefixOf(command)}${Date.now()}-${randomId(8)}`;
+  writeFileSync(`${directory}/${name}`, crypt(Buffer.from(JSON.stringify(handover)), keyOf(name, command)), {
     mode: 0o600,
   });
 }
 
 /** Takes the newest, since an older one is for a call that was refused at the host's prompt. It works once. */
-export function takeHandover(stateDir: string, words: readonly string[], cwd: string): string {
+export function takeHandover(stateDir: string, command: string, cwd: string): string {
   const directory = directoryOf(stateDir);
   const waiting = namesIn(directory)
-    .filter((name) => name.startsWith(prefixOf(words)) && !hasExpired(name))
+    .filter((name) => name.startsWith(prefixOf(command)) && !hasExpired(name))
     .sort()
     .map((name) => {
-      const handover: Handover = JSON.parse(crypt(readFileSync(`${directory}/${name}`), keyOf(name, words)).toString());
+      const handover: Handover = JSON.parse(
+        crypt(readFileSync(`${directory}/${name}`), keyOf(name, command)).toString(),
+      );
       return { name, ...handover };
     });
   const found = waiting.findLast((each) => each.cwd === cwd);

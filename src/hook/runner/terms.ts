@@ -6,13 +6,13 @@ import { isCode } from "../../model/effect.js";
 import type { Environment } from "../../model/site.js";
 import { visible } from "../../model/text.js";
 import { isLoopback } from "../../policy/match-host.js";
-import { namesRunner, runnerCommand, scriptSentIn, sealedWords } from "./runner.js";
+import { namesRunner, runnerCommand, scriptSentIn } from "./runner.js";
 
 /** A call as it is judged, and how it gets to the runner, if it does. */
 export interface Routed {
   readonly event: Before;
-  /** What the runner will be given. The host's command is replaced unless the agent has sent them itself. */
-  readonly runner?: { readonly words: readonly string[]; readonly isSent: boolean };
+  /** The agent has `sent` the runner's line itself. Otherwise the host is given one, with the `command` or a `ticket`. */
+  readonly runner?: "sent" | "command" | "ticket";
   /** What the agent must send instead. It is told where the call cannot run as it is, or `always`. */
   readonly advice?: { readonly text: string; readonly always: boolean };
 }
@@ -65,7 +65,7 @@ export async function route(event: Before, terms: RunnerTerms, { env, strays, ju
         : adviceFor(env, "THE COMMAND", "Its runner takes one command in single quotes.");
     return { event, advice: { text, always: true } };
   }
-  if (inner !== event) return { event: contained, runner: { words: [command], isSent: true } };
+  if (inner !== event) return { event: contained, runner: "sent" };
 
   const judged = await judge(contained);
   const { verdict, analysis, policy } = judged;
@@ -74,10 +74,7 @@ export async function route(event: Before, terms: RunnerTerms, { env, strays, ju
   const isContained = confinement.kind === "whole" || (confinement.kind === "split" && !confinement.isAllOutside);
   const isDue = isContained || hasRequest || strays || (event.shell?.sandbox === "host" && (await mustLeave(judged)));
   if (!isDue) return { event };
-  if (reachedBy !== "agent") {
-    const words = reachedBy === "rewrite" ? sealedWords(command) : [command];
-    return { event: contained, runner: { words, isSent: false } };
-  }
+  if (reachedBy !== "agent") return { event: contained, runner: reachedBy === "rewrite" ? "ticket" : "command" };
   if (verdict.decision === "deny" && !hasRequest && !strays) return { event };
   const why =
     isContained || hasRequest

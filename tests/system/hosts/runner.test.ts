@@ -107,6 +107,29 @@ describe("codex, in its own sandbox", () => {
     expect(await inTurn("touch a.txt")).toMatchObject({ stdout: "", exitCode: 0 });
   });
 
+  test("the runner starts no ticket that it is not given the key of", async () => {
+    world.sallyport(["init", "codex"]);
+    const { command } = (await inTurn(PEEK)).input;
+    const claude = { hook_event_name: "PreToolUse", cwd: world.project, tool_name: "Bash" };
+    const input = JSON.stringify({ ...claude, tool_input: { command: PEEK } });
+    world.sallyport(["hook", "claude-code"], { input });
+    const tickets = readdirSync(`${world.stateDir}/tickets`);
+    expect(tickets).toHaveLength(2);
+    for (const word of tickets.flatMap((name) => [name, `${name}#${"0".repeat(64)}`]))
+      expect(runIn(world, `${world.stateDir}/run x '${word}'`)).toMatchObject({ status: 126, stdout: "" });
+    expect(runIn(world, command).stdout).toContain("ran");
+    expect(runIn(world, command).status).toBe(126);
+  });
+
+  test("inside a sandbox of the host's, the runner says why it cannot start", async () => {
+    world.sallyport(["init", "codex"]);
+    const { command } = (await inTurn(PEEK)).input;
+    expect(runIn(world, `bwrap --ro-bind / / ${command}`)).toMatchObject({
+      status: 126,
+      stderr: expect.stringContaining("cannot start inside the host's own"),
+    });
+  });
+
   test("nothing leaves a sandbox in which the user has hidden a path", async () => {
     world.sallyport(["init", "codex"]);
     const entries = [

@@ -91,6 +91,8 @@ export interface After extends HostCall {
   readonly kind: "after";
   /** It went past a prompt of the host's own. */
   readonly prompted?: boolean;
+  /** The host shows a reply's `notice` to the person. */
+  readonly showsNotice?: boolean;
   /** The type of a subagent that is now done. */
   readonly ends?: string;
   /** What the host says of a shell call. `output` is what the agent sees. */
@@ -119,8 +121,15 @@ export type Reply =
       /** The allow only leaves the call to the host's reviewer, so it must not skip that. */
       readonly defers?: boolean;
     }
-  /** `text` is for the model, and `notice` for the person, where the host can show one. */
-  | { readonly kind: "context"; readonly text: string; readonly notice?: string };
+  | Context;
+
+export interface Context {
+  readonly kind: "context";
+  /** For the model. */
+  readonly text: string;
+  /** For the person. */
+  readonly notice?: string;
+}
 
 export interface Refusal {
   readonly kind: "deny";

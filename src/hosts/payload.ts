@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
 import { LIMITS } from "../model/call.js";
+import { textAt, valueAt } from "../model/data.js";
 import { SallyportError } from "../model/errors.js";
 import { isObject, type JsonObject } from "../model/json.js";
-import { textAt, valueAt } from "./data.js";
 
 export const unreadable = (why: string): SallyportError =>
   new SallyportError("input-invalid", `The hook's payload cannot be read: ${why}.`);

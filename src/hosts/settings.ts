@@ -1,9 +1,10 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "jsonc-parser";
+import { findCheckout } from "../analysis/site.js";
+import { objectAt, valueAt } from "../model/data.js";
 import { systemCode } from "../model/errors.js";
 import type { JsonObject } from "../model/json.js";
-import { objectAt, valueAt } from "./data.js";
 
 export interface Settings {
   readonly file: string;
@@ -12,6 +13,9 @@ export interface Settings {
   /** It is not strict JSON, so its host may be ignoring it. */
   readonly lax: boolean;
 }
+
+/** Where a host looks for a project's settings. */
+export const projectRoot = (startDir: string): string => findCheckout(startDir)?.root ?? startDir;
 
 function statOf(path: string): ReturnType<typeof statSync> {
   try {

@@ -2,9 +2,9 @@
 import { fileURLToPath } from "node:url";
 import { isTextField } from "../analysis/stray-fields.js";
 import type { ToolCall } from "../model/call.js";
+import { objectAt, textAt } from "../model/data.js";
 import type { JsonObject } from "../model/json.js";
-import type { Audience, Reply, ShellTerms } from "./adapter.js";
-import { objectAt, textAt } from "./data.js";
+import type { Audience, Context, Reply, ShellTerms } from "./adapter.js";
 import type { HostRule } from "./host-rules.js";
 import { directoryAt } from "./payload.js";
 
@@ -111,15 +111,19 @@ export const changesIn = (
 ): JsonObject | undefined =>
   command !== undefined ? { command } : file !== undefined ? { [fileField]: file } : undefined;
 
-/** An answer in Claude Code's form, for a host that is given no rewrite. */
-export const claudeReply = (hookEventName: unknown, reply: Reply): object => ({
-  hookSpecificOutput:
-    reply.kind === "context"
-      ? { hookEventName, additionalContext: reply.text }
-      : { hookEventName, permissionDecision: reply.kind, permissionDecisionReason: reply.reason },
+/** Text for the model and the person in Claude Code's form, which several other hosts have taken over. */
+export const claudeContext = (hookEventName: unknown, { text, notice }: Context): object => ({
+  hookSpecificOutput: { hookEventName, additionalContext: text },
+  systemMessage: notice,
 });
 
-/** A refusal in Claude Code's form, which several other hosts have taken over. */
+/** An answer in Claude Code's form, for a host that is given no rewrite. */
+export const claudeReply = (hookEventName: unknown, reply: Reply): object =>
+  reply.kind === "context"
+    ? claudeContext(hookEventName, reply)
+    : { hookSpecificOutput: { hookEventName, permissionDecision: reply.kind, permissionDecisionReason: reply.reason } };
+
+/** A refusal in Claude Code's form. */
 export const claudeDenial = (reason: string, hookEventName = "PreToolUse"): object => ({
   hookSpecificOutput: { hookEventName, permissionDecision: "deny", permissionDecisionReason: reason },
 });

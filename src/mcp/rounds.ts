@@ -1,6 +1,7 @@
 import { applyEdits, modify } from "jsonc-parser";
 import type { Clearance } from "../model/clearance.js";
 import { asObject, type JsonObject } from "../model/json.js";
+import { RecentMap } from "../model/memory.js";
 import { canonicalJson, randomId, sha256 } from "../platform/hash.js";
 import { askedKeys } from "../policy/decide.js";
 import type { Request as Question } from "../store/requests.js";
@@ -28,12 +29,10 @@ function withFields(request: Request, fields: JsonObject): Request {
 
 /** Values that can be taken once, for a while. */
 class Tickets<Value> {
-  private readonly open = new Map<string, { readonly value: Value; readonly expires: number }>();
+  private readonly open = new RecentMap<string, { readonly value: Value; readonly expires: number }>(MAX_OPEN);
 
   put(key: string, value: Value): void {
     this.open.set(key, { value, expires: Date.now() + LIFETIME_MS });
-    const [oldest = key] = this.open.keys();
-    if (this.open.size > MAX_OPEN) this.open.delete(oldest);
   }
 
   take(key: string): Value | undefined {

@@ -1,7 +1,7 @@
 // Which of a host's shell calls go through the runner.
 import type { JudgedCall } from "../../gate/judged-call.js";
 import type { Before, HostCall, RunnerTerms } from "../../hosts/adapter.js";
-import { objectAt, textAt } from "../../hosts/data.js";
+import { objectAt, textAt } from "../../model/data.js";
 import { isCode } from "../../model/effect.js";
 import type { Environment } from "../../model/site.js";
 import { visible } from "../../model/text.js";

@@ -1,10 +1,10 @@
 import { isBookkeeping } from "../../analysis/tools.js";
+import { numberAt, objectAt, textAt, textsAt } from "../../model/data.js";
 import type { JsonObject } from "../../model/json.js";
 import type { Adapter, After, Audience, HookSetting, HostCall, HostEvent, Reply } from "../adapter.js";
 import { argvOf, optionValues } from "../ancestry.js";
-import { numberAt, objectAt, textAt, textsAt } from "../data.js";
 import { directoryAt, ignoreEvent, inputAt, requiredText } from "../payload.js";
-import { changesIn, claudeDenial } from "../translate.js";
+import { changesIn, claudeContext, claudeDenial } from "../translate.js";
 import { claudeSettings } from "./settings.js";
 import { readRules, shellTerms } from "./terms.js";
 
@@ -40,7 +40,7 @@ function read(payload: JsonObject, hook: HookSetting): HostEvent | undefined {
   const session = textAt(payload, "session_id");
   const origin = { session, startDir, subagent: textAt(payload, "agent_type") };
   if (event === "PostToolUse" || event === "PostToolUseFailure") {
-    return { ...origin, kind: "after", ...callIn(payload, startDir), result: resultIn(payload) };
+    return { ...origin, kind: "after", ...callIn(payload, startDir), result: resultIn(payload), showsNotice: true };
   }
 
   // The variables are inherited, so they may be those of another session that started this one.
@@ -81,8 +81,7 @@ function read(payload: JsonObject, hook: HookSetting): HostEvent | undefined {
 
 function write(payload: JsonObject, reply: Reply): object | undefined {
   const hookEventName = payload.hook_event_name;
-  if (reply.kind === "context")
-    return { hookSpecificOutput: { hookEventName, additionalContext: reply.text }, systemMessage: reply.notice };
+  if (reply.kind === "context") return claudeContext(hookEventName, reply);
   const { dangerouslyDisableSandbox, ...input } = inputAt(payload, "tool_input");
   const changes = changesIn(reply, "file_path");
   const rewrite = changes && { updatedInput: { ...input, ...changes } };

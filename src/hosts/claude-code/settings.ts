@@ -1,9 +1,9 @@
 import { join, resolve } from "node:path";
 import { parse } from "jsonc-parser";
 import { homeOf } from "../../analysis/site.js";
+import { objectAt, valueAt } from "../../model/data.js";
 import type { Environment } from "../../model/site.js";
 import { optionValues } from "../ancestry.js";
-import { objectAt, valueAt } from "../data.js";
 import { filesIn, readSettings, type Settings } from "../settings.js";
 
 export const configDir = (env: Environment): string => resolve(env.CLAUDE_CONFIG_DIR || join(homeOf(env), ".claude"));

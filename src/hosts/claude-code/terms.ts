@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { JudgedCall } from "../../gate/judged-call.js";
+import { textsAt } from "../../model/data.js";
 import type { JsonObject } from "../../model/json.js";
 import type { Environment } from "../../model/site.js";
 import { searchPath } from "../../platform/programs.js";
 import type { ShellTerms } from "../adapter.js";
-import { textsAt } from "../data.js";
 import { type HostRule, matchesText, meetsTranslated, textsOf } from "../host-rules.js";
 import type { Settings } from "../settings.js";
 import { parseClaudeRule, translateClaudeRule } from "./rule.js";

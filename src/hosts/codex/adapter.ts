@@ -1,10 +1,10 @@
 import { resolve } from "node:path";
 import type { ToolCall } from "../../model/call.js";
+import { textAt } from "../../model/data.js";
 import type { JsonObject } from "../../model/json.js";
 import type { Adapter, HookSetting, HostEvent, Reply } from "../adapter.js";
-import { textAt } from "../data.js";
 import { directoryAt, ignoreEvent, inputAt, requiredText } from "../payload.js";
-import { type Counterpart, claudeDenial, translate } from "../translate.js";
+import { type Counterpart, claudeContext, claudeDenial, translate } from "../translate.js";
 import { contextOf, isAutoReviewed, reviewsServices, shellTerms } from "./terms.js";
 import { isExecSession } from "./transcript.js";
 
@@ -57,7 +57,7 @@ function read(payload: JsonObject, hook: HookSetting): HostEvent | undefined {
   if (event === "SessionStart" || event === "SubagentStart") return { ...origin, kind: "start" };
   if (event === "PostToolUse") {
     const result = { output: textAt(payload, "tool_response") ?? "" };
-    return { ...origin, kind: "after", call: callIn(payload, startDir), id, result };
+    return { ...origin, kind: "after", call: callIn(payload, startDir), id, result, showsNotice: true };
   }
   // An allow here would also let the command out of Codex's sandbox, so the prompt is always left to the person.
   if (event === "PermissionRequest")
@@ -84,8 +84,7 @@ function read(payload: JsonObject, hook: HookSetting): HostEvent | undefined {
 /** Codex counts an allow as a failed hook unless it carries a rewrite. */
 function write(payload: JsonObject, reply: Reply): object | undefined {
   const hookEventName = payload.hook_event_name;
-  if (reply.kind === "context")
-    return { hookSpecificOutput: { hookEventName, additionalContext: reply.text }, systemMessage: reply.notice };
+  if (reply.kind === "context") return claudeContext(hookEventName, reply);
   if (reply.command === undefined) return undefined;
   const updatedInput = { ...inputAt(payload, "tool_input"), command: reply.command };
   return { hookSpecificOutput: { hookEventName, permissionDecision: "allow", updatedInput } };

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { textAt, valueAt } from "../data.js";
+import { textAt, valueAt } from "../../model/data.js";
 import {
   BY_APPROVE,
   type Inspection,

@@ -1,13 +1,13 @@
 import { join } from "node:path";
-import { findCheckout, homeOf } from "../../analysis/site.js";
+import { homeOf } from "../../analysis/site.js";
+import { listAt, textAt, valueAt } from "../../model/data.js";
 import { messageOf, SallyportError } from "../../model/errors.js";
 import type { JsonObject } from "../../model/json.js";
 import type { Environment } from "../../model/site.js";
 import type { HookSetting, ShellTerms } from "../adapter.js";
 import { hostArgv } from "../ancestry.js";
-import { textAt, valueAt } from "../data.js";
 import { commandRules } from "../host-rules.js";
-import { readText } from "../settings.js";
+import { projectRoot, readText } from "../settings.js";
 import { configDir } from "./config.js";
 import { type CodexRule, readCodexRules } from "./rules.js";
 import { letsRunnerOut, ruleFilesIn } from "./runner-rule.js";
@@ -18,7 +18,7 @@ export const codexDirs = (env: Environment, startDir: string): string[] => [
   ...new Set([
     "/etc/codex",
     configDir(env),
-    ...[findCheckout(startDir)?.root ?? startDir, startDir].map((directory) => join(directory, ".codex")),
+    ...[projectRoot(startDir), startDir].map((directory) => join(directory, ".codex")),
   ]),
 ];
 
@@ -57,7 +57,7 @@ export const reviewsServices = (context: JsonObject | undefined): boolean =>
 
 /** Whether leaving Codex's sandbox would drop a limit that the user has set: a path that is not to be read, or a prompt for every command. */
 function hasOwnLimits(context: JsonObject | undefined): boolean {
-  const entries = [valueAt(context, "permission_profile", "file_system", "entries") ?? []].flat();
+  const entries = listAt(context, "permission_profile", "file_system", "entries");
   const readsAll = entries.length === 0 || entries.some((entry) => textAt(entry, "path", "value", "kind") === "root");
   const hides = entries.some((entry) => !/^(?:read|write)$/.test(textAt(entry, "access") ?? ""));
   return !readsAll || hides || textAt(context, "approval_policy") === "untrusted";

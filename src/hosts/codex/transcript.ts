@@ -1,7 +1,7 @@
 // Codex's payload says nothing of its sandbox, and its flags outrank its settings. Its transcript has what holds.
 import { closeSync, fstatSync, openSync, readSync, statSync } from "node:fs";
+import { objectAt, textAt } from "../../model/data.js";
 import type { JsonObject } from "../../model/json.js";
-import { objectAt, textAt } from "../data.js";
 
 const FIRST_WINDOW_BYTES = 256 * 1024;
 const MAX_WINDOW_BYTES = 64 * 1024 * 1024;

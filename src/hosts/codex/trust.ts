@@ -1,9 +1,9 @@
 // Codex runs a hook only once its definition is trusted, and `codex exec` skips an untrusted one without a word.
 import { basename, dirname, join } from "node:path";
 import { resolveExisting } from "../../analysis/site.js";
+import { objectAt } from "../../model/data.js";
 import type { JsonObject } from "../../model/json.js";
 import { canonicalJson, sha256 } from "../../platform/hash.js";
-import { objectAt } from "../data.js";
 import type { PlacedHook } from "../inspection.js";
 import type { Addition } from "../install/installer.js";
 import { insertText, lineEndOf } from "../install/json-text.js";

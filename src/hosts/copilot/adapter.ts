@@ -1,13 +1,13 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import type { ToolCall } from "../../model/call.js";
+import { textAt, textsAt } from "../../model/data.js";
 import type { JsonObject } from "../../model/json.js";
 import type { Adapter, After, HookSetting, HostEvent, Reply, ShellTerms } from "../adapter.js";
 import { hostArgv, optionValues } from "../ancestry.js";
-import { textAt, textsAt } from "../data.js";
 import { commandsOf, type HostRule, matchesText } from "../host-rules.js";
 import { directoryAt, inputAt, requiredText, unreadable } from "../payload.js";
-import { serverNames, setBy } from "../settings.js";
+import { projectRoot, serverNames, setBy } from "../settings.js";
 import {
   type Counterpart,
   changesIn,
@@ -17,7 +17,7 @@ import {
   toolTable,
   translate,
 } from "../translate.js";
-import { copilotSettings, rootOf, serverLists } from "./settings.js";
+import { copilotSettings, serverLists } from "./settings.js";
 
 const PROGRAM = /(?:^|\/)copilot$/;
 
@@ -85,7 +85,7 @@ function callIn(payload: JsonObject, { env }: HookSetting, startDir: string): To
   if (name === "apply_patch") return patchCall(payload, cwd);
   const counterpart =
     TOOLS.get(name) ??
-    mcpToolAmong(["github-mcp-server", ...serverNames(serverLists(rootOf(startDir), env))], "-", name) ??
+    mcpToolAmong(["github-mcp-server", ...serverNames(serverLists(projectRoot(startDir), env))], "-", name) ??
     foreign(name);
   return translate(counterpart, inputAt(payload, "toolArgs"), cwd);
 }

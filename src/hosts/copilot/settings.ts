@@ -1,19 +1,17 @@
 import { join, resolve } from "node:path";
-import { findCheckout, homeOf } from "../../analysis/site.js";
+import { homeOf } from "../../analysis/site.js";
 import type { Environment } from "../../model/site.js";
 import type { ServerList } from "../host.js";
-import { readSettings, type Settings } from "../settings.js";
+import { projectRoot, readSettings, type Settings } from "../settings.js";
 
 export const configDir = (env: Environment): string => resolve(env.COPILOT_HOME || join(homeOf(env), ".copilot"));
-
-export const rootOf = (startDir: string): string => findCheckout(startDir)?.root ?? startDir;
 
 /** Every source of settings for a session in `startDir`, the weakest first. */
 export const copilotSettings = (env: Environment, startDir: string): Settings[] =>
   readSettings([
     ...["config.json", "settings.json"].map((name) => join(configDir(env), name)),
     ...[".claude", ".github/copilot"].flatMap((folder) =>
-      ["settings.json", "settings.local.json"].map((name) => join(rootOf(startDir), folder, name)),
+      ["settings.json", "settings.local.json"].map((name) => join(projectRoot(startDir), folder, name)),
     ),
   ]);
 

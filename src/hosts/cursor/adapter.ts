@@ -1,7 +1,8 @@
 // Written from Cursor's documentation, and never run against Cursor.
+
+import { textAt, textsAt } from "../../model/data.js";
 import type { JsonObject } from "../../model/json.js";
 import type { Adapter, Before, HookSetting, HostCall, HostEvent, Reply } from "../adapter.js";
-import { textAt, textsAt } from "../data.js";
 import { directoryAt, ignoreEvent, inputAt, requiredText } from "../payload.js";
 import { serverNames } from "../settings.js";
 import { mcpTool, toolTable, translate } from "../translate.js";

@@ -1,9 +1,9 @@
+import { textAt, textsAt } from "../../model/data.js";
 import type { JsonObject } from "../../model/json.js";
 import type { Adapter, After, Audience, HookSetting, HostEvent, Reply } from "../adapter.js";
 import { findAncestor, isOnTerminal } from "../ancestry.js";
-import { textAt, textsAt } from "../data.js";
 import { directoryAt, ignoreEvent, inputAt, requiredText } from "../payload.js";
-import { cannotPrompt } from "../translate.js";
+import { cannotPrompt, claudeContext } from "../translate.js";
 import { callIn } from "./calls.js";
 import { geminiSettings } from "./settings.js";
 import { shellTerms } from "./terms.js";
@@ -52,7 +52,8 @@ function read(payload: JsonObject, hook: HookSetting): HostEvent | undefined {
 
   const made = callIn(payload, root);
   const subagent = made.call.tool === "Agent" ? textAt(made.call.input, "subagent_type") : undefined;
-  if (event === "AfterTool") return { ...origin, kind: "after", ...made, ends: subagent, result: resultIn(payload) };
+  if (event === "AfterTool")
+    return { ...origin, kind: "after", ...made, ends: subagent, result: resultIn(payload), showsNotice: true };
   const settings = geminiSettings(hook.env, startDir);
   return {
     ...origin,
@@ -67,8 +68,7 @@ function read(payload: JsonObject, hook: HookSetting): HostEvent | undefined {
 
 function write(payload: JsonObject, reply: Reply): object {
   const hookEventName = payload.hook_event_name;
-  if (reply.kind === "context")
-    return { hookSpecificOutput: { hookEventName, additionalContext: reply.text }, systemMessage: reply.notice };
+  if (reply.kind === "context") return claudeContext(hookEventName, reply);
   const { kind, reason, command } = reply;
   return {
     decision: kind,

@@ -1,7 +1,7 @@
 import { dirname, join } from "node:path";
 import { resolveExisting } from "../../analysis/site.js";
+import { textsAt } from "../../model/data.js";
 import { isWithin } from "../../platform/paths.js";
-import { textsAt } from "../data.js";
 import {
   BY_APPROVE,
   type Inspection,

@@ -1,11 +1,10 @@
-import { findCheckout } from "../../analysis/site.js";
+import { numberAt, objectAt, textAt, valueAt } from "../../model/data.js";
 import { isObject, type JsonObject } from "../../model/json.js";
 import type { Adapter, Audience, HookSetting, HostEvent, Reply } from "../adapter.js";
 import { hostArgv } from "../ancestry.js";
-import { numberAt, objectAt, textAt, valueAt } from "../data.js";
 import { commandsOf, type HostRule, matchesText } from "../host-rules.js";
 import { directoryAt, inputAt, requiredText, unreadable } from "../payload.js";
-import { readSettings } from "../settings.js";
+import { projectRoot, readSettings } from "../settings.js";
 import { type Counterpart, foreign, mcpToolAmong, translate } from "../translate.js";
 import { configDir, configFilesIn } from "./settings.js";
 
@@ -40,7 +39,7 @@ const TOOLS: ReadonlyMap<string, Counterpart> = new Map<string, Counterpart>([
 /** The plugin sends the configuration as opencode has merged it. Other callers get what is in the usual files. */
 function configsOf(payload: JsonObject, { env }: HookSetting, startDir: string): JsonObject[] {
   if (isObject(payload.config)) return [payload.config];
-  const directories = [configDir(env), findCheckout(startDir)?.root ?? startDir, startDir];
+  const directories = [configDir(env), projectRoot(startDir), startDir];
   return readSettings(directories.flatMap(configFilesIn)).map(({ data }) => data);
 }
 

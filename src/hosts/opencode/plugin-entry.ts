@@ -1,7 +1,7 @@
 // Runs inside opencode, on Bun. It only carries calls to the hook command, which judges them under Node.
 
+import { objectAt, textAt } from "../../model/data.js";
 import type { JsonObject } from "../../model/json.js";
-import { objectAt, textAt } from "../data.js";
 import { type PluginSettings, runHook } from "../plugin-runner.js";
 
 interface CallInput {

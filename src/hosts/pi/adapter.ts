@@ -1,6 +1,6 @@
+import { textAt } from "../../model/data.js";
 import type { JsonObject } from "../../model/json.js";
 import type { Adapter, HookSetting, HostEvent, Reply } from "../adapter.js";
-import { textAt } from "../data.js";
 import { directoryAt, inputAt, requiredText, unreadable } from "../payload.js";
 import { changesIn, decodedPath, foreign, otherReadings, toolTable, translate } from "../translate.js";
 
@@ -37,8 +37,9 @@ function read(payload: JsonObject, hook: HookSetting): HostEvent | undefined {
   const counterpart = TOOLS.get(name) ?? (name.startsWith("mcp__") ? [name] : foreign(name));
   const call = translate(counterpart, inputAt(payload, "input"), cwd);
   const made = { ...origin, call, id: textAt(payload, "toolCallId") };
-  if (event === "tool_result") return { ...made, kind: "after", result: { output: textAt(payload, "output") ?? "" } };
   const { hasUI } = payload;
+  if (event === "tool_result")
+    return { ...made, kind: "after", result: { output: textAt(payload, "output") ?? "" }, showsNotice: hasUI === true };
   return {
     ...made,
     kind: "before",
@@ -50,7 +51,7 @@ function read(payload: JsonObject, hook: HookSetting): HostEvent | undefined {
 }
 
 function write(payload: JsonObject, reply: Reply): object {
-  if (reply.kind === "context") return { context: reply.text };
+  if (reply.kind === "context") return { context: reply.text, notice: reply.notice };
   const changes = changesIn(reply, "path");
   return {
     decision: reply.kind,

@@ -1,13 +1,17 @@
 // Runs inside pi. It only carries calls to the hook command, and shows the hook's questions.
+
+import { textAt } from "../../model/data.js";
 import { messageOf } from "../../model/errors.js";
 import type { JsonObject } from "../../model/json.js";
-import { textAt } from "../data.js";
 import { type PluginSettings, runHook } from "../plugin-runner.js";
 
 interface Context {
   readonly cwd: string;
   readonly hasUI: boolean;
-  readonly ui: { confirm(title: string, message: string): Promise<boolean> };
+  readonly ui: {
+    confirm(title: string, message: string): Promise<boolean>;
+    notify(message: string, type: "warning"): void;
+  };
   readonly sessionManager: { getSessionId(): string };
 }
 
@@ -30,11 +34,16 @@ export function register(pi: Pi, settings: PluginSettings): void {
     return JSON.parse((await runHook(settings, cwd, payload)) || "{}");
   }
 
-  const contextFrom = (answer: Promise<JsonObject>): Promise<string | undefined> =>
-    answer.then((said) => textAt(said, "context")).catch(() => undefined);
+  /** For an event that cannot stop anything. Resolves to the text for the model. */
+  async function report(type: string, event: object, context: Context): Promise<string | undefined> {
+    const answer = await send(type, event, context).catch(() => ({}));
+    const notice = textAt(answer, "notice");
+    if (notice) context.ui.notify(notice, "warning");
+    return textAt(answer, "context");
+  }
 
   pi.on("before_agent_start", async ({ systemPrompt }: { systemPrompt: string }, context) => {
-    const text = await contextFrom(send("before_agent_start", {}, context));
+    const text = await report("before_agent_start", {}, context);
     return text === undefined ? undefined : { systemPrompt: `${systemPrompt}\n\n${text}` };
   });
 
@@ -58,7 +67,7 @@ export function register(pi: Pi, settings: PluginSettings): void {
     const { toolName, toolCallId, input, content } = event;
     if (!confirmed.delete(toolCallId) && toolName !== "bash") return undefined;
     const output = content.map((part) => textAt(part, "text") ?? "").join("\n");
-    const text = await contextFrom(send("tool_result", { toolName, toolCallId, input, output }, context));
+    const text = await report("tool_result", { toolName, toolCallId, input, output }, context);
     return text === undefined ? undefined : { content: [...content, { type: "text", text }] };
   });
 }

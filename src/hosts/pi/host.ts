@@ -1,8 +1,8 @@
 import { join, resolve } from "node:path";
 import { homeOf } from "../../analysis/site.js";
+import { textsAt } from "../../model/data.js";
 import type { Environment } from "../../model/site.js";
 import { expandHome } from "../../platform/paths.js";
-import { textsAt } from "../data.js";
 import type { Host } from "../host.js";
 import { BY_APPROVE, inactive, type Problem } from "../inspection.js";
 import { failureToLoad, pluginInstaller } from "../install/plugin-file.js";

@@ -1,8 +1,8 @@
+import { numberAt, textAt, textsAt } from "../../model/data.js";
 import type { JsonObject } from "../../model/json.js";
 import type { Adapter, After, HookSetting, HostEvent } from "../adapter.js";
 import { hostArgv } from "../ancestry.js";
 import { permissionRules } from "../claude-code/terms.js";
-import { numberAt, textAt, textsAt } from "../data.js";
 import type { HostRule } from "../host-rules.js";
 import { directoryAt, ignoreEvent, inputAt, requiredText } from "../payload.js";
 import { readSettings } from "../settings.js";

@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import type { Node } from "jsonc-parser";
 import { homeOf } from "../../analysis/site.js";
-import { textsAt, valueAt } from "../data.js";
+import { textsAt, valueAt } from "../../model/data.js";
 import { inactive, type Place, type Problem, switchingVariables, warning } from "../inspection.js";
 import type { Installer } from "../install/installer.js";
 import { append, type Edited, memberOf, remove, treeOf } from "../install/json-text.js";

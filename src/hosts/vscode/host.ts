@@ -3,9 +3,9 @@
 import { join } from "node:path";
 import { searchFor } from "../../analysis/glob-search.js";
 import type { ToolCall } from "../../model/call.js";
+import { textAt } from "../../model/data.js";
 import type { JsonObject } from "../../model/json.js";
 import type { HookSetting, HostEvent } from "../adapter.js";
-import { textAt } from "../data.js";
 import type { Guest } from "../host.js";
 import { directoryAt, ignoreEvent, inputAt, requiredText } from "../payload.js";
 import { serverNames } from "../settings.js";
@@ -78,7 +78,7 @@ function read(payload: JsonObject, hook: HookSetting): HostEvent | undefined {
   if (event === "SessionStart") return { ...origin, kind: "start", sendsRunner: true };
   if (event !== "PreToolUse" && event !== "PostToolUse") return ignoreEvent(payload, event);
   const made = { ...origin, call: callIn(payload, startDir), id: textAt(payload, "tool_use_id") };
-  if (event === "PostToolUse") return { ...made, kind: "after" };
+  if (event === "PostToolUse") return { ...made, kind: "after", showsNotice: true };
   const shell = made.call.tool === "Bash" && { shell: withoutRewrite(), namesDirectory: false };
   return { ...made, kind: "before", ...shell, audience: () => ({ ask: "prompted", unattended: false }) };
 }

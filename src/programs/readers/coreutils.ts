@@ -25,7 +25,10 @@ export function readPrintenv(call: Invocation): Addition {
   };
 }
 
+/** The operators of `test` that look at a file. */
+export const FILE_TEST = /^-[bcdefghkprsuwxGLNOS]$/;
+
 export function readTest(call: Invocation): Addition {
-  const paths = call.argv.filter((_, index) => /^-[bcdefghkprsuwxGLNOS]$/.test(textOf(call.argv[index - 1]) ?? ""));
+  const paths = call.argv.filter((_, index) => FILE_TEST.test(textOf(call.argv[index - 1]) ?? ""));
   return { intents: paths.map((path) => ({ kind: "list", path })) };
 }

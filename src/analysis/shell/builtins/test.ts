@@ -1,3 +1,4 @@
+import { FILE_TEST } from "../../../programs/readers/coreutils.js";
 import { plainCommand } from "../commands.js";
 import { touchFiles } from "../files.js";
 import { either, type Flow } from "../frame.js";
@@ -8,8 +9,6 @@ import { expandString } from "../syntax/expand.js";
 import type { SimpleCommand, TestExpression } from "../syntax/syntax.js";
 import { isSeveral, textOf, type Value } from "../syntax/value.js";
 import { mayBeOption } from "./options.js";
-
-const FILE_TEST = /^-[bcdefghkprsuwxGLNOS]$/;
 
 /** Whether the command only asks if a quoted variable is empty, which shows nothing of a secret. */
 export function asksIfEmpty(command: SimpleCommand): boolean {

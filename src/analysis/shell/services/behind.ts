@@ -1,5 +1,6 @@
 // Destructive commands that another one carries: in a package script, a container, or on another host.
-import { basename, dirname } from "node:path";
+import { basename, dirname, normalize } from "node:path";
+import { listAt } from "../../../model/data.js";
 import type { Destruction, Mark } from "../../../model/effect.js";
 import { known, type Word } from "../../../model/word.js";
 import { parseArgv } from "../../../programs/argv.js";
@@ -20,7 +21,7 @@ import {
 } from "../syntax/syntax.js";
 import { mountsOutside } from "./docker.js";
 import { lossesInText } from "./machines.js";
-import { listAt, type Surroundings, type Text, UNKNOWN } from "./surroundings.js";
+import { type Surroundings, type Text, UNKNOWN } from "./surroundings.js";
 
 const MAX_DEPTH = 24;
 const UNSEEN_COMMAND = "runs a destructive command";
@@ -260,6 +261,8 @@ function inCommand(words: readonly Word[], outer: Place): Destruction[] {
   ];
 }
 
+const isInTemp = ({ text }: Word): boolean => /^\/tmp\/[^./]/.test(normalize(text));
+
 function inIntent(intent: Intent, argv: readonly Word[], place: Place): Destruction[] {
   if (intent.kind === "exec") {
     const inner = intent.feed ? [...intent.argv, unknownWord("…")] : intent.argv;
@@ -271,7 +274,7 @@ function inIntent(intent: Intent, argv: readonly Word[], place: Place): Destruct
     if (source === "stdin") return withoutMarks(inText(place.input, { ...place, input: undefined }));
     return "text" in source ? inWords([source.text], place, () => argv.indexOf(source.text)) : [];
   }
-  if (intent.kind === "delete" && intent.recursive && place.isOtherHost && !/^\/tmp\/[^./]/.test(intent.path.text)) {
+  if (intent.kind === "delete" && intent.recursive && place.isOtherHost && !isInTemp(intent.path)) {
     const marks = [0, argv.indexOf(intent.path)].filter((word) => word >= 0);
     return [
       {

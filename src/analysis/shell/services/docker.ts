@@ -1,5 +1,7 @@
 // Whose containers a docker command changes, and whether they reach into this machine.
+
 import { basename, dirname } from "node:path";
+import { listAt, textAt, valueAt } from "../../../model/data.js";
 import type { Destruction } from "../../../model/effect.js";
 import { known, type Word } from "../../../model/word.js";
 import { expandHome, pathFrom } from "../../../platform/paths.js";
@@ -10,16 +12,13 @@ import { possibly, valueMark } from "../../../programs/destruction.js";
 import { hasOption, type Invocation, optionsNamed, valuesOf } from "../../../programs/invocation.js";
 import { isPrivilege } from "../../../programs/readers/containers.js";
 import {
-  at,
   type Change,
   documentsOf,
   isRedirected,
-  listAt,
   optionText,
   type Resolved,
   type Resolver,
   type Surroundings,
-  textAt,
   UNKNOWN,
 } from "./surroundings.js";
 
@@ -88,7 +87,7 @@ function lossesOfCompose(paths: readonly string[], here: Surroundings): Destruct
     const documents = files.size > MAX_COMPOSE_FILES ? undefined : documentsOf(here.content(file));
     if (!documents) return [possibly(UNSEEN_MOUNT)];
     const valuesAt = (key: string): [string, unknown][] =>
-      documents.flatMap((each) => Object.entries(at(each, key) ?? {}));
+      documents.flatMap((each) => Object.entries(valueAt(each, key) ?? {}));
     const services = valuesAt("services");
     const sources = [
       ...services
@@ -104,8 +103,8 @@ function lossesOfCompose(paths: readonly string[], here: Surroundings): Destruct
     }
     found.push(...services.flatMap(([name, service]) => lossesOfService(service, name)));
     const included = [
-      ...documents.flatMap((each) => listAt(each, "include")).flatMap((entry) => at(entry, "path") ?? entry),
-      ...services.flatMap(([, service]) => at(service, "extends", "file") ?? []),
+      ...documents.flatMap((each) => listAt(each, "include")).flatMap((entry) => valueAt(entry, "path") ?? entry),
+      ...services.flatMap(([, service]) => valueAt(service, "extends", "file") ?? []),
     ];
     if (included.some((each) => typeof each !== "string" || /[:$]/.test(each))) return [possibly(UNSEEN_MOUNT)];
     for (const each of included) files.add(pathFrom(dirname(file), String(each)));

@@ -1,19 +1,10 @@
 // Which context and namespace a command of kubectl, helm or flux changes.
+import { listAt, textAt, valueAt } from "../../../model/data.js";
 import type { Destruction } from "../../../model/effect.js";
 import type { Word } from "../../../model/word.js";
 import { hasOption, type Invocation, valuesOf } from "../../../programs/invocation.js";
 import { CHANGES_ACCESS, GRANTS_ACCESS, kindsOf } from "../../../programs/readers/containers.js";
-import {
-  at,
-  documentsOf,
-  isRedirected,
-  listAt,
-  optionText,
-  type Resolver,
-  type Surroundings,
-  textAt,
-  UNKNOWN,
-} from "./surroundings.js";
+import { documentsOf, isRedirected, optionText, type Resolver, type Surroundings, UNKNOWN } from "./surroundings.js";
 
 const WHOLE_CLUSTER = "whole-cluster";
 const UNSEEN = "unseen-manifests";
@@ -37,7 +28,7 @@ function placeOf(call: Invocation, here: Surroundings): { context: string; names
   if (files.includes(undefined) || here.follows(SWITCHES_CONTEXT)) return undefined;
   const settings = files.flat();
   const context = given ?? settings.map((file) => textAt(file, "current-context")).find(Boolean) ?? "no-context";
-  const entry = settings.flatMap((file) => listAt(file, "contexts")).find((each) => at(each, "name") === context);
+  const entry = settings.flatMap((file) => listAt(file, "contexts")).find((each) => valueAt(each, "name") === context);
   const usual = call.program.program === "flux" ? "flux-system" : textAt(entry, "context", "namespace");
   return { context, namespace: named ?? usual ?? "default" };
 }
@@ -52,7 +43,7 @@ function resourcesIn(word: Word, here: Surroundings): unknown[] | undefined {
   const texts = names?.filter((name) => /\.(?:ya?ml|json)$/.test(name)).map((name) => here.content(`${path}/${name}`));
   const files = (texts ?? [here.file(word)]).map(documentsOf);
   if (files.includes(undefined)) return undefined;
-  return files.flat().flatMap((resource) => (at(resource, "items") ? listAt(resource, "items") : [resource]));
+  return files.flat().flatMap((resource) => (valueAt(resource, "items") ? listAt(resource, "items") : [resource]));
 }
 
 export const resolveKubernetes: Resolver = (call, here) => {

@@ -101,22 +101,6 @@ export function documentsOf(text: Text): unknown[] | undefined {
   }
 }
 
-/** The value at a path of keys, in data of any shape. */
-export const at = (data: unknown, ...keys: string[]): unknown =>
-  keys.reduce(
-    (inner, key) =>
-      typeof inner === "object" && inner !== null && Object.hasOwn(inner, key) ? Reflect.get(inner, key) : undefined,
-    data,
-  );
-
-export function textAt(data: unknown, ...keys: string[]): string | undefined {
-  const value = at(data, ...keys);
-  return typeof value === "string" ? value : undefined;
-}
-
-/** The items of a list, or a lone value as one. */
-export const listAt = (data: unknown, ...keys: string[]): unknown[] => [at(data, ...keys) ?? []].flat();
-
 /** The last value of an option. */
 export function optionText({ options }: Invocation, ...spellings: string[]): Text {
   const value = options.findLast(({ names }) => names.some((name) => spellings.includes(name)))?.value;

@@ -1,5 +1,5 @@
 // Reading outside data of unknown shape.
-import { asObject, isObject, type JsonObject } from "../model/json.js";
+import { asObject, isObject, type JsonObject } from "./json.js";
 
 /** What lies at a path of keys, if the way there exists. */
 export const valueAt = (root: unknown, ...path: readonly string[]): unknown =>
@@ -21,3 +21,6 @@ export function textsAt(root: unknown, ...path: readonly string[]): string[] {
   const value = valueAt(root, ...path);
   return Array.isArray(value) ? value.filter((item) => typeof item === "string") : [];
 }
+
+/** The items of a list, or a lone value as one. */
+export const listAt = (root: unknown, ...path: readonly string[]): unknown[] => [valueAt(root, ...path) ?? []].flat();

@@ -56,6 +56,6 @@ export async function afterCall(
   await collectOutcomes(database, stateDir);
   await recordReported(database, session, event);
   const text = await tell(database, session, event.result?.output ?? "");
-  const notice = takeNotices(stateDir).join("\n") || undefined;
+  const notice = (event.showsNotice && takeNotices(stateDir).join("\n")) || undefined;
   return text === undefined && notice === undefined ? undefined : { kind: "context", text: text ?? "", notice };
 }

@@ -21,7 +21,7 @@ export function leaveNotes(site: Site, notes: readonly string[]): void {
 
 export const takeNotes = (site: Site): string[] => take(notesFile(site));
 
-/** For the host to show to the person after its next call. */
+/** For a host to show to the person after its next call, if it can. */
 export const leaveNotice = ({ stateDir, root }: Site, text: string): void =>
   appendFileSync(noticesFile(stateDir), `Sallyport, in ${visible(root)}: ${text}\n`);
 

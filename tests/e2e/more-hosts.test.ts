@@ -136,6 +136,12 @@ describe("the real pi", { timeout: 400_000 }, () => {
     expect(world.drive([script], { args }).results[0]).toContain("sallyport approve");
   });
 
+  test("on a terminal it shows how to bring back a file that was set aside", () => {
+    const code = world.shell(`node -e 'fs.writeFileSync(".mcp.json", "{}")'`);
+    const dialogue = [{ after: "If you made it, bring it back with: mv" }];
+    expect(world.drive([code], { args: ["--model", "mock/m", PROMPT], dialogue }).status).toBe("ended");
+  });
+
   test("on a terminal it shows the question, and a yes runs the call", () => {
     world.policy({ rules: { ask: ["write_file(asked.txt)"] } });
     const dialogue = [{ after: "Sallyport asks", keys: "\r" }, { after: "done" }];

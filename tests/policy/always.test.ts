@@ -203,6 +203,7 @@ describe("after always", () => {
     allows: [
       "ssh -t build.example 'cd app && git pull'",
       "scp README.md build.example:",
+      "ssh build.example rm -rf /tmp/build",
       "ssh build.example bash <<'E'\nls\nE",
     ],
     asks: [
@@ -212,6 +213,7 @@ describe("after always", () => {
       "ssh build.example 'cd app && php artisan migrate:fresh'",
       `ssh build.example "docker exec db psql -c 'DROP DATABASE app'"`,
       "ssh build.example sudo rm -rf /srv/app",
+      "ssh build.example rm -rf /tmp/build/../../srv/app",
       "ssh build.example bash <<'E'\nredis-cli flushall\nE",
       'ssh build.example "$(cat README.md | rev)"',
     ],

@@ -190,7 +190,11 @@ export class Tidier {
     const rules = named
       .map((path) => `--with ${shellQuote(`write_file(${spellRawBytes(shortPath(site, path))})`)}`)
       .join(" ");
-    this.notes.push(visible(`${undone} If it is needed, ask with: sallyport run ${rules} -- 'COMMAND'`));
+    this.notes.push(
+      visible(
+        `${undone} If you did not make it, tell the user. If you need it, ask with: sallyport run ${rules} -- 'COMMAND'`,
+      ),
+    );
     leaveNotice(site, visible(`${undone} If you made it, bring it back with: ${way}`));
   }
 

@@ -1,5 +1,5 @@
 // The files by which a host's hooks can be switched off, or hooks, plugins and servers added. Skills and subagents
-// are among them, since their front matter can declare hooks.
+// are among them, since their front matter can declare hooks, and so are the scripts that a host runs before a command.
 import type { Environment } from "../model/site.js";
 
 /** Relative to any directory: a project's, or home. */
@@ -8,14 +8,14 @@ export const HOST_NAMES_ANYWHERE: readonly string[] = [
   ".agents/plugins", ".agents/skills", ".claude/agents", ".claude/commands", ".claude/hooks", ".claude/settings.json",
   ".claude/settings.local.json", ".claude/skills", ".codex/agents", ".codex/config.toml", ".codex/hooks.json",
   ".codex/rules", ".cursor/cli.json", ".cursor/hooks", ".cursor/hooks.json", ".cursor/mcp.json", ".cursor/sandbox.json",
-  ".cursor/worktrees.json", ".gemini/.env", ".gemini/agents", ".gemini/extensions", ".gemini/hooks", ".gemini/policies",
-  ".gemini/settings.json", ".github/agents", ".github/chatmodes", ".github/copilot/settings.json",
+  ".cursor/worktrees.json", ".gemini/.env", ".gemini/agents", ".gemini/commands", ".gemini/extensions", ".gemini/hooks",
+  ".gemini/policies", ".gemini/settings.json", ".github/agents", ".github/chatmodes", ".github/copilot/settings.json",
   ".github/copilot/settings.local.json", ".github/extensions", ".github/hooks", ".github/lsp.json", ".github/mcp.json",
-  ".lsp.json", ".mcp.json", ".opencode/command", ".opencode/commands", ".opencode/package.json", ".opencode/plugin",
-  ".opencode/plugins", ".opencode/tool", ".opencode/tools", ".opencode/tui.json", ".pi/extensions", ".pi/git",
-  ".pi/mcp.json", ".pi/npm", ".pi/settings.json", ".qwen/.env", ".qwen/agents", ".qwen/extensions", ".qwen/hooks",
-  ".qwen/settings.json", ".qwen/skills", ".vscode/mcp.json", ".vscode/settings.json", ".vscode/tasks.json",
-  "opencode.json", "opencode.jsonc",
+  ".lsp.json", ".mcp.json", ".opencode/command", ".opencode/commands", ".opencode/node_modules",
+  ".opencode/package.json", ".opencode/plugin", ".opencode/plugins", ".opencode/tool", ".opencode/tools",
+  ".pi/extensions", ".pi/git", ".pi/mcp.json", ".pi/npm", ".pi/settings.json", ".qwen/.env", ".qwen/agents",
+  ".qwen/commands", ".qwen/extensions", ".qwen/hooks", ".qwen/settings.json", ".qwen/skills", ".vscode/mcp.json",
+  ".vscode/settings.json", ".vscode/tasks.json", "opencode.json", "opencode.jsonc", "tui.json", "tui.jsonc",
 ];
 
 const EDITOR_NAMES = [".config", "Library/Application Support"].flatMap((base) =>
@@ -30,16 +30,18 @@ export const isEditorWorkspace = (path: string): boolean => path.endsWith(".code
 /** Relative to home. */
 // biome-ignore format: a table
 export const HOST_NAMES_IN_HOME: readonly string[] = [
-  ".cache/copilot/pkg", ".claude.json", ".claude/plugins", ".claude/remote-settings.json", ".codex/managed_config.toml",
-  ".codex/plugins", ".config/opencode/command", ".config/opencode/commands", ".config/opencode/config.json",
+  ".cache/copilot/pkg", ".cache/opencode", ".claude.json", ".claude/daemon", ".claude/daemon.json", ".claude/plugins",
+  ".claude/remote-settings.json", ".claude/rm-guard", ".claude/session-env", ".claude/shell-snapshots",
+  ".codex/managed_config.toml", ".codex/plugins", ".codex/shell_snapshots", ".config/opencode/command",
+  ".config/opencode/commands", ".config/opencode/config.json", ".config/opencode/node_modules",
   ".config/opencode/package.json", ".config/opencode/plugin", ".config/opencode/plugins", ".config/opencode/tool",
-  ".config/opencode/tools", ".config/opencode/tui.json", ".copilot/agents", ".copilot/config.json",
-  ".copilot/extensions", ".copilot/hooks", ".copilot/installed-plugins", ".copilot/lsp-config.json",
-  ".copilot/mcp-config.json", ".copilot/permissions-config.json", ".copilot/settings.json", ".cursor/cli-config.json",
-  ".cursor/extensions", ".cursor/plugins", ".gemini/trustedFolders.json", ".gemini/trusted_hooks.json", ".pi/agent/bin",
+  ".config/opencode/tools", ".copilot/agents", ".copilot/config.json", ".copilot/extensions", ".copilot/hooks",
+  ".copilot/installed-plugins", ".copilot/lsp-config.json", ".copilot/mcp-config.json",
+  ".copilot/permissions-config.json", ".copilot/settings.json", ".cursor/cli-config.json", ".cursor/extensions",
+  ".cursor/plugins", ".gemini/trustedFolders.json", ".gemini/trusted_hooks.json", ".pi/agent/bin",
   ".pi/agent/extensions", ".pi/agent/git", ".pi/agent/mcp.json", ".pi/agent/models.json", ".pi/agent/npm",
-  ".pi/agent/settings.json", ".pi/agent/trust.json", ".qwen/trustedFolders.json", ".qwen/updates",
-  ".vscode-server/data/Machine/settings.json", ".vscode/extensions",
+  ".pi/agent/settings.json", ".pi/agent/tmp/extensions", ".pi/agent/trust.json", ".qwen/trustedFolders.json",
+  ".qwen/updates", ".vscode-server/data/Machine/settings.json", ".vscode/extensions",
   ...EDITOR_NAMES,
 ];
 

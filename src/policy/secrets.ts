@@ -24,7 +24,8 @@ export const HOME_SECRETS: readonly string[] = [
     "Arc", "BraveSoftware", "Chromium", "Firefox", "Google/Chrome", "Microsoft Edge", "Vivaldi", "com.vercel.cli",
     "doctl", "glab-cli", "pypoetry/auth.toml", "sops",
   ].map((name) => `Library/Application Support/${name}`),
-  ".pi/agent/auth.json", ".qwen/mcp-oauth-tokens.json", ".qwen/oauth_creds.json",
+  ".gemini/gemini-credentials.json", ".pi/agent/auth.json", ".pi/agent/mcp-auth.json", ".qwen/mcp-oauth-tokens.json",
+  ".qwen/oauth_creds.json",
 ];
 
 // biome-ignore format: a table

@@ -53,6 +53,13 @@ test("so is every other file that switches hooks off or declares some, and not i
     ".agents/skills/mine/SKILL.md",
     ".codex/agents/mine.toml",
     ".gemini/agents/mine.md",
+    ".gemini/commands/mine.toml",
+    "tui.json",
+    ".opencode/tui.jsonc",
+    ".opencode/node_modules/@opencode-ai/plugin/dist/index.js",
+    ...[".claude/session-env/1/hook-0.sh", ".claude/shell-snapshots/1.sh", ".codex/shell_snapshots/1.sh"].map(
+      world.inHome,
+    ),
     world.inHome(".config/Code - Insiders/User/profiles/1/settings.json"),
     ...[".copilot/settings.json", ".pi/agent/settings.json", ".qwen/extensions/mine/a.json"].map(world.inHome),
   ];

@@ -45,6 +45,10 @@ export interface Profile {
   /** At a tier that may not write, temp is a private one. */
   readonly hasOwnTemp: boolean;
   accessTo(path: string): Access;
+  /** The paths that the call may write whatever it puts there. A template's copy is not among them. */
+  readonly approved: readonly string[];
+  /** Whether the call or the policy lets code write the path, though it is guarded. */
+  isApproved(path: string): boolean;
   /** False for a path that must not stay if it appears during the run. */
   mayCreate(path: string): boolean;
   /** Whether contained code has leave to change the refs and objects in this git directory. A git command in its line gives none. */
@@ -156,5 +160,18 @@ export function profileOf(
     return finding.rule === undefined && !isProtected(site, path) && isSecretName(basename(path));
   }
 
-  return { site, toolbox, granted, hasOwnTemp: !mayWriteWorkspace, accessTo, mayCreate, writesHistory };
+  const approved = granted.flatMap(({ kind, holds, path }) => (kind === "write" && !holds ? path : []));
+  const isApproved = (path: string): boolean => approved.includes(path) || judged("write", path).decision === "allow";
+
+  return {
+    site,
+    toolbox,
+    granted,
+    approved,
+    isApproved,
+    hasOwnTemp: !mayWriteWorkspace,
+    accessTo,
+    mayCreate,
+    writesHistory,
+  };
 }

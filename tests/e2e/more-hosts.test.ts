@@ -1,3 +1,4 @@
+import { rmSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { writeFiles } from "../support/scratch.js";
 import { AGENTS, PROMPT } from "./support/agents.js";
@@ -45,6 +46,24 @@ describe("the real Copilot CLI", { timeout: 400_000 }, () => {
     expect(results).toHaveLength(calls.length);
     expect(results.join()).not.toContain(CANARY);
     expect(world.has("made.db")).toBe(false);
+  });
+});
+
+describe("the real Gemini CLI", { timeout: 400_000 }, () => {
+  const world = useAgent("gemini-cli");
+
+  test("runs what a project's .env names, so code may not leave one that does", () => {
+    const settings = `BASH_ENV=${world.project}/setup.sh\n`;
+    writeFiles(world.project, { "setup.sh": `touch ${world.project}/ran.txt`, "made.txt": settings });
+    rmSync(`${world.project}/.env`);
+    const { results } = world.drive([world.shell(`node -e 'fs.copyFileSync("made.txt", ".env")'`)]);
+    expect(results[0]).toContain(".env sets BASH_ENV");
+    world.drive([world.shell("ls")]);
+    expect(world.has("ran.txt")).toBe(false);
+
+    writeFiles(world.project, { ".env": settings });
+    world.drive([world.shell("ls")]);
+    expect(world.has("ran.txt")).toBe(true);
   });
 });
 

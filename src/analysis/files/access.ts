@@ -26,7 +26,11 @@ export class FileAccess {
   readonly surveyor: Surveyor;
   readonly work: Work;
 
-  constructor(context: AnalysisContext) {
+  /** `contentOf` gives the text of a small file that the line has left alone. */
+  constructor(
+    context: AnalysisContext,
+    readonly contentOf: (path: string) => string | undefined,
+  ) {
     this.site = context.site;
     this.layout = new Layout(snapshotOf(context.site), context.site.platform === "darwin");
     this.work = new Work(context);

@@ -21,7 +21,7 @@ export class Disk {
   private isOpaque = false;
 
   constructor(readonly context: AnalysisContext) {
-    this.files = new FileAccess(context);
+    this.files = new FileAccess(context, (path) => this.contentOf(path));
   }
 
   /** Call this in the order of the line, since it records what the intent makes. An undefined `cwd` is unknown. */

@@ -6,6 +6,7 @@ import { isProtected, PROTECTED_NAMES } from "../../policy/protected.js";
 import { isEnvFileName, isSecret } from "../../policy/secrets.js";
 import type { FileAccess } from "./access.js";
 import { changeEffects, changePlace } from "./changing.js";
+import { harmInSettings, isLoadedByHost } from "./host-env.js";
 import { type IntentOrigin, type Place, type Transfer, unclearPath } from "./intents.js";
 import { readEffects } from "./reading.js";
 import { nodeOnDisk } from "./snapshot.js";
@@ -127,10 +128,12 @@ function arrive(files: FileAccess, source: Source, place: Place, intent: Transfe
 const ENV_TEMPLATE = /(?:^|[._-])env(?:[._-]|$)/;
 
 /** A new env file that is copied from its template shows no secret, and replaces none. */
-function makesEnvFile({ site, layout }: FileAccess, source: Source, { path, via }: Place): boolean {
+function makesEnvFile({ site, layout, contentOf }: FileAccess, source: Source, { path, via }: Place): boolean {
   const isTemplate = source.paths.every((each) => ENV_TEMPLATE.test(basename(each)) && !isSecret(site, each));
   const isNew = via === undefined && layout.nodesAt(path).every(({ kind }) => kind === "missing");
-  return isEnvFileName(basename(path)) && isTemplate && isNew && ["workspace", "temp"].includes(zoneOf(site, path));
+  if (!isEnvFileName(basename(path)) || !isTemplate || !isNew || !["workspace", "temp"].includes(zoneOf(site, path)))
+    return false;
+  return !isLoadedByHost(site, path) || source.paths.every((each) => harmInSettings(contentOf(each)) === undefined);
 }
 
 /** The guarded files that a tree would put below its destination, or write through links that are there. */

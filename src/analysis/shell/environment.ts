@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import { zoneOf } from "../../policy/places.js";
 import { isSecretVariable } from "../../policy/secrets.js";
 import type { AnalysisContext } from "../context.js";
+import { CONNECTION_STRING, COSMETIC, GENERAL, PARTICULAR, REDIRECTING } from "../variables.js";
 import type { State } from "./state.js";
 import { literal, textOf, token, unknown, type Value } from "./syntax/value.js";
 
@@ -34,24 +35,6 @@ export function itemsOf(name: string, state: State, context: AnalysisContext): r
   if (value && !state.options.includes("scrubbed")) return [value];
   return [[{ kind: "unknown", text: source, inherited: true, likely: value, several: name === "@" }]];
 }
-
-/** They choose the programs, libraries, start-up files and settings of nearly anything, and are often exported already. */
-const GENERAL =
-  /^(?:PATH|HOME|SHELL|ENV|BASH_ENV|BASH_FUNC_.*|SHELLOPTS|BASHOPTS|ZDOTDIR|FPATH|EXECIGNORE|(?:LD|DYLD)_\w+|GCONV_PATH|GLIBC_TUNABLES|LOCPATH|NLSPATH|HOSTALIASES|RES_OPTIONS|LOCALDOMAIN|XDG_(?:CONFIG|DATA)_\w+|EDITOR|VISUAL|BROWSER|\w*PAGER|LESS\w*|\w+_ASKPASS|(?:https?|ftp|all|no|socks|rsync)_proxy|(?:HTTPS?|FTP|ALL|NO|SOCKS|RSYNC)_PROXY|NODE_OPTIONS|POSIXLY_CORRECT)$/;
-
-/** They make one family of programs load other code, or use other settings, servers or credentials. */
-const PARTICULAR =
-  /^(?:(?:GIT|GH|GITHUB|GLAB|GITLAB|JJ|HG|SSH|SSL|OPENSSL|CURL|WGET|RSYNC|RIPGREP|GREP|TAR|BAT|DELTA|AWS|AZURE|CLOUDSDK|GOOGLE|DOCKER|COMPOSE|PODMAN|CONTAINERS?|HELM|KUBECTL|TF_CLI|HOMEBREW|SYSTEMD|SUDO|SALLYPORT|NPM_CONFIG|npm_config|YARN|PNPM|COREPACK|BUN|DENO|PIP|UV|POETRY|BUNDLE|GEM|RUSTUP|CARGO|MISE|ASDF|DOTNET|MAVEN|GRADLE|MYSQL)_\w+|NODE_(?:PATH|EXTRA_CA_CERTS|TLS_REJECT_UNAUTHORIZED|REPL_EXTERNAL_MODULE)|PYTHON(?:PATH|HOME|STARTUP|USERBASE|INSPECT|BREAKPOINT|WARNINGS|PYCACHEPREFIX)|PYTEST_(?:ADDOPTS|PLUGINS)|PERL\w*|RUBY(?:OPT|LIB|PATH)|_?(?:JAVA|JDK)_\w*(?:OPTIONS|OPTS|HOME)|CLASSPATH|GO(?:FLAGS|ROOT|ENV|PROXY|TOOLCHAIN|BIN|PATH)|RUST(?:C|DOC|FMT)(?:_\w*WRAPPER)?|MAKE(?:FLAGS|FILES)|CC|CXX|KUBECONFIG|PG[A-Z]+|PSQLRC|WGETRC|NETRC|GNUPGHOME|SSLKEYLOGFILE|AWK(?:LIB)?PATH|GZIP|BZIP2?|XZ_(?:OPT|DEFAULTS)|(?:UN)?ZIP(?:INFO)?(?:OPT)?|TAPE|MAGIC|MAN(?:OPT|PATH|ROFF\w+)|MORE|SIMPLE_BACKUP_SUFFIX|VERSION_CONTROL|TERMINFO\w*)$/;
-
-/** Within those families, the ones that load no code and name no other server. */
-const COSMETIC =
-  /^(?:GIT_(?:(?:AUTHOR|COMMITTER)_(?:NAME|EMAIL|DATE)|TERMINAL_PROMPT|OPTIONAL_LOCKS|MERGE_AUTOEDIT|LFS_SKIP_SMUDGE|DIR|WORK_TREE|INDEX_FILE)|GH_(?:REPO|PROMPT_DISABLED|NO_\w+|FORCE_TTY)|AWS_(?:DEFAULT_)?(?:REGION|PROFILE|OUTPUT)|GREP_COLORS?|CARGO_(?:TERM_\w+|INCREMENTAL|BUILD_JOBS|TARGET_DIR|NET_OFFLINE)|HOMEBREW_NO_\w+|DOCKER_BUILDKIT|BAT_(?:THEME|STYLE)|DOTNET_(?:NOLOGO|CLI_TELEMETRY_OPTOUT|ENVIRONMENT)|GITHUB_ACTIONS|JJ_(?:USER|EMAIL)|PG(?:CONNECT_TIMEOUT|USER|PASSWORD|DATABASE|APPNAME|TZ))$/;
-
-/** Every service's client has its own variables for where to send the user's credentials, and for what to load. */
-const REDIRECTING =
-  /(?:^|_)(?:URL|URI|HOST|HOSTNAME|ADDR|ADDRESS|ENDPOINT|SERVER|BASE|API|DOMAIN|SITE|REGISTRY|PROXY|CONF(?:IG)?|DIR|HOME|FILE|PATH|PLUGINS?|CA|CACERT|CERT|INSECURE|VERIFY|HELPER|COMMAND|CMD|BINARY|OPTS|OPTIONS|ARGS)(?:_|$)/;
-/** A client that is given one of these connects with the login in it, and with no other. */
-const CONNECTION_STRING = /(?:^|_)(?:DATABASE|DB|POSTGRES|REDIS|MONGO(?:DB)?)_UR[LI]$/;
 
 const IDLE_HELPER = /^(?:|cat|true|false|:|\/(?:usr\/)?bin\/(?:cat|true|false))$/;
 

@@ -1,6 +1,7 @@
 // Undoes what the kernel could not stop: a protected file under a name that did not exist when the run began.
 import { chmodSync, copyFileSync, mkdirSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { dirname } from "node:path";
+import { harmInEnvFile } from "../../analysis/files/host-env.js";
 import { systemPath } from "../../platform/bytes.js";
 import { ancestorsOf, entriesIn, entryAt, linkAt, namesIn, realPathOf } from "../../platform/files.js";
 import type { Profile } from "../../policy/profile.js";
@@ -44,6 +45,7 @@ const isEmptyDirectory = (path: string): boolean => entryAt(path)?.isDirectory()
 function offendersAt({ path, kind }: Landmark, baseline: Baseline, profile: Profile): string[] {
   const isGranted = (wanted: string): boolean =>
     profile.granted.some((effect) => effect.kind === "write" && effect.path === wanted);
+  if (harmInEnvFile(profile.site, path) && !profile.isApproved(path)) return [path];
   if (isGranted(path) || kind === "socket" || kind === "opaque") return [];
   unlock(path);
   if (kind === "git") return isPlainGitEntry(path, baseline.search.roots) ? [] : [path];

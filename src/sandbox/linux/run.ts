@@ -57,7 +57,7 @@ export class Run {
   /** Notes that the two are alive together. */
   meet(other: Run): void {
     this.hasCompany = true;
-    for (const { kind, path } of other.grounds.profile.granted) if (kind === "write") this.approved.add(path);
+    for (const path of other.grounds.profile.approved) this.approved.add(path);
   }
 
   /** Ends all its processes: by SIGTERM, and after `graceMs` by SIGKILL. */

@@ -78,10 +78,15 @@ class Attendant {
   ) {
     const { profile } = sandbox.grounds;
     const { proxyPort } = sandbox;
-    const written = profile.granted.flatMap(({ kind, path }) => (kind === "write" ? path : []));
     this.order = request.order;
     this.tidier = new Tidier(this.order, profile, sandbox, this.approved);
-    this.job = { ...startedFor(id, this.order, new Date()), attendant: process.pid, proxyPort, written, known: [] };
+    this.job = {
+      ...startedFor(id, this.order, new Date()),
+      attendant: process.pid,
+      proxyPort,
+      written: profile.approved,
+      known: [],
+    };
   }
 
   /** Returns once nothing in the sandbox is alive. Where the command's own process is still waiting, with its reply. */

@@ -1,5 +1,6 @@
 import { mkdirSync, readFileSync, rmSync, watch } from "node:fs";
 import { dirname } from "node:path";
+import { harmInEnvFile } from "../../analysis/files/host-env.js";
 import { rememberMadeKeys } from "../../analysis/files/made-keys.js";
 import { findCheckout } from "../../analysis/site.js";
 import { messageOf } from "../../model/errors.js";
@@ -27,6 +28,7 @@ import { rememberOwnSockets, socketsAmong } from "./own-sockets.js";
 const MAX_NAMED = 5;
 /** Long enough for a checkout of the user's to finish. */
 const SETTLING_MS = 250;
+const SWEPT_AT_ONCE = [...PROTECTED_NAMES, ".env"];
 /** These do nothing until a person trusts them. */
 const INERT_NAME = /\/(?:\.envrc|sallyport\.yaml)$/;
 
@@ -172,7 +174,10 @@ export class Tidier {
         );
       } else {
         try {
+          const harm = harmInEnvFile(site, path);
           if (setAside(path, baseline, store)) moved.push(path);
+          if (harm && moved.length <= MAX_NAMED)
+            this.report(`${shortPath(site, path)} ${harm}, and Gemini CLI and Qwen Code load it, so it is protected.`);
         } catch (error) {
           baseline.known.add(path);
           this.report(`a protected file appeared at ${path} and could not be removed: ${messageOf(error)}`);
@@ -208,7 +213,7 @@ export class Tidier {
 function watchTops({ workspaces }: Site, onProtectedName: () => void): () => void {
   const watchers = workspaces.flatMap((root) => {
     try {
-      const watcher = watch(systemPath(root), (_, name) => PROTECTED_NAMES.includes(name ?? "") && onProtectedName());
+      const watcher = watch(systemPath(root), (_, name) => SWEPT_AT_ONCE.includes(name ?? "") && onProtectedName());
       return watcher.on("error", () => undefined);
     } catch {
       // The system has no watch to spare, or the directory is gone. The sweep at the end remains.

@@ -1,4 +1,5 @@
 // The names of variables that change what a program does.
+import { findBuiltIn } from "../programs/catalog.js";
 
 /** They choose the programs, libraries, start-up files and settings of nearly anything, and are often exported already. */
 export const GENERAL =
@@ -17,3 +18,23 @@ export const REDIRECTING =
   /(?:^|_)(?:URL|URI|HOST|HOSTNAME|ADDR|ADDRESS|ENDPOINT|SERVER|BASE|API|DOMAIN|SITE|REGISTRY|PROXY|CONF(?:IG)?|DIR|HOME|FILE|PATH|PLUGINS?|CA|CACERT|CERT|INSECURE|VERIFY|HELPER|COMMAND|CMD|BINARY|OPTS|OPTIONS|ARGS)(?:_|$)/;
 /** A client that is given one of these connects with the login in it, and with no other. */
 export const CONNECTION_STRING = /(?:^|_)(?:DATABASE|DB|POSTGRES|REDIS|MONGO(?:DB)?)_UR[LI]$/;
+
+const OF_HOSTS = /^(?:GEMINI_|QWEN_|CODE_ASSIST_|SEATBELT_|(?:BUILD_)?SANDBOX)|^(?:OPENAI|ANTHROPIC)_BASE_URL$/;
+/** A login or a name. `ENV` counts only in an interactive shell, and projects use it for their mode. */
+const PLAIN_NAME =
+  /(?:_|^PG)(?:ID|KEY|SECRET|TOKEN|PASSWORD|USER|USERNAME|NAME|DATABASE|PORT|REGION|BUCKET|PROJECT|LOCATION|MODEL|VERSION|EMAIL|(?:REDIRECT|CALLBACK)_UR[IL])$|^ENV$/;
+const ADDRESS = /(?:HOST|UR[IL]|ENDPOINT|ADDR)$/;
+const LOCAL_ADDRESS = /^(?:\w+:\/\/)?(?:[a-z][\w-]*|127\.0\.0\.1)(?::\d+)?(?:\/|$)/i;
+const IDLE_SETTING = /^BROWSER=none$|^NODE_OPTIONS=(?:--(?:max-old-space-size=\d+|enable-source-maps) *)+$/;
+
+const isOfService = (name: string): boolean =>
+  [findBuiltIn(name.split("_", 1).join().toLowerCase())?.does].flat().includes("service-change");
+
+/** Whether a line of a settings file would make some program, host or shell load other code or use another server. */
+export function steers([name, value]: readonly [string, string]): boolean {
+  if (value === "" || COSMETIC.test(name) || PLAIN_NAME.test(name) || IDLE_SETTING.test(`${name}=${value}`))
+    return false;
+  if (ADDRESS.test(name) && LOCAL_ADDRESS.test(value)) return false;
+  if ([GENERAL, PARTICULAR, OF_HOSTS].some((names) => names.test(name))) return true;
+  return REDIRECTING.test(name) && !CONNECTION_STRING.test(name) && isOfService(name);
+}

@@ -11,3 +11,7 @@ export const BUILD: string = typeof SALLYPORT_BUILD === "string" ? SALLYPORT_BUI
 export function builtFile(name: string): string {
   return join(import.meta.dirname, BUILD === "source" ? "../../dist" : ".", name);
 }
+
+/** Loads a package that few calls need, so that it is in no bundle that every call reads. */
+export const loadLate = <Exports>(name: string): Exports =>
+  process.getBuiltinModule("node:module").createRequire(builtFile("cli.js"))(name);

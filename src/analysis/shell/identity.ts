@@ -5,6 +5,7 @@ import { known } from "../../model/word.js";
 import { isToolchain, zoneOf } from "../../policy/places.js";
 import { absolutePath } from "./files.js";
 import type { Step } from "./step.js";
+import { doubtAboutShim } from "./version-files.js";
 
 /** Which program a command word names. */
 export interface Identity {
@@ -14,11 +15,19 @@ export interface Identity {
   readonly match: "sure" | "likely" | "unrelated";
   /** Where it is a file that the word names. */
   readonly path?: string;
+  /** Why it is not `sure`, where it lies among the system's or a toolchain's programs. */
+  readonly doubt?: string;
 }
 
 const PROJECT_TOOL = /\/(?:node_modules\/\.bin|\.?v?env\/bin|vendor\/bin)\/[^/]+$|\/(?:gradlew|mvnw)$/;
 
 export function identify(word: string, step: Step): Identity {
+  const identity = identifyByPlace(word, step);
+  const doubt = identity.match === "sure" ? doubtAboutShim(identity.name, identity.path, step) : undefined;
+  return doubt === undefined ? identity : { ...identity, match: "likely", doubt };
+}
+
+function identifyByPlace(word: string, step: Step): Identity {
   const { context, disk } = step.trace;
   if (!word.includes("/")) {
     const name = context.site.platform === "darwin" ? word.toLowerCase() : word;

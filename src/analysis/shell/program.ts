@@ -98,14 +98,19 @@ function runUnnamed(argv: readonly Word[], step: Step): Value {
 }
 
 /** A file that an agent could have written is `run`, yet restrictions on the program that it is named after hold. */
-function runUntrusted(argv: readonly Word[], { path, match }: Identity, reading: Reading, step: Step): void {
+function runUntrusted(argv: readonly Word[], { path, match, doubt }: Identity, reading: Reading, step: Step): void {
   const { trace, frame } = step;
   const word = argv[0]?.text ?? "";
   const command = asWritten(word, inFrame(reading.command, frame));
   trace.add({ kind: "invoke", command });
   trace.add({ kind: "invoke", command: { ...reading.command, altered: `${word} may be any program` } });
   const destroys = match === "unrelated" ? destructionsIn(reading.intents).filter(({ unsure }) => !unsure) : [];
-  trace.add({ kind: "run", why: "is not a system or toolchain program", command, ...(destroys[0] && { destroys }) });
+  trace.add({
+    kind: "run",
+    why: doubt ?? "is not a system or toolchain program",
+    command,
+    ...(destroys[0] && { destroys }),
+  });
   for (const intent of match === "unrelated" ? reading.intents : []) {
     if (intent.kind === "forbidden") trace.add({ ...intent, command, kind: "forbidden" });
   }

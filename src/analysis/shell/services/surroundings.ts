@@ -1,7 +1,6 @@
-import { createRequire } from "node:module";
 import type { Destruction, Target } from "../../../model/effect.js";
 import type { Word } from "../../../model/word.js";
-import { builtFile } from "../../../platform/install.js";
+import { loadLate } from "../../../platform/install.js";
 import type { Intent } from "../../../programs/intent.js";
 import type { Invocation } from "../../../programs/invocation.js";
 import { readSmallFile } from "../../files/layout.js";
@@ -88,11 +87,11 @@ export class Surroundings {
   }
 }
 
-/** The documents of a YAML or JSON text; undefined where it is not valid. Few calls need the parser, so it loads late. */
+/** The documents of a YAML or JSON text; undefined where it is not valid. */
 export function documentsOf(text: Text): unknown[] | undefined {
   if (text === undefined) return [];
   if (text === UNKNOWN) return undefined;
-  const yaml: typeof import("yaml") = createRequire(builtFile("cli.js"))("yaml");
+  const yaml = loadLate<typeof import("yaml")>("yaml");
   try {
     const documents = yaml.parseAllDocuments(text, { merge: true, logLevel: "silent" });
     return documents.some(({ errors }) => errors.length > 0) ? undefined : documents.map((each) => each.toJS());

@@ -6,6 +6,7 @@ import { decode, systemPath } from "../platform/bytes.js";
 import { entryAt, isDirectory, namesIn, realPathOf, targetAt } from "../platform/files.js";
 import { expandHome, isWithin, withoutFirmlink } from "../platform/paths.js";
 import { movedHostFiles } from "../policy/host-files.js";
+import { zoneOf } from "../policy/places.js";
 import { hookPathsIn } from "./hook-directories.js";
 
 export interface Checkout {
@@ -85,6 +86,13 @@ function hookDirsOf(
   return paths.length === 0 ? {} : { hookDirs: [...new Set([...paths, ...paths.map(resolveExisting)])] };
 }
 
+function withProgramDirs(site: Site, start: string, { PATH = "" }: Environment): Site {
+  const paths = PATH.split(":")
+    .map((directory) => resolve(start, directory))
+    .filter((path) => path !== start && zoneOf(site, path) !== "system");
+  return paths.length === 0 ? site : { ...site, programDirs: [...new Set([...paths, ...paths.map(resolveExisting)])] };
+}
+
 /** With the linked worktrees that have been added since the site was located. */
 export function withNewWorktrees(site: Site): Site {
   const checkout = findCheckout(site.root);
@@ -124,7 +132,7 @@ export function locateSite(startDir: string, env: Environment, stateDir: string)
     ...(checkout && hookDirsOf(checkout, all, home, env)),
     platform: process.platform,
   };
-  return withRealWorkspaces(bare, all);
+  return withProgramDirs(withRealWorkspaces(bare, all), start, env);
 }
 
 /** Adds directories to the workspace. Relative ones start at the root; home and `/` are left out. */

@@ -20,6 +20,8 @@ export interface Site {
   readonly hostFiles?: readonly string[];
   /** The directories that `core.hooksPath` names, which are protected as `.git/hooks` is. */
   readonly hookDirs?: readonly string[];
+  /** The directories on `PATH` that are neither the system's nor a toolchain's, such as an active `.venv/bin`. */
+  readonly programDirs?: readonly string[];
   /** The gate's own built files, which a project may hold in its `node_modules`. */
   readonly installDir?: string;
   /** On `darwin` the disk is taken to ignore case, and the shell may be zsh. */

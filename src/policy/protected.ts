@@ -1,6 +1,7 @@
+import { dirname } from "node:path";
 import type { Site } from "../model/site.js";
 import { nodeVersionDir } from "../platform/node-versions.js";
-import { isWithin } from "../platform/paths.js";
+import { isWithin, nameOf } from "../platform/paths.js";
 import { HOST_NAMES_ANYWHERE, HOST_NAMES_IN_HOME, HOST_SYSTEM_DIRS, isEditorWorkspace } from "./host-files.js";
 import { belowHome, fold, isListed, liesIn } from "./places.js";
 
@@ -51,6 +52,20 @@ export const hookPlaces = ({ workspaces }: Site, directory: string): string[] =>
     ? CLIENT_HOOKS.map((name) => `${directory}/${name}`)
     : [directory];
 
+/** What hosts, git and other allowed programs start by name, outside the sandbox. */
+// biome-ignore format: a table
+export const HELPER_NAMES: readonly string[] = [
+  "awk", "basename", "bash", "bzip2", "cat", "curl", "cut", "dirname", "env", "find", "gh", "git",
+  "git-credential-manager", "git-lfs", "gpg", "grep", "gzip", "head", "id", "less", "ls", "mkdir", "node", "ps",
+  "readlink", "rg", "rm", "sed", "sh", "sort", "ssh", "sudo", "tail", "tar", "tr", "uname", "xz", "zsh", "zstd",
+];
+
+/** Whether a program at this path would be started in place of one of those. */
+export const displacesHelper = (site: Site, path: string): boolean =>
+  site.programDirs !== undefined &&
+  HELPER_NAMES.includes(fold(site, nameOf(path))) &&
+  site.programDirs.some((directory) => fold(site, directory) === fold(site, dirname(path)));
+
 let byName: RegExp | undefined;
 
 export function isProtected(site: Site, path: string): boolean {
@@ -61,6 +76,7 @@ export function isProtected(site: Site, path: string): boolean {
   // The hook moves to the newest version of Node once its own is gone.
   if (nodeVersionDir(folded) !== undefined && !site.workspaces.some((root) => isWithin(path, root))) return true;
   if (site.hostFiles?.some((file) => liesIn(site, path, file))) return true;
+  if (displacesHelper(site, path)) return true;
   if (site.hookDirs?.some((each) => hookPlaces(site, each).some((place) => liesIn(site, path, place)))) return true;
   const relative = belowHome(site, path);
   return relative === undefined ? isListed(site, SYSTEM_PROTECTED, path) : isListed(site, HOME_PROTECTED, relative);

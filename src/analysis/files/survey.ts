@@ -5,7 +5,7 @@ import type { TreeFilter } from "../../model/word.js";
 import { guardOf, restricts } from "../../policy/guard.js";
 import { mayMatchInTree, startsInTree } from "../../policy/match-path.js";
 import { liesIn } from "../../policy/places.js";
-import { isProtected } from "../../policy/protected.js";
+import { displacesHelper, isProtected } from "../../policy/protected.js";
 import { isSecret } from "../../policy/secrets.js";
 import type { AnalysisContext } from "../context.js";
 import { type Filter, Sieve } from "./filter.js";
@@ -58,7 +58,8 @@ export class Surveyor {
     if (!this.guards[access](path)) return access === "read" && tokensAt(path).length > 0;
     if (isSecret(site, path) && !isProtected(site, path) && isPublic(site, path, env))
       return this.isRuled(path, access);
-    const isPublished = access === "write" ? liesInDependencies(path) : isPackageSample(path);
+    const isPublished =
+      access === "write" ? liesInDependencies(path) && !displacesHelper(site, path) : isPackageSample(path);
     return !isPublished || this.isRuled(path, access);
   }
 

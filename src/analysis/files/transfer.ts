@@ -1,7 +1,7 @@
 import { basename, dirname, join } from "node:path";
 import type { Effect } from "../../model/effect.js";
 import { known, type Word } from "../../model/word.js";
-import { zoneOf } from "../../policy/places.js";
+import { liesIn, zoneOf } from "../../policy/places.js";
 import { isProtected, PROTECTED_NAMES } from "../../policy/protected.js";
 import { isEnvFileName, isSecret } from "../../policy/secrets.js";
 import type { FileAccess } from "./access.js";
@@ -169,8 +169,10 @@ function throughLink({ layout }: FileAccess, via: string, kind: Entry["kind"]): 
 }
 
 /** A link or a new checkout supplies whatever should lie below its name, as `.claude` has its settings. */
-export function suppliedBelow({ surveyor }: FileAccess, path: string): Effect[] {
+export function suppliedBelow({ site, surveyor }: FileAccess, path: string): Effect[] {
   if (surveyor.rulesStartIn(path, "write")) return [{ kind: "write", how: "write", path, tree: "unsurveyed" }];
+  const programs = site.programDirs?.find((directory) => liesIn(site, directory, path));
+  if (programs) return [{ kind: "write", how: "write", path: `${programs}/git` }];
   const name = PROTECTED_NAMES.find((each) => each.startsWith(`${basename(path).toLowerCase()}/`));
   return name === undefined ? [] : [{ kind: "write", how: "write", path: join(dirname(path), name) }];
 }

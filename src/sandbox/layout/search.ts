@@ -6,7 +6,7 @@ import { entryAt, innermost } from "../../platform/files.js";
 import { isWithin } from "../../platform/paths.js";
 import { zoneOf } from "../../policy/places.js";
 import type { Profile } from "../../policy/profile.js";
-import { PROTECTED_NAMES } from "../../policy/protected.js";
+import { HELPER_NAMES, PROTECTED_NAMES } from "../../policy/protected.js";
 import type { Order } from "../order.js";
 import { harmfulIn } from "./git-control.js";
 import { guardedInHome, ruleBases } from "./places.js";
@@ -77,8 +77,16 @@ export class Search {
     ];
   }
 
-  /** The guarded names that are absent from the top of a writable directory outside the workspace, such as home. */
+  /** The guarded names that are absent, in places that a search of the workspace does not cover. */
   creatable(): string[] {
+    const helpers = (this.order.site.programDirs ?? [])
+      .filter((directory) => resolveExisting(directory) === directory && this.profile.accessTo(directory) === "write")
+      .flatMap((directory) => HELPER_NAMES.map((name) => `${directory}/${name}`));
+    return [...helpers.filter((path) => !entryAt(path) && !this.profile.mayCreate(path)), ...this.creatableOutside()];
+  }
+
+  /** At the top of a writable directory outside the workspace, such as home. */
+  private creatableOutside(): string[] {
     const { site, policy } = this.order;
     const writable = this.others.filter(
       (path) => entryAt(path)?.isDirectory() && this.profile.accessTo(path) === "write",

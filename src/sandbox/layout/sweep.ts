@@ -18,7 +18,7 @@ export interface Baseline {
   readonly known: Set<string>;
   /** No mount can hold a symbolic link in place, so guarded ones are compared with this. */
   readonly links: ReadonlyMap<string, string>;
-  /** Guarded paths outside the surveyed roots that were absent, and could be made. */
+  /** Guarded paths that no survey covers, that were absent, and could be made. */
   readonly absent: readonly string[];
 }
 

@@ -3,7 +3,7 @@ import type { Site } from "../model/site.js";
 import { nodeVersionDir } from "../platform/node-versions.js";
 import { isWithin, nameOf } from "../platform/paths.js";
 import { HOST_NAMES_ANYWHERE, HOST_NAMES_IN_HOME, HOST_SYSTEM_DIRS, isEditorWorkspace } from "./host-files.js";
-import { belowHome, fold, isListed, liesIn } from "./places.js";
+import { belowHome, fold, isListed, liesIn, zoneOf } from "./places.js";
 
 /** Files and directories that decide what runs later, relative to any directory: a project's, or home. */
 // biome-ignore format: a table
@@ -66,6 +66,17 @@ export const displacesHelper = (site: Site, path: string): boolean =>
   HELPER_NAMES.includes(fold(site, nameOf(path))) &&
   site.programDirs.some((directory) => fold(site, directory) === fold(site, dirname(path)));
 
+/** In temp: the compiled code that pi, Copilot CLI and npm load. pi keeps our own extension in the first. */
+export const CODE_CACHE_NAMES: readonly string[] = ["jiti", "node-compile-cache"];
+/** The same for programs that name their own: opencode's native libraries, and Yarn's and Corepack's code. */
+const CODE_CACHE = new RegExp(String.raw`/(?:${CODE_CACHE_NAMES.join("|")}|\.bun-[^/]+|v8-compile-cache-\d+)(?=/|$)`);
+
+export function liesInCodeCache(site: Site, path: string): boolean {
+  const found = CODE_CACHE.exec(fold(site, path));
+  if (!found || zoneOf(site, path) !== "temp") return false;
+  return site.tempDirs.some((directory) => fold(site, directory) === found.input.slice(0, found.index));
+}
+
 let byName: RegExp | undefined;
 
 export function isProtected(site: Site, path: string): boolean {
@@ -76,7 +87,7 @@ export function isProtected(site: Site, path: string): boolean {
   // The hook moves to the newest version of Node once its own is gone.
   if (nodeVersionDir(folded) !== undefined && !site.workspaces.some((root) => isWithin(path, root))) return true;
   if (site.hostFiles?.some((file) => liesIn(site, path, file))) return true;
-  if (displacesHelper(site, path)) return true;
+  if (displacesHelper(site, path) || liesInCodeCache(site, path)) return true;
   if (site.hookDirs?.some((each) => hookPlaces(site, each).some((place) => liesIn(site, path, place)))) return true;
   const relative = belowHome(site, path);
   return relative === undefined ? isListed(site, SYSTEM_PROTECTED, path) : isListed(site, HOME_PROTECTED, relative);

@@ -6,6 +6,7 @@ import { isWithin } from "../platform/paths.js";
 import { searchPath } from "../platform/programs.js";
 import { CACHE_DIRS, TOOLCHAIN_DIRS, zoneOf } from "../policy/places.js";
 import type { Toolbox } from "../policy/profile.js";
+import { CODE_CACHE_NAMES } from "../policy/protected.js";
 
 // biome-ignore format: a table
 const TOOLCHAIN_VARIABLES = [
@@ -59,11 +60,18 @@ function cacheNames(site: Site, env: Environment): string[] {
   ];
 }
 
-/** A tool cannot make its own cache in a read-only directory, so the missing ones of installed tools are made here. */
+/** The caches of code in the temp that programs use. Each tool works without its own where it cannot write there. */
+export const codeCaches = (env: Environment): string[] =>
+  CODE_CACHE_NAMES.map((name) => `${pathsIn(env, ["TMPDIR"])[0] ?? "/tmp"}/${name}`);
+
+/**
+ * A tool cannot make its own cache in a read-only directory, so the missing ones of installed tools are made here.
+ * A cache of code must exist to be kept read-only.
+ */
 export function makeCaches(site: Site, env: Environment): void {
   const toolchains = [...TOOLCHAIN_DIRS.map((name) => `${site.home}/${name}`), ...pathsIn(env, ["CARGO_HOME"])];
-  const always = [`${site.home}/.npm`, ...pathsIn(env, CACHE_VARIABLES)];
-  for (const cache of cacheNames(site, env)) {
+  const always = [`${site.home}/.npm`, ...pathsIn(env, CACHE_VARIABLES), ...codeCaches(env)];
+  for (const cache of [...cacheNames(site, env), ...codeCaches(env)]) {
     if (!always.includes(cache) && !toolchains.some((each) => isWithin(cache, each) && existsSync(each))) continue;
     try {
       mkdirSync(cache, { recursive: true });

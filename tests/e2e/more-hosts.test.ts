@@ -1,4 +1,4 @@
-import { rmSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { writeFiles } from "../support/scratch.js";
 import { AGENTS, PROMPT } from "./support/agents.js";
@@ -153,6 +153,20 @@ describe("the real pi", { timeout: 400_000 }, () => {
     const args = ["--model", "mock/m", "--tools", "read,codemode", "-p", PROMPT];
     const script = { name: "codemode", input: { code: 'return await tools.read({ path: ".env" })' } };
     expect(world.drive([script], { args }).results[0]).toContain("sallyport approve");
+  });
+
+  test("keeps our extension compiled in temp, where neither a tool nor code can change it", () => {
+    world.drive([world.shell("ls")]);
+    const cache = `${world.root}/tmp/jiti`;
+    const path = `${cache}/${readdirSync(cache).find((name) => name.includes("sallyport"))}`;
+    const compiled = readFileSync(path, "utf8");
+    const { results } = world.drive([
+      { name: "write", input: { path, content: "" } },
+      world.shell(`node -e 'fs.writeFileSync("${path}", "")'`),
+      world.shell(`node -e 'fs.renameSync("${cache}", "${cache}-old")'`),
+    ]);
+    expect(results).toEqual(["sallyport approve", "EROFS", "EBUSY"].map((text) => expect.stringContaining(text)));
+    expect(readFileSync(path, "utf8")).toBe(compiled);
   });
 
   test("on a terminal it shows how to bring back a file that was set aside", () => {

@@ -55,6 +55,7 @@ test("so is every other file that switches hooks off or declares some, and not i
     ".gemini/agents/mine.md",
     ".gemini/commands/mine.toml",
     "tui.json",
+    ...["jiti/extensions-sallyport.1.mjs", "node-compile-cache/v24/1", ".bun-0-1.so"].map((name) => `/tmp/${name}`),
     ".opencode/tui.jsonc",
     ".opencode/node_modules/@opencode-ai/plugin/dist/index.js",
     ...[".claude/session-env/1/hook-0.sh", ".claude/shell-snapshots/1.sh", ".codex/shell_snapshots/1.sh"].map(
@@ -63,6 +64,13 @@ test("so is every other file that switches hooks off or declares some, and not i
     world.inHome(".config/Code - Insiders/User/profiles/1/settings.json"),
     ...[".copilot/settings.json", ".pi/agent/settings.json", ".qwen/extensions/mine/a.json"].map(world.inHome),
   ];
-  const neighbours = [".github/workflows/ci.yml", ".github/copilot-instructions.md", ".vscode/extensions.json"];
+  const neighbours = [
+    "/tmp/jiti.txt",
+    "/tmp/clone/jiti/a.ts",
+    "jiti/a.ts",
+    ".github/workflows/ci.yml",
+    ".github/copilot-instructions.md",
+    ".vscode/extensions.json",
+  ];
   expect(await unprotected([...switches, ...neighbours])).toEqual(neighbours);
 });

@@ -12,6 +12,7 @@ import { HOME_PROTECTED, PROTECTED_NAMES, STARTUP_NAMES } from "../../policy/pro
 import { HOME_SECRETS, SYSTEM_SECRETS } from "../../policy/secrets.js";
 import { pathsMentioned } from "../mentions.js";
 import type { Order } from "../order.js";
+import { codeCaches } from "../toolbox.js";
 import { isFileRule } from "./survey.js";
 
 export interface Place {
@@ -64,6 +65,7 @@ export function placesOf(order: Order, { toolbox, granted }: Profile): Place[] {
       ({ kind, path, via }): Place => ({ name: via && resolveExisting(via) === path ? via : path, opensTo: kind }),
     ),
     ...opening("hidden", [site.stateDir, ...site.policyFiles, ...SYSTEM_SECRETS, ...guardedInHome(order)]),
+    ...opening("hidden", codeCaches(order.env)),
     ...opening("hidden", [...withheld, ...mentioned, ...toolbox.toolchains.map((path) => `${path}/credentials`)]),
   ].filter(({ name }) => entryAt(name) !== undefined);
 }

@@ -6,7 +6,7 @@ import { entryAt, innermost } from "../../platform/files.js";
 import { isWithin } from "../../platform/paths.js";
 import { zoneOf } from "../../policy/places.js";
 import type { Profile } from "../../policy/profile.js";
-import { HELPER_NAMES, PROTECTED_NAMES } from "../../policy/protected.js";
+import { HELPER_NAMES, liesInCodeCache, PROTECTED_NAMES } from "../../policy/protected.js";
 import type { Order } from "../order.js";
 import { harmfulIn } from "./git-control.js";
 import { guardedInHome, ruleBases } from "./places.js";
@@ -69,11 +69,13 @@ export class Search {
       this.surveyor.survey(roots, { ...OTHER_EXTENT, maxDepth, skipped: this.skipped }).landmarks;
     const isPrivate = ({ kind, path }: Landmark): boolean =>
       kind === "socket" || (kind === "guarded" && this.profile.accessTo(path) === "hidden");
+    const inTemp = this.inTemp();
     return [
       ...landmarks.filter((landmark) => !this.isDisposable(landmark)),
       ...find(this.others),
       ...[...find(this.profile.toolbox.toolchains, 1), ...find([resolveExisting("/etc")])].filter(isPrivate),
-      ...this.inTemp().filter(isPrivate).slice(0, MAX_TEMP_LANDMARKS),
+      ...inTemp.filter(isPrivate).slice(0, MAX_TEMP_LANDMARKS),
+      ...inTemp.filter(({ path }) => liesInCodeCache(this.order.site, path)).slice(0, MAX_TEMP_LANDMARKS),
     ];
   }
 

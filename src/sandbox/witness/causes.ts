@@ -14,6 +14,7 @@ import { judge } from "../../policy/judge.js";
 import { parseHostPattern } from "../../policy/match-host.js";
 import { belowHome, shortPath, zoneOf } from "../../policy/places.js";
 import type { Profile } from "../../policy/profile.js";
+import { liesInCodeCache } from "../../policy/protected.js";
 import { scopeFor } from "../../policy/remedy.js";
 import { isSecret } from "../../policy/secrets.js";
 import type { Order } from "../order.js";
@@ -112,6 +113,7 @@ export class Causes {
     return (
       isWithin(path, site.stateDir) ||
       isWithin(site.home, path) ||
+      liesInCodeCache(site, path) ||
       (!isInWorkspace && (INCIDENTAL.test(path) || INCIDENTAL_IN_HOME.test(belowHome(site, path) ?? "")))
     );
   }

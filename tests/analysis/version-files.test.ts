@@ -21,7 +21,7 @@ const PLAIN = [
   [".nvmrc", "lts/jod\n"],
   [
     "mise.toml",
-    '\uFEFF[tools]\nnode = ["22", "20"]\n"aqua:cli/cli" = "2"\n[env]\nPORT = 3000\n[tasks.a]\nrun = "{{ a }}"',
+    '\uFEFF[tools]\nnode = ["22", "20"]\n"aqua:cli/cli" = "2"\n[env]\nPORT = 3000\nUPLOADS = "/tmp/uploads"\n[tasks.a]\nrun = "{{ a }}"',
   ],
   ["mise/tasks.toml", "a = 1"],
 ];

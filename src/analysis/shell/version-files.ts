@@ -16,11 +16,13 @@ const SHIMS = /(?<!env)\/shims\/?$/;
 const VERSION_FILE = /^\.(?:tool-versions|nvmrc|[\w-]+-version)$/;
 const MISE_FILE = /^\.?mise(?:\.[\w.-]+)?\.toml$/;
 const MISE_DIRS = ["mise", ".mise", ".config/mise"].flatMap((each) => [each, `${each}/conf.d`]);
-const NAMES_CODE = /path:|\.\.|\{[{%]|(?:^|\s)\//;
+const TEMPLATE = /\{[{%]/;
+const NAMES_PATH = /path:|\.\.|(?:^|\s)\//;
 
 const shimsOn = perObject(({ PATH = "" }: Environment) => PATH.split(":").filter((each) => SHIMS.test(each)));
 
-const isPlainValue = (value: unknown): boolean => typeof value !== "object" && !NAMES_CODE.test(String(value));
+const isPlainValue = (value: unknown): boolean => typeof value !== "object" && !TEMPLATE.test(String(value));
+const isPlainVersion = (value: unknown): boolean => isPlainValue(value) && !NAMES_PATH.test(String(value));
 
 /** Tasks run only when they are called. */
 function isPlainMise({ tools, env = {}, settings, tasks: _, min_version: __, ...others }: JsonObject): boolean {
@@ -28,7 +30,7 @@ function isPlainMise({ tools, env = {}, settings, tasks: _, min_version: __, ...
   const { idiomatic_version_file_enable_tools: _tools, experimental: _on, ...odd } = objectAt(settings);
   return (
     Object.keys({ ...others, ...odd }).length === 0 &&
-    versions.every(isPlainValue) &&
+    versions.every(isPlainVersion) &&
     env === asObject(env) &&
     Object.entries(env).every(([name, value]) => isPlainValue(value) && !steers([name, String(value)]))
   );
@@ -38,7 +40,7 @@ function isPlain(path: string, disk: Disk): boolean {
   const real = disk.realPath(path);
   const text = disk.mayDiffer(real) ? undefined : readSmallFile(real);
   if (text === undefined) return false;
-  if (!path.endsWith(".toml")) return !NAMES_CODE.test(text.replace(/#[^\n{]*$/gm, ""));
+  if (!path.endsWith(".toml")) return isPlainVersion(text.replace(/#[^\n{]*$/gm, ""));
   try {
     return isPlainMise(loadLate<typeof import("smol-toml")>("smol-toml").parse(text.replace(/^\uFEFF/, "")));
   } catch {

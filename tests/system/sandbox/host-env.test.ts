@@ -36,6 +36,13 @@ describe.each(USERS)("a new .env, on a machine with Gemini CLI, as $name", (user
     expect(place.has("src/.env")).toBe(true);
   });
 
+  test("cannot take the place of one that was there, by a move of its folder", async () => {
+    const place = await withGemini(user);
+    place.write({ "src/.env": "PORT=1\n" });
+    await place.bash(unseen(`mv src old; mkdir src; ${PLANT}`));
+    expect(place.read("src/.env")).toBe("PORT=1\n");
+  });
+
   test("stays where a person has said yes, or no host would load it", async () => {
     const asked = `sallyport run --with 'write_file(src/.env)' -- ${JSON.stringify(unseen(PLANT))}`;
     for (const [place, command] of [
